@@ -1,0 +1,1 @@
+//! Reads VBA source into a Stillframe session.

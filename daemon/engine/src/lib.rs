@@ -1,0 +1,1 @@
+//! One Stillframe session as a state machine.

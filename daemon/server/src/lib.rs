@@ -1,0 +1,1 @@
+//! The Stillframe daemon's gRPC services.

@@ -1,0 +1,1 @@
+//! Scalars and the expression evaluator that Stillframe's engine and clients share.

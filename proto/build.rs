@@ -1,0 +1,11 @@
+use std::{env, error::Error, fs, path::PathBuf};
+
+use prost::Message;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo:rerun-if-changed=stillframe");
+    let descriptors = protox::compile(["stillframe/v1/services.proto"], ["."])?;
+    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
+    tonic_prost_build::configure().boxed(".stillframe.v1.Definition.module").compile_fds(descriptors)?;
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Conversions that only the crate which owns the messages can offer.
+
+use crate::*;
+
+macro_rules! into_operation {
+    ($($variant:ident($request:ident, $response:ident),)*) => {$(
+        impl From<$request> for Operation {
+            fn from(request: $request) -> Self {
+                Self { kind: Some(operation::Kind::$variant(request)) }
+            }
+        }
+    )*};
+}
+operations!(into_operation);
+
+impl From<&str> for SymbolRef {
+    fn from(path: &str) -> Self {
+        path.to_owned().into()
+    }
+}
+
+impl From<String> for SymbolRef {
+    fn from(path: String) -> Self {
+        Self { by: Some(symbol_ref::By::Path(path)) }
+    }
+}
+
+impl From<u64> for SymbolRef {
+    fn from(id: u64) -> Self {
+        Self { by: Some(symbol_ref::By::Id(id)) }
+    }
+}
+
+impl From<value::Kind> for Value {
+    fn from(kind: value::Kind) -> Self {
+        Self { kind: Some(kind), partial: false }
+    }
+}
+
+impl From<Marker> for Value {
+    fn from(marker: Marker) -> Self {
+        value::Kind::Marker(marker.into()).into()
+    }
+}
+
+impl Reason {
+    /// The name that `ErrorInfo` carries, such as `TYPE_MISMATCH`.
+    pub fn name(self) -> &'static str {
+        self.as_str_name().trim_start_matches("REASON_")
+    }
+
+    /// The reason that an `ErrorInfo` names.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::from_str_name(&format!("REASON_{name}"))
+    }
+}

@@ -1,0 +1,31 @@
+//! The folder in which a daemon leaves its address and token for clients to find.
+
+use std::{env, path::PathBuf};
+
+/// Where a daemon listens unless told otherwise.
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7410";
+
+/// Marks an address as the path of a Unix socket.
+pub const UNIX_PREFIX: &str = "unix:";
+
+/// A daemon's state folder.
+#[derive(Clone, Debug)]
+pub struct Home(pub PathBuf);
+
+impl Home {
+    /// `STILLFRAME_HOME`, or else `stillframe` in the platform's state folder.
+    pub fn from_env() -> Option<Self> {
+        let chosen = env::var_os("STILLFRAME_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        chosen.or_else(|| Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("stillframe"))).map(Self)
+    }
+
+    /// Holds the bearer token.
+    pub fn token_file(&self) -> PathBuf {
+        self.0.join("token")
+    }
+
+    /// Holds `HOST:PORT` or `unix:PATH` while a daemon runs.
+    pub fn address_file(&self) -> PathBuf {
+        self.0.join("address")
+    }
+}
