@@ -1,5 +1,9 @@
 //! Conversions that only the crate which owns the messages can offer.
 
+mod definitions;
+mod places;
+mod values;
+
 use crate::*;
 
 macro_rules! into_operation {

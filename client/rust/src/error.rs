@@ -1,0 +1,72 @@
+//! What can go wrong, in sentences for people and reasons for programs.
+
+use std::{io, iter, path::PathBuf};
+
+use tonic::{Code, Status};
+use tonic_types::{ErrorInfo, StatusExt};
+
+use crate::proto::{ERROR_DOMAIN, OPERATION_KEY, Reason};
+
+/// A failure to reach the daemon, or its refusal of a request.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("no daemon answers at {address} ({origin}): {}. Start one with `stillframe serve`.", root(cause))]
+    NoDaemon { address: String, origin: String, cause: tonic::transport::Error },
+    #[error("`{address}` ({origin}) is not an address. Write HOST:PORT or unix:PATH.")]
+    BadAddress { address: String, origin: String },
+    #[error("the token holds characters that a header cannot carry. `stillframe token` prints the right one.")]
+    BadToken,
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{}", sentence(.0))]
+    Status(Status),
+}
+
+impl Error {
+    /// Why the daemon refused the request.
+    pub fn reason(&self) -> Option<Reason> {
+        Reason::from_name(&info(self.status()?)?.reason)
+    }
+
+    /// The index of the operation at fault in a batch.
+    pub fn operation(&self) -> Option<usize> {
+        info(self.status()?)?.metadata.get(OPERATION_KEY)?.parse().ok()
+    }
+
+    /// The gRPC code, if the call was made.
+    pub fn code(&self) -> Option<Code> {
+        self.status().map(Status::code)
+    }
+
+    fn status(&self) -> Option<&Status> {
+        match self {
+            Self::Status(status) => Some(status),
+            _ => None,
+        }
+    }
+}
+
+impl From<Status> for Error {
+    fn from(status: Status) -> Self {
+        Self::Status(status)
+    }
+}
+
+fn info(status: &Status) -> Option<ErrorInfo> {
+    status.get_details_error_info().filter(|info| info.domain == ERROR_DOMAIN)
+}
+
+/// The daemon's own sentence. A status without its `ErrorInfo` came from the transport, and needs some context.
+fn sentence(status: &Status) -> String {
+    match (info(status), std::error::Error::source(status)) {
+        (Some(_), _) => status.message().into(),
+        (None, Some(cause)) => format!("the call to the daemon failed: {}", root(cause)),
+        (None, None) => format!("the call to the daemon failed ({:?}): {}", status.code(), status.message()),
+    }
+}
+
+/// The innermost cause, since the layers around it only say "transport error".
+fn root(error: &(dyn std::error::Error + 'static)) -> String {
+    iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}

@@ -1,0 +1,120 @@
+//! The table of RPCs, and a method of [`Client`] for each.
+
+use crate::{Client, Error, proto::*};
+
+/// The request message of a unary RPC.
+pub trait Rpc {
+    /// What the daemon answers.
+    type Response;
+
+    /// Makes the call.
+    fn send(self, client: &Client) -> impl Future<Output = Result<Self::Response, Error>> + Send;
+}
+
+/// A request that is about one session.
+pub trait SessionRpc: Rpc {
+    /// The field that names the session.
+    fn session(&mut self) -> &mut String;
+}
+
+macro_rules! rpcs {
+    ($($stub:ty { $($method:ident($request:ident) -> $response:ident;)* })*) => {$($(
+        impl Client {
+            #[doc = concat!("Sends a [`", stringify!($request), "`].")]
+            pub async fn $method(&self, request: $request) -> Result<$response, Error> {
+                let mut stub = <$stub>::new(self.transport())
+                    .max_decoding_message_size(MAX_MESSAGE_BYTES)
+                    .max_encoding_message_size(MAX_MESSAGE_BYTES);
+                Ok(stub.$method(request).await?.into_inner())
+            }
+        }
+
+        impl Rpc for $request {
+            type Response = $response;
+
+            async fn send(self, client: &Client) -> Result<$response, Error> {
+                client.$method(self).await
+            }
+        }
+    )*)*};
+}
+
+macro_rules! session_rpcs {
+    ($($stub:ty { $($method:ident($request:ident) -> $response:ident;)* })*) => {
+        rpcs! { $($stub { $($method($request) -> $response;)* })* }
+
+        $($(impl SessionRpc for $request {
+            fn session(&mut self) -> &mut String {
+                &mut self.session
+            }
+        })*)*
+    };
+}
+
+rpcs! {
+    session_service_client::SessionServiceClient<_> {
+        create_session(CreateSessionRequest) -> CreateSessionResponse;
+        list_sessions(ListSessionsRequest) -> ListSessionsResponse;
+    }
+}
+
+session_rpcs! {
+    session_service_client::SessionServiceClient<_> {
+        get_session(GetSessionRequest) -> GetSessionResponse;
+        configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse;
+        reset_session(ResetSessionRequest) -> ResetSessionResponse;
+        close_session(CloseSessionRequest) -> CloseSessionResponse;
+        grant_writer(GrantWriterRequest) -> GrantWriterResponse;
+        apply(ApplyRequest) -> ApplyResponse;
+    }
+    symbol_service_client::SymbolServiceClient<_> {
+        define(DefineRequest) -> DefineResponse;
+        redefine(RedefineRequest) -> RedefineResponse;
+        undefine(UndefineRequest) -> UndefineResponse;
+        replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse;
+        unload_module(UnloadModuleRequest) -> UnloadModuleResponse;
+        get_symbol(GetSymbolRequest) -> GetSymbolResponse;
+        list_members(ListMembersRequest) -> ListMembersResponse;
+        get_scope(GetScopeRequest) -> GetScopeResponse;
+        get_source(GetSourceRequest) -> GetSourceResponse;
+        list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse;
+        resolve(ResolveRequest) -> ResolveResponse;
+        compose_class(ComposeClassRequest) -> ComposeClassResponse;
+        get_class(GetClassRequest) -> GetClassResponse;
+        get_value(GetValueRequest) -> GetValueResponse;
+        set_value(SetValueRequest) -> SetValueResponse;
+        delete_value(DeleteValueRequest) -> DeleteValueResponse;
+        resize_array(ResizeArrayRequest) -> ResizeArrayResponse;
+        list_variables(ListVariablesRequest) -> ListVariablesResponse;
+    }
+    frame_service_client::FrameServiceClient<_> {
+        create_frame(CreateFrameRequest) -> CreateFrameResponse;
+        declare_local(DeclareLocalRequest) -> DeclareLocalResponse;
+        push_frame(PushFrameRequest) -> PushFrameResponse;
+        discard_frame(DiscardFrameRequest) -> DiscardFrameResponse;
+        pop_frame(PopFrameRequest) -> PopFrameResponse;
+        advance_frame(AdvanceFrameRequest) -> AdvanceFrameResponse;
+        get_frame(GetFrameRequest) -> GetFrameResponse;
+        list_frames(ListFramesRequest) -> ListFramesResponse;
+        create_stack(CreateStackRequest) -> CreateStackResponse;
+        destroy_stack(DestroyStackRequest) -> DestroyStackResponse;
+        list_stacks(ListStacksRequest) -> ListStacksResponse;
+    }
+    heap_service_client::HeapServiceClient<_> {
+        create_object(CreateObjectRequest) -> CreateObjectResponse;
+        instantiate(InstantiateRequest) -> InstantiateResponse;
+        get_object(GetObjectRequest) -> GetObjectResponse;
+        list_objects(ListObjectsRequest) -> ListObjectsResponse;
+        destroy_object(DestroyObjectRequest) -> DestroyObjectResponse;
+        splice_list(SpliceListRequest) -> SpliceListResponse;
+        hold(HoldRequest) -> HoldResponse;
+        release(ReleaseRequest) -> ReleaseResponse;
+        dispatch(DispatchRequest) -> DispatchResponse;
+        raise_event(RaiseEventRequest) -> RaiseEventResponse;
+        list_due(ListDueRequest) -> ListDueResponse;
+        confirm(ConfirmRequest) -> ConfirmResponse;
+        explain_object(ExplainObjectRequest) -> ExplainObjectResponse;
+        survey_heap(SurveyHeapRequest) -> SurveyHeapResponse;
+        sweep_heap(SweepHeapRequest) -> SweepHeapResponse;
+    }
+}
