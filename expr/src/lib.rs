@@ -1,1 +1,30 @@
-//! Scalars and the expression evaluator that Stillframe's engine and clients share.
+//! Scalars, and the one evaluator behind constants, array bounds, `#If` and watches.
+//!
+//! [`parse`] turns text in VBA's syntax into an [`Expr`], and [`evaluate`] reduces it. The evaluator knows no
+//! names of its own beyond a few intrinsics: a [`Host`] says what each reference stands for.
+//!
+//! Parsing bounds the depth of an expression, so everything else here may recurse over one.
+
+mod arithmetic;
+mod coerce;
+mod compare;
+mod date;
+mod error;
+mod evaluate;
+mod expr;
+mod intrinsics;
+mod lexer;
+pub mod lexical;
+mod like;
+mod literal;
+mod logic;
+mod number;
+mod parser;
+mod scalar;
+
+pub use error::Error;
+pub use evaluate::{Host, Operand, evaluate};
+pub use expr::{Arithmetic, Comparison, Expr, Logic, Operator};
+pub use intrinsics::is_intrinsic_function;
+pub use parser::parse;
+pub use scalar::{Scalar, ScalarType};

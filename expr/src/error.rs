@@ -1,0 +1,30 @@
+use arcstr::ArcStr;
+
+/// Why an expression has no value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The text is not an expression. `offset` counts bytes from its start.
+    #[error("syntax error at offset {offset}: {message}")]
+    Syntax { offset: usize, message: String },
+    /// An operator, function or conversion cannot take this value.
+    #[error("type mismatch: {0}")]
+    TypeMismatch(String),
+    /// A value does not fit its type.
+    #[error("overflow: {0}")]
+    Overflow(String),
+    /// The right side of `/`, `\` or `Mod` is zero.
+    #[error("division by zero")]
+    DivisionByZero,
+    /// The first name of a reference stands for nothing.
+    #[error("`{0}` is not defined")]
+    Unbound(ArcStr),
+    /// The expression or its value passes a limit.
+    #[error("too large: {0}")]
+    TooLarge(String),
+}
+
+impl Error {
+    pub(crate) fn syntax(offset: usize, message: impl Into<String>) -> Self {
+        Error::Syntax { offset, message: message.into() }
+    }
+}

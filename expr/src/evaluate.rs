@@ -1,0 +1,112 @@
+//! Walks an expression, asking a host about its names.
+
+use crate::{Error, Expr, Operator, Scalar, arithmetic, compare, intrinsics, like, logic};
+
+/// The value of an expression.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operand {
+    Scalar(Scalar),
+    /// An object's identity, for `Is`. None is Nothing.
+    Object(Option<u64>),
+}
+
+impl Operand {
+    /// The scalar, or a type mismatch for an object.
+    pub fn into_scalar(self) -> Result<Scalar, Error> {
+        match self {
+            Operand::Scalar(value) => Ok(value),
+            Operand::Object(_) => Err(Error::TypeMismatch("an object or Nothing can only be compared, with Is".into())),
+        }
+    }
+}
+
+/// Whoever knows what the names in an expression mean.
+pub trait Host {
+    type Error: From<Error>;
+
+    /// The value of a whole Name, Member or Index chain, or None if its first name is unbound. The evaluator then
+    /// tries its intrinsics, and else fails with [`Error::Unbound`].
+    fn reference(&mut self, reference: &Expr) -> Result<Option<Operand>, Self::Error>;
+
+    /// Whether strings compare as under `Option Compare Text`.
+    fn ignores_case(&self) -> bool {
+        false
+    }
+}
+
+/// Evaluates an expression. As in VBA, both sides of `And` and `Or` are always evaluated.
+pub fn evaluate<H: Host>(expr: &Expr, host: &mut H) -> Result<Operand, H::Error> {
+    match expr {
+        Expr::Literal(value) => Ok(Operand::Scalar(value.clone())),
+        Expr::Nothing => Ok(Operand::Object(None)),
+        Expr::Group(inner) => evaluate(inner, host),
+        Expr::Negate(inner) => call(arithmetic::negate, inner, host),
+        Expr::Not(inner) => call(logic::not, inner, host),
+        Expr::Chain(first, rest) => chain(first, rest, host),
+        Expr::Name(_) | Expr::Member(..) | Expr::Index(..) => match host.reference(expr)? {
+            Some(value) => Ok(value),
+            None => intrinsic(expr, host),
+        },
+    }
+}
+
+fn call<H: Host>(function: intrinsics::Function, argument: &Expr, host: &mut H) -> Result<Operand, H::Error> {
+    Ok(Operand::Scalar(function(&evaluate(argument, host)?.into_scalar()?)?))
+}
+
+fn chain<H: Host>(first: &Expr, rest: &[(Operator, Expr)], host: &mut H) -> Result<Operand, H::Error> {
+    let mut left = evaluate(first, host)?;
+    // A run of `&` is joined at once, so that its text is copied once.
+    for run in rest.chunk_by(|(a, _), (b, _)| [*a, *b] == [Operator::Concatenate; 2]) {
+        left = Operand::Scalar(match run {
+            [(operator, right)] => binary(*operator, left, evaluate(right, host)?, host.ignores_case())?,
+            _ => {
+                let mut parts = vec![left.into_scalar()?];
+                for (_, part) in run {
+                    parts.push(evaluate(part, host)?.into_scalar()?);
+                }
+                arithmetic::concatenate(&parts)?
+            }
+        });
+    }
+    Ok(left)
+}
+
+fn binary(operator: Operator, left: Operand, right: Operand, ignore_case: bool) -> Result<Scalar, Error> {
+    if let (Operator::Is, Operand::Object(left), Operand::Object(right)) = (operator, &left, &right) {
+        return Ok(Scalar::Boolean(left == right));
+    }
+    let scalars = left.into_scalar().and_then(|left| Ok([left, right.into_scalar()?]));
+    match (operator, scalars) {
+        (Operator::Is, _) => Err(Error::TypeMismatch("Is needs an object or Nothing on each side".into())),
+        (_, Err(error)) => Err(error),
+        (Operator::Arithmetic(operator), Ok([left, right])) => arithmetic::apply(operator, &left, &right),
+        (Operator::Concatenate, Ok(parts)) => arithmetic::concatenate(&parts),
+        (Operator::Comparison(operator), Ok([left, right])) => compare::apply(operator, &left, &right, ignore_case),
+        (Operator::Like, Ok([text, pattern])) => like::apply(&text, &pattern, ignore_case),
+        (Operator::Logic(operator), Ok([left, right])) => logic::apply(operator, &left, &right),
+    }
+}
+
+fn intrinsic<H: Host>(reference: &Expr, host: &mut H) -> Result<Operand, H::Error> {
+    if let Expr::Index(callee, arguments) = reference
+        && let Some(name) = library_name(callee)
+        && let Some(function) = intrinsics::function(name)
+    {
+        return match arguments.as_slice() {
+            [argument] => call(function, argument, host),
+            _ => Err(Error::TypeMismatch(format!("{name} takes one argument")).into()),
+        };
+    }
+    let unbound = || Error::Unbound(reference.first_name().cloned().unwrap_or_default());
+    Ok(Operand::Scalar(library_name(reference).and_then(intrinsics::constant).ok_or_else(unbound)?))
+}
+
+/// `Len`, from either `Len` or `VBA.Len`.
+fn library_name(reference: &Expr) -> Option<&str> {
+    match reference {
+        Expr::Name(name) => Some(name),
+        Expr::Member(_, name) if reference.first_name()?.eq_ignore_ascii_case("VBA") => Some(name),
+        _ => None,
+    }
+}
