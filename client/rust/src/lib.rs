@@ -16,6 +16,7 @@
 
 mod client;
 mod error;
+mod literal;
 mod pages;
 mod rpc;
 mod session;
@@ -26,6 +27,7 @@ pub use stillframe_proto::{self as proto, home::Home};
 pub use crate::{
     client::Client,
     error::Error,
+    literal::Literal,
     pages::Paged,
     rpc::{Rpc, SessionRpc},
     session::Session,
