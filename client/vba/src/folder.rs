@@ -1,0 +1,55 @@
+//! The modules of one project or library, and the rules that span them.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use stillframe_proto::SymbolKind;
+
+use crate::syntax::Module;
+use crate::{Problem, fold};
+
+/// What was read from one folder, or from one file.
+#[derive(Debug)]
+pub struct Folder {
+    pub name: String,
+    pub modules: Vec<Module>,
+    /// One for each file that gave no module.
+    pub problems: Vec<Problem>,
+}
+
+impl Folder {
+    pub fn new(name: String, files: Vec<Result<Module, Problem>>) -> Self {
+        let mut folder = Self { name, modules: Vec::new(), problems: Vec::new() };
+        let mut by_name = HashMap::new();
+        for file in files {
+            match file {
+                Ok(module) => folder.add(module, &mut by_name),
+                Err(problem) => folder.problems.push(problem),
+            }
+        }
+        let standard = folder.modules.iter().filter(|module| module.definition.kind() == SymbolKind::Module);
+        let public_variables: HashSet<String> = standard.flat_map(Module::public_variables).map(fold).collect();
+        for module in &mut folder.modules {
+            module.settle_redims(&public_variables);
+        }
+        folder
+    }
+
+    /// Of two files with one module name, the one that is named after the module wins, and else the first.
+    fn add(&mut self, mut module: Module, by_name: &mut HashMap<String, usize>) {
+        match by_name.entry(fold(&module.definition.name)) {
+            Entry::Vacant(entry) => {
+                entry.insert(self.modules.len());
+                self.modules.push(module);
+            }
+            Entry::Occupied(entry) => {
+                let winner = &mut self.modules[*entry.get()];
+                if module.is_named_like_its_file() && !winner.is_named_like_its_file() {
+                    std::mem::swap(winner, &mut module);
+                }
+                let (name, other) = (&module.definition.name, winner.path.display());
+                self.problems.push(module.problem(format!("the module `{name}` is already defined by {other}")));
+            }
+        }
+    }
+}

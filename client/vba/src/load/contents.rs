@@ -1,0 +1,173 @@
+//! What a session holds before a load, and what must change in it apart from the modules that are sent.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use stillframe_client::Session;
+use stillframe_proto::{
+    DefineRequest, Definition, ListMembersRequest, Modifier, Operation, RedefineRequest, Symbol, SymbolKind,
+    UndefineRequest,
+};
+
+use super::Entry;
+use crate::syntax::Module;
+use crate::{Error, Problem, Project, fold, library};
+
+const GLOBAL_SCOPE: u64 = 0;
+
+pub struct Contents {
+    /// The id of the main project, then those of its references.
+    projects: Vec<u64>,
+    /// Their modules and classes.
+    modules: Vec<Symbol>,
+    /// Brings the references and the `--define` constants up to date.
+    option_changes: Vec<Operation>,
+}
+
+impl Contents {
+    /// Defines the projects that the session lacks, empty but for the built-in library, and looks at the others.
+    pub async fn prepare(session: &Session, project: &Project) -> Result<Self, Error> {
+        let mut present = members(session, GLOBAL_SCOPE, &[SymbolKind::Project]).await?;
+        let wanted = wanted_projects(project, &present)?;
+        let is_missing = |project: &&Definition| named(&present, &project.name).is_none();
+        let missing: Vec<_> = [&library::built_in().project].into_iter().chain(&wanted).filter(is_missing).collect();
+        if !missing.is_empty() {
+            session.apply(missing.into_iter().cloned().map(define)).await?;
+            present = members(session, GLOBAL_SCOPE, &[SymbolKind::Project]).await?;
+        }
+        let projects: Vec<&Symbol> = wanted.iter().filter_map(|project| named(&present, &project.name)).collect();
+        if projects.len() < wanted.len() {
+            return Err(Error::Interrupted);
+        }
+
+        let mut modules = Vec::new();
+        for project in &projects {
+            modules.extend(members(session, project.id, &[SymbolKind::Module, SymbolKind::Class]).await?);
+        }
+        let constants = members(session, GLOBAL_SCOPE, &[SymbolKind::ConditionalConstant]).await?;
+        let mut option_changes = reference_changes(projects[0], &wanted[0], &present);
+        option_changes.extend(define_changes(&constants, &project.defines));
+        Ok(Self { projects: projects.iter().map(|project| project.id).collect(), modules, option_changes })
+    }
+
+    pub fn main(&self) -> u64 {
+        self.projects[0]
+    }
+
+    pub fn projects(&self) -> impl Iterator<Item = u64> {
+        self.projects.iter().copied()
+    }
+
+    pub fn has_modules(&self) -> bool {
+        !self.modules.is_empty()
+    }
+
+    /// The id of the module that a definition would replace.
+    pub fn find(&self, project: u64, definition: &Definition) -> Option<u64> {
+        let wanted = key(project, &definition.name, definition.kind);
+        self.modules
+            .iter()
+            .find(|module| key(module.parent, &module.name, module.kind) == wanted)
+            .map(|module| module.id)
+    }
+
+    /// Applies the options, and removes the modules that no file defines any more. A file with a problem may still
+    /// define its module, and a module that came from no file is not ours to remove.
+    pub fn tidy(&self, sent: &[Entry], problems: &[Problem], only_file: Option<&Path>) -> Vec<Operation> {
+        let key_of = |entry: &Entry| key(entry.project, &entry.module.definition.name, entry.module.definition.kind);
+        let sent: HashSet<_> = sent.iter().map(key_of).collect();
+        let broken_paths: HashSet<&Path> = problems.iter().map(|problem| problem.file.as_path()).collect();
+        // A file may have moved since its module was loaded.
+        let broken_names: HashSet<_> = broken_paths.iter().map(|path| fold(&Module::name_from(path))).collect();
+        let is_gone = |module: &&Symbol| {
+            source_path(module).is_some_and(|path| {
+                (module.parent != self.main() || only_file.is_none_or(|file| file == path))
+                    && !sent.contains(&key(module.parent, &module.name, module.kind))
+                    && !path.ancestors().any(|path| broken_paths.contains(path))
+                    && !broken_names.contains(&fold(&module.name))
+            })
+        };
+        self.modules.iter().filter(is_gone).map(undefine).chain(self.option_changes.iter().cloned()).collect()
+    }
+}
+
+async fn members(session: &Session, parent: u64, kinds: &[SymbolKind]) -> Result<Vec<Symbol>, Error> {
+    let kinds = kinds.iter().map(|&kind| kind.into()).collect();
+    Ok(session.all(ListMembersRequest { parent: Some(parent.into()), kinds, ..Default::default() }).await?)
+}
+
+/// The main project, then its references.
+fn wanted_projects(project: &Project, present: &[Symbol]) -> Result<Vec<Definition>, Error> {
+    let references: Vec<String> = project.references.iter().map(|folder| folder.name.clone()).collect();
+    let name = match present.iter().find(|project| !is_library(project)) {
+        Some(main) => &main.name,
+        None => new_main_name(project, present),
+    };
+    let mut taken = HashSet::from([fold(library::NAME), fold(name)]);
+    if let Some(clash) = references.iter().find(|reference| !taken.insert(fold(reference))) {
+        return Err(Error::NameTaken(clash.clone()));
+    }
+    let libraries = references.iter().map(|name| Definition::project(name).marked(Modifier::Library));
+    let main = Definition { references: references.clone(), ..Definition::project(name) };
+    Ok([main].into_iter().chain(libraries).collect())
+}
+
+/// The folder's name, unless a module or a library has it too, which would make it ambiguous.
+fn new_main_name<'a>(project: &'a Project, present: &[Symbol]) -> &'a str {
+    let modules = project.modules().map(|module| module.name.clone());
+    let broken = project.main.problems.iter().map(|problem| Module::name_from(&problem.file));
+    let references = project.references.iter().map(|folder| folder.name.clone());
+    let libraries = present.iter().map(|library| library.name.clone()).chain([library::NAME.into()]);
+    let wanted = fold(project.name());
+    let is_taken = modules.chain(broken).chain(references).chain(libraries).any(|name| fold(&name) == wanted);
+    if is_taken { library::DEFAULT_PROJECT } else { project.name() }
+}
+
+fn reference_changes(main: &Symbol, wanted: &Definition, projects: &[Symbol]) -> Vec<Operation> {
+    if main.references == wanted.references {
+        return Vec::new();
+    }
+    let kept: HashSet<_> = wanted.references.iter().map(|name| fold(name)).chain([fold(library::NAME)]).collect();
+    let dropped = main.references.iter().filter(|name| !kept.contains(&fold(name)));
+    let dropped = dropped.filter_map(|name| named(projects, name)).filter(|project| is_library(project));
+    [redefine(wanted.clone())].into_iter().chain(dropped.map(undefine)).collect()
+}
+
+fn define_changes(present: &[Symbol], wanted: &[Definition]) -> Vec<Operation> {
+    let names: HashSet<_> = wanted.iter().map(|constant| fold(&constant.name)).collect();
+    let dropped = present.iter().filter(|constant| !names.contains(&fold(&constant.name)));
+    let set = |constant: &Definition| match named(present, &constant.name) {
+        Some(_) => redefine(constant.clone()),
+        None => define(constant.clone()),
+    };
+    dropped.map(undefine).chain(wanted.iter().map(set)).collect()
+}
+
+fn key(project: u64, name: &str, kind: i32) -> (u64, String, i32) {
+    (project, fold(name), kind)
+}
+
+fn named<'a>(symbols: &'a [Symbol], name: &str) -> Option<&'a Symbol> {
+    let name = fold(name);
+    symbols.iter().find(|symbol| fold(&symbol.name) == name)
+}
+
+fn is_library(project: &Symbol) -> bool {
+    project.modifiers().any(|modifier| modifier == Modifier::Library)
+}
+
+fn source_path(module: &Symbol) -> Option<&Path> {
+    Some(Path::new(&module.module.as_ref()?.source.as_ref()?.path)).filter(|path| path.is_absolute())
+}
+
+fn define(definition: Definition) -> Operation {
+    DefineRequest { definition: Some(definition), ..Default::default() }.into()
+}
+
+fn redefine(definition: Definition) -> Operation {
+    RedefineRequest { definition: Some(definition), ..Default::default() }.into()
+}
+
+fn undefine(symbol: &Symbol) -> Operation {
+    UndefineRequest { symbol: Some(symbol.id.into()), ..Default::default() }.into()
+}

@@ -1,0 +1,121 @@
+//! Reads a project and its references from disk.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use encoding_rs::Encoding;
+use rayon::prelude::*;
+use stillframe_expr::{Expr, Host, Operand, Scalar};
+use stillframe_proto::Definition;
+
+use crate::folder::Folder;
+use crate::syntax::{self, Constants};
+use crate::{Error, Problem, Progress, files, fold, library};
+
+/// How to read a project.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Conditional constants, each a name and an expression. The last of one name counts.
+    pub defines: Vec<(String, String)>,
+    /// The folders of the libraries that the project references, highest priority first.
+    pub references: Vec<PathBuf>,
+    /// The label of the files' encoding, such as `shift_jis`. Without one, each file's is detected.
+    pub encoding: Option<String>,
+}
+
+/// A project as it was read, ready to [`load`](Self::load).
+#[derive(Debug)]
+pub struct Project {
+    pub(crate) main: Folder,
+    pub(crate) references: Vec<Folder>,
+    pub(crate) defines: Vec<Definition>,
+    /// The one file that was asked for, which says nothing about the project's other modules.
+    pub(crate) only_file: Option<PathBuf>,
+}
+
+impl Project {
+    /// The folder's name, or the file's stem.
+    pub fn name(&self) -> &str {
+        &self.main.name
+    }
+
+    /// The project's own modules that could be read.
+    pub fn modules(&self) -> impl Iterator<Item = &Definition> {
+        self.main.modules.iter().map(|module| &module.definition)
+    }
+
+    /// Why the others, and those of its references, could not.
+    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+        [&self.main].into_iter().chain(&self.references).flat_map(|folder| &folder.problems)
+    }
+}
+
+/// Reads a folder and all under it, or one file. `progress` hears how many files are done, and how many there are.
+pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<Project, Error> {
+    let encoding = options.encoding.as_deref().map(encoding).transpose()?;
+    let (constants, defines) = define(&options.defines)?;
+    let root = absolute(path)?;
+    let reference_roots = options.references.iter().map(|path| absolute(path)).collect::<Result<Vec<_>, _>>()?;
+    let roots = [vec![root.clone()], reference_roots].concat();
+
+    let found: Vec<_> = roots.iter().map(|root| files::find(root, &roots)).collect();
+    let (done, total) = (AtomicUsize::new(0), found.iter().map(Vec::len).sum());
+    let read_file = |path: Result<PathBuf, Problem>| {
+        let module = path.and_then(|path| syntax::parse(&path, files::read(&path, encoding)?, &constants));
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+        module
+    };
+    let read_folder = |(root, paths): (&PathBuf, Vec<_>)| match paths.is_empty() {
+        true => Err(Error::NoSource(root.clone())),
+        false => Ok(Folder::new(name_of(root), paths.into_par_iter().with_max_len(1).map(read_file).collect())),
+    };
+    let mut references = roots.iter().zip(found).map(read_folder).collect::<Result<Vec<_>, _>>()?;
+    let main = references.remove(0);
+    Ok(Project { main, references, defines, only_file: root.is_file().then_some(root) })
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    dunce::canonicalize(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })
+}
+
+fn name_of(root: &Path) -> String {
+    let name = if root.is_file() { root.file_stem() } else { root.file_name() };
+    name.map_or(library::DEFAULT_PROJECT.into(), |name| name.to_string_lossy().into())
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, Error> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| Error::UnknownEncoding(label.into()))
+}
+
+/// The constants that every `#If` sees, and the definitions of those that are not built in.
+fn define(defines: &[(String, String)]) -> Result<(Constants, Vec<Definition>), Error> {
+    let mut constants = library::built_in().constants.clone();
+    let mut definitions: Vec<Definition> = Vec::new();
+    for (name, text) in defines {
+        let value = define_one(name, text).map_err(|cause| Error::BadDefine { name: name.clone(), cause })?;
+        definitions.retain(|earlier| fold(&earlier.name) != fold(name));
+        definitions.push(Definition::conditional_constant(name).equal_to(value.to_string()));
+        constants.insert(fold(name), value);
+    }
+    Ok((constants, definitions))
+}
+
+fn define_one(name: &str, text: &str) -> Result<Scalar, String> {
+    /// Knows no names, so that a string which lost its quotes to the shell is not taken for Empty.
+    struct NoNames;
+
+    impl Host for NoNames {
+        type Error = stillframe_expr::Error;
+
+        fn reference(&mut self, _: &Expr) -> Result<Option<Operand>, Self::Error> {
+            Ok(None)
+        }
+    }
+
+    if stillframe_expr::lexical::name_len(name) != Some(name.len()) {
+        return Err("that is not a name".into());
+    }
+    stillframe_expr::parse(text)
+        .and_then(|expr| stillframe_expr::evaluate(&expr, &mut NoNames)?.into_scalar())
+        .map_err(|error| format!("{error}. Give a number, True, False or a quoted string, as in '{name}=\"text\"'."))
+}

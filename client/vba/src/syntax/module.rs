@@ -1,0 +1,76 @@
+//! A module as it was read.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use stillframe_proto::{Access, Definition, SymbolKind};
+
+use super::{Constants, Position};
+use crate::{Problem, fold};
+
+#[derive(Debug)]
+pub struct Module {
+    pub definition: Definition,
+    pub path: PathBuf,
+    pub lines: usize,
+    /// The values of its `#Const`s.
+    pub constants: Constants,
+    /// Where it is given its name.
+    pub(super) named_at: Position,
+    /// The locals that only a `ReDim` declares.
+    pub(super) redims: Vec<Redims>,
+}
+
+/// Indexes of a procedure in its module, and of some locals in that procedure, in ascending order.
+#[derive(Debug)]
+pub(super) struct Redims {
+    pub procedure: usize,
+    pub locals: Vec<usize>,
+}
+
+impl Module {
+    /// The name of a module that has no `VB_Name`.
+    pub fn name_from(path: &Path) -> String {
+        path.file_stem().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub fn is_named_like_its_file(&self) -> bool {
+        fold(&Self::name_from(&self.path)) == fold(&self.definition.name)
+    }
+
+    /// Its declarations, without the `#Const`s.
+    pub fn members(&self) -> impl Iterator<Item = &Definition> {
+        self.definition.members.iter().filter(|member| member.kind() != SymbolKind::ConditionalConstant)
+    }
+
+    pub fn public_variables(&self) -> impl Iterator<Item = &str> {
+        let is_public =
+            |member: &&Definition| member.kind() == SymbolKind::Variable && member.access() == Access::Public;
+        self.members().filter(is_public).map(|member| member.name.as_str())
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        Some(&self.definition.module.as_ref()?.source.as_ref()?.text)
+    }
+
+    /// A problem with the module as a whole.
+    pub fn problem(&self, message: String) -> Problem {
+        Problem { file: self.path.clone(), line: self.named_at.line, column: self.named_at.column, message }
+    }
+
+    /// Drops each local from a `ReDim` that turns out to resize something declared outside its procedure.
+    pub fn settle_redims(&mut self, public_variables: &HashSet<String>) {
+        if self.redims.is_empty() {
+            return;
+        }
+        let own: HashSet<String> = self.members().map(|member| fold(&member.name)).collect();
+        for Redims { procedure, locals } in self.redims.drain(..) {
+            let is_outside = |name: String| own.contains(&name) || public_variables.contains(&name);
+            let mut indexes = 0..;
+            self.definition.members[procedure].members.retain(|local| {
+                let is_from_redim = indexes.next().is_some_and(|index| locals.binary_search(&index).is_ok());
+                !(is_from_redim && is_outside(fold(&local.name)))
+            });
+        }
+    }
+}
