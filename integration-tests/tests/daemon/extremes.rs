@@ -1,0 +1,100 @@
+//! Input that would overflow the stack or the memory of a careless daemon.
+
+use crate::support::*;
+
+#[tokio::test]
+async fn a_chain_of_a_million_objects_is_built_explained_and_released() -> Test {
+    const LENGTH: u64 = 1_000_000;
+    const BATCH: u64 = 10_000;
+
+    let link = Def::class("Link").with([public("next", "Link")]);
+    let program = Program::vba([link, Def::module("Chain").with([public("head", "Link")])]).await?;
+    let class = program.symbol("Link").await?.id;
+    let GrantWriterResponse { writer, first_id, .. } = program.call(GrantWriterRequest::default()).await?;
+    let append = |id: u64| {
+        let holder = if id == first_id { "head".into() } else { Place::object(id - 1).member("next") };
+        let create = CreateObjectRequest { symbol: Some(class.into()), id, ..Default::default() };
+        [create.into(), store(holder, Value::object(id))]
+    };
+    for sequence in 1..=LENGTH / BATCH {
+        let start = first_id + (sequence - 1) * BATCH;
+        let operations = (start..start + BATCH).flat_map(append).collect();
+        program.call(ApplyRequest { operations, writer, sequence, ..Default::default() }).await?;
+    }
+    assert_eq!(program.object_count().await?, LENGTH);
+
+    let why = program.call(ExplainObjectRequest { object: first_id + LENGTH - 1, ..Default::default() }).await?;
+    assert_eq!((why.reachable, why.links), (true, LENGTH));
+    assert!(why.path.starts_with("Chain.head.next") && why.path.len() < 1_000, "{}", why.path);
+
+    program.set("head", Marker::Nothing).await?;
+    assert_eq!(program.object_count().await?, 0);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_constant_that_refers_to_itself_is_a_diagnostic_until_it_is_mended() -> Test {
+    let constants = [constant("ME_AGAIN", "ME_AGAIN + 1"), constant("PING", "PONG"), constant("PONG", "PING")];
+    let program = Program::vba([Def::module("M").with(constants)]).await?;
+    let circular = ["M.ME_AGAIN", "M.PING", "M.PONG"].map(|symbol| (symbol, Reason::Circular));
+    assert_eq!(faults(&program.diagnostics().await?), circular);
+
+    program.redefine("M", constant("PONG", "4")).await?;
+    assert_eq!(program.show("PING").await?, "4");
+    assert_eq!(faults(&program.diagnostics().await?), circular[..1]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_record_that_contains_itself_is_a_diagnostic() -> Test {
+    let knot = Def::record("Knot").with([Def::field("inner").of("Knot")]);
+    let program = Program::vba([Def::module("M").with([knot, public("tangle", "Knot"), long("n")])]).await?;
+    let diagnostics = program.diagnostics().await?;
+    assert!(diagnostics.iter().any(|it| it.reason() == Reason::Circular && it.symbol.starts_with("M.Knot")));
+    assert_eq!(program.parts(Place::scope("M")).await?[1], "n = 0");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_long_chain_of_constants_is_worked_out() -> Test {
+    let constants = (0..20_000).map(|index| constant(&format!("C{index}"), &format!("C{} + 1", index + 1)));
+    let program = Program::vba([Def::module("M").with(constants).with([constant("C20000", "0")])]).await?;
+    assert_eq!(program.show("C0").await?, "20000");
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_array_of_two_billion_elements_takes_only_what_is_stored_in_it() -> Test {
+    let program = Program::vba([Def::module("M").with([Def::variable("a").of(longs("", "2000000000"))])]).await?;
+    program.set("M.a(2000000000)", 7).await?;
+    assert_eq!([program.get("M.a(2000000000)").await?, program.get("M.a(1999999999)").await?], [7.into(), 0.into()]);
+    assert!(program.get("M.a").await?.partial);
+    let page = program.call(ListVariablesRequest { place: Some("M.a".into()), ..Default::default() }).await?;
+    assert_eq!(page.indexed, 2_000_000_001);
+    assert!(program.describe().await?.bytes < 1 << 20);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_very_deep_expression_is_refused() -> Test {
+    let program = Program::vba([]).await?;
+    let deep = format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000));
+    let error = program.get(deep.as_str()).await.expect_err("no evaluator goes that deep");
+    assert!(matches!(error.reason(), Some(Reason::Syntax | Reason::LimitExceeded)), "{error}");
+    assert_eq!(program.show("(1)").await?, "1");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_session_past_its_limits_is_refused_and_stays_whole() -> Test {
+    let daemon = Daemon::start_with(&["--max-session-bytes", "1000000", "--max-stack-depth", "3"]);
+    let program = Program::on(daemon, Preset::Vba).await?;
+    program.define(Def::module("M").with([public("text", "String"), Def::sub("Dive")])).await?;
+    program.set("M.text", "small").await?;
+
+    program.set("M.text", "x".repeat(2_000_000)).await.refused(Reason::LimitExceeded);
+    assert_eq!(program.get("M.text").await?, "small".into());
+    let overflow = program.apply(vec![push(Call::to("M.Dive")); 4]).await.refused(Reason::StackOverflow);
+    assert_eq!(overflow.operation(), Some(3));
+    Ok(())
+}

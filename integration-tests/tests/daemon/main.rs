@@ -1,0 +1,27 @@
+//! The built binary, driven over a real socket by the Rust client and by its own commands.
+//!
+//! Every topic is a module of this one test program, which keeps the time spent linking down.
+
+mod support;
+
+mod batches;
+mod cli;
+mod conditionals;
+mod defaults;
+mod dynamic;
+mod events;
+mod extremes;
+mod frames;
+mod identity;
+mod interfaces;
+mod libraries;
+mod lifetime;
+mod paging;
+mod past;
+mod redefinition;
+mod resolution;
+mod retention;
+mod sessions;
+mod stores;
+mod transport;
+mod xlwings;

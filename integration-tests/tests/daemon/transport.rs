@@ -1,0 +1,115 @@
+//! Addresses, the token, health and reflection.
+
+use std::{fs, net::TcpListener};
+
+use tonic::{Code, transport::Channel};
+
+use crate::support::*;
+
+async fn connect(daemon: &Daemon, token: Option<&str>) -> Test<Client> {
+    Ok(Client::connect_to(Target::new(daemon.address(), token)).await?)
+}
+
+#[tokio::test]
+async fn every_service_refuses_a_missing_or_wrong_token_but_health_needs_none() -> Test {
+    let program = Program::vba([]).await?;
+    let right = fs::read_to_string(program.daemon.home().token_file())?;
+    let right = right.trim();
+    for token in [None, Some("wrong"), Some(&right[1..]), Some(&format!("{right}0"))] {
+        let client = connect(&program.daemon, token).await?;
+        let session = client.session("test");
+        assert_eq!(session.describe().await.refused(Reason::BadToken).code(), Some(Code::Unauthenticated));
+        session.symbol("Depot").await.refused(Reason::BadToken);
+        session.call(ListStacksRequest::default()).await.refused(Reason::BadToken);
+        session.call(SurveyHeapRequest::default()).await.refused(Reason::BadToken);
+        assert!(client.health().await?);
+    }
+    assert_eq!(connect(&program.daemon, Some(right)).await?.session("test").describe().await?.name, "test");
+    assert!(!program.daemon.log().contains(right));
+    Ok(())
+}
+
+#[tokio::test]
+async fn no_auth_needs_no_token() -> Test {
+    let daemon = Daemon::start_with(&["--no-auth"]);
+    connect(&daemon, None).await?.new_session("open", Preset::Vba).await?;
+    assert_eq!(daemon.run(&["sessions", "--json"]).json()[0]["name"], "open");
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn the_token_is_random_and_only_its_owner_can_read_it() -> Test {
+    use std::os::unix::fs::PermissionsExt;
+
+    let daemons = [Daemon::start(), Daemon::start()];
+    let [one, other] = daemons.each_ref().map(|daemon| daemon.home().token_file());
+    assert_eq!(fs::metadata(&one)?.permissions().mode() & 0o777, 0o600);
+    assert_ne!(fs::read(one)?, fs::read(other)?);
+    Ok(())
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_unix_socket_serves_its_owner() -> Test {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::default();
+    let socket = sandbox.path().join("daemon.sock");
+    let address = format!("unix:{}", socket.display());
+    let daemon = Daemon::start_in(sandbox, |serve| serve.args(["--listen", &address]));
+
+    assert_eq!(daemon.address(), address);
+    assert_eq!(fs::metadata(socket)?.permissions().mode() & 0o077, 0);
+    daemon.client().await.new_session("local", Preset::Vba).await?;
+    assert_eq!(daemon.run(&["sessions", "--json"]).json()[0]["name"], "local");
+    Ok(())
+}
+
+#[test]
+fn beyond_loopback_needs_plaintext_and_a_token_and_is_refused_before_binding() -> Test {
+    // The port is taken, so a daemon that tried to bind it first would fail in another way.
+    let taken = TcpListener::bind("127.0.0.1:0")?;
+    let address = format!("0.0.0.0:{}", taken.local_addr()?.port());
+    let sandbox = Sandbox::default();
+    assert_mentions(sandbox.run(&["serve", "--listen", &address]).exits(2).stderr, "--plaintext");
+    let open = sandbox.run(&["serve", "--listen", &address, "--plaintext", "--no-auth"]);
+    assert_mentions(open.exits(2).stderr, "--no-auth");
+    assert!(!sandbox.home().address_file().exists());
+    Ok(())
+}
+
+macro_rules! reflection_test {
+    ($name:ident, $version:ident) => {
+        #[tokio::test]
+        async fn $name() -> Test {
+            use tonic_reflection::pb::$version::{
+                ServerReflectionRequest, server_reflection_client::ServerReflectionClient,
+                server_reflection_request::MessageRequest, server_reflection_response::MessageResponse,
+            };
+
+            let daemon = Daemon::start();
+            let channel = Channel::from_shared(format!("http://{}", daemon.address()))?.connect().await?;
+            let questions = [
+                MessageRequest::ListServices(String::new()),
+                MessageRequest::FileContainingSymbol("stillframe.v1.ResolveRequest".into()),
+            ];
+            let requests =
+                questions.map(|it| ServerReflectionRequest { host: String::new(), message_request: Some(it) });
+            let mut stub = ServerReflectionClient::new(channel);
+            let mut replies = stub.server_reflection_info(tokio_stream::iter(requests)).await?.into_inner();
+
+            let list = replies.message().await?.and_then(|reply| reply.message_response);
+            let Some(MessageResponse::ListServicesResponse(list)) = list else { panic!("{list:?}") };
+            for service in ["SessionService", "SymbolService", "FrameService", "HeapService"] {
+                assert!(list.service.iter().any(|it| it.name == format!("stillframe.v1.{service}")), "{list:?}");
+            }
+            let file = replies.message().await?.and_then(|reply| reply.message_response);
+            let Some(MessageResponse::FileDescriptorResponse(file)) = file else { panic!("{file:?}") };
+            assert_mentions(String::from_utf8_lossy(&file.file_descriptor_proto[0]), "resolution.proto");
+            Ok(())
+        }
+    };
+}
+reflection_test!(reflection_v1_describes_the_services_without_a_token, v1);
+reflection_test!(reflection_v1alpha_describes_the_services_without_a_token, v1alpha);
