@@ -1,1 +1,19 @@
-//! The Stillframe daemon's gRPC services.
+//! The Stillframe daemon: gRPC services over many sessions.
+//!
+//! The server holds no language rule. A request is decoded at the rim, runs as one of `operations` or `queries`, and
+//! its answer is encoded on the way out.
+
+mod batch;
+mod daemon;
+mod decode;
+mod encode;
+mod failure;
+mod operations;
+mod paging;
+mod queries;
+mod registry;
+mod services;
+mod sessions;
+mod vocabulary;
+
+pub use daemon::{Daemon, Options, StartError};

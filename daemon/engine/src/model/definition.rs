@@ -1,0 +1,244 @@
+//! Declarations, as a client writes them.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use stillframe_expr::Expr;
+
+/// A declaration with everything that it contains.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    /// An id that the writer chose.
+    pub id: Option<u64>,
+    pub declaration: Declaration,
+    pub range: Range,
+    pub members: Vec<Definition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    pub name: ArcStr,
+    pub kind: Kind,
+    pub access: Option<Access>,
+    pub modifiers: Modifiers,
+    pub declared_type: Option<DeclaredType>,
+    /// A constant's expression, or an Optional parameter's default.
+    pub value: Option<Box<Expr>>,
+    pub header: Option<Box<Header>>,
+}
+
+impl Declaration {
+    pub fn new(kind: Kind, name: impl Into<ArcStr>) -> Self {
+        let modifiers = Modifiers::empty();
+        Self { name: name.into(), kind, access: None, modifiers, declared_type: None, value: None, header: None }
+    }
+
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.declared_type.iter().flat_map(DeclaredType::expressions).chain(self.value.as_deref())
+    }
+}
+
+impl From<Declaration> for Definition {
+    fn from(declaration: Declaration) -> Self {
+        Self { id: None, declaration, range: Range::default(), members: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Project,
+    Module,
+    Class,
+    Variable,
+    Constant,
+    Enum,
+    EnumMember,
+    Type,
+    Field,
+    Sub,
+    Function,
+    PropertyGet,
+    PropertyLet,
+    PropertySet,
+    Declare,
+    Event,
+    Parameter,
+    Local,
+    PredeclaredInstance,
+    ConditionalConstant,
+}
+
+impl Kind {
+    pub fn is_module(self) -> bool {
+        matches!(self, Self::Module | Self::Class)
+    }
+
+    pub fn is_accessor(self) -> bool {
+        matches!(self, Self::PropertyGet | Self::PropertyLet | Self::PropertySet)
+    }
+
+    /// It has a body, so it can have frames.
+    pub fn is_procedure(self) -> bool {
+        matches!(self, Self::Sub | Self::Function) || self.is_accessor()
+    }
+
+    pub fn has_parameters(self) -> bool {
+        matches!(self, Self::Declare | Self::Event) || self.is_procedure()
+    }
+
+    pub fn has_result(self) -> bool {
+        matches!(self, Self::Function | Self::PropertyGet)
+    }
+
+    pub fn is_variable(self) -> bool {
+        matches!(self, Self::Variable | Self::Parameter | Self::Local | Self::PredeclaredInstance)
+    }
+
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Constant | Self::EnumMember | Self::ConditionalConstant)
+    }
+
+    pub fn is_scope(self) -> bool {
+        self == Self::Project || self.is_module() || self.has_parameters()
+    }
+
+    /// What tells its address from that of a variable or procedure with the same name.
+    pub(crate) fn suffix(self) -> Option<&'static str> {
+        match self {
+            Self::PropertyLet => Some("Let"),
+            Self::PropertySet => Some("Set"),
+            Self::Enum => Some("Enum"),
+            Self::Type => Some("Type"),
+            Self::Event => Some("Event"),
+            Self::PredeclaredInstance => Some("Instance"),
+            Self::ConditionalConstant => Some("Const"),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Project => "project",
+            Self::Module => "module",
+            Self::Class => "class",
+            Self::Variable => "variable",
+            Self::Constant => "constant",
+            Self::Enum => "Enum",
+            Self::EnumMember => "Enum member",
+            Self::Type => "Type",
+            Self::Field => "field",
+            Self::Sub => "Sub",
+            Self::Function => "Function",
+            Self::PropertyGet => "Property Get",
+            Self::PropertyLet => "Property Let",
+            Self::PropertySet => "Property Set",
+            Self::Declare => "Declare",
+            Self::Event => "Event",
+            Self::Parameter => "parameter",
+            Self::Local => "local",
+            Self::PredeclaredInstance => "predeclared instance",
+            Self::ConditionalConstant => "conditional constant",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Private,
+    Friend,
+    Public,
+}
+
+bitflags::bitflags! {
+    /// The contract's `definition.proto` says what each one means.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Modifiers: u16 {
+        const STATIC = 1;
+        const AS_NEW = 1 << 1;
+        const WITH_EVENTS = 1 << 2;
+        const BY_VAL = 1 << 3;
+        const BY_REF = 1 << 4;
+        const OPTIONAL = 1 << 5;
+        const PARAM_ARRAY = 1 << 6;
+        const DEFAULT_MEMBER = 1 << 7;
+        const PREDECLARED = 1 << 8;
+        const EXPOSED = 1 << 9;
+        const GLOBAL_NAMESPACE = 1 << 10;
+        const DOCUMENT = 1 << 11;
+        const PRIVATE_MODULE = 1 << 12;
+        const LIBRARY = 1 << 13;
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DeclaredType {
+    /// Empty means Variant.
+    pub name: ArcStr,
+    /// Some for an array, with none inside for a dynamic one.
+    pub dimensions: Option<Box<[Dimension]>>,
+    /// The `n` of `String * n`.
+    pub length: Option<Box<Expr>>,
+}
+
+impl DeclaredType {
+    pub(crate) fn is_fixed_array(&self) -> bool {
+        self.dimensions.as_ref().is_some_and(|dimensions| !dimensions.is_empty())
+    }
+
+    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let bounds = self.dimensions.iter().flatten().flat_map(|bounds| bounds.lower.iter().chain([&bounds.upper]));
+        bounds.chain(self.length.as_deref())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dimension {
+    pub lower: Option<Expr>,
+    pub upper: Expr,
+}
+
+/// What only a module, class or project declares.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Header {
+    pub directives: Directives,
+    pub source: Option<Arc<Source>>,
+    pub interfaces: Vec<Implements>,
+    pub references: Vec<ArcStr>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Directives {
+    pub explicit: bool,
+    pub compare: Compare,
+    pub base: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Compare {
+    #[default]
+    Binary,
+    Text,
+    Database,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Source {
+    pub path: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Implements {
+    pub name: ArcStr,
+    pub range: Range,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Range {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+}

@@ -1,0 +1,26 @@
+//! The plain data of a session.
+
+mod compound;
+mod definition;
+mod frame;
+mod id;
+mod map;
+pub(crate) mod name;
+mod object;
+mod place;
+mod profile;
+mod shape;
+mod symbol;
+mod value;
+
+pub use compound::*;
+pub use definition::*;
+pub use frame::*;
+pub use id::*;
+pub use map::*;
+pub use object::*;
+pub use place::*;
+pub use profile::*;
+pub use shape::*;
+pub use symbol::*;
+pub use value::*;

@@ -1,0 +1,54 @@
+use super::name;
+
+/// The rules of a session: independent switches, fixed when it is created.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Profile {
+    pub ignore_case: bool,
+    /// Variables are declared, typed and have defaults, rather than appearing on first store.
+    pub declared_variables: bool,
+    /// Objects die when nothing holds them, rather than when the runtime says so.
+    pub reference_counts: bool,
+    /// Lookup follows VBA's tiers, rather than only the scopes around a name.
+    pub tiered_lookup: bool,
+}
+
+impl Profile {
+    pub const VBA: Self =
+        Self { ignore_case: true, declared_variables: true, reference_counts: true, tiered_lookup: true };
+    pub const DYNAMIC: Self =
+        Self { ignore_case: false, declared_variables: false, reference_counts: false, tiered_lookup: false };
+
+    pub(crate) fn same_name(self, a: &str, b: &str) -> bool {
+        a == b || self.ignore_case && name::folded(a).eq(name::folded(b))
+    }
+}
+
+/// The switches that can change while a session lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// Fixed arrays get their bounds.
+    pub defaults: bool,
+    /// A runtime runs Initialize and Terminate.
+    pub lifecycle: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { defaults: true, lifecycle: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub stack_depth: u32,
+    pub session_bytes: u64,
+    pub history_bytes: u64,
+}
+
+impl Limits {
+    pub const DEFAULT: Self = Self { stack_depth: 5000, session_bytes: 2 << 30, history_bytes: 64 << 20 };
+
+    /// How deep arrays and records may nest in a value, and symbols in one another. It bounds all recursion over
+    /// users' data, and keeps any value within the 100 levels that protobuf decoders allow.
+    pub const NESTING: usize = 24;
+}

@@ -1,0 +1,102 @@
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use stillframe_expr::Scalar;
+
+use super::*;
+
+/// Cheap to clone, whatever its size.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    Scalar(Scalar),
+    Nothing,
+    Missing,
+    NotCaptured,
+    ErrorCode(i32),
+    Decimal(ArcStr),
+    BigInteger(ArcStr),
+    Bytes(Arc<Vec<u8>>),
+    Compound(Arc<Compound>),
+    Object(ObjectId),
+    Callable(Arc<Callable>),
+    Opaque(Arc<Opaque>),
+    /// A class or a module.
+    Symbol(SymbolId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Callable {
+    pub procedure: SymbolId,
+    pub environment: Option<ObjectId>,
+    pub context: Option<CallContext>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CallContext {
+    Owner(SymbolId),
+    Receiver(ObjectId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Opaque {
+    pub type_name: String,
+    pub text: String,
+}
+
+impl Value {
+    pub const EMPTY: Self = Self::Scalar(Scalar::Empty);
+
+    pub fn as_object(&self) -> Option<ObjectId> {
+        if let Self::Object(object) = self { Some(*object) } else { None }
+    }
+
+    pub fn as_compound(&self) -> Option<&Compound> {
+        if let Self::Compound(compound) = self { Some(compound) } else { None }
+    }
+
+    /// Visits each object that it holds, once for each reference.
+    pub(crate) fn held(&self, visit: &mut dyn FnMut(ObjectId)) {
+        match self {
+            Self::Object(object) => visit(*object),
+            Self::Compound(compound) => compound.stored().for_each(|(_, part)| part.held(visit)),
+            Self::Callable(callable) => {
+                callable.environment.into_iter().for_each(&mut *visit);
+                if let Some(CallContext::Receiver(receiver)) = callable.context {
+                    visit(receiver);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The bytes that it takes in a slot. Copies share memory until written to, but each counts in full.
+    pub(crate) fn weight(&self) -> u64 {
+        const SLOT: u64 = 24;
+        SLOT + match self {
+            Self::Scalar(Scalar::String(text)) | Self::Decimal(text) | Self::BigInteger(text) => text.len() as u64,
+            Self::Bytes(bytes) => bytes.len() as u64,
+            Self::Compound(compound) => compound.weight(),
+            Self::Callable(_) => size_of::<Callable>() as u64,
+            Self::Opaque(opaque) => (size_of::<Opaque>() + opaque.type_name.len() + opaque.text.len()) as u64,
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        let Self::Compound(compound) = self else { return 0 };
+        let stored = compound.stored().map(|(_, part)| 1 + part.depth());
+        stored.fold(compound.shape().depth(), usize::max)
+    }
+}
+
+impl From<Scalar> for Value {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl From<Compound> for Value {
+    fn from(compound: Compound) -> Self {
+        Self::Compound(Arc::new(compound))
+    }
+}

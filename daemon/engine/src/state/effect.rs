@@ -1,0 +1,71 @@
+use std::sync::Arc;
+
+use crate::model::*;
+
+/// A primitive change: it puts something in one place, where `None` removes what is there.
+///
+/// Applying an effect returns the effect that undoes it. Rollback and history are made of nothing else.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Settings(Settings),
+    Writer(WriterId, Option<Writer>),
+    Symbol(SymbolId, Option<Arc<Symbol>>),
+    /// Only a static, a field or a temporary can be created or removed this way.
+    Store(Place, Option<Value>),
+    Stack(StackId, Option<Stack>),
+    Frame(FrameId, Option<Arc<Frame>>),
+    Local(FrameId, SymbolId, Option<Local>),
+    Location(FrameId, Range),
+    Object(ObjectId, Option<Arc<Object>>),
+    Life(ObjectId, Life),
+    Splice {
+        list: ObjectId,
+        start: usize,
+        remove: usize,
+        insert: Vec<Value>,
+    },
+    Entry {
+        map: ObjectId,
+        ticket: u64,
+        entry: Option<Entry>,
+    },
+    /// Handlers run in the order of these numbers.
+    Subscription(Subscription, Option<u64>),
+}
+
+impl Effect {
+    /// Visits the values that it puts in place.
+    fn values(&self, visit: &mut dyn FnMut(&Value)) {
+        match self {
+            Self::Store(_, Some(value)) => visit(value),
+            Self::Frame(_, Some(frame)) => frame.values(visit),
+            Self::Local(_, _, Some(local)) => local.values(visit),
+            Self::Object(_, Some(object)) => object.values(visit),
+            Self::Splice { insert, .. } => insert.iter().for_each(visit),
+            Self::Entry { entry: Some(entry), .. } => [&entry.key, &entry.value].into_iter().for_each(visit),
+            _ => {}
+        }
+    }
+
+    /// Visits the objects that those values hold.
+    pub(crate) fn held(&self, visit: &mut dyn FnMut(ObjectId)) {
+        self.values(&mut |value| value.held(visit));
+    }
+
+    /// The bytes of what it puts in place.
+    pub(crate) fn weight(&self) -> u64 {
+        /// A table's entry, with its share of the tree.
+        const ENTRY: usize = 48;
+        let own = match self {
+            Self::Symbol(_, Some(symbol)) => return symbol.weight(),
+            Self::Stack(_, Some(stack)) => ENTRY + stack.name.len(),
+            Self::Frame(_, Some(_)) => ENTRY + size_of::<Frame>(),
+            Self::Object(_, Some(_)) => 2 * ENTRY + size_of::<Object>(),
+            Self::Writer(_, Some(_)) | Self::Subscription(_, Some(_)) => ENTRY,
+            _ => 0,
+        };
+        let mut weight = own as u64;
+        self.values(&mut |value| weight += value.weight());
+        weight
+    }
+}

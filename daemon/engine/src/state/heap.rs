@@ -1,0 +1,70 @@
+use std::sync::Arc;
+
+use imbl::{OrdMap, OrdSet};
+
+use super::apply::put;
+use crate::model::*;
+
+/// The objects, with the indexes over them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heap {
+    pub objects: OrdMap<ObjectId, Arc<Object>>,
+    pub subscriptions: OrdMap<Subscription, u64>,
+    /// The objects whose life [`Life::is_waiting`].
+    pub waiting: OrdSet<ObjectId>,
+    by_symbol: OrdSet<(SymbolId, ObjectId)>,
+}
+
+impl Heap {
+    pub fn get(&self, id: ObjectId) -> Option<&Object> {
+        self.objects.get(&id).map(Arc::as_ref)
+    }
+
+    /// The objects of a class, or the environments of a procedure, from an id on.
+    pub fn objects_of(&self, symbol: SymbolId, start: ObjectId) -> impl Iterator<Item = ObjectId> {
+        self.by_symbol.range((symbol, start)..=(symbol, ObjectId::MAX)).map(|(_, object)| *object)
+    }
+
+    pub fn subscribers(&self, source: ObjectId) -> impl Iterator<Item = (Subscription, u64)> {
+        let first = Subscription { source, listener: ObjectId::MIN, variable: SymbolId::MIN };
+        let last = Subscription { source, listener: ObjectId::MAX, variable: SymbolId::MAX };
+        self.subscriptions.range(first..=last).map(|(subscription, order)| (*subscription, *order))
+    }
+
+    pub(super) fn get_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
+        self.objects.get_mut(&id).map(Arc::make_mut)
+    }
+
+    /// References to a freed object are not counted. Undoing the free brings back the count that it had.
+    pub(super) fn count_reference(&mut self, id: ObjectId, change: i64) {
+        if let Some(object) = self.get_mut(id) {
+            object.references = object.references.saturating_add_signed(change);
+        }
+    }
+
+    pub(super) fn swap(&mut self, id: ObjectId, object: Option<Arc<Object>>) -> Option<Arc<Object>> {
+        let new = object.as_ref().map(|object| (object.symbol, object.life.is_waiting()));
+        let old = put(&mut self.objects, id, object);
+        if let Some(old) = &old {
+            self.by_symbol.remove(&(old.symbol, id));
+        }
+        if let Some((symbol, _)) = new {
+            self.by_symbol.insert((symbol, id));
+        }
+        self.set_waiting(id, new.is_some_and(|(_, waiting)| waiting));
+        old
+    }
+
+    pub(super) fn swap_life(&mut self, id: ObjectId, life: Life) -> Option<Life> {
+        self.set_waiting(id, life.is_waiting());
+        Some(std::mem::replace(&mut self.get_mut(id)?.life, life))
+    }
+
+    fn set_waiting(&mut self, id: ObjectId, waiting: bool) {
+        if waiting {
+            self.waiting.insert(id);
+        } else {
+            self.waiting.remove(&id);
+        }
+    }
+}

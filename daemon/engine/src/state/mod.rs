@@ -1,0 +1,129 @@
+//! The state of a session, and the effects that change it. Nothing here knows a language's rules.
+
+mod apply;
+mod effect;
+mod heap;
+mod symbol_table;
+
+use std::sync::Arc;
+
+pub use effect::Effect;
+pub(crate) use heap::Heap;
+use imbl::OrdMap;
+pub(crate) use symbol_table::{Mention, SymbolTable};
+
+use crate::{Result, model::*};
+
+/// Everything that a session holds at one position.
+///
+/// Its collections are persistent: a clone takes constant time, and shares all that does not change afterwards.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    pub(crate) profile: Profile,
+    pub(crate) settings: Settings,
+    pub(crate) revision: u64,
+    pub(crate) bytes: u64,
+    pub(crate) writers: OrdMap<WriterId, Writer>,
+    pub(crate) mirror: Option<WriterId>,
+    pub(crate) symbols: SymbolTable,
+    /// A declared variable that is absent has its initial value.
+    pub(crate) statics: OrdMap<SymbolId, Value>,
+    pub(crate) temporaries: OrdMap<TemporaryId, Value>,
+    pub(crate) stacks: OrdMap<StackId, Stack>,
+    pub(crate) frames: OrdMap<FrameId, Arc<Frame>>,
+    pub(crate) heap: Heap,
+}
+
+impl State {
+    pub fn new(profile: Profile, settings: Settings) -> Self {
+        let mut state = Self {
+            profile,
+            settings,
+            revision: 0,
+            bytes: 0,
+            writers: OrdMap::new(),
+            mirror: None,
+            symbols: SymbolTable::default(),
+            statics: OrdMap::new(),
+            temporaries: OrdMap::new(),
+            stacks: OrdMap::new(),
+            frames: OrdMap::new(),
+            heap: Heap::default(),
+        };
+        state.apply(Effect::Writer(WriterId::DAEMON, Some(Writer::default())));
+        state.apply(Effect::Stack(StackId::MAIN, Some(Stack { name: "main".into(), top: None })));
+        state
+    }
+
+    pub fn profile(&self) -> Profile {
+        self.profile
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The memory that it takes, by its own count.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The one writer of a mirrored session.
+    pub fn mirror(&self) -> Option<WriterId> {
+        self.mirror
+    }
+
+    pub fn symbol_count(&self) -> usize {
+        self.symbols.count()
+    }
+
+    pub fn frame_count(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub fn object_count(&self) -> usize {
+        self.heap.objects.len()
+    }
+
+    pub fn symbol(&self, id: SymbolId) -> Result<&Arc<Symbol>> {
+        self.symbols.get(id).ok_or_else(|| error!(SymbolNotFound, "no symbol has the id {id}"))
+    }
+
+    pub fn frame(&self, id: FrameId) -> Result<&Arc<Frame>> {
+        self.frames.get(&id).ok_or_else(|| error!(FrameNotFound, "no live frame has the id {id}"))
+    }
+
+    pub fn stack(&self, id: StackId) -> Result<&Stack> {
+        self.stacks.get(&id).ok_or_else(|| error!(StackNotFound, "no stack has the id {id}"))
+    }
+
+    pub fn object(&self, id: ObjectId) -> Result<&Object> {
+        self.heap.get(id).ok_or_else(|| error!(ObjectNotFound, "no live object has the id {id}"))
+    }
+
+    pub fn temporary(&self, id: TemporaryId) -> Result<&Value> {
+        self.temporaries.get(&id).ok_or_else(|| error!(TemporaryNotFound, "no temporary has the id {id}"))
+    }
+
+    /// What was stored in a cell, if anything.
+    pub(crate) fn cell(&self, cell: &Cell) -> Option<&Value> {
+        match cell {
+            Cell::Static(symbol) => self.statics.get(symbol),
+            Cell::Temporary(temporary) => self.temporaries.get(temporary),
+            Cell::Local(frame, symbol) => self.frames.get(frame)?.local(*symbol)?.value(),
+            Cell::Field(object, symbol) => self.heap.get(*object)?.field(*symbol),
+            Cell::Item(list, index) => match &self.heap.get(*list)?.contents {
+                Contents::List(items) => items.get(*index),
+                _ => None,
+            },
+            Cell::Entry(map, key) => match &self.heap.get(*map)?.contents {
+                Contents::Map(map) => map.get(key),
+                _ => None,
+            },
+        }
+    }
+}

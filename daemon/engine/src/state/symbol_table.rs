@@ -1,0 +1,171 @@
+//! Symbols by id, and the indexes that keep every lookup independent of their number.
+
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+use imbl::{GenericHashMap, OrdSet, shared_ptr::DefaultSharedPtr};
+use smallvec::SmallVec;
+use stillframe_expr::Expr;
+
+use crate::model::*;
+
+type HashMap<K, V> = GenericHashMap<K, V, FixedState, DefaultSharedPtr>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SymbolTable {
+    by_id: HashMap<SymbolId, Arc<Symbol>>,
+    /// Each list is sorted.
+    by_key: HashMap<Key, SmallVec<[SymbolId; 2]>>,
+    /// Parent, order, member.
+    members: OrdSet<(SymbolId, u32, SymbolId)>,
+    /// What is mentioned, the module that mentions it, and the declaration that does.
+    mentions: OrdSet<(Mention, SymbolId, SymbolId)>,
+}
+
+/// Names are held as hashes, so whoever looks one up must compare it too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Key {
+    Member(SymbolId, u64),
+    Export(SymbolId, u64),
+    GlobalClasses(SymbolId),
+    Projects,
+}
+
+/// Something that a declaration's meaning depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Mention(u64);
+
+impl Mention {
+    /// The switch that gives fixed arrays their bounds.
+    pub const DEFAULTS: Self = Self(0);
+
+    pub fn name(name: &str) -> Self {
+        Self(name::hash(name))
+    }
+
+    pub fn all_in(declaration: &Declaration) -> Vec<Self> {
+        let mut mentions = Vec::new();
+        if let Some(declared) = &declaration.declared_type {
+            if Shape::intrinsic(&declared.name).is_none() {
+                mentions.extend(name::segments(&declared.name).map(|segment| Self::name(segment.name)));
+            }
+            mentions.extend(declared.is_fixed_array().then_some(Self::DEFAULTS));
+        }
+        for mut reference in declaration.expressions().flat_map(Expr::references) {
+            while let Expr::Member(base, _) | Expr::Index(base, _) = reference {
+                if let Expr::Member(_, member) = reference {
+                    mentions.push(Self::name(member));
+                }
+                reference = base;
+            }
+            if let Expr::Name(name) = reference {
+                mentions.push(Self::name(name));
+            }
+        }
+        mentions
+    }
+}
+
+impl SymbolTable {
+    pub fn count(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub fn get(&self, id: SymbolId) -> Option<&Arc<Symbol>> {
+        self.by_id.get(&id)
+    }
+
+    /// The members of a scope that may have this name. A module's include those of its Enums.
+    pub fn candidates(&self, scope: SymbolId, name: &str) -> impl Iterator<Item = &Arc<Symbol>> + use<'_> {
+        self.under(Key::Member(scope, name::hash(name)))
+    }
+
+    /// The exported symbols of a project that may have this name.
+    pub fn export_candidates(&self, project: SymbolId, name: &str) -> impl Iterator<Item = &Arc<Symbol>> + use<'_> {
+        self.under(Key::Export(project, name::hash(name)))
+    }
+
+    pub fn global_classes(&self, project: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.under(Key::GlobalClasses(project))
+    }
+
+    pub fn projects(&self) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.under(Key::Projects)
+    }
+
+    /// The members whose order is in a range.
+    pub fn members(
+        &self,
+        parent: SymbolId,
+        orders: std::ops::RangeInclusive<u32>,
+    ) -> impl DoubleEndedIterator<Item = &Arc<Symbol>> {
+        let range = (parent, *orders.start(), SymbolId::MIN)..=(parent, *orders.end(), SymbolId::MAX);
+        self.members.range(range).filter_map(|(_, _, member)| self.get(*member))
+    }
+
+    /// The declarations that mention something, in one module or in all.
+    pub fn mentioning(&self, mention: Mention, module: Option<SymbolId>) -> impl Iterator<Item = SymbolId> {
+        let (first, last) = module.map_or((SymbolId::MIN, SymbolId::MAX), |module| (module, module));
+        self.mentions.range((mention, first, SymbolId::MIN)..=(mention, last, SymbolId::MAX)).map(|entry| entry.2)
+    }
+
+    /// The declarations that mention anything.
+    pub fn dependent(&self) -> impl Iterator<Item = SymbolId> {
+        self.mentions.iter().map(|entry| entry.2)
+    }
+
+    fn under(&self, key: Key) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.by_key.get(&key).into_iter().flatten().filter_map(|id| self.get(*id))
+    }
+
+    pub(super) fn swap(&mut self, id: SymbolId, symbol: Option<Arc<Symbol>>) -> Option<Arc<Symbol>> {
+        let old = match &symbol {
+            Some(symbol) => self.by_id.insert(id, symbol.clone()),
+            None => self.by_id.remove(&id),
+        };
+        let indexed_as = |symbol: &Arc<Symbol>| (Arc::as_ptr(&symbol.declaration), symbol.order, symbol.exported);
+        if old.as_ref().map(indexed_as) != symbol.as_ref().map(indexed_as) {
+            old.iter().for_each(|old| self.unindex(old));
+            symbol.iter().for_each(|new| self.index(new));
+        }
+        old
+    }
+
+    fn index(&mut self, symbol: &Symbol) {
+        for key in keys(symbol) {
+            let ids = self.by_key.entry(key).or_default();
+            ids.insert(ids.partition_point(|id| *id < symbol.id), symbol.id);
+        }
+        self.members.insert((symbol.parent, symbol.order, symbol.id));
+        for mention in Mention::all_in(symbol) {
+            self.mentions.insert((mention, symbol.module, symbol.id));
+        }
+    }
+
+    fn unindex(&mut self, symbol: &Symbol) {
+        for key in keys(symbol) {
+            let mut ids = self.by_key.remove(&key).unwrap_or_default();
+            ids.retain(|id| *id != symbol.id);
+            if !ids.is_empty() {
+                self.by_key.insert(key, ids);
+            }
+        }
+        self.members.remove(&(symbol.parent, symbol.order, symbol.id));
+        for mention in Mention::all_in(symbol) {
+            self.mentions.remove(&(mention, symbol.module, symbol.id));
+        }
+    }
+}
+
+fn keys(symbol: &Symbol) -> impl Iterator<Item = Key> {
+    let name = name::hash(&symbol.name);
+    [
+        Some(Key::Member(symbol.parent, name)),
+        (symbol.kind == Kind::EnumMember).then_some(Key::Member(symbol.module, name)),
+        symbol.exported.then_some(Key::Export(symbol.project, name)),
+        symbol.is(Modifiers::GLOBAL_NAMESPACE).then_some(Key::GlobalClasses(symbol.project)),
+        (symbol.kind == Kind::Project).then_some(Key::Projects),
+    ]
+    .into_iter()
+    .flatten()
+}

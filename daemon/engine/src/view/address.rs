@@ -1,0 +1,170 @@
+//! Finding symbols by where they are, and saying where they are.
+
+use std::sync::Arc;
+
+use crate::{Result, State, model::*};
+
+impl State {
+    /// The first project that is no library, or else the global scope.
+    pub fn default_scope(&self) -> SymbolId {
+        let main = self.symbols.projects().find(|project| !project.is(Modifiers::LIBRARY));
+        main.map_or(SymbolId::GLOBAL, |project| project.id)
+    }
+
+    /// What a symbol directly contains, in the order of declaration.
+    pub fn members(&self, parent: SymbolId) -> impl DoubleEndedIterator<Item = &Arc<Symbol>> {
+        self.members_from(parent, 0)
+    }
+
+    /// The members whose [`Symbol::order`] is at least `start`.
+    pub fn members_from(&self, parent: SymbolId, start: u32) -> impl DoubleEndedIterator<Item = &Arc<Symbol>> {
+        self.symbols.members(parent, start..=u32::MAX)
+    }
+
+    pub(crate) fn members_of_kind(&self, parent: SymbolId, kind: Kind) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.members(parent).filter(move |member| member.kind == kind)
+    }
+
+    /// The symbols of this name in a scope, whatever their access. A module's include the members of its Enums.
+    pub(crate) fn named<'a>(&'a self, scope: SymbolId, name: &str) -> impl Iterator<Item = &'a Arc<Symbol>> {
+        self.symbols.candidates(scope, name).filter(move |symbol| self.profile.same_name(&symbol.name, name))
+    }
+
+    /// The one symbol with this key.
+    pub(crate) fn member(&self, parent: SymbolId, name: &str, kind: Kind) -> Option<&Arc<Symbol>> {
+        self.named(parent, name).find(|symbol| symbol.kind == kind && symbol.parent == parent)
+    }
+
+    /// A symbol and those that contain it, innermost first.
+    pub(crate) fn lineage(&self, id: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {
+        std::iter::successors(self.symbols.get(id), |symbol| self.symbols.get(symbol.parent))
+    }
+
+    /// The lexical scopes that a symbol is, or is in, innermost first.
+    pub fn scopes(&self, id: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.lineage(id).filter(|symbol| symbol.kind.is_scope())
+    }
+
+    /// A symbol and all that it contains, each before its members.
+    pub(crate) fn subtree<'a>(&'a self, root: &'a Arc<Symbol>) -> impl Iterator<Item = &'a Arc<Symbol>> {
+        let mut pending = vec![root];
+        std::iter::from_fn(move || {
+            let symbol = pending.pop()?;
+            if !symbol.kind.is_variable() {
+                pending.extend(self.members(symbol.id).rev());
+            }
+            Some(symbol)
+        })
+    }
+
+    /// The module or class of this id.
+    pub fn module(&self, id: SymbolId) -> Result<&Arc<Symbol>> {
+        self.symbol_that_is(id, "module or class", Kind::is_module)
+    }
+
+    pub fn class(&self, id: SymbolId) -> Result<&Arc<Symbol>> {
+        self.symbol_that_is(id, "class", |kind| kind == Kind::Class)
+    }
+
+    /// A procedure, or a module for its top-level code.
+    pub fn runnable(&self, id: SymbolId) -> Result<&Arc<Symbol>> {
+        let runs_class_bodies = !self.profile.declared_variables;
+        let runs = |kind: Kind| kind.is_procedure() || kind == Kind::Module || runs_class_bodies && kind == Kind::Class;
+        self.symbol_that_is(id, "procedure", runs)
+    }
+
+    fn symbol_that_is(&self, id: SymbolId, wanted: &str, accepts: impl Fn(Kind) -> bool) -> Result<&Arc<Symbol>> {
+        ensure!(id != SymbolId::GLOBAL, BadRequest, "name a {wanted}");
+        let symbol = self.symbol(id)?;
+        ensure!(accepts(symbol.kind), WrongKind, "{} is not a {wanted}", self.title(symbol));
+        Ok(symbol)
+    }
+
+    /// The symbol at a path or an address.
+    pub fn find(&self, path: &str) -> Result<&Arc<Symbol>> {
+        let mut segments = name::segments(path).peekable();
+        let starts = match segments.next_if(|segment| segment.is_root) {
+            None => vec![self.default_scope(), SymbolId::GLOBAL],
+            Some(root) if root.name.is_empty() => vec![SymbolId::GLOBAL, self.default_scope()],
+            Some(root) => Vec::from_iter(self.member(SymbolId::GLOBAL, root.name, Kind::Project).map(|root| root.id)),
+        };
+        let segments: Vec<_> = segments.take(Limits::NESTING + 2).collect();
+        for start in starts {
+            let found = self.follow(start, &segments);
+            match found[..] {
+                [] => {}
+                [symbol] => return Ok(symbol),
+                _ => return Err(self.ambiguity(path, &found)),
+            }
+        }
+        Err(error!(SymbolNotFound, "no symbol is defined at `{path}`"))
+    }
+
+    /// With no suffix, a segment means the symbol that needs none, if there is one.
+    fn follow<'a>(&'a self, start: SymbolId, segments: &[name::Segment]) -> Vec<&'a Arc<Symbol>> {
+        let mut found = Vec::from_iter(self.symbols.get(start));
+        let mut parents = vec![start];
+        for segment in segments.iter().filter(|segment| !segment.name.is_empty()) {
+            found = parents.iter().flat_map(|parent| self.named(*parent, segment.name)).collect();
+            parents = found.iter().map(|symbol| symbol.id).collect();
+            let matches = |symbol: &&Arc<Symbol>| symbol.kind.suffix() == segment.suffix;
+            if segment.suffix.is_some() || found.iter().any(matches) {
+                found.retain(matches);
+                // `State.Open` may still mean a member of the Enum beside `Property Get State`.
+                let is_enum = |id: &SymbolId| self.symbols.get(*id).is_some_and(|symbol| symbol.kind == Kind::Enum);
+                parents.retain(|id| found.iter().any(|symbol| symbol.id == *id) || is_enum(id));
+            }
+        }
+        found
+    }
+
+    /// The readable name of a symbol. The main project's name is left out.
+    pub fn path(&self, symbol: &Symbol) -> String {
+        let main = self.default_scope();
+        let parents = self.lineage(symbol.parent).take_while(|parent| parent.id != main);
+        let own = (symbol.kind != Kind::PredeclaredInstance).then_some(&symbol.name);
+        let mut names: Vec<_> =
+            own.into_iter().chain(parents.map(|parent| &parent.name)).map(|name| name::quoted(name)).collect();
+        names.reverse();
+        names.join(".")
+    }
+
+    /// The name that a client knows a type by: an intrinsic one's own, or a path.
+    pub fn type_path(&self, shape: &Shape) -> String {
+        shape.symbol().and_then(|symbol| self.path_of(symbol)).unwrap_or_else(|| match shape {
+            Shape::Record(record) => record.name.to_string(),
+            _ => shape.to_string(),
+        })
+    }
+
+    /// The inverse of [`Self::type_path`]. As in a declaration, an unknown name is a type from outside.
+    pub fn find_type(&self, path: &str) -> Shape {
+        let fixed_string = || path.strip_prefix("String * ")?.parse().ok().map(Shape::FixedString);
+        let declared = |suffix| match self.find(&format!("{path}{suffix}")).ok()? {
+            class if class.kind == Kind::Class => Some(Shape::Class(class.id, class.name.clone())),
+            named => matches!(named.kind, Kind::Type | Kind::Enum).then(|| named.shape().clone()),
+        };
+        let known = Shape::intrinsic(path)
+            .or_else(fixed_string)
+            .or_else(|| ["]Type", "]Enum", ""].into_iter().find_map(declared));
+        known.unwrap_or_else(|| Shape::Foreign(path.into()))
+    }
+
+    /// The path of a symbol that may be gone.
+    pub fn path_of(&self, id: SymbolId) -> Option<String> {
+        self.symbols.get(id).map(|symbol| self.path(symbol))
+    }
+
+    /// A path that tells the symbol from others of its name: `Depot#Ledger.Total]Let`.
+    pub fn address(&self, symbol: &Symbol) -> String {
+        let segment = |symbol: &Symbol| match symbol.kind.suffix() {
+            Some(suffix) => format!("{}]{suffix}", name::quoted(&symbol.name)),
+            None => name::quoted(&symbol.name).into_owned(),
+        };
+        let inside = [symbol].into_iter().chain(self.lineage(symbol.parent).map(Arc::as_ref));
+        let mut segments: Vec<_> = inside.filter(|symbol| symbol.kind != Kind::Project).map(segment).collect();
+        segments.reverse();
+        let root = self.symbols.get(symbol.project).map(|project| segment(project)).unwrap_or_default();
+        format!("{root}#{}", segments.join("."))
+    }
+}

@@ -1,0 +1,100 @@
+//! Naming symbols, values and places for people.
+
+use std::fmt::Write;
+
+use crate::{State, model::*};
+
+impl State {
+    /// For messages: ``the Sub `Ledger.Post` ``.
+    pub(crate) fn title(&self, symbol: &Symbol) -> String {
+        format!("the {} `{}`", symbol.kind, self.path(symbol))
+    }
+
+    /// The name of an object's class, or else of its kind.
+    pub fn type_name(&self, object: &Object) -> &str {
+        match (self.symbols.get(object.symbol), &object.contents) {
+            (_, Contents::Environment { .. }) => "environment",
+            (Some(class), _) => &class.name,
+            (None, Contents::List(_)) => "list",
+            (None, Contents::Map(_)) => "map",
+            (None, Contents::Instance) => "object",
+        }
+    }
+
+    /// `Account#12`.
+    pub(crate) fn object_name(&self, id: ObjectId) -> String {
+        format!("{}#{id}", self.heap.get(id).map_or("freed", |object| self.type_name(object)))
+    }
+
+    /// A value in a few words.
+    pub(crate) fn brief(&self, value: &Value) -> String {
+        const LONGEST: usize = 100;
+        let symbol = |id| self.path_of(id).unwrap_or_else(|| format!("undefined#{id}"));
+        let mut text = match value {
+            Value::Scalar(scalar) => scalar.to_string(),
+            Value::Nothing => "Nothing".into(),
+            Value::Missing => "Missing".into(),
+            Value::NotCaptured => "a value that was not captured".into(),
+            Value::ErrorCode(code) => format!("Error {code}"),
+            Value::Decimal(digits) | Value::BigInteger(digits) => digits.to_string(),
+            Value::Bytes(bytes) => format!("b\"{}\"", bytes[..bytes.len().min(LONGEST)].escape_ascii()),
+            Value::Compound(compound) => compound.shape().to_string(),
+            Value::Object(object) => self.object_name(*object),
+            Value::Callable(callable) => symbol(callable.procedure),
+            Value::Opaque(opaque) => opaque.text.clone(),
+            Value::Symbol(id) => symbol(*id),
+        };
+        if let Some((end, _)) = text.char_indices().nth(LONGEST) {
+            text.replace_range(end.., "…");
+        }
+        text
+    }
+
+    /// `Ledger.totals(3).count`.
+    pub fn place_name(&self, place: &Place) -> String {
+        let owner = match &place.cell {
+            Cell::Field(object, _) | Cell::Item(object, _) | Cell::Entry(object, _) => self.object_name(*object),
+            Cell::Static(_) | Cell::Local(..) | Cell::Temporary(_) => String::new(),
+        };
+        let mut name = owner + &self.cell_label(&place.cell);
+        let mut value = self.slot(place.cell.clone().into()).ok().and_then(|slot| slot.value);
+        for part in &place.path {
+            let compound = value.as_ref().and_then(Value::as_compound);
+            let Some((compound, offset)) = compound.and_then(|it| Some((it, it.offset(part)?))) else { break };
+            name += &part_label(compound, offset);
+            value = Some(compound.get(offset));
+        }
+        name
+    }
+
+    /// The whole name of a root, or what follows an object's name.
+    pub(super) fn cell_label(&self, cell: &Cell) -> String {
+        match cell {
+            Cell::Static(symbol) => self.path_of(*symbol).unwrap_or_default(),
+            Cell::Local(frame, symbol) => {
+                let local = self.frames.get(frame).and_then(|frame| frame.local(*symbol));
+                local.map_or_else(|| format!("a variable of frame {frame}"), |local| self.path(&local.symbol))
+            }
+            Cell::Field(_, field) => format!(".{}", self.symbols.get(*field).map_or("?", |field| &field.name)),
+            Cell::Item(_, index) => format!("[{index}]"),
+            Cell::Entry(_, key) => format!("[{}]", self.brief(key)),
+            Cell::Temporary(temporary) => format!("temporary {temporary}"),
+        }
+    }
+}
+
+/// `.count` or `(1, 3)`.
+pub(super) fn part_label(compound: &Compound, offset: u64) -> String {
+    match compound.part(offset) {
+        Part::Field(_) => format!(".{}", compound.field(offset).map_or("?", |field| &field.name)),
+        Part::Element(indices) => indices_label(&indices),
+    }
+}
+
+pub(super) fn indices_label(indices: &[i64]) -> String {
+    let mut label = String::from("(");
+    for (count, index) in indices.iter().enumerate() {
+        let _ = write!(label, "{}{index}", if count > 0 { ", " } else { "" });
+    }
+    label + ")"
+}

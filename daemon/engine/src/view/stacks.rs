@@ -1,0 +1,45 @@
+//! Stacks and their frames.
+
+use std::sync::Arc;
+
+use crate::{Result, State, model::*};
+
+impl State {
+    pub fn stacks(&self, start: StackId) -> impl Iterator<Item = (StackId, &Stack)> {
+        self.stacks.range(start..).map(|(id, stack)| (*id, stack))
+    }
+
+    /// Top first.
+    pub fn frames(&self, stack: &Stack) -> impl Iterator<Item = (FrameId, &Frame)> + use<'_> {
+        let with_frame = |id: Option<FrameId>| Some((id?, self.frames.get(&id?)?.as_ref()));
+        std::iter::successors(with_frame(stack.top), move |(_, frame)| with_frame(frame.caller))
+    }
+
+    pub fn depth(&self, stack: &Stack) -> u32 {
+        self.frames(stack).next().map_or(0, |(_, top)| top.depth)
+    }
+
+    /// The top of the main stack.
+    pub fn current_frame(&self) -> Result<FrameId> {
+        self.stack(StackId::MAIN)?.top.ok_or_else(|| error!(FrameNotFound, "the main stack is empty"))
+    }
+
+    /// Its procedure or its module has been defined again since it was made.
+    pub fn is_stale(&self, frame: &Frame) -> bool {
+        let mut pinned = [&frame.procedure].into_iter().chain(&frame.module);
+        pinned.any(|pinned| self.symbols.get(pinned.id).is_none_or(|present| present.version != pinned.version))
+    }
+
+    pub(crate) fn pushed_frame(&self, id: FrameId) -> Result<&Arc<Frame>> {
+        let frame = self.frame(id)?;
+        ensure!(frame.is_pushed(), WrongState, "frame {id} is not on a stack; push it first");
+        Ok(frame)
+    }
+
+    /// The newest frame of a procedure on the main stack.
+    pub(super) fn newest_frame(&self, procedure: SymbolId) -> Option<FrameId> {
+        self.symbols.get(procedure).filter(|symbol| symbol.kind.is_procedure())?;
+        let mut frames = self.frames(self.stacks.get(&StackId::MAIN)?);
+        frames.find(|(_, frame)| frame.procedure.id == procedure).map(|(id, _)| id)
+    }
+}

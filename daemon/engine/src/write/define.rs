@@ -1,0 +1,232 @@
+//! Defining, redefining and removing symbols. What they then mean is worked out later, in `settle`.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use foldhash::HashSet;
+
+use super::placement;
+use crate::*;
+
+/// What becomes of the members of a project, module or class that a new definition leaves out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unlisted {
+    Stay,
+    Go,
+}
+
+/// Where a definition goes.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    parent: Option<&'a Symbol>,
+    /// `None` keeps its order, or puts it last.
+    order: Option<u32>,
+    /// The parent was only just added, and stands for its members in the receipt.
+    in_new_parent: bool,
+}
+
+impl Transaction<'_> {
+    /// With no parent, a module goes in the default scope and anything else in the global one.
+    pub fn define(&mut self, parent: Option<SymbolId>, definition: Definition) -> Result<SymbolId> {
+        let (parent, existing) = self.find_key(parent, &definition)?;
+        if let Some(existing) = existing {
+            return Err(error!(AlreadyDefined, "{} is already defined; redefine it", self.state.title(&existing)));
+        }
+        self.reconcile(Site::within(parent.as_deref()), definition, Unlisted::Stay)
+    }
+
+    pub fn redefine(&mut self, parent: Option<SymbolId>, definition: Definition) -> Result<SymbolId> {
+        let (parent, existing) = self.find_key(parent, &definition)?;
+        let Declaration { name, kind, .. } = &definition.declaration;
+        ensure!(existing.is_some(), SymbolNotFound, "there is no {kind} `{name}` to redefine; define it");
+        self.reconcile(Site::within(parent.as_deref()), definition, Unlisted::Stay)
+    }
+
+    pub fn replace_module(&mut self, parent: Option<SymbolId>, definition: Definition) -> Result<SymbolId> {
+        let Declaration { name, kind, .. } = &definition.declaration;
+        ensure!(kind.is_module(), WrongKind, "the {kind} `{name}` is not a module or class");
+        let (parent, _) = self.find_key(parent, &definition)?;
+        self.reconcile(Site::within(parent.as_deref()), definition, Unlisted::Go)
+    }
+
+    pub fn undefine(&mut self, id: SymbolId) -> Result<()> {
+        let symbol = self.state.symbol(id)?.clone();
+        let is_predeclared = symbol.kind == Kind::PredeclaredInstance;
+        ensure!(!is_predeclared, WrongKind, "redefine the class `{}` to drop its predeclared instance", symbol.name);
+        self.remove(&symbol);
+        Ok(())
+    }
+
+    pub fn unload_module(&mut self, id: SymbolId) -> Result<()> {
+        self.state.module(id)?;
+        self.prune(id, |member| member.kind == Kind::PredeclaredInstance);
+        Ok(())
+    }
+
+    pub fn compose_class(&mut self, id: SymbolId, interfaces: Vec<Implements>) -> Result<()> {
+        let class = self.state.class(id)?.clone();
+        let header = Header { interfaces, ..class.header.as_deref().cloned().unwrap_or_default() };
+        let declaration = Declaration { header: Some(Box::new(header)), ..Declaration::clone(&class) };
+        let parent = self.state.symbols.get(class.parent).cloned();
+        self.put(Site::within(parent.as_deref()), Definition { range: class.range, ..declaration.into() })?;
+        Ok(())
+    }
+
+    /// Defines the variable that a first store needs.
+    pub(super) fn define_implicit(&mut self, scope: SymbolId, name: ArcStr) -> Result<Arc<Symbol>> {
+        let parent = self.parent(scope)?;
+        let kind = if parent.as_ref().is_some_and(|it| it.kind.is_procedure()) { Kind::Local } else { Kind::Variable };
+        let declaration = Declaration::new(kind, name);
+        placement::check(self.state, parent.as_deref(), &declaration)?;
+        let id = SymbolId(self.new_id(None)?);
+        let placed = placement::place(self.state, parent.as_deref(), id, Arc::new(declaration));
+        Ok(self.add(Symbol { implicit: true, order: self.next_order(scope), ..placed }))
+    }
+
+    fn parent(&self, id: SymbolId) -> Result<Option<Arc<Symbol>>> {
+        (id != SymbolId::GLOBAL).then(|| self.state.symbol(id).cloned()).transpose()
+    }
+
+    /// The parent, and the symbol that it already has with this definition's name and kind.
+    fn find_key(
+        &self,
+        parent: Option<SymbolId>,
+        Definition { declaration, .. }: &Definition,
+    ) -> Result<(Option<Arc<Symbol>>, Option<Arc<Symbol>>)> {
+        let default = || if declaration.kind.is_module() { self.state.default_scope() } else { SymbolId::GLOBAL };
+        let parent = parent.unwrap_or_else(default);
+        Ok((self.parent(parent)?, self.state.member(parent, &declaration.name, declaration.kind).cloned()))
+    }
+
+    /// Makes a symbol and its members match a definition.
+    fn reconcile(&mut self, site: Site, mut definition: Definition, unlisted: Unlisted) -> Result<SymbolId> {
+        placement::check(self.state, site.parent, &definition.declaration)?;
+        let members = std::mem::take(&mut definition.members);
+        let (symbol, is_new) = self.put(site, definition)?;
+        let is_container = symbol.kind.is_module() || symbol.kind == Kind::Project;
+        let is_whole = is_new || !is_container || unlisted == Unlisted::Go;
+
+        let mut listed = HashSet::default();
+        for (order, member) in (0..).zip(members) {
+            let site = Site { parent: Some(&symbol), order: is_whole.then_some(order), in_new_parent: is_new };
+            let id = self.reconcile(site, member, unlisted)?;
+            if !listed.insert(id) {
+                return Err(error!(AlreadyDefined, "{} is declared twice", self.state.title(self.state.symbol(id)?)));
+            }
+        }
+        let count = listed.len() as u32;
+        if symbol.is(Modifiers::PREDECLARED) {
+            let instance = Declaration {
+                modifiers: Modifiers::AS_NEW,
+                ..Declaration::new(Kind::PredeclaredInstance, &*symbol.name)
+            };
+            let site = Site { parent: Some(&symbol), order: is_whole.then_some(count), in_new_parent: is_new };
+            listed.insert(self.put(site, Definition { range: symbol.range, ..instance.into() })?.0.id);
+        }
+        if is_whole && !is_new {
+            self.prune(symbol.id, |member| listed.contains(&member.id) || member.implicit);
+            self.move_implicit_last(symbol.id, count + 1);
+        } else if !symbol.is(Modifiers::PREDECLARED)
+            && let Some(instance) = self.state.member(symbol.id, &symbol.name, Kind::PredeclaredInstance).cloned()
+        {
+            self.remove(&instance);
+        }
+        Ok(symbol.id)
+    }
+
+    /// Adds or replaces one symbol, and says whether it is new.
+    fn put(
+        &mut self,
+        site: Site,
+        Definition { id, declaration, range, .. }: Definition,
+    ) -> Result<(Arc<Symbol>, bool)> {
+        let parent = site.parent.map(|parent| parent.id).unwrap_or_default();
+        let Some(old) = self.state.member(parent, &declaration.name, declaration.kind).cloned() else {
+            let id = SymbolId(self.new_id(id)?);
+            let order = site.order.unwrap_or_else(|| self.next_order(parent));
+            let symbol =
+                self.add(Symbol { order, range, ..placement::place(self.state, site.parent, id, declaration.into()) });
+            if !site.in_new_parent {
+                self.notes.change(self.state, Fate::Added, &symbol);
+            }
+            return Ok((symbol, true));
+        };
+        let declaration = if *old.declaration == declaration { old.declaration.clone() } else { declaration.into() };
+        let is_same = Arc::ptr_eq(&declaration, &old.declaration) && range == old.range;
+        let new = Symbol {
+            order: site.order.unwrap_or(old.order),
+            version: old.version.saturating_add((!is_same).into()),
+            range,
+            meaning: old.meaning.clone(),
+            ..placement::place(self.state, site.parent, old.id, declaration)
+        };
+        Ok((self.replace(&old, new), false))
+    }
+
+    fn add(&mut self, mut symbol: Symbol) -> Arc<Symbol> {
+        if self.stands_alone(&symbol) {
+            symbol.meaning = self.state.derive(&symbol, &|_| false);
+        }
+        let symbol = Arc::new(symbol);
+        self.record(Effect::Symbol(symbol.id, Some(symbol.clone())));
+        self.added(&symbol);
+        symbol
+    }
+
+    fn replace(&mut self, old: &Arc<Symbol>, new: Symbol) -> Arc<Symbol> {
+        if new.allocation != old.allocation {
+            self.rewrite_storage(old, |_, _| None);
+            self.notes.change(self.state, Fate::Reset, &new);
+        } else if new.has_lasting_storage() {
+            self.notes.kept.insert(new.id);
+        }
+        self.note_if_suspect(&new);
+        if new == **old {
+            return old.clone();
+        }
+        let new = Arc::new(new);
+        self.record(Effect::Symbol(new.id, Some(new.clone())));
+        self.replaced(old, &new);
+        new
+    }
+
+    fn prune(&mut self, parent: SymbolId, stays: impl Fn(&Symbol) -> bool) {
+        let gone: Vec<_> = self.state.members(parent).filter(|member| !stays(member)).cloned().collect();
+        gone.iter().for_each(|member| self.remove(member));
+    }
+
+    /// Keeps the orders of a parent's members distinct.
+    fn move_implicit_last(&mut self, parent: SymbolId, first: u32) {
+        let implicit: Vec<_> = self.state.members(parent).filter(|member| member.implicit).cloned().collect();
+        for (order, symbol) in (first..).zip(implicit).filter(|(order, symbol)| *order != symbol.order) {
+            self.record(Effect::Symbol(symbol.id, Some(Arc::new(Symbol { order, ..Symbol::clone(&symbol) }))));
+        }
+    }
+
+    fn remove(&mut self, root: &Arc<Symbol>) {
+        self.notes.change(self.state, Fate::Removed, root);
+        let symbols: Vec<_> = self.state.subtree(root).cloned().collect();
+        for symbol in &symbols {
+            // With its code gone, an object cannot be terminated.
+            if symbol.kind == Kind::Class {
+                let objects: Vec<_> = self.state.heap.objects_of(symbol.id, ObjectId::MIN).collect();
+                objects.into_iter().for_each(|object| self.free(object));
+            }
+            self.rewrite_storage(symbol, |_, _| None);
+        }
+        for symbol in symbols.iter().rev() {
+            self.record(Effect::Symbol(symbol.id, None));
+            self.removed(symbol);
+        }
+    }
+
+    fn next_order(&self, parent: SymbolId) -> u32 {
+        self.state.members(parent).next_back().map_or(0, |last| last.order.saturating_add(1))
+    }
+}
+
+impl<'a> Site<'a> {
+    fn within(parent: Option<&'a Symbol>) -> Self {
+        Self { parent, order: None, in_new_parent: false }
+    }
+}

@@ -1,0 +1,151 @@
+//! Frames and stacks.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+
+use crate::*;
+
+impl Transaction<'_> {
+    /// Creates a frame with the arguments given, and leaves it off its stack.
+    pub fn create_frame(&mut self, call: Call) -> Result<FrameId> {
+        let (id, frame) = self.new_frame(call)?;
+        self.record(Effect::Frame(id, Some(Arc::new(frame))));
+        Ok(id)
+    }
+
+    /// Creates a frame and pushes it.
+    pub fn call(&mut self, call: Call) -> Result<FrameId> {
+        let (id, frame) = self.new_frame(call)?;
+        self.push(id, frame)?;
+        Ok(id)
+    }
+
+    pub fn push_frame(&mut self, id: FrameId) -> Result<()> {
+        let frame = Frame::clone(self.view().frame(id)?);
+        ensure!(!frame.is_pushed(), WrongState, "frame {id} is on its stack already");
+        self.push(id, frame)
+    }
+
+    pub fn declare_local(&mut self, id: FrameId, name: ArcStr, operand: Option<Operand>) -> Result<()> {
+        let state = self.view();
+        let frame = state.frame(id)?;
+        let procedure = frame.procedure.clone();
+        ensure!(procedure.kind.is_procedure(), WrongKind, "the top level of `{}` has no locals", procedure.name);
+        let is_there = frame.locals.iter().any(|local| state.profile.same_name(&local.symbol.name, &name));
+        ensure!(!is_there, AlreadyDefined, "frame {id} has `{name}` already");
+        let known = state.named(procedure.id, &name).find(|it| it.allocation == Allocation::Local).cloned();
+        let variable = match known {
+            Some(variable) => variable,
+            None if !state.profile.declared_variables => self.define_implicit(procedure.id, name)?,
+            None => return Err(error!(SymbolNotFound, "{} has no local `{name}`; define it", state.title(&procedure))),
+        };
+        let local = self.bind(&variable, operand)?;
+        self.record(Effect::Local(id, variable.id, Some(local)));
+        Ok(())
+    }
+
+    pub fn discard_frame(&mut self, id: FrameId) -> Result<()> {
+        ensure!(!self.state.frame(id)?.is_pushed(), WrongState, "frame {id} is on a stack; pop it instead");
+        self.record(Effect::Frame(id, None));
+        Ok(())
+    }
+
+    /// Returns the result, if the procedure has one. When held, it is in the temporary that has the frame's id.
+    pub fn pop_frame(&mut self, id: FrameId, hold_result: bool) -> Result<Option<Value>> {
+        let frame = self.state.pushed_frame(id)?;
+        let stack = self.state.stack(frame.stack)?;
+        ensure!(stack.top == Some(id), WrongState, "frame {id} is not the top of its stack; pop those above it first");
+        let result = frame.local(frame.procedure.id).and_then(Local::value).cloned();
+        let unlinked = Effect::Stack(frame.stack, Some(Stack { top: frame.caller, ..stack.clone() }));
+        if hold_result {
+            self.write(Cell::Temporary(TemporaryId(id.0)).into(), result.clone().unwrap_or(Value::EMPTY))?;
+        }
+        self.record(unlinked);
+        self.record(Effect::Frame(id, None));
+        Ok(result)
+    }
+
+    pub fn advance_frame(&mut self, id: FrameId, location: Range) -> Result<()> {
+        self.state.pushed_frame(id)?;
+        self.record(Effect::Location(id, location));
+        Ok(())
+    }
+
+    pub fn create_stack(&mut self, id: Option<u64>, name: ArcStr) -> Result<StackId> {
+        let id = StackId(self.new_id(id)?);
+        self.record(Effect::Stack(id, Some(Stack { name, top: None })));
+        Ok(id)
+    }
+
+    /// The main stack is only emptied.
+    pub fn destroy_stack(&mut self, id: StackId) -> Result<()> {
+        while let Some(top) = self.state.stack(id)?.top {
+            self.pop_frame(top, false)?;
+        }
+        if id != StackId::MAIN {
+            self.record(Effect::Stack(id, None));
+        }
+        Ok(())
+    }
+
+    fn new_frame(&mut self, call: Call) -> Result<(FrameId, Frame)> {
+        let procedure = self.view().runnable(call.procedure)?.clone();
+        self.state.stack(call.stack)?;
+        call.environment.iter().try_for_each(|environment| self.check_environment(*environment))?;
+        let module = self.state.symbols.get(procedure.module).cloned();
+        let mut frame = Frame {
+            receiver: self.receiver(&procedure, call.receiver)?,
+            directives: call.directives.or(module.as_ref().map(|module| module.directives())).unwrap_or_default(),
+            location: Range { line: procedure.range.line, column: procedure.range.column, ..Range::default() },
+            procedure,
+            module,
+            stack: call.stack,
+            depth: 0,
+            caller: None,
+            call_site: call.call_site,
+            environment: call.environment,
+            locals: Vec::new(),
+        };
+        let id = FrameId(self.new_id(call.id)?);
+        self.bind_arguments(&mut frame, call.arguments)?;
+        Ok((id, frame))
+    }
+
+    fn receiver(&mut self, procedure: &Symbol, operand: Option<Operand>) -> Result<Option<Value>> {
+        let receiver = operand.map(|operand| self.fetch(operand)).transpose()?;
+        let state = &*self.state;
+        if !state.profile.declared_variables {
+            receiver.iter().try_for_each(|receiver| super::store::check_nesting(0, receiver))?;
+            return Ok(receiver);
+        }
+        let title = || state.title(procedure);
+        match (state.lineage(procedure.id).find(|scope| scope.kind == Kind::Class), &receiver) {
+            (None, None) => {}
+            (None, Some(_)) => return Err(error!(BadArguments, "{} is in no class, so it takes no receiver", title())),
+            (Some(_), None) => {
+                return Err(error!(BadArguments, "{} needs a receiver: an object of its class", title()));
+            }
+            (Some(_), Some(Value::Nothing)) => return Err(error!(ObjectNotSet, "{} is called on Nothing", title())),
+            (Some(class), Some(value)) => {
+                let actual = value.as_object().map(|object| state.object(object)).transpose()?;
+                let fits = actual.is_some_and(|object| object.symbol == class.id);
+                ensure!(fits, TypeMismatch, "{} cannot run on {}", title(), state.brief(value));
+            }
+        }
+        Ok(receiver)
+    }
+
+    fn push(&mut self, id: FrameId, mut frame: Frame) -> Result<()> {
+        let stack = self.state.stack(frame.stack)?.clone();
+        let most = self.limits.stack_depth;
+        frame.caller = stack.top;
+        frame.depth = self.state.depth(&stack).saturating_add(1);
+        ensure!(frame.depth <= most, StackOverflow, "out of stack space at {most} frames; raise --max-stack-depth");
+        self.bind_defaults(&mut frame)?;
+        let linked = Effect::Stack(frame.stack, Some(Stack { top: Some(id), ..stack }));
+        self.record(Effect::Frame(id, Some(Arc::new(frame))));
+        self.record(linked);
+        Ok(())
+    }
+}

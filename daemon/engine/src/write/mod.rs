@@ -1,0 +1,18 @@
+//! Every operation. Each checks the rules against a view, and changes the state only by recording effects.
+
+mod arguments;
+mod define;
+mod frames;
+mod lifetime;
+mod objects;
+mod placement;
+mod receipt;
+mod settle;
+mod store;
+mod transaction;
+
+pub use arguments::{Argument, Call};
+pub use objects::{NewObject, ObjectKind};
+pub use receipt::{Change, Due, DueKind, Fate, Receipt};
+pub use store::Operand;
+pub use transaction::{Batch, Transaction};

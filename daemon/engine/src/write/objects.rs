@@ -1,0 +1,119 @@
+//! Creating objects, and their events.
+
+use std::sync::Arc;
+
+use crate::*;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NewObject {
+    pub id: Option<u64>,
+    pub kind: ObjectKind,
+    /// Its class, or an environment's procedure.
+    pub symbol: Option<SymbolId>,
+    /// Holds it in the temporary that has its id.
+    pub hold: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum ObjectKind {
+    #[default]
+    Instance,
+    List,
+    Map,
+    Environment {
+        parent: Option<ObjectId>,
+    },
+}
+
+impl Transaction<'_> {
+    pub fn create_object(&mut self, new: NewObject) -> Result<ObjectId> {
+        self.settle();
+        let symbol = new.symbol.unwrap_or_default();
+        let contents = match new.kind {
+            ObjectKind::Instance => Contents::Instance,
+            ObjectKind::List => Contents::List(Box::default()),
+            ObjectKind::Map => Contents::Map(Box::default()),
+            ObjectKind::Environment { parent } => Contents::Environment { parent },
+        };
+        match contents {
+            Contents::Environment { parent } => {
+                let procedure = self.state.runnable(symbol)?;
+                ensure!(procedure.kind.is_procedure(), WrongKind, "an environment holds a procedure's variables");
+                parent.iter().try_for_each(|parent| self.check_environment(*parent))?;
+            }
+            Contents::List(_) | Contents::Map(_) if new.symbol.is_none() => {}
+            _ => _ = self.state.class(symbol)?,
+        }
+        let id = ObjectId(self.new_id(new.id)?);
+        self.create(id, symbol, contents, new.hold.then(|| Cell::Temporary(TemporaryId(id.0)).into()))?;
+        Ok(id)
+    }
+
+    /// Uses an object variable as VBA does, creating an object if it is `As New` and holds none.
+    pub fn instantiate(&mut self, route: &Route) -> Result<Option<ObjectId>> {
+        let target = self.view().locate(route)?;
+        let slot = self.assignable(target)?;
+        match (self.state.slot_value(&slot)?, &slot.shape) {
+            (Value::Object(object), _) if !slot.as_new || self.state.heap.get(object).is_some() => Ok(Some(object)),
+            (Value::Nothing | Value::Object(_), Shape::Class(class, _)) if slot.as_new => {
+                let class = self.state.class(*class)?.id;
+                let id = ObjectId(self.new_id(None)?);
+                self.create(id, class, Contents::Instance, Some(slot.place))?;
+                Ok(Some(id))
+            }
+            (_, Shape::Foreign(name)) if slot.as_new => Err(Error::unbound(name)),
+            (Value::Nothing, _) => Ok(None),
+            (other, _) => Err(error!(TypeMismatch, "{} is not an object", self.state.brief(&other))),
+        }
+    }
+
+    /// Makes the event's handlers due, in the order that they subscribed.
+    pub fn raise_event(&mut self, source: ObjectId, event: &str) -> Result<()> {
+        self.settle();
+        let state = &*self.state;
+        let class = state.object(source)?.symbol;
+        let is_declared = state.member(class, event, Kind::Event).is_some();
+        ensure!(is_declared, SymbolNotFound, "{} has no event `{event}`", state.object_name(source));
+        let mut subscribers: Vec<_> = state.heap.subscribers(source).collect();
+        subscribers.sort_by_key(|(_, order)| *order);
+        for (Subscription { listener, variable, .. }, _) in subscribers {
+            let variable = state.symbols.get(variable).filter(|variable| variable.is(Modifiers::WITH_EVENTS));
+            self.notes.due(variable.and_then(|variable| state.handler(variable, event)).map(|handler| Due {
+                kind: DueKind::Handler,
+                object: listener,
+                procedure: handler.id,
+                path: state.path(handler),
+            }));
+        }
+        Ok(())
+    }
+
+    /// Ends the subscription that a field has, and starts the one that its next value needs.
+    pub(super) fn subscribe(&mut self, listener: ObjectId, variable: SymbolId, next: Option<ObjectId>) {
+        let subscription = |source| Subscription { source, listener, variable };
+        let present = self.state.cell(&Cell::Field(listener, variable)).and_then(Value::as_object).map(subscription);
+        if let Some(present) = present.filter(|it| self.state.heap.subscriptions.contains_key(it)) {
+            self.record(Effect::Subscription(present, None));
+        }
+        let listens = || self.state.symbols.get(variable).is_some_and(|variable| variable.is(Modifiers::WITH_EVENTS));
+        if let Some(source) = next.filter(|source| listens() && self.state.heap.get(*source).is_some()) {
+            let order = self.new_id(None).ok();
+            self.record(Effect::Subscription(subscription(source), order));
+        }
+    }
+
+    pub(super) fn check_environment(&self, id: ObjectId) -> Result<()> {
+        let is_environment = matches!(self.state.object(id)?.contents, Contents::Environment { .. });
+        ensure!(is_environment, WrongKind, "{} is not an environment", self.state.object_name(id));
+        Ok(())
+    }
+
+    fn create(&mut self, id: ObjectId, symbol: SymbolId, contents: Contents, holder: Option<Place>) -> Result<()> {
+        let initializing = Life::Initializing(holder.clone().map(Box::new));
+        let life = if self.is_handled(symbol, &initializing) { initializing } else { Life::Alive };
+        let object = Object { symbol, references: 0, life, contents, fields: Vec::new() };
+        self.record(Effect::Object(id, Some(Arc::new(object))));
+        self.notes.due(self.state.due(id));
+        holder.map_or(Ok(()), |holder| self.write(holder, Value::Object(id)))
+    }
+}

@@ -1,0 +1,108 @@
+//! What a batch reports.
+
+use std::collections::BTreeSet;
+
+use crate::*;
+
+const MOST_CHANGES: usize = 10_000;
+const MOST_DIAGNOSTICS: usize = 1_000;
+
+#[derive(Debug, Default)]
+pub struct Receipt {
+    pub revision: u64,
+    pub due: Vec<Due>,
+    pub changes: Vec<Change>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub truncated: bool,
+}
+
+/// A procedure that the runtime must run on an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Due {
+    pub kind: DueKind,
+    pub object: ObjectId,
+    /// The global scope, if the procedure was undefined while it was due.
+    pub procedure: SymbolId,
+    pub path: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DueKind {
+    Initialize,
+    Terminate,
+    Handler,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub fate: Fate,
+    pub path: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Added,
+    Removed,
+    Kept,
+    Reset,
+}
+
+/// A receipt in the making.
+#[derive(Debug, Default)]
+pub(super) struct Notes {
+    receipt: Receipt,
+    /// Variables that were defined again, and not reset so far.
+    pub kept: BTreeSet<SymbolId>,
+    /// Symbols that may have diagnostics.
+    pub suspect: BTreeSet<SymbolId>,
+}
+
+impl Notes {
+    pub fn due(&mut self, due: Option<Due>) {
+        self.receipt.due.extend(due);
+    }
+
+    pub fn change(&mut self, state: &State, fate: Fate, symbol: &Symbol) {
+        self.kept.remove(&symbol.id);
+        if symbol.allocation == Allocation::Local {
+            return;
+        }
+        if self.receipt.changes.len() < MOST_CHANGES {
+            self.receipt.changes.push(Change { fate, path: state.path(symbol), kind: symbol.kind });
+        } else {
+            self.receipt.truncated = true;
+        }
+    }
+
+    pub fn into_receipt(mut self, state: &State) -> Receipt {
+        for symbol in std::mem::take(&mut self.kept).into_iter().filter_map(|id| state.symbols.get(id)) {
+            self.change(state, Fate::Kept, symbol);
+        }
+        let mut receipt = self.receipt;
+        let suspects = self.suspect.into_iter().filter_map(|id| state.symbols.get(id));
+        let mut diagnostics = suspects.flat_map(|symbol| state.own_diagnostics(symbol));
+        receipt.diagnostics = diagnostics.by_ref().take(MOST_DIAGNOSTICS).collect();
+        receipt.truncated |= diagnostics.next().is_some();
+        // The batch itself may have confirmed or freed an object.
+        receipt.due.retain(|due| match due.kind {
+            DueKind::Handler => state.heap.get(due.object).is_some(),
+            kind => state.due(due.object).is_some_and(|still| still.kind == kind),
+        });
+        receipt
+    }
+}
+
+impl State {
+    /// The Initialize and Terminate calls that wait for confirmation, from an object's id on.
+    pub fn waiting(&self, start: ObjectId) -> impl Iterator<Item = Due> {
+        self.heap.waiting.range(start..).filter_map(|object| self.due(*object))
+    }
+
+    pub(super) fn due(&self, id: ObjectId) -> Option<Due> {
+        let object = self.heap.get(id).filter(|object| object.life.is_waiting())?;
+        let kind = if object.life == Life::Terminating { DueKind::Terminate } else { DueKind::Initialize };
+        let procedure = self.lifecycle_handler(object.symbol, &object.life).map(|it| it.id).unwrap_or_default();
+        Some(Due { kind, object: id, procedure, path: self.path_of(procedure).unwrap_or_default() })
+    }
+}

@@ -1,0 +1,186 @@
+use std::mem::take;
+
+use super::{receipt::Notes, settle::Unsettled};
+use crate::*;
+
+/// The terms of a batch.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Batch {
+    pub writer: WriterId,
+    /// Counts the writer's accepted batches from 1.
+    pub sequence: u64,
+    pub expected_revision: Option<u64>,
+    pub dry_run: bool,
+    /// A mirror starts again after losing batches.
+    pub afresh: bool,
+}
+
+/// A batch under way. Call [`Self::end_step`] after each operation, and drop the transaction if any fails.
+#[derive(Debug)]
+pub struct Transaction<'a> {
+    pub(super) state: &'a mut State,
+    history: &'a mut History,
+    pub(super) limits: Limits,
+    batch: Batch,
+    may_write: bool,
+    commit: Commit,
+    step_start: usize,
+    bytes_before: u64,
+    /// The batch's writer and the daemon, recorded once, at the end.
+    writer: Writer,
+    last_minted: u64,
+    pub(super) unsettled: Unsettled,
+    /// Objects that have lost a reference in this step.
+    pub(super) released: Vec<ObjectId>,
+    pub(super) notes: Notes,
+}
+
+impl<'a> Transaction<'a> {
+    pub(crate) fn begin(session: &'a mut Session, batch: Batch) -> Result<Self> {
+        let Session { state, history, limits } = session;
+        let writer = admit(state, batch)?;
+        let mut transaction = Self {
+            last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
+            bytes_before: state.bytes,
+            may_write: state.mirror.is_none() || writer.mirror,
+            state,
+            history,
+            limits: *limits,
+            batch,
+            commit: Commit { gap: batch.afresh, ..Commit::default() },
+            step_start: 0,
+            writer,
+            unsettled: Unsettled::default(),
+            released: Vec::new(),
+            notes: Notes::default(),
+        };
+        if batch.afresh {
+            transaction.reset();
+        }
+        Ok(transaction)
+    }
+
+    /// The state so far, with every definition worked out.
+    pub fn view(&mut self) -> &State {
+        self.settle();
+        self.state
+    }
+
+    /// The state so far, for finding symbols by path. The latest definitions may not be worked out yet.
+    pub fn symbols(&self) -> &State {
+        self.state
+    }
+
+    /// Ends an operation: lets go of what it released, checks the memory, and marks a position in history.
+    pub fn end_step(&mut self) -> Result<()> {
+        self.reap();
+        self.commit.steps.push(self.step_start);
+        self.step_start = self.commit.effects.len();
+        self.check_memory()
+    }
+
+    pub fn commit(mut self) -> Result<Receipt> {
+        self.settle();
+        self.reap();
+        self.check_memory()?;
+        self.record_writers();
+        let mut receipt = take(&mut self.notes).into_receipt(self.state);
+        if !self.commit.effects.is_empty() {
+            ensure!(self.may_write, Mirrored, "the session mirrors a runtime, and only that can change it");
+            if !self.batch.dry_run {
+                self.state.revision += 1;
+                self.commit.revision = self.state.revision;
+                self.history.push(take(&mut self.commit), self.limits.history_bytes);
+            }
+        }
+        receipt.revision = self.state.revision;
+        Ok(receipt)
+    }
+
+    /// Registers a writer, which may be the only one from now on.
+    pub fn grant_writer(&mut self, mirror: bool) -> Result<WriterId> {
+        let last = self.state.writers.get_max().map_or(WriterId::DAEMON, |(last, _)| *last);
+        ensure!(last < WriterId::MAX, LimitExceeded, "a session has at most {} writers", WriterId::MAX.0);
+        let id = WriterId(last.0 + 1);
+        self.record(Effect::Writer(id, Some(Writer { last_id: 0, sequence: 0, mirror })));
+        Ok(id)
+    }
+
+    pub(super) fn record(&mut self, effect: Effect) {
+        let inverse = self.state.apply(effect.clone()).expect("an effect fits the state that it was made from");
+        if self.state.profile.reference_counts {
+            inverse.held(&mut |object| self.released.push(object));
+        }
+        self.commit.effects.push(effect);
+        self.commit.inverses.push(inverse);
+    }
+
+    /// The id that the writer chose, if it is its own and new, or else one of the daemon's.
+    pub(super) fn new_id(&mut self, chosen: Option<u64>) -> Result<u64> {
+        let Some(id) = chosen else {
+            self.last_minted += 1;
+            return Ok(self.last_minted);
+        };
+        let (writer, last) = (self.batch.writer, self.writer.last_id);
+        ensure!(writer != WriterId::DAEMON, BadId, "only a batch with a writer can choose ids; call GrantWriter");
+        ensure!(writer.ids().contains(&id), BadId, "writer {} may pick {:?}, not {id}", writer.0, writer.ids());
+        ensure!(id > last, BadId, "ids must grow, and {id} comes after {last}");
+        self.writer.last_id = id;
+        Ok(id)
+    }
+
+    fn record_writers(&mut self) {
+        let daemon = Writer { last_id: self.last_minted, ..Writer::default() };
+        if self.state.writers.get(&WriterId::DAEMON) != Some(&daemon) {
+            self.record(Effect::Writer(WriterId::DAEMON, Some(daemon)));
+        }
+        if self.batch.writer != WriterId::DAEMON {
+            self.record(Effect::Writer(
+                self.batch.writer,
+                Some(Writer { sequence: self.batch.sequence, ..self.writer }),
+            ));
+        }
+    }
+
+    /// A batch that frees memory is always let through.
+    fn check_memory(&self) -> Result<()> {
+        let most = self.limits.session_bytes;
+        let fits = self.state.bytes <= most.max(self.bytes_before);
+        ensure!(
+            fits,
+            LimitExceeded,
+            "the session would take over {most} bytes; free some, or raise --max-session-bytes"
+        );
+        Ok(())
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        for inverse in self.commit.inverses.drain(..).rev() {
+            self.state.apply(inverse);
+        }
+    }
+}
+
+/// Checks the terms of a batch, and returns how far its writer has come.
+fn admit(state: &State, Batch { writer: id, sequence, expected_revision, afresh, .. }: Batch) -> Result<Writer> {
+    let writer = *state.writers.get(&id).ok_or_else(|| error!(BadId, "writer {} was never granted", id.0))?;
+    ensure!(writer.mirror || !afresh, BadRequest, "only a mirror's writer can start afresh");
+    if id == WriterId::DAEMON {
+        ensure!(sequence == 0, BadRequest, "a sequence number needs a writer; call GrantWriter");
+    } else {
+        let next = writer.sequence.saturating_add(1);
+        let follows = sequence == next || afresh && sequence > next;
+        ensure!(follows, OutOfSequence, "writer {} must send batch {next} next, not {sequence}", id.0);
+    }
+    if let Some(expected) = expected_revision {
+        let actual = state.revision;
+        ensure!(
+            expected == actual,
+            RevisionMismatch,
+            "the session is at revision {actual}, not {expected}; read it again"
+        );
+    }
+    Ok(writer)
+}

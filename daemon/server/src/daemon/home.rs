@@ -1,0 +1,63 @@
+//! The files through which clients find the daemon. Only their owner can read them.
+
+use std::{
+    fs::{self, DirBuilder, File, TryLockError},
+    io::{self, Write},
+    path::Path,
+};
+
+use stillframe_proto::home::Home;
+
+use super::{StartError, token};
+
+/// A home folder that no other daemon can use until this is dropped.
+pub struct ClaimedHome {
+    home: Home,
+    _lock: File,
+}
+
+impl ClaimedHome {
+    pub fn claim(home: &Home) -> Result<Self, StartError> {
+        let folder = home.0.display();
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        let lock = builder.recursive(true).create(&home.0).and_then(|()| File::create(home.0.join("lock")));
+        let lock = lock.map_err(StartError::io(format_args!("write in {folder}")))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { home: home.clone(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => Err(StartError::HomeInUse(folder.to_string())),
+            Err(TryLockError::Error(cause)) => Err(StartError::io(format_args!("lock {folder}"))(cause)),
+        }
+    }
+
+    /// The token that is there, or on first start a new one.
+    pub fn token(&self) -> Result<String, StartError> {
+        let file = self.home.token_file();
+        let token = match fs::read_to_string(&file) {
+            Ok(token) if !token.trim().is_empty() => Ok(token.trim().to_owned()),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => token::generate().and_then(|token| self.write(&file, &token).map(|()| token)),
+        };
+        token.map_err(StartError::io(format_args!("use {}", file.display())))
+    }
+
+    pub fn publish(&self, address: &str) -> Result<(), StartError> {
+        let file = self.home.address_file();
+        self.write(&file, address).map_err(StartError::io(format_args!("write {}", file.display())))
+    }
+
+    /// A temporary file is owner-only from the start, and the rename shows readers all of it or none.
+    fn write(&self, path: &Path, line: &str) -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(&self.home.0)?;
+        writeln!(file, "{line}")?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+impl Drop for ClaimedHome {
+    fn drop(&mut self) {
+        _ = fs::remove_file(self.home.address_file());
+    }
+}

@@ -1,0 +1,71 @@
+use std::sync::Arc;
+
+use stillframe_engine::*;
+use stillframe_proto as pb;
+
+use super::{expression, nonzero};
+use crate::{
+    failure::{Failure, Result},
+    vocabulary,
+};
+
+pub fn definition(definition: Option<pb::Definition>) -> Result<Definition> {
+    let pb::Definition { name, kind, access, r#type, value, modifiers, range: at, members, module, references, id } =
+        definition.ok_or_else(|| Failure::bad_request("set `definition`"))?;
+    let kind = vocabulary::parse_kind(kind)?.ok_or_else(|| Failure::bad_request(format!("`{name}` needs a `kind`")))?;
+    let has_header = module.is_some() || !references.is_empty();
+    Ok(Definition {
+        id: nonzero(id),
+        declaration: Declaration {
+            name: name.into(),
+            kind,
+            access: vocabulary::parse_access(access)?,
+            modifiers: vocabulary::parse_modifiers(&modifiers)?,
+            declared_type: r#type.map(declared_type).transpose()?,
+            value: expression(&value)?.map(Box::new),
+            header: has_header.then(|| header(*module.unwrap_or_default(), references)).transpose()?,
+        },
+        range: range(at),
+        members: members.into_iter().map(|member| self::definition(Some(member))).collect::<Result<_>>()?,
+    })
+}
+
+fn declared_type(declared: pb::DeclaredType) -> Result<DeclaredType> {
+    let dimension = |dimension: &pb::Dimension| {
+        let upper = expression(&dimension.upper)?.ok_or_else(|| Failure::bad_request("a dimension needs `upper`"))?;
+        Ok(Dimension { lower: expression(&dimension.lower)?, upper })
+    };
+    let dimensions: Box<[_]> = declared.dimensions.iter().map(dimension).collect::<Result<_>>()?;
+    Ok(DeclaredType {
+        name: declared.name.into(),
+        dimensions: (declared.array || !dimensions.is_empty()).then_some(dimensions),
+        length: expression(&declared.length)?.map(Box::new),
+    })
+}
+
+fn header(module: pb::ModuleHeader, references: Vec<String>) -> Result<Box<Header>> {
+    Ok(Box::new(Header {
+        directives: directives(module.directives.unwrap_or_default())?,
+        source: module.source.map(|pb::Source { path, text }| Arc::new(Source { path, text })),
+        interfaces: interfaces(module.interfaces),
+        references: references.into_iter().map(Into::into).collect(),
+    }))
+}
+
+pub(super) fn directives(pb::Directives { explicit, compare, base }: pb::Directives) -> Result<Directives> {
+    let base = u8::try_from(base).ok().filter(|base| *base <= 1);
+    Ok(Directives {
+        explicit,
+        compare: vocabulary::parse_compare(compare)?.unwrap_or_default(),
+        base: base.ok_or_else(|| Failure::bad_request("Option Base is 0 or 1"))?,
+    })
+}
+
+pub fn interfaces(statements: Vec<pb::Implements>) -> Vec<Implements> {
+    statements.into_iter().map(|it| Implements { name: it.name.into(), range: range(it.range) }).collect()
+}
+
+pub fn range(range: Option<pb::Range>) -> Range {
+    let pb::Range { line, column, end_line, end_column } = range.unwrap_or_default();
+    Range { line, column, end_line, end_column }
+}

@@ -1,0 +1,73 @@
+//! From the contract's messages to the engine's types.
+
+mod definition;
+mod place;
+mod value;
+
+pub use definition::{definition, interfaces, range};
+pub use place::{argument, call, operand, route};
+use stillframe_engine::{FrameId, Profile, Settings, State, SymbolId};
+use stillframe_expr::Expr;
+use stillframe_proto::{self as pb, symbol_ref::By};
+pub use value::{bounds, values};
+
+use crate::{
+    failure::{Failure, Result},
+    vocabulary::known,
+};
+
+/// The contract's zero means "none".
+pub fn nonzero(id: u64) -> Option<u64> {
+    (id != 0).then_some(id)
+}
+
+pub fn optional_symbol(state: &State, symbol: Option<pb::SymbolRef>) -> Result<Option<SymbolId>> {
+    Ok(match symbol.and_then(|symbol| symbol.by) {
+        None => None,
+        Some(By::Path(path)) if path.is_empty() => None,
+        Some(By::Path(path)) => Some(state.find(&path)?.id),
+        Some(By::Id(0)) => Some(SymbolId::GLOBAL),
+        Some(By::Id(id)) => Some(state.symbol(SymbolId(id))?.id),
+    })
+}
+
+pub fn symbol(state: &State, symbol: Option<pb::SymbolRef>) -> Result<SymbolId> {
+    optional_symbol(state, symbol)?.ok_or_else(|| Failure::bad_request("name a symbol, by `path` or by `id`"))
+}
+
+/// A symbol, or else the default scope.
+pub fn scope(state: &State, symbol: Option<pb::SymbolRef>) -> Result<SymbolId> {
+    Ok(optional_symbol(state, symbol)?.unwrap_or_else(|| state.default_scope()))
+}
+
+pub fn frame_or_current(state: &State, frame: u64) -> Result<FrameId> {
+    Ok(nonzero(frame).map_or_else(|| state.current_frame(), |id| Ok(FrameId(id)))?)
+}
+
+pub fn profile(profile: Option<pb::Profile>) -> Result<Profile> {
+    let profile = profile.unwrap_or_default();
+    let preset = match known(profile.preset)? {
+        pb::Preset::Unspecified | pb::Preset::Vba => Profile::VBA,
+        pb::Preset::Dynamic => Profile::DYNAMIC,
+    };
+    Ok(Profile {
+        ignore_case: profile.ignore_case.unwrap_or(preset.ignore_case),
+        declared_variables: profile.declared_variables.unwrap_or(preset.declared_variables),
+        reference_counts: profile.reference_counts.unwrap_or(preset.reference_counts),
+        tiered_lookup: profile.tiered_lookup.unwrap_or(preset.tiered_lookup),
+    })
+}
+
+pub fn settings(changes: Option<pb::Settings>, present: Settings) -> Settings {
+    let pb::Settings { defaults, lifecycle } = changes.unwrap_or_default();
+    Settings { defaults: defaults.unwrap_or(present.defaults), lifecycle: lifecycle.unwrap_or(present.lifecycle) }
+}
+
+/// Empty text is no expression.
+fn expression(text: &str) -> Result<Option<Expr>> {
+    let parsed = (!text.is_empty()).then(|| stillframe_expr::parse(text)).transpose();
+    parsed.map_err(|error| {
+        let failure = Failure::from(stillframe_engine::Error::from(error));
+        Failure { message: format!("in `{}`: {}", crate::encode::prefix(text, 100), failure.message), ..failure }
+    })
+}

@@ -1,0 +1,96 @@
+use std::sync::Arc;
+
+use stillframe_engine::*;
+use stillframe_expr::Scalar;
+use stillframe_proto::{self as pb, callable, value::Kind};
+
+use super::{nonzero, symbol};
+use crate::{
+    failure::{Failure, Result},
+    vocabulary::known,
+};
+
+/// Its recursion is bounded by the protobuf decoder's own limit.
+pub(super) fn value(state: &State, value: pb::Value) -> Result<Value> {
+    if value.partial {
+        return Err(Failure::bad_request("a partial value cannot be stored; give its place instead"));
+    }
+    let Some(kind) = value.kind else { return Ok(Value::EMPTY) };
+    Ok(match kind {
+        Kind::Marker(marker) => match known(marker)? {
+            pb::Marker::Unspecified => return Err(Failure::bad_request("the value's marker is unspecified")),
+            pb::Marker::Empty => Value::EMPTY,
+            pb::Marker::Null => Scalar::Null.into(),
+            pb::Marker::Nothing => Value::Nothing,
+            pb::Marker::Missing => Value::Missing,
+            pb::Marker::NotCaptured => Value::NotCaptured,
+        },
+        Kind::Boolean(boolean) => Scalar::Boolean(boolean).into(),
+        Kind::Uint8(number) => Scalar::Byte(narrow(number, "uint8")?).into(),
+        Kind::Int16(number) => Scalar::Integer(narrow(number, "int16")?).into(),
+        Kind::Int32(number) => Scalar::Long(number).into(),
+        Kind::Int64(number) => Scalar::LongLong(number).into(),
+        Kind::Float32(number) => Scalar::Single(number).into(),
+        Kind::Float64(number) => Scalar::Double(number).into(),
+        Kind::Currency(amount) => Scalar::Currency(amount).into(),
+        Kind::Date(days) => Scalar::Date(days).into(),
+        Kind::Text(text) => Scalar::String(text.into()).into(),
+        Kind::ErrorCode(code) => Value::ErrorCode(code),
+        Kind::Decimal(text) => Value::Decimal(digits(text, 2)?),
+        Kind::BigInteger(text) => Value::BigInteger(digits(text, 1)?),
+        Kind::Binary(bytes) => Value::Bytes(Arc::new(bytes)),
+        Kind::Opaque(pb::Opaque { type_name, text }) => Value::Opaque(Arc::new(Opaque { type_name, text })),
+        Kind::Object(reference) => Value::Object(object(state, reference.id)?),
+        Kind::Symbol(reference) => Value::Symbol(state.module(symbol(state, Some(reference))?)?.id),
+        Kind::Callable(given) => Value::Callable(Arc::new(callable(state, given)?)),
+        Kind::Array(array) => {
+            let untyped = Compound::array(bounds(&array.bounds), values(state, array.elements)?)?;
+            state.conform(untyped.into(), &Shape::array(state.find_type(&array.element_type), [], false))?
+        }
+        Kind::Record(record) => {
+            let field = |it: pb::Field| Ok((it.name.into(), self::value(state, it.value.unwrap_or_default())?));
+            let untyped = Compound::record(record.fields.into_iter().map(field).collect::<Result<_>>()?);
+            state.conform(untyped.into(), &state.find_type(&record.r#type))?
+        }
+    })
+}
+
+pub fn values(state: &State, values: Vec<pb::Value>) -> Result<Vec<Value>> {
+    values.into_iter().map(|given| value(state, given)).collect()
+}
+
+pub fn bounds(dimensions: &[pb::Bounds]) -> Vec<Bounds> {
+    dimensions.iter().map(|&pb::Bounds { lower, upper }| Bounds { lower, upper }).collect()
+}
+
+fn object(state: &State, id: u64) -> Result<ObjectId> {
+    Ok(state.object(ObjectId(id)).map(|_| ObjectId(id))?)
+}
+
+fn callable(state: &State, callable: pb::Callable) -> Result<Callable> {
+    Ok(Callable {
+        procedure: state.runnable(symbol(state, callable.procedure)?)?.id,
+        environment: nonzero(callable.environment).map(|id| object(state, id)).transpose()?,
+        context: match callable.context {
+            None => None,
+            Some(callable::Context::Owner(class)) => {
+                Some(CallContext::Owner(state.class(symbol(state, Some(class))?)?.id))
+            }
+            Some(callable::Context::Receiver(receiver)) => Some(CallContext::Receiver(object(state, receiver.id)?)),
+        },
+    })
+}
+
+fn narrow<Wide: Copy + std::fmt::Display, Narrow: TryFrom<Wide>>(number: Wide, name: &str) -> Result<Narrow> {
+    number.try_into().map_err(|_| Failure::new(pb::Reason::Overflow, format!("{number} does not fit in {name}")))
+}
+
+/// A signed number, as at most this many groups of digits with a point between them.
+fn digits(text: String, groups: usize) -> Result<arcstr::ArcStr> {
+    let is_digits = |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit());
+    if text.strip_prefix('-').unwrap_or(&text).splitn(groups, '.').all(is_digits) {
+        Ok(text.into())
+    } else {
+        Err(Failure::bad_request(format!("`{text}` is not a number in decimal digits")))
+    }
+}

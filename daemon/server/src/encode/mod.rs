@@ -1,0 +1,31 @@
+//! From the engine's types to the contract's messages.
+
+mod program;
+mod receipt;
+mod symbol;
+mod value;
+
+pub use program::{frame, object, variable};
+pub use receipt::{diagnostic, due, receipt};
+use stillframe_engine::{Directives, Range, Shape};
+use stillframe_proto as pb;
+pub use symbol::{resolution, symbol};
+pub use value::value;
+
+pub fn type_text(shape: &Option<Shape>) -> String {
+    shape.as_ref().map(Shape::to_string).unwrap_or_default()
+}
+
+/// The start of a text, in whole characters that take at most so many bytes.
+pub fn prefix(text: &str, bytes: usize) -> &str {
+    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
+fn range(range: Range) -> Option<pb::Range> {
+    let Range { line, column, end_line, end_column } = range;
+    (range != Range::default()).then_some(pb::Range { line, column, end_line, end_column })
+}
+
+fn directives(Directives { explicit, compare, base }: Directives) -> Option<pb::Directives> {
+    Some(pb::Directives { explicit, compare: crate::vocabulary::compare(compare).into(), base: base.into() })
+}

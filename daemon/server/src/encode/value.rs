@@ -1,0 +1,120 @@
+//! Values, cut to a budget: an array can have billions of elements.
+
+use stillframe_engine::{CallContext, Compound, Layout, ObjectId, State, SymbolId, Value};
+use stillframe_expr::Scalar;
+use stillframe_proto::{self as pb, Marker, callable, value::Kind};
+
+use super::prefix;
+
+/// A value that was asked for: a string comes whole.
+pub fn value(state: &State, value: &Value) -> pb::Value {
+    let bytes = if matches!(value, Value::Compound(_)) { 1 << 20 } else { usize::MAX };
+    Encoder { state, parts: 1_000, bytes }.value(value)
+}
+
+/// One of many values in a list.
+pub(super) fn preview(state: &State, value: &Value) -> pb::Value {
+    Encoder { state, parts: 20, bytes: 1 << 10 }.value(value)
+}
+
+struct Encoder<'a> {
+    state: &'a State,
+    /// What is left of the budget.
+    parts: usize,
+    bytes: usize,
+}
+
+impl Encoder<'_> {
+    fn value(&mut self, value: &Value) -> pb::Value {
+        match value {
+            Value::Scalar(scalar) => self.scalar(scalar),
+            Value::Nothing => Marker::Nothing.into(),
+            Value::Missing => Marker::Missing.into(),
+            Value::NotCaptured => Marker::NotCaptured.into(),
+            Value::ErrorCode(code) => Kind::ErrorCode(*code).into(),
+            Value::Decimal(digits) => self.text(digits, Kind::Decimal),
+            Value::BigInteger(digits) => self.text(digits, Kind::BigInteger),
+            Value::Bytes(bytes) => {
+                let shown = &bytes[..bytes.len().min(self.bytes)];
+                self.bytes -= shown.len();
+                pb::Value { kind: Some(Kind::Binary(shown.to_vec())), partial: shown.len() < bytes.len() }
+            }
+            Value::Opaque(opaque) => {
+                self.text(&opaque.text, |text| Kind::Opaque(pb::Opaque { type_name: opaque.type_name.clone(), text }))
+            }
+            Value::Compound(compound) => self.compound(compound),
+            Value::Object(object) => Kind::Object(self.object(*object)).into(),
+            Value::Symbol(symbol) => Kind::Symbol(self.symbol(*symbol)).into(),
+            Value::Callable(callable) => Kind::Callable(pb::Callable {
+                procedure: Some(self.symbol(callable.procedure)),
+                environment: callable.environment.unwrap_or_default().0,
+                context: callable.context.map(|context| match context {
+                    CallContext::Owner(class) => callable::Context::Owner(self.symbol(class)),
+                    CallContext::Receiver(receiver) => callable::Context::Receiver(self.object(receiver)),
+                }),
+            })
+            .into(),
+        }
+    }
+
+    fn scalar(&mut self, scalar: &Scalar) -> pb::Value {
+        match *scalar {
+            Scalar::Empty => Marker::Empty.into(),
+            Scalar::Null => Marker::Null.into(),
+            Scalar::Boolean(boolean) => Kind::Boolean(boolean).into(),
+            Scalar::Byte(number) => Kind::Uint8(number.into()).into(),
+            Scalar::Integer(number) => Kind::Int16(number.into()).into(),
+            Scalar::Long(number) => Kind::Int32(number).into(),
+            Scalar::LongLong(number) => Kind::Int64(number).into(),
+            Scalar::Single(number) => Kind::Float32(number).into(),
+            Scalar::Double(number) => Kind::Float64(number).into(),
+            Scalar::Currency(amount) => Kind::Currency(amount).into(),
+            Scalar::Date(days) => Kind::Date(days).into(),
+            Scalar::String(ref text) => self.text(text, Kind::Text),
+        }
+    }
+
+    fn text(&mut self, text: &str, kind: impl FnOnce(String) -> Kind) -> pb::Value {
+        let shown = prefix(text, self.bytes);
+        self.bytes -= shown.len();
+        pb::Value { kind: Some(kind(shown.to_owned())), partial: shown.len() < text.len() }
+    }
+
+    fn compound(&mut self, compound: &Compound) -> pb::Value {
+        let count = compound.count();
+        let mut parts = Vec::new();
+        while (parts.len() as u64) < count && self.parts > 0 {
+            self.parts -= 1;
+            parts.push(self.value(&compound.get(parts.len() as u64)));
+        }
+        let partial = (parts.len() as u64) < count || parts.iter().any(|part| part.partial);
+        let kind = match &compound.layout {
+            Layout::Array(array) => Kind::Array(pb::Array {
+                element_type: self.state.type_path(&array.element),
+                bounds: array.bounds.iter().map(|at| pb::Bounds { lower: at.lower, upper: at.upper }).collect(),
+                elements: parts,
+            }),
+            Layout::Record(record) => {
+                let fields = record.fields.iter().zip(parts);
+                let fields =
+                    fields.map(|(field, value)| pb::Field { name: field.name.to_string(), value: Some(value) });
+                Kind::Record(pb::Record { r#type: self.state.type_path(&compound.shape()), fields: fields.collect() })
+            }
+        };
+        pb::Value { kind: Some(kind), partial }
+    }
+
+    fn object(&self, id: ObjectId) -> pb::ObjectRef {
+        let object = self.state.object(id).ok();
+        pb::ObjectRef {
+            id: id.0,
+            type_name: object.map(|object| self.state.type_name(object).to_owned()).unwrap_or_default(),
+            freed: object.is_none(),
+            length: object.and_then(|object| object.length()),
+        }
+    }
+
+    fn symbol(&self, id: SymbolId) -> pb::SymbolRef {
+        self.state.path_of(id).map_or(id.0.into(), Into::into)
+    }
+}

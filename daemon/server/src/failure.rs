@@ -1,0 +1,60 @@
+//! A failed request, and the gRPC status that reports it.
+
+use std::collections::HashMap;
+
+use stillframe_engine as engine;
+use stillframe_proto::{ERROR_DOMAIN, OPERATION_KEY, Reason};
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+/// A status travels in headers, which clients cap near 8 KiB, and holds its message twice, escaped.
+const LONGEST_MESSAGE: usize = 1000;
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub struct Failure {
+    pub reason: Reason,
+    pub message: String,
+    /// The index of the operation at fault.
+    pub operation: Option<usize>,
+}
+
+impl Failure {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), operation: None }
+    }
+
+    pub fn bad_request(message: impl Into<String>) -> Self {
+        Self::new(Reason::BadRequest, message)
+    }
+}
+
+impl From<engine::Error> for Failure {
+    fn from(error: engine::Error) -> Self {
+        Self::new(crate::vocabulary::reason(error.reason), error.message.as_str())
+    }
+}
+
+impl From<Failure> for Status {
+    fn from(Failure { reason, message, operation }: Failure) -> Self {
+        let metadata = HashMap::from_iter(operation.map(|index| (OPERATION_KEY.to_owned(), index.to_string())));
+        let details = ErrorDetails::with_error_info(reason.name(), ERROR_DOMAIN, metadata);
+        Self::with_error_details(code(reason), crate::encode::prefix(&message, LONGEST_MESSAGE), details)
+    }
+}
+
+fn code(reason: Reason) -> Code {
+    use Reason::*;
+    match reason {
+        BadToken => Code::Unauthenticated,
+        SessionNotFound | SymbolNotFound | FrameNotFound | StackNotFound | ObjectNotFound | TemporaryNotFound
+        | UnboundName => Code::NotFound,
+        NameTaken | AlreadyDefined => Code::AlreadyExists,
+        RevisionMismatch | OutOfSequence => Code::Aborted,
+        LimitExceeded | StackOverflow => Code::ResourceExhausted,
+        OutOfBounds | Overflow | PositionNotKept => Code::OutOfRange,
+        Mirrored | WrongState | ObjectHeld | ObjectNotSet | NoValue | NeedsRuntime => Code::FailedPrecondition,
+        _ => Code::InvalidArgument,
+    }
+}

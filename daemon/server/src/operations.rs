@@ -1,0 +1,155 @@
+//! Each operation, from its request to the engine and back. One implementation serves a unary call and a batch.
+
+use stillframe_engine::{FrameId, NewObject, ObjectId, ObjectKind, StackId, TemporaryId, Transaction};
+use stillframe_proto::{self as pb, push_frame_request};
+
+use crate::{
+    decode::{self, nonzero},
+    encode,
+    failure::{Failure, Result},
+    queries::Query,
+    vocabulary::known,
+};
+
+pub trait Operation {
+    /// Its receipt is left for the caller to fill in.
+    type Response;
+
+    fn run(self, transaction: &mut Transaction) -> Result<Self::Response>;
+}
+
+/// Each entry reads `Request(request, transaction) -> Response { body }`, where the body's value is the response, or
+/// `Request(request, transaction) => Response { body }` for a response that holds only a receipt.
+macro_rules! operations {
+    ($($request:ident($this:pat, $transaction:ident) $arrow:tt $response:ident $body:block)*) => {$(
+        impl Operation for pb::$request {
+            type Response = pb::$response;
+
+            fn run(self, $transaction: &mut Transaction) -> Result<pb::$response> {
+                let $this = self;
+                operations!(@answer $arrow $body)
+            }
+        }
+    )*};
+    (@answer -> $body:block) => { Ok($body) };
+    (@answer => $body:block) => {{
+        $body;
+        Ok(Default::default())
+    }};
+}
+
+operations! {
+    ConfigureSessionRequest(request, tx) => ConfigureSessionResponse {
+        tx.configure(decode::settings(request.settings, tx.symbols().settings()))
+    }
+    ResetSessionRequest(_, tx) => ResetSessionResponse { tx.reset() }
+
+    DefineRequest(request, tx) -> DefineResponse {
+        let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
+        pb::DefineResponse { receipt: None, symbol: tx.define(parent, decode::definition(request.definition)?)?.0 }
+    }
+    RedefineRequest(request, tx) -> RedefineResponse {
+        let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
+        pb::RedefineResponse { receipt: None, symbol: tx.redefine(parent, decode::definition(request.definition)?)?.0 }
+    }
+    ReplaceModuleRequest(request, tx) -> ReplaceModuleResponse {
+        let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
+        let module = tx.replace_module(parent, decode::definition(request.definition)?)?;
+        pb::ReplaceModuleResponse { receipt: None, symbol: module.0 }
+    }
+    UndefineRequest(request, tx) => UndefineResponse { tx.undefine(decode::symbol(tx.symbols(), request.symbol)?)? }
+    UnloadModuleRequest(request, tx) => UnloadModuleResponse {
+        tx.unload_module(decode::symbol(tx.symbols(), request.module)?)?
+    }
+    ComposeClassRequest(request, tx) => ComposeClassResponse {
+        tx.compose_class(decode::symbol(tx.symbols(), request.symbol)?, decode::interfaces(request.interfaces))?
+    }
+    ResolveRequest(request, tx) -> ResolveResponse { read(request.at, request, tx)? }
+
+    GetValueRequest(request, tx) -> GetValueResponse { read(request.at, request, tx)? }
+    SetValueRequest(request, tx) => SetValueResponse {
+        let (route, operand) = (decode::route(tx.view(), request.place)?, decode::operand(tx.view(), request.to)?);
+        tx.set_value(&route, operand.ok_or_else(|| Failure::bad_request("set `to` to a value or a place"))?)?
+    }
+    DeleteValueRequest(request, tx) => DeleteValueResponse {
+        let route = decode::route(tx.view(), request.place)?;
+        tx.delete_value(&route)?
+    }
+    ResizeArrayRequest(request, tx) => ResizeArrayResponse {
+        let route = decode::route(tx.view(), request.place)?;
+        tx.resize_array(&route, decode::bounds(&request.bounds), request.preserve)?
+    }
+    HoldRequest(request, tx) -> HoldResponse {
+        let operand = decode::operand(tx.view(), request.operand)?;
+        let operand = operand.ok_or_else(|| Failure::bad_request("set `operand` to a value or a place"))?;
+        pb::HoldResponse { receipt: None, temporary: tx.hold(nonzero(request.id), operand)?.0 }
+    }
+    ReleaseRequest(request, tx) => ReleaseResponse { tx.release(TemporaryId(request.temporary))? }
+
+    CreateFrameRequest(request, tx) -> CreateFrameResponse {
+        let call = decode::call(tx.view(), request.call.unwrap_or_default())?;
+        pb::CreateFrameResponse { receipt: None, frame: tx.create_frame(call)?.0 }
+    }
+    DeclareLocalRequest(request, tx) => DeclareLocalResponse {
+        let variable = decode::argument(tx.view(), request.variable.unwrap_or_default())?;
+        tx.declare_local(FrameId(request.frame), variable.name.unwrap_or_default(), variable.operand)?
+    }
+    PushFrameRequest(request, tx) -> PushFrameResponse {
+        let frame = match request.frame.ok_or_else(|| Failure::bad_request("set `call` or `created`"))? {
+            push_frame_request::Frame::Created(frame) => tx.push_frame(FrameId(frame)).map(|()| frame)?,
+            push_frame_request::Frame::Call(call) => {
+                let call = decode::call(tx.view(), call)?;
+                tx.call(call)?.0
+            }
+        };
+        pb::PushFrameResponse { receipt: None, frame }
+    }
+    DiscardFrameRequest(request, tx) => DiscardFrameResponse { tx.discard_frame(FrameId(request.frame))? }
+    PopFrameRequest(request, tx) -> PopFrameResponse {
+        let frame = decode::frame_or_current(tx.symbols(), request.frame)?;
+        let result = tx.pop_frame(frame, request.hold_result)?.map(|result| encode::value(tx.symbols(), &result));
+        pb::PopFrameResponse { receipt: None, result, temporary: if request.hold_result { frame.0 } else { 0 } }
+    }
+    AdvanceFrameRequest(request, tx) => AdvanceFrameResponse {
+        tx.advance_frame(decode::frame_or_current(tx.symbols(), request.frame)?, decode::range(request.location))?
+    }
+    CreateStackRequest(request, tx) -> CreateStackResponse {
+        pb::CreateStackResponse { receipt: None, stack: tx.create_stack(nonzero(request.id), request.name.into())?.0 }
+    }
+    DestroyStackRequest(request, tx) => DestroyStackResponse { tx.destroy_stack(StackId(request.stack))? }
+
+    CreateObjectRequest(request, tx) -> CreateObjectResponse {
+        let kind = match known(request.kind)? {
+            pb::ObjectKind::Environment => ObjectKind::Environment { parent: nonzero(request.parent).map(ObjectId) },
+            _ if request.parent != 0 => return Err(Failure::bad_request("only an environment has a parent")),
+            pb::ObjectKind::Unspecified | pb::ObjectKind::Instance => ObjectKind::Instance,
+            pb::ObjectKind::List => ObjectKind::List,
+            pb::ObjectKind::Map => ObjectKind::Map,
+        };
+        let symbol = decode::optional_symbol(tx.symbols(), request.symbol)?;
+        let object = tx.create_object(NewObject { id: nonzero(request.id), kind, symbol, hold: request.hold })?;
+        pb::CreateObjectResponse { receipt: None, object: object.0 }
+    }
+    InstantiateRequest(request, tx) -> InstantiateResponse {
+        let route = decode::route(tx.view(), request.place)?;
+        pb::InstantiateResponse { receipt: None, object: tx.instantiate(&route)?.unwrap_or_default().0 }
+    }
+    DestroyObjectRequest(request, tx) => DestroyObjectResponse {
+        tx.destroy_object(ObjectId(request.object), request.force)?
+    }
+    ConfirmRequest(request, tx) => ConfirmResponse { tx.confirm(ObjectId(request.object), request.failed)? }
+    SpliceListRequest(request, tx) => SpliceListResponse {
+        let items = decode::values(tx.view(), request.items)?;
+        tx.splice_list(ObjectId(request.object), request.start, request.remove, items)?
+    }
+    RaiseEventRequest(request, tx) => RaiseEventResponse { tx.raise_event(ObjectId(request.object), &request.event)? }
+    SweepHeapRequest(_, tx) -> SweepHeapResponse { pb::SweepHeapResponse { receipt: None, freed: tx.sweep() } }
+}
+
+/// A read in a batch sees the operations before it.
+fn read<Q: Query>(at: Option<pb::Position>, query: Q, transaction: &mut Transaction) -> Result<Q::Response> {
+    match at {
+        Some(_) => Err(Failure::bad_request("a read in a batch cannot look at the past")),
+        None => query.answer(transaction.view()),
+    }
+}

@@ -1,0 +1,28 @@
+use stillframe_engine::{Route, State};
+use stillframe_proto as pb;
+
+use super::Query;
+use crate::{decode, encode, failure::Result, paging::Window};
+
+impl Query for pb::GetValueRequest {
+    type Response = pb::GetValueResponse;
+
+    fn answer(self, state: &State) -> Result<Self::Response> {
+        let (value, shape) = state.read(&decode::route(state, self.place)?)?;
+        Ok(Self::Response { revision: 0, value: Some(encode::value(state, &value)), r#type: encode::type_text(&shape) })
+    }
+}
+
+impl Query for pb::ListVariablesRequest {
+    type Response = pb::ListVariablesResponse;
+
+    fn answer(self, state: &State) -> Result<Self::Response> {
+        list(state, &decode::route(state, self.place)?, self.page.into())
+    }
+}
+
+pub(super) fn list(state: &State, route: &Route, window: Window) -> Result<pb::ListVariablesResponse> {
+    let listing = state.list(route, window.start)?;
+    let (variables, next) = window.fill_counting(listing.variables.map(|variable| encode::variable(state, variable)));
+    Ok(pb::ListVariablesResponse { revision: 0, variables, named: listing.named, indexed: listing.indexed, next })
+}

@@ -1,0 +1,83 @@
+//! The enums that the engine and the contract both have, each paired once.
+
+use stillframe_engine::{self as engine, Modifiers};
+use stillframe_proto as pb;
+
+use crate::failure::{Failure, Result};
+
+/// A function from an enum to one whose variants have the same names.
+macro_rules! same_names {
+    ($function:ident: $from:ty => $to:ty { $($variant:ident),* $(,)? }) => {
+        pub fn $function(value: $from) -> $to {
+            match value {
+                $(<$from>::$variant => <$to>::$variant,)*
+            }
+        }
+    };
+    ($function:ident, $inverse:ident: $from:ty => $to:ty { $($variant:ident),* $(,)? }) => {
+        same_names!($function: $from => $to { $($variant),* });
+
+        /// `None` for the unspecified value.
+        pub fn $inverse(number: i32) -> Result<Option<$from>> {
+            Ok(match known::<$to>(number)? {
+                <$to>::Unspecified => None,
+                $(<$to>::$variant => Some(<$from>::$variant),)*
+            })
+        }
+    };
+}
+
+/// Refuses a number that this version of the contract does not have, where a getter would give the default.
+pub fn known<E: TryFrom<i32>>(number: i32) -> Result<E> {
+    let name = std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
+    E::try_from(number).map_err(|_| Failure::bad_request(format!("{number} is not a known {name}")))
+}
+
+same_names!(kind, parse_kind: engine::Kind => pb::SymbolKind {
+    Project, Module, Class, Variable, Constant, Enum, EnumMember, Type, Field, Sub, Function, PropertyGet, PropertyLet,
+    PropertySet, Declare, Event, Parameter, Local, PredeclaredInstance, ConditionalConstant,
+});
+same_names!(access, parse_access: engine::Access => pb::Access { Private, Friend, Public });
+same_names!(compare, parse_compare: engine::Compare => pb::Compare { Binary, Text, Database });
+same_names!(allocation: engine::Allocation => pb::Allocation { None, Global, Module, Instance, Local });
+same_names!(fate: engine::Fate => pb::Fate { Added, Removed, Kept, Reset });
+same_names!(due_kind: engine::DueKind => pb::DueKind { Initialize, Terminate, Handler });
+same_names!(tier: engine::Tier => pb::Tier {
+    Local, Enclosing, Module, Project, ProjectMember, LibraryModule, LibraryMember, Global, Qualified,
+});
+same_names!(reason: engine::Reason => pb::Reason {
+    BadRequest, RevisionMismatch, BadId, OutOfSequence, Mirrored, PositionNotKept, LimitExceeded, StackOverflow,
+    SymbolNotFound, AlreadyDefined, WrongKind, UnboundName, AmbiguousName, Syntax, TypeMismatch, Overflow,
+    DivisionByZero, OutOfBounds, NotAssignable, NoValue, ObjectNotSet, NeedsRuntime, FrameNotFound, StackNotFound,
+    WrongState, BadArguments, ObjectNotFound, ObjectHeld, TemporaryNotFound, ConstantRequired, Circular, EmptyRange,
+    BadType, ArgumentRequired, InconsistentProperty, BadInterface, MissingMember, SignatureMismatch, BadEvent,
+});
+
+const MODIFIERS: [(Modifiers, pb::Modifier); 14] = [
+    (Modifiers::STATIC, pb::Modifier::Static),
+    (Modifiers::AS_NEW, pb::Modifier::AsNew),
+    (Modifiers::WITH_EVENTS, pb::Modifier::WithEvents),
+    (Modifiers::BY_VAL, pb::Modifier::ByVal),
+    (Modifiers::BY_REF, pb::Modifier::ByRef),
+    (Modifiers::OPTIONAL, pb::Modifier::Optional),
+    (Modifiers::PARAM_ARRAY, pb::Modifier::ParamArray),
+    (Modifiers::DEFAULT_MEMBER, pb::Modifier::DefaultMember),
+    (Modifiers::PREDECLARED, pb::Modifier::Predeclared),
+    (Modifiers::EXPOSED, pb::Modifier::Exposed),
+    (Modifiers::GLOBAL_NAMESPACE, pb::Modifier::GlobalNamespace),
+    (Modifiers::DOCUMENT, pb::Modifier::Document),
+    (Modifiers::PRIVATE_MODULE, pb::Modifier::PrivateModule),
+    (Modifiers::LIBRARY, pb::Modifier::Library),
+];
+
+pub fn modifiers(set: Modifiers) -> Vec<i32> {
+    MODIFIERS.iter().filter(|(flag, _)| set.contains(*flag)).map(|(_, modifier)| (*modifier).into()).collect()
+}
+
+pub fn parse_modifiers(numbers: &[i32]) -> Result<Modifiers> {
+    let flag = |number: &i32| {
+        let pair = MODIFIERS.iter().find(|(_, modifier)| i32::from(*modifier) == *number);
+        pair.map(|(flag, _)| *flag).ok_or_else(|| Failure::bad_request(format!("{number} is not a known Modifier")))
+    };
+    numbers.iter().map(flag).collect()
+}
