@@ -1,1 +1,30 @@
-fn main() {}
+//! The `stillframe` binary. Every command but `serve` is an ordinary gRPC client.
+
+mod answer;
+mod arguments;
+mod commands;
+mod failure;
+mod terminal;
+mod words;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tokio::runtime::Runtime;
+
+use crate::{arguments::Arguments, failure::Failure};
+
+fn main() -> ExitCode {
+    run(Arguments::parse()).unwrap_or_else(|failure| {
+        terminal::note(&format!("error: {failure}"));
+        failure.exit_code()
+    })
+}
+
+fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let runtime = Runtime::new()?;
+    let outcome = runtime.block_on(commands::run(arguments));
+    // A signal may have cut a load short, and its files need not be read to the end.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,137 @@
+//! The command line. The comments here are its help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+#[derive(Parser)]
+#[command(version, about, after_help = "Exit status: 0 success, 1 a failure or a negative answer, 2 a usage error.")]
+pub struct Arguments {
+    /// The session's name or UUID [default: the newest session]
+    #[arg(long, global = true, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub session: Option<String>,
+    /// Print JSON, for scripts
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the daemon
+    Serve(Serve),
+    /// Exit with 0 only if the daemon is serving
+    Health,
+    /// Print the bearer token
+    Token,
+    /// List the sessions, newest first
+    Sessions,
+    /// Create or update a session from VBA source
+    Load(Load),
+    #[command(flatten)]
+    InSession(SessionCommand),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum SessionCommand {
+    /// Drop a session's frames, objects and values
+    Reset,
+    /// Delete a session
+    Close,
+    /// List the main project's modules and classes
+    Modules,
+    /// List a module's declarations
+    Members { module: String },
+    /// Say what a name means
+    Resolve {
+        /// A name, possibly qualified: Post, Ledger.Post
+        name: String,
+        /// What kind of thing is wanted
+        #[arg(long, value_enum, default_value_t)]
+        context: Context,
+        #[command(flatten)]
+        origin: Origin,
+    },
+    /// Print the value of a variable or an expression
+    Get {
+        /// Such as 'Ledger.totals(3).count'
+        #[arg(value_name = "EXPR", allow_negative_numbers = true)]
+        expression: String,
+        #[command(flatten)]
+        origin: Origin,
+    },
+    /// Store a value in a variable, field or element
+    Set {
+        /// Such as 'Ledger.totals(3).count'
+        #[arg(value_name = "EXPR")]
+        expression: String,
+        /// An expression, such as 42, '"text"' or Nothing
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+        #[command(flatten)]
+        origin: Origin,
+    },
+    /// Show every stack's frames and their variables
+    Stack,
+    /// Count objects by class, and list leaked cycles
+    Heap,
+    /// Show the path that keeps an object alive
+    Why {
+        /// An id such as 12 or Account#12, or an expression that holds the object
+        object: String,
+        #[command(flatten)]
+        origin: Origin,
+    },
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    pub options: stillframe_server::Options,
+    /// Load this VBA project before serving
+    #[arg(long, value_name = "DIR", env = "STILLFRAME_LOAD")]
+    pub load: Option<PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct Load {
+    /// A folder of VBA source, or one file. It names the session unless --session does
+    pub path: PathBuf,
+    /// Set a conditional constant (repeatable)
+    #[arg(long = "define", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    pub defines: Vec<(String, String)>,
+    /// Load a folder as a library that the project references (repeatable, highest priority first)
+    #[arg(long = "reference", value_name = "DIR")]
+    pub references: Vec<PathBuf>,
+    /// The files' encoding, such as shift_jis [default: detected]
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Origin {
+    /// Look names up as code in this module or procedure would
+    #[arg(long, value_name = "MODULE[.PROC]")]
+    pub from: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Context {
+    /// In an expression
+    #[default]
+    Value,
+    /// After As or New
+    Type,
+    /// In an #If
+    Conditional,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.into(), value.into())),
+        _ => Err("write NAME=VALUE"),
+    }
+}

@@ -1,0 +1,81 @@
+//! `sessions`, `reset` and `close`, and the choice of a command's session.
+
+use serde_json::{Value, json};
+use stillframe_client::{
+    Client, Session,
+    proto::{self, CloseSessionRequest, ListSessionsRequest, Page, Reason, ResetSessionRequest},
+};
+
+use crate::{
+    answer::{Answer, table},
+    failure::Failure,
+    terminal::note,
+    words::briefly,
+};
+
+const NO_SESSIONS: &str = "The daemon has no sessions. `stillframe load DIR` creates one.";
+
+/// The session that `--session` names, or else the newest.
+pub async fn choose(client: &Client, key: Option<&str>) -> Result<proto::Session, Failure> {
+    let Some(key) = key else { return newest(client).await };
+    match client.session(key).describe().await {
+        Err(error) if error.reason() == Some(Reason::SessionNotFound) => {
+            let sessions = client.all(ListSessionsRequest::default()).await?;
+            let known = match sessions.len() {
+                0 => NO_SESSIONS.into(),
+                count => format!("The sessions are: {}.", briefly(sessions.iter().map(label), count)),
+            };
+            Err(Failure::Other(format!("no session has the name or id `{key}`. {known}")))
+        }
+        found => Ok(found?),
+    }
+}
+
+async fn newest(client: &Client) -> Result<proto::Session, Failure> {
+    let reply = client.list_sessions(ListSessionsRequest { page: Some(Page { start: 0, limit: 1 }) }).await?;
+    let none = || Failure::Other(format!("this command needs a session. {NO_SESSIONS}"));
+    let newest = reply.sessions.into_iter().next().ok_or_else(none)?;
+    note(&format!("Using session {}.", label(&newest)));
+    Ok(newest)
+}
+
+pub async fn list(client: &Client) -> Result<Answer, Failure> {
+    let sessions = client.all(ListSessionsRequest::default()).await?;
+    let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS"].map(String::from);
+    let rows = sessions.iter().map(|session| {
+        let proto::Session { name, id, revision, symbols, frames, objects, .. } = session;
+        [name.clone(), id.clone(), revision.to_string(), symbols.to_string(), frames.to_string(), objects.to_string()]
+    });
+    let lines = if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
+    Ok(Answer::new(lines, Value::from_iter(sessions.iter().map(session_json))))
+}
+
+pub async fn reset(session: &Session, chosen: &proto::Session) -> Result<Answer, Failure> {
+    let revision = session.call(ResetSessionRequest::default()).await?.receipt.unwrap_or_default().revision;
+    let json = json!({ "id": chosen.id, "name": chosen.name, "revision": revision });
+    Ok(Answer::new([format!("Reset session {}.", label(chosen))], json))
+}
+
+pub async fn close(session: &Session, chosen: &proto::Session) -> Result<Answer, Failure> {
+    session.call(CloseSessionRequest::default()).await?;
+    Ok(Answer::new([format!("Closed session {}.", label(chosen))], json!({ "id": chosen.id, "name": chosen.name })))
+}
+
+/// What to give `--session` to reach it.
+fn label(session: &proto::Session) -> &str {
+    if session.name.is_empty() { &session.id } else { &session.name }
+}
+
+fn session_json(session: &proto::Session) -> Value {
+    json!({
+        "id": session.id,
+        "name": session.name,
+        "revision": session.revision,
+        "created_ms": session.created_ms,
+        "symbols": session.symbols,
+        "frames": session.frames,
+        "objects": session.objects,
+        "bytes": session.bytes,
+        "mirrored": session.mirrored,
+    })
+}
