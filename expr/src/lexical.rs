@@ -10,13 +10,29 @@ pub fn is_blank(c: char) -> bool {
 }
 
 /// The length of a name or keyword, without any type suffix.
+#[inline]
 pub fn name_len(text: &str) -> Option<usize> {
-    let ascii = text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_').unwrap_or(text.len());
-    let rest = &text[ascii..];
-    // Which other characters are letters depends on the code page, so all that print are.
-    let is_letter = |c: char| c.is_alphanumeric() || c == '_' || !(c.is_ascii() || c.is_whitespace() || c.is_control());
-    let len = ascii + rest.find(|c| !is_letter(c)).unwrap_or(rest.len());
-    (len > 0 && !text.as_bytes()[0].is_ascii_digit()).then_some(len)
+    let bytes = text.as_bytes();
+    let mut len = bytes.iter().take_while(|&&byte| IN_ASCII_NAME[usize::from(byte)]).count();
+    if bytes.get(len).is_some_and(|byte| !byte.is_ascii()) {
+        len = text.find(|c| !is_in_name(c)).unwrap_or(text.len());
+    }
+    (len > 0 && !bytes[0].is_ascii_digit()).then_some(len)
+}
+
+/// Most of a source file is names, and a table scans them without a branch for each kind of character.
+const IN_ASCII_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
+/// Which characters beyond ASCII are letters depends on the code page, so all that print are.
+fn is_in_name(c: char) -> bool {
+    if c.is_ascii() { IN_ASCII_NAME[c as usize] } else { !c.is_whitespace() && !c.is_control() }
 }
 
 /// The length of a name such as `[_Last]`, with its brackets.

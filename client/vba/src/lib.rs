@@ -19,5 +19,5 @@ type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// The form in which two of VBA's names are compared.
 fn fold(name: &str) -> String {
-    name.to_lowercase()
+    if name.is_ascii() { name.to_ascii_lowercase() } else { name.chars().flat_map(char::to_lowercase).collect() }
 }

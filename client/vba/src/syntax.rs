@@ -57,12 +57,6 @@ impl Position {
         range.map_or(Self::START, |Range { line, column, .. }| Self { line, column })
     }
 
-    /// Where text that starts here ends. It holds no line break.
-    fn after(self, text: &str) -> Self {
-        let width = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
-        Self { column: self.column + width as u32, ..self }
-    }
-
     fn to(self, end: Self) -> Option<Range> {
         Some(Range { line: self.line, column: self.column, end_line: end.line, end_column: end.column })
     }

@@ -45,9 +45,9 @@ fn broken_declarations() {
         "\0\u{1}\u{2}",
     ]), @r#"
     "x = 1"
-      M.bas:1:1: expected a declaration, since other statements belong in a procedure, found `x`
+      M.bas:1:1: expected a declaration (other statements belong in a procedure), found `x`
     "End Sub"
-      M.bas:1:1: expected a declaration, since other statements belong in a procedure, found `End`
+      M.bas:1:1: expected a declaration (other statements belong in a procedure), found `End`
     "Dim As Long"
       M.bas:1:5: expected a name, found `As`
     "Dim a As"

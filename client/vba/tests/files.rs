@@ -82,7 +82,7 @@ fn a_reference_inside_the_project_is_not_part_of_it() {
     let options = Options { references: vec![files.path().join("lib/Paint")], ..Options::default() };
     assert_snapshot!(dump(&files, &options).replace('\\', "/"), @"
     Module Own
-    lib/Paint/Brush.cls:1:1: expected a declaration, since other statements belong in a procedure, found `oops`
+    lib/Paint/Brush.cls:1:1: expected a declaration (other statements belong in a procedure), found `oops`
     ");
 }
 

@@ -8,6 +8,8 @@ use super::is_problem;
 use crate::syntax::Module;
 use crate::{Problem, fold};
 
+const MAX_CHANGES_IN_A_RECEIPT: usize = 10_000;
+
 /// What a load did. The counts are of the project's own modules that were loaded, without its references.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -59,8 +61,6 @@ impl Report {
         report
     }
 }
-
-const MAX_CHANGES_IN_A_RECEIPT: usize = 10_000;
 
 impl From<Diagnostic> for Problem {
     fn from(diagnostic: Diagnostic) -> Self {

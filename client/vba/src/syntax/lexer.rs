@@ -30,13 +30,19 @@ pub struct Token<'a> {
 }
 
 impl Token<'_> {
-    /// Whether it is this keyword or symbol.
+    /// Whether it is this keyword or symbol. Inlined, most calls come down to comparing a length.
+    #[inline(always)]
     pub fn is(&self, text: &str) -> bool {
         self.text.eq_ignore_ascii_case(text)
     }
 
+    #[inline(always)]
+    pub fn is_one_of<const N: usize>(&self, texts: [&str; N]) -> bool {
+        texts.into_iter().any(|text| self.is(text))
+    }
+
     pub fn end(&self) -> Position {
-        self.start.after(self.text)
+        Position { column: self.start.column + width(self.text), ..self.start }
     }
 }
 
@@ -44,11 +50,13 @@ impl Token<'_> {
 pub struct Lexer<'a> {
     rest: &'a str,
     position: Position,
+    /// Spares most files the counting of UTF-16 units in each token.
+    is_ascii: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text, position: Position::START }
+        Self { rest: text, position: Position::START, is_ascii: text.is_ascii() }
     }
 
     pub fn position(&self) -> Position {
@@ -110,7 +118,7 @@ impl<'a> Lexer<'a> {
     fn take(&mut self, len: usize) -> &'a str {
         let taken;
         (taken, self.rest) = self.rest.split_at(len);
-        self.position = self.position.after(taken);
+        self.position.column += if self.is_ascii { len as u32 } else { width(taken) };
         taken
     }
 
@@ -145,10 +153,14 @@ impl<'a> Lexer<'a> {
     }
 }
 
+fn width(text: &str) -> u32 {
+    text.encode_utf16().count() as u32
+}
+
 fn line_len(text: &str) -> usize {
     memchr::memchr2(b'\r', b'\n', text.as_bytes()).unwrap_or(text.len())
 }
 
 fn follows_a_dot(tokens: &[Token]) -> bool {
-    tokens.last().is_some_and(|token| token.is(".") || token.is("!"))
+    tokens.last().is_some_and(|token| token.is_one_of([".", "!"]))
 }

@@ -8,7 +8,7 @@ use stillframe_proto::{
 
 use super::attributes::Attributes;
 use super::conditional::Conditions;
-use super::lexer::{Kind, Lexer, Token};
+use super::lexer::{Kind, Lexer};
 use super::module::Redims;
 use super::procedures::{self, Body};
 use super::statement::Statement;
@@ -29,7 +29,7 @@ pub fn parse(path: &Path, text: String, constants: &Constants) -> std::result::R
         message,
     })?;
     module.definition.module.get_or_insert_default().source =
-        Some(Source { path: path.to_string_lossy().into(), text });
+        Some(Source { path: path.to_string_lossy().into(), text, ..Default::default() });
     Ok(module)
 }
 
@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
         }
         let is_constant = self.statement.eat("Const");
         if !is_constant && access == Access::Unspecified && !self.statement.eat("Dim") {
-            return Err(self.statement.expected("a declaration, since other statements belong in a procedure"));
+            return Err(self.statement.expected("a declaration (other statements belong in a procedure)"));
         }
         variables::list(&mut self.statement, start, &mut self.module.members, |statement| {
             let definition = match is_constant {
@@ -240,8 +240,7 @@ impl<'a> Parser<'a> {
         if !self.advance()? || starts_a_declaration(&self.statement) {
             return Err(start.fault(format!("this `{keyword}` has no `End {keyword}`")));
         }
-        let ends = |keyword: &str| self.statement.starts_with(&["End", keyword]);
-        if !["Sub", "Function", "Property", "Enum", "Type"].into_iter().any(ends) {
+        if !ends_a_declaration(&self.statement) {
             return Ok(true);
         }
         self.statement.expect("End")?;
@@ -252,11 +251,15 @@ impl<'a> Parser<'a> {
 /// Whether a statement can only stand at the level of the module. A field may be named like any keyword.
 fn starts_a_declaration(statement: &Statement) -> bool {
     let [first, second, ..] = statement.rest() else { return false };
-    let is_one_of = |words: &[&str], token: &Token| words.iter().any(|word| token.is(word));
     second.kind == Kind::Word
         && !second.is("As")
-        && (is_one_of(&["Private", "Public", "Friend", "Sub", "Function"], first)
-            || (first.is("Property") && is_one_of(&["Get", "Let", "Set"], second)))
+        && (first.is_one_of(["Private", "Public", "Friend", "Sub", "Function"])
+            || (first.is("Property") && second.is_one_of(["Get", "Let", "Set"])))
+}
+
+fn ends_a_declaration(statement: &Statement) -> bool {
+    let [first, second, ..] = statement.rest() else { return false };
+    first.is("End") && second.is_one_of(["Sub", "Function", "Property", "Enum", "Type"])
 }
 
 fn enum_member(statement: &mut Statement) -> Result<Definition> {

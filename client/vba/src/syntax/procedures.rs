@@ -105,7 +105,7 @@ impl<'a> Body<'a> {
 
     /// Reads whatever a statement declares, in the branches of a one-line `If` too.
     pub fn skim(&mut self, statement: &mut Statement, defaults: &DefaultTypes) -> Result<()> {
-        let starts_branch = |token: &Token| token.is("Then") || token.is("Else");
+        let starts_branch = |token: &Token| token.is_one_of(["Then", "Else"]);
         loop {
             let declared = self.declaration(statement, defaults)?;
             if declared && !statement.starts_with(&["Else"]) {

@@ -146,7 +146,7 @@ impl<'a> Statement<'a> {
         let mut depth = 0;
         let is_inside = |token: &&Token| {
             depth += i32::from(token.is("(")) - i32::from(token.is(")"));
-            depth > 0 || (depth == 0 && ![",", "To", "Then", "Else"].iter().any(|end| token.is(end)))
+            depth > 0 || (depth == 0 && !token.is_one_of([",", "To", "Then", "Else"]))
         };
         let (first, count) = (self.next, self.rest().iter().take_while(is_inside).count());
         self.skip(count);
