@@ -1,0 +1,17 @@
+"""The fixtures that every Python test shares."""
+
+import pytest
+
+from support.daemon import Daemon, find_binary
+
+
+@pytest.fixture(scope="session")
+def binary():
+    return find_binary()
+
+
+@pytest.fixture
+def daemon(binary, tmp_path_factory):
+    daemon = Daemon(binary, tmp_path_factory.mktemp("home"))
+    yield daemon
+    daemon.kill()

@@ -1,0 +1,47 @@
+"""A daemon of the test's own."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+
+
+def find_binary() -> Path:
+    """`STILLFRAME_BIN`, else the debug build."""
+    binary = Path(os.environ.get("STILLFRAME_BIN") or ROOT / "target/debug/stillframe").resolve()
+    if not binary.is_file():
+        raise FileNotFoundError(f"{binary} is missing. Run `cargo build`, or set STILLFRAME_BIN.")
+    return binary
+
+
+def environment(home: Path) -> dict[str, str]:
+    """This process's environment, with nothing that leads to any daemon but the one of `home`."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("STILLFRAME_")}
+    return inherited | {"STILLFRAME_HOME": str(home)}
+
+
+class Daemon:
+    """A running `stillframe serve`. A process started with `env` finds it."""
+
+    def __init__(self, binary: Path, home: Path, listen: str = "127.0.0.1:0") -> None:
+        self.home = home
+        self.env = environment(home)
+        self.process = subprocess.Popen(
+            [binary, "serve", "--listen", listen], env=self.env, stdout=subprocess.PIPE, text=True
+        )
+        assert self.process.stdout
+        line = self.process.stdout.readline()
+        if not line.startswith("Listening on "):
+            self.kill()
+            raise RuntimeError(f"the daemon did not say where it listens, but {line!r}")
+        self.address = line.removeprefix("Listening on ").strip()
+
+    @property
+    def token(self) -> str:
+        return (self.home / "token").read_text().strip()
+
+    def kill(self) -> None:
+        """Ends it with no warning, and waits until it is gone."""
+        with self.process:
+            self.process.kill()
