@@ -69,22 +69,22 @@ async fn lookup_goes_local_enclosing_module_global_and_never_to_another_module()
 
 #[tokio::test]
 async fn closures_share_captured_variables_that_outlive_their_frame() -> Test {
-    let program =
-        Program::dynamic([Def::function("make").with([Def::function("bump"), Def::function("peek")])]).await?;
-    let outer = environment(&program, "app", 0).await?;
-    let captured = environment(&program, "app.make", outer).await?;
-    let maker = program.push(Call { environment: captured, ..Call::to("app.make") }).await?;
-    let closure = Callable { procedure: Some("app.make.bump".into()), environment: captured, context: None };
+    let make = Def::function("make").with([Def::function("bump"), Def::function("peek")]);
+    let program = Program::dynamic([Def::function("main").with([make])]).await?;
+    let outer = environment(&program, "app.main", 0).await?;
+    let captured = environment(&program, "app.main.make", outer).await?;
+    let maker = program.push(Call { environment: captured, ..Call::to("app.main.make") }).await?;
+    let closure = Callable { procedure: Some("app.main.make.bump".into()), environment: captured, context: None };
     program.set(Place::object(outer).member("stride"), 2).await?;
     program.set(Place::object(captured).member("count"), 10).await?;
     program.set(global("bump"), closure.clone()).await?;
     program.pop(maker).await?;
     assert_eq!(program.get(global("bump")).await?, closure.into());
 
-    let bump = program.push(Call { environment: captured, ..Call::to("app.make.bump") }).await?;
+    let bump = program.push(Call { environment: captured, ..Call::to("app.main.make.bump") }).await?;
     program.set(Place::object(captured).member("count"), within(bump, "count + stride")).await?;
     program.pop(bump).await?;
-    let peek = program.push(Call { environment: captured, ..Call::to("app.make.peek") }).await?;
+    let peek = program.push(Call { environment: captured, ..Call::to("app.main.make.peek") }).await?;
     assert_eq!(program.show(within(peek, "count")).await?, "12");
     Ok(())
 }

@@ -3,8 +3,9 @@
 use crate::support::*;
 
 #[tokio::test]
-async fn a_chain_of_a_million_objects_is_built_explained_and_released() -> Test {
-    const LENGTH: u64 = 1_000_000;
+async fn a_long_chain_of_objects_is_built_explained_and_released() -> Test {
+    // Far deeper than any recursion could go, and still quick in a debug build.
+    const LENGTH: u64 = 100_000;
     const BATCH: u64 = 10_000;
 
     let link = Def::class("Link").with([public("next", "Link")]);

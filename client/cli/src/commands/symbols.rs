@@ -87,7 +87,8 @@ fn summary(symbol: &Symbol) -> String {
 
 fn declaration(name: &str, symbol: &Symbol) -> String {
     let value = symbol.value.as_ref().map(|value| format!(" = {}", Literal(value))).unwrap_or_default();
-    format!("{name}{}{value}", as_type(&symbol.r#type))
+    let is_own_type = symbol.type_symbol == symbol.id;
+    format!("{name}{}{value}", as_type(if is_own_type { "" } else { &symbol.r#type }))
 }
 
 fn symbol_json(symbol: &Symbol) -> Value {

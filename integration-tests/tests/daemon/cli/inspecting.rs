@@ -36,7 +36,10 @@ async fn members_has_a_word_for_each_kind() -> Test {
     let members = daemon.run(&["members", "all", "--json"]).exits(0).json();
     assert_eq!(column(&members, "name").concat(), "abcdefghijk");
     assert_eq!(column(&members, "kind"), kinds.map(|(_, word)| word));
-    assert_mentions(daemon.run(&["members", "All"]).success(), "constant      h As Long = 42\n");
+    assert_mentions(
+        daemon.run(&["members", "All"]).success(),
+        "constant      h As Long = 42\nenum          i\ntype          j\n",
+    );
     assert_mentions(daemon.run(&["members", "Phantom"]).exits(1).stderr, "Phantom");
     Ok(())
 }
