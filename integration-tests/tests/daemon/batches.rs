@@ -185,10 +185,12 @@ async fn a_mirror_that_lost_batches_starts_afresh_and_history_shows_the_gap() ->
     let program = counter().await?;
     let runtime = program.call(GrantWriterRequest { mirror: true, ..Default::default() }).await?;
     program.call(written_by(&runtime, 1, [store("n", 40), create(0)])).await?;
-    let afresh = program.call(ApplyRequest { afresh: true, ..written_by(&runtime, 9, [increment()]) }).await?;
-    program.call(written_by(&runtime, 10, [increment()])).await?;
+    let state = [replace(Def::module("Again").with([long("n")])), store("Again.n", 1)];
+    let afresh = program.call(ApplyRequest { afresh: true, ..written_by(&runtime, 9, state) }).await?;
+    program.call(written_by(&runtime, 10, [store("Again.n", Place::from("Again.n + 1"))])).await?;
 
-    assert_eq!(program.get("n").await?, 2.into());
+    assert_eq!(program.get("Again.n").await?, 2.into());
+    program.symbol("Desk").await.refused(Reason::SymbolNotFound);
     let session = program.describe().await?;
     assert_eq!((session.objects, session.gaps), (0, vec![afresh.receipt.unwrap_or_default().revision]));
     Ok(())

@@ -32,7 +32,8 @@ async fn a_name_belongs_to_one_session_until_another_takes_it() -> Test {
     let request = CreateSessionRequest { name: "script".into(), take_name: true, ..Default::default() };
     let new = client.create_session(request).await?.session.ok_or("no session")?;
     assert_eq!(client.session("script").describe().await?.id, new.id);
-    assert_eq!(old.describe().await?.name, "");
+    let old = old.describe().await?;
+    assert_eq!((old.name.as_str(), listed(&client).await?), ("script", vec![new.id, old.id.clone()]));
     Ok(())
 }
 
