@@ -56,6 +56,7 @@ macro_rules! operations {
             SpliceList(SpliceListRequest, SpliceListResponse),
             RaiseEvent(RaiseEventRequest, RaiseEventResponse),
             SweepHeap(SweepHeapRequest, SweepHeapResponse),
+            Capture(CaptureRequest, CaptureResponse),
         }
     };
 }

@@ -116,5 +116,17 @@ session_rpcs! {
         explain_object(ExplainObjectRequest) -> ExplainObjectResponse;
         survey_heap(SurveyHeapRequest) -> SurveyHeapResponse;
         sweep_heap(SweepHeapRequest) -> SweepHeapResponse;
+        capture(CaptureRequest) -> CaptureResponse;
+    }
+    debug_service_client::DebugServiceClient<_> {
+        set_breakpoints(SetBreakpointsRequest) -> SetBreakpointsResponse;
+        configure_debugger(ConfigureDebuggerRequest) -> ConfigureDebuggerResponse;
+        detach(DetachRequest) -> DetachResponse;
+        resume(ResumeRequest) -> ResumeResponse;
+        pause(PauseRequest) -> PauseResponse;
+        terminate(TerminateRequest) -> TerminateResponse;
+        evaluate(EvaluateRequest) -> EvaluateResponse;
+        assign(AssignRequest) -> AssignResponse;
+        complete(CompleteRequest) -> CompleteResponse;
     }
 }

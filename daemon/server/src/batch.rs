@@ -4,63 +4,58 @@ use stillframe_engine::{Batch, Transaction, WriterId};
 use stillframe_proto::{self as pb, operation, operation_result};
 
 use crate::{
-    encode,
     failure::{Failure, Result},
+    hosted::Hosted,
     operations::Operation,
-    registry::{Hosted, Registry},
+    registry::Registry,
 };
 
 /// Runs one operation as a batch of its own.
 pub fn apply_one<O: Operation>(hosted: &Hosted, operation: O) -> Result<(O::Response, pb::Receipt)> {
-    let mut live = hosted.live.lock();
-    let mut transaction = live.session.begin(Batch::default())?;
-    let response = step(&mut transaction, 0, |transaction| operation.run(transaction))?;
-    Ok((response, encode::receipt(transaction.commit()?)))
+    hosted.lock().transact(Batch::default(), |transaction| step(transaction, 0, |it| operation.run(it)))
 }
 
+/// Runs a batch, all or none, and once however often it is sent.
 pub fn apply(registry: &Registry, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
-    registry.find(&request.session)?.apply(request)
-}
-
-impl Hosted {
-    /// Runs a batch, all or none, and once however often it is sent.
-    pub fn apply(&self, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
-        let pb::ApplyRequest { session, operations, expected_revision, writer, sequence, dry_run, afresh } = request;
-        let batch = Batch { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh };
-        let mut live = self.live.lock();
-        if live.session.has_applied(&batch) {
-            let first = live.answers.get(&batch.writer).filter(|(latest, _)| *latest == sequence);
-            let receipt = Some(pb::Receipt { revision: live.session.state().revision(), ..Default::default() });
-            let answer = first.map_or(pb::ApplyResponse { receipt, ..Default::default() }, |(_, it)| it.clone());
-            return Ok(pb::ApplyResponse { repeated: true, ..answer });
-        }
-        let mut transaction = live.session.begin(batch)?;
-        let results = operations.into_iter().enumerate().map(|(index, operation)| {
-            step(&mut transaction, index, |transaction| run(operation, &session, transaction))
-        });
-        let results = results.collect::<Result<_>>()?;
-        let answer =
-            pb::ApplyResponse { receipt: Some(encode::receipt(transaction.commit()?)), results, repeated: false };
-        if batch.writer != WriterId::DAEMON && !dry_run {
-            live.answers.insert(batch.writer, (sequence, answer.clone()));
-        }
-        Ok(answer)
+    let pb::ApplyRequest { session, operations, expected_revision, writer, sequence, dry_run, afresh } = request;
+    let batch = Batch { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh };
+    let hosted = registry.find(&session)?;
+    let mut live = hosted.lock();
+    if live.session.has_applied(&batch) {
+        let first = live.answers.get(&batch.writer).filter(|(latest, _)| *latest == sequence);
+        let receipt = Some(pb::Receipt { revision: live.session.state().revision(), ..Default::default() });
+        let answer = first.map_or(pb::ApplyResponse { receipt, ..Default::default() }, |(_, it)| it.clone());
+        return Ok(pb::ApplyResponse { repeated: true, ..answer });
     }
+    let (results, receipt) = live.transact(batch, |transaction| {
+        let numbered = operations.into_iter().enumerate();
+        numbered.map(|(index, operation)| step(transaction, index, |it| run(operation, &session, it))).collect()
+    })?;
+    let answer = pb::ApplyResponse { receipt: Some(receipt), results, repeated: false };
+    if batch.writer != WriterId::DAEMON && !dry_run {
+        live.answers.insert(batch.writer, (sequence, answer.clone()));
+    }
+    Ok(answer)
 }
 
-fn step<T>(transaction: &mut Transaction, index: usize, run: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+/// Runs the operation with this index in its batch.
+pub fn step<T>(
+    transaction: &mut Transaction,
+    index: usize,
+    run: impl FnOnce(&mut Transaction) -> Result<T>,
+) -> Result<T> {
     let outcome = run(transaction).and_then(|response| Ok(transaction.end_step().map(|()| response)?));
     outcome.map_err(|failure| Failure { operation: Some(index), ..failure })
 }
 
-fn run(operation: pb::Operation, session: &str, transaction: &mut Transaction) -> Result<pb::OperationResult> {
+pub fn run(operation: pb::Operation, session: &str, transaction: &mut Transaction) -> Result<pb::OperationResult> {
     macro_rules! dispatch {
         ($($variant:ident($request:ident, $response:ident),)*) => {
             match operation.kind {
                 $(Some(operation::Kind::$variant(request)) if request.session.is_empty() || request.session == session => {
                     operation_result::Kind::$variant(request.run(transaction)?)
                 })*
-                Some(_) => return Err(Failure::bad_request("an operation cannot name another session than its batch")),
+                Some(_) => return Err(Failure::bad_request("leave `session` empty in the operations of a batch")),
                 None => return Err(Failure::bad_request("the operation is empty, or unknown to this daemon")),
             }
         };

@@ -50,6 +50,9 @@ fn code(reason: Reason) -> Code {
         BadToken => Code::Unauthenticated,
         SessionNotFound | SymbolNotFound | FrameNotFound | StackNotFound | ObjectNotFound | TemporaryNotFound
         | UnboundName => Code::NotFound,
+        DebuggerNotFound => Code::NotFound,
+        NoRuntime | RuntimeError => Code::FailedPrecondition,
+        RuntimeTimeout => Code::DeadlineExceeded,
         NameTaken | AlreadyDefined => Code::AlreadyExists,
         RevisionMismatch | OutOfSequence => Code::Aborted,
         LimitExceeded | StackOverflow => Code::ResourceExhausted,

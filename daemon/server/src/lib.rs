@@ -5,9 +5,11 @@
 
 mod batch;
 mod daemon;
+mod debug;
 mod decode;
 mod encode;
 mod failure;
+mod hosted;
 mod operations;
 mod paging;
 mod queries;

@@ -1,6 +1,6 @@
 //! Each operation, from its request to the engine and back. One implementation serves a unary call and a batch.
 
-use stillframe_engine::{FrameId, NewObject, ObjectId, ObjectKind, StackId, TemporaryId, Transaction};
+use stillframe_engine::*;
 use stillframe_proto::{self as pb, push_frame_request};
 
 use crate::{
@@ -42,7 +42,7 @@ operations! {
     ConfigureSessionRequest(request, tx) => ConfigureSessionResponse {
         tx.configure(decode::settings(request.settings, tx.symbols().settings()))
     }
-    ResetSessionRequest(_, tx) => ResetSessionResponse { tx.reset() }
+    ResetSessionRequest(request, tx) => ResetSessionResponse { tx.reset(request.keep_stacks) }
 
     DefineRequest(request, tx) -> DefineResponse {
         let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
@@ -125,6 +125,10 @@ operations! {
             pb::ObjectKind::Unspecified | pb::ObjectKind::Instance => ObjectKind::Instance,
             pb::ObjectKind::List => ObjectKind::List,
             pb::ObjectKind::Map => ObjectKind::Map,
+            pb::ObjectKind::Sketch => {
+                let pb::Opaque { type_name, text } = request.shown.unwrap_or_default();
+                ObjectKind::Sketch(Box::new(Sketch::new(Opaque { type_name, text }, request.length)))
+            }
         };
         let symbol = decode::optional_symbol(tx.symbols(), request.symbol)?;
         let object = tx.create_object(NewObject { id: nonzero(request.id), kind, symbol, hold: request.hold })?;
@@ -144,6 +148,41 @@ operations! {
     }
     RaiseEventRequest(request, tx) => RaiseEventResponse { tx.raise_event(ObjectId(request.object), &request.event)? }
     SweepHeapRequest(_, tx) -> SweepHeapResponse { pb::SweepHeapResponse { receipt: None, freed: tx.sweep() } }
+    CaptureRequest(request, tx) => CaptureResponse {
+        let origin = match decode::route(tx.view(), request.place)? {
+            Route { origin, expression: None, steps } if steps.is_empty() => origin,
+            _ => return Err(Failure::bad_request("the place to capture has only an origin")),
+        };
+        let (named, items) = (glimpses(request.named, tx)?, glimpses(request.items, tx)?);
+        tx.capture(origin, Capture { named, start: request.start, items, length: request.length })?
+    }
+}
+
+/// Turns columns into values, and creates a sketch for each handle.
+fn glimpses(columns: Option<pb::Glimpses>, transaction: &mut Transaction) -> Result<Vec<Glimpse>> {
+    let pb::Glimpses { names, texts, type_names, handles } = columns.unwrap_or_default();
+    let count = texts.len();
+    if ![0, count].contains(&names.len()) || ![0, 1, count].contains(&type_names.len()) {
+        return Err(Failure::bad_request(format!("with {count} texts, give as many names and type names, or none")));
+    }
+    let (mut names, mut type_names) = (names.into_iter(), type_names.iter().cycle());
+    let mut handles = handles.into_iter().peekable();
+    let mut glimpses = Vec::with_capacity(count);
+    for (index, text) in texts.into_iter().enumerate() {
+        let shown = Opaque { type_name: type_names.next().cloned().unwrap_or_default(), text };
+        let value = match handles.next_if(|handle| handle.index as usize == index) {
+            None => Value::Opaque(shown.into()),
+            Some(pb::Handle { id, length, .. }) => {
+                let kind = ObjectKind::Sketch(Box::new(Sketch::new(shown, length)));
+                Value::Object(transaction.create_object(NewObject { id: nonzero(id), kind, ..NewObject::default() })?)
+            }
+        };
+        glimpses.push(Glimpse { name: names.next().map(Into::into).unwrap_or_default(), value });
+    }
+    match handles.next() {
+        Some(handle) => Err(Failure::bad_request(format!("the handle of index {} is out of order", handle.index))),
+        None => Ok(glimpses),
+    }
 }
 
 /// A read in a batch sees the operations before it.

@@ -1,23 +1,29 @@
-//! The sessions that a daemon hosts. Each has its own lock.
+//! The sessions that a daemon hosts.
 
 use std::{
     collections::{BTreeMap, HashMap},
     sync::Arc,
-    time::SystemTime,
 };
 
-use parking_lot::{Mutex, RwLock};
-use stillframe_engine::{Limits, Profile, Session, Settings, WriterId};
-use stillframe_proto::{self as pb, Reason};
+use parking_lot::RwLock;
+use stillframe_engine::{Limits, Profile, Session, Settings};
+use stillframe_proto::Reason;
+use tokio::sync::Notify;
 use uuid::Uuid;
 
-use crate::failure::{Failure, Result};
+use crate::{
+    debug::Patience,
+    failure::{Failure, Result},
+    hosted::Hosted,
+};
 
 const LONGEST_NAME: usize = 256;
 
 pub struct Registry {
+    pub patience: Patience,
     limits: Limits,
     index: RwLock<Index>,
+    created: Notify,
 }
 
 #[derive(Default)]
@@ -28,28 +34,19 @@ struct Index {
     last_serial: u64,
 }
 
-/// A session, with what only the daemon knows of it.
-pub struct Hosted {
-    pub id: Uuid,
-    pub name: String,
-    /// Counts sessions from 1, in the order of creation.
-    pub serial: u64,
-    pub created: SystemTime,
-    pub live: Mutex<Live>,
-}
-
-pub struct Live {
-    pub session: Session,
-    /// Each writer's latest sequence number and answer, for a retry.
-    pub answers: HashMap<WriterId, (u64, pb::ApplyResponse)>,
-}
-
 impl Registry {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, index: RwLock::default() }
+    pub fn new(limits: Limits, patience: Patience) -> Self {
+        Self { patience, limits, index: RwLock::default(), created: Notify::new() }
     }
 
-    pub fn create(&self, name: String, take_name: bool, profile: Profile, settings: Settings) -> Result<Arc<Hosted>> {
+    /// No one else can find the session until `prepare` has run.
+    pub fn create<T>(
+        &self,
+        name: String,
+        take_name: bool,
+        (profile, settings): (Profile, Settings),
+        prepare: impl FnOnce(&Hosted) -> Result<T>,
+    ) -> Result<(Arc<Hosted>, T)> {
         if name.len() > LONGEST_NAME || name.contains(char::is_control) || Uuid::try_parse(&name).is_ok() {
             let rule = format!("has at most {LONGEST_NAME} bytes and no control characters, and is not a UUID");
             return Err(Failure::bad_request(format!("a session's name {rule}")));
@@ -62,15 +59,15 @@ impl Registry {
             ));
         }
         index.last_serial += 1;
-        let live = Live { session: Session::new(profile, settings, self.limits), answers: HashMap::new() };
-        let (id, serial) = (Uuid::new_v4(), index.last_serial);
-        let hosted = Arc::new(Hosted { id, name, serial, created: SystemTime::now(), live: Mutex::new(live) });
+        let hosted = Arc::new(Hosted::new(name, index.last_serial, Session::new(profile, settings, self.limits)));
+        let prepared = prepare(&hosted)?;
         if !hosted.name.is_empty() {
-            index.by_name.insert(hosted.name.clone(), id);
+            index.by_name.insert(hosted.name.clone(), hosted.id);
         }
-        index.by_id.insert(id, hosted.clone());
-        index.by_serial.insert(serial, hosted.clone());
-        Ok(hosted)
+        index.by_id.insert(hosted.id, hosted.clone());
+        index.by_serial.insert(hosted.serial, hosted.clone());
+        self.created.notify_waiters();
+        Ok((hosted, prepared))
     }
 
     /// By id or by name.
@@ -82,6 +79,16 @@ impl Registry {
         let id = Uuid::try_parse(session).ok().or_else(|| index.by_name.get(session).copied());
         let found = id.and_then(|id| index.by_id.get(&id)).cloned();
         found.ok_or_else(|| Failure::new(Reason::SessionNotFound, format!("no session has the name or id `{session}`")))
+    }
+
+    pub async fn wait_for(&self, session: &str) -> Result<Arc<Hosted>> {
+        loop {
+            let created = self.created.notified();
+            match self.find(session) {
+                Err(failure) if failure.reason == Reason::SessionNotFound => created.await,
+                found => return found,
+            }
+        }
     }
 
     /// Newest first, from a serial number down.

@@ -3,122 +3,148 @@
 use std::sync::Arc;
 
 use stillframe_proto as pb;
-use tonic::{Request, Response, Status};
+use tokio::task::block_in_place;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
 
-use crate::{batch, failure::Result, queries, registry::Registry, sessions};
+use crate::{batch, debug, queries, registry::Registry, sessions};
 
 #[derive(Clone)]
 pub struct Services {
     pub registry: Arc<Registry>,
 }
 
-impl Services {
-    /// A request may take long or wait for its session's lock, so other tasks are moved off its thread. It never
-    /// awaits, so a caller that hangs up cannot stop it halfway.
-    fn serve<Q, A>(
-        &self,
-        request: Request<Q>,
-        handle: impl FnOnce(&Registry, Q) -> Result<A>,
-    ) -> Result<Response<A>, Status> {
-        Ok(Response::new(tokio::task::block_in_place(|| handle(&self.registry, request.into_inner()))?))
-    }
-}
-
+/// Implements a service from lines that read `method(Request) -> Response = how;`, then any items in braces.
 macro_rules! service {
-    ($module:ident::$service:ident; $($method:ident($request:ident) -> $response:ident = $handle:expr;)*) => {
+    (
+        $module:ident::$service:ident;
+        $($method:ident($request:ident) -> $response:ident = $how:ident $($handler:path)?;)*
+        $({ $($streams:tt)* })?
+    ) => {
         #[tonic::async_trait]
-        impl pb::$module::$service for Services {$(
-            async fn $method(&self, request: Request<pb::$request>) -> Result<Response<pb::$response>, Status> {
-                self.serve(request, $handle)
-            }
-        )*}
-    };
-}
-
-macro_rules! operation {
-    () => {
-        |registry, request| {
-            let (mut response, receipt) = batch::apply_one(&*registry.find(&request.session)?, request)?;
-            response.receipt = Some(receipt);
-            Ok(response)
+        impl pb::$module::$service for Services {
+            $(async fn $method(&self, request: Request<pb::$request>) -> Result<Response<pb::$response>, Status> {
+                let (registry, request) = (&*self.registry, request.into_inner());
+                Ok(Response::new(serve!($how $($handler)?, registry, request)))
+            })*
+            $($($streams)*)?
         }
     };
 }
 
-macro_rules! query {
-    () => {
-        |registry, request| {
-            let (mut response, revision) = queries::answer(&*registry.find(&request.session)?, request.at, request)?;
-            response.revision = revision;
-            Ok(response)
-        }
+/// Work that may take long moves other tasks off its thread. It never awaits, so a caller that hangs up cannot stop
+/// it halfway.
+macro_rules! serve {
+    (write, $registry:ident, $request:ident) => {{
+        let hosted = $registry.find(&$request.session)?;
+        let (mut response, receipt) = block_in_place(|| batch::apply_one(&hosted, $request))?;
+        response.receipt = Some(receipt);
+        response
+    }};
+    (read, $registry:ident, $request:ident) => {{
+        let hosted = $registry.find(&$request.session)?;
+        let (mut response, revision) = block_in_place(|| queries::answer(&hosted, $request.at, $request))?;
+        response.revision = revision;
+        response
+    }};
+    (blocking $handler:path, $registry:ident, $request:ident) => {
+        block_in_place(|| $handler($registry, $request))?
+    };
+    (waiting $handler:path, $registry:ident, $request:ident) => {
+        $handler($registry, $request).await?
     };
 }
 
 service! {
     session_service_server::SessionService;
-    create_session(CreateSessionRequest) -> CreateSessionResponse = sessions::create;
-    get_session(GetSessionRequest) -> GetSessionResponse = sessions::get;
-    list_sessions(ListSessionsRequest) -> ListSessionsResponse = sessions::list;
-    configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse = operation!();
-    reset_session(ResetSessionRequest) -> ResetSessionResponse = operation!();
-    close_session(CloseSessionRequest) -> CloseSessionResponse = sessions::close;
-    grant_writer(GrantWriterRequest) -> GrantWriterResponse = sessions::grant_writer;
-    apply(ApplyRequest) -> ApplyResponse = batch::apply;
+    create_session(CreateSessionRequest) -> CreateSessionResponse = blocking sessions::create;
+    get_session(GetSessionRequest) -> GetSessionResponse = blocking sessions::get;
+    list_sessions(ListSessionsRequest) -> ListSessionsResponse = blocking sessions::list;
+    configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse = write;
+    reset_session(ResetSessionRequest) -> ResetSessionResponse = write;
+    close_session(CloseSessionRequest) -> CloseSessionResponse = blocking sessions::close;
+    grant_writer(GrantWriterRequest) -> GrantWriterResponse = blocking sessions::grant_writer;
+    apply(ApplyRequest) -> ApplyResponse = blocking batch::apply;
 }
 
 service! {
     symbol_service_server::SymbolService;
-    define(DefineRequest) -> DefineResponse = operation!();
-    redefine(RedefineRequest) -> RedefineResponse = operation!();
-    undefine(UndefineRequest) -> UndefineResponse = operation!();
-    replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse = operation!();
-    unload_module(UnloadModuleRequest) -> UnloadModuleResponse = operation!();
-    get_symbol(GetSymbolRequest) -> GetSymbolResponse = query!();
-    list_members(ListMembersRequest) -> ListMembersResponse = query!();
-    get_scope(GetScopeRequest) -> GetScopeResponse = query!();
-    get_source(GetSourceRequest) -> GetSourceResponse = query!();
-    list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse = query!();
-    resolve(ResolveRequest) -> ResolveResponse = query!();
-    compose_class(ComposeClassRequest) -> ComposeClassResponse = operation!();
-    get_class(GetClassRequest) -> GetClassResponse = query!();
-    get_value(GetValueRequest) -> GetValueResponse = query!();
-    set_value(SetValueRequest) -> SetValueResponse = operation!();
-    delete_value(DeleteValueRequest) -> DeleteValueResponse = operation!();
-    resize_array(ResizeArrayRequest) -> ResizeArrayResponse = operation!();
-    list_variables(ListVariablesRequest) -> ListVariablesResponse = query!();
+    define(DefineRequest) -> DefineResponse = write;
+    redefine(RedefineRequest) -> RedefineResponse = write;
+    undefine(UndefineRequest) -> UndefineResponse = write;
+    replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse = write;
+    unload_module(UnloadModuleRequest) -> UnloadModuleResponse = write;
+    get_symbol(GetSymbolRequest) -> GetSymbolResponse = read;
+    list_members(ListMembersRequest) -> ListMembersResponse = read;
+    get_scope(GetScopeRequest) -> GetScopeResponse = read;
+    get_source(GetSourceRequest) -> GetSourceResponse = read;
+    list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse = read;
+    resolve(ResolveRequest) -> ResolveResponse = read;
+    compose_class(ComposeClassRequest) -> ComposeClassResponse = write;
+    get_class(GetClassRequest) -> GetClassResponse = read;
+    get_value(GetValueRequest) -> GetValueResponse = read;
+    set_value(SetValueRequest) -> SetValueResponse = write;
+    delete_value(DeleteValueRequest) -> DeleteValueResponse = write;
+    resize_array(ResizeArrayRequest) -> ResizeArrayResponse = write;
+    list_variables(ListVariablesRequest) -> ListVariablesResponse = waiting debug::list_variables;
 }
 
 service! {
     frame_service_server::FrameService;
-    create_frame(CreateFrameRequest) -> CreateFrameResponse = operation!();
-    declare_local(DeclareLocalRequest) -> DeclareLocalResponse = operation!();
-    push_frame(PushFrameRequest) -> PushFrameResponse = operation!();
-    discard_frame(DiscardFrameRequest) -> DiscardFrameResponse = operation!();
-    pop_frame(PopFrameRequest) -> PopFrameResponse = operation!();
-    advance_frame(AdvanceFrameRequest) -> AdvanceFrameResponse = operation!();
-    get_frame(GetFrameRequest) -> GetFrameResponse = query!();
-    list_frames(ListFramesRequest) -> ListFramesResponse = query!();
-    create_stack(CreateStackRequest) -> CreateStackResponse = operation!();
-    destroy_stack(DestroyStackRequest) -> DestroyStackResponse = operation!();
-    list_stacks(ListStacksRequest) -> ListStacksResponse = query!();
+    create_frame(CreateFrameRequest) -> CreateFrameResponse = write;
+    declare_local(DeclareLocalRequest) -> DeclareLocalResponse = write;
+    push_frame(PushFrameRequest) -> PushFrameResponse = write;
+    discard_frame(DiscardFrameRequest) -> DiscardFrameResponse = write;
+    pop_frame(PopFrameRequest) -> PopFrameResponse = write;
+    advance_frame(AdvanceFrameRequest) -> AdvanceFrameResponse = write;
+    get_frame(GetFrameRequest) -> GetFrameResponse = read;
+    list_frames(ListFramesRequest) -> ListFramesResponse = read;
+    create_stack(CreateStackRequest) -> CreateStackResponse = write;
+    destroy_stack(DestroyStackRequest) -> DestroyStackResponse = write;
+    list_stacks(ListStacksRequest) -> ListStacksResponse = read;
 }
 
 service! {
     heap_service_server::HeapService;
-    create_object(CreateObjectRequest) -> CreateObjectResponse = operation!();
-    instantiate(InstantiateRequest) -> InstantiateResponse = operation!();
-    get_object(GetObjectRequest) -> GetObjectResponse = query!();
-    list_objects(ListObjectsRequest) -> ListObjectsResponse = query!();
-    destroy_object(DestroyObjectRequest) -> DestroyObjectResponse = operation!();
-    splice_list(SpliceListRequest) -> SpliceListResponse = operation!();
-    hold(HoldRequest) -> HoldResponse = operation!();
-    release(ReleaseRequest) -> ReleaseResponse = operation!();
-    dispatch(DispatchRequest) -> DispatchResponse = query!();
-    raise_event(RaiseEventRequest) -> RaiseEventResponse = operation!();
-    list_due(ListDueRequest) -> ListDueResponse = query!();
-    confirm(ConfirmRequest) -> ConfirmResponse = operation!();
-    explain_object(ExplainObjectRequest) -> ExplainObjectResponse = query!();
-    survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = query!();
-    sweep_heap(SweepHeapRequest) -> SweepHeapResponse = operation!();
+    create_object(CreateObjectRequest) -> CreateObjectResponse = write;
+    instantiate(InstantiateRequest) -> InstantiateResponse = write;
+    get_object(GetObjectRequest) -> GetObjectResponse = read;
+    list_objects(ListObjectsRequest) -> ListObjectsResponse = read;
+    destroy_object(DestroyObjectRequest) -> DestroyObjectResponse = write;
+    splice_list(SpliceListRequest) -> SpliceListResponse = write;
+    hold(HoldRequest) -> HoldResponse = write;
+    release(ReleaseRequest) -> ReleaseResponse = write;
+    dispatch(DispatchRequest) -> DispatchResponse = read;
+    raise_event(RaiseEventRequest) -> RaiseEventResponse = write;
+    list_due(ListDueRequest) -> ListDueResponse = read;
+    confirm(ConfirmRequest) -> ConfirmResponse = write;
+    explain_object(ExplainObjectRequest) -> ExplainObjectResponse = read;
+    survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = read;
+    sweep_heap(SweepHeapRequest) -> SweepHeapResponse = write;
+    capture(CaptureRequest) -> CaptureResponse = write;
+}
+
+service! {
+    debug_service_server::DebugService;
+    set_breakpoints(SetBreakpointsRequest) -> SetBreakpointsResponse = waiting debug::set_breakpoints;
+    configure_debugger(ConfigureDebuggerRequest) -> ConfigureDebuggerResponse = waiting debug::configure;
+    detach(DetachRequest) -> DetachResponse = waiting debug::detach;
+    resume(ResumeRequest) -> ResumeResponse = waiting debug::resume;
+    pause(PauseRequest) -> PauseResponse = waiting debug::pause;
+    terminate(TerminateRequest) -> TerminateResponse = waiting debug::terminate;
+    evaluate(EvaluateRequest) -> EvaluateResponse = waiting debug::evaluate;
+    assign(AssignRequest) -> AssignResponse = waiting debug::assign;
+    complete(CompleteRequest) -> CompleteResponse = waiting debug::complete;
+    {
+        type RunStream = ReceiverStream<Result<pb::RunResponse, Status>>;
+        type AttachStream = ReceiverStream<Result<pb::AttachResponse, Status>>;
+
+        async fn run(&self, request: Request<Streaming<pb::RunRequest>>) -> Result<Response<Self::RunStream>, Status> {
+            Ok(Response::new(debug::run(self.registry.clone(), request.into_inner())))
+        }
+
+        async fn attach(&self, request: Request<pb::AttachRequest>) -> Result<Response<Self::AttachStream>, Status> {
+            Ok(Response::new(debug::attach(&self.registry, request.into_inner()).await?))
+        }
+    }
 }

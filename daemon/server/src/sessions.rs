@@ -1,23 +1,27 @@
 //! The requests that concern sessions as wholes.
 
-use std::time::UNIX_EPOCH;
+use std::{sync::Arc, time::UNIX_EPOCH};
 
-use stillframe_engine::{Batch, Settings};
+use stillframe_engine::Settings;
 use stillframe_proto as pb;
 
-use crate::{
-    decode, encode,
-    failure::Result,
-    paging::Window,
-    registry::{Hosted, Registry},
-};
+use crate::{debug::Control, decode, failure::Result, hosted::Hosted, paging::Window, registry::Registry};
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
-    let profile = decode::profile(request.profile)?;
-    let settings = decode::settings(request.settings, Settings::default());
-    let hosted = registry.create(request.name, request.take_name, profile, settings)?;
+    let (_, session) = create_with(registry, request, |hosted| Ok(describe(hosted)))?;
+    Ok(pb::CreateSessionResponse { session: Some(session) })
+}
+
+/// No one else can find the session until `prepare` has run.
+pub fn create_with<T>(
+    registry: &Registry,
+    request: pb::CreateSessionRequest,
+    prepare: impl FnOnce(&Hosted) -> Result<T>,
+) -> Result<(Arc<Hosted>, T)> {
+    let rules = (decode::profile(request.profile)?, decode::settings(request.settings, Settings::default()));
+    let (hosted, prepared) = registry.create(request.name, request.take_name, rules, prepare)?;
     tracing::info!(id = %hosted.id, name = ?hosted.name, "created a session");
-    Ok(pb::CreateSessionResponse { session: Some(describe(&hosted)) })
+    Ok((hosted, prepared))
 }
 
 pub fn get(registry: &Registry, request: pb::GetSessionRequest) -> Result<pb::GetSessionResponse> {
@@ -35,22 +39,20 @@ pub fn list(registry: &Registry, request: pb::ListSessionsRequest) -> Result<pb:
 pub fn close(registry: &Registry, request: pb::CloseSessionRequest) -> Result<pb::CloseSessionResponse> {
     let hosted = registry.find(&request.session)?;
     registry.remove(&hosted);
+    // Ends the streams of its runtime and debuggers.
+    hosted.lock().control = Control::default();
     tracing::info!(id = %hosted.id, "closed a session");
     Ok(pb::CloseSessionResponse {})
 }
 
 pub fn grant_writer(registry: &Registry, request: pb::GrantWriterRequest) -> Result<pb::GrantWriterResponse> {
-    let hosted = registry.find(&request.session)?;
-    let mut live = hosted.live.lock();
-    let mut transaction = live.session.begin(Batch::default())?;
-    let writer = transaction.grant_writer(request.mirror)?;
-    let receipt = Some(encode::receipt(transaction.commit()?));
+    let (writer, receipt) = registry.find(&request.session)?.lock().grant_writer(request.mirror)?;
     let (first_id, last_id) = writer.ids().into_inner();
-    Ok(pb::GrantWriterResponse { receipt, writer: writer.0, first_id, last_id })
+    Ok(pb::GrantWriterResponse { receipt: Some(receipt), writer: writer.0, first_id, last_id })
 }
 
 fn describe(hosted: &Hosted) -> pb::Session {
-    let session = &hosted.live.lock().session;
+    let session = &hosted.lock().session;
     let state = session.state();
     let (profile, settings) = (state.profile(), state.settings());
     let preset = if profile.declared_variables { pb::Preset::Vba } else { pb::Preset::Dynamic };

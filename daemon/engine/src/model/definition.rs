@@ -227,6 +227,8 @@ pub enum Compare {
 pub struct Source {
     pub path: String,
     pub text: String,
+    /// Where a runtime can stop, in order.
+    pub statements: Vec<Range>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -235,7 +237,7 @@ pub struct Implements {
     pub range: Range,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Range {
     pub line: u32,
     pub column: u32,

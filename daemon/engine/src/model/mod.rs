@@ -10,6 +10,7 @@ mod object;
 mod place;
 mod profile;
 mod shape;
+mod sketch;
 mod symbol;
 mod value;
 
@@ -22,5 +23,6 @@ pub use object::*;
 pub use place::*;
 pub use profile::*;
 pub use shape::*;
+pub use sketch::*;
 pub use symbol::*;
 pub use value::*;

@@ -20,6 +20,7 @@ pub enum Contents {
     Instance,
     List(Box<Vector<Value>>),
     Map(Box<Map>),
+    Sketch(Box<Sketch>),
     Environment {
         parent: Option<ObjectId>,
     },
@@ -51,11 +52,12 @@ pub struct Subscription {
 }
 
 impl Object {
-    /// How many items or entries it has, if it is a list or a map.
+    /// How many items or entries it has, if it is a collection.
     pub fn length(&self) -> Option<u64> {
         match &self.contents {
             Contents::List(items) => Some(items.len() as u64),
             Contents::Map(map) => Some(map.count() as u64),
+            Contents::Sketch(sketch) => sketch.length,
             Contents::Instance | Contents::Environment { .. } => None,
         }
     }
@@ -63,6 +65,10 @@ impl Object {
     /// The environment around it, if it is one.
     pub fn parent(&self) -> Option<ObjectId> {
         if let Contents::Environment { parent } = self.contents { parent } else { None }
+    }
+
+    pub fn sketch(&self) -> Option<&Sketch> {
+        if let Contents::Sketch(sketch) = &self.contents { Some(sketch) } else { None }
     }
 
     pub(crate) fn find_field(&self, symbol: SymbolId) -> Result<usize, usize> {
@@ -79,6 +85,7 @@ impl Object {
             Contents::Instance | Contents::Environment { parent: None } => {}
             Contents::List(items) => items.iter().for_each(visit),
             Contents::Map(map) => map.entries().flat_map(|entry| [&entry.key, &entry.value]).for_each(visit),
+            Contents::Sketch(sketch) => sketch.parts().for_each(|part| visit(&part.value)),
             Contents::Environment { parent: Some(parent) } => visit(&Value::Object(*parent)),
         }
     }

@@ -92,7 +92,8 @@ impl Symbol {
         let names = self.name.len()
             + self.declared_type.as_ref().map_or(0, |declared| declared.name.len())
             + listed.map(|name| LISTED_NAME + name.len()).sum::<usize>();
-        let source = self.source().map_or(0, |source| source.path.len() + source.text.len());
+        let source =
+            self.source().map_or(0, |source| source.path.len() + source.text.len() + size_of_val(&*source.statements));
         let expressions = self.expressions().map(|expression| 1 + expression.references().len()).sum::<usize>();
         let value = self.meaning.value.as_ref().map_or(0, Value::weight);
         (FIXED + names + source + expressions * size_of::<stillframe_expr::Expr>()) as u64 + value

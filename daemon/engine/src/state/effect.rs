@@ -60,7 +60,9 @@ impl Effect {
             Self::Symbol(_, Some(symbol)) => return symbol.weight(),
             Self::Stack(_, Some(stack)) => ENTRY + stack.name.len(),
             Self::Frame(_, Some(_)) => ENTRY + size_of::<Frame>(),
-            Self::Object(_, Some(_)) => 2 * ENTRY + size_of::<Object>(),
+            Self::Object(_, Some(object)) => {
+                2 * ENTRY + size_of::<Object>() + object.sketch().map_or(0, Sketch::weight)
+            }
             Self::Writer(_, Some(_)) | Self::Subscription(_, Some(_)) => ENTRY,
             _ => 0,
         };

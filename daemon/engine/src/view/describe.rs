@@ -11,9 +11,10 @@ impl State {
     }
 
     /// The name of an object's class, or else of its kind.
-    pub fn type_name(&self, object: &Object) -> &str {
+    pub fn type_name<'a>(&'a self, object: &'a Object) -> &'a str {
         match (self.symbols.get(object.symbol), &object.contents) {
             (_, Contents::Environment { .. }) => "environment",
+            (_, Contents::Sketch(sketch)) => &sketch.shown.type_name,
             (Some(class), _) => &class.name,
             (None, Contents::List(_)) => "list",
             (None, Contents::Map(_)) => "map",

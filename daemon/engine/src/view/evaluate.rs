@@ -14,7 +14,7 @@ use crate::{Error, Result, State, model::*};
 #[derive(Clone, Copy)]
 pub(super) struct Observer<'a> {
     state: &'a State,
-    viewer: Viewer,
+    pub viewer: Viewer,
     owner: Owner,
 }
 

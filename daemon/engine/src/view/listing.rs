@@ -14,30 +14,64 @@ pub struct Variable {
     pub alias_of: Option<Place>,
 }
 
-/// Named parts, then indexed ones.
+/// Which of something's parts to list. The named ones come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    All,
+    Named,
+    Indexed,
+}
+
 pub struct Listing<'a> {
     pub named: u64,
     pub indexed: u64,
     /// The parts from the start that was asked for.
-    pub variables: Box<dyn Iterator<Item = Variable> + 'a>,
+    pub variables: Variables<'a>,
+}
+
+type Variables<'a> = Box<dyn Iterator<Item = Variable> + 'a>;
+
+/// How many parts a group has, and a way to list them from an index on.
+type Parts<'a> = (u64, Box<dyn FnOnce(u64) -> Variables<'a> + 'a>);
+
+fn indexable<'a>(count: u64, part: impl Fn(u64) -> Variable + 'a) -> Parts<'a> {
+    (count, Box::new(move |start| Box::new((start..count).map(part))))
+}
+
+fn no_parts<'a>() -> Parts<'a> {
+    (0, Box::new(|_| Box::new(std::iter::empty())))
+}
+
+impl Variable {
+    fn untyped(name: impl Into<String>, step: Step, value: Value) -> Self {
+        Self { name: name.into(), step, shape: None, value, alias_of: None }
+    }
 }
 
 impl State {
-    pub fn list(&self, route: &Route, start: u64) -> Result<Listing<'_>> {
+    pub fn list(&self, route: &Route, group: Group, start: u64) -> Result<Listing<'_>> {
         let target = self.locate(route)?;
-        match self.owner(&target)? {
-            Some(owner) => self.list_owner(owner, start),
-            None => Ok(self.list_value(self.value_of(&target)?, start)),
-        }
+        let ((named, list_named), (indexed, list_indexed)) = match self.owner(&target)? {
+            Some(owner @ Owner::Object(id)) => (self.named_parts(owner)?, self.items(id, self.object(id)?)),
+            Some(owner) => (self.named_parts(owner)?, no_parts()),
+            None => match self.value_of(&target)? {
+                Value::Compound(record) if matches!(record.layout, Layout::Record(_)) => {
+                    (self.parts(record), no_parts())
+                }
+                Value::Compound(array) => (no_parts(), self.parts(array)),
+                _ => (no_parts(), no_parts()),
+            },
+        };
+        let variables = match group {
+            Group::Named => list_named(start),
+            Group::Indexed => list_indexed(start),
+            Group::All => Box::new(list_named(start).chain(list_indexed(start.saturating_sub(named)))),
+        };
+        Ok(Listing { named, indexed, variables })
     }
 
-    fn list_value(&self, value: Value, start: u64) -> Listing<'_> {
-        let Value::Compound(compound) = value else {
-            return Listing { named: 0, indexed: 0, variables: Box::new(std::iter::empty()) };
-        };
-        let count = compound.count();
-        let named = if matches!(compound.layout, Layout::Record(_)) { count } else { 0 };
-        let variables = (start..count).map(move |offset| {
+    fn parts(&self, compound: Arc<Compound>) -> Parts<'_> {
+        indexable(compound.count(), move |offset| {
             let (name, step) = match (compound.field(offset), compound.part(offset)) {
                 (_, Part::Element(indices)) => (part_label(&compound, offset), Step::Index(indices)),
                 (field, Part::Field(_)) => {
@@ -46,23 +80,23 @@ impl State {
                 }
             };
             let shape = self.profile.declared_variables.then(|| compound.part_shape(offset).clone());
-            Variable { name, step, shape, value: compound.get(offset), alias_of: None }
-        });
-        Listing { named, indexed: count - named, variables: Box::new(variables) }
+            Variable { shape, ..Variable::untyped(name, step, compound.get(offset)) }
+        })
     }
 
-    fn list_owner(&self, owner: Owner, start: u64) -> Result<Listing<'_>> {
+    fn named_parts(&self, owner: Owner) -> Result<Parts<'_>> {
+        if let Some(sketch) = self.sketch_of(owner) {
+            return Ok(indexable(sketch.fields.len() as u64, |index| {
+                let Glimpse { name, value } = &sketch.fields[index as usize];
+                Variable::untyped(name.as_str(), Step::Member(name.clone()), value.clone())
+            }));
+        }
         let symbols = self.variables_of(owner)?;
-        let object = if let Owner::Object(id) = owner { Some((id, self.object(id)?)) } else { None };
-        let (named, indexed) = (symbols.len(), object.and_then(|(_, object)| object.length()).unwrap_or(0));
-        let start = usize::try_from(start).unwrap_or(usize::MAX);
-        let variables = symbols.into_iter().skip(start).map(move |symbol| self.variable(owner, symbol));
-        let elements = object.into_iter().flat_map(move |(id, it)| self.elements(id, it, start.saturating_sub(named)));
-        Ok(Listing { named: named as u64, indexed, variables: Box::new(variables.chain(elements)) })
+        Ok(indexable(symbols.len() as u64, move |index| self.variable(owner, symbols[index as usize])))
     }
 
     /// The variables that have a value for this owner, in the order of declaration.
-    fn variables_of(&self, owner: Owner) -> Result<Vec<&Arc<Symbol>>> {
+    pub(crate) fn variables_of(&self, owner: Owner) -> Result<Vec<&Arc<Symbol>>> {
         let scope = self.owner_scope(owner)?;
         let has_value = |symbol: &&Arc<Symbol>| {
             matches!(self.symbol_target(symbol, owner), Ok(Target::Slot(Slot { value: Some(_), .. })))
@@ -108,29 +142,32 @@ impl State {
         }
     }
 
-    fn elements<'a>(
-        &'a self,
-        id: ObjectId,
-        object: &'a Object,
-        start: usize,
-    ) -> Box<dyn Iterator<Item = Variable> + 'a> {
-        let variable = move |cell, step, value: &Value| Variable {
-            name: self.cell_label(&cell),
-            step,
-            shape: None,
-            value: value.clone(),
-            alias_of: None,
-        };
+    fn items<'a>(&'a self, id: ObjectId, object: &'a Object) -> Parts<'a> {
+        let count = object.length().unwrap_or(0);
+        let at = |index: u64| Step::Index([index as i64].into());
         match &object.contents {
-            Contents::List(items) => {
-                Box::new((start..items.len()).map(move |index| {
-                    variable(Cell::Item(id, index), Step::Index([index as i64].into()), &items[index])
-                }))
+            Contents::List(items) => indexable(count, move |index| {
+                Variable::untyped(
+                    self.cell_label(&Cell::Item(id, index as usize)),
+                    at(index),
+                    items[index as usize].clone(),
+                )
+            }),
+            Contents::Sketch(sketch) => indexable(count, move |index| {
+                let (name, value) = sketch.item(index);
+                Variable::untyped(name, at(index), value)
+            }),
+            Contents::Map(map) => {
+                let entry = move |Entry { key, value }: &Entry| {
+                    Variable::untyped(
+                        self.cell_label(&Cell::Entry(id, key.clone())),
+                        Step::Key(key.clone()),
+                        value.clone(),
+                    )
+                };
+                (count, Box::new(move |start| Box::new(map.entries().skip(start.min(count) as usize).map(entry))))
             }
-            Contents::Map(map) => Box::new(map.entries().skip(start).map(move |Entry { key, value }| {
-                variable(Cell::Entry(id, key.clone()), Step::Key(key.clone()), value)
-            })),
-            Contents::Instance | Contents::Environment { .. } => Box::new(std::iter::empty()),
+            Contents::Instance | Contents::Environment { .. } => no_parts(),
         }
     }
 

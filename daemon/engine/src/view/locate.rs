@@ -49,8 +49,8 @@ pub(crate) enum Target {
 }
 
 /// Something that has variables of its own.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Owner {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
     Scope(SymbolId),
     Frame(FrameId),
     Object(ObjectId),
@@ -115,6 +115,25 @@ impl State {
         Ok(Some(self.newest_frame(scope).map_or(Owner::Scope(scope), Owner::Frame)))
     }
 
+    /// The frame, object or symbol with an id. All three draw on one space of ids.
+    pub fn origin_with_id(&self, id: u64) -> Result<Origin> {
+        match id {
+            _ if self.frames.contains_key(&FrameId(id)) => Ok(Origin::Frame(FrameId(id))),
+            _ if self.heap.get(ObjectId(id)).is_some() => Ok(Origin::Object(ObjectId(id))),
+            _ if id == 0 || self.symbols.get(SymbolId(id)).is_some() => Ok(Origin::Scope(SymbolId(id))),
+            _ => Err(error!(BadId, "no live frame, object or symbol has the id {id}")),
+        }
+    }
+
+    /// Whose variables are at the end of a route, if it does not lead to an array or a record.
+    pub fn owner_at(&self, route: &Route) -> Result<Option<Owner>> {
+        self.owner(&self.locate(route)?)
+    }
+
+    pub(super) fn sketch_of(&self, owner: Owner) -> Option<&Sketch> {
+        if let Owner::Object(object) = owner { self.heap.get(object)?.sketch() } else { None }
+    }
+
     /// The symbol whose members are an owner's variables.
     pub(crate) fn owner_scope(&self, owner: Owner) -> Result<SymbolId> {
         match owner {
@@ -126,6 +145,9 @@ impl State {
 
     pub(super) fn step(&self, target: Target, step: &Step) -> Result<Target> {
         let Some(owner) = self.owner(&target)? else { return self.step_into_value(target, step) };
+        if let Some(sketch) = self.sketch_of(owner) {
+            return sketch_part(sketch, step).map(Target::Value);
+        }
         let found = match (owner, step) {
             (_, Step::Member(name)) => self.variable_named(owner, name)?,
             (_, Step::Symbol(symbol)) => self.variable_with_id(owner, *symbol)?,
@@ -236,5 +258,20 @@ impl State {
             (None, Some(problem)) => Err(Error::clone(problem).about(self.title(constant))),
             (None, None) => Err(error!(NoValue, "{} has no value", self.title(constant))),
         }
+    }
+}
+
+fn sketch_part(sketch: &Sketch, step: &Step) -> Result<Value> {
+    match step {
+        Step::Member(name) => {
+            Ok(sketch.fields.iter().find(|field| field.name == *name).map_or(Value::NotCaptured, |it| it.value.clone()))
+        }
+        Step::Index(indices) => match indices[..] {
+            [index] if u64::try_from(index).is_ok_and(|index| Some(index) < sketch.length) => {
+                Ok(sketch.item(index as u64).1)
+            }
+            _ => Err(error!(OutOfBounds, "the {} has no such item", sketch.shown.type_name)),
+        },
+        Step::Symbol(_) | Step::Key(_) => Err(error!(TypeMismatch, "a sketch's parts go by name or by index")),
     }
 }

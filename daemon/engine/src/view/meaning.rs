@@ -65,7 +65,7 @@ impl State {
 }
 
 /// The names of `A.B.C`, unless there is an index among them.
-pub(super) fn dotted_names(mut reference: &Expr) -> Option<Vec<&str>> {
+pub(crate) fn dotted_names(mut reference: &Expr) -> Option<Vec<&str>> {
     let mut names = Vec::new();
     while let Expr::Member(base, member) = reference {
         names.push(member.as_str());

@@ -2,6 +2,7 @@
 
 mod address;
 mod class;
+mod completion;
 mod conform;
 mod describe;
 mod diagnostics;
@@ -15,13 +16,15 @@ mod retention;
 mod signature;
 mod slot;
 mod stacks;
+mod statements;
 mod tiers;
 
 pub use class::{Handler, Requirement};
 pub use diagnostics::Diagnostic;
-pub use listing::{Listing, Variable};
-pub use locate::{Origin, Route, Step};
-pub(crate) use locate::{Owner, Target};
+pub use listing::{Group, Listing, Variable};
+pub(crate) use locate::Target;
+pub use locate::{Origin, Owner, Route, Step};
+pub(crate) use meaning::dotted_names;
 pub use resolution::{Context, Resolution, Tier};
 pub use retention::{Explanation, Survey};
 pub(crate) use slot::Slot;

@@ -166,6 +166,12 @@ impl State {
                         map.entries().for_each(|entry| search(&entry.key, &|| ".<key>".into()));
                         cells.extend(map.entries().map(|entry| Cell::Entry(id, entry.key.clone())));
                     }
+                    Contents::Sketch(sketch) => {
+                        sketch.fields.iter().for_each(|field| search(&field.value, &|| format!(".{}", field.name)));
+                        for (index, item) in (sketch.start..=u64::MAX).zip(&sketch.items) {
+                            search(&item.value, &|| sketch.item(index).0.into());
+                        }
+                    }
                     Contents::Instance | Contents::Environment { .. } => {}
                 }
             }

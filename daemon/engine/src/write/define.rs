@@ -15,6 +15,9 @@ enum Unlisted {
     Go,
 }
 
+/// `None` is the global scope.
+type Parent = Option<Arc<Symbol>>;
+
 /// Where a definition goes.
 #[derive(Clone, Copy)]
 struct Site<'a> {
@@ -83,7 +86,7 @@ impl Transaction<'_> {
         Ok(self.add(Symbol { implicit: true, order: self.next_order(scope), ..placed }))
     }
 
-    fn parent(&self, id: SymbolId) -> Result<Option<Arc<Symbol>>> {
+    fn parent(&self, id: SymbolId) -> Result<Parent> {
         (id != SymbolId::GLOBAL).then(|| self.state.symbol(id).cloned()).transpose()
     }
 
@@ -92,7 +95,7 @@ impl Transaction<'_> {
         &self,
         parent: Option<SymbolId>,
         Definition { declaration, .. }: &Definition,
-    ) -> Result<(Option<Arc<Symbol>>, Option<Arc<Symbol>>)> {
+    ) -> Result<(Parent, Option<Arc<Symbol>>)> {
         let default = || if declaration.kind.is_module() { self.state.default_scope() } else { SymbolId::GLOBAL };
         let parent = parent.unwrap_or_else(default);
         Ok((self.parent(parent)?, self.state.member(parent, &declaration.name, declaration.kind).cloned()))
@@ -102,7 +105,9 @@ impl Transaction<'_> {
     fn reconcile(&mut self, site: Site, mut definition: Definition, unlisted: Unlisted) -> Result<SymbolId> {
         placement::check(self.state, site.parent, &definition.declaration)?;
         let members = std::mem::take(&mut definition.members);
+        let effects_before = self.effect_count();
         let (symbol, is_new) = self.put(site, definition)?;
+        let is_unchanged = self.effect_count() == effects_before;
         let is_container = symbol.kind.is_module() || symbol.kind == Kind::Project;
         let is_whole = is_new || !is_container || unlisted == Unlisted::Go;
 
@@ -130,6 +135,11 @@ impl Transaction<'_> {
             && let Some(instance) = self.state.member(symbol.id, &symbol.name, Kind::PredeclaredInstance).cloned()
         {
             self.remove(&instance);
+        }
+        // A procedure's variables are part of it.
+        if symbol.kind.is_procedure() && is_unchanged && self.effect_count() > effects_before {
+            let version = symbol.version.saturating_add(1);
+            self.record(Effect::Symbol(symbol.id, Some(Arc::new(Symbol { version, ..Symbol::clone(&symbol) }))));
         }
         Ok(symbol.id)
     }
@@ -190,7 +200,7 @@ impl Transaction<'_> {
         new
     }
 
-    fn prune(&mut self, parent: SymbolId, stays: impl Fn(&Symbol) -> bool) {
+    pub(super) fn prune(&mut self, parent: SymbolId, stays: impl Fn(&Symbol) -> bool) {
         let gone: Vec<_> = self.state.members(parent).filter(|member| !stays(member)).cloned().collect();
         gone.iter().for_each(|member| self.remove(member));
     }

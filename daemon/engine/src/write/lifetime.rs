@@ -45,13 +45,16 @@ impl Transaction<'_> {
     }
 
     /// Drops every frame, object and value, with no Terminate.
-    pub fn reset(&mut self) {
+    pub fn reset(&mut self, keep_stacks: bool) {
         let before = self.state.clone();
         before.heap.subscriptions.keys().for_each(|it| self.record(Effect::Subscription(*it, None)));
         before.heap.objects.keys().for_each(|object| self.record(Effect::Object(*object, None)));
         before.frames.keys().for_each(|frame| self.record(Effect::Frame(*frame, None)));
-        for (id, stack) in before.stacks.iter().filter(|(id, stack)| **id != StackId::MAIN || stack.top.is_some()) {
-            self.record(Effect::Stack(*id, (*id == StackId::MAIN).then(|| Stack { top: None, ..stack.clone() })));
+        for (id, stack) in &before.stacks {
+            let emptied = (keep_stacks || *id == StackId::MAIN).then(|| Stack { top: None, ..stack.clone() });
+            if emptied.as_ref() != Some(stack) {
+                self.record(Effect::Stack(*id, emptied));
+            }
         }
         let statics = before.statics.keys().copied().map(Cell::Static);
         for cell in statics.chain(before.temporaries.keys().copied().map(Cell::Temporary)) {

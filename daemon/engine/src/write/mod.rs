@@ -1,6 +1,7 @@
 //! Every operation. Each checks the rules against a view, and changes the state only by recording effects.
 
 mod arguments;
+mod capture;
 mod define;
 mod frames;
 mod lifetime;
@@ -12,6 +13,7 @@ mod store;
 mod transaction;
 
 pub use arguments::{Argument, Call};
+pub use capture::Capture;
 pub use objects::{NewObject, ObjectKind};
 pub use receipt::{Change, Due, DueKind, Fate, Receipt};
 pub use store::Operand;

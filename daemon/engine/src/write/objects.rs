@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::*;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct NewObject {
     pub id: Option<u64>,
     pub kind: ObjectKind,
@@ -14,12 +14,13 @@ pub struct NewObject {
     pub hold: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub enum ObjectKind {
     #[default]
     Instance,
     List,
     Map,
+    Sketch(Box<Sketch>),
     Environment {
         parent: Option<ObjectId>,
     },
@@ -33,6 +34,7 @@ impl Transaction<'_> {
             ObjectKind::Instance => Contents::Instance,
             ObjectKind::List => Contents::List(Box::default()),
             ObjectKind::Map => Contents::Map(Box::default()),
+            ObjectKind::Sketch(sketch) => Contents::Sketch(sketch),
             ObjectKind::Environment { parent } => Contents::Environment { parent },
         };
         match contents {
@@ -41,7 +43,7 @@ impl Transaction<'_> {
                 ensure!(procedure.kind.is_procedure(), WrongKind, "an environment holds a procedure's variables");
                 parent.iter().try_for_each(|parent| self.check_environment(*parent))?;
             }
-            Contents::List(_) | Contents::Map(_) if new.symbol.is_none() => {}
+            Contents::List(_) | Contents::Map(_) | Contents::Sketch(_) if new.symbol.is_none() => {}
             _ => _ = self.state.class(symbol)?,
         }
         let id = ObjectId(self.new_id(new.id)?);
@@ -51,8 +53,7 @@ impl Transaction<'_> {
 
     /// Uses an object variable as VBA does, creating an object if it is `As New` and holds none.
     pub fn instantiate(&mut self, route: &Route) -> Result<Option<ObjectId>> {
-        let target = self.view().locate(route)?;
-        let slot = self.assignable(target)?;
+        let slot = self.assignable(route)?;
         match (self.state.slot_value(&slot)?, &slot.shape) {
             (Value::Object(object), _) if !slot.as_new || self.state.heap.get(object).is_some() => Ok(Some(object)),
             (Value::Nothing | Value::Object(_), Shape::Class(class, _)) if slot.as_new => {

@@ -14,6 +14,8 @@ pub struct Receipt {
     pub changes: Vec<Change>,
     pub diagnostics: Vec<Diagnostic>,
     pub truncated: bool,
+    /// Some symbol changed, other than by a first store.
+    pub changed_symbols: bool,
 }
 
 /// A procedure that the runtime must run on an object.

@@ -155,20 +155,13 @@ impl Transaction<'_> {
         let new = Arc::new(Symbol { meaning, ..old.clone() });
         self.record(Effect::Symbol(new.id, Some(new.clone())));
         self.note_if_suspect(&new);
-        match &old.meaning.shape {
-            Some(shape) if shape.is_same_type(new.shape()) => {
-                if shape != new.shape() {
-                    // Only names differ, such as those of a record's fields.
-                    self.rewrite_storage(&new, |state, value| {
-                        Some(state.conform(value.clone(), new.shape()).unwrap_or(value))
-                    });
-                }
-            }
-            Some(_) if new.has_lasting_storage() => {
-                self.rewrite_storage(&new, |_, _| None);
-                self.notes.change(self.state, Fate::Reset, &new);
-            }
-            _ => {}
+        let Some(shape) = old.meaning.shape.as_ref().filter(|shape| *shape != new.shape()) else { return };
+        if shape.is_same_type(new.shape()) {
+            // Only names differ, such as those of a record's fields.
+            self.rewrite_storage(&new, |state, value| Some(state.conform(value.clone(), new.shape()).unwrap_or(value)));
+        } else if new.has_lasting_storage() {
+            self.rewrite_storage(&new, |_, _| None);
+            self.notes.change(self.state, Fate::Reset, &new);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    view::{Owner, Slot, Target},
+    view::{Slot, Target, dotted_names},
     *,
 };
 
@@ -17,19 +17,20 @@ pub enum Operand {
 impl Transaction<'_> {
     pub fn set_value(&mut self, route: &Route, operand: Operand) -> Result<()> {
         let value = self.fetch(operand)?;
-        let slot = match self.view().locate(route)? {
+        let target = match self.view().locate(route)? {
             Target::Unborn(owner, name) => self.first_store(owner, name)?,
-            target => self.assignable(target)?,
+            target => target,
         };
+        let slot = self.slot_of(target, route)?;
         let about = |error: Error| error.about(self.state.place_name(&slot.place));
         let value = self.state.conform(value, &slot.shape).map_err(about)?;
         self.write(slot.place, value)
     }
 
     pub fn delete_value(&mut self, route: &Route) -> Result<()> {
-        let target = self.view().locate(route)?;
-        self.state.value_of(&target)?;
-        let Slot { place, shape, .. } = self.assignable(target)?;
+        let slot = self.assignable(route)?;
+        self.state.slot_value(&slot)?;
+        let Slot { place, shape, .. } = slot;
         let is_declared = self.state.profile.declared_variables;
         match place.cell {
             _ if !place.path.is_empty() => return self.write(place, shape.initial()),
@@ -48,8 +49,7 @@ impl Transaction<'_> {
     /// VBA's `ReDim`, or with no bounds `Erase`.
     pub fn resize_array(&mut self, route: &Route, bounds: Vec<Bounds>, preserve: bool) -> Result<()> {
         Bounds::check_declared(&bounds)?;
-        let target = self.view().locate(route)?;
-        let slot = self.assignable(target)?;
+        let slot = self.assignable(route)?;
         let name = || self.state.place_name(&slot.place);
         let old = slot.value.as_ref().and_then(Value::as_compound);
         let old_shape = old.map(Compound::shape).filter(|shape| shape.as_array().is_some());
@@ -111,21 +111,30 @@ impl Transaction<'_> {
         }
     }
 
-    pub(super) fn assignable(&self, target: Target) -> Result<Slot> {
-        match target {
-            Target::Slot(slot) => Ok(slot),
-            Target::Value(_) => Err(error!(NotAssignable, "a constant or a computed value cannot be assigned to")),
-            _ => {
-                Err(self.state.value_of(&target).err().unwrap_or_else(|| error!(NotAssignable, "that is no variable")))
-            }
-        }
+    /// The variable, field or element that a route leads to.
+    pub(super) fn assignable(&mut self, route: &Route) -> Result<Slot> {
+        let target = self.view().locate(route)?;
+        self.slot_of(target, route)
     }
 
-    fn first_store(&mut self, owner: Owner, name: arcstr::ArcStr) -> Result<Slot> {
+    fn slot_of(&self, target: Target, route: &Route) -> Result<Slot> {
+        if let Target::Slot(slot) = target {
+            return Ok(slot);
+        }
+        self.state.value_of(&target)?;
+        let names = route.expression.as_ref().and_then(dotted_names);
+        let subject = names.map_or_else(|| "that".into(), |names| format!("`{}`", names.join(".")));
+        Err(error!(
+            NotAssignable,
+            "{subject} is a constant or a computed value; assign to a variable, field or element"
+        ))
+    }
+
+    fn first_store(&mut self, owner: Owner, name: arcstr::ArcStr) -> Result<Target> {
         let scope = self.state.owner_scope(owner)?;
         let known = self.state.named(scope, &name).find(|symbol| symbol.kind.is_variable()).cloned();
         let variable = known.map_or_else(|| self.define_implicit(scope, name), Ok)?;
-        self.assignable(self.state.symbol_target(&variable, owner)?)
+        self.state.symbol_target(&variable, owner)
     }
 
     /// Puts a value that already fits into a place that was just located.

@@ -55,7 +55,8 @@ impl<'a> Transaction<'a> {
             notes: Notes::default(),
         };
         if batch.afresh {
-            transaction.reset();
+            transaction.reset(false);
+            transaction.prune(SymbolId::GLOBAL, |_| false);
         }
         Ok(transaction)
     }
@@ -85,6 +86,10 @@ impl<'a> Transaction<'a> {
         self.check_memory()?;
         self.record_writers();
         let mut receipt = take(&mut self.notes).into_receipt(self.state);
+        receipt.changed_symbols = self.commit.effects.iter().any(|it| match it {
+            Effect::Symbol(_, symbol) => symbol.as_ref().is_none_or(|symbol| !symbol.implicit),
+            _ => false,
+        });
         if !self.commit.effects.is_empty() {
             ensure!(self.may_write, Mirrored, "the session mirrors a runtime, and only that can change it");
             if !self.batch.dry_run {
@@ -113,6 +118,10 @@ impl<'a> Transaction<'a> {
         }
         self.commit.effects.push(effect);
         self.commit.inverses.push(inverse);
+    }
+
+    pub(super) fn effect_count(&self) -> usize {
+        self.commit.effects.len()
     }
 
     /// The id that the writer chose, if it is its own and new, or else one of the daemon's.

@@ -9,8 +9,9 @@ use std::{sync::Arc, time::Duration};
 
 pub use options::Options;
 use stillframe_proto::{
-    DESCRIPTORS, MAX_MESSAGE_BYTES, frame_service_server::FrameServiceServer, heap_service_server::HeapServiceServer,
-    home::Home, session_service_server::SessionServiceServer, symbol_service_server::SymbolServiceServer,
+    DESCRIPTORS, MAX_MESSAGE_BYTES, debug_service_server::DebugServiceServer, frame_service_server::FrameServiceServer,
+    heap_service_server::HeapServiceServer, home::Home, session_service_server::SessionServiceServer,
+    symbol_service_server::SymbolServiceServer,
 };
 use tokio::{sync::oneshot, task::JoinHandle};
 use tonic::{
@@ -72,13 +73,15 @@ impl Daemon {
         let reflection = || {
             let builder =
                 tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
-            builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            builder
+                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+                .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
         };
         let mut routes = Routes::new(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);
         let mut service_names = vec![""];
-        let services = Services { registry: Arc::new(Registry::new(options.limits())) };
+        let services = Services { registry: Arc::new(Registry::new(options.limits(), options.patience())) };
         let guard = Guard::new(token.as_deref());
         macro_rules! add_guarded {
             ($($server:ident),*) => {$(
@@ -87,7 +90,13 @@ impl Daemon {
                 service_names.push($server::<Services>::NAME);
             )*};
         }
-        add_guarded!(SessionServiceServer, SymbolServiceServer, FrameServiceServer, HeapServiceServer);
+        add_guarded!(
+            SessionServiceServer,
+            SymbolServiceServer,
+            FrameServiceServer,
+            HeapServiceServer,
+            DebugServiceServer
+        );
 
         report(&health, &service_names, ServingStatus::NotServing).await;
         let address = listener.address.clone();

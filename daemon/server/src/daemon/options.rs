@@ -1,6 +1,10 @@
+use std::time::Duration;
+
 use clap::builder::BoolishValueParser;
 use stillframe_engine::Limits;
 use stillframe_proto::home::DEFAULT_ADDRESS;
+
+use crate::debug::Patience;
 
 /// The flags of `stillframe serve`.
 #[derive(Clone, clap::Args)]
@@ -36,9 +40,22 @@ pub struct Options {
     /// The most memory for one session's history
     #[arg(long, env = "STILLFRAME_MAX_HISTORY_BYTES", value_name = "N", default_value_t = Limits::DEFAULT.history_bytes)]
     pub max_history_bytes: u64,
+
+    /// How long a stopped runtime has to evaluate, assign or show something
+    #[arg(long, env = "STILLFRAME_CALLBACK_TIMEOUT_MS", value_name = "MS", default_value_t = 10_000)]
+    pub callback_timeout_ms: u32,
+
+    /// How long a stopped program waits after its last debugger is lost
+    #[arg(long, env = "STILLFRAME_GRACE_MS", value_name = "MS", default_value_t = 3_000)]
+    pub grace_ms: u32,
 }
 
 impl Options {
+    pub(super) fn patience(&self) -> Patience {
+        let duration = |milliseconds: u32| Duration::from_millis(milliseconds.into());
+        Patience { callback: duration(self.callback_timeout_ms), grace: duration(self.grace_ms) }
+    }
+
     pub(super) fn limits(&self) -> Limits {
         Limits {
             stack_depth: self.max_stack_depth,

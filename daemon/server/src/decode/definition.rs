@@ -46,10 +46,16 @@ fn declared_type(declared: pb::DeclaredType) -> Result<DeclaredType> {
 fn header(module: pb::ModuleHeader, references: Vec<String>) -> Result<Box<Header>> {
     Ok(Box::new(Header {
         directives: directives(module.directives.unwrap_or_default())?,
-        source: module.source.map(|pb::Source { path, text }| Arc::new(Source { path, text })),
+        source: module.source.map(source),
         interfaces: interfaces(module.interfaces),
         references: references.into_iter().map(Into::into).collect(),
     }))
+}
+
+fn source(pb::Source { path, text, statements }: pb::Source) -> Arc<Source> {
+    let mut statements: Vec<_> = statements.into_iter().map(|statement| range(Some(statement))).collect();
+    statements.sort();
+    Arc::new(Source { path, text, statements })
 }
 
 pub(super) fn directives(pb::Directives { explicit, compare, base }: pb::Directives) -> Result<Directives> {

@@ -6,10 +6,10 @@ mod value;
 
 pub use definition::{definition, interfaces, range};
 pub use place::{argument, call, operand, route};
-use stillframe_engine::{FrameId, Profile, Settings, State, SymbolId};
+use stillframe_engine::{FrameId, Group, Profile, Settings, State, SymbolId};
 use stillframe_expr::Expr;
 use stillframe_proto::{self as pb, symbol_ref::By};
-pub use value::{bounds, values};
+pub use value::{bounds, value, values};
 
 use crate::{
     failure::{Failure, Result},
@@ -42,6 +42,14 @@ pub fn scope(state: &State, symbol: Option<pb::SymbolRef>) -> Result<SymbolId> {
 
 pub fn frame_or_current(state: &State, frame: u64) -> Result<FrameId> {
     Ok(nonzero(frame).map_or_else(|| state.current_frame(), |id| Ok(FrameId(id)))?)
+}
+
+pub fn group(only: i32) -> Result<Group> {
+    Ok(match known(only)? {
+        pb::PartGroup::Unspecified => Group::All,
+        pb::PartGroup::Named => Group::Named,
+        pb::PartGroup::Indexed => Group::Indexed,
+    })
 }
 
 pub fn profile(profile: Option<pb::Profile>) -> Result<Profile> {

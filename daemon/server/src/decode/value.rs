@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Its recursion is bounded by the protobuf decoder's own limit.
-pub(super) fn value(state: &State, value: pb::Value) -> Result<Value> {
+pub fn value(state: &State, value: pb::Value) -> Result<Value> {
     if value.partial {
         return Err(Failure::bad_request("a partial value cannot be stored; give its place instead"));
     }

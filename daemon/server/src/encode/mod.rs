@@ -21,7 +21,7 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
     (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 
-fn range(range: Range) -> Option<pb::Range> {
+pub fn range(range: Range) -> Option<pb::Range> {
     let Range { line, column, end_line, end_column } = range;
     (range != Range::default()).then_some(pb::Range { line, column, end_line, end_column })
 }

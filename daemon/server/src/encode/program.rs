@@ -27,6 +27,7 @@ pub fn object(state: &State, id: ObjectId, object: &Object) -> pb::Object {
         Contents::Instance => pb::ObjectKind::Instance,
         Contents::List(_) => pb::ObjectKind::List,
         Contents::Map(_) => pb::ObjectKind::Map,
+        Contents::Sketch(_) => pb::ObjectKind::Sketch,
         Contents::Environment { .. } => pb::ObjectKind::Environment,
     };
     let life = match object.life {

@@ -33,7 +33,7 @@ fn header(module: &Symbol) -> pb::ModuleHeader {
     let interfaces = module.interfaces().iter();
     pb::ModuleHeader {
         directives: directives(module.directives()),
-        source: module.source().map(|source| pb::Source { path: source.path.clone(), text: String::new() }),
+        source: module.source().map(|source| pb::Source { path: source.path.clone(), ..Default::default() }),
         interfaces: interfaces.map(|it| pb::Implements { name: it.name.to_string(), range: range(it.range) }).collect(),
     }
 }

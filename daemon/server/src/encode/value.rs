@@ -109,6 +109,7 @@ impl Encoder<'_> {
         pb::ObjectRef {
             id: id.0,
             type_name: object.map(|object| self.state.type_name(object).to_owned()).unwrap_or_default(),
+            text: object.and_then(|object| object.sketch()).map(|it| it.shown.text.clone()).unwrap_or_default(),
             freed: object.is_none(),
             length: object.and_then(|object| object.length()),
         }

@@ -1,4 +1,4 @@
-use stillframe_engine::{ObjectId, Origin, Route, State};
+use stillframe_engine::{Group, ObjectId, Origin, Route, State};
 use stillframe_proto as pb;
 
 use super::Query;
@@ -13,7 +13,12 @@ impl Query for pb::GetObjectRequest {
     fn answer(self, state: &State) -> Result<Self::Response> {
         let id = ObjectId(self.object);
         let object = Some(encode::object(state, id, state.object(id)?));
-        let parts = super::values::list(state, &Route { origin: Origin::Object(id), ..Route::default() }, None.into())?;
+        let parts = super::values::list(
+            state,
+            &Route { origin: Origin::Object(id), ..Route::default() },
+            Group::All,
+            None.into(),
+        )?;
         Ok(Self::Response { revision: 0, object, variables: parts.variables, next: parts.next })
     }
 }

@@ -5,10 +5,10 @@ mod heap;
 mod symbols;
 mod values;
 
-use stillframe_engine::{Position, State};
+use stillframe_engine::State;
 use stillframe_proto as pb;
 
-use crate::{failure::Result, registry::Hosted};
+use crate::{failure::Result, hosted::Hosted};
 
 pub trait Query {
     /// Its revision is left for the caller to fill in.
@@ -17,9 +17,8 @@ pub trait Query {
     fn answer(self, state: &State) -> Result<Self::Response>;
 }
 
-/// Answers from a snapshot, so the session's writer never waits for a reader. Also returns the revision read.
+/// Also returns the revision that was read.
 pub fn answer<Q: Query>(hosted: &Hosted, at: Option<pb::Position>, query: Q) -> Result<(Q::Response, u64)> {
-    let snapshot = hosted.live.lock().session.snapshot();
-    let state = snapshot.at(at.map(|pb::Position { revision, step }| Position { revision, step }))?;
+    let state = hosted.view(at)?;
     Ok((query.answer(&state)?, state.revision()))
 }

@@ -54,7 +54,11 @@ impl Query for pb::GetSourceRequest {
             Of::Frame(frame) => state.frame(FrameId(frame))?.source(),
             Of::Symbol(symbol) => state.module(state.symbol(decode::symbol(state, Some(symbol))?)?.module)?.source(),
         };
-        let source = source.map(|source| pb::Source { path: source.path.clone(), text: source.text.clone() });
+        let source = source.map(|source| pb::Source {
+            path: source.path.clone(),
+            text: source.text.clone(),
+            statements: source.statements.iter().copied().filter_map(encode::range).collect(),
+        });
         Ok(Self::Response { revision: 0, source })
     }
 }

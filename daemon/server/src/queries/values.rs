@@ -1,4 +1,4 @@
-use stillframe_engine::{Route, State};
+use stillframe_engine::{Group, Route, State};
 use stillframe_proto as pb;
 
 use super::Query;
@@ -17,12 +17,12 @@ impl Query for pb::ListVariablesRequest {
     type Response = pb::ListVariablesResponse;
 
     fn answer(self, state: &State) -> Result<Self::Response> {
-        list(state, &decode::route(state, self.place)?, self.page.into())
+        list(state, &decode::route(state, self.place)?, decode::group(self.only)?, self.page.into())
     }
 }
 
-pub(super) fn list(state: &State, route: &Route, window: Window) -> Result<pb::ListVariablesResponse> {
-    let listing = state.list(route, window.start)?;
+pub(super) fn list(state: &State, route: &Route, group: Group, window: Window) -> Result<pb::ListVariablesResponse> {
+    let listing = state.list(route, group, window.start)?;
     let (variables, next) = window.fill_counting(listing.variables.map(|variable| encode::variable(state, variable)));
     Ok(pb::ListVariablesResponse { revision: 0, variables, named: listing.named, indexed: listing.indexed, next })
 }

@@ -1,0 +1,50 @@
+use std::borrow::Cow;
+
+use arcstr::ArcStr;
+
+use super::{Opaque, Value};
+
+/// What a runtime has shown of an object that it keeps itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sketch {
+    pub shown: Opaque,
+    /// How many items it has, if it is a collection.
+    pub length: Option<u64>,
+    pub fields: Vec<Glimpse>,
+    /// The index of the first of `items`. Those outside are not captured.
+    pub start: u64,
+    pub items: Vec<Glimpse>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Glimpse {
+    /// An item may have none.
+    pub name: ArcStr,
+    pub value: Value,
+}
+
+impl Sketch {
+    pub fn new(shown: Opaque, length: Option<u64>) -> Self {
+        Self { shown, length, fields: Vec::new(), start: 0, items: Vec::new() }
+    }
+
+    /// The name and value of an item.
+    pub(crate) fn item(&self, index: u64) -> (Cow<'_, str>, Value) {
+        let item = index.checked_sub(self.start).and_then(|offset| self.items.get(usize::try_from(offset).ok()?));
+        let name = item.map(|item| item.name.as_str()).filter(|name| !name.is_empty());
+        (
+            name.map_or_else(|| format!("[{index}]").into(), Cow::from),
+            item.map_or(Value::NotCaptured, |it| it.value.clone()),
+        )
+    }
+
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Glimpse> {
+        self.fields.iter().chain(&self.items)
+    }
+
+    /// The bytes that it takes beside its parts' values.
+    pub(crate) fn weight(&self) -> usize {
+        let names: usize = self.parts().map(|part| part.name.len()).sum();
+        size_of::<Self>() + self.shown.type_name.len() + self.shown.text.len() + names
+    }
+}

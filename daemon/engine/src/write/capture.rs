@@ -1,0 +1,46 @@
+//! Recording what a runtime shows of the state that it keeps itself.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use crate::*;
+
+/// The parts of a frame, module, environment or sketch. They replace all that was recorded of it.
+#[derive(Clone, Debug, Default)]
+pub struct Capture {
+    pub named: Vec<Glimpse>,
+    pub start: u64,
+    pub items: Vec<Glimpse>,
+    /// `None` leaves a sketch's length as it was.
+    pub length: Option<u64>,
+}
+
+impl Transaction<'_> {
+    pub fn capture(&mut self, origin: Origin, capture: Capture) -> Result<()> {
+        let route = Route { origin, ..Route::default() };
+        let owner = self.view().owner_at(&route)?;
+        let owner = owner.ok_or_else(|| error!(WrongKind, "only a frame, module or object can be captured"))?;
+        if let Owner::Object(id) = owner
+            && let object @ Object { contents: Contents::Sketch(old), .. } = self.state.object(id)?
+        {
+            let Capture { named: fields, start, items, length } = capture;
+            let sketch = Sketch { shown: old.shown.clone(), length: length.or(old.length), fields, start, items };
+            let contents = Contents::Sketch(Box::new(sketch));
+            let object = Object { contents, life: object.life.clone(), fields: Vec::new(), ..*object };
+            self.record(Effect::Object(id, Some(Arc::new(object))));
+            return Ok(());
+        }
+        ensure!(capture.items.is_empty(), WrongKind, "only a sketch takes items");
+        let to = |step| Route { steps: vec![step], ..route.clone() };
+        let listed: HashSet<_> = capture.named.iter().map(|glimpse| &glimpse.name).collect();
+        let unlisted = self.state.variables_of(owner)?.into_iter().filter(|variable| !listed.contains(&variable.name));
+        for variable in unlisted.map(|variable| variable.id).collect::<Vec<_>>() {
+            self.delete_value(&to(Step::Symbol(variable)))?;
+        }
+        for Glimpse { name, value } in capture.named {
+            self.set_value(&to(Step::Member(name)), Operand::Value(value))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! A debugger's stream, and the requests with which it steers.
+
+use std::{sync::Arc, time::Duration};
+
+use stillframe_proto::{self as pb, Reason, attach_response::Event, run_response::Kind};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use super::{breakpoint::File, control::Parting};
+use crate::{
+    failure::{Failure, Result},
+    hosted::{Hosted, Live},
+    registry::Registry,
+    vocabulary::known,
+};
+
+/// After this long, breakpoints are reported as pending, and an event says when they are taken.
+const ACKNOWLEDGEMENT: Duration = Duration::from_secs(2);
+const MOST_BREAKPOINTS: usize = 10_000;
+
+type Outgoing = Result<pb::AttachResponse, Status>;
+
+pub async fn attach(registry: &Registry, request: pb::AttachRequest) -> Result<ReceiverStream<Outgoing>> {
+    let hosted =
+        if request.wait { registry.wait_for(&request.session).await? } else { registry.find(&request.session)? };
+    let (id, events) = hosted.lock().control.attach();
+    let (stream, receiver) = mpsc::channel(1);
+    let grace = registry.patience.grace;
+    tokio::spawn(async move {
+        relay(&hosted, id, events, stream).await;
+        // Unless it has detached, the debugger was lost.
+        let was_lost = hosted.lock().control.detach(id, Parting::StayStopped).is_ok();
+        if was_lost {
+            tokio::time::sleep(grace).await;
+            hosted.lock().control.give_up_on(id);
+        }
+    });
+    Ok(ReceiverStream::new(receiver))
+}
+
+/// Waits on a slow debugger, so that nothing else has to.
+async fn relay(hosted: &Arc<Hosted>, id: u64, mut events: mpsc::Receiver<Event>, stream: mpsc::Sender<Outgoing>) {
+    loop {
+        let event = tokio::select! {
+            event = events.recv() => event,
+            () = stream.closed() => None,
+        };
+        let Some(mut event) = event else { return };
+        if let Event::Attached(attached) = &mut event {
+            attached.session = hosted.id.to_string();
+        }
+        if stream.send(Ok(pb::AttachResponse { event: Some(event) })).await.is_err() {
+            return;
+        }
+        if events.is_empty() {
+            hosted.lock().control.catch_up(id);
+        }
+    }
+}
+
+pub async fn set_breakpoints(
+    registry: &Registry,
+    pb::SetBreakpointsRequest { session, debugger, file, ignore_case, breakpoints }: pb::SetBreakpointsRequest,
+) -> Result<pb::SetBreakpointsResponse> {
+    if breakpoints.len() > MOST_BREAKPOINTS {
+        return Err(Failure::new(Reason::LimitExceeded, format!("a file has at most {MOST_BREAKPOINTS} breakpoints")));
+    }
+    if breakpoints.iter().any(|wanted| wanted.function.is_empty() == file.is_empty()) {
+        return Err(Failure::bad_request("a breakpoint has either a `file` and a `line`, or a `function`"));
+    }
+    let (hosted, file) = (registry.find(&session)?, File { path: file, ignore_case });
+    {
+        let Live { session, control, .. } = &mut *hosted.lock();
+        control.set_breakpoints(debugger, file.clone(), breakpoints, session.state())?;
+    }
+    acknowledgement(&hosted).await;
+    let breakpoints = hosted.lock().control.report(debugger, &file)?;
+    Ok(pb::SetBreakpointsResponse { breakpoints })
+}
+
+pub async fn configure(
+    registry: &Registry,
+    request: pb::ConfigureDebuggerRequest,
+) -> Result<pb::ConfigureDebuggerResponse> {
+    let hosted = registry.find(&request.session)?;
+    hosted.lock().control.configure(request.debugger, request.exceptions, request.done)?;
+    acknowledgement(&hosted).await;
+    Ok(pb::ConfigureDebuggerResponse {})
+}
+
+/// Waits a moment for the runtime to take what is armed.
+async fn acknowledgement(hosted: &Hosted) {
+    let acknowledged = hosted.lock().control.link.as_ref().map(|link| link.acknowledged());
+    if let Some(acknowledged) = acknowledged {
+        _ = tokio::time::timeout(ACKNOWLEDGEMENT, acknowledged).await;
+    }
+}
+
+pub async fn detach(registry: &Registry, request: pb::DetachRequest) -> Result<pb::DetachResponse> {
+    let parting = if request.suspend { Parting::StayStopped } else { Parting::RunOn };
+    registry.find(&request.session)?.lock().control.detach(request.debugger, parting)?;
+    Ok(pb::DetachResponse {})
+}
+
+pub async fn resume(registry: &Registry, request: pb::ResumeRequest) -> Result<pb::ResumeResponse> {
+    let resume = request.resume.unwrap_or_default();
+    if known::<pb::Motion>(resume.motion)? == pb::Motion::Unspecified {
+        return Err(Failure::bad_request("set `resume.motion`"));
+    }
+    registry.find(&request.session)?.lock().control.resume(resume, request.stop_number)?;
+    Ok(pb::ResumeResponse {})
+}
+
+pub async fn pause(registry: &Registry, request: pb::PauseRequest) -> Result<pb::PauseResponse> {
+    let hosted = registry.find(&request.session)?;
+    let control = &mut hosted.lock().control;
+    if !control.is_stopped() {
+        control.connected_link()?.send(Kind::Pause(pb::Pause {}));
+    }
+    Ok(pb::PauseResponse {})
+}
+
+pub async fn terminate(registry: &Registry, request: pb::TerminateRequest) -> Result<pb::TerminateResponse> {
+    let hosted = registry.find(&request.session)?;
+    let control = &mut hosted.lock().control;
+    let link = control.connected_link()?;
+    if !link.runtime.terminates {
+        return Err(Failure::new(Reason::NoRuntime, "the runtime cannot end its program"));
+    }
+    link.send(Kind::Terminate(pb::Terminate {}));
+    Ok(pb::TerminateResponse {})
+}

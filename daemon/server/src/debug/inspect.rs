@@ -1,0 +1,177 @@
+//! The requests that a runtime answers if it can, and the session otherwise.
+
+use stillframe_engine::{Contents, FrameId, Group, Origin, Owner, State, SymbolId};
+use stillframe_proto::{self as pb, Reason, callback::Kind, operand, place, step};
+use tokio::task::block_in_place;
+
+use super::link::Answer;
+use crate::{
+    batch, decode, encode,
+    failure::{Failure, Result},
+    hosted::{Hosted, Live},
+    paging::Window,
+    queries::{self, Query},
+    registry::Registry,
+};
+
+const MOST_COMPLETIONS: usize = 1_000;
+
+pub async fn list_variables(
+    registry: &Registry,
+    request: pb::ListVariablesRequest,
+) -> Result<pb::ListVariablesResponse> {
+    let hosted = registry.find(&request.session)?;
+    let capture = capture_for(&hosted.lock(), &request)?;
+    let state = match capture {
+        Some((frame, capture)) => ask(registry, &hosted, frame, Kind::Capture(capture)).await?.1,
+        None => block_in_place(|| hosted.view(request.at))?,
+    };
+    Ok(pb::ListVariablesResponse { revision: state.revision(), ..block_in_place(|| request.answer(&state))? })
+}
+
+/// What a stopped runtime must send before this list can be made, and the frame that it concerns.
+fn capture_for(live: &Live, request: &pb::ListVariablesRequest) -> Result<Option<(u64, pb::CaptureCallback)>> {
+    let captures = live.control.link.as_ref().is_some_and(|link| link.runtime.captures);
+    if !captures || !live.control.is_stopped() || request.at.is_some() {
+        return Ok(None);
+    }
+    let state = live.session.state();
+    let (origin, frame, fields) = match state.owner_at(&decode::route(state, request.place.clone())?)? {
+        Some(Owner::Frame(FrameId(frame))) if !live.control.is_captured(frame) => {
+            (place::Origin::Frame(frame), frame, 0)
+        }
+        Some(Owner::Scope(scope)) if scope == SymbolId::GLOBAL || state.module(scope).is_ok() => {
+            (place::Origin::Scope(scope.0.into()), 0, 0)
+        }
+        Some(Owner::Object(object)) => match &state.object(object)?.contents {
+            Contents::Sketch(sketch) => (place::Origin::Object(object.0), 0, sketch.fields.len() as u64),
+            Contents::Environment { .. } => (place::Origin::Object(object.0), 0, 0),
+            _ => return Ok(None),
+        },
+        _ => return Ok(None),
+    };
+    let (group, window) = (decode::group(request.only)?, Window::from(request.page));
+    let capture = pb::CaptureCallback {
+        place: Some(pb::Place { origin: Some(origin), ..Default::default() }),
+        named: group != Group::Indexed,
+        start: if group == Group::All { window.start.saturating_sub(fields) } else { window.start },
+        count: if group == Group::Named { 0 } else { window.limit as u32 },
+    };
+    Ok(Some((frame, capture)))
+}
+
+pub async fn evaluate(registry: &Registry, request: pb::EvaluateRequest) -> Result<pb::EvaluateResponse> {
+    let (hosted, purpose) = (registry.find(&request.session)?, request.purpose);
+    if !can(&hosted, |runtime| runtime.evaluates) {
+        let place = Some(in_frame(request.frame, request.expression));
+        let (read, _) =
+            block_in_place(|| queries::answer(&hosted, None, pb::GetValueRequest { place, ..Default::default() }))?;
+        return Ok(pb::EvaluateResponse { value: read.value, r#type: read.r#type });
+    }
+    if purpose != pb::Purpose::Hover as i32 {
+        hosted.lock().control.distrust_captures();
+    }
+    let callback = Kind::Evaluate(pb::EvaluateCallback { expression: request.expression, purpose });
+    let answer = ask(registry, &hosted, request.frame, callback).await;
+    if purpose == pb::Purpose::Repl as i32 {
+        hosted.lock().control.values_changed(request.debugger);
+    }
+    Ok(pb::EvaluateResponse { value: value_of(answer?)?, r#type: String::new() })
+}
+
+pub async fn assign(registry: &Registry, request: pb::AssignRequest) -> Result<pb::AssignResponse> {
+    let pb::AssignRequest { session, debugger, frame, place, value } = request;
+    let (hosted, mut place) = (registry.find(&session)?, place.unwrap_or_default());
+    let state = hosted.view(None)?;
+    let value = if state.mirror().is_none() {
+        place.origin = place.origin.or(frame_origin(frame));
+        block_in_place(|| store(&hosted, place, in_frame(frame, value)))?
+    } else if can(&hosted, |runtime| runtime.assigns) {
+        name_steps(&state, &mut place)?;
+        hosted.lock().control.distrust_captures();
+        value_of(ask(registry, &hosted, frame, Kind::Assign(pb::AssignCallback { place: Some(place), value })).await?)?
+    } else {
+        return Err(Failure::new(Reason::NoRuntime, "only the program's runtime could change that, and it cannot"));
+    };
+    hosted.lock().control.values_changed(debugger);
+    Ok(pb::AssignResponse { value })
+}
+
+fn store(hosted: &Hosted, place: pb::Place, from: pb::Place) -> Result<Option<pb::Value>> {
+    let (place, to) = (Some(place), Some(pb::Operand { from: Some(operand::From::Place(from)) }));
+    let (_, receipt) =
+        batch::apply_one(hosted, pb::SetValueRequest { place: place.clone(), to, ..Default::default() })?;
+    let at = Some(pb::Position { revision: receipt.revision, step: None });
+    Ok(queries::answer(hosted, at, pb::GetValueRequest { place, ..Default::default() })?.0.value)
+}
+
+/// A runtime does not know the ids that the session gave its variables.
+fn name_steps(state: &State, place: &mut pb::Place) -> Result<()> {
+    for step in &mut place.path {
+        if let Some(step::Into::Symbol(variable)) = step.into {
+            step.into = Some(step::Into::Member(state.symbol(SymbolId(variable))?.name.to_string()));
+        }
+    }
+    Ok(())
+}
+
+pub async fn complete(registry: &Registry, request: pb::CompleteRequest) -> Result<pb::CompleteResponse> {
+    let hosted = registry.find(&request.session)?;
+    let mut completions = if can(&hosted, |runtime| runtime.completes) {
+        ask(registry, &hosted, request.frame, Kind::Complete(request.text)).await?.0.completions
+    } else {
+        let origin = decode::nonzero(request.frame).map_or(Origin::Debugger, |frame| Origin::Frame(FrameId(frame)));
+        let state = hosted.view(None)?;
+        block_in_place(|| state.completions(origin, &request.text))?.into_iter().collect()
+    };
+    completions.truncate(MOST_COMPLETIONS);
+    Ok(pb::CompleteResponse { completions })
+}
+
+fn can(hosted: &Hosted, ability: impl Fn(&pb::Runtime) -> bool) -> bool {
+    hosted.lock().control.link.as_ref().is_some_and(|link| ability(&link.runtime))
+}
+
+fn frame_origin(frame: u64) -> Option<place::Origin> {
+    decode::nonzero(frame).map(place::Origin::Frame)
+}
+
+fn in_frame(frame: u64, expression: String) -> pb::Place {
+    pb::Place { origin: frame_origin(frame), expression, path: Vec::new() }
+}
+
+/// The reply's value as a read would give it, with the type and text of the object that it names.
+fn value_of((reply, state): Answer) -> Result<Option<pb::Value>> {
+    reply.value.map(|value| Ok(encode::value(&state, &decode::value(&state, value)?))).transpose()
+}
+
+/// Cancels its callback when the caller hangs up or gives up.
+struct Pending<'a>(&'a Hosted, u64);
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        if let Some(link) = &mut self.0.lock().control.link {
+            link.cancel(self.1);
+        }
+    }
+}
+
+async fn ask(registry: &Registry, hosted: &Hosted, frame: u64, question: Kind) -> Result<Answer> {
+    let (id, answer) = {
+        let Live { session, control, .. } = &mut *hosted.lock();
+        let link = control.stopped_link()?;
+        decode::nonzero(frame).map(|frame| session.state().frame(FrameId(frame))).transpose()?;
+        link.call(frame, question)
+    };
+    let (_pending, patience) = (Pending(hosted, id), registry.patience.callback);
+    match tokio::time::timeout(patience, answer).await {
+        Ok(Ok((reply, _))) if !reply.error.is_empty() => Err(Failure::new(Reason::RuntimeError, reply.error)),
+        Ok(Ok(answer)) => Ok(answer),
+        Ok(Err(_)) => Err(Failure::new(Reason::WrongState, "the program resumed or ended before it answered")),
+        Err(_) => {
+            let message =
+                format!("the runtime timed out after {patience:?}; --callback-timeout-ms sets how long it has");
+            Err(Failure::new(Reason::RuntimeTimeout, message))
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! A runtime's stream: its batches, stops and replies, taken in order.
+
+use std::{pin::pin, sync::Arc};
+
+use arcstr::ArcStr;
+use stillframe_engine::{Batch, WriterId};
+use stillframe_proto::{self as pb, MAX_MESSAGE_BYTES, Reason, hello::Target, run_request, run_response::Kind};
+use tokio::{sync::mpsc, task::block_in_place};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Status, Streaming};
+
+use super::{
+    link::{Link, Outbox},
+    packed::Program,
+};
+use crate::{
+    failure::{Failure, Result},
+    hosted::{Hosted, Live},
+    registry::Registry,
+    sessions,
+};
+
+/// How many messages may wait for a runtime. Its own requests are read only while half of that is free.
+const BACKLOG: usize = 1024;
+
+struct Connection {
+    hosted: Arc<Hosted>,
+    writer: WriterId,
+    names: Vec<ArcStr>,
+    name_bytes: usize,
+    exit_code: Option<i32>,
+}
+
+/// Answers at once, since some clients send nothing until the call has begun.
+pub fn run(
+    registry: Arc<Registry>,
+    requests: Streaming<pb::RunRequest>,
+) -> ReceiverStream<Result<pb::RunResponse, Status>> {
+    let (outbox, receiver) = mpsc::channel(BACKLOG);
+    tokio::spawn(async move {
+        if let Err(failure) = serve(&registry, requests, &outbox).await {
+            _ = outbox.send(Err(failure.into())).await;
+        }
+    });
+    ReceiverStream::new(receiver)
+}
+
+async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, outbox: &Outbox) -> Result<()> {
+    let Ok(Some(pb::RunRequest { kind: Some(run_request::Kind::Hello(hello)) })) = requests.message().await else {
+        return Err(Failure::bad_request("a runtime's first message is `hello`"));
+    };
+    let (mut connection, broken) = Connection::open(registry, hello, outbox.clone())?;
+    let mut broken = pin!(broken);
+    loop {
+        let next = async {
+            // A runtime that has closed its side may no longer read, and what it sent still counts.
+            drop(outbox.reserve_many(BACKLOG / 2).await);
+            requests.message().await
+        };
+        tokio::select! {
+            biased;
+            request = next => match request {
+                Ok(Some(request)) => connection.take(request)?,
+                Ok(None) => return Ok(()),
+                Err(status) => return Err(Failure::bad_request(status.message())),
+            },
+            () = &mut broken => return Err(Failure::new(Reason::WrongState, "the session closed, or the runtime stopped reading")),
+        }
+    }
+}
+
+impl Connection {
+    fn open(registry: &Registry, hello: pb::Hello, outbox: Outbox) -> Result<(Self, impl Future<Output = ()> + use<>)> {
+        let join = |hosted: &Hosted| {
+            let mut live = hosted.lock();
+            if live.control.link.is_some() {
+                return Err(Failure::new(Reason::WrongState, "the session has a runtime already"));
+            }
+            let (writer, _) = live.grant_writer(hello.mirror)?;
+            let (link, (first_id, last_id)) =
+                (Link::new(hello.runtime.unwrap_or_default(), outbox), writer.ids().into_inner());
+            link.send(Kind::Welcome(pb::Welcome {
+                session: hosted.id.to_string(),
+                writer: writer.0,
+                first_id,
+                last_id,
+            }));
+            let broken = link.broken();
+            live.control.connect(link);
+            Ok((writer, broken))
+        };
+        let (hosted, (writer, broken)) =
+            match hello.target.ok_or_else(|| Failure::bad_request("set `create` or `session`"))? {
+                Target::Create(request) => sessions::create_with(registry, request, join)?,
+                Target::Session(session) => {
+                    registry.find(&session).and_then(|hosted| Ok((hosted.clone(), join(&hosted)?)))?
+                }
+            };
+        tracing::info!(id = %hosted.id, "a runtime joined");
+        Ok((Self { hosted, writer, names: Vec::new(), name_bytes: 0, exit_code: None }, broken))
+    }
+
+    fn take(&mut self, request: pb::RunRequest) -> Result<()> {
+        use run_request::Kind::*;
+        match request.kind {
+            Some(Batch(batch)) => return block_in_place(|| self.apply(batch)),
+            Some(Armed(ack)) => self.hosted.lock().control.acknowledge(ack),
+            Some(Stopped(stopped)) => self.hosted.lock().control.stop(stopped),
+            Some(Output(output)) => self.hosted.lock().control.output(output),
+            Some(Reply(reply)) => {
+                let Live { session, control, .. } = &mut *self.hosted.lock();
+                control.connected_link()?.answer(reply, session.state());
+            }
+            Some(Exited(exited)) => self.exit_code = Some(exited.code),
+            Some(Hello(_)) | None => return Err(Failure::bad_request("the message is empty, unknown or out of turn")),
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, batch: pb::StreamBatch) -> Result<()> {
+        let pb::StreamBatch { sequence, operations, words, names, values, afresh, acknowledge } = batch;
+        self.intern(names)?;
+        let program = Program {
+            words: words.into_iter(),
+            operations: operations.into_iter(),
+            values: values.into_iter(),
+            names: &self.names,
+            first_id: *self.writer.ids().start(),
+        };
+        let mut live = self.hosted.lock();
+        let terms = Batch { writer: self.writer, sequence, afresh, ..Batch::default() };
+        let answer = match live.transact(terms, |transaction| program.run(transaction)) {
+            Ok((_, receipt)) if !acknowledge && receipt.due.is_empty() => return Ok(()),
+            Ok((results, receipt)) => {
+                let response = Some(pb::ApplyResponse { receipt: Some(receipt), results, repeated: false });
+                Kind::Applied(pb::Applied { sequence, response })
+            }
+            Err(Failure { reason, message, operation }) => {
+                let operation = operation.map(|index| index as u32);
+                Kind::Rejected(pb::Rejected { sequence, reason: reason.into(), message, operation })
+            }
+        };
+        live.control.connected_link()?.send(answer);
+        Ok(())
+    }
+
+    fn intern(&mut self, names: Vec<String>) -> Result<()> {
+        self.name_bytes += names.iter().map(|name| size_of::<String>() + name.len()).sum::<usize>();
+        if self.name_bytes > MAX_MESSAGE_BYTES {
+            return Err(Failure::new(
+                Reason::LimitExceeded,
+                format!("a stream's names take at most {MAX_MESSAGE_BYTES} bytes"),
+            ));
+        }
+        self.names.extend(names.into_iter().map(ArcStr::from));
+        Ok(())
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.hosted.lock().control.disconnect(self.exit_code);
+        tracing::info!(id = %self.hosted.id, exit_code = self.exit_code, "a runtime left");
+    }
+}
