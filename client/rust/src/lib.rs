@@ -1,6 +1,7 @@
 //! The Rust client of Stillframe.
 //!
 //! [`Client`] has one method for each RPC. [`Session`] binds it to one session and shortens the common calls.
+//! [`runtime`] gives an interpreter a debugger.
 //!
 //! ```no_run
 //! use stillframe_client::{Client, proto::Definition};
@@ -19,6 +20,7 @@ mod error;
 mod literal;
 mod pages;
 mod rpc;
+pub mod runtime;
 mod session;
 mod target;
 

@@ -1,0 +1,67 @@
+//! Shows the machine's values to the debugger, and lets it evaluate and assign.
+
+use std::ops::Range;
+
+use stillframe_client::{
+    proto::Purpose,
+    runtime::{Description, Inspector, Slot},
+};
+
+use crate::{
+    machine::{Machine, Task},
+    value::{Table, Value},
+};
+
+impl Inspector for Machine<'_> {
+    type Scope = Table;
+    type Value = Value;
+
+    fn variables(&mut self, scope: &Table) -> Vec<(String, Value)> {
+        scope.borrow().clone().into_iter().collect()
+    }
+
+    fn describe(&mut self, value: &Value) -> Description {
+        let named = |type_name| Description::new(type_name, value.to_string());
+        match value {
+            Value::Number(_) => named("number"),
+            Value::Truth(_) => named("truth"),
+            Value::List(items) => Description { length: Some(items.borrow().len()), ..named("list") },
+            Value::Record(_) => Description { has_fields: true, ..named("record") },
+        }
+    }
+
+    fn fields(&mut self, owner: &Value) -> Vec<(String, Value)> {
+        if let Value::Record(fields) = owner { self.variables(fields) } else { Vec::new() }
+    }
+
+    fn items(&mut self, owner: &Value, range: Range<usize>) -> Vec<(String, Value)> {
+        let Value::List(items) = owner else { return Vec::new() };
+        range.map(|index| (format!("[{index}]"), items.borrow()[index].clone())).collect()
+    }
+
+    fn evaluate(&mut self, scope: Option<&Table>, text: &str, purpose: Purpose) -> Result<Option<Value>, String> {
+        let (words, locals): (Vec<_>, _) = (text.split_whitespace().collect(), scope.cloned().unwrap_or_default());
+        if purpose == Purpose::Repl && matches!(words[..], [_, "=", ..] | ["call" | "print", ..]) {
+            let mut task = Task::default();
+            self.execute(&words, &locals, &mut task)?;
+            return self.resume(&mut task).map(|()| None);
+        }
+        self.environment(&locals).evaluate(&words).map(Some)
+    }
+
+    fn assign(&mut self, slot: Slot<Table, Value>, value: Value) -> Result<Value, String> {
+        match slot {
+            Slot::Variable(table, name) | Slot::Field(Value::Record(table), name) => {
+                table.borrow_mut().insert(name.into(), value.clone());
+            }
+            Slot::Item(Value::List(items), index) => {
+                *items.borrow_mut().get_mut(index).ok_or("the list has no such item")? = value.clone();
+            }
+            Slot::Expression(scope, path) => {
+                self.environment(&scope.cloned().unwrap_or_default()).store(path, value.clone())?;
+            }
+            _ => return Err("that value has no parts".into()),
+        }
+        Ok(value)
+    }
+}

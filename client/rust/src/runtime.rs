@@ -1,0 +1,28 @@
+//! Gives an interpreter a debugger.
+//!
+//! The interpreter tells a [`Debugger`] its sources, its frames and each statement that it reaches, and lends it an
+//! [`Inspector`] that reads its values. Breakpoints and steps are checked in this process, and nothing is sent until
+//! the program stops. No call is async.
+//!
+//! A runtime that keeps its state in the daemon uses the layer below: a [`Stream`] and its [`Batch`].
+
+mod batch;
+mod breakpoints;
+mod debugger;
+mod inspector;
+mod mirror;
+mod modules;
+mod options;
+mod stacks;
+mod stop;
+mod stream;
+mod trigger;
+
+pub use self::{
+    batch::Batch,
+    debugger::{Debugger, Frame, Interrupted, Task},
+    inspector::{Description, Inspector, Slot},
+    modules::{Procedure, Site, Source},
+    options::Options,
+    stream::Stream,
+};

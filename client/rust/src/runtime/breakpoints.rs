@@ -1,0 +1,51 @@
+//! The armed breakpoints, laid out for a check at every statement.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use super::{Site, modules::Modules, trigger::Trigger};
+use crate::proto::{ArmedBreakpoint, StopReason};
+
+pub(super) struct Breakpoint {
+    pub id: u64,
+    pub reason: StopReason,
+    pub trigger: Trigger,
+}
+
+#[derive(Default)]
+pub(super) struct Breakpoints {
+    by_id: BTreeMap<u64, Rc<Breakpoint>>,
+    by_site: BTreeMap<Site, Vec<Rc<Breakpoint>>>,
+    by_function: Vec<(String, Rc<Breakpoint>)>,
+}
+
+impl Breakpoints {
+    /// Replaces them all. One that stays keeps its hit count, and one that was refused is left out.
+    pub fn arm<S>(&mut self, armed: &[ArmedBreakpoint], modules: &Modules<S>, evaluates: bool) {
+        let mut before = std::mem::take(self).by_id;
+        for wanted @ &ArmedBreakpoint { id, module, statement, .. } in armed {
+            let reason =
+                if wanted.function.is_empty() { StopReason::Breakpoint } else { StopReason::FunctionBreakpoint };
+            let new = || Some(Rc::new(Breakpoint { id, reason, trigger: Trigger::parse(wanted, evaluates).ok()? }));
+            let Some(breakpoint) = before.remove(&id).or_else(new) else { continue };
+            self.by_id.insert(id, breakpoint.clone());
+            if reason == StopReason::FunctionBreakpoint {
+                self.by_function.push((wanted.function.clone(), breakpoint));
+            } else if let (Some(module), Some(statement)) = (modules.index_of(module), statement) {
+                self.by_site.entry(Site::new(module, &statement)).or_default().push(breakpoint);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, site: Site) -> Vec<Rc<Breakpoint>> {
+        self.by_site.get(&site).cloned().unwrap_or_default()
+    }
+
+    /// Those that name this procedure by the last names of its path.
+    pub fn on_entry(&self, module: &str, procedure: &str) -> impl Iterator<Item = Rc<Breakpoint>> {
+        self.by_function.iter().filter_map(move |(function, breakpoint)| {
+            let path = format!(".{module}.{procedure}");
+            path.strip_suffix(function)?.ends_with('.').then(|| breakpoint.clone())
+        })
+    }
+}

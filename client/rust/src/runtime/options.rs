@@ -1,0 +1,50 @@
+//! What a runtime says about itself when it connects.
+
+use std::env;
+
+use crate::{
+    Target,
+    proto::{CreateSessionRequest, Hello, Preset, Profile, Runtime, hello},
+};
+
+/// How to connect, and what the runtime can do. A debugger offers only what is switched on here.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The language that it runs.
+    pub language: String,
+    /// Connecting returns only once a debugger has set its breakpoints. `STILLFRAME_WAIT=1` does the same.
+    pub wait: bool,
+    /// It implements [`Inspector::evaluate`](super::Inspector::evaluate).
+    pub evaluates: bool,
+    /// It implements [`Inspector::assign`](super::Inspector::assign) too.
+    pub assigns: bool,
+    /// It calls [`Debugger::raised`](super::Debugger::raised).
+    pub reports_exceptions: bool,
+    /// The daemon. `None` means [`Target::from_env`].
+    pub target: Option<Target>,
+}
+
+impl Options {
+    pub(super) fn waits(&self) -> bool {
+        self.wait || env::var_os("STILLFRAME_WAIT").is_some_and(|value| value == "1")
+    }
+
+    pub(super) fn hello(&self, name: &str) -> Hello {
+        let create = CreateSessionRequest {
+            name: env::var("STILLFRAME_SESSION").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| name.into()),
+            profile: Some(Profile { preset: Preset::Dynamic.into(), ..Default::default() }),
+            take_name: true,
+            ..Default::default()
+        };
+        let runtime = Runtime {
+            language: self.language.clone(),
+            captures: true,
+            evaluates: self.evaluates,
+            assigns: self.assigns,
+            reports_exceptions: self.reports_exceptions,
+            terminates: true,
+            ..Default::default()
+        };
+        Hello { target: Some(hello::Target::Create(create)), mirror: true, runtime: Some(runtime) }
+    }
+}

@@ -1,0 +1,176 @@
+//! A stop: showing the program to the daemon, and answering its callbacks until it resumes.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{
+    Batch, Description, Inspector, Slot,
+    mirror::{Link, Order},
+};
+use crate::proto::{callback::Kind as Question, place::Origin, run_request::Kind as Request, *};
+
+/// A longer text is cut, so that a page of values fits in a message.
+const LONGEST_TEXT: usize = 4096;
+/// The daemon's limit on a name.
+const LONGEST_NAME: usize = 1024;
+const GONE: &str = "that is no longer part of the stopped program";
+
+/// Blocks until the program is resumed, or the daemon is lost.
+pub(super) fn stop<I: Inspector<Scope: Clone>>(link: &Link<I::Scope>, inspector: &mut I, why: Stop) -> Option<()> {
+    let mut visit = Visit { link, inspector, scopes: BTreeMap::new(), sketches: HashMap::new() };
+    visit.show(why.clone())?;
+    loop {
+        match link.with(|mirror| mirror.next_order())? {
+            Order::Answer(callback) => visit.reply(callback)?,
+            Order::ShowAgain => visit.show(why.clone())?,
+            Order::Leave => return Some(()),
+        }
+    }
+}
+
+/// What the ids of one stop stand for.
+struct Visit<'a, I: Inspector> {
+    link: &'a Link<I::Scope>,
+    inspector: &'a mut I,
+    scopes: BTreeMap<u64, I::Scope>,
+    sketches: HashMap<u64, I::Value>,
+}
+
+/// A named value with its description. The interpreter gives these before the batch is borrowed.
+struct Part<V>(String, Description, V);
+
+impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
+    fn show(&mut self, why: Stop) -> Option<()> {
+        let shown = self.link.with(|mirror| Ok(mirror.stacks.show(&mut mirror.modules, mirror.stream.batch())))?;
+        self.scopes = shown.scopes;
+        self.sketches.clear();
+        let request = |frame| CaptureCallback { place: Some(Place::frame(frame)), named: true, ..Default::default() };
+        let captured = shown.top.filter(|&frame| self.capture(request(frame)).is_ok()).into_iter().collect();
+        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack: shown.stack, ..why }), captured }))
+    }
+
+    fn reply(&mut self, Callback { id, frame, kind }: Callback) -> Option<()> {
+        let scope = self.scopes.get(&frame).cloned();
+        let answer = match kind {
+            Some(Question::Capture(request)) => self.capture(request).map(|()| None),
+            Some(Question::Evaluate(it)) => self.inspector.evaluate(scope.as_ref(), &it.expression, it.purpose()),
+            Some(Question::Assign(request)) => self.assign(scope.as_ref(), request).map(Some),
+            Some(Question::Complete(_)) | None => Err("this runtime does not answer that".into()),
+        };
+        let reply = match answer {
+            Ok(value) => Reply { id, value: value.and_then(|value| self.sketch(value)), ..Default::default() },
+            // An empty error would mean success.
+            Err(error) if error.is_empty() => Reply { id, error: "it failed".into(), ..Default::default() },
+            Err(error) => Reply { id, error, ..Default::default() },
+        };
+        self.link.with(|mirror| mirror.stream.send(Request::Reply(reply)))
+    }
+
+    fn capture(&mut self, CaptureCallback { place, named, start, count }: CaptureCallback) -> Result<(), String> {
+        let origin = place.as_ref().and_then(|place| place.origin.as_ref()).ok_or(GONE)?;
+        let (fields, items, length) = if let Origin::Object(id) = origin {
+            let owner = self.sketches.get(id).ok_or(GONE)?;
+            let length = self.inspector.describe(owner).length;
+            let within = |index: u64| index.min(length.unwrap_or(0) as u64) as usize;
+            let range = within(start)..within(start.saturating_add(count.into()));
+            let fields = if named { self.inspector.fields(owner) } else { Vec::new() };
+            (fields, if range.is_empty() { Vec::new() } else { self.inspector.items(owner, range) }, length)
+        } else {
+            let Some(scope) = self.scope_at(origin) else { return Ok(()) };
+            (self.inspector.variables(&scope), Vec::new(), None)
+        };
+        let (fields, items) = (self.describe_all(fields), self.describe_all(items));
+        self.link.with(|mirror| {
+            let batch = mirror.stream.batch();
+            let named = Some(glimpses(fields, &mut self.sketches, batch));
+            let items = Some(glimpses(items, &mut self.sketches, batch));
+            let length = length.map(|length| length as u64);
+            batch.add(CaptureRequest { place, named, items, start, length, ..Default::default() });
+            Ok(())
+        });
+        Ok(())
+    }
+
+    fn assign(&mut self, scope: Option<&I::Scope>, request: AssignCallback) -> Result<I::Value, String> {
+        let Place { origin, expression, path } = request.place.unwrap_or_default();
+        let owner = origin.as_ref().and_then(|origin| self.scope_at(origin));
+        let object = if let Some(Origin::Object(id)) = &origin { self.sketches.get(id) } else { None };
+        let slot = match (path.first().and_then(|step| step.into.as_ref()), object) {
+            (None, _) => Slot::Expression(scope, &expression),
+            (Some(step::Into::Member(name)), Some(object)) => Slot::Field(object, name),
+            (Some(step::Into::Member(name)), None) => Slot::Variable(owner.as_ref().ok_or(GONE)?, name),
+            (Some(step::Into::Index(Indices { indices })), Some(object)) => {
+                Slot::Item(object, indices.first().and_then(|&index| index.try_into().ok()).ok_or(GONE)?)
+            }
+            _ => return Err(GONE.into()),
+        };
+        let value = self.inspector.evaluate(scope, &request.value, Purpose::Watch)?;
+        self.inspector.assign(slot, value.ok_or_else(|| format!("`{}` has no value", request.value))?)
+    }
+
+    /// The scope of a frame or module, if the interpreter gave it one.
+    fn scope_at(&self, origin: &Origin) -> Option<I::Scope> {
+        match *origin {
+            Origin::Frame(id) => self.scopes.get(&id).cloned(),
+            Origin::Scope(SymbolRef { by: Some(symbol_ref::By::Id(id)) }) => self.link.with(|mirror| {
+                Ok(mirror.modules.index_of(id).and_then(|index| mirror.modules.get(index)?.scope.clone()))
+            })?,
+            _ => None,
+        }
+    }
+
+    /// A value for a reply: a sketch if it can expand, else only its words.
+    fn sketch(&mut self, value: I::Value) -> Option<Value> {
+        let description = self.describe(&value);
+        let (expands, length) = (expands(&description), description.length.map(|length| length as u64));
+        let shown = Opaque { type_name: description.type_name, text: description.text };
+        if !expands {
+            return Some(shown.into());
+        }
+        self.link.with(|mirror| {
+            let batch = mirror.stream.batch();
+            let (id, kind) = (batch.new_id(), ObjectKind::Sketch.into());
+            batch.add(CreateObjectRequest { id, kind, shown: Some(shown), length, ..Default::default() });
+            self.sketches.insert(id, value);
+            Ok(Value::object(id))
+        })
+    }
+
+    fn describe_all(&mut self, parts: Vec<(String, I::Value)>) -> Vec<Part<I::Value>> {
+        parts.into_iter().map(|(name, value)| Part(clip(name, LONGEST_NAME), self.describe(&value), value)).collect()
+    }
+
+    fn describe(&mut self, value: &I::Value) -> Description {
+        let description = self.inspector.describe(value);
+        Description { text: clip(description.text, LONGEST_TEXT), ..description }
+    }
+}
+
+/// Lays parts out in columns. Each that can expand gets an id, and is kept under it.
+fn glimpses<V>(parts: Vec<Part<V>>, sketches: &mut HashMap<u64, V>, batch: &mut Batch) -> Glimpses {
+    let mut glimpses = Glimpses::default();
+    for (index, Part(name, description, value)) in (0..).zip(parts) {
+        if expands(&description) {
+            let id = batch.new_id();
+            glimpses.handles.push(Handle { index, id, length: description.length.map(|length| length as u64) });
+            sketches.insert(id, value);
+        }
+        glimpses.names.push(name);
+        glimpses.texts.push(description.text);
+        glimpses.type_names.push(description.type_name);
+    }
+    glimpses
+}
+
+fn expands(description: &Description) -> bool {
+    description.has_fields || description.length.is_some()
+}
+
+fn clip(mut text: String, most_bytes: usize) -> String {
+    const MARK: char = '…';
+    if text.len() > most_bytes {
+        let end = (0..=most_bytes - MARK.len_utf8()).rfind(|&end| text.is_char_boundary(end));
+        text.truncate(end.unwrap_or(0));
+        text.push(MARK);
+    }
+    text
+}
