@@ -2,13 +2,13 @@ use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 
-use super::apply::put;
+use super::id_map::IdMap;
 use crate::model::*;
 
 /// The objects, with the indexes over them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Heap {
-    pub objects: OrdMap<ObjectId, Arc<Object>>,
+    objects: IdMap<Arc<Object>>,
     pub subscriptions: OrdMap<Subscription, u64>,
     /// The objects whose life [`Life::is_waiting`].
     pub waiting: OrdSet<ObjectId>,
@@ -17,7 +17,20 @@ pub struct Heap {
 
 impl Heap {
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
-        self.objects.get(&id).map(Arc::as_ref)
+        self.objects.get(id.0).map(Arc::as_ref)
+    }
+
+    pub fn count(&self) -> usize {
+        self.objects.count()
+    }
+
+    /// In order, from an id on.
+    pub fn objects(&self, start: ObjectId) -> impl Iterator<Item = (ObjectId, &Object)> {
+        self.objects.from(start.0).map(|(id, object)| (ObjectId(id), object.as_ref()))
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
+        self.objects(ObjectId::MIN).map(|(id, _)| id)
     }
 
     /// The objects of a class, or the environments of a procedure, from an id on.
@@ -32,7 +45,7 @@ impl Heap {
     }
 
     pub(super) fn get_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
-        self.objects.get_mut(&id).map(Arc::make_mut)
+        self.objects.get_mut(id.0).map(Arc::make_mut)
     }
 
     /// References to a freed object are not counted. Undoing the free brings back the count that it had.
@@ -44,7 +57,7 @@ impl Heap {
 
     pub(super) fn swap(&mut self, id: ObjectId, object: Option<Arc<Object>>) -> Option<Arc<Object>> {
         let new = object.as_ref().map(|object| (object.symbol, object.life.is_waiting()));
-        let old = put(&mut self.objects, id, object);
+        let old = self.objects.swap(id.0, object);
         if let Some(old) = &old {
             self.by_symbol.remove(&(old.symbol, id));
         }

@@ -3,6 +3,7 @@
 mod apply;
 mod effect;
 mod heap;
+mod id_map;
 mod symbol_table;
 
 use std::sync::Arc;
@@ -86,7 +87,7 @@ impl State {
     }
 
     pub fn object_count(&self) -> usize {
-        self.heap.objects.len()
+        self.heap.count()
     }
 
     pub fn symbol(&self, id: SymbolId) -> Result<&Arc<Symbol>> {

@@ -7,15 +7,14 @@ use imbl::{GenericHashMap, OrdSet, shared_ptr::DefaultSharedPtr};
 use smallvec::SmallVec;
 use stillframe_expr::Expr;
 
+use super::id_map::IdMap;
 use crate::model::*;
-
-type HashMap<K, V> = GenericHashMap<K, V, FixedState, DefaultSharedPtr>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SymbolTable {
-    by_id: HashMap<SymbolId, Arc<Symbol>>,
+    by_id: IdMap<Arc<Symbol>>,
     /// Each list is sorted.
-    by_key: HashMap<Key, SmallVec<[SymbolId; 2]>>,
+    by_key: GenericHashMap<Key, SmallVec<[SymbolId; 2]>, FixedState, DefaultSharedPtr>,
     /// Parent, order, member.
     members: OrdSet<(SymbolId, u32, SymbolId)>,
     /// What is mentioned, the module that mentions it, and the declaration that does.
@@ -68,11 +67,11 @@ impl Mention {
 
 impl SymbolTable {
     pub fn count(&self) -> usize {
-        self.by_id.len()
+        self.by_id.count()
     }
 
     pub fn get(&self, id: SymbolId) -> Option<&Arc<Symbol>> {
-        self.by_id.get(&id)
+        self.by_id.get(id.0)
     }
 
     /// The members of a scope that may have this name. A module's include those of its Enums.
@@ -119,10 +118,7 @@ impl SymbolTable {
     }
 
     pub(super) fn swap(&mut self, id: SymbolId, symbol: Option<Arc<Symbol>>) -> Option<Arc<Symbol>> {
-        let old = match &symbol {
-            Some(symbol) => self.by_id.insert(id, symbol.clone()),
-            None => self.by_id.remove(&id),
-        };
+        let old = self.by_id.swap(id.0, symbol.clone());
         let indexed_as = |symbol: &Arc<Symbol>| (Arc::as_ptr(&symbol.declaration), symbol.order, symbol.exported);
         if old.as_ref().map(indexed_as) != symbol.as_ref().map(indexed_as) {
             old.iter().for_each(|old| self.unindex(old));

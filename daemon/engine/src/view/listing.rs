@@ -179,7 +179,7 @@ impl State {
     ) -> Box<dyn Iterator<Item = (ObjectId, &Object)> + '_> {
         match class {
             Some(class) => Box::new(self.heap.objects_of(class, start).filter_map(|id| Some((id, self.heap.get(id)?)))),
-            None => Box::new(self.heap.objects.range(start..).map(|(id, object)| (*id, object.as_ref()))),
+            None => Box::new(self.heap.objects(start)),
         }
     }
 }

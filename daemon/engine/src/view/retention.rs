@@ -61,7 +61,7 @@ impl State {
     /// Names what holds an object directly. The search ends once they are all found.
     pub(crate) fn holders(&self, object: ObjectId, most: usize) -> Vec<String> {
         let count = self.heap.get(object).map_or(0, |object| object.references);
-        let holders = self.roots().chain(self.heap.objects.keys().map(|id| Holder::Object(*id)));
+        let holders = self.roots().chain(self.heap.ids().map(Holder::Object));
         let names = holders.filter(|holder| !matches!(holder, Holder::Runtime(_))).flat_map(|holder| {
             let labels = self.labels(holder, object).into_iter();
             labels.map(move |label| if let Holder::Object(id) = holder { self.object_name(id) + &label } else { label })
@@ -71,7 +71,7 @@ impl State {
 
     pub fn survey(&self) -> Survey {
         let mut counts = BTreeMap::<_, u64>::new();
-        for object in self.heap.objects.values() {
+        for (_, object) in self.heap.objects(ObjectId::MIN) {
             let class = (!matches!(object.contents, Contents::Environment { .. })).then_some(object.symbol);
             *counts.entry((class, self.type_name(object))).or_default() += 1;
         }
@@ -85,7 +85,7 @@ impl State {
     /// In the order of their ids.
     pub(crate) fn unreachable(&self) -> Vec<ObjectId> {
         let reached = self.reach(None);
-        self.heap.objects.keys().copied().filter(|id| !reached.contains_key(id)).collect()
+        self.heap.ids().filter(|id| !reached.contains_key(id)).collect()
     }
 
     fn cycles(&self, sorted: &[ObjectId]) -> Vec<Vec<ObjectId>> {

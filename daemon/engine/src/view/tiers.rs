@@ -20,7 +20,11 @@ impl State {
         let is_named = |project: &&Arc<Symbol>| self.profile.same_name(&project.name, name);
 
         let own_project = self.symbols.get(viewer.project).filter(is_named);
+        // The global scope misses a project's members, but can name the main project's modules, as paths do.
+        let main_modules =
+            || if viewer.project == SymbolId::GLOBAL { modules(self.default_scope()) } else { Vec::new() };
         self.pick_widely(own_project.into_iter().chain(modules(viewer.project)), Tier::Project)
+            .or_else(|| self.pick_widely(main_modules(), Tier::Project))
             .or_else(|| self.pick(libraries.iter().copied().find(is_named), Tier::Project))
             .or_else(|| self.pick_widely(exports(viewer.project), Tier::ProjectMember))
             .or_else(|| self.by_priority(&libraries, Tier::LibraryModule, modules))

@@ -48,7 +48,7 @@ impl Transaction<'_> {
     pub fn reset(&mut self, keep_stacks: bool) {
         let before = self.state.clone();
         before.heap.subscriptions.keys().for_each(|it| self.record(Effect::Subscription(*it, None)));
-        before.heap.objects.keys().for_each(|object| self.record(Effect::Object(*object, None)));
+        before.heap.ids().for_each(|object| self.record(Effect::Object(object, None)));
         before.frames.keys().for_each(|frame| self.record(Effect::Frame(*frame, None)));
         for (id, stack) in &before.stacks {
             let emptied = (keep_stacks || *id == StackId::MAIN).then(|| Stack { top: None, ..stack.clone() });

@@ -83,9 +83,11 @@ impl Notes {
         }
         let mut receipt = self.receipt;
         let suspects = self.suspect.into_iter().filter_map(|id| state.symbols.get(id));
-        let mut diagnostics = suspects.flat_map(|symbol| state.own_diagnostics(symbol));
-        receipt.diagnostics = diagnostics.by_ref().take(MOST_DIAGNOSTICS).collect();
-        receipt.truncated |= diagnostics.next().is_some();
+        receipt.diagnostics = suspects.flat_map(|symbol| state.own_diagnostics(symbol)).collect();
+        // Names from outside are normal and can be many, so they must not crowd out a real problem.
+        receipt.diagnostics.sort_by_key(|diagnostic| diagnostic.error.reason == Reason::UnboundName);
+        receipt.truncated |= receipt.diagnostics.len() > MOST_DIAGNOSTICS;
+        receipt.diagnostics.truncate(MOST_DIAGNOSTICS);
         // The batch itself may have confirmed or freed an object.
         receipt.due.retain(|due| match due.kind {
             DueKind::Handler => state.heap.get(due.object).is_some(),

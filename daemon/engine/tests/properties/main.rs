@@ -1,0 +1,7 @@
+//! Seeded property tests of the engine, against naive models and against itself.
+
+mod batches;
+mod counts;
+mod meanings;
+mod resolution;
+mod support;

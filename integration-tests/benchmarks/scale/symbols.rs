@@ -1,0 +1,160 @@
+//! The same operations in a large session and in one a hundredth of its size, in alternating rounds.
+
+use std::time::{Duration, Instant};
+
+use stillframe_client::{Client, Error, Session, proto::*};
+
+use crate::median;
+
+/// Each unit is a module and a class, with this many symbols between them.
+const UNIT: usize = 100;
+const MEMBERS: usize = 47;
+const ROUNDS: usize = 15;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    Resolve,
+    Define,
+    Alternate,
+    Create,
+    Members,
+}
+
+const ROWS: [(Work, &str); 5] = [
+    (Work::Resolve, "Resolve a name of another module"),
+    (Work::Define, "Define a variable"),
+    (Work::Alternate, "Define and resolve in turn"),
+    (Work::Create, "Create an instance"),
+    (Work::Members, "List a module's 47 members"),
+];
+
+struct Subject {
+    session: Session,
+    units: usize,
+    draws: usize,
+}
+
+pub async fn run(client: &Client, symbols: usize) -> Result<(), Error> {
+    let mut subjects = [Subject::build(client, symbols / 100).await?, Subject::build(client, symbols).await?];
+    println!("| Operation | Sent | {} symbols | {symbols} symbols | Ratio |\n|---|---|--:|--:|--:|", symbols / 100);
+    for (work, name) in ROWS {
+        // One call hides the engine behind the wire, so batches show it too.
+        let sendings = [("one call each", 1, 200), ("1,000 to a batch", 1_000, 1)];
+        for (sent, size, calls) in sendings.into_iter().filter(|(_, size, _)| work != Work::Members || *size == 1) {
+            let mut samples = [Vec::new(), Vec::new()];
+            for _ in 0..ROUNDS {
+                for (subject, samples) in subjects.iter_mut().zip(&mut samples) {
+                    samples.push(subject.round(work, size, calls).await? / (size * calls) as u32);
+                }
+            }
+            let [small, large] = samples.map(|samples| median(samples).as_secs_f64() * 1e6);
+            println!("| {name} | {sent} | {small:.1} µs | {large:.1} µs | {:.2} |", large / small);
+        }
+    }
+    println!();
+    Ok(())
+}
+
+fn unit(index: usize) -> [Operation; 2] {
+    let variables =
+        (0..MEMBERS).map(|member| Definition::variable(format!("value{index}_{member}")).of("Long").public());
+    let fields = (0..UNIT - MEMBERS - 2).map(|member| Definition::variable(format!("field{member}")).of("String"));
+    let modules = [
+        Definition::module(format!("Module{index}")).with(variables),
+        Definition::class(format!("Class{index}")).with(fields),
+    ];
+    modules.map(|module| ReplaceModuleRequest { definition: Some(module), ..Default::default() }.into())
+}
+
+impl Subject {
+    async fn build(client: &Client, symbols: usize) -> Result<Self, Error> {
+        let (session, units) = (client.new_session("", Preset::Vba).await?, symbols / UNIT);
+        for first in (0..units).step_by(200) {
+            session.apply((first..units.min(first + 200)).flat_map(unit)).await?;
+        }
+        assert_eq!(session.describe().await?.symbols, symbols as u64);
+        Ok(Self { session, units, draws: 0 })
+    }
+
+    /// Scatters over the whole session, so that a large one does not stay in the processor's cache.
+    fn draw(&mut self, below: usize) -> usize {
+        self.draws += 1;
+        (self.draws.wrapping_mul(2_654_435_761) >> 8) % below
+    }
+
+    fn module(&mut self) -> SymbolRef {
+        format!("Module{}", self.draw(self.units)).into()
+    }
+
+    /// Times some calls, and then takes back what they added.
+    async fn round(&mut self, work: Work, size: usize, calls: usize) -> Result<Duration, Error> {
+        let (mut elapsed, mut undo) = (Duration::ZERO, Vec::new());
+        let mut latest = String::new();
+        for call in 0..calls {
+            if work == Work::Members {
+                let (module, start) = (self.module(), Instant::now());
+                assert_eq!(self.session.members(module).await?.len(), MEMBERS);
+                elapsed += start.elapsed();
+                continue;
+            }
+            let operations = (0..size).map(|index| self.operation(work, call * size + index, &mut latest)).collect();
+            let start = Instant::now();
+            let results = self.send(operations).await?;
+            elapsed += start.elapsed();
+            undo.extend(results.into_iter().filter_map(check));
+        }
+        self.session.apply(undo).await?;
+        Ok(elapsed)
+    }
+
+    fn operation(&mut self, work: Work, number: usize, latest: &mut String) -> operation::Kind {
+        let module = Some(self.module());
+        let resolve = |name| ResolveRequest { name, scope: module.clone(), ..Default::default() };
+        match (work, number % 2) {
+            (Work::Define, _) | (Work::Alternate, 0) => {
+                *latest = format!("fresh{}", self.draws);
+                let definition = Some(Definition::variable(latest.as_str()).of("Long").public());
+                operation::Kind::Define(DefineRequest { parent: module, definition, ..Default::default() })
+            }
+            (Work::Alternate, _) => operation::Kind::Resolve(resolve(latest.clone())),
+            (Work::Create, _) => {
+                let symbol = Some(format!("Class{}", self.draw(self.units)).into());
+                operation::Kind::CreateObject(CreateObjectRequest { symbol, ..Default::default() })
+            }
+            _ => operation::Kind::Resolve(resolve(format!("value{}_{}", self.draw(self.units), self.draw(MEMBERS)))),
+        }
+    }
+
+    /// One operation goes as its own RPC.
+    async fn send(&self, operations: Vec<operation::Kind>) -> Result<Vec<operation_result::Kind>, Error> {
+        use operation::Kind::{CreateObject, Define, Resolve};
+        use operation_result::Kind as Answer;
+        Ok(match &operations[..] {
+            [Resolve(request)] => vec![Answer::Resolve(self.session.call(request.clone()).await?)],
+            [Define(request)] => vec![Answer::Define(self.session.call(request.clone()).await?)],
+            [CreateObject(request)] => vec![Answer::CreateObject(self.session.call(request.clone()).await?)],
+            _ => {
+                let reply =
+                    self.session.apply(operations.into_iter().map(|kind| Operation { kind: Some(kind) })).await?;
+                reply.results.into_iter().filter_map(|result| result.kind).collect()
+            }
+        })
+    }
+}
+
+/// Checks a result, and returns the operation that undoes it. That one fails if the result was wrong.
+fn check(result: operation_result::Kind) -> Option<Operation> {
+    match result {
+        operation_result::Kind::Define(defined) => {
+            Some(UndefineRequest { symbol: Some(defined.symbol.into()), ..Default::default() }.into())
+        }
+        operation_result::Kind::CreateObject(created) => {
+            Some(DestroyObjectRequest { object: created.object, ..Default::default() }.into())
+        }
+        operation_result::Kind::Resolve(answer) => {
+            assert_eq!(answer.resolution.map(|resolution| resolution.outcome()), Some(Outcome::Resolved));
+            None
+        }
+        other => panic!("no operation here gives {other:?}"),
+    }
+}
