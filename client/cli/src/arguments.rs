@@ -33,6 +33,8 @@ pub enum Command {
     Load(Load),
     #[command(flatten)]
     InSession(SessionCommand),
+    /// Run the debug adapter for an editor, on standard input and output
+    Dap,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

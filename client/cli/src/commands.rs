@@ -24,6 +24,7 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
     let session = session.as_deref();
     let answer = match command {
         Command::Serve(arguments) => return serve::serve(arguments, session, json).await,
+        Command::Dap => return Ok(stillframe_dap::serve().await.map(|()| ExitCode::SUCCESS)?),
         Command::Health => daemon::health().await?,
         Command::Token => daemon::token()?,
         Command::Sessions => sessions::list(&Client::connect().await?).await?,

@@ -10,9 +10,12 @@ mod words;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tokio::runtime::Runtime;
+use tokio::runtime::{Builder, Runtime};
 
-use crate::{arguments::Arguments, failure::Failure};
+use crate::{
+    arguments::{Arguments, Command},
+    failure::Failure,
+};
 
 fn main() -> ExitCode {
     run(Arguments::parse()).unwrap_or_else(|failure| {
@@ -22,7 +25,11 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
-    let runtime = Runtime::new()?;
+    let runtime = match arguments.command {
+        // It relays one small message after another, and waking a second thread would slow each.
+        Command::Dap => Builder::new_current_thread().enable_all().build()?,
+        _ => Runtime::new()?,
+    };
     let outcome = runtime.block_on(commands::run(arguments));
     // A signal may have cut a load short, and its files need not be read to the end.
     runtime.shutdown_background();

@@ -1,0 +1,171 @@
+//! The loop that takes, one at a time, whatever changes the state of debugging.
+
+mod control;
+mod events;
+mod questions;
+mod start;
+
+use std::{io, sync::Arc, thread};
+
+use serde_json::{Value, json};
+use stillframe_client::proto::{ConfigureDebuggerRequest, Motion, attach_response::Event};
+use tokio::sync::mpsc;
+
+use self::{events::Link, questions::Questions, start::Launching};
+use crate::{
+    breakpoints::{Breakpoints, Wanted},
+    capabilities,
+    daemon::Attachment,
+    failure::{Failure, Result, failure},
+    moment::Moment,
+    program::Program,
+    protocol::{Editor, Message, Outbox, Request, read_message},
+};
+
+const INBOX_CAPACITY: usize = 256;
+
+pub struct Adapter {
+    outbox: Outbox,
+    inbox: mpsc::Receiver<News>,
+    /// Leads to the inbox.
+    post: mpsc::Sender<News>,
+    editor: Editor,
+    breakpoints: Breakpoints,
+    /// The options that the editor has set, which may be before there is a session.
+    configuration: ConfigureDebuggerRequest,
+    questions: Questions,
+    /// How the editor began, once it has.
+    start: Option<Start>,
+    launching: Option<Launching>,
+    /// The launched command, while it runs as the adapter's child.
+    program: Option<Program>,
+    link: Option<Link>,
+    exit_code: Option<i32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Attach,
+    Launch,
+}
+
+enum News {
+    /// The editor's next message, or none if it has hung up.
+    Editor(io::Result<Option<Message>>),
+    /// The launched program has made its session.
+    Created(Result<Box<Attachment>>),
+    Session(Event),
+    /// The session's events have ended, for this reason.
+    Lost(Failure),
+    Exited(i32),
+}
+
+impl Adapter {
+    pub fn new(outbox: Outbox) -> Self {
+        let (post, inbox) = mpsc::channel(INBOX_CAPACITY);
+        Self {
+            outbox,
+            inbox,
+            post,
+            editor: Editor::default(),
+            breakpoints: Breakpoints::default(),
+            configuration: ConfigureDebuggerRequest::default(),
+            questions: Questions::default(),
+            start: None,
+            launching: None,
+            program: None,
+            link: None,
+            exit_code: None,
+        }
+    }
+
+    pub async fn run(mut self) -> io::Result<()> {
+        listen(self.post.clone())?;
+        while let Some(news) = self.inbox.recv().await {
+            match news {
+                News::Editor(Ok(Some(Message::Request(request)))) if request.command() == "disconnect" => {
+                    self.disconnect(request).await;
+                    break;
+                }
+                News::Editor(Ok(Some(Message::Request(request)))) => self.take(request).await,
+                News::Editor(Ok(Some(Message::Response { success, message }))) => {
+                    self.ran_in_terminal(success, message)
+                }
+                News::Editor(end) => {
+                    self.abandon().await;
+                    return end.map(drop);
+                }
+                News::Created(attachment) => self.created(attachment).await,
+                News::Session(event) => self.hear(event).await,
+                News::Lost(why) => self.lose(&why),
+                News::Exited(code) => self.exited(code),
+            }
+        }
+        Ok(())
+    }
+
+    async fn take(&mut self, request: Request) {
+        match self.obey(&request).await {
+            Ok(Answer::Now(body)) => self.outbox.respond(&request.ticket, Ok(body)),
+            Ok(Answer::Apart) => {}
+            Err(failure) => self.outbox.respond(&request.ticket, Err::<(), _>(failure)),
+        }
+    }
+
+    async fn obey(&mut self, request: &Request) -> Result<Answer> {
+        Ok(Answer::Now(match request.command() {
+            "initialize" => return self.initialize(request),
+            "attach" => return self.attach(request).await,
+            "launch" => return self.launch(request).await,
+            "setBreakpoints" => self.set_breakpoints(Wanted::lines(self.editor, request.arguments()?)).await?,
+            "setFunctionBreakpoints" => self.set_breakpoints(Wanted::functions(request.arguments()?)).await?,
+            "setExceptionBreakpoints" => self.set_exception_breakpoints(request.arguments()?).await?,
+            "configurationDone" => self.configuration_done().await?,
+            "continue" => self.resume(Motion::Continue, request.arguments()?).await?,
+            "next" => self.resume(Motion::Next, request.arguments()?).await?,
+            "stepIn" => self.resume(Motion::StepIn, request.arguments()?).await?,
+            "stepOut" => self.resume(Motion::StepOut, request.arguments()?).await?,
+            "pause" => self.pause().await?,
+            "terminate" => self.terminate().await?,
+            "cancel" => self.cancel(request.arguments()?),
+            _ => return self.ask(request),
+        }))
+    }
+
+    fn initialize(&mut self, request: &Request) -> Result<Answer> {
+        self.editor = request.arguments()?;
+        self.outbox.respond(&request.ticket, Ok(capabilities::at_most()));
+        // At once, since some editors wait for it before they attach.
+        self.outbox.event("initialized", json!({}));
+        Ok(Answer::Apart)
+    }
+
+    fn moment(&self) -> Result<&Arc<Moment>> {
+        self.link.as_ref().map(|link| &link.moment).ok_or_else(|| match self.start {
+            Some(_) => failure!("the program is not connected to a session."),
+            None => Failure::NotAttached,
+        })
+    }
+}
+
+enum Answer {
+    /// The body of the response.
+    Now(Value),
+    /// The handler sees to the response itself.
+    Apart,
+}
+
+/// Reads on a thread of its own, since a read of standard input cannot be cancelled.
+fn listen(post: mpsc::Sender<News>) -> io::Result<()> {
+    let read_all = move || {
+        let mut input = io::stdin().lock();
+        loop {
+            let message = read_message(&mut input);
+            let is_last = !matches!(message, Ok(Some(_)));
+            if post.blocking_send(News::Editor(message)).is_err() || is_last {
+                break;
+            }
+        }
+    };
+    thread::Builder::new().spawn(read_all).map(drop)
+}

@@ -1,0 +1,83 @@
+//! Requests that are answered beside the adapter's loop, and so can be cancelled.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use stillframe_client::proto::Stack;
+use tokio::sync::oneshot;
+
+use super::{Adapter, Answer};
+use crate::{
+    debuggee::{Debuggee, thread_name},
+    failure::{Failure, Result, failure},
+    protocol::{Request, arguments},
+};
+
+/// What cancels each unanswered request, by its number.
+pub type Questions = HashMap<i64, oneshot::Sender<()>>;
+
+impl Adapter {
+    pub(super) fn ask(&mut self, request: &Request) -> Result<Answer> {
+        /// Runs a method of the present moment, with the request's arguments if it takes any.
+        macro_rules! ask {
+            ($($method:ident).+ ($($arguments:ident)?)) => {{
+                let moment = self.moment()?.clone();
+                $(let $arguments = request.arguments()?;)?
+                self.answer(request, async move { moment.$($method).+($($arguments)?).await })
+            }};
+        }
+        Ok(match request.command() {
+            // Editors ask for these as soon as they are configured, which may be before a launch is complete.
+            "threads" if self.link.is_none() => {
+                let main = json!({ "id": Debuggee::MAIN_THREAD, "name": thread_name(&Stack::default()) });
+                Answer::Now(json!({ "threads": [main] }))
+            }
+            "breakpointLocations" if self.link.is_none() => Answer::Now(json!({ "breakpoints": [] })),
+
+            "threads" => ask!(threads()),
+            "stackTrace" => ask!(stack_trace(arguments)),
+            "exceptionInfo" => ask!(exception_info(arguments)),
+            "scopes" => ask!(scopes(arguments)),
+            "variables" => ask!(variables(arguments)),
+            "setVariable" => ask!(set_variable(arguments)),
+            "evaluate" => ask!(evaluate(arguments)),
+            "setExpression" => ask!(set_expression(arguments)),
+            "completions" => ask!(completions(arguments)),
+            "source" => ask!(debuggee.source(arguments)),
+            "breakpointLocations" => ask!(debuggee.breakpoint_locations(arguments)),
+            "modules" => ask!(debuggee.modules(arguments)),
+            "loadedSources" => ask!(debuggee.loaded_sources()),
+            command => return Err(failure!("Stillframe does not support the request `{command}`.")),
+        })
+    }
+
+    fn answer<B: Serialize>(
+        &mut self,
+        request: &Request,
+        body: impl Future<Output = Result<B>> + Send + 'static,
+    ) -> Answer {
+        let (cancel, cancelled) = oneshot::channel();
+        self.questions.retain(|_, cancel| !cancel.is_closed());
+        self.questions.insert(request.ticket.seq, cancel);
+        let (outbox, ticket) = (self.outbox.clone(), request.ticket.clone());
+        tokio::spawn(async move {
+            // Dropping a call cancels it in the daemon, which tells the runtime.
+            tokio::select! {
+                body = body => outbox.respond(&ticket, body),
+                Ok(()) = cancelled => outbox.respond(&ticket, Err::<(), _>(Failure::Cancelled)),
+            }
+        });
+        Answer::Apart
+    }
+
+    pub(super) fn cancel(&mut self, asked: arguments::Cancel) -> Value {
+        if let Some(cancel) = asked.request_id.and_then(|seq| self.questions.remove(&seq)) {
+            let _ = cancel.send(());
+        }
+        if self.launching.as_ref().is_some_and(|launching| Some(launching.ticket.seq) == asked.request_id) {
+            self.fail_launch(Failure::Cancelled);
+        }
+        json!({})
+    }
+}

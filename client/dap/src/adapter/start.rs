@@ -1,0 +1,123 @@
+//! `attach` and `launch`.
+
+use std::time::Duration;
+
+use serde_json::json;
+use stillframe_client::Client;
+use tokio::{task::JoinHandle, time::timeout};
+use uuid::Uuid;
+
+use super::{Adapter, Answer, News, Start};
+use crate::{
+    daemon::{self, Attachment},
+    failure::{Failure, Result, failure},
+    program::{self, Program},
+    protocol::{
+        Request, Ticket,
+        arguments::{Attach, Console, Launch, Options},
+        nonempty,
+    },
+};
+
+/// An editor does not say when a command in its terminal has ended, so the wait for its session needs a limit.
+const TERMINAL_PATIENCE: Duration = Duration::from_secs(60);
+
+/// A `launch` that has no response yet.
+pub struct Launching {
+    pub ticket: Ticket,
+    options: Options,
+    /// Waits for the session. None when there is to be no debugging.
+    waiter: Option<JoinHandle<()>>,
+}
+
+impl Adapter {
+    pub(super) async fn attach(&mut self, request: &Request) -> Result<Answer> {
+        self.ensure_unstarted()?;
+        let Attach { session, options } = request.arguments()?;
+        let attachment = Attachment::to(Client::connect().await?, session.as_deref().and_then(nonempty)).await?;
+        self.start = Some(Start::Attach);
+        self.link(&request.ticket, attachment, options).await;
+        Ok(Answer::Apart)
+    }
+
+    pub(super) async fn launch(&mut self, request: &Request) -> Result<Answer> {
+        self.ensure_unstarted()?;
+        let mut launch: Launch = request.arguments()?;
+        let client = if launch.no_debug { None } else { Some(daemon::connect_or_start(&self.outbox).await?) };
+        let session = format!("launch-{:08x}", Uuid::new_v4().as_fields().0);
+        if client.is_some() {
+            launch.env.insert("STILLFRAME_SESSION".into(), Some(session.clone()));
+            launch.env.insert("STILLFRAME_WAIT".into(), Some("1".into()));
+        }
+        self.run_command(&launch)?;
+        self.start = Some(Start::Launch);
+        if launch.no_debug && self.program.is_some() {
+            return Ok(Answer::Now(json!({})));
+        }
+        let waiter = client.map(|client| self.wait_for_session(client, session));
+        self.launching = Some(Launching { ticket: request.ticket.clone(), options: launch.options, waiter });
+        Ok(Answer::Apart)
+    }
+
+    fn ensure_unstarted(&self) -> Result<()> {
+        self.start.map_or(Ok(()), |_| Err(failure!("this adapter has a program already. Start another adapter.")))
+    }
+
+    fn run_command(&mut self, launch: &Launch) -> Result<()> {
+        let kind = match launch.console {
+            Console::IntegratedTerminal => "integrated",
+            Console::ExternalTerminal => "external",
+            Console::Internal => {
+                let post = self.post.clone();
+                let exited = move |code| drop(tokio::spawn(async move { post.send(News::Exited(code)).await }));
+                self.program = Some(Program::spawn(launch, &self.outbox, exited)?);
+                return Ok(());
+            }
+        };
+        if !self.editor.supports_run_in_terminal_request {
+            return Err(failure!(
+                "this editor cannot run a command in a terminal. Set `console` to `internalConsole`."
+            ));
+        }
+        self.outbox.request("runInTerminal", program::in_terminal(launch, kind)?);
+        Ok(())
+    }
+
+    fn wait_for_session(&self, client: Client, session: String) -> JoinHandle<()> {
+        let patience = if self.program.is_some() { Duration::MAX } else { TERMINAL_PATIENCE };
+        let post = self.post.clone();
+        tokio::spawn(async move {
+            let attachment = timeout(patience, Attachment::when_created(client, session)).await.unwrap_or_else(|_| {
+                Err(failure!("the command has made no session in {patience:?}. Its terminal may say why."))
+            });
+            let _ = post.send(News::Created(attachment.map(Box::new))).await;
+        })
+    }
+
+    pub(super) fn ran_in_terminal(&mut self, success: bool, message: Option<String>) {
+        if !success {
+            self.fail_launch(failure!("the editor did not run the command: {}", message.unwrap_or_default()));
+        } else if let Some(launching) = self.launching.take_if(|launching| launching.waiter.is_none()) {
+            self.outbox.respond(&launching.ticket, Ok(json!({})));
+            self.finish_if_over();
+        }
+    }
+
+    pub(super) async fn created(&mut self, attachment: Result<Box<Attachment>>) {
+        match attachment {
+            Err(failure) => self.fail_launch(failure),
+            Ok(attachment) => {
+                let Some(Launching { ticket, options, .. }) = self.launching.take() else { return };
+                self.link(&ticket, *attachment, options).await;
+            }
+        }
+    }
+
+    /// Does nothing unless a launch is under way.
+    pub(super) fn fail_launch(&mut self, failure: Failure) {
+        let Some(Launching { ticket, waiter, .. }) = self.launching.take() else { return };
+        waiter.inspect(JoinHandle::abort);
+        self.program.iter_mut().for_each(Program::kill);
+        self.outbox.respond(&ticket, Err::<(), _>(failure));
+    }
+}

@@ -1,0 +1,155 @@
+//! The editor's breakpoints. It may set them before there is a session, so they have ids of their own.
+
+use serde_json::Value;
+use stillframe_client::proto::{self, BreakpointState, SetBreakpointsRequest, WantedBreakpoint};
+
+use crate::{
+    debuggee::Debuggee,
+    failure::Result,
+    paths::Remote,
+    protocol::{Editor, arguments, nonempty, object},
+};
+
+#[derive(Default)]
+pub struct Breakpoints {
+    groups: Vec<Group>,
+    last_id: u32,
+}
+
+/// The breakpoints that one request sets.
+struct Group {
+    /// None for the function breakpoints.
+    source: Option<arguments::Source>,
+    /// The source's name in the session, once the group is set there.
+    file: Option<Remote>,
+    breakpoints: Vec<Breakpoint>,
+}
+
+struct Breakpoint {
+    id: u32,
+    wanted: WantedBreakpoint,
+    /// What the daemon last said of it.
+    bound: proto::Breakpoint,
+}
+
+/// What an editor's request asks for.
+pub struct Wanted(Option<arguments::Source>, Vec<WantedBreakpoint>);
+
+impl Wanted {
+    pub fn lines(editor: Editor, asked: arguments::SetBreakpoints) -> Self {
+        let wanted = asked.breakpoints.into_iter().flatten().map(|breakpoint| WantedBreakpoint {
+            line: editor.read_line(breakpoint.line),
+            column: breakpoint.column.map_or(0, |column| editor.read_column(column)),
+            trigger: trigger(breakpoint.trigger),
+            ..Default::default()
+        });
+        Self(Some(asked.source), wanted.collect())
+    }
+
+    pub fn functions(asked: arguments::SetFunctionBreakpoints) -> Self {
+        let wanted = asked.breakpoints.into_iter().map(|breakpoint| WantedBreakpoint {
+            function: breakpoint.name,
+            trigger: trigger(breakpoint.trigger),
+            ..Default::default()
+        });
+        Self(None, wanted.collect())
+    }
+}
+
+impl Breakpoints {
+    /// Replaces one group, and describes the new one.
+    pub async fn set(&mut self, editor: Editor, debuggee: Option<&Debuggee>, wanted: Wanted) -> Result<Vec<Value>> {
+        let Wanted(source, wanted) = wanted;
+        let breakpoints = wanted.into_iter().map(|wanted| {
+            self.last_id += 1;
+            let message = "No session is attached yet.".into();
+            let bound = proto::Breakpoint { state: BreakpointState::Pending.into(), message, ..Default::default() };
+            Breakpoint { id: self.last_id, wanted, bound }
+        });
+        let mut group = Group { source, file: None, breakpoints: breakpoints.collect() };
+        if let Some(debuggee) = debuggee {
+            group.send(debuggee).await?;
+        }
+        let described = group.breakpoints.iter().map(|breakpoint| breakpoint.describe(editor)).collect();
+        self.groups.retain(|old| !group.replaces(old));
+        self.groups.push(group);
+        Ok(described)
+    }
+
+    /// Sets them all in a session that has just been attached, and describes them.
+    pub async fn send(&mut self, debuggee: &Debuggee) -> Vec<Value> {
+        for group in &mut self.groups {
+            if let Err(failure) = group.send(debuggee).await {
+                let (state, message) = (BreakpointState::Failed.into(), failure.to_string());
+                let failed = proto::Breakpoint { state, message, ..Default::default() };
+                group.breakpoints.iter_mut().for_each(|breakpoint| breakpoint.bound = failed.clone());
+            }
+        }
+        self.all().map(|breakpoint| breakpoint.describe(debuggee.editor)).collect()
+    }
+
+    /// Takes the daemon's word, and describes the breakpoint if that is news.
+    pub fn update(&mut self, editor: Editor, bound: proto::Breakpoint) -> Option<Value> {
+        let mut all = self.groups.iter_mut().flat_map(|group| &mut group.breakpoints);
+        let breakpoint = all.find(|breakpoint| breakpoint.bound.id == bound.id && breakpoint.bound != bound)?;
+        breakpoint.bound = bound;
+        Some(breakpoint.describe(editor))
+    }
+
+    /// The editor's ids for those of the daemon's ids that are its own.
+    pub fn ids(&self, hit: &[u64]) -> Vec<u32> {
+        self.all().filter(|breakpoint| hit.contains(&breakpoint.bound.id)).map(|breakpoint| breakpoint.id).collect()
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Breakpoint> {
+        self.groups.iter().flat_map(|group| &group.breakpoints)
+    }
+}
+
+impl Group {
+    async fn send(&mut self, debuggee: &Debuggee) -> Result<()> {
+        let file = self.source.as_ref().map(|source| debuggee.file(source)).transpose()?.unwrap_or_default();
+        let request = SetBreakpointsRequest {
+            debugger: debuggee.debugger,
+            file: file.path.clone(),
+            ignore_case: file.ignore_case,
+            breakpoints: self.breakpoints.iter().map(|breakpoint| breakpoint.wanted.clone()).collect(),
+            ..Default::default()
+        };
+        for (breakpoint, bound) in self.breakpoints.iter_mut().zip(debuggee.session.call(request).await?.breakpoints) {
+            breakpoint.bound = bound;
+        }
+        self.file = Some(file.key());
+        Ok(())
+    }
+
+    fn replaces(&self, old: &Self) -> bool {
+        self.source == old.source || (self.file.is_some() && self.file == old.file)
+    }
+}
+
+impl Breakpoint {
+    fn describe(&self, editor: Editor) -> Value {
+        let reason = match self.bound.state() {
+            BreakpointState::Verified => None,
+            BreakpointState::Failed => Some("failed"),
+            BreakpointState::Pending | BreakpointState::Unspecified => Some("pending"),
+        };
+        let described = object! {
+            "id": self.id,
+            "verified": reason.is_none(),
+            "reason": reason,
+            "message": nonempty(&self.bound.message),
+            "line": editor.write_line(self.wanted.line),
+        };
+        editor.place(described, self.bound.statement.unwrap_or_default())
+    }
+}
+
+fn trigger(asked: arguments::Trigger) -> Option<proto::Trigger> {
+    Some(proto::Trigger {
+        condition: asked.condition.unwrap_or_default(),
+        hit_condition: asked.hit_condition.unwrap_or_default(),
+        log_message: asked.log_message.unwrap_or_default(),
+    })
+}

@@ -1,0 +1,107 @@
+//! Reaching the daemon, and a session in it.
+
+use std::{env, io, process::Stdio};
+
+use stillframe_client::{
+    Client, Error,
+    proto::{
+        AttachRequest, AttachResponse, Attached, ListSessionsRequest, MAX_MESSAGE_BYTES, Reason,
+        attach_response::Event, debug_service_client::DebugServiceClient,
+    },
+};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::Command,
+};
+use tonic::Streaming;
+
+use crate::{
+    failure::{Failure, Result, failure},
+    program::detach,
+    protocol::{Outbox, nonempty},
+};
+
+pub const ADDRESS_VARIABLE: &str = "STILLFRAME_ADDR";
+const MOST_SESSIONS_NAMED: usize = 20;
+
+/// A place among a session's debuggers, held for as long as `events` is.
+pub struct Attachment {
+    pub client: Client,
+    pub attached: Attached,
+    pub events: Streaming<AttachResponse>,
+}
+
+impl Attachment {
+    /// Attaches to the session with this name or id, or else to the newest.
+    pub async fn to(client: Client, session: Option<&str>) -> Result<Self> {
+        let Some(session) = session else {
+            let sessions = client.list_sessions(ListSessionsRequest::default()).await?.sessions;
+            let newest = sessions.into_iter().next().ok_or_else(|| failure!("the daemon has no sessions."))?;
+            return Self::open(client, newest.id, false).await;
+        };
+        match Self::open(client.clone(), session.into(), false).await {
+            Err(Failure::Daemon(error)) if error.reason() == Some(Reason::SessionNotFound) => {
+                Err(failure!("no session has the name or id `{session}`. {}", list_sessions(&client).await?))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Waits for a session of this name to be created.
+    pub async fn when_created(client: Client, name: String) -> Result<Self> {
+        Self::open(client, name, true).await
+    }
+
+    async fn open(client: Client, session: String, wait: bool) -> Result<Self> {
+        let mut stub = DebugServiceClient::new(client.transport()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let mut events = stub.attach(AttachRequest { session, wait }).await?.into_inner();
+        match events.message().await?.and_then(|first| first.event) {
+            Some(Event::Attached(attached)) => Ok(Self { client, attached, events }),
+            _ => Err(failure!("the daemon hung up before it attached the debugger.")),
+        }
+    }
+}
+
+async fn list_sessions(client: &Client) -> Result<String> {
+    let sessions = client.all(ListSessionsRequest::default()).await?;
+    let labels = sessions.iter().map(|session| nonempty(&session.name).unwrap_or(&session.id));
+    let labels = labels.take(MOST_SESSIONS_NAMED).collect::<Vec<_>>().join(", ");
+    Ok(match sessions.len() {
+        0 => "The daemon has no sessions.".into(),
+        1..=MOST_SESSIONS_NAMED => format!("The sessions are: {labels}."),
+        count => format!("The newest of {count} sessions are: {labels}."),
+    })
+}
+
+/// Connects, after starting a daemon if none runs and no particular one is asked for.
+pub async fn connect_or_start(outbox: &Outbox) -> Result<Client> {
+    let is_particular = env::var_os(ADDRESS_VARIABLE).is_some_and(|address| !address.is_empty());
+    match Client::connect().await {
+        Err(Error::NoDaemon { .. }) if !is_particular => {}
+        outcome => return Ok(outcome?),
+    }
+    match start().await {
+        Ok(process) => {
+            outbox.say(&format!("Started a Stillframe daemon, which will keep running as process {process}."));
+            Ok(Client::connect().await?)
+        }
+        // Another editor may have started one at the same moment.
+        Err(why) => Client::connect().await.map_err(|_| failure!("no daemon runs, and one would not start: {why}")),
+    }
+}
+
+/// Returns its process id once it listens.
+async fn start() -> io::Result<u32> {
+    let mut command = Command::new(env::current_exe()?);
+    command.arg("serve").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut daemon = detach(&mut command).spawn()?;
+    if let (Some(stdout), Some(process)) = (daemon.stdout.take(), daemon.id()) {
+        let mut lines = BufReader::new(stdout).lines();
+        while let Some(line) = lines.next_line().await? {
+            if line.starts_with("Listening on") {
+                return Ok(process);
+            }
+        }
+    }
+    Err(io::Error::other(String::from_utf8_lossy(&daemon.wait_with_output().await?.stderr).trim()))
+}

@@ -1,0 +1,35 @@
+//! Why a request failed, in the sentence that the editor shows.
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Daemon(#[from] stillframe_client::Error),
+    #[error("the request's arguments are wrong: {0}")]
+    Arguments(#[from] serde_json::Error),
+    #[error("no session is attached. Send `attach` or `launch` first.")]
+    NotAttached,
+    #[error("that frame or variable is gone, as the program has moved on.")]
+    Stale,
+    #[error("{0}")]
+    Other(String),
+
+    // The protocol defines these two words.
+    #[error("cancelled")]
+    Cancelled,
+    #[error("notStopped")]
+    NotStopped,
+}
+
+impl From<tonic::Status> for Failure {
+    fn from(status: tonic::Status) -> Self {
+        Self::Daemon(status.into())
+    }
+}
+
+/// A [`Failure`] with a formatted sentence.
+macro_rules! failure {
+    ($($sentence:tt)*) => { $crate::failure::Failure::Other(format!($($sentence)*)) };
+}
+pub(crate) use failure;

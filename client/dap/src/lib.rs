@@ -1,0 +1,25 @@
+//! The Debug Adapter Protocol in front of a Stillframe daemon: an ordinary gRPC client, with no language rules.
+//!
+//! One loop, the `Adapter`, takes in order whatever changes the state of debugging, so a response always comes
+//! before the events that it causes. A request that only asks runs beside that loop, against the `Moment` in which it
+//! was made, so a slow one holds nothing up and a late one never sees another stop's handles.
+
+mod adapter;
+mod breakpoints;
+mod capabilities;
+mod daemon;
+mod debuggee;
+mod failure;
+mod moment;
+mod numbering;
+mod paths;
+mod program;
+mod protocol;
+mod sources;
+
+use std::io;
+
+/// Serves one editor on standard input and output, until it disconnects or hangs up. Fails on a malformed message.
+pub async fn serve() -> io::Result<()> {
+    adapter::Adapter::new(protocol::Outbox::stdout()?).run().await
+}

@@ -1,0 +1,73 @@
+//! The program between two changes of its status. Frame ids and variable references last no longer.
+
+mod evaluation;
+mod frames;
+mod prefetch;
+mod shown;
+mod variables;
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
+use stillframe_client::proto::{Frame, Phase, Status, Step};
+
+use self::{prefetch::Prefetch, variables::Container};
+use crate::{
+    debuggee::Debuggee,
+    failure::{Failure, Result},
+};
+
+pub struct Moment {
+    pub debuggee: Arc<Debuggee>,
+    pub status: Status,
+    prefetch: Prefetch,
+    handles: Mutex<Handles>,
+}
+
+/// What the numbers that the editor was given stand for.
+#[derive(Default)]
+struct Handles {
+    frames: HashMap<u32, Frame>,
+    frame_handles: HashMap<u64, u32>,
+    containers: HashMap<u32, Container>,
+    /// For each container, the step behind each name that was shown, since `setVariable` goes by name.
+    steps: HashMap<u32, HashMap<String, Step>>,
+}
+
+impl Moment {
+    pub fn new(debuggee: Arc<Debuggee>, status: Status) -> Arc<Self> {
+        let prefetch = Prefetch::start(&debuggee.session, &status);
+        Arc::new(Self { debuggee, status, prefetch, handles: Mutex::default() })
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.status.phase() == Phase::Running
+    }
+
+    /// Some of the program's code has run, or a variable was assigned.
+    pub fn forget_values(&self) {
+        self.prefetch.forget_locals();
+    }
+
+    /// A frame keeps its handle, however often it is listed.
+    fn frame_handle(&self, frame: Frame) -> u32 {
+        let mut handles = self.handles.lock();
+        let handle = *handles.frame_handles.entry(frame.id).or_insert_with(|| self.debuggee.new_handle());
+        handles.frames.insert(handle, frame);
+        handle
+    }
+
+    fn frame(&self, handle: u32) -> Result<Frame> {
+        self.handles.lock().frames.get(&handle).cloned().ok_or(Failure::Stale)
+    }
+
+    fn container_handle(&self, container: Container) -> u32 {
+        let handle = self.debuggee.new_handle();
+        self.handles.lock().containers.insert(handle, container);
+        handle
+    }
+
+    fn container(&self, handle: u32) -> Result<Container> {
+        self.handles.lock().containers.get(&handle).cloned().ok_or(Failure::Stale)
+    }
+}

@@ -1,0 +1,136 @@
+//! Threads, their frames, and a frame's scopes.
+
+use serde_json::{Value, json};
+use stillframe_client::proto::{Frame, ListFramesRequest, ListStacksRequest, Page, Phase, Place, value::Kind};
+
+use super::{
+    Moment,
+    variables::{Container, Subject},
+};
+use crate::{
+    debuggee::{Debuggee, thread_name},
+    failure::{Failure, Result, failure},
+    protocol::{arguments, nonempty, object},
+};
+
+const MOST_CLOSURES: usize = 64;
+
+impl Moment {
+    pub async fn threads(&self) -> Result<Value> {
+        let stacks = self.debuggee.session.all(ListStacksRequest::default()).await?;
+        let threads =
+            stacks.iter().map(|stack| json!({ "id": self.debuggee.thread(stack.id), "name": thread_name(stack) }));
+        Ok(json!({ "threads": Value::from_iter(threads) }))
+    }
+
+    pub async fn stack_trace(&self, asked: arguments::StackTrace) -> Result<Value> {
+        if self.is_running() {
+            return Err(Failure::NotStopped);
+        }
+        let stack = self.debuggee.stack(asked.thread_id)?;
+        let start = asked.start_frame.unwrap_or(0);
+        let levels = asked.levels.filter(|levels| *levels > 0).unwrap_or(u32::MAX);
+        let (frames, depth) = self.list_frames(stack, start, levels).await?;
+        if depth == 0 && stack == Debuggee::MAIN_STACK && self.status.phase() == Phase::Idle {
+            // An editor shows variables only under a frame.
+            let id = self.frame_handle(Frame::default());
+            let outside = (start == 0).then(|| json!({ "id": id, "name": "(no frame)", "line": 0, "column": 0 }));
+            return Ok(json!({ "stackFrames": Value::from_iter(outside), "totalFrames": 1 }));
+        }
+        let frames = frames.into_iter().map(|frame| self.stack_frame(frame));
+        Ok(json!({ "stackFrames": Value::from_iter(frames), "totalFrames": depth }))
+    }
+
+    /// Also gives the depth of the stack.
+    async fn list_frames(&self, stack: u64, start: u32, levels: u32) -> Result<(Vec<Frame>, u32)> {
+        let (mut frames, mut depth) = (Vec::new(), None);
+        if let Some(top) = self.prefetch.frames(stack).await {
+            frames.extend(top.frames.into_iter().skip(start as usize).take(levels as usize));
+            depth = Some(top.depth);
+        }
+        loop {
+            let (next, limit) = (u64::from(start) + frames.len() as u64, levels.saturating_sub(frames.len() as u32));
+            if let Some(depth) = depth.filter(|depth| limit == 0 || next >= u64::from(*depth)) {
+                return Ok((frames, depth));
+            }
+            let page = Some(Page { start: next, limit });
+            let reply = self.debuggee.session.call(ListFramesRequest { stack, page, ..Default::default() }).await?;
+            frames.extend(reply.frames);
+            depth = Some(reply.depth);
+        }
+    }
+
+    fn stack_frame(&self, frame: Frame) -> Value {
+        let (editor, location) = (self.debuggee.editor, frame.location.unwrap_or_default());
+        let (name, source) = (procedure_name(&frame.path).to_owned(), self.debuggee.source_of_frame(&frame));
+        let described = object! {
+            "id": self.frame_handle(frame),
+            "name": name,
+            "line": 0,
+            "column": source.as_ref().and(editor.write_column(1)).unwrap_or(0),
+            "source": source,
+        };
+        editor.place(described, location)
+    }
+
+    pub async fn scopes(&self, asked: arguments::Scopes) -> Result<Value> {
+        let frame = self.frame(asked.frame_id)?;
+        let scope = |name: &str, subject: Subject, expression: &str| {
+            object! {
+                "name": name,
+                "presentationHint": (name == "Locals").then_some("locals"),
+                "expensive": name == "Globals",
+                "variablesReference": self.container_handle(Container::new(subject, frame.id, expression.into())),
+            }
+        };
+        let mut scopes = Vec::new();
+        if frame.id != 0 {
+            scopes.push(scope("Locals", Place::frame(frame.id).into(), ""));
+            for (level, environment) in self.environments(&frame).await?.into_iter().enumerate() {
+                let name = if level == 0 { "Closure".into() } else { format!("Closure {}", level + 1) };
+                scopes.push(scope(&name, Place::object(environment).into(), ""));
+            }
+            if let Some(Kind::Object(receiver)) = frame.receiver.as_ref().and_then(|value| value.kind.as_ref()) {
+                let name = self.status.runtime.as_ref().and_then(|it| nonempty(&it.receiver_name)).unwrap_or("Me");
+                scopes.push(scope(name, Place::object(receiver.id).into(), name));
+            }
+            scopes.push(scope("Module", Subject::ModuleOf(frame.procedure), ""));
+        }
+        if self.status.runtime.as_ref().is_none_or(|runtime| !runtime.captures) {
+            scopes.push(scope("Project", Subject::Modules, ""));
+        }
+        scopes.push(scope("Globals", Place::scope(Debuggee::GLOBAL_SCOPE).into(), ""));
+        Ok(json!({ "scopes": scopes }))
+    }
+
+    /// Innermost first.
+    async fn environments(&self, frame: &Frame) -> Result<Vec<u64>> {
+        let (mut environments, mut next) = (Vec::new(), frame.environment);
+        while next != 0 && environments.len() < MOST_CLOSURES {
+            environments.push(next);
+            next = self.debuggee.session.object(next).await?.parent;
+        }
+        Ok(environments)
+    }
+
+    pub async fn exception_info(&self, asked: arguments::Thread) -> Result<Value> {
+        let stack = self.debuggee.stack(asked.thread_id)?;
+        let thrown = self.status.stop.as_ref().filter(|stop| stop.stack == stack).and_then(|it| it.exception.as_ref());
+        let thrown = thrown.ok_or_else(|| failure!("that thread has not stopped on an exception."))?;
+        let trace = nonempty(&thrown.trace);
+        Ok(json!({
+            "exceptionId": thrown.type_name,
+            "description": thrown.message,
+            "breakMode": if thrown.uncaught { "unhandled" } else { "always" },
+            "details": object! { "typeName": thrown.type_name, "message": thrown.message, "stackTrace": trace },
+        }))
+    }
+}
+
+/// The last name of a path, since the editor shows the file beside it.
+fn procedure_name(path: &str) -> &str {
+    match path.strip_suffix(']') {
+        Some(open) => open.rsplit_once(".[").map_or(open.trim_start_matches('['), |(_, name)| name),
+        None => path.rsplit('.').next().unwrap_or(path),
+    }
+}

@@ -1,0 +1,83 @@
+//! The arguments of the requests, as far as the adapter reads them.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::Deserialize;
+
+/// Declares structs whose fields are all public, and in camel case on the wire.
+macro_rules! arguments {
+    ($($(#[$about:meta])* $name:ident { $($(#[$detail:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
+        $(#[$about])*
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        pub struct $name { $($(#[$detail])* pub $field: $type),* }
+    )*};
+}
+
+arguments! {
+    Attach { session: Option<String>, #[serde(flatten)] options: Options }
+    Launch {
+        command: Vec<String>,
+        cwd: Option<PathBuf>,
+        /// A null removes the variable.
+        #[serde(default)]
+        env: BTreeMap<String, Option<String>>,
+        #[serde(default)]
+        console: Console,
+        #[serde(default)]
+        no_debug: bool,
+        #[serde(flatten)]
+        options: Options,
+    }
+    /// What `attach` and `launch` share.
+    Options { #[serde(default)] path_mappings: Vec<PathMapping>, #[serde(default)] just_my_code: bool }
+    PathMapping { local_root: String, remote_root: String }
+    #[derive(Default)]
+    Disconnect { terminate_debuggee: Option<bool>, #[serde(default)] suspend_debuggee: bool }
+    Cancel { request_id: Option<i64> }
+    Thread { thread_id: u32 }
+
+    #[derive(PartialEq)]
+    Source { path: Option<String>, source_reference: Option<u32> }
+    SetBreakpoints { source: Source, breakpoints: Option<Vec<SourceBreakpoint>> }
+    SourceBreakpoint { line: u32, column: Option<u32>, #[serde(flatten)] trigger: Trigger }
+    SetFunctionBreakpoints { breakpoints: Vec<FunctionBreakpoint> }
+    FunctionBreakpoint { name: String, #[serde(flatten)] trigger: Trigger }
+    Trigger { condition: Option<String>, hit_condition: Option<String>, log_message: Option<String> }
+    SetExceptionBreakpoints { filters: Vec<String> }
+    BreakpointLocations {
+        source: Source,
+        line: u32,
+        column: Option<u32>,
+        end_line: Option<u32>,
+        end_column: Option<u32>,
+    }
+    GetSource { source: Option<Source>, source_reference: Option<u32> }
+    Modules { start_module: Option<usize>, module_count: Option<usize> }
+
+    StackTrace { thread_id: u32, start_frame: Option<u32>, levels: Option<u32> }
+    Scopes { frame_id: u32 }
+    Variables { variables_reference: u32, filter: Option<Filter>, start: Option<u32>, count: Option<u32> }
+    SetVariable { variables_reference: u32, name: String, value: String }
+    Evaluate { expression: String, frame_id: Option<u32>, context: Option<String> }
+    SetExpression { expression: String, value: String, frame_id: Option<u32> }
+    Completions { text: String, frame_id: Option<u32>, line: Option<u32>, column: u32 }
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+pub enum Console {
+    #[default]
+    #[serde(rename = "internalConsole")]
+    Internal,
+    #[serde(rename = "integratedTerminal")]
+    IntegratedTerminal,
+    #[serde(rename = "externalTerminal")]
+    ExternalTerminal,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Filter {
+    Named,
+    Indexed,
+}
