@@ -1,5 +1,7 @@
 //! The editor's breakpoints. It may set them before there is a session, so they have ids of their own.
 
+use std::mem;
+
 use serde_json::Value;
 use stillframe_client::proto::{self, BreakpointState, SetBreakpointsRequest, WantedBreakpoint};
 
@@ -68,22 +70,22 @@ impl Breakpoints {
         });
         let mut group = Group { source, file: None, breakpoints: breakpoints.collect() };
         if let Some(debuggee) = debuggee {
-            group.send(debuggee).await?;
+            group.send(debuggee, &self.groups).await?;
         }
         let described = group.breakpoints.iter().map(|breakpoint| breakpoint.describe(editor)).collect();
-        self.groups.retain(|old| !group.replaces(old));
-        self.groups.push(group);
+        self.keep(group);
         Ok(described)
     }
 
     /// Sets them all in a session that has just been attached, and describes them.
     pub async fn send(&mut self, debuggee: &Debuggee) -> Vec<Value> {
-        for group in &mut self.groups {
-            if let Err(failure) = group.send(debuggee).await {
+        for mut group in mem::take(&mut self.groups) {
+            if let Err(failure) = group.send(debuggee, &self.groups).await {
                 let (state, message) = (BreakpointState::Failed.into(), failure.to_string());
                 let failed = proto::Breakpoint { state, message, ..Default::default() };
                 group.breakpoints.iter_mut().for_each(|breakpoint| breakpoint.bound = failed.clone());
             }
+            self.keep(group);
         }
         self.all().map(|breakpoint| breakpoint.describe(debuggee.editor)).collect()
     }
@@ -101,14 +103,25 @@ impl Breakpoints {
         self.all().filter(|breakpoint| hit.contains(&breakpoint.bound.id)).map(|breakpoint| breakpoint.id).collect()
     }
 
+    fn keep(&mut self, group: Group) {
+        self.groups.retain(|old| old.source != group.source && (old.file.is_none() || old.file != group.file));
+        self.groups.push(group);
+    }
+
     fn all(&self) -> impl Iterator<Item = &Breakpoint> {
         self.groups.iter().flat_map(|group| &group.breakpoints)
     }
 }
 
 impl Group {
-    async fn send(&mut self, debuggee: &Debuggee) -> Result<()> {
+    async fn send(&mut self, debuggee: &Debuggee, others: &[Self]) -> Result<()> {
         let file = self.source.as_ref().map(|source| debuggee.file(source)).transpose()?.unwrap_or_default();
+        // The daemon replaces a group only under the very name that it was set with.
+        let earlier = others.iter().filter_map(|other| other.file.as_ref()).find(|other| other.key() == file.key());
+        let file = earlier.cloned().unwrap_or(file);
+        if let Some(path) = self.source.as_ref().and_then(arguments::Source::own_path) {
+            debuggee.paths.remember(path);
+        }
         let request = SetBreakpointsRequest {
             debugger: debuggee.debugger,
             file: file.path.clone(),
@@ -119,12 +132,8 @@ impl Group {
         for (breakpoint, bound) in self.breakpoints.iter_mut().zip(debuggee.session.call(request).await?.breakpoints) {
             breakpoint.bound = bound;
         }
-        self.file = Some(file.key());
+        self.file = Some(file);
         Ok(())
-    }
-
-    fn replaces(&self, old: &Self) -> bool {
-        self.source == old.source || (self.file.is_some() && self.file == old.file)
     }
 }
 

@@ -1,17 +1,21 @@
 //! The program between two changes of its status. Frame ids and variable references last no longer.
 
+mod container;
 mod evaluation;
 mod frames;
 mod prefetch;
 mod shown;
 mod variables;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use stillframe_client::proto::{Frame, Phase, Status, Step};
 
-use self::{prefetch::Prefetch, variables::Container};
+use self::{container::Container, prefetch::Prefetch, variables::Steps};
 use crate::{
     debuggee::Debuggee,
     failure::{Failure, Result},
@@ -30,8 +34,7 @@ struct Handles {
     frames: HashMap<u32, Frame>,
     frame_handles: HashMap<u64, u32>,
     containers: HashMap<u32, Container>,
-    /// For each container, the step behind each name that was shown, since `setVariable` goes by name.
-    steps: HashMap<u32, HashMap<String, Step>>,
+    steps: HashMap<u32, Steps>,
 }
 
 impl Moment {
@@ -69,5 +72,16 @@ impl Moment {
 
     fn container(&self, handle: u32) -> Result<Container> {
         self.handles.lock().containers.get(&handle).cloned().ok_or(Failure::Stale)
+    }
+
+    fn remember_steps(&self, container: u32, steps: Steps) {
+        match self.handles.lock().steps.entry(container) {
+            Entry::Occupied(known) => known.into_mut().extend(steps),
+            Entry::Vacant(none) => _ = none.insert(steps),
+        }
+    }
+
+    fn step(&self, container: u32, name: &str) -> Option<Step> {
+        self.handles.lock().steps.get(&container)?.get(name).cloned()
     }
 }

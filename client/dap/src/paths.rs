@@ -53,14 +53,17 @@ impl Paths {
         Self { mappings, write_uris, spellings: Mutex::default() }
     }
 
-    /// Also remembers the spelling, for [`Self::local`].
     pub fn remote(&self, spelling: &str) -> Remote {
         let local = from_uri(spelling);
         let mapped = self.mappings.iter().find_map(|it| rebase(&local, &from_uri(&it.local_root), &it.remote_root));
         let path = mapped.unwrap_or_else(|| resolve(&local));
-        let remote = Remote { ignore_case: is_windows(&local) || is_windows(&path), path };
-        self.spellings.lock().insert(remote.key(), spelling.into());
-        remote
+        Remote { ignore_case: is_windows(&local) || is_windows(&path), path }
+    }
+
+    /// The editor has this file open, so [`Self::local`] will spell it the same way.
+    pub fn remember(&self, spelling: &str) {
+        let key = self.remote(spelling).key();
+        self.spellings.lock().insert(key, spelling.into());
     }
 
     pub fn local(&self, remote: &str) -> Local {

@@ -53,8 +53,14 @@ impl Debuggee {
         }
     }
 
+    /// An editor may keep a reference from an earlier adapter, and only the path gives that away.
     fn text(&self, source: &arguments::Source) -> Option<Text> {
-        self.texts.get(source.source_reference?)
+        let text = self.texts.get(source.source_reference?)?;
+        source
+            .path
+            .as_ref()
+            .is_none_or(|path| self.paths.remote(path).matches(&text.file) || *path == text.file)
+            .then_some(text)
     }
 
     pub async fn source(

@@ -25,7 +25,8 @@ impl Moment {
         request.set_purpose(purpose);
         self.forget_values();
         let reply = self.debuggee.session.call(request).await?;
-        let found = Found { frame, expression: &operand(&expression), place: || within(frame, &expression) };
+        let operand = operand(&expression);
+        let found = Found { frame, expression: Some(&operand), place: || within(frame, &expression) };
         let shown = reply.value.map(|value| self.show(value, reply.r#type, found)).unwrap_or_default();
         Ok(object! {
             "result": shown.value,
@@ -38,15 +39,21 @@ impl Moment {
 
     pub async fn set_expression(&self, asked: arguments::SetExpression) -> Result<Shown> {
         let place = Place::from(asked.expression.as_str());
-        self.assign(self.frame_id(asked.frame_id)?, place, &asked.expression, asked.value).await
+        self.assign(self.frame_id(asked.frame_id)?, place, Some(&asked.expression), asked.value).await
     }
 
-    pub(super) async fn assign(&self, frame: u64, place: Place, expression: &str, value: String) -> Result<Shown> {
+    pub(super) async fn assign(
+        &self,
+        frame: u64,
+        place: Place,
+        expression: Option<&str>,
+        value: String,
+    ) -> Result<Shown> {
         let debugger = self.debuggee.debugger;
         let request = AssignRequest { debugger, frame, place: Some(place.clone()), value, ..Default::default() };
         self.forget_values();
         let value = self.debuggee.session.call(request).await?.value.unwrap_or_default();
-        let place = || if place.origin.is_some() { place } else { within(frame, expression) };
+        let place = || if place.origin.is_some() { place } else { within(frame, &place.expression) };
         Ok(self.show(value, String::new(), Found { frame, expression, place }))
     }
 

@@ -5,7 +5,7 @@ use stillframe_client::proto::{Frame, ListFramesRequest, ListStacksRequest, Page
 
 use super::{
     Moment,
-    variables::{Container, Subject},
+    container::{Container, Subject},
 };
 use crate::{
     debuggee::{Debuggee, thread_name},
@@ -56,6 +56,9 @@ impl Moment {
             let page = Some(Page { start: next, limit });
             let reply = self.debuggee.session.call(ListFramesRequest { stack, page, ..Default::default() }).await?;
             frames.extend(reply.frames);
+            if reply.next == 0 {
+                return Ok((frames, reply.depth));
+            }
             depth = Some(reply.depth);
         }
     }
@@ -80,7 +83,7 @@ impl Moment {
                 "name": name,
                 "presentationHint": (name == "Locals").then_some("locals"),
                 "expensive": name == "Globals",
-                "variablesReference": self.container_handle(Container::new(subject, frame.id, expression.into())),
+                "variablesReference": self.container_handle(Container::new(subject, frame.id, Some(expression), 0)),
             }
         };
         let mut scopes = Vec::new();
@@ -97,7 +100,7 @@ impl Moment {
             scopes.push(scope("Module", Subject::ModuleOf(frame.procedure), ""));
         }
         if self.status.runtime.as_ref().is_none_or(|runtime| !runtime.captures) {
-            scopes.push(scope("Project", Subject::Modules, ""));
+            scopes.push(scope("Project", Subject::Project, ""));
         }
         scopes.push(scope("Globals", Place::scope(Debuggee::GLOBAL_SCOPE).into(), ""));
         Ok(json!({ "scopes": scopes }))
@@ -127,10 +130,12 @@ impl Moment {
     }
 }
 
-/// The last name of a path, since the editor shows the file beside it.
+/// The last name of a path, since the editor shows the file beside it, without the ` (2)` that tells repeats apart.
 fn procedure_name(path: &str) -> &str {
-    match path.strip_suffix(']') {
+    let name = match path.strip_suffix(']') {
         Some(open) => open.rsplit_once(".[").map_or(open.trim_start_matches('['), |(_, name)| name),
         None => path.rsplit('.').next().unwrap_or(path),
-    }
+    };
+    let tail = name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));
+    tail.filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(name, |(name, _)| name)
 }

@@ -6,7 +6,7 @@ use stillframe_client::{
     proto::{Bounds, ObjectRef, Opaque, Place, Value, value::Kind},
 };
 
-use super::{Moment, variables::Container};
+use super::{Moment, container::Container};
 use crate::protocol::LARGEST_NUMBER;
 
 /// What variables, results and assigned values have in common.
@@ -26,7 +26,7 @@ pub struct Shown {
 /// Where a value was found, which matters only if it has parts.
 pub struct Found<'a, P> {
     pub frame: u64,
-    pub expression: &'a str,
+    pub expression: Option<&'a str>,
     pub place: P,
 }
 
@@ -42,8 +42,8 @@ impl Moment {
             _ => None,
         };
         if let Some((place, length)) = parts {
-            let container = Container::new(place.into(), found.frame, found.expression.into());
-            shown.variables_reference = self.container_handle(container.with_length(length.unwrap_or(0)));
+            let container = Container::new(place.into(), found.frame, found.expression, length.unwrap_or(0));
+            shown.variables_reference = self.container_handle(container);
             shown.indexed_variables = length.map(|length| length.min(LARGEST_NUMBER.into()) as u32);
             // An editor that pages asks for fields only if there are said to be some, and only a listing can tell.
             shown.named_variables = length.filter(|_| matches!(value.kind, Some(Kind::Object(_)))).and(Some(1));

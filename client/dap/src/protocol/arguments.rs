@@ -57,11 +57,19 @@ arguments! {
 
     StackTrace { thread_id: u32, start_frame: Option<u32>, levels: Option<u32> }
     Scopes { frame_id: u32 }
+    #[derive(Default)]
     Variables { variables_reference: u32, filter: Option<Filter>, start: Option<u32>, count: Option<u32> }
     SetVariable { variables_reference: u32, name: String, value: String }
     Evaluate { expression: String, frame_id: Option<u32>, context: Option<String> }
     SetExpression { expression: String, value: String, frame_id: Option<u32> }
     Completions { text: String, frame_id: Option<u32>, line: Option<u32>, column: u32 }
+}
+
+impl Source {
+    /// The path of a file that the editor has opened by itself, and not through the adapter.
+    pub fn own_path(&self) -> Option<&str> {
+        self.path.as_deref().filter(|_| self.source_reference.unwrap_or(0) == 0)
+    }
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
