@@ -1,0 +1,39 @@
+// The `stillframe` binary, as the settings name it.
+
+import { execFile } from "node:child_process";
+import * as vscode from "vscode";
+
+/** The binary cannot be started at all, so the cure is in the settings. */
+export class MissingBinary extends Error {}
+
+export class Binary {
+  private readonly path: string;
+  private readonly options: { cwd?: string };
+
+  constructor(folder: vscode.WorkspaceFolder | undefined) {
+    this.path = vscode.workspace.getConfiguration("stillframe", folder).get<string>("path") || "stillframe";
+    this.options = { cwd: folder?.uri.fsPath };
+  }
+
+  adapter(): vscode.DebugAdapterExecutable {
+    return new vscode.DebugAdapterExecutable(this.path, ["dap"], this.options);
+  }
+
+  /** Gives a command's output, or fails with its own words. */
+  run(...args: string[]): Promise<string> {
+    return new Promise((resolve, reject) => {
+      execFile(this.path, args, { ...this.options, maxBuffer: Infinity }, (error, stdout, stderr) => {
+        if (!error) {
+          resolve(stdout);
+        } else if (typeof error.code === "string") {
+          // A process that ran has a number here.
+          const problem = error.code === "ENOENT" ? "was not found" : `cannot be run (${error.code})`;
+          const cure = 'Install it, or give its full path in the setting "stillframe.path".';
+          reject(new MissingBinary(`The Stillframe binary "${this.path}" ${problem}. ${cure}`));
+        } else {
+          reject(new Error(stderr.trim() || error.message));
+        }
+      });
+    });
+  }
+}

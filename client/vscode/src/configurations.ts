@@ -1,0 +1,61 @@
+// The configurations that the extension offers, and what it fills in before one runs.
+
+import * as vscode from "vscode";
+
+import { Binary, MissingBinary } from "./binary";
+import { pickSession } from "./picker";
+
+type Folder = vscode.WorkspaceFolder | undefined;
+
+const ATTACH: vscode.DebugConfiguration = { type: "stillframe", request: "attach", name: "Stillframe: attach" };
+
+function currentPythonFile(folder: Folder): vscode.DebugConfiguration {
+  const chosen = vscode.workspace.getConfiguration("stillframe", folder).get<string>("python");
+  const python = chosen || (process.platform === "win32" ? "python" : "python3");
+  return {
+    type: "stillframe",
+    request: "launch",
+    name: "Stillframe: current Python file",
+    command: [python, "-m", "stillframe", "${file}"],
+    cwd: folder ? "${workspaceFolder}" : "${fileDirname}",
+    console: "integratedTerminal",
+    justMyCode: true,
+  };
+}
+
+export const templates: vscode.DebugConfigurationProvider = {
+  provideDebugConfigurations: (folder) => [currentPythonFile(folder), ATTACH],
+};
+
+export const resolver: vscode.DebugConfigurationProvider = {
+  /** F5 with no launch.json gives an empty configuration. */
+  resolveDebugConfiguration(folder, given) {
+    const isPython = vscode.window.activeTextEditor?.document.languageId === "python";
+    return given.request ? given : { ...given, ...(isPython ? currentPythonFile(folder) : ATTACH) };
+  },
+
+  /** Returning nothing ends the start with no further message. */
+  async resolveDebugConfigurationWithSubstitutedVariables(folder, given) {
+    const binary = new Binary(folder);
+    try {
+      // VS Code's own message for an adapter that does not start names no cure.
+      await binary.run("--version");
+      if (given.request !== "attach" || given.session) {
+        return given;
+      }
+      const session = await pickSession(binary);
+      return session ? { ...given, session } : undefined;
+    } catch (error) {
+      void report(error);
+      return undefined;
+    }
+  },
+};
+
+async function report(error: unknown): Promise<void> {
+  const message = error instanceof Error ? error.message : String(error);
+  const actions = error instanceof MissingBinary ? ["Open Settings"] : [];
+  if (await vscode.window.showErrorMessage(message, ...actions)) {
+    await vscode.commands.executeCommand("workbench.action.openSettings", "stillframe.path");
+  }
+}
