@@ -17,6 +17,10 @@ use crate::{
     failure::Failure,
 };
 
+/// A load is mostly small allocations, and this serves them faster than the system does.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     run(Arguments::parse()).unwrap_or_else(|failure| {
         terminal::note(&format!("error: {failure}"));

@@ -36,12 +36,6 @@ pub struct History {
 }
 
 impl Commit {
-    fn weight(&self) -> u64 {
-        let effects = self.effects.iter().chain(&self.inverses);
-        let own = size_of::<Self>() + size_of_val(&*self.steps);
-        own as u64 + effects.map(|effect| size_of::<Effect>() as u64 + effect.weight()).sum::<u64>()
-    }
-
     /// Takes the state from the revision before to this one. It runs no rules. `None` means the wrong state.
     pub fn replay(&self, state: &mut State) -> Option<()> {
         for effect in &self.effects {
@@ -66,8 +60,10 @@ impl History {
         present.revision - self.commits.len() as u64
     }
 
-    pub(crate) fn push(&mut self, commit: Commit, budget: u64) {
-        let weight = commit.weight();
+    /// `contents` is the weight of all that its effects and their inverses hold.
+    pub(crate) fn push(&mut self, commit: Commit, contents: u64, budget: u64) {
+        let lists = 2 * size_of_val(&*commit.effects) + size_of_val(&*commit.steps);
+        let weight = (size_of::<Commit>() + lists) as u64 + contents;
         self.bytes += weight;
         self.gaps.extend(commit.gap.then_some(commit.revision));
         self.commits.push_back((Arc::new(commit), weight));

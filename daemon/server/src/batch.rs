@@ -28,14 +28,36 @@ pub fn apply(registry: &Registry, request: pb::ApplyRequest) -> Result<pb::Apply
         return Ok(pb::ApplyResponse { repeated: true, ..answer });
     }
     let (results, receipt) = live.transact(batch, |transaction| {
-        let numbered = operations.into_iter().enumerate();
-        numbered.map(|(index, operation)| step(transaction, index, |it| run(operation, &session, it))).collect()
+        let mut results = Results::default();
+        for (index, operation) in operations.into_iter().enumerate() {
+            step(transaction, index, |it| results.push(run(operation, &session, it)?))?;
+        }
+        Ok(results.list)
     })?;
     let answer = pb::ApplyResponse { receipt: Some(receipt), results, repeated: false };
     if batch.writer != WriterId::DAEMON && !dry_run {
         live.answers.insert(batch.writer, (sequence, answer.clone()));
     }
     Ok(answer)
+}
+
+/// The results of a batch. Small reads can have large answers, so they are weighed as they come.
+#[derive(Default)]
+pub struct Results {
+    pub list: Vec<pb::OperationResult>,
+    bytes: usize,
+}
+
+impl Results {
+    pub fn push(&mut self, result: pb::OperationResult) -> Result<()> {
+        self.bytes += prost::Message::encoded_len(&result);
+        if self.bytes > pb::MAX_MESSAGE_BYTES {
+            let message = format!("the results pass {} bytes; split the batch", pb::MAX_MESSAGE_BYTES);
+            return Err(Failure::new(pb::Reason::LimitExceeded, message));
+        }
+        self.list.push(result);
+        Ok(())
+    }
 }
 
 /// Runs the operation with this index in its batch.

@@ -5,6 +5,7 @@ use std::{collections::HashMap, time::SystemTime};
 use parking_lot::{Mutex, MutexGuard};
 use stillframe_engine::{Batch, Position, Session, State, Transaction, WriterId};
 use stillframe_proto as pb;
+use tokio::task::block_in_place;
 use uuid::Uuid;
 
 use crate::{debug::Control, encode, failure::Result};
@@ -33,13 +34,16 @@ impl Hosted {
 
     /// A long batch may hold the lock, so other tasks are moved off a thread that has to wait for it.
     pub fn lock(&self) -> MutexGuard<'_, Live> {
-        self.live.try_lock().unwrap_or_else(|| tokio::task::block_in_place(|| self.live.lock()))
+        self.live.try_lock().unwrap_or_else(|| block_in_place(|| self.live.lock()))
     }
 
     /// The present, or a position in the past. It is read outside the lock, so no reader holds up a writer.
     pub fn view(&self, at: Option<pb::Position>) -> Result<State> {
         let snapshot = self.lock().session.snapshot();
-        Ok(snapshot.at(at.map(|pb::Position { revision, step }| Position { revision, step }))?)
+        Ok(match at {
+            None => snapshot.at(None),
+            Some(pb::Position { revision, step }) => block_in_place(|| snapshot.at(Some(Position { revision, step }))),
+        }?)
     }
 }
 

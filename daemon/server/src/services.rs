@@ -32,8 +32,8 @@ macro_rules! service {
     };
 }
 
-/// Work that may take long moves other tasks off its thread. It never awaits, so a caller that hangs up cannot stop
-/// it halfway.
+/// Work that may take long moves other tasks off its thread, which costs more than a paged read does. A write never
+/// awaits, so a caller that hangs up cannot stop it halfway.
 macro_rules! serve {
     (write, $registry:ident, $request:ident) => {{
         let hosted = $registry.find(&$request.session)?;
@@ -43,10 +43,13 @@ macro_rules! serve {
     }};
     (read, $registry:ident, $request:ident) => {{
         let hosted = $registry.find(&$request.session)?;
-        let (mut response, revision) = block_in_place(|| queries::answer(&hosted, $request.at, $request))?;
+        let (mut response, revision) = queries::answer(&hosted, $request.at, $request)?;
         response.revision = revision;
         response
     }};
+    (long_read, $registry:ident, $request:ident) => {
+        block_in_place(|| Ok::<_, Status>(serve!(read, $registry, $request)))?
+    };
     (blocking $handler:path, $registry:ident, $request:ident) => {
         block_in_place(|| $handler($registry, $request))?
     };
@@ -78,10 +81,10 @@ service! {
     list_members(ListMembersRequest) -> ListMembersResponse = read;
     get_scope(GetScopeRequest) -> GetScopeResponse = read;
     get_source(GetSourceRequest) -> GetSourceResponse = read;
-    list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse = read;
+    list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse = long_read;
     resolve(ResolveRequest) -> ResolveResponse = read;
     compose_class(ComposeClassRequest) -> ComposeClassResponse = write;
-    get_class(GetClassRequest) -> GetClassResponse = read;
+    get_class(GetClassRequest) -> GetClassResponse = long_read;
     get_value(GetValueRequest) -> GetValueResponse = read;
     set_value(SetValueRequest) -> SetValueResponse = write;
     delete_value(DeleteValueRequest) -> DeleteValueResponse = write;
@@ -118,8 +121,8 @@ service! {
     raise_event(RaiseEventRequest) -> RaiseEventResponse = write;
     list_due(ListDueRequest) -> ListDueResponse = read;
     confirm(ConfirmRequest) -> ConfirmResponse = write;
-    explain_object(ExplainObjectRequest) -> ExplainObjectResponse = read;
-    survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = read;
+    explain_object(ExplainObjectRequest) -> ExplainObjectResponse = long_read;
+    survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = long_read;
     sweep_heap(SweepHeapRequest) -> SweepHeapResponse = write;
     capture(CaptureRequest) -> CaptureResponse = write;
 }

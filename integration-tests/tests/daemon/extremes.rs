@@ -99,3 +99,57 @@ async fn a_session_past_its_limits_is_refused_and_stays_whole() -> Test {
     assert_eq!(overflow.operation(), Some(3));
     Ok(())
 }
+
+#[tokio::test]
+async fn an_expression_at_any_depth_is_answered_or_refused() -> Test {
+    let program = Program::vba([Def::module("M").with([Def::variable("a").of(longs("", "3")).public()])]).await?;
+    for (open, close) in [("a(", ")"), ("a(0 + ", ")"), ("Abs(a(", "))"), ("-(", ")")] {
+        let mut deepest = 0;
+        for depth in (1..).map(|step| step * 4) {
+            match program.get(format!("{}0{}", open.repeat(depth), close.repeat(depth)).as_str()).await {
+                Ok(value) => assert_eq!(Literal(&value).to_string(), "0"),
+                Err(error) => {
+                    assert!(matches!(error.reason(), Some(Reason::Syntax | Reason::LimitExceeded)), "{error}");
+                    break;
+                }
+            }
+            deepest = depth;
+        }
+        assert!(deepest >= 8, "{open} nests only {deepest} deep");
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_value_cannot_be_nested_without_end() -> Test {
+    let program = Program::vba([Def::module("M").with([public("v", "Variant")])]).await?;
+    program.set("v", Array { elements: vec![Value::default()], ..Default::default() }).await?;
+    for _ in 1..24 {
+        program.set("v(0)", Place::from("v")).await?;
+    }
+    program.set("v(0)", Place::from("v")).await.refused(Reason::LimitExceeded);
+    assert!(!program.get("v").await?.partial);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_small_request_cannot_ask_for_endless_memory() -> Test {
+    let daemon = Daemon::start_with(&["--max-session-bytes", "10000000"]);
+    let program = Program::on(daemon, Preset::Vba).await?;
+    let wide = DeclaredType { array: true, ..DeclaredType::fixed_string("65526") };
+    program.define(Def::module("M").with([public("text", "String"), Def::variable("wide").of(wide).public()])).await?;
+    program.set("text", "x".repeat(1_000_000)).await?;
+    let revision = program.describe().await?.revision;
+
+    let read = GetValueRequest { place: Some("text".into()), ..Default::default() };
+    program.apply(vec![read.into(); 100_000]).await.refused(Reason::LimitExceeded);
+    program.apply(vec![store("text", Place::from("text & \"\"")); 100_000]).await.refused(Reason::LimitExceeded);
+    let padded = Array { elements: vec!["x".into(); 100_000], ..Default::default() };
+    program.set("wide", padded).await.refused(Reason::LimitExceeded);
+
+    let seed = constant("SEED", &format!("\"{}\"", "x".repeat(60_000)));
+    let copies = (0..10_000).map(|index| constant(&format!("C{index}"), "SEED & SEED"));
+    program.define(Def::module("Copies").with([seed]).with(copies)).await.refused(Reason::LimitExceeded);
+    assert_eq!(program.describe().await?.revision, revision);
+    Ok(())
+}

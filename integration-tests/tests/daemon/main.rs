@@ -2,6 +2,7 @@
 //!
 //! Every topic is a module of this one test program, which keeps the time spent linking down.
 
+mod streams;
 mod support;
 
 mod batches;

@@ -51,4 +51,7 @@ impl Limits {
     /// How deep arrays and records may nest in a value, and symbols in one another. It bounds all recursion over
     /// users' data, and keeps any value within the 100 levels that protobuf decoders allow.
     pub const NESTING: usize = 24;
+
+    /// The most that an array or record may take once converted to its type, which can make it far larger.
+    pub const CONVERTED_BYTES: u64 = 256 << 20;
 }

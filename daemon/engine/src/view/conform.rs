@@ -72,6 +72,8 @@ impl State {
         for (offset, value) in parts {
             let value = self.conform(value.clone(), compound.part_shape(offset))?;
             compound.set(offset, value);
+            const MOST: u64 = Limits::CONVERTED_BYTES;
+            ensure!(compound.weight() <= MOST, LimitExceeded, "as {}, the value passes {MOST} bytes", compound.shape());
         }
         Ok(compound.into())
     }

@@ -83,7 +83,7 @@ impl Transaction<'_> {
         placement::check(self.state, parent.as_deref(), &declaration)?;
         let id = SymbolId(self.new_id(None)?);
         let placed = placement::place(self.state, parent.as_deref(), id, Arc::new(declaration));
-        Ok(self.add(Symbol { implicit: true, order: self.next_order(scope), ..placed }))
+        Ok(self.add(Symbol { implicit: true, order: self.next_order(scope), ..placed }, false))
     }
 
     fn parent(&self, id: SymbolId) -> Result<Parent> {
@@ -130,7 +130,7 @@ impl Transaction<'_> {
         }
         if is_whole && !is_new {
             self.prune(symbol.id, |member| listed.contains(&member.id) || member.implicit);
-            self.move_implicit_last(symbol.id, count + 1);
+            self.move_implicit_last(symbol.id, listed.len() as u32);
         } else if !symbol.is(Modifiers::PREDECLARED)
             && let Some(instance) = self.state.member(symbol.id, &symbol.name, Kind::PredeclaredInstance).cloned()
         {
@@ -154,8 +154,10 @@ impl Transaction<'_> {
         let Some(old) = self.state.member(parent, &declaration.name, declaration.kind).cloned() else {
             let id = SymbolId(self.new_id(id)?);
             let order = site.order.unwrap_or_else(|| self.next_order(parent));
-            let symbol =
-                self.add(Symbol { order, range, ..placement::place(self.state, site.parent, id, declaration.into()) });
+            let symbol = self.add(
+                Symbol { order, range, ..placement::place(self.state, site.parent, id, declaration.into()) },
+                site.in_new_parent,
+            );
             if !site.in_new_parent {
                 self.notes.change(self.state, Fate::Added, &symbol);
             }
@@ -173,13 +175,13 @@ impl Transaction<'_> {
         Ok((self.replace(&old, new), false))
     }
 
-    fn add(&mut self, mut symbol: Symbol) -> Arc<Symbol> {
+    fn add(&mut self, mut symbol: Symbol, in_new_parent: bool) -> Arc<Symbol> {
         if self.stands_alone(&symbol) {
             symbol.meaning = self.state.derive(&symbol, &|_| false);
         }
         let symbol = Arc::new(symbol);
         self.record(Effect::Symbol(symbol.id, Some(symbol.clone())));
-        self.added(&symbol);
+        self.added(&symbol, in_new_parent);
         symbol
     }
 
@@ -226,7 +228,7 @@ impl Transaction<'_> {
         }
         for symbol in symbols.iter().rev() {
             self.record(Effect::Symbol(symbol.id, None));
-            self.removed(symbol);
+            self.disturb(symbol);
         }
     }
 

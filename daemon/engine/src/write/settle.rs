@@ -78,15 +78,19 @@ impl Transaction<'_> {
         !matches!(symbol.kind, Kind::Type | Kind::EnumMember) && Mention::all_in(symbol).is_empty()
     }
 
-    pub(super) fn added(&mut self, symbol: &Symbol) {
+    pub(super) fn added(&mut self, symbol: &Symbol, in_new_parent: bool) {
         if !self.stands_alone(symbol) {
             self.unsettled.symbols.push(symbol.id);
         }
         self.note_if_suspect(symbol);
-        self.removed(symbol);
+        // Only its own procedure sees a variable, and all of a new one is still to be worked out.
+        if !(in_new_parent && matches!(symbol.kind, Kind::Parameter | Kind::Local)) {
+            self.disturb(symbol);
+        }
     }
 
-    pub(super) fn removed(&mut self, symbol: &Symbol) {
+    /// Marks what depends on a symbol that has come, gone or changed.
+    pub(super) fn disturb(&mut self, symbol: &Symbol) {
         self.unsettled.name_of(symbol);
         self.unsettled.neighbours_of(self.state, symbol);
     }
@@ -107,8 +111,8 @@ impl Transaction<'_> {
         let is_moved = old.order != new.order && matches!(new.kind, Kind::Field | Kind::Enum | Kind::EnumMember);
         if is_moved || old.declaration != new.declaration || old.visibility != new.visibility {
             self.unsettled.symbols.push(new.id);
-            self.removed(old);
-            self.removed(new);
+            self.disturb(old);
+            self.disturb(new);
         }
     }
 
@@ -127,7 +131,7 @@ impl Transaction<'_> {
         let mut pending = take(&mut self.unsettled).close(self.state);
         let mut waiting = HashSet::default();
         let mut stack = Vec::new();
-        while let Some(id) = stack.last().or(pending.first()).copied() {
+        while let Some(id) = stack.last().or(pending.first()).copied().filter(|_| !self.has_written_too_much()) {
             let symbol = self.state.symbols.get(id).cloned();
             if pending.remove(&id) {
                 waiting.insert(id);

@@ -26,6 +26,8 @@ pub struct Transaction<'a> {
     commit: Commit,
     step_start: usize,
     bytes_before: u64,
+    /// The weight of all that the batch has put in place. It is kept for undoing, even if overwritten.
+    written: u64,
     /// The batch's writer and the daemon, recorded once, at the end.
     writer: Writer,
     last_minted: u64,
@@ -42,6 +44,7 @@ impl<'a> Transaction<'a> {
         let mut transaction = Self {
             last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
             bytes_before: state.bytes,
+            written: 0,
             may_write: state.mirror.is_none() || writer.mirror,
             state,
             history,
@@ -95,7 +98,9 @@ impl<'a> Transaction<'a> {
             if !self.batch.dry_run {
                 self.state.revision += 1;
                 self.commit.revision = self.state.revision;
-                self.history.push(take(&mut self.commit), self.limits.history_bytes);
+                // What the batch removed is what it wrote, less what the state gained.
+                let removed = (self.written + self.bytes_before).saturating_sub(self.state.bytes);
+                self.history.push(take(&mut self.commit), self.written + removed, self.limits.history_bytes);
             }
         }
         receipt.revision = self.state.revision;
@@ -112,6 +117,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn record(&mut self, effect: Effect) {
+        self.written += effect.weight();
         let inverse = self.state.apply(effect.clone()).expect("an effect fits the state that it was made from");
         if self.state.profile.reference_counts {
             inverse.held(&mut |object| self.released.push(object));
@@ -151,15 +157,16 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// A batch that frees memory is always let through.
+    /// Once true it stays so, and the batch fails.
+    pub(super) fn has_written_too_much(&self) -> bool {
+        self.written / 2 > self.limits.session_bytes
+    }
+
+    /// A batch that frees memory is let through.
     fn check_memory(&self) -> Result<()> {
         let most = self.limits.session_bytes;
-        let fits = self.state.bytes <= most.max(self.bytes_before);
-        ensure!(
-            fits,
-            LimitExceeded,
-            "the session would take over {most} bytes; free some, or raise --max-session-bytes"
-        );
+        let fits = self.state.bytes <= most.max(self.bytes_before) && !self.has_written_too_much();
+        ensure!(fits, LimitExceeded, "that passes the session's {most} bytes; free some, or raise --max-session-bytes");
         Ok(())
     }
 }

@@ -142,9 +142,15 @@ fn act(tx: &mut Transaction, action: &Action) -> Result<()> {
             tx.call(Call { procedure: state.find("M.Work")?.id, arguments, ..Call::default() }).map(drop)
         }
         Action::Pop(hold) => tx.pop_frame(state.current_frame()?, hold).map(drop),
-        Action::Defaults(defaults) => Ok(tx.configure(Settings { defaults, ..state.settings() })),
+        Action::Defaults(defaults) => {
+            tx.configure(Settings { defaults, ..state.settings() });
+            Ok(())
+        }
         Action::Sweep => Ok(_ = tx.sweep()),
-        Action::Reset => Ok(tx.reset(false)),
+        Action::Reset => {
+            tx.reset(false);
+            Ok(())
+        }
     }
 }
 

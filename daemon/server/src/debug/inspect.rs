@@ -24,9 +24,9 @@ pub async fn list_variables(
     let capture = capture_for(&hosted.lock(), &request)?;
     let state = match capture {
         Some((frame, capture)) => ask(registry, &hosted, frame, Kind::Capture(capture)).await?.1,
-        None => block_in_place(|| hosted.view(request.at))?,
+        None => hosted.view(request.at)?,
     };
-    Ok(pb::ListVariablesResponse { revision: state.revision(), ..block_in_place(|| request.answer(&state))? })
+    Ok(pb::ListVariablesResponse { revision: state.revision(), ..request.answer(&state)? })
 }
 
 /// What a stopped runtime must send before this list can be made, and the frame that it concerns.
@@ -64,8 +64,7 @@ pub async fn evaluate(registry: &Registry, request: pb::EvaluateRequest) -> Resu
     let (hosted, purpose) = (registry.find(&request.session)?, request.purpose);
     if !can(&hosted, |runtime| runtime.evaluates) {
         let place = Some(in_frame(request.frame, request.expression));
-        let (read, _) =
-            block_in_place(|| queries::answer(&hosted, None, pb::GetValueRequest { place, ..Default::default() }))?;
+        let (read, _) = queries::answer(&hosted, None, pb::GetValueRequest { place, ..Default::default() })?;
         return Ok(pb::EvaluateResponse { value: read.value, r#type: read.r#type });
     }
     if purpose != pb::Purpose::Hover as i32 {

@@ -6,7 +6,8 @@ use stillframe_expr::Scalar;
 use stillframe_proto::{self as pb, Opcode};
 
 use crate::{
-    batch, decode,
+    batch::{self, Results},
+    decode,
     failure::{Failure, Result},
     vocabulary::known,
 };
@@ -24,22 +25,25 @@ pub struct Program<'a> {
 impl Program<'_> {
     /// Returns the results of the operations that came in full.
     pub fn run(mut self, transaction: &mut Transaction) -> Result<Vec<pb::OperationResult>> {
-        let mut results = Vec::new();
+        let mut results = Results::default();
         let mut index = 0;
         while self.words.len() + self.operations.len() > 0 {
-            results.extend(batch::step(transaction, index, |transaction| self.next(transaction))?);
+            batch::step(transaction, index, |transaction| self.next(transaction, &mut results))?;
             index += 1;
         }
-        Ok(results)
+        Ok(results.list)
     }
 
-    fn next(&mut self, transaction: &mut Transaction) -> Result<Option<pb::OperationResult>> {
+    fn next(&mut self, transaction: &mut Transaction, results: &mut Results) -> Result<()> {
         let opcode = self.words.next().map_or(Ok(Opcode::Operation), |word| known(word.try_into().unwrap_or(-1)))?;
         match opcode {
             Opcode::Unspecified => return Err(Failure::bad_request("0 is not an opcode")),
             Opcode::Operation => {
-                return batch::run(self.operations.next().ok_or_else(|| lacks("operations"))?, "", transaction)
-                    .map(Some);
+                results.push(batch::run(
+                    self.operations.next().ok_or_else(|| lacks("operations"))?,
+                    "",
+                    transaction,
+                )?)?;
             }
             Opcode::Advance => {
                 let (frame, line, column) = (FrameId(self.id()?), self.number()?, self.number()?);
@@ -60,7 +64,7 @@ impl Program<'_> {
                 transaction.set_value(&route, Operand::Value(Scalar::LongLong(self.word()?).into()))?;
             }
         }
-        Ok(None)
+        Ok(())
     }
 
     fn word(&mut self) -> Result<i64> {

@@ -3,6 +3,7 @@
 use std::{pin::pin, sync::Arc};
 
 use arcstr::ArcStr;
+use prost::Message;
 use stillframe_engine::{Batch, WriterId};
 use stillframe_proto::{self as pb, MAX_MESSAGE_BYTES, Reason, hello::Target, run_request, run_response::Kind};
 use tokio::{sync::mpsc, task::block_in_place};
@@ -23,9 +24,13 @@ use crate::{
 /// How many messages may wait for a runtime. Its own requests are read only while half of that is free.
 const BACKLOG: usize = 1024;
 
+/// A mirror's batch below this many bytes, such as that of a step, is quicker than moving other tasks off its thread.
+const SMALL_BATCH: usize = 16 << 10;
+
 struct Connection {
     hosted: Arc<Hosted>,
     writer: WriterId,
+    is_mirror: bool,
     names: Vec<ArcStr>,
     name_bytes: usize,
     exit_code: Option<i32>,
@@ -97,12 +102,16 @@ impl Connection {
                 }
             };
         tracing::info!(id = %hosted.id, "a runtime joined");
-        Ok((Self { hosted, writer, names: Vec::new(), name_bytes: 0, exit_code: None }, broken))
+        Ok((
+            Self { hosted, writer, is_mirror: hello.mirror, names: Vec::new(), name_bytes: 0, exit_code: None },
+            broken,
+        ))
     }
 
     fn take(&mut self, request: pb::RunRequest) -> Result<()> {
         use run_request::Kind::*;
         match request.kind {
+            Some(Batch(batch)) if self.is_mirror && batch.encoded_len() < SMALL_BATCH => return self.apply(batch),
             Some(Batch(batch)) => return block_in_place(|| self.apply(batch)),
             Some(Armed(ack)) => self.hosted.lock().control.acknowledge(ack),
             Some(Stopped(stopped)) => self.hosted.lock().control.stop(stopped),

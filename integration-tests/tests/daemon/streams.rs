@@ -1,0 +1,234 @@
+//! The runtime's and the debugger's streams, message by message, with no helper between.
+
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::Streaming;
+
+use crate::support::{
+    attach_response::Event, debug_service_client::DebugServiceClient, run_request::Kind as Says,
+    run_response::Kind as Hears, *,
+};
+
+struct Wire {
+    session: Session,
+    first_id: u64,
+    requests: mpsc::UnboundedSender<RunRequest>,
+    responses: Streaming<RunResponse>,
+}
+
+impl Wire {
+    /// Joins a new dynamic session, and reads up to the first `Armed`.
+    async fn open(client: &Client, mirror: bool) -> Test<Self> {
+        let (requests, stream) = mpsc::unbounded_channel();
+        let profile = Some(Profile { preset: Preset::Dynamic.into(), ..Default::default() });
+        let target = Some(hello::Target::Create(CreateSessionRequest { profile, ..Default::default() }));
+        let runtime = Some(stillframe_client::proto::Runtime { captures: true, ..Default::default() });
+        requests.send(RunRequest { kind: Some(Says::Hello(Hello { target, mirror, runtime })) })?;
+        let mut stub = DebugServiceClient::new(client.transport());
+        let mut responses = stub.run(UnboundedReceiverStream::new(stream)).await?.into_inner();
+        let Some(Hears::Welcome(welcome)) = responses.message().await?.and_then(|it| it.kind) else {
+            panic!("no welcome")
+        };
+        let mut wire =
+            Self { session: client.session(welcome.session), first_id: welcome.first_id, requests, responses };
+        assert!(!wire.armed().await?.attached);
+        Ok(wire)
+    }
+
+    fn say(&self, kind: Says) -> Test {
+        Ok(self.requests.send(RunRequest { kind: Some(kind) })?)
+    }
+
+    async fn hear(&mut self) -> Test<Hears> {
+        Ok(self.responses.message().await?.and_then(|response| response.kind).expect("the stream ended"))
+    }
+
+    async fn armed(&mut self) -> Test<Armed> {
+        let Hears::Armed(armed) = self.hear().await? else { panic!("not armed") };
+        Ok(armed)
+    }
+
+    async fn batch(&mut self, batch: StreamBatch) -> Test<Hears> {
+        self.say(Says::Batch(StreamBatch { acknowledge: true, ..batch }))?;
+        self.hear().await
+    }
+
+    /// The module `m` has the first id, and its function `f`, on lines 2 to 5, the second.
+    fn module(&self) -> Operation {
+        let lines = |line, end_line| Range { line, end_line, ..Default::default() };
+        let function = Def { id: self.first_id + 1, range: Some(lines(2, 5)), ..Def::function("f") };
+        let source =
+            Source { path: "/m.toy".into(), text: String::new(), statements: [1, 4, 7].map(|it| lines(it, it)).into() };
+        let module = Some(Box::new(ModuleHeader { source: Some(source), ..Default::default() }));
+        let definition = Some(Def { id: self.first_id, module, ..Def::module("m").with([function]) });
+        ReplaceModuleRequest { definition, ..Default::default() }.into()
+    }
+
+    /// Defines the module, and pushes a frame of `f` that has the third id.
+    fn start(&self) -> StreamBatch {
+        let words = vec![Opcode::Operation as i64, Opcode::Push as i64, 2, 1, -(self.first_id as i64)];
+        StreamBatch { sequence: 1, operations: vec![self.module()], words, ..Default::default() }
+    }
+
+    async fn attach(&self, client: &Client) -> Test<(u64, Streaming<AttachResponse>)> {
+        let request = AttachRequest { session: self.session.key().into(), wait: false };
+        let mut events = DebugServiceClient::new(client.transport()).attach(request).await?.into_inner();
+        let Some(Event::Attached(attached)) = events.message().await?.and_then(|it| it.event) else {
+            panic!("not attached")
+        };
+        Ok((attached.debugger, events))
+    }
+}
+
+async fn next<T>(events: &mut Streaming<AttachResponse>, pick: impl Fn(Event) -> Option<T>) -> Test<T> {
+    loop {
+        if let Some(found) = events.message().await?.expect("the stream ended").event.and_then(&pick) {
+            return Ok(found);
+        }
+    }
+}
+
+#[tokio::test]
+async fn packed_operations_do_what_their_full_forms_do() -> Test {
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, false).await?;
+    let mut batch = wire.start();
+    batch.words.extend([
+        Opcode::Advance as i64,
+        2,
+        4,
+        9,
+        Opcode::StoreInteger as i64,
+        2,
+        0,
+        -7,
+        Opcode::Store as i64,
+        0,
+        1,
+    ]);
+    (batch.names, batch.values) = (vec!["count".into(), "title".into()], vec!["text".into()]);
+    assert!(matches!(wire.batch(batch).await?, Hears::Applied(Applied { sequence: 1, .. })));
+
+    let frame = wire.first_id + 2;
+    let location =
+        wire.session.call(GetFrameRequest { frame, ..Default::default() }).await?.frame.and_then(|it| it.location);
+    assert_eq!(location.map(|at| (at.line, at.column)), Some((4, 9)));
+    assert_eq!(wire.session.get(Place::frame(frame).expression("count")).await?, (-7_i64).into());
+    assert_eq!(wire.session.get("m.title").await?, "text".into());
+
+    // A name is sent once, and lasts for the stream.
+    let words = vec![Opcode::Pop as i64, 2, Opcode::StoreInteger as i64, 0, 1, 5];
+    wire.batch(StreamBatch { sequence: 2, words, ..Default::default() }).await?;
+    assert_eq!((wire.session.describe().await?.frames, wire.session.get("m.title").await?), (0, 5_i64.into()));
+    Ok(())
+}
+
+#[tokio::test]
+async fn broken_words_reject_the_batch_and_those_after_it_until_the_mirror_starts_afresh() -> Test {
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, true).await?;
+    let broken: [&[i64]; 7] = [&[0], &[99], &[i64::MIN], &[2, 2], &[2, 2, -1, 0], &[5, 2, 0], &[6, i64::MAX, 0, 0]];
+    for words in broken {
+        let mut batch = wire.start();
+        batch.words.extend(words);
+        let Hears::Rejected(rejected) = wire.batch(batch).await? else { panic!("{words:?} was accepted") };
+        assert_eq!((rejected.operation, wire.session.describe().await?.symbols), (Some(2), 0), "{words:?}");
+    }
+    let Hears::Rejected(later) = wire.batch(StreamBatch { sequence: 2, ..wire.start() }).await? else {
+        panic!("accepted")
+    };
+    assert_eq!(later.reason(), Reason::OutOfSequence);
+
+    wire.batch(StreamBatch { sequence: 3, afresh: true, ..wire.start() }).await?;
+    let session = wire.session.describe().await?;
+    assert_eq!((session.frames, session.gaps), (1, vec![session.revision]));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_breakpoint_is_armed_before_its_module_is_acknowledged_and_verified_only_by_the_runtime() -> Test {
+    let daemon = Daemon::start();
+    let client = daemon.client().await;
+    let mut wire = Wire::open(&client, true).await?;
+    let (debugger, mut events) = wire.attach(&client).await?;
+    assert!(wire.armed().await?.attached);
+
+    let breakpoints = [3, 5].map(|line| WantedBreakpoint { line, ..Default::default() }).into();
+    let session = wire.session.clone();
+    let set =
+        session.call(SetBreakpointsRequest { debugger, file: "/m.toy".into(), breakpoints, ..Default::default() });
+    let (set, wanted) = tokio::join!(set, async {
+        let armed = wire.armed().await?;
+        wire.say(Says::Armed(ArmedAck { version: armed.version, ..Default::default() })).map(|()| armed.wanted)
+    });
+    assert_eq!(wanted?, ["/m.toy"]);
+    assert!(set?.breakpoints.iter().all(|breakpoint| breakpoint.state() == BreakpointState::Pending));
+
+    let Hears::Armed(armed) = wire.batch(wire.start()).await? else { panic!("acknowledged before it was armed") };
+    let lines: Vec<_> = armed.breakpoints.iter().filter_map(|breakpoint| Some(breakpoint.statement?.line)).collect();
+    // Line 5 has no statement, and the one on line 7 belongs to the module.
+    assert_eq!((lines, armed.wanted), (vec![4], vec![]));
+    let state = |event| if let Event::Breakpoint(breakpoint) = event { Some(breakpoint.state()) } else { None };
+    assert_eq!(
+        [next(&mut events, state).await?, next(&mut events, state).await?],
+        [BreakpointState::Pending, BreakpointState::Failed]
+    );
+
+    wire.say(Says::Armed(ArmedAck { version: armed.version, ..Default::default() }))?;
+    assert_eq!(next(&mut events, state).await?, BreakpointState::Verified);
+    Ok(())
+}
+
+#[tokio::test]
+async fn what_a_runtime_did_not_send_reads_as_not_captured() -> Test {
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, true).await?;
+    let list = wire.first_id;
+    let create =
+        CreateObjectRequest { id: list, kind: ObjectKind::Sketch.into(), length: Some(4), ..Default::default() };
+    let capture = |start, text: &str| {
+        let items = Some(Glimpses { texts: vec![text.into()], ..Default::default() });
+        CaptureRequest { place: Some(Place::object(list)), items, start, ..Default::default() }.into()
+    };
+    let operations = vec![create.into(), capture(0, "old"), capture(2, "new")];
+    wire.batch(StreamBatch { sequence: 1, operations, ..Default::default() }).await?;
+
+    let items = wire.session.variables(Place::object(list)).await?;
+    let shown: Vec<_> =
+        items.into_iter().map(|it| format!("{} {}", it.name, Literal(&it.value.unwrap_or_default()))).collect();
+    assert_eq!(shown, ["[0] <not captured>", "[1] <not captured>", "[2] new", "[3] <not captured>"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_debugger_that_stops_reading_holds_up_no_one_and_is_then_told_where_things_stand() -> Test {
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, true).await?;
+    let (_, mut events) = wire.attach(&daemon.client().await).await?;
+    wire.armed().await?;
+
+    // Far more than the backlog and HTTP/2's buffers hold together.
+    let output = stillframe_client::proto::Output { text: "x".repeat(8_000), ..Default::default() };
+    (0..3_000).try_for_each(|_| wire.say(Says::Output(output.clone())))?;
+    wire.say(Says::Stopped(Stopped::default()))?;
+    assert!(matches!(wire.batch(wire.start()).await?, Hears::Applied(_)));
+
+    let status =
+        next(&mut events, |event| if let Event::Attached(again) = event { again.status } else { None }).await?;
+    assert_eq!((status.phase(), status.stop_number), (Phase::Stopped, 1));
+    Ok(())
+}
+
+#[tokio::test]
+async fn closing_a_session_ends_both_streams() -> Test {
+    let daemon = Daemon::start();
+    let client = daemon.client().await;
+    let mut wire = Wire::open(&client, true).await?;
+    let (_, mut events) = wire.attach(&client).await?;
+    wire.armed().await?;
+
+    wire.session.call(CloseSessionRequest::default()).await?;
+    assert_eq!(events.message().await?, None);
+    assert_mentions(wire.responses.message().await.expect_err("the runtime is told why").message(), "closed");
+    Ok(())
+}
