@@ -1,0 +1,3 @@
+from stillframe.cpython.launch import main
+
+main()

@@ -1,0 +1,49 @@
+"""A connection to a daemon."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from google.protobuf.message import Message
+
+from stillframe.connection import Connection
+from stillframe.debugger import Attachment
+from stillframe.session import Session
+from stillframe.target import Target
+from stillframe.v1 import session_pb2 as pb
+from stillframe.v1.debugger_pb2 import AttachRequest
+
+
+class Client:
+    """Connects, when it is first used, to this daemon or else to the one that `Target.from_env` finds."""
+
+    def __init__(self, target: Target | None = None) -> None:
+        self._connection = Connection(target or Target.from_env())
+
+    def call(self, request: Message) -> Any:
+        """Sends the request of any unary RPC, and returns its response."""
+        return self._connection.call(request)
+
+    def sessions(self) -> Iterator[pb.Session]:
+        """Newest first."""
+        return self._connection.pages(pb.ListSessionsRequest())
+
+    def session(self, key: str) -> Session:
+        """A handle on the session with this name or id. Nothing is sent until it is used."""
+        return Session(self._connection, key)
+
+    def create_session(self, name: str = "", preset: pb.Preset.ValueType = pb.PRESET_DYNAMIC) -> Session:
+        created = self.call(pb.CreateSessionRequest(name=name, profile=pb.Profile(preset=preset)))
+        return self.session(created.session.id)
+
+    def attach(self, session: str, *, wait: bool = False) -> Attachment:
+        """Attaches as a debugger. With `wait`, the session need not exist yet."""
+        return Attachment(self._connection, AttachRequest(session=session, wait=wait))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""CPython as a mirrored runtime. It uses only the public names of `stillframe.runtime`."""

@@ -1,0 +1,102 @@
+"""CPython's threads and frames, as the helper wants them."""
+
+import builtins
+import sys
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from types import FrameType
+from typing import Any
+
+from stillframe.cpython import expressions
+from stillframe.cpython.files import Files
+from stillframe.cpython.scopes import closure_of, globals_of, locals_of
+from stillframe.cpython.tracer import Tracer
+from stillframe.runtime import NO_VALUE, Frame, Host, Mirror, Stack
+from stillframe.v1.control_pb2 import Runtime
+from stillframe.v1.runtime_pb2 import PURPOSE_HOVER, PURPOSE_REPL, Purpose
+
+# A thread that has not reached a line in this long is blocked, and is shown where it waits.
+_SETTLE_SECONDS = 0.02
+
+
+class CPython(Host):
+    """An activation is a frame object, and a stack's key is its thread's identifier."""
+
+    runtime = Runtime(
+        language="python",
+        receiver_name="self",
+        captures=True,
+        evaluates=True,
+        assigns=True,
+        completes=True,
+        reports_exceptions=True,
+        terminates=True,
+    )
+    globals = vars(builtins)
+
+    def __init__(self) -> None:
+        self.mirror = Mirror(self)
+        self._files = Files(self.mirror)
+        self.tracer = Tracer(self.mirror, self._files)
+
+    def stacks(self) -> Sequence[Stack]:
+        threads = self.tracer.threads()
+        if threads.keys() - self.mirror.held:
+            self._settle(threads)
+        tops = sys._current_frames()
+        return [
+            Stack(key, thread.name, self._frames(key, tops[key]), thread is threading.main_thread())
+            for key, thread in threads.items()
+            if key in tops
+        ]
+
+    def evaluate(self, activation: FrameType | None, expression: str, purpose: Purpose.ValueType) -> Any:
+        frame = activation or _main_frame()
+        if purpose == PURPOSE_HOVER:
+            return expressions.look(frame, expression)
+        return (expressions.execute if purpose == PURPOSE_REPL else expressions.evaluate)(frame, expression)
+
+    def holds(self, activation: FrameType, condition: str) -> bool:
+        return expressions.holds(activation, condition)
+
+    def assign(self, activation: FrameType | None, target: str, value: Any) -> Any:
+        return expressions.assign(activation or _main_frame(), target, value)
+
+    def complete(self, activation: FrameType | None, text: str) -> Iterable[str]:
+        return expressions.complete(activation or _main_frame(), text)
+
+    def load(self, path: str) -> None:
+        self._files.load(path)
+
+    def rearm(self) -> None:
+        self.tracer.retrace()
+
+    def _settle(self, threads: Iterable[int]) -> None:
+        """Has the other threads held at their next line, and gives them a moment to get there."""
+        self.tracer.retrace()
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while not self.mirror.held.issuperset(threads) and time.monotonic() < deadline:
+            time.sleep(_SETTLE_SECONDS / 20)
+
+    def _frames(self, thread: int, top: FrameType) -> list[Frame]:
+        frames = []
+        for frame, line in self.tracer.places(thread, top):
+            file = self._files.of(frame)
+            if not file.is_hidden:
+                routine = self._files.routine(file, frame.f_code)
+                if file.can_stop:
+                    routine.source.variables = globals_of(frame)
+                frames.append(Frame(frame, routine, line, 0, locals_of(frame), closure_of(frame), _receiver(frame)))
+        return frames
+
+
+def _receiver(frame: FrameType) -> Any:
+    code = frame.f_code
+    return frame.f_locals.get("self", NO_VALUE) if code.co_argcount and code.co_varnames[0] == "self" else NO_VALUE
+
+
+def _main_frame() -> FrameType:
+    """A frame at the top level of the program, for when a debugger names none."""
+    frame: FrameType = eval("__import__('sys')._getframe()", vars(sys.modules["__main__"]))
+    return frame

@@ -1,0 +1,152 @@
+"""`python -m stillframe`: runs a program as `python` would, in a session that an IDE can attach to."""
+
+import argparse
+import atexit
+import builtins
+import io
+import os
+import pkgutil
+import runpy
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from types import ModuleType, TracebackType
+from typing import Any
+
+from stillframe.cpython.files import is_own
+from stillframe.cpython.host import CPython
+from stillframe.runtime import Mirror, exit_code
+from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT, Channel
+
+
+def main() -> None:
+    options = _parse(sys.argv[1:])
+    program, *arguments = options.command
+    name = program if options.module else os.path.splitext(os.path.basename(os.path.abspath(program)))[0]
+    python = CPython()
+    python.mirror.connect(options.session or name, options.wait)
+    ending: list[BaseException] = []
+    if python.mirror.is_connected:
+        _hook(python, ending)
+    try:
+        _run(program, arguments, options.module)
+    except BaseException as error:
+        ending.append(error)
+        python.tracer.end_step()
+        python.tracer.post_mortem(_without_own_frames(error))
+        _report_with(error.__traceback__)
+        raise
+    python.tracer.end_step()
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m stillframe",
+        usage="%(prog)s [--session NAME] [--wait] (SCRIPT | -m MODULE) [ARG ...]",
+        description="Runs a Python program in a session that an IDE can attach to.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--session", metavar="NAME", help="the session's name (default: the program's)")
+    parser.add_argument("--wait", action="store_true", help="run nothing until an IDE has set its breakpoints")
+    parser.add_argument("-m", dest="module", action="store_true", help="run a module, as `python -m` does")
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="the script or module, and its own arguments")
+    options = parser.parse_args(arguments)
+    if not options.command:
+        parser.error("name a script, or a module after -m")
+    # Some versions of argparse drop a `--` that is the program's.
+    start = next(
+        at for at in range(len(arguments) - len(options.command), -1, -1) if arguments[at] == options.command[0]
+    )
+    options.command = arguments[start:]
+    if not options.module and not os.path.exists(options.command[0]):
+        parser.exit(2, f"{parser.prog}: can't open file {options.command[0]!r}: no such file\n")
+    return options
+
+
+def _hook(python: CPython, ending: list[BaseException]) -> None:
+    def close() -> None:
+        python.tracer.stop()
+        python.mirror.close(exit_code(ending[0] if ending else None))
+
+    def on_thread_error(failure: threading.ExceptHookArgs) -> None:
+        if failure.exc_value:
+            python.tracer.post_mortem(failure.exc_value)
+        report(failure)
+
+    # Registered first, it runs after the program's own handlers and threads.
+    atexit.register(close)
+    report, threading.excepthook = threading.excepthook, on_thread_error
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=python.tracer.stop)
+    _copy_writes(sys.stdout, python.mirror, CHANNEL_STDOUT)
+    _copy_writes(sys.stderr, python.mirror, CHANNEL_STDERR)
+    python.tracer.start()
+
+
+def _copy_writes(file: Any, mirror: Mirror, channel: Channel.ValueType) -> None:
+    """The file stays the same object, so it is still a terminal if it was one, and buffers as it did."""
+
+    def write(text: str) -> Any:
+        written = original(text)
+        mirror.write(channel, text)
+        return written
+
+    with suppress(AttributeError):
+        original = file.write
+        file.write = write
+
+
+def _run(program: str, arguments: list[str], is_module: bool) -> None:
+    module = ModuleType("__main__")
+    vars(module).update(__builtins__=builtins)
+    sys.modules["__main__"] = module
+    # This is what the interpreter itself calls for `-m` and for a folder or a zip file.
+    run_module = runpy._run_module_as_main  # type: ignore[attr-defined]
+    if is_module:
+        sys.argv = ["-m", *arguments]
+        run_module(program)
+        return
+    sys.argv = [program, *arguments]
+    path = os.path.join(os.getcwd(), program)
+    is_archive = pkgutil.get_importer(path) is not None
+    # `python -m` put the working folder first, unless it was told to add none.
+    replaced = 0 if sys.flags.isolated or getattr(sys.flags, "safe_path", False) else 1
+    sys.path[:replaced] = [path] if is_archive else [os.path.dirname(os.path.realpath(path))][:replaced]
+    if is_archive:
+        run_module("__main__", alter_argv=False)
+        return
+    vars(module).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+    with io.open_code(path) as file:
+        code = compile(file.read(), path, "exec", dont_inherit=True)
+    exec(code, vars(module))
+
+
+def _without_own_frames(error: BaseException) -> BaseException:
+    """Drops the frames that started the program, and those of a trace function that was interrupted."""
+    entries = list(_entries(error.__traceback__))
+    own = [index for index, entry in enumerate(entries) if is_own(entry.tb_frame.f_code)]
+    start = next((index + 1 for index in own if index + 1 not in own), 0)
+    end = next((index for index in own if index >= start), len(entries))
+    trace = None
+    for entry in reversed(entries[start:end]):
+        trace = TracebackType(trace, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return error.with_traceback(trace)
+
+
+def _entries(trace: TracebackType | None) -> Iterator[TracebackType]:
+    while trace:
+        yield trace
+        trace = trace.tb_next
+
+
+def _report_with(trace: TracebackType | None) -> None:
+    """Has the interpreter report the exception with this traceback, not the one that it gathers on its way out."""
+    hook = sys.excepthook
+
+    def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
+        sys.excepthook = hook
+        hook(kind, error.with_traceback(trace), trace)
+
+    sys.excepthook = report

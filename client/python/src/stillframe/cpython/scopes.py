@@ -1,0 +1,84 @@
+"""The variables of a frame, read afresh each time and written through to the real ones."""
+
+import ctypes
+import sys
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from inspect import CO_OPTIMIZED
+from types import FrameType
+from typing import Any
+
+_BOILERPLATE = frozenset(
+    f"__{name}__"
+    for name in ("builtins", "cached", "doc", "loader", "package", "spec", "annotations", "warningregistry")
+)
+
+
+def _write_back(frame: FrameType) -> None:
+    """Before 3.13, a function's `f_locals` is only a copy."""
+    if sys.version_info < (3, 13) and frame.f_code.co_flags & CO_OPTIMIZED:
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(1))
+
+
+class Visible(MutableMapping[str, Any]):
+    """The names that a frame's code can assign to. One that is only a global is assigned as a global."""
+
+    def __init__(self, frame: FrameType) -> None:
+        self._frame = frame
+
+    def __getitem__(self, name: str) -> Any:
+        return self._frame.f_locals[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        frame, code = self._frame, self._frame.f_code
+        variables = frame.f_locals
+        is_local = name in variables or name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
+        if not is_local and name in frame.f_globals:
+            frame.f_globals[name] = value
+        else:
+            variables[name] = value
+            _write_back(frame)
+
+    def __delitem__(self, name: str) -> None:
+        del self._frame.f_locals[name]
+        _write_back(self._frame)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._frame.f_locals))
+
+    def __len__(self) -> int:
+        return len(self._frame.f_locals)
+
+
+class Part(Mapping[str, Any]):
+    """Some of the variables of a frame or a module."""
+
+    def __init__(self, variables: MutableMapping[str, Any], has: Callable[[str], bool]) -> None:
+        self._variables, self._has = variables, has
+
+    def __getitem__(self, name: str) -> Any:
+        return self._variables[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._variables[name] = value
+
+    def __iter__(self) -> Iterator[str]:
+        return filter(self._has, list(self._variables))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def locals_of(frame: FrameType) -> Part:
+    """Without what it takes from the functions around it."""
+    free = frame.f_code.co_freevars
+    return Part(Visible(frame), lambda name: name not in free and name not in _BOILERPLATE)
+
+
+def closure_of(frame: FrameType) -> Part | None:
+    # `__class__` is there only for `super()`.
+    free = [name for name in frame.f_code.co_freevars if name != "__class__"]
+    return Part(Visible(frame), free.__contains__) if free and frame.f_code.co_flags & CO_OPTIMIZED else None
+
+
+def globals_of(frame: FrameType) -> Part:
+    return Part(frame.f_globals, lambda name: name not in _BOILERPLATE)

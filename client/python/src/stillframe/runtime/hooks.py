@@ -1,0 +1,119 @@
+"""The host that stands for an interpreter: the calls that it reported, and the functions that it gave."""
+
+import re
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from stillframe.runtime.description import Description
+from stillframe.runtime.host import Frame, Host, Stack, Unable
+from stillframe.runtime.source import Routine, Site, Source
+from stillframe.v1.control_pb2 import Runtime
+from stillframe.v1.runtime_pb2 import Purpose
+
+
+class Activation:
+    """One call. The one at the root of a task has no routine, and takes the statements that are in no frame."""
+
+    __slots__ = ("caller", "routine", "site", "variables")
+
+    def __init__(self, routine: Routine | None, variables: Mapping[str, Any]) -> None:
+        self.routine = routine
+        self.variables = variables
+        self.site: Site | None = None
+        self.caller: Activation | None = None
+
+    @property
+    def source(self) -> Source | None:
+        return self.routine.source if self.routine else self.site.source if self.site else None
+
+
+class Task:
+    """The stack of a thread or a coroutine."""
+
+    __slots__ = ("is_main", "name", "thread", "top")
+
+    def __init__(self, name: str, thread: threading.Thread | None = None) -> None:
+        self.name = name
+        self.thread = thread
+        self.is_main = False
+        self.top = Activation(None, {})
+
+    def frames(self) -> list[Frame]:
+        """Outermost first."""
+        frames = []
+        call: Activation | None = self.top
+        while call:
+            if source := call.source:
+                routine, site = call.routine or source.top_level, call.site
+                line, column = (site.line, site.column) if site else (routine.procedure.first_line, 0)
+                frames.append(Frame(call, routine, line, column, call.variables))
+            call = call.caller
+        return frames[::-1]
+
+
+class Hooks(Host):
+    def __init__(
+        self,
+        language: str,
+        evaluate: Callable[[str, Any], Any] | None,
+        assign: Callable[[Any, str, Any], object] | None,
+        describe: Callable[[Any], Description | str | None] | None,
+    ) -> None:
+        self.tasks: dict[Hashable, Task] = {}
+        self.runtime = Runtime(
+            language=language,
+            captures=True,
+            evaluates=bool(evaluate),
+            assigns=bool(evaluate and assign),
+            completes=True,
+            reports_exceptions=True,
+            terminates=True,
+        )
+        self._evaluate, self._assign, self._describe = evaluate, assign, describe
+
+    def stacks(self) -> Sequence[Stack]:
+        for key, task in list(self.tasks.items()):
+            if task.thread and not task.thread.is_alive() and not task.is_main:
+                del self.tasks[key]
+        return [Stack(task, task.name, task.frames(), task.is_main) for task in list(self.tasks.values())]
+
+    def evaluate(self, activation: Activation | None, expression: str, purpose: Purpose.ValueType) -> Any:
+        if not self._evaluate:
+            raise Unable("this runtime evaluates no expressions.")
+        return self._evaluate(expression, self._variables(activation))
+
+    def assign(self, activation: Activation | None, target: str, value: Any) -> Any:
+        variables = self._variables(activation)
+        if not target.isidentifier() and target not in variables:
+            raise Unable(f"`{target}` is not a variable. Expand the value that holds it, and change it there.")
+        self.store(variables, target, value)
+        return variables[target] if target in variables else self.evaluate(activation, target, Purpose.PURPOSE_WATCH)
+
+    def store(self, variables: Mapping[str, Any], name: str, value: Any) -> None:
+        assert self._assign
+        self._assign(variables, name, value)
+
+    def complete(self, activation: Activation | None, text: str) -> Iterable[str]:
+        *before, prefix = re.split(r"(\W)", text)
+        if before[-1:] == ["."]:
+            return ()
+        module = activation.source.variables if activation and activation.source else {}
+        return [name for name in (*self._variables(activation), *module) if name.startswith(prefix)]
+
+    def describe(self, value: Any, width: int) -> Description:
+        description = self._describe(value) if self._describe else None
+        if isinstance(description, Description):
+            return replace(description)
+        default = super().describe(value, width)
+        return default if description is None else replace(default, text=description)
+
+    def is_plain(self, values: Sequence[Any]) -> bool:
+        return not self._describe and super().is_plain(values)
+
+    def _variables(self, activation: Activation | None) -> Mapping[str, Any]:
+        """With no frame chosen, those of the program's outermost."""
+        if activation:
+            return activation.variables
+        return next((frame.variables for stack in self.stacks() for frame in stack.frames), {})

@@ -1,0 +1,147 @@
+"""A debugger for an interpreter that says which statement and which call it is in."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import TracebackType
+from typing import Any
+
+from stillframe.runtime.arming import Arming
+from stillframe.runtime.description import Description
+from stillframe.runtime.hooks import Activation, Hooks, Task
+from stillframe.runtime.mirror import Mirror
+from stillframe.runtime.source import Procedure, Site, Source
+from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT
+
+Variables = Mapping[str, Any]
+
+
+def connect(
+    name: str,
+    *,
+    language: str = "",
+    wait: bool = False,
+    evaluate: Callable[[str, Any], Any] | None = None,
+    assign: Callable[[Any, str, Any], object] | None = None,
+    describe: Callable[[Any], Description | str | None] | None = None,
+) -> "Debugger":
+    """Creates a session for a program. With no daemon it warns once, and the debugger's calls do nothing.
+
+    With `wait`, it returns once an IDE has attached and set its breakpoints.
+    `evaluate(expression, variables)` gives watches, conditions and log messages.
+    `assign(variables, name, value)` lets a person change a variable. It needs `evaluate`.
+    `describe(value)` says how a value shows and expands. `None` leaves that one as Python shows it.
+    """
+    hooks = Hooks(language, evaluate, assign, describe)
+    mirror = Mirror(hooks)
+    mirror.connect(name, wait)
+    return Debugger(mirror, hooks.tasks)
+
+
+class Debugger:
+    """What `connect` returns. As a context manager it closes itself, with the exit code that the block ends in."""
+
+    def __init__(self, mirror: Mirror, tasks: dict[Hashable, Task]) -> None:
+        self._mirror, self._arming, self._tasks = mirror, mirror.arming, tasks
+        self._current: ContextVar[Task | None] = ContextVar("task", default=None)
+        self._thread_task().is_main = True
+
+    def source(
+        self,
+        path: str | os.PathLike[str],
+        text: str,
+        statements: Iterable[int | tuple[int, int]],
+        procedures: Iterable[Procedure] = (),
+        *,
+        is_library: bool = False,
+    ) -> Source:
+        """Declares a file before it runs. A statement is a line, or a line and a column, counted from 1."""
+        source = Source(path, text, statements, procedures, is_library=is_library)
+        self._mirror.define(source)
+        if self._arming.wanted:
+            self._mirror.sync()
+        return source
+
+    def at(self, site: Site) -> None:
+        """Says that a statement is about to run. It returns at once, unless the program stops here."""
+        task = self._current.get() or self._thread_task()
+        top = task.top
+        previous, top.site = top.site, site
+        if site.is_armed or self._arming.is_alert or (previous is None and self._arming.functions):
+            self._mirror.reach(site, top, task, None if previous else top.routine)
+
+    def frame(self, source: Source, name: str | None, variables: Variables, *, line: int | None = None) -> "_Call":
+        """Surrounds a call, or with no name a module's top level. `line` tells procedures of one name apart."""
+        if name is None:
+            source.variables = variables
+        task = self._current.get() or self._thread_task()
+        return _Call(self._arming, task, Activation(source.routine(name, line), variables))
+
+    @contextmanager
+    def task(self, key: Hashable, name: str) -> Iterator[None]:
+        """Surrounds a stretch of a coroutine's running. Its frames stay visible between stretches."""
+        task = self._tasks.get(key) or self._tasks.setdefault(key, Task(name))
+        outer = self._current.get()
+        self._current.set(task)
+        try:
+            yield
+        finally:
+            self._current.set(outer)
+            if task.top.caller is None:
+                self._tasks.pop(key, None)
+
+    def raised(self, error: BaseException, caught: bool = True) -> None:
+        """Says that the program has thrown, while its frames are still there."""
+        if self._arming.stops_on_raised or (self._arming.stops_on_uncaught and not caught):
+            task = self._current.get() or self._thread_task()
+            trace = "".join(
+                f"  at {it.routine.name} ({it.routine.source.path}:{it.line})\n" for it in task.frames()[::-1]
+            )
+            self._mirror.throw(error, trace, task, uncaught=not caught)
+
+    def output(self, text: str, *, stderr: bool = False) -> None:
+        """Shows what the program wrote in the IDE too. It prints nothing."""
+        self._mirror.write(CHANNEL_STDERR if stderr else CHANNEL_STDOUT, text)
+
+    def close(self, exit_code: int = 0) -> None:
+        """Says that the program has ended."""
+        self._mirror.close(exit_code)
+
+    def __enter__(self) -> "Debugger":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close(exit_code(error))
+
+    def _thread_task(self) -> Task:
+        thread = threading.current_thread()
+        task = self._tasks.setdefault(thread, Task(thread.name, thread))
+        self._current.set(task)
+        return task
+
+
+class _Call:
+    __slots__ = ("_activation", "_arming", "_task")
+
+    def __init__(self, arming: Arming, task: Task, activation: Activation) -> None:
+        self._arming, self._task, self._activation = arming, task, activation
+
+    def __enter__(self) -> None:
+        self._activation.caller, self._task.top = self._task.top, self._activation
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        caller = self._activation.caller
+        assert caller
+        self._task.top = caller
+        if self._arming.step:
+            self._arming.leave(self._activation, caller, caller.source)
+
+
+def exit_code(error: BaseException | None) -> int:
+    """The status that Python exits with when this exception ends it."""
+    if isinstance(error, SystemExit):
+        return error.code & 0xFF if isinstance(error.code, int) else int(error.code is not None)
+    return 128 + signal.SIGINT if isinstance(error, KeyboardInterrupt) else int(error is not None)

@@ -1,0 +1,272 @@
+"""A session that mirrors a running program: the connection, its sources, and when the program stops."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any
+
+from stillframe.errors import Error
+from stillframe.runtime.arming import Arming, Step
+from stillframe.runtime.host import Host
+from stillframe.runtime.link import spawn
+from stillframe.runtime.source import Routine, Site, Source
+from stillframe.runtime.stop import Stops
+from stillframe.runtime.stream import Stream
+from stillframe.runtime.text import Namer, clip, message_of, sendable
+from stillframe.v1 import control_pb2 as control
+from stillframe.v1 import runtime_pb2 as pb
+from stillframe.v1.session_pb2 import PRESET_DYNAMIC, CreateSessionRequest, Profile
+
+GRACE_SECONDS = 3.0
+_RETRY_SECONDS = 0.1
+# A program that reaches no statement this long after a pause is blocked, and is shown where it waits.
+_BLOCKED_SECONDS = 0.1
+_MOST_REJECTIONS = 3
+_LONGEST_TRACE = 100_000
+_TERMINATED = 128 + signal.SIGTERM
+
+
+class Mirror:
+    """What a runtime tells of its program. Without a daemon it warns once, and every call does nothing.
+
+    Threads take turns to decide whether to stop, and a thread that stops keeps its turn. So the others are held at
+    the next statement that they report.
+    """
+
+    def __init__(self, host: Host) -> None:
+        self.arming = Arming(host, lambda output: self._send(pb.RunRequest(output=output)))
+        self.held: set[int] = set()
+        """The threads that wait for their turn, or have it."""
+        self._host = host
+        self._stream: Stream | None = None
+        self._hello = pb.Hello(mirror=True, runtime=host.runtime)
+        self._sources: list[Source] = []
+        self._by_id: dict[int, Source] = {}
+        self._name_module = Namer()
+        self._stops = Stops(host, self._by_id)
+        self._turn = threading.Lock()
+        self._news = threading.Condition()
+        self._armed: pb.Armed | None = None
+        self._rejections = 0
+        self._has_warned = False
+
+    @property
+    def is_connected(self) -> bool:
+        return self._stream is not None and self._stream.is_open
+
+    def connect(self, name: str, wait: bool = False) -> None:
+        """Creates the session. With `wait`, it returns once a debugger has set its breakpoints.
+
+        `STILLFRAME_SESSION` and `STILLFRAME_WAIT=1` override both. They are meant for this process, not its children.
+        """
+        name = os.environ.pop("STILLFRAME_SESSION", "") or name
+        wait = os.environ.pop("STILLFRAME_WAIT", "") == "1" or wait
+        profile = Profile(preset=PRESET_DYNAMIC)
+        self._hello.create.CopyFrom(CreateSessionRequest(name=sendable(name), profile=profile, take_name=True))
+        try:
+            self._join()
+        except Error as error:
+            self._warn(error)
+            return
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._disown)
+        if wait:
+            with self._news:
+                self._news.wait_for(lambda: not self.is_connected or (self._armed and self._armed.configured))
+            self.sync()
+
+    def define(self, source: Source) -> None:
+        """Adds a source to the session. Call `sync` before it runs if a breakpoint may be waiting for it."""
+        if stream := self._stream:
+            with stream.lock:
+                source.top_level.name = self._name_module(source.top_level.procedure.name)
+                self._sources.append(source)
+                self._send_source(source, stream)
+
+    def sync(self) -> None:
+        """Waits until the breakpoints of every source so far are in force."""
+        if stream := self._stream:
+            with suppress(Error):
+                stream.sync()
+
+    def reach(self, site: Site, activation: Any, stack: Hashable, entered: Routine | None = None) -> None:
+        """Reports a statement that may stop, as `Arming` defines it. It returns when the program is to go on."""
+        self._take_turn(stack, self.arming.decide, site, activation, stack, entered)
+
+    def throw(self, error: BaseException, trace: str, stack: Hashable, *, uncaught: bool) -> None:
+        """Stops for an exception. Call it only if `arming` says that a debugger asks for this one."""
+
+        def decide() -> control.Stop | None:
+            name, message, text = type(error).__name__, message_of(error), clip(trace, _LONGEST_TRACE)
+            thrown = control.Thrown(type_name=name, message=message, trace=text, uncaught=uncaught)
+            stop = control.Stop(reason=control.STOP_REASON_EXCEPTION, exception=thrown)
+            return stop if self.arming.is_attached else None
+
+        self._take_turn(stack, decide)
+
+    def write(self, channel: control.Channel.ValueType, text: str) -> None:
+        """Shows the program's output to any debugger."""
+        if self.arming.is_attached and self._stream:
+            self._stream.write(channel, text)
+
+    def close(self, exit_code: int = 0) -> None:
+        """Says that the program has ended."""
+        stream, self._stream = self._stream, None
+        if stream:
+            stream.close(exit_code)
+        self._disarm()
+
+    def _join(self) -> None:
+        stream = Stream(self._hello, receive=self._receive, lost=self._lose)
+        self._stream, self._armed = stream, None
+        self._by_id.clear()
+        self._send_all(stream)
+        stream.start()
+        with self._news:
+            self._news.wait_for(lambda: self._armed or not stream.is_open)
+
+    def _send(self, request: pb.RunRequest) -> None:
+        if self._stream:
+            self._stream.send(request)
+
+    def _send_source(self, source: Source, stream: Stream) -> None:
+        source.send(stream)
+        self._by_id[source.top_level.id] = source
+        # Together, several large ones could pass the limit on a message.
+        stream.flush()
+
+    def _send_all(self, stream: Stream) -> None:
+        with stream.lock:
+            self._stops.forget()
+            for source in self._sources:
+                self._send_source(source, stream)
+
+    def _take_turn(self, stack: Hashable | None, decide: Callable[..., control.Stop | None], *arguments: Any) -> None:
+        thread = threading.get_ident()
+        # The program's code that the debugger itself runs never stops.
+        if thread in self.held:
+            return
+        try:
+            self.held.add(thread)
+            with self._turn:
+                if stop := decide(*arguments):
+                    self._stop(stop, stack)
+        finally:
+            self.held.discard(thread)
+
+    def _stop(self, stop: control.Stop, stack: Hashable | None) -> None:
+        step: Step | None = None
+        try:
+            self.arming.stop()
+            while self._stream:
+                if outcome := self._stops.serve(self._stream, stop, stack):
+                    self.arming.just_my_code, step = outcome
+                    self._rejections = 0
+                    break
+                if not self._await_return():
+                    break
+        finally:
+            self.arming.resume(step if self.arming.is_attached else None)
+            self._host.rearm()
+
+    def _await_return(self) -> bool:
+        """Keeps a stop for the grace period, in case a daemon comes back and a debugger attaches to it."""
+        deadline = time.monotonic() + GRACE_SECONDS
+        while self._stream and not self._has_warned and time.monotonic() < deadline:
+            time.sleep(_RETRY_SECONDS)
+            if not self.is_connected:
+                with suppress(Error):
+                    self._join()
+            if self.arming.is_attached:
+                return True
+        if self._stream and not self.is_connected:
+            self._warn(Error("lost the daemon."))
+        return False
+
+    def _receive(self, response: pb.RunResponse) -> None:
+        match response.WhichOneof("kind"):
+            case "armed":
+                self._arm(response.armed)
+            case "rejected":
+                self._start_afresh(response.rejected)
+            case "pause":
+                self.arming.pause()
+                self._host.rearm()
+                spawn(self._pause_if_blocked)
+            case "terminate":
+                spawn(self._terminate)
+            case "resume" | "callback" | "cancel":
+                self._stops.deliver(response)
+
+    def _arm(self, armed: pb.Armed) -> None:
+        for path in armed.wanted:
+            self._host.load(path)
+        ack = self.arming.arm(armed, self._by_id)
+        self._host.rearm()
+        self._send(pb.RunRequest(armed=ack))
+        with self._news:
+            self._armed = armed
+            self._news.notify_all()
+
+    def _start_afresh(self, rejected: pb.Rejected) -> None:
+        if not (stream := self._stream):
+            return
+        # What is refused again and again will be refused for ever.
+        self._rejections += 1
+        if self._rejections > _MOST_REJECTIONS:
+            self._warn(Error(f"the daemon refuses this program's state: {rejected.message}."))
+            raise Error(rejected.message)
+        with stream.lock:
+            stream.afresh()
+            self._send_all(stream)
+        self._stops.deliver(pb.RunResponse(rejected=rejected))
+
+    def _pause_if_blocked(self) -> None:
+        time.sleep(_BLOCKED_SECONDS)
+        self._take_turn(
+            None, lambda: control.Stop(reason=control.STOP_REASON_PAUSE) if self.arming.is_pausing else None
+        )
+
+    def _terminate(self) -> None:
+        """As SIGTERM would. A program that handles that signal gets it, and runs on to do so."""
+        if callable(signal.getsignal(signal.SIGTERM)):
+            self.close(_TERMINATED)
+            os.kill(os.getpid(), signal.SIGTERM)
+            return
+        for file in sys.stdout, sys.stderr:
+            with suppress(Exception):
+                file.flush()
+        if self._stream:
+            # The program stays where it is stopped.
+            self._stream.close(_TERMINATED)
+        os._exit(_TERMINATED)
+
+    def _lose(self, error: Error) -> None:
+        # A stop warns when its grace period is over.
+        if not self.arming.is_stopped:
+            self._warn(error)
+        self._disarm()
+
+    def _disarm(self) -> None:
+        self.arming.arm(pb.Armed(), {})
+        self._host.rearm()
+        self._stops.deliver(None)
+        with self._news:
+            self._news.notify_all()
+
+    def _disown(self) -> None:
+        """In a forked child, which has none of the stream's threads and must not speak for its parent."""
+        # Freeing the stream would have gRPC wait for those threads.
+        self._inherited, self._stream = self._stream, None
+        self.arming.arm(pb.Armed(), {})
+        self.arming.resume(None)
+
+    def _warn(self, error: Error) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            with suppress(Exception):
+                sys.stderr.write(f"stillframe: {error} The program runs on without a debugger.\n")

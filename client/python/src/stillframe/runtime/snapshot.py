@@ -1,0 +1,202 @@
+"""What the session shows of a stopped program."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from stillframe.runtime.description import Description, Items
+from stillframe.runtime.host import NO_VALUE, Frame, Host, Stack, Unable
+from stillframe.runtime.source import Source
+from stillframe.runtime.stream import Stream
+from stillframe.runtime.text import Namer, clip, explain
+from stillframe.v1.capture_pb2 import Glimpses
+from stillframe.v1.object_pb2 import OBJECT_KIND_ENVIRONMENT, OBJECT_KIND_SKETCH
+from stillframe.v1.place_pb2 import Place
+from stillframe.v1.value_pb2 import ObjectRef, Opaque, Value
+
+LISTED_WIDTH = 200
+_MOST_FRAMES = 4000
+_MOST_NAMED = 10_000
+
+
+class Scope(Description):
+    """The variables of a frame, closure or module."""
+
+    def __init__(self, variables: Mapping[str, Any]) -> None:
+        super().__init__("", fields=variables)
+
+
+@dataclass(slots=True)
+class Columns:
+    """Values that have been described, and not yet sent."""
+
+    names: Sequence[str]
+    texts: Sequence[str]
+    type_names: Sequence[str]
+    expandable: Sequence[tuple[int, Description]] = ()
+
+
+@dataclass(slots=True)
+class Parts:
+    """What a capture sends."""
+
+    named: Columns | None = None
+    items: Columns | None = None
+    start: int = 0
+    length: int | None = None
+
+
+class Snapshot:
+    """The ids that one stop gave out, and the live objects that they stand for.
+
+    Looking may run a `__repr__`, which may take any time. So it is kept apart from sending, which holds the stream.
+    """
+
+    def __init__(self, stream: Stream, host: Host, sources: Mapping[int, Source]) -> None:
+        self._frames: dict[int, Frame] = {}
+        self._stream, self._host, self._sources = stream, host, sources
+        self._objects: dict[int, Description] = {}
+
+    def send_stacks(self, stacks: Sequence[Stack], ids: dict[Hashable, int]) -> dict[int, int]:
+        """Sends every frame, and returns each stack's top one. `ids` follows the stacks that the session has."""
+        stream = self._stream
+        with stream.lock:
+            for key in ids.keys() - {stack.key for stack in stacks}:
+                stream.add().destroy_stack.stack = ids.pop(key)
+            for stack in stacks:
+                if stack.is_main:
+                    ids[stack.key] = 0
+                elif stack.key not in ids:
+                    create = stream.add().create_stack
+                    create.name = clip(stack.name, LISTED_WIDTH)
+                    create.id = ids[stack.key] = stream.new_id()
+        tops = {}
+        for stack in stacks:
+            for frame in stack.frames[-_MOST_FRAMES:]:
+                tops[ids[stack.key]] = self._push(frame, ids[stack.key])
+        return tops
+
+    def find(self, place: Place) -> Description:
+        """The frame, module or object that a place starts from."""
+        match place.WhichOneof("origin"):
+            case "frame":
+                return Scope(self.frame(place.frame).variables)
+            case "object" if place.object in self._objects:
+                return self._objects[place.object]
+            case "scope" if place.scope.id in self._sources:
+                return Scope(self._sources[place.scope.id].variables)
+            case "scope" if place.scope.id == 0:
+                return Scope(self._host.globals)
+        raise Unable("that is not part of the present stop.")
+
+    def frame(self, id: int) -> Frame:
+        if id not in self._frames:
+            raise Unable("that frame is not part of the present stop.")
+        return self._frames[id]
+
+    def look(self, owner: Description, named: bool, start: int = 0, count: int = 0) -> Parts:
+        """Describes some parts of something, as they are now."""
+        parts = Parts(start=start)
+        if named and owner.fields is not None:
+            fields = list(islice(owner.fields.items(), _MOST_NAMED))
+            name = Namer()
+            parts.named = self._columns([name(str(key)) for key, _ in fields], [value for _, value in fields])
+        if owner.items is not None:
+            items = Items(owner.items)
+            parts.length = len(items)
+            parts.items = self._columns(*items.page(start, count))
+        return parts
+
+    def send_parts(self, place: Place, parts: Parts) -> None:
+        with self._stream.lock:
+            capture = self._stream.add().capture
+            capture.place.CopyFrom(place)
+            capture.start = parts.start
+            if parts.length is not None:
+                capture.length = parts.length
+            for glimpses, columns in (capture.named, parts.named), (capture.items, parts.items):
+                if columns:
+                    self._fill(glimpses, columns)
+
+    def describe(self, value: Any, width: int = LISTED_WIDTH) -> Description:
+        """As the host does, but it never fails, and its text fits."""
+        try:
+            description = self._host.describe(value, width)
+            description.text = clip(description.text, width)
+            description.type_name = clip(description.type_name, LISTED_WIDTH)
+        except Exception as error:
+            return Description(clip(f"<cannot be shown: {explain(error)}>", width))
+        return description
+
+    def send_value(self, description: Description) -> Value:
+        """The value to refer to it by: a new sketch if it has parts."""
+        shown = Opaque(type_name=description.type_name, text=description.text)
+        if not _expands(description):
+            return Value(opaque=shown)
+        with self._stream.lock:
+            create = self._stream.add().create_object
+            create.kind = OBJECT_KIND_SKETCH
+            create.id = self._keep(description)
+            create.shown.CopyFrom(shown)
+            if description.items is not None:
+                create.length = len(Items(description.items))
+            return Value(object=ObjectRef(id=create.id))
+
+    def _push(self, frame: Frame, stack: int) -> int:
+        stream = self._stream
+        receiver = None if frame.receiver is NO_VALUE else self.describe(frame.receiver)
+        with stream.lock:
+            procedure = frame.routine.source.symbol(frame.routine, stream)
+            if receiver is None and frame.closure is None:
+                id = stream.push(procedure, stack)
+            else:
+                value = self.send_value(receiver) if receiver else None
+                environment = 0 if frame.closure is None else self._send_environment(procedure, frame.closure)
+                call = stream.add().push_frame.call
+                call.procedure.id, call.stack, call.environment = procedure, stack, environment
+                call.id = id = stream.new_id()
+                if value:
+                    call.receiver.value.CopyFrom(value)
+            stream.advance(id, frame.line, frame.column)
+        self._frames[id] = frame
+        return id
+
+    def _send_environment(self, procedure: int, variables: Mapping[str, Any]) -> int:
+        create = self._stream.add().create_object
+        create.kind, create.symbol.id = OBJECT_KIND_ENVIRONMENT, procedure
+        create.id = self._keep(Scope(variables))
+        return create.id
+
+    def _keep(self, description: Description) -> int:
+        id = self._stream.new_id()
+        self._objects[id] = description
+        return id
+
+    def _columns(self, names: Sequence[str], values: Sequence[Any]) -> Columns:
+        if self._host.is_plain(values) and (texts := _short_reprs(values)) is not None:
+            kinds = set(map(type, values))
+            return Columns(names, texts, [kind.__name__ for kind in (kinds if len(kinds) == 1 else map(type, values))])
+        described = [self.describe(value) for value in values]
+        expandable = [(index, it) for index, it in enumerate(described) if _expands(it)]
+        return Columns(names, [it.text for it in described], [it.type_name for it in described], expandable)
+
+    def _fill(self, glimpses: Glimpses, columns: Columns) -> None:
+        glimpses.names.extend(columns.names)
+        glimpses.texts.extend(columns.texts)
+        glimpses.type_names.extend(columns.type_names)
+        for index, description in columns.expandable:
+            length = None if description.items is None else len(Items(description.items))
+            glimpses.handles.add(index=index, id=self._keep(description), length=length)
+
+
+def _expands(description: Description) -> bool:
+    return description.fields is not None or description.items is not None
+
+
+def _short_reprs(values: Sequence[Any]) -> list[str] | None:
+    try:
+        texts = list(map(repr, values))
+    except ValueError:
+        return None
+    return texts if max(map(len, texts), default=0) <= LISTED_WIDTH else None

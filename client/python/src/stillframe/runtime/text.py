@@ -1,0 +1,40 @@
+"""Making a program's text fit to send."""
+
+
+def sendable(text: str) -> str:
+    """Escapes lone surrogates, which Python allows and UTF-8 does not."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def clip(text: str, width: int) -> str:
+    """The text, or as much of it as fits with an ellipsis."""
+    return sendable(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def explain(error: BaseException) -> str:
+    """An exception on one line, as in `NameError: name 'x' is not defined`."""
+    name, message = type(error).__name__, message_of(error)
+    return f"{name}: {message}" if message else name
+
+
+def message_of(error: BaseException) -> str:
+    try:
+        return clip(str(error), 1000)
+    except Exception:
+        return "<its message cannot be shown>"
+
+
+class Namer:
+    """Tells repeats apart: `f`, `f (2)`, `f (3)`."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = {}
+
+    def __call__(self, name: str) -> str:
+        # Four bytes a character still fit the longest name that a session takes.
+        unique = name = clip(name, 200) or "?"
+        while unique in self._counts:
+            self._counts[name] += 1
+            unique = f"{name} ({self._counts[name]})"
+        self._counts[unique] = 1
+        return unique
