@@ -3,6 +3,7 @@
 import pytest
 
 from support.daemon import Daemon, find_binary
+from support.program import Program
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +16,10 @@ def daemon(binary, tmp_path_factory):
     daemon = Daemon(binary, tmp_path_factory.mktemp("home"))
     yield daemon
     daemon.kill()
+
+
+@pytest.fixture
+def program(daemon, tmp_path):
+    program = Program(daemon, tmp_path.resolve())
+    yield program
+    program.close()

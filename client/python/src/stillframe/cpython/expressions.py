@@ -44,6 +44,11 @@ def evaluate(frame: FrameType, expression: str) -> Any:
     return eval(code, _globals(frame, is_nested), Visible(frame))
 
 
+def _evaluate_node(frame: FrameType, node: ast.expr) -> Any:
+    code = compile(ast.Expression(node), _FILE, "eval", dont_inherit=True)
+    return eval(code, _globals(frame, _is_nested(code)), Visible(frame))
+
+
 def execute(frame: FrameType, text: str) -> Any:
     """Evaluates an expression, or else runs statements."""
     try:
@@ -64,11 +69,11 @@ def assign(frame: FrameType, target: str, value: Any) -> Any:
             Visible(frame)[name] = value
             return value
         case ast.Attribute(owner, name):
-            holder = evaluate(frame, ast.unparse(owner))
+            holder = _evaluate_node(frame, owner)
             setattr(holder, name, value)
             return getattr(holder, name)
         case ast.Subscript(owner, index):
-            holder, key = evaluate(frame, ast.unparse(owner)), evaluate(frame, ast.unparse(index))
+            holder, key = _evaluate_node(frame, owner), _evaluate_node(frame, index)
             holder[key] = value
             return holder[key]
     raise Unable(f"`{target}` is not a variable, an attribute or an item.")

@@ -31,8 +31,8 @@ _LIBRARIES = _folders(
 
 
 def is_own(code: CodeType) -> bool:
-    """Whether it is the debugger's."""
-    return os.path.realpath(code.co_filename).startswith(_OWN)
+    """Whether it is the debugger's. This runs while tracing is on, so it calls no library code."""
+    return code.co_filename.startswith(stillframe.__path__[0] + os.sep)
 
 
 class File:

@@ -10,8 +10,8 @@ from typing import Any
 
 from stillframe.cpython import expressions
 from stillframe.cpython.files import Files
-from stillframe.cpython.scopes import closure_of, globals_of, locals_of
-from stillframe.cpython.tracer import Tracer
+from stillframe.cpython.scopes import closure_of, globals_of, locals_of, release
+from stillframe.cpython.tracer import Places, Tracer
 from stillframe.runtime import NO_VALUE, Frame, Host, Mirror, Stack
 from stillframe.v1.control_pb2 import Runtime
 from stillframe.v1.runtime_pb2 import PURPOSE_HOVER, PURPOSE_REPL, Purpose
@@ -44,11 +44,11 @@ class CPython(Host):
         threads = self.tracer.threads()
         if threads.keys() - self.mirror.held:
             self._settle(threads)
-        tops = sys._current_frames()
+        main = threading.main_thread()
         return [
-            Stack(key, thread.name, self._frames(key, tops[key]), thread is threading.main_thread())
-            for key, thread in threads.items()
-            if key in tops
+            Stack(key, threads[key].name, self._frames(self.tracer.places(key, frames)), threads[key] is main)
+            for key, frames in self.tracer.frames().items()
+            if key in threads
         ]
 
     def evaluate(self, activation: FrameType | None, expression: str, purpose: Purpose.ValueType) -> Any:
@@ -69,6 +69,12 @@ class CPython(Host):
     def load(self, path: str) -> None:
         self._files.load(path)
 
+    def resuming(self) -> None:
+        for thread, frames in self.tracer.frames().items():
+            if thread in self.mirror.held:
+                for frame in frames:
+                    release(frame)
+
     def rearm(self) -> None:
         self.tracer.retrace()
 
@@ -79,15 +85,13 @@ class CPython(Host):
         while not self.mirror.held.issuperset(threads) and time.monotonic() < deadline:
             time.sleep(_SETTLE_SECONDS / 20)
 
-    def _frames(self, thread: int, top: FrameType) -> list[Frame]:
+    def _frames(self, places: Places) -> list[Frame]:
         frames = []
-        for frame, line in self.tracer.places(thread, top):
+        for frame, line in reversed(places):
             file = self._files.of(frame)
-            if not file.is_hidden:
-                routine = self._files.routine(file, frame.f_code)
-                if file.can_stop:
-                    routine.source.variables = globals_of(frame)
-                frames.append(Frame(frame, routine, line, 0, locals_of(frame), closure_of(frame), _receiver(frame)))
+            routine = self._files.routine(file, frame.f_code)
+            routine.source.variables = globals_of(frame)
+            frames.append(Frame(frame, routine, line, 0, locals_of(frame), closure_of(frame), _receiver(frame)))
         return frames
 
 

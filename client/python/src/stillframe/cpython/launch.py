@@ -9,7 +9,8 @@ import pkgutil
 import runpy
 import sys
 import threading
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
@@ -27,11 +28,12 @@ def main() -> None:
     name = program if options.module else os.path.splitext(os.path.basename(os.path.abspath(program)))[0]
     python = CPython()
     python.mirror.connect(options.session or name, options.wait)
+    run = _prepare(program, arguments, options.module)
     ending: list[BaseException] = []
     if python.mirror.is_connected:
         _hook(python, ending)
     try:
-        _run(program, arguments, options.module)
+        run()
     except BaseException as error:
         ending.append(error)
         python.tracer.end_step()
@@ -82,7 +84,17 @@ def _hook(python: CPython, ending: list[BaseException]) -> None:
         os.register_at_fork(after_in_child=python.tracer.stop)
     _copy_writes(sys.stdout, python.mirror, CHANNEL_STDOUT)
     _copy_writes(sys.stderr, python.mirror, CHANNEL_STDERR)
+    _hide_threads()
     python.tracer.start()
+
+
+def _hide_threads() -> None:
+    """A program that joins every thread would wait for gRPC's for ever, and one that forks be warned of them."""
+    for thread in threading.enumerate():
+        if thread is not threading.current_thread():
+            vars(thread).update(_delete=lambda: None)
+            del threading._active[thread.ident]  # type: ignore[attr-defined]
+    warnings.filterwarnings("ignore", r"This process .* is multi-threaded, use of fork", DeprecationWarning)
 
 
 def _copy_writes(file: Any, mirror: Mirror, channel: Channel.ValueType) -> None:
@@ -98,7 +110,8 @@ def _copy_writes(file: Any, mirror: Mirror, channel: Channel.ValueType) -> None:
         file.write = write
 
 
-def _run(program: str, arguments: list[str], is_module: bool) -> None:
+def _prepare(program: str, arguments: list[str], is_module: bool) -> Callable[[], object]:
+    """Sets up `sys` as the interpreter would, and returns what runs the program."""
     module = ModuleType("__main__")
     vars(module).update(__builtins__=builtins)
     sys.modules["__main__"] = module
@@ -106,8 +119,7 @@ def _run(program: str, arguments: list[str], is_module: bool) -> None:
     run_module = runpy._run_module_as_main  # type: ignore[attr-defined]
     if is_module:
         sys.argv = ["-m", *arguments]
-        run_module(program)
-        return
+        return lambda: run_module(program)
     sys.argv = [program, *arguments]
     path = os.path.join(os.getcwd(), program)
     is_archive = pkgutil.get_importer(path) is not None
@@ -115,12 +127,11 @@ def _run(program: str, arguments: list[str], is_module: bool) -> None:
     replaced = 0 if sys.flags.isolated or getattr(sys.flags, "safe_path", False) else 1
     sys.path[:replaced] = [path] if is_archive else [os.path.dirname(os.path.realpath(path))][:replaced]
     if is_archive:
-        run_module("__main__", alter_argv=False)
-        return
+        return lambda: run_module("__main__", alter_argv=False)
     vars(module).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
     with io.open_code(path) as file:
-        code = compile(file.read(), path, "exec", dont_inherit=True)
-    exec(code, vars(module))
+        text = file.read()
+    return lambda: exec(compile(text, path, "exec", dont_inherit=True), vars(module))
 
 
 def _without_own_frames(error: BaseException) -> BaseException:

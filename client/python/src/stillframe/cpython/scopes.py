@@ -11,12 +11,29 @@ _BOILERPLATE = frozenset(
     f"__{name}__"
     for name in ("builtins", "cached", "doc", "loader", "package", "spec", "annotations", "warningregistry")
 )
+# The frame, a variable, and the argument of `getrefcount`.
+_UNSHARED = 3
 
 
 def _write_back(frame: FrameType) -> None:
     """Before 3.13, a function's `f_locals` is only a copy."""
     if sys.version_info < (3, 13) and frame.f_code.co_flags & CO_OPTIMIZED:
         ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(1))
+
+
+def release(frame: FrameType) -> None:
+    """Undoes what reading a frame did to it, before it runs on.
+
+    The copy would be written back over a closure variable that changed since, and would keep its values alive.
+    """
+    code = frame.f_code
+    if sys.version_info < (3, 13) and code.co_flags & CO_OPTIMIZED:
+        copy = frame.f_locals
+        # 3.10 writes the copy back whatever is done here. And it may be what the program got from `locals()`.
+        if sys.version_info >= (3, 11) and sys.getrefcount(copy) <= _UNSHARED:
+            _write_back(frame)
+            for name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
+                copy.pop(name, None)
 
 
 class Visible(MutableMapping[str, Any]):

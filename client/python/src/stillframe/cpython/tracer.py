@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType, TracebackType
 from typing import Any
 
@@ -53,9 +53,18 @@ class Tracer:
         alive = threading._active  # type: ignore[attr-defined]
         return {key: thread for key, thread in list(self._threads.items()) if alive.get(key) is thread}
 
-    def places(self, thread: int, top: FrameType) -> Places:
-        """A thread's frames with their lines, outermost first."""
-        return self._shown.get(thread) or [(frame, frame.f_lineno or 0) for frame in _outward(top)][::-1]
+    def frames(self) -> dict[int, list[FrameType]]:
+        """The frames of each of the program's threads, innermost first."""
+        # A frame that kept itself in a variable would keep all the program's frames, and their values, until a GC.
+        tops = sys._current_frames()
+        try:
+            return {thread: list(self._outward(tops.get(thread))) for thread in self.threads()}
+        finally:
+            tops.clear()
+
+    def places(self, thread: int, frames: Iterable[FrameType]) -> Places:
+        """The frames to show for a thread, with their lines, innermost first."""
+        return self._shown.get(thread) or [(frame, frame.f_lineno or 0) for frame in frames]
 
     def retrace(self) -> None:
         arming = self._arming
@@ -64,9 +73,8 @@ class Tracer:
             self._watchers = {}
             self._sought = {os.path.basename(path) for path in arming.wanted}
             self._is_idle = not (arming.is_attached or arming.is_alert)
-            tops = sys._current_frames()
-            for thread in self.threads():
-                for frame in _outward(tops.get(thread)):
+            for thread, frames in self.frames().items():
+                for frame in frames:
                     frame.f_trace = self._choose(frame, thread)
 
     def post_mortem(self, error: BaseException) -> None:
@@ -76,7 +84,8 @@ class Tracer:
             sys.settrace(None)
             thread = threading.get_ident()
             try:
-                self._shown[thread] = list(traceback.walk_tb(error.__traceback__))
+                places = traceback.walk_tb(error.__traceback__)
+                self._shown[thread] = [it for it in places if not self._files.of(it[0]).is_hidden][::-1]
                 self._throw(error, error.__traceback__, uncaught=True)
             finally:
                 del self._shown[thread]
@@ -171,7 +180,6 @@ class Tracer:
     def _reach(self, frame: FrameType, file: File, entered: Routine | None) -> None:
         if file.can_stop and frame.f_lineno:
             self._mirror.reach(self._files.site(file, frame.f_lineno), frame, threading.get_ident(), entered)
-            _refresh(frame)
 
     def _on_exception(self, frame: FrameType, error: BaseException, trace: TracebackType | None) -> None:
         if self._arming.stops_on_raised and not issubclass(type(error), _CONTROL_FLOW) and self._shows(frame):
@@ -179,7 +187,6 @@ class Tracer:
             # It stops once: in the first frame that a person would see.
             if not any(self._shows(it) for it, _ in inner):
                 self._throw(error, trace, uncaught=False)
-                _refresh(frame)
         if (step := self._arming.step) and step.activation is frame:
             self._thrown_at = id(frame), frame.f_lasti
 
@@ -189,7 +196,7 @@ class Tracer:
         if yields and (suspension.awaits(frame) or not is_stepping_out):
             return
         thread = threading.get_ident()
-        caller = next((it for it in _outward(frame.f_back) if self._files.of(it).can_stop), None)
+        caller = next((it for it in self._outward(frame.f_back) if self._files.of(it).can_stop), None)
         if caller is None:
             self.end_step()
             return
@@ -199,11 +206,10 @@ class Tracer:
         if is_stepping_out and (yields or suspension.has_returned(frame)):
             # The caller may have more calls to make on its line, so it is shown there and not at its next one.
             try:
-                self._shown[thread] = self.places(thread, caller)
+                self._shown[thread] = self.places(thread, self._outward(caller))
                 self._mirror.reach(Site(self._files.source(file), caller.f_lineno), caller, thread)
             finally:
                 del self._shown[thread]
-            _refresh(frame)
 
     def _shows(self, frame: FrameType) -> bool:
         file = self._files.of(frame)
@@ -213,13 +219,8 @@ class Tracer:
         text = "".join(traceback.format_exception(type(error), error, trace))
         self._mirror.throw(error, text, threading.get_ident(), uncaught=uncaught)
 
-
-def _outward(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame:
-        yield frame
-        frame = frame.f_back
-
-
-def _refresh(frame: FrameType) -> None:
-    """Before 3.13, CPython copies `f_locals` into the frame after a trace function, over any newer closure variable."""
-    frame.f_locals  # noqa: B018
+    def _outward(self, frame: FrameType | None) -> Iterator[FrameType]:
+        while frame:
+            if not self._files.of(frame).is_hidden:
+                yield frame
+            frame = frame.f_back

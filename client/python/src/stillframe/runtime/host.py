@@ -87,5 +87,8 @@ class Host(ABC):
     def load(self, path: str) -> None:  # noqa: B027
         """Defines the source that a breakpoint waits for, if it can be had."""
 
+    def resuming(self) -> None:  # noqa: B027
+        """Hears that a stop is over, while every thread is still held."""
+
     def rearm(self) -> None:  # noqa: B027
         """Hears that the places to stop have changed. Any thread may call it."""

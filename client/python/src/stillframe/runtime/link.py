@@ -1,6 +1,7 @@
 """One call of `DebugService.Run`."""
 
 import _thread
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -14,11 +15,23 @@ from stillframe.v1.services_pb2_grpc import DebugServiceStub
 
 _PATIENCE = 5.0
 _MOST_UNSENT = 64
+_FORK_SUPPORT = "GRPC_ENABLE_FORK_SUPPORT"
 
 
 def spawn(work: Callable[[], None]) -> None:
     """Starts a thread that the program cannot see or trace, and that does not keep it alive."""
     _thread.start_new_thread(work, ())
+
+
+def _open_channel(target: Target) -> grpc.Channel:
+    """A forked child never uses the link, so gRPC's fork handlers could only print complaints."""
+    if _FORK_SUPPORT in os.environ:
+        return target.channel()
+    os.environ[_FORK_SUPPORT] = "0"
+    try:
+        return target.channel()
+    finally:
+        del os.environ[_FORK_SUPPORT]
 
 
 class Link:
@@ -39,7 +52,7 @@ class Link:
             self._credits.put(None)
         self.send(RunRequest(hello=hello))
         metadata = target.metadata()
-        self._channel = target.channel()
+        self._channel = _open_channel(target)
         self._call = DebugServiceStub(self._channel).Run(self._requests(), metadata=metadata)
         self.welcome = self._await_welcome()
 

@@ -162,6 +162,7 @@ class Mirror:
         step: Step | None = None
         try:
             self.arming.stop()
+            _flush_output()
             while self._stream:
                 if outcome := self._stops.serve(self._stream, stop, stack):
                     self.arming.just_my_code, step = outcome
@@ -170,6 +171,7 @@ class Mirror:
                 if not self._await_return():
                     break
         finally:
+            self._host.resuming()
             self.arming.resume(step if self.arming.is_attached else None)
             self._host.rearm()
 
@@ -237,9 +239,7 @@ class Mirror:
             self.close(_TERMINATED)
             os.kill(os.getpid(), signal.SIGTERM)
             return
-        for file in sys.stdout, sys.stderr:
-            with suppress(Exception):
-                file.flush()
+        _flush_output()
         if self._stream:
             # The program stays where it is stopped.
             self._stream.close(_TERMINATED)
@@ -270,3 +270,11 @@ class Mirror:
             self._has_warned = True
             with suppress(Exception):
                 sys.stderr.write(f"stillframe: {error} The program runs on without a debugger.\n")
+
+
+def _flush_output() -> None:
+    """What was printed shows now, even if it goes to a pipe."""
+    for file in sys.__stdout__, sys.__stderr__:
+        with suppress(OSError, ValueError, RuntimeError):
+            if file:
+                file.flush()

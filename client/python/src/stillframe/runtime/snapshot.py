@@ -86,8 +86,12 @@ class Snapshot:
                 return self._objects[place.object]
             case "scope" if place.scope.id in self._sources:
                 return Scope(self._sources[place.scope.id].variables)
-            case "scope" if place.scope.id == 0:
+            case "scope" if place.scope.HasField("id") and place.scope.id == 0:
                 return Scope(self._host.globals)
+            case "scope":
+                for source in self._sources.values():
+                    if source.top_level.name == place.scope.path:
+                        return Scope(source.variables)
         raise Unable("that is not part of the present stop.")
 
     def frame(self, id: int) -> Frame:
