@@ -108,7 +108,7 @@ impl Adapter {
         match self.obey(&request).await {
             Ok(Answer::Now(body)) => self.outbox.respond(&request.ticket, Ok(body)),
             Ok(Answer::Apart) => {}
-            Err(failure) => self.outbox.respond(&request.ticket, Err::<(), _>(failure)),
+            Err(failure) => self.outbox.refuse(&request.ticket, failure),
         }
     }
 

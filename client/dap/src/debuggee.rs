@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use stillframe_client::{Session, proto::Stack};
+use stillframe_client::Session;
 
 use crate::{
     failure::{Result, failure},
@@ -55,13 +55,5 @@ impl Debuggee {
     /// A frame id or variables reference. They do not start again at a stop, so a stale one names nothing.
     pub fn new_handle(&self) -> u32 {
         self.handles_issued.fetch_add(1, Ordering::Relaxed) % LARGEST_NUMBER + 1
-    }
-}
-
-pub fn thread_name(stack: &Stack) -> String {
-    match (stack.id, stack.name.as_str()) {
-        (Debuggee::MAIN_STACK, "") => "Main".into(),
-        (id, "") => format!("Stack {id}"),
-        (_, name) => name.into(),
     }
 }

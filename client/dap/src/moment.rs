@@ -3,19 +3,17 @@
 mod container;
 mod evaluation;
 mod frames;
+mod names;
 mod prefetch;
 mod shown;
 mod variables;
 
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
 use stillframe_client::proto::{Frame, Phase, Status, Step};
 
-use self::{container::Container, prefetch::Prefetch, variables::Steps};
+use self::{container::Container, names::Names, prefetch::Prefetch};
 use crate::{
     debuggee::Debuggee,
     failure::{Failure, Result},
@@ -34,7 +32,8 @@ struct Handles {
     frames: HashMap<u32, Frame>,
     frame_handles: HashMap<u64, u32>,
     containers: HashMap<u32, Container>,
-    steps: HashMap<u32, Steps>,
+    /// Each container's listings, oldest first.
+    names: HashMap<u32, Vec<Names>>,
 }
 
 impl Moment {
@@ -74,14 +73,11 @@ impl Moment {
         self.handles.lock().containers.get(&handle).cloned().ok_or(Failure::Stale)
     }
 
-    fn remember_steps(&self, container: u32, steps: Steps) {
-        match self.handles.lock().steps.entry(container) {
-            Entry::Occupied(known) => known.into_mut().extend(steps),
-            Entry::Vacant(none) => _ = none.insert(steps),
-        }
+    fn remember_names(&self, container: u32, names: Names) {
+        self.handles.lock().names.entry(container).or_default().push(names);
     }
 
     fn step(&self, container: u32, name: &str) -> Option<Step> {
-        self.handles.lock().steps.get(&container)?.get(name).cloned()
+        self.handles.lock().names.get(&container)?.iter().rev().find_map(|names| names.step(name))
     }
 }

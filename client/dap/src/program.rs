@@ -9,7 +9,7 @@ use std::{
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
-    process::Command,
+    process::{Child, Command},
     sync::oneshot,
     task::JoinHandle,
     time::timeout,
@@ -52,7 +52,7 @@ impl Program {
         let (kill, killed) = oneshot::channel();
         let supervisor = tokio::spawn(async move {
             tokio::select! {
-                Ok(()) = killed => drop(child.start_kill()),
+                Ok(()) = killed => kill_group(&mut child),
                 _ = child.wait() => {}
             }
             let status = child.wait().await;
@@ -94,6 +94,15 @@ pub fn detach(command: &mut Command) -> &mut Command {
     return command.process_group(0);
     #[cfg(windows)]
     return command.creation_flags(0x0800_0200); // CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP
+}
+
+/// The command may be only a wrapper, such as a shell.
+fn kill_group(child: &mut Child) {
+    #[cfg(unix)]
+    if let Some(group) = child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+    let _ = child.start_kill();
 }
 
 fn split(launch: &Launch) -> Result<(&String, &[String])> {

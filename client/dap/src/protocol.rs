@@ -3,11 +3,13 @@
 pub mod arguments;
 mod editor;
 mod incoming;
+mod json;
 mod outbox;
 
 pub use self::{
     editor::Editor,
     incoming::{Message, Request, read_message},
+    json::{Json, List},
     outbox::{Outbox, Ticket},
 };
 

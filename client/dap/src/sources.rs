@@ -56,11 +56,8 @@ impl Debuggee {
     /// An editor may keep a reference from an earlier adapter, and only the path gives that away.
     fn text(&self, source: &arguments::Source) -> Option<Text> {
         let text = self.texts.get(source.source_reference?)?;
-        source
-            .path
-            .as_ref()
-            .is_none_or(|path| self.paths.remote(path).matches(&text.file) || *path == text.file)
-            .then_some(text)
+        let is_its_path = |path: &String| *path == text.file || self.paths.remote(path).matches(&text.file);
+        source.path.as_ref().is_none_or(is_its_path).then_some(text)
     }
 
     pub async fn source(

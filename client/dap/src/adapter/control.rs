@@ -60,10 +60,7 @@ impl Adapter {
     }
 
     pub(super) async fn pause(&self) -> Result<Value> {
-        let moment = self.moment()?;
-        if moment.is_running() {
-            moment.debuggee.session.call(PauseRequest::default()).await?;
-        }
+        self.debuggee()?.session.call(PauseRequest::default()).await?;
         Ok(json!({}))
     }
 
@@ -78,18 +75,16 @@ impl Adapter {
 
     pub(super) async fn disconnect(mut self, request: Request) {
         let asked = request.arguments().unwrap_or_default();
-        let arguments::Disconnect { terminate_debuggee, suspend_debuggee: suspend } = asked;
+        let arguments::Disconnect { terminate_debuggee, suspend_debuggee } = asked;
+        let terminate = terminate_debuggee.unwrap_or(self.start == Some(Start::Launch));
         self.fail_launch(Failure::Cancelled);
-        let mut outcome = Ok(());
-        if terminate_debuggee.unwrap_or(self.start == Some(Start::Launch)) {
-            outcome = self.end_program().await;
-        }
+        let outcome = if terminate { self.end_program().await } else { Ok(()) };
         if let Ok(debuggee) = self.debuggee() {
+            // A program that is about to end must not run on meanwhile.
+            let suspend = suspend_debuggee || (terminate && outcome.is_ok());
+            let request = DetachRequest { debugger: debuggee.debugger, suspend, ..Default::default() };
             // If the daemon or the session has gone, so has the debugger.
-            let _ = debuggee
-                .session
-                .call(DetachRequest { debugger: debuggee.debugger, suspend, ..Default::default() })
-                .await;
+            let _ = debuggee.session.call(request).await;
         }
         self.outbox.respond(&request.ticket, outcome.map(|()| json!({})));
         if let Some(program) = self.program {

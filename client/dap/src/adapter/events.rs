@@ -23,8 +23,6 @@ use crate::{
 pub struct Link {
     pub moment: Arc<Moment>,
     modules_changed: watch::Sender<()>,
-    /// The program has ended, or the session is out of reach.
-    is_over: bool,
 }
 
 impl Adapter {
@@ -39,7 +37,7 @@ impl Adapter {
         }
         // The editor takes the program to be running until it hears otherwise.
         let moment = Moment::new(debuggee.clone(), running(&status));
-        self.link = Some(Link { moment, modules_changed, is_over: false });
+        self.link = Some(Link { moment, modules_changed });
 
         self.outbox.respond(ticket, Ok(json!({})));
         self.report_capabilities(&debuggee, &status).await;
@@ -54,6 +52,8 @@ impl Adapter {
 
     pub(super) async fn hear(&mut self, event: Event) {
         match event {
+            // Another runtime may join the session, but it is not the program that the editor was told has ended.
+            _ if self.is_session_over() => {}
             Event::Status(status) => self.follow(status, false).await,
             Event::Breakpoint(breakpoint) => self.rebind(breakpoint),
             Event::Output(output) => self.print(&output),
@@ -73,9 +73,7 @@ impl Adapter {
         let Ok(before) = self.moment().cloned() else { return };
         let debuggee = &before.debuggee;
         if status.phase() == Phase::Ended {
-            self.exit_code = self.exit_code.or(status.exit_code);
-            self.enter(status);
-            return self.end();
+            return self.end(status);
         }
         if status.runtime != before.status.runtime {
             self.report_capabilities(debuggee, &status).await;
@@ -85,10 +83,7 @@ impl Adapter {
         if !is_new_stop && !is_running {
             return;
         }
-        if !before.is_running() {
-            let thread = Debuggee::MAIN_THREAD;
-            self.outbox.event("continued", json!({ "threadId": thread, "allThreadsContinued": true }));
-        }
+        self.report_leaving(&before);
         if !is_running {
             self.report_stop(debuggee, status.stop.as_ref());
         }
@@ -112,6 +107,12 @@ impl Adapter {
         let mirrored = debuggee.session.describe().await.is_ok_and(|session| session.mirrored);
         let capabilities = capabilities::of_session(status.runtime.as_ref(), mirrored);
         self.outbox.event("capabilities", json!({ "capabilities": capabilities }));
+    }
+
+    fn report_leaving(&self, moment: &Moment) {
+        if !moment.is_running() {
+            self.outbox.event("continued", json!({ "threadId": Debuggee::MAIN_THREAD, "allThreadsContinued": true }));
+        }
     }
 
     fn report_stop(&self, debuggee: &Debuggee, stop: Option<&Stop>) {
@@ -170,21 +171,24 @@ impl Adapter {
     }
 
     pub(super) fn lose(&mut self, why: &Failure) {
-        let Some(link) = self.link.as_ref().filter(|link| !link.is_over) else { return };
-        self.outbox.output("important", &format!("Lost the session: {why}\n"));
-        if !link.moment.is_running() && self.program.is_some() {
-            let thread = Debuggee::MAIN_THREAD;
-            self.outbox.event("continued", json!({ "threadId": thread, "allThreadsContinued": true }));
+        if !self.is_session_over() {
+            self.outbox.output("important", &format!("Lost the session: {why}\n"));
+            self.end(Status { phase: Phase::Ended.into(), ..Default::default() });
         }
-        self.resumed();
-        self.end();
     }
 
-    fn end(&mut self) {
-        if let Some(link) = self.link.as_mut().filter(|link| !link.is_over) {
-            link.is_over = true;
-            self.finish_if_over();
+    fn end(&mut self, status: Status) {
+        if let (Ok(moment), Some(_)) = (self.moment(), &self.program) {
+            // The child may live on without its session.
+            self.report_leaving(moment);
         }
+        self.exit_code = self.exit_code.or(status.exit_code);
+        self.enter(status);
+        self.finish_if_over();
+    }
+
+    fn is_session_over(&self) -> bool {
+        self.moment().map_or(true, |moment| moment.status.phase() == Phase::Ended)
     }
 
     pub(super) fn exited(&mut self, code: i32) {
@@ -195,7 +199,7 @@ impl Adapter {
 
     /// Waits for both the child and the session, as either may still have output on its way.
     pub(super) fn finish_if_over(&self) {
-        if self.program.is_none() && self.link.as_ref().is_none_or(|link| link.is_over) {
+        if self.program.is_none() && self.is_session_over() {
             self.exit_code.inspect(|code| self.outbox.event("exited", json!({ "exitCode": code })));
             self.outbox.event("terminated", json!({}));
         }

@@ -2,16 +2,14 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
 use serde_json::{Value, json};
-use stillframe_client::proto::Stack;
 use tokio::sync::oneshot;
 
 use super::{Adapter, Answer};
 use crate::{
-    debuggee::{Debuggee, thread_name},
+    debuggee::Debuggee,
     failure::{Failure, Result, failure},
-    protocol::{Request, arguments},
+    protocol::{Json, Request, arguments},
 };
 
 /// What cancels each unanswered request, by its number.
@@ -30,7 +28,7 @@ impl Adapter {
         Ok(match request.command() {
             // Editors ask for these as soon as they are configured, which may be before a launch is complete.
             "threads" if self.link.is_none() => {
-                let main = json!({ "id": Debuggee::MAIN_THREAD, "name": thread_name(&Stack::default()) });
+                let main = json!({ "id": Debuggee::MAIN_THREAD, "name": "main" });
                 Answer::Now(json!({ "threads": [main] }))
             }
             "breakpointLocations" if self.link.is_none() => Answer::Now(json!({ "breakpoints": [] })),
@@ -52,7 +50,7 @@ impl Adapter {
         })
     }
 
-    fn answer<B: Serialize>(
+    fn answer<B: Into<Json>>(
         &mut self,
         request: &Request,
         body: impl Future<Output = Result<B>> + Send + 'static,
@@ -65,7 +63,7 @@ impl Adapter {
             // Dropping a call cancels it in the daemon, which tells the runtime.
             tokio::select! {
                 body = body => outbox.respond(&ticket, body),
-                Ok(()) = cancelled => outbox.respond(&ticket, Err::<(), _>(Failure::Cancelled)),
+                Ok(()) = cancelled => outbox.refuse(&ticket, Failure::Cancelled),
             }
         });
         Answer::Apart

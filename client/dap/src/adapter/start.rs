@@ -118,6 +118,6 @@ impl Adapter {
         let Some(Launching { ticket, waiter, .. }) = self.launching.take() else { return };
         waiter.inspect(JoinHandle::abort);
         self.program.iter_mut().for_each(Program::kill);
-        self.outbox.respond(&ticket, Err::<(), _>(failure));
+        self.outbox.refuse(&ticket, failure);
     }
 }

@@ -11,7 +11,9 @@ const MOST_UNPAGED: u64 = 1_000;
 /// More than this come as ranges whatever the editor asks.
 const MOST_PAGED: u64 = 1_000_000;
 /// Leaves room for fields, and for items that were added after the length was read.
-pub const MOST_PARTS: u64 = 2 * MOST_PAGED;
+const MOST_PARTS: u64 = 2 * MOST_PAGED;
+/// A long list is read in stretches of this many items.
+const WINDOW: u64 = 5_000;
 
 #[derive(Clone)]
 pub struct Container {
@@ -37,9 +39,20 @@ pub enum Subject {
 
 /// The parts to list, and then the items that are too many to list.
 pub struct Selection {
-    pub group: PartGroup,
-    pub listed: Range<u64>,
+    pub windows: Vec<Window>,
     pub folded: Range<u64>,
+}
+
+/// Parts that can be read apart from the rest.
+pub struct Window {
+    pub group: PartGroup,
+    pub offsets: Range<u64>,
+}
+
+impl Window {
+    pub fn has_all_fields(&self) -> bool {
+        self.group != PartGroup::Indexed && self.offsets == (0..MOST_PARTS)
+    }
 }
 
 impl From<Place> for Subject {
@@ -72,16 +85,20 @@ impl Container {
         let are_too_many = items.end.saturating_sub(start) > most;
         let parts = up_to(count.unwrap_or(MOST_PARTS).min(MOST_PARTS));
 
-        let (group, listed, folded) = match asked.filter {
-            Some(Filter::Named) if self.is_range => (PartGroup::Named, 0..0, 0..0),
-            Some(Filter::Named) => (PartGroup::Named, parts, 0..0),
-            None if are_too_many && !self.is_range && start == 0 => (PartGroup::Named, parts, items),
-            _ if are_too_many => (PartGroup::Indexed, 0..0, items),
-            _ if self.is_range => (PartGroup::Indexed, items, 0..0),
-            Some(Filter::Indexed) => (PartGroup::Indexed, parts, 0..0),
-            None => (PartGroup::Unspecified, parts, 0..0),
+        let named = || Window { group: PartGroup::Named, offsets: parts.clone() };
+        let is_whole = asked.filter.is_none() && !self.is_range && start == 0;
+        let (windows, folded) = match asked.filter {
+            Some(Filter::Named) if self.is_range => (Vec::new(), 0..0),
+            Some(Filter::Named) => (vec![named()], 0..0),
+            _ if are_too_many => (Vec::from_iter(is_whole.then(named)), items),
+            _ if self.is_range => (item_windows(items.clone(), items.end).collect(), 0..0),
+            Some(Filter::Indexed) => (item_windows(items, parts.end).collect(), 0..0),
+            None if is_whole && count.is_none() && items.end > WINDOW => {
+                (iter::once(named()).chain(item_windows(items, parts.end)).collect(), 0..0)
+            }
+            None => (vec![Window { group: PartGroup::Unspecified, offsets: parts }], 0..0),
         };
-        Selection { group, listed, folded }
+        Selection { windows, folded }
     }
 
     /// Splits items into few enough ranges, and names each.
@@ -96,4 +113,11 @@ impl Container {
             (format!("[{start}..{}]", items.end - 1), Self { items, is_range: true, ..self.clone() })
         })
     }
+}
+
+/// The last one runs on to `end`, in case there are more items by now.
+fn item_windows(items: Range<u64>, end: u64) -> impl Iterator<Item = Window> {
+    let next = move |start: &u64| start.checked_add(WINDOW).filter(|next| *next < items.end);
+    iter::successors(Some(items.start), next)
+        .map(move |start| Window { group: PartGroup::Indexed, offsets: start..next(&start).unwrap_or(end) })
 }

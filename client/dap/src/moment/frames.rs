@@ -8,7 +8,7 @@ use super::{
     container::{Container, Subject},
 };
 use crate::{
-    debuggee::{Debuggee, thread_name},
+    debuggee::Debuggee,
     failure::{Failure, Result, failure},
     protocol::{arguments, nonempty, object},
 };
@@ -18,8 +18,10 @@ const MOST_CLOSURES: usize = 64;
 impl Moment {
     pub async fn threads(&self) -> Result<Value> {
         let stacks = self.debuggee.session.all(ListStacksRequest::default()).await?;
-        let threads =
-            stacks.iter().map(|stack| json!({ "id": self.debuggee.thread(stack.id), "name": thread_name(stack) }));
+        let threads = stacks.iter().map(|stack| {
+            let name = nonempty(&stack.name).map_or_else(|| format!("stack {}", stack.id), Into::into);
+            json!({ "id": self.debuggee.thread(stack.id), "name": name })
+        });
         Ok(json!({ "threads": Value::from_iter(threads) }))
     }
 

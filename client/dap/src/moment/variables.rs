@@ -1,29 +1,24 @@
 //! Listing and changing what a scope or a value contains.
 
-use std::{collections::HashMap, ops::Range};
-
+use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use stillframe_client::proto::{
-    self, GetScopeRequest, ListMembersRequest, ListVariablesRequest, Page, PartGroup, Place, Step, Symbol, SymbolKind,
+    self, GetScopeRequest, ListMembersRequest, ListVariablesRequest, Page, Place, Step, Symbol, SymbolKind,
 };
 
 use super::{
     Moment,
-    container::{Container, MOST_PARTS, Selection, Subject},
+    container::{Container, Selection, Subject, Window},
+    names::Names,
     shown::{Found, Shown},
 };
 use crate::{
     failure::{Result, failure},
-    protocol::arguments,
+    protocol::{Json, List, arguments},
 };
 
-/// The step behind each name that was shown, since `setVariable` goes by name.
-pub type Steps = HashMap<String, Step>;
-
-#[derive(Serialize)]
-pub struct Variables {
-    variables: Vec<Variable>,
-}
+/// While the runtime describes one window of a long list, the daemon and the adapter work on others.
+const WINDOWS_AT_ONCE: usize = 3;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,17 +31,19 @@ struct Variable {
 }
 
 impl Moment {
-    pub async fn variables(&self, asked: arguments::Variables) -> Result<Variables> {
+    pub async fn variables(&self, asked: arguments::Variables) -> Result<Json> {
         let container = self.container(asked.variables_reference)?;
-        let Some(place) = self.locate(&container.subject).await? else {
-            return Ok(Variables { variables: self.project(container.frame).await? });
-        };
-        let Selection { group, listed, folded } =
-            container.select(&asked, self.debuggee.editor.supports_variable_paging);
-        let (mut variables, steps) = self.list(&container, &place, group, listed).await?;
-        self.remember_steps(asked.variables_reference, steps);
-        variables.extend(container.ranges(folded).map(|(name, range)| self.folder(name, None, range)));
-        Ok(Variables { variables })
+        let Some(place) = self.locate(&container.subject).await? else { return self.project(container.frame).await };
+        let Selection { windows, folded } = container.select(&asked, self.debuggee.editor.supports_variable_paging);
+
+        let (mut variables, mut names) = (List::named("variables"), Names::default());
+        let mut windows = stream::iter(windows).map(|window| self.read(&place, window)).buffered(WINDOWS_AT_ONCE);
+        while let Some(parts) = windows.next().await {
+            parts?.into_iter().for_each(|part| variables.push(&self.variable(&container, &place, part, &mut names)));
+        }
+        container.ranges(folded).for_each(|(name, range)| variables.push(&self.folder(name, None, range)));
+        self.remember_names(asked.variables_reference, names);
+        Ok(variables.finish())
     }
 
     pub async fn set_variable(&self, asked: arguments::SetVariable) -> Result<Shown> {
@@ -73,17 +70,11 @@ impl Moment {
         Ok(Some(Place::scope(module.ok_or_else(|| failure!("the frame's procedure is in no module."))?.id)))
     }
 
-    async fn list(
-        &self,
-        container: &Container,
-        place: &Place,
-        group: PartGroup,
-        mut offsets: Range<u64>,
-    ) -> Result<(Vec<Variable>, Steps)> {
-        let (mut variables, mut steps) = (Vec::new(), Steps::new());
-        let is_everything = group != PartGroup::Indexed && offsets == (0..MOST_PARTS);
-        let mut prefetched = if is_everything { self.prefetch.parts(place).await } else { None };
+    async fn read(&self, place: &Place, window: Window) -> Result<Vec<proto::Variable>> {
+        let mut prefetched = if window.has_all_fields() { self.prefetch.parts(place).await } else { None };
+        let Window { group, mut offsets } = window;
         let request = ListVariablesRequest { place: Some(place.clone()), only: group.into(), ..Default::default() };
+        let mut parts = Vec::new();
         while !offsets.is_empty() {
             let page = Some(Page { start: offsets.start, limit: (offsets.end - offsets.start) as u32 });
             let reply = match prefetched.take() {
@@ -91,36 +82,33 @@ impl Moment {
                 None => self.debuggee.session.call(ListVariablesRequest { page, ..request.clone() }).await?,
             };
             offsets.start = if reply.next == 0 { offsets.end } else { reply.next };
-            steps.reserve(reply.variables.len());
-            variables.extend(reply.variables.into_iter().map(|part| self.variable(container, place, part, &mut steps)));
+            parts.extend(reply.variables);
         }
-        Ok((variables, steps))
+        Ok(parts)
     }
 
-    /// Gives it a name that `steps` lacks, and adds that.
-    fn variable(&self, container: &Container, place: &Place, part: proto::Variable, steps: &mut Steps) -> Variable {
-        let proto::Variable { mut name, step, r#type, value, alias_of } = part;
-        if steps.contains_key(&name) {
-            name = format!("{name} #{}", steps.len() + 1);
-        }
-        let (step, evaluate_name) = (step.unwrap_or_default(), container.expression_of(&name));
-        let place = || part_of(place, step.clone());
-        let found = Found { frame: container.frame, expression: evaluate_name.as_deref(), place };
+    fn variable(&self, container: &Container, place: &Place, part: proto::Variable, names: &mut Names) -> Variable {
+        let proto::Variable { name, step, r#type, value, alias_of } = part;
+        let step = step.unwrap_or_default();
+        let name = names.add(name, &step);
+        let evaluate_name = container.expression_of(&name);
+        let found =
+            Found { frame: container.frame, expression: evaluate_name.as_deref(), place: || part_of(place, step) };
         let mut shown = self.show(value.unwrap_or_default(), r#type, found);
         if !alias_of.is_empty() {
             shown.r#type = format!("{} (alias of {alias_of})", shown.r#type);
         }
-        steps.insert(name.clone(), step);
         Variable { name, evaluate_name, shown }
     }
 
-    async fn project(&self, frame: u64) -> Result<Vec<Variable>> {
+    async fn project(&self, frame: u64) -> Result<Json> {
         let request = ListMembersRequest { kinds: vec![SymbolKind::Module.into()], ..Default::default() };
-        let module = |Symbol { id, name, path, .. }| {
+        let mut modules = List::named("variables");
+        for Symbol { id, name, path, .. } in self.debuggee.session.all(request).await? {
             let container = Container::new(Place::scope(id).into(), frame, Some(&path), 0);
-            self.folder(name, Some(path), container)
-        };
-        Ok(self.debuggee.session.all(request).await?.into_iter().map(module).collect())
+            modules.push(&self.folder(name, Some(path), container));
+        }
+        Ok(modules.finish())
     }
 
     /// Something with parts and no value.

@@ -7,11 +7,11 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::object;
-use crate::failure::Result;
+use super::{Json, object};
+use crate::failure::Failure;
 
 /// What a response repeats of its request.
 #[derive(Clone, Deserialize)]
@@ -30,34 +30,6 @@ struct Output {
     last_seq: u64,
 }
 
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum Message<'a, B> {
-    Request {
-        command: &'a str,
-        arguments: B,
-    },
-    Response {
-        request_seq: i64,
-        command: &'a str,
-        success: bool,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        message: Option<String>,
-        body: B,
-    },
-    Event {
-        event: &'a str,
-        body: B,
-    },
-}
-
-#[derive(Serialize)]
-struct Numbered<'a, B> {
-    seq: u64,
-    #[serde(flatten)]
-    message: Message<'a, B>,
-}
-
 impl Outbox {
     /// Goes round `Stdout`, whose line buffer would write a header apart from its content.
     pub fn stdout() -> io::Result<Self> {
@@ -68,27 +40,31 @@ impl Outbox {
         Ok(Self(Arc::new(Mutex::new(Output { file: Some(file), last_seq: 0 }))))
     }
 
-    pub fn respond(&self, Ticket { seq, command }: &Ticket, outcome: Result<impl Serialize>) {
-        let (request_seq, success) = (*seq, outcome.is_ok());
-        match outcome {
-            Ok(body) => self.send(Message::Response { request_seq, command, success, message: None, body }),
-            Err(failure) => {
-                let message = Some(failure.to_string());
-                self.send(Message::Response { request_seq, command, success, message, body: json!({}) });
-            }
-        }
+    pub fn respond(&self, ticket: &Ticket, outcome: Result<impl Into<Json>, Failure>) {
+        let envelope = object! {
+            "type": "response",
+            "request_seq": ticket.seq,
+            "command": ticket.command,
+            "success": outcome.is_ok(),
+            "message": outcome.as_ref().err().map(Failure::to_string),
+        };
+        self.send(envelope, "body", outcome.map_or_else(|_| json!({}).into(), Into::into));
     }
 
-    pub fn event(&self, event: &str, body: impl Serialize) {
-        self.send(Message::Event { event, body });
+    pub fn refuse(&self, ticket: &Ticket, failure: Failure) {
+        self.respond(ticket, Err::<Json, _>(failure));
     }
 
-    pub fn request(&self, command: &str, arguments: impl Serialize) {
-        self.send(Message::Request { command, arguments });
+    pub fn event(&self, event: &str, body: Value) {
+        self.send(json!({ "type": "event", "event": event }), "body", body.into());
+    }
+
+    pub fn request(&self, command: &str, arguments: Value) {
+        self.send(json!({ "type": "request", "command": command }), "arguments", arguments.into());
     }
 
     pub fn output(&self, category: &str, text: &str) {
-        self.event("output", object! { "category": category, "output": text });
+        self.event("output", json!({ "category": category, "output": text }));
     }
 
     /// Prints a line of the adapter's own in the editor's console.
@@ -101,13 +77,14 @@ impl Outbox {
         self.0.lock().file = None;
     }
 
-    fn send(&self, message: Message<impl Serialize>) {
-        let mut output = self.0.lock();
-        output.last_seq += 1;
-        // Only a map whose keys are not strings fails, and the protocol has none.
-        let Ok(content) = serde_json::to_vec(&Numbered { seq: output.last_seq, message }) else { return };
-        let header = format!("Content-Length: {}\r\n\r\n", content.len());
+    /// Adds a number and one last field to the envelope.
+    fn send(&self, envelope: Value, field: &str, Json(value): Json) {
+        let Output { file: Some(file), last_seq } = &mut *self.0.lock() else { return };
+        *last_seq += 1;
+        let envelope = envelope.to_string();
+        let start = format!(r#"{},"seq":{last_seq},"{field}":"#, envelope.trim_end_matches('}'));
+        let header = format!("Content-Length: {}\r\n\r\n", start.len() + value.len() + 1);
         // An editor that has gone has closed the input too, and that ends the adapter.
-        let _ = output.file.as_mut().map(|file| file.write_all(&[header.as_bytes(), &content].concat()));
+        let _ = file.write_all(&[header.as_bytes(), start.as_bytes(), &value, b"}"].concat());
     }
 }
