@@ -1,0 +1,1 @@
+"""`stillframe dap`, as an editor uses it."""

@@ -1,0 +1,29 @@
+import pytest
+
+from dap.workbench import Workbench
+from support.daemon import ROOT
+
+
+@pytest.fixture
+def bench(binary, daemon, tmp_path):
+    with Workbench(binary, daemon, tmp_path.resolve()) as bench:
+        yield bench
+
+
+@pytest.fixture
+def ledger(bench):
+    """The folder of the example VBA project, which is loaded as the bench's session."""
+    folder = ROOT / "examples/ledger"
+    bench.cli("load", folder, "--session", "app")
+    return folder
+
+
+@pytest.fixture
+def impatient(monkeypatch, request):
+    """A bench whose daemon waits for runtimes and lost editors only briefly."""
+    from support import daemon
+
+    usual = daemon.environment
+    brief = {"STILLFRAME_CALLBACK_TIMEOUT_MS": "1500", "STILLFRAME_GRACE_MS": "50"}
+    monkeypatch.setattr(daemon, "environment", lambda home: usual(home) | brief)
+    return request.getfixturevalue("bench")
