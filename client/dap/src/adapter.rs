@@ -54,7 +54,7 @@ enum News {
     Editor(io::Result<Option<Message>>),
     /// The launched program has made its session.
     Created(Result<Box<Attachment>>),
-    Session(Event),
+    Session(Box<Event>),
     /// The session's events have ended, for this reason.
     Lost(Failure),
     Exited(i32),
@@ -96,7 +96,7 @@ impl Adapter {
                     return end.map(drop);
                 }
                 News::Created(attachment) => self.created(attachment).await,
-                News::Session(event) => self.hear(event).await,
+                News::Session(event) => self.hear(*event).await,
                 News::Lost(why) => self.lose(&why),
                 News::Exited(code) => self.exited(code),
             }

@@ -34,6 +34,7 @@ impl Display for Literal<'_> {
             Some(Kind::Decimal(digits) | Kind::BigInteger(digits)) => Plain(digits).fmt(f),
             Some(Kind::Binary(bytes)) => write!(f, "b\"{}\"", bytes.escape_ascii()),
             Some(Kind::ErrorCode(code)) => write!(f, "CVErr({code})"),
+            Some(Kind::Object(sketch)) if !sketch.text.is_empty() => Plain(&sketch.text).fmt(f),
             Some(Kind::Object(object)) => write_object(f, object),
             Some(Kind::Symbol(symbol)) => write_symbol(f, symbol),
             Some(Kind::Callable(callable)) => write_callable(f, callable),
@@ -162,6 +163,7 @@ mod tests {
     #[test]
     fn a_runtimes_text_stays_on_one_line() {
         assert_eq!(show(Opaque { type_name: "Frame".into(), text: "a\n\u{1b}[2J".into() }), r"a\n\u{1b}[2J");
+        assert_eq!(show(Kind::Object(ObjectRef { text: "[1,\n2]".into(), ..account() })), r"[1,\n2]");
         assert_eq!(show(Kind::Binary(vec![b'a', 0, 255])), r#"b"a\x00\xff""#);
     }
 }

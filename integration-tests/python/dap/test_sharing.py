@@ -30,24 +30,24 @@ def test_editors_share_stops_and_keep_their_own_breakpoints(bench):
 
 
 def test_an_editor_that_stops_reading_holds_no_other_back_and_catches_up(bench):
-    first = bench.stop_at("""
-        import os, sys
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        for i in range(200):
-            print("x" * 50_000)  # here
+    messages = 5000
+    first = bench.stop_at(f"""
+        pass  # here
+        for i in range({messages}):
+            logged = i
         finished = True
     """)
     deaf = bench.attach()
-    for _ in range(199):
-        first.step("continue")
-        first.inbox.clear()
+    deaf.set_breakpoints(bench.script, {"line": bench.script.line("logged"), "logMessage": "x" * 2000})
+    deaf.start()
     first.set_breakpoints(bench.script, bench.script.line("finished"))
     first.step("continue")
+    assert first.value("i") == str(messages - 1)
+    assert not first.events("output")
 
-    deaf.set_breakpoints(bench.script, bench.script.line("finished"))
-    first.evaluate("i = -1", "repl")
-    assert first.finish() == 0
-    assert deaf.wait_event("exited")["exitCode"] == 0
+    deaf.wait_stop()
+    assert deaf.line == first.line
+    assert 0 < len(deaf.events("output")) < messages
 
 
 def test_a_change_by_one_editor_invalidates_the_others_variables(bench):

@@ -151,13 +151,9 @@ def test_looking_runs_no_getter(bench):
     """)
     assert "reading" in editor.expand(editor.locals()["meter"])
     editor.expand(editor.evaluate("meter", "hover"))
-    hover = editor.send("evaluate", expression="meter.reading", frameId=editor.frame["id"], context="hover")
-    try:
-        shown = editor.wait_response(hover)["result"]
-    except Refused as refusal:
-        shown = str(refusal)
+    assert editor.evaluate("meter.reading", "hover")["type"] == "property"
 
-    assert (editor.value("Meter.reads"), shown != "7") == ("0", True)
+    assert editor.value("Meter.reads") == "0"
     assert (editor.value("meter.reading"), editor.value("Meter.reads")) == ("7", "1")
 
 

@@ -213,7 +213,7 @@ fn running(status: &Status) -> Status {
 async fn relay(mut events: Streaming<AttachResponse>, post: mpsc::Sender<News>) {
     let why = loop {
         match events.message().await {
-            Ok(Some(AttachResponse { event: Some(event) })) => drop(post.send(News::Session(event)).await),
+            Ok(Some(AttachResponse { event: Some(event) })) => drop(post.send(News::Session(Box::new(event))).await),
             // A newer daemon may have more to say.
             Ok(Some(AttachResponse { event: None })) => {}
             Ok(None) => break failure!("it was closed, or the daemon has stopped."),
