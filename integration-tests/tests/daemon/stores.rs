@@ -115,3 +115,16 @@ async fn a_debugger_sees_private_variables_and_another_module_does_not() -> Test
     program.get(Place::scope("Desk").expression("Vault.gold")).await.refused(Reason::UnboundName);
     Ok(())
 }
+
+#[tokio::test]
+async fn strings_compare_as_their_module_says() -> Test {
+    let module = |name, compare: Compare| {
+        let directives = Some(Directives { compare: compare.into(), ..Default::default() });
+        let module = Some(Box::new(ModuleHeader { directives, ..Default::default() }));
+        Def { module, ..Def::module(name).with([constant("SAME", r#""a" = "A""#)]) }
+    };
+    let program = Program::vba([module("Strict", Compare::Binary), module("Loose", Compare::Text)]).await?;
+    assert_eq!([program.show("Strict.SAME").await?, program.show("Loose.SAME").await?], ["False", "True"]);
+    assert_eq!(program.get(Place::scope("Loose").expression(r#""b" = "B""#)).await?, true.into());
+    Ok(())
+}

@@ -5,7 +5,7 @@ use stillframe_expr::{Expr, Host, Operand, Scalar, ScalarType};
 
 use super::{
     lookup::{Namespace, Viewer},
-    meaning::{dotted_names, is_intrinsic_function},
+    meaning::{compares_text, dotted_names, is_intrinsic_function},
     *,
 };
 use crate::{Error, Result, State, model::*};
@@ -46,10 +46,7 @@ impl<'a> Observer<'a> {
             Expr::Member(base, name) => self.member(expression, base, name),
             Expr::Index(base, indices) if !self.is_intrinsic(expression) => self.element(self.locate(base)?, indices),
             Expr::Group(inner) => Ok(Target::Value(self.value(inner)?)),
-            _ => Ok(Target::Value(match stillframe_expr::evaluate(expression, &mut self)? {
-                Operand::Scalar(scalar) => scalar.into(),
-                Operand::Object(object) => object.map_or(Value::Nothing, |id| Value::Object(ObjectId(id))),
-            })),
+            _ => stillframe_expr::evaluate(expression, &mut self).map(computed),
         }
     }
 
@@ -71,14 +68,7 @@ impl<'a> Observer<'a> {
         }
         match resolution {
             Resolution::Unbound if !state.profile.declared_variables => Ok(Target::Unborn(self.owner, name.clone())),
-            Resolution::Unbound => {
-                let built_in = stillframe_expr::evaluate(&Expr::Name(name.clone()), &mut NoNames)?;
-                if let Operand::Scalar(scalar) = built_in {
-                    Ok(Target::Value(scalar.into()))
-                } else {
-                    Err(Error::unbound(name))
-                }
-            }
+            Resolution::Unbound => stillframe_expr::evaluate(&Expr::Name(name.clone()), &mut NoNames).map(computed),
             resolution => state.symbol_target(state.required(resolution, name)?, self.owner),
         }
     }
@@ -100,30 +90,29 @@ impl<'a> Observer<'a> {
     }
 
     fn member(self, whole: &Expr, base: &Expr, name: &ArcStr) -> Result<Target> {
-        let state = self.state;
-        let target = self.locate(base)?;
-        let found = match &target {
-            Target::Symbol(id) => {
-                let owner = state.symbol(*id)?;
-                if owner.kind.has_parameters() {
-                    // It may be an Enum's member, under a property of the Enum's name.
-                    let resolution = dotted_names(whole).map(|names| state.resolve_value(&names, self.viewer));
-                    resolution.filter(|it| it.symbol().is_some_and(|symbol| symbol.kind == Kind::EnumMember))
-                } else {
-                    let resolution = state.select(owner, name, self.viewer, Namespace::Values);
-                    (state.profile.declared_variables || !matches!(resolution, Resolution::Unbound))
-                        .then_some(resolution)
-                }
-            }
+        let (state, target, names) = (self.state, self.locate(base)?, dotted_names(whole));
+        let qualified = match target {
+            Target::Symbol(owner) => self.qualified(state.symbol(owner)?, name, names.as_deref()),
             _ => None,
         };
-        match found {
+        match qualified {
             Some(resolution) => {
-                let written = dotted_names(whole).map_or_else(|| name.to_string(), |names| names.join("."));
+                let written = names.map_or_else(|| name.to_string(), |names| names.join("."));
                 state.symbol_target(state.required(resolution, &written)?, self.owner)
             }
             None => self.guarded(state.step(target, &Step::Member(name.clone()))?, name),
         }
+    }
+
+    /// What the symbol table says of `owner.name`. `None` leaves it to the owner's variables.
+    fn qualified(self, owner: &Symbol, name: &str, names: Option<&[&str]>) -> Option<Resolution<'a>> {
+        if owner.kind.has_parameters() {
+            // It may be an Enum's member, under a property of the Enum's name.
+            let resolution = self.state.resolve_value(names?, self.viewer);
+            return (resolution.symbol()?.kind == Kind::EnumMember).then_some(resolution);
+        }
+        let resolution = self.state.select(owner, name, self.viewer, Namespace::Values);
+        (self.state.profile.declared_variables || resolution != Resolution::Unbound).then_some(resolution)
     }
 
     /// Only a debugger reaches the Private fields of another class's object.
@@ -165,6 +154,13 @@ impl<'a> Observer<'a> {
     }
 }
 
+fn computed(result: Operand) -> Target {
+    Target::Value(match result {
+        Operand::Scalar(scalar) => scalar.into(),
+        Operand::Object(object) => object.map_or(Value::Nothing, |id| Value::Object(ObjectId(id))),
+    })
+}
+
 /// A written integer has no width of its own, so it finds a key of any width.
 fn matching_key(map: &Map, key: &Value) -> Value {
     let Value::Scalar(integer @ (Scalar::Integer(_) | Scalar::Long(_))) = key else { return key.clone() };
@@ -175,6 +171,10 @@ fn matching_key(map: &Map, key: &Value) -> Value {
 
 impl Host for Observer<'_> {
     type Error = Error;
+
+    fn ignores_case(&self) -> bool {
+        compares_text(self.state, self.viewer)
+    }
 
     fn reference(&mut self, reference: &Expr) -> Result<Option<Operand>> {
         if self.is_intrinsic(reference) {

@@ -260,6 +260,10 @@ impl Derivation<'_> {
 impl Host for Derivation<'_> {
     type Error = Error;
 
+    fn ignores_case(&self) -> bool {
+        self.symbol.kind == Kind::ConditionalConstant || compares_text(self.state, self.viewer)
+    }
+
     fn reference(&mut self, reference: &Expr) -> Result<Option<Operand>> {
         let Some(names) = dotted_names(reference) else {
             let is_intrinsic = matches!(reference, Expr::Index(function, _) if is_intrinsic_function(function));
@@ -277,6 +281,11 @@ impl Host for Derivation<'_> {
             }
         }
     }
+}
+
+/// Whether the viewer's `Option Compare` makes strings compare in any case.
+pub(super) fn compares_text(state: &State, viewer: Viewer) -> bool {
+    state.symbols.get(viewer.module).is_some_and(|module| module.directives().compare != Compare::Binary)
 }
 
 pub(super) fn is_intrinsic_function(callee: &Expr) -> bool {

@@ -110,31 +110,28 @@ impl Transaction<'_> {
         let is_unchanged = self.effect_count() == effects_before;
         let is_container = symbol.kind.is_module() || symbol.kind == Kind::Project;
         let is_whole = is_new || !is_container || unlisted == Unlisted::Go;
+        let inside = |listed: &HashSet<SymbolId>| Site {
+            parent: Some(&symbol),
+            order: is_whole.then_some(listed.len() as u32),
+            in_new_parent: is_new,
+        };
 
         let mut listed = HashSet::default();
-        for (order, member) in (0..).zip(members) {
-            let site = Site { parent: Some(&symbol), order: is_whole.then_some(order), in_new_parent: is_new };
-            let id = self.reconcile(site, member, unlisted)?;
-            if !listed.insert(id) {
-                return Err(error!(AlreadyDefined, "{} is declared twice", self.state.title(self.state.symbol(id)?)));
-            }
+        for member in members {
+            let id = self.reconcile(inside(&listed), member, unlisted)?;
+            ensure!(
+                listed.insert(id),
+                AlreadyDefined,
+                "{} is declared twice",
+                self.state.title(self.state.symbol(id)?)
+            );
         }
-        let count = listed.len() as u32;
-        if symbol.is(Modifiers::PREDECLARED) {
-            let instance = Declaration {
-                modifiers: Modifiers::AS_NEW,
-                ..Declaration::new(Kind::PredeclaredInstance, &*symbol.name)
-            };
-            let site = Site { parent: Some(&symbol), order: is_whole.then_some(count), in_new_parent: is_new };
-            listed.insert(self.put(site, Definition { range: symbol.range, ..instance.into() })?.0.id);
+        if symbol.kind == Kind::Class {
+            listed.extend(self.predeclare(inside(&listed), &symbol)?);
         }
         if is_whole && !is_new {
             self.prune(symbol.id, |member| listed.contains(&member.id) || member.implicit);
             self.move_implicit_last(symbol.id, listed.len() as u32);
-        } else if !symbol.is(Modifiers::PREDECLARED)
-            && let Some(instance) = self.state.member(symbol.id, &symbol.name, Kind::PredeclaredInstance).cloned()
-        {
-            self.remove(&instance);
         }
         // A procedure's variables are part of it.
         if symbol.kind.is_procedure() && is_unchanged && self.effect_count() > effects_before {
@@ -142,6 +139,19 @@ impl Transaction<'_> {
             self.record(Effect::Symbol(symbol.id, Some(Arc::new(Symbol { version, ..Symbol::clone(&symbol) }))));
         }
         Ok(symbol.id)
+    }
+
+    /// Gives a class its predeclared instance, or takes away one that it no longer asks for.
+    fn predeclare(&mut self, inside: Site, class: &Symbol) -> Result<Option<SymbolId>> {
+        const KIND: Kind = Kind::PredeclaredInstance;
+        if class.is(Modifiers::PREDECLARED) {
+            let instance = Declaration { modifiers: Modifiers::AS_NEW, ..Declaration::new(KIND, class.name.clone()) };
+            return Ok(Some(self.put(inside, Definition { range: class.range, ..instance.into() })?.0.id));
+        }
+        if let Some(instance) = self.state.member(class.id, &class.name, KIND).cloned() {
+            self.remove(&instance);
+        }
+        Ok(None)
     }
 
     /// Adds or replaces one symbol, and says whether it is new.

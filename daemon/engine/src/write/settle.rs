@@ -99,7 +99,7 @@ impl Transaction<'_> {
         if new.kind.is_module() {
             // A module's text changes with every edit, and nothing depends on it.
             let terms =
-                |module: &Symbol| (module.name.clone(), module.modifiers, module.visibility, module.directives().base);
+                |module: &Symbol| (module.name.clone(), module.modifiers, module.visibility, module.directives());
             if terms(old) != terms(new) {
                 for symbol in self.state.subtree(old) {
                     self.unsettled.symbols.push(symbol.id);

@@ -86,7 +86,7 @@ pub async fn assign(registry: &Registry, request: pb::AssignRequest) -> Result<p
         place.origin = place.origin.or(frame_origin(frame));
         block_in_place(|| store(&hosted, place, in_frame(frame, value)))?
     } else if can(&hosted, |runtime| runtime.assigns) {
-        name_steps(&state, &mut place)?;
+        translate(&state, &mut place)?;
         hosted.lock().control.distrust_captures();
         value_of(ask(registry, &hosted, frame, Kind::Assign(pb::AssignCallback { place: Some(place), value })).await?)?
     } else {
@@ -104,8 +104,11 @@ fn store(hosted: &Hosted, place: pb::Place, from: pb::Place) -> Result<Option<pb
     Ok(queries::answer(hosted, at, pb::GetValueRequest { place, ..Default::default() })?.0.value)
 }
 
-/// A runtime does not know the ids that the session gave its variables.
-fn name_steps(state: &State, place: &mut pb::Place) -> Result<()> {
+/// A runtime knows its modules by id, and their variables by name.
+fn translate(state: &State, place: &mut pb::Place) -> Result<()> {
+    if let Some(place::Origin::Scope(scope)) = &mut place.origin {
+        *scope = decode::scope(state, Some(scope.clone()))?.0.into();
+    }
     for step in &mut place.path {
         if let Some(step::Into::Symbol(variable)) = step.into {
             step.into = Some(step::Into::Member(state.symbol(SymbolId(variable))?.name.to_string()));
