@@ -1,0 +1,90 @@
+"""A hosted runtime, whose only copy of its state is in the daemon."""
+
+import pytest
+
+from stillframe import Client, NoDaemon, Refused, Target, from_value, operation
+from stillframe.runtime import Stream
+from stillframe.v1.definition_pb2 import SYMBOL_KIND_FUNCTION, SYMBOL_KIND_MODULE, Definition
+from stillframe.v1.runtime_pb2 import Hello
+from stillframe.v1.session_pb2 import PRESET_DYNAMIC, CreateSessionRequest, Profile
+from stillframe.v1.symbol_pb2 import DefineRequest
+
+
+class Hosted:
+    def __init__(self, target, client, mirror=False):
+        create = CreateSessionRequest(profile=Profile(preset=PRESET_DYNAMIC))
+        self.stream = Stream(Hello(create=create, mirror=mirror), target).start()
+        self.session = client.session(self.stream.session)
+        self.define()
+
+    def define(self):
+        self.module, self.function = self.stream.new_id(), self.stream.new_id()
+        function = Definition(name="f", kind=SYMBOL_KIND_FUNCTION, id=self.function)
+        module = Definition(name="app", kind=SYMBOL_KIND_MODULE, id=self.module, members=[function])
+        self.stream.apply(operation(DefineRequest(definition=module)))
+
+
+@pytest.fixture(params=[False])
+def hosted(daemon, request):
+    target = Target.from_home(daemon.home)
+    with Client(target) as client:
+        hosted = Hosted(target, client, mirror=request.param)
+        yield hosted
+        hosted.stream.close()
+
+
+def test_packed_operations(hosted):
+    stream = hosted.stream
+    outer, inner = stream.push(hosted.function), stream.push(hosted.function)
+    values = {"small": -5, "large": 2**70, "text": "größe", "flag": True, "list": [1.5, None]}
+    for name, value in values.items():
+        stream.store(outer, name, value)
+    stream.pop(inner)
+    stream.advance(outer, 7, 3)
+    stream.sync()
+    (frame,) = hosted.session.frames()
+    assert (frame.id, frame.location.line, frame.location.column) == (outer, 7, 3)
+    assert {it.name: from_value(it.value) for it in hosted.session.variables(frame)} == values
+
+
+def test_many_operations_travel_in_few_batches(hosted):
+    for count in range(200_000):
+        hosted.stream.store(hosted.module, "count", count)
+    hosted.stream.sync()
+    assert hosted.session.get("app.count") == 199_999
+    assert hosted.session.describe().revision < 20_000
+
+
+def test_the_timer_sends_what_nothing_else_does(hosted):
+    hosted.stream.push(hosted.function)
+    while not (frames := list(hosted.session.frames())):
+        pass
+    assert frames[0].path == "app.f"
+
+
+@pytest.mark.parametrize("hosted", [True], indirect=True)
+def test_a_rejection_names_the_operation_and_a_mirror_can_start_afresh(hosted):
+    stream = hosted.stream
+    stream.sync()
+    with stream.lock:
+        stream.store(hosted.module, "interned", 1)
+        stream.pop(hosted.module)
+    with pytest.raises(Refused) as refusal:
+        stream.sync()
+    assert (refusal.value.reason, refusal.value.operation) == ("FRAME_NOT_FOUND", 1)
+
+    stream.store(hosted.module, "never sent", 2)
+    stream.afresh()
+    hosted.define()
+    for name in "never sent", "interned", "new":
+        stream.store(hosted.module, name, name)
+    stream.sync()
+    assert [it.name == it.value.text for it in hosted.session.variables("app")] == [True] * 3
+
+
+def test_nothing_blocks_once_the_daemon_is_lost(hosted, daemon):
+    daemon.kill()
+    for count in range(200_000):
+        hosted.stream.store(hosted.module, "count", count)
+    with pytest.raises(NoDaemon):
+        hosted.stream.sync()
