@@ -26,3 +26,8 @@ pub use self::{
     options::Options,
     stream::Stream,
 };
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

@@ -1,0 +1,143 @@
+//! What the toy never does, from programs that call the helper directly.
+
+use std::thread::{self, JoinHandle};
+
+use stillframe_client::{
+    Target,
+    proto::*,
+    runtime::{Debugger, Description, Inspector, Options, Procedure, Source},
+};
+use stillframe_integration_tests::Daemon;
+
+use crate::ide::Ide;
+
+/// The least that an inspector can be. It shows each of these names once, then only `n`.
+struct Bare(Vec<&'static str>);
+
+impl Inspector for Bare {
+    type Scope = i64;
+    type Value = i64;
+
+    fn variables(&mut self, scope: &i64) -> Vec<(String, i64)> {
+        vec![(self.0.pop().unwrap_or("n").into(), *scope)]
+    }
+
+    fn describe(&mut self, value: &i64) -> Description {
+        Description::new("int", value.to_string())
+    }
+}
+
+/// Runs a program on a thread of its own, once the IDE has started it.
+async fn embed(daemon: &Daemon, program: impl FnOnce(&Debugger<i64>) + Send + 'static) -> (JoinHandle<()>, Ide) {
+    let options = Options { wait: true, target: Target::from_home(&daemon.home()).ok(), ..Default::default() };
+    let thread = thread::spawn(move || {
+        let debugger = Debugger::connect("bare", options);
+        program(&debugger);
+        debugger.close(0);
+    });
+    (thread, Ide::attach(daemon, "bare", "/app/main.x").await)
+}
+
+async fn finish(thread: JoinHandle<()>, mut ide: Ide) {
+    ide.resume(Motion::Continue).await;
+    assert_eq!(ide.end().await, Some(0));
+    thread.join().unwrap();
+}
+
+/// A source with one statement on each of five lines.
+fn source(debugger: &Debugger<i64>, path: &str, procedures: &[(&str, u32)]) -> Source {
+    let statements = Vec::from_iter((1..=5).map(|line| Range { line, ..Default::default() }));
+    let procedure = |&(name, line): &(&str, u32)| Procedure { name: name.into(), first_line: line, last_line: line };
+    debugger.source(path, "", &statements, procedures.iter().map(procedure))
+}
+
+fn run(debugger: &Debugger<i64>, source: &Source, name: Option<&str>, line: usize) {
+    let _frame = debugger.frame(source, name, 7);
+    debugger.at(source.sites[line - 1], &mut Bare(Vec::new())).unwrap();
+}
+
+#[tokio::test]
+async fn a_runtime_that_cannot_evaluate_refuses_conditions_and_assignments() {
+    let daemon = Daemon::start();
+    let (thread, mut ide) = embed(&daemon, |it| run(it, &source(it, "/app/main.x", &[]), None, 1)).await;
+    ide.break_at(&[1]).await;
+    ide.start().await;
+    ide.stop().await;
+    assert_eq!(ide.locals().await, "n = 7");
+    let breakpoint = ide.break_when(2, Trigger { condition: "n".into(), ..Default::default() }).await;
+    assert_eq!(ide.settled(breakpoint).await.message, "this runtime evaluates no expressions");
+    assert_eq!(ide.assign("n".into(), "1").await.unwrap_err().reason(), Some(Reason::NoRuntime));
+    finish(thread, ide).await;
+}
+
+#[tokio::test]
+async fn names_may_repeat_and_functions_need_not_be_listed() {
+    let daemon = Daemon::start();
+    let (thread, mut ide) = embed(&daemon, |debugger| {
+        let main = source(debugger, "/app/main.x", &[("f", 1), ("f", 2), ("", 3)]);
+        let other = source(debugger, "/lib/main.x", &[]);
+        run(debugger, &main, Some("f"), 1);
+        run(debugger, &main, Some(""), 3);
+        run(debugger, &other, Some("lambda"), 1);
+        debugger.at(main.sites[4], &mut Bare(Vec::new())).unwrap();
+    })
+    .await;
+    ide.break_at(&[1]).await;
+    ide.start().await;
+    assert_eq!(ide.stop().await, "main.f:1");
+    assert_eq!(ide.go(Motion::Next).await, "main.<anonymous>:3");
+    assert_eq!(ide.go(Motion::Next).await, "main (2).lambda:1");
+    assert_eq!(ide.go(Motion::Next).await, "main:5");
+    finish(thread, ide).await;
+}
+
+#[tokio::test]
+async fn a_source_that_is_given_again_keeps_its_breakpoints() {
+    let daemon = Daemon::start();
+    let (thread, mut ide) = embed(&daemon, |debugger| {
+        run(debugger, &source(debugger, "/app/main.x", &[("old", 2), ("kept", 3)]), Some("old"), 2);
+        let main = source(debugger, "/app/main.x", &[("new", 2), ("kept", 3)]);
+        run(debugger, &main, Some("new"), 2);
+        run(debugger, &main, Some("kept"), 3);
+    })
+    .await;
+    ide.break_at(&[2, 3]).await;
+    ide.start().await;
+    assert_eq!(ide.stop().await, "main.old:2");
+    assert_eq!(ide.go(Motion::Continue).await, "main.new:2");
+    assert_eq!(ide.go(Motion::Continue).await, "main.kept:3");
+    assert!(ide.session.describe().await.unwrap().gaps.is_empty());
+    finish(thread, ide).await;
+}
+
+#[tokio::test]
+async fn after_a_rejected_batch_the_stop_is_shown_afresh_and_breakpoints_still_hold() {
+    let daemon = Daemon::start();
+    let (thread, mut ide) = embed(&daemon, |debugger| {
+        let main = source(debugger, "/app/main.x", &[("f", 1)]);
+        let _task = debugger.task(1, "worker");
+        let _frame = debugger.frame(&main, Some("f"), 7);
+        // The daemon refuses a variable with no name.
+        let mut inspector = Bare(vec![""]);
+        main.sites.iter().for_each(|&site| debugger.at(site, &mut inspector).unwrap());
+    })
+    .await;
+    ide.break_at(&[1, 4]).await;
+    ide.start().await;
+    ide.wait_for_stop().await;
+    assert_eq!(ide.stop().await, "main.f:1");
+    assert_eq!(ide.locals().await, "n = 7");
+    assert_eq!(ide.session.describe().await.unwrap().gaps.len(), 1);
+    assert_eq!(ide.go(Motion::Continue).await, "main.f:4");
+    finish(thread, ide).await;
+}
+
+#[tokio::test]
+async fn it_can_be_called_from_async_code() {
+    let daemon = Daemon::start();
+    let options = Options { target: Target::from_home(&daemon.home()).ok(), ..Default::default() };
+    let debugger = Debugger::connect("inside", options);
+    run(&debugger, &source(&debugger, "/app/main.x", &[]), None, 1);
+    debugger.close(0);
+    assert_eq!(daemon.client().await.session("inside").describe().await.unwrap().symbols, 1);
+}
