@@ -169,6 +169,14 @@ def test_threads_have_names_and_their_own_frames_and_keep_their_ids(bench):
     assert editor.step("next")["threadId"] == threads["worker"]["id"]
 
 
+def test_the_main_thread_is_announced_before_the_first_stop(bench):
+    editor = bench.stop_at("pass  # here")
+    late = bench.attach()
+    late.wait_event("stopped")
+
+    assert late.events("thread") == [{"reason": "started", "threadId": editor.thread}]
+
+
 def test_a_stack_trace_comes_in_pages_whose_frames_keep_their_ids(bench):
     editor = bench.stop_at("""
         import sys

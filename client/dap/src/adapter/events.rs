@@ -41,6 +41,8 @@ impl Adapter {
 
         self.outbox.respond(ticket, Ok(json!({})));
         self.report_capabilities(&debuggee, &status).await;
+        // Editors list the threads at each stop, but Helix selects none until it has heard of one.
+        self.outbox.event("thread", json!({ "reason": "started", "threadId": Debuggee::MAIN_THREAD }));
         self.breakpoints.send(&debuggee).await.into_iter().for_each(|it| self.report_breakpoint(it));
         if let Err(failure) = self.configure().await {
             self.outbox.say(&failure.to_string());
