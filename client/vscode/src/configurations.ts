@@ -31,7 +31,9 @@ export const resolver: vscode.DebugConfigurationProvider = {
   /** F5 with no launch.json gives an empty configuration. */
   resolveDebugConfiguration(folder, given) {
     const isPython = vscode.window.activeTextEditor?.document.languageId === "python";
-    return given.request ? given : { ...given, ...(isPython ? currentPythonFile(folder) : ATTACH) };
+    const chosen = given.request ? given : { ...given, ...(isPython ? currentPythonFile(folder) : ATTACH) };
+    // The debug console would open over the terminal, and hide the program's prompts.
+    return chosen.console === "integratedTerminal" ? { internalConsoleOptions: "neverOpen", ...chosen } : chosen;
   },
 
   /** Returning nothing ends the start with no further message. */
@@ -56,6 +58,8 @@ async function report(error: unknown): Promise<void> {
   const message = error instanceof Error ? error.message : String(error);
   const actions = error instanceof MissingBinary ? ["Open Settings"] : [];
   if (await vscode.window.showErrorMessage(message, ...actions)) {
-    await vscode.commands.executeCommand("workbench.action.openSettings", "stillframe.path");
+    // The setting belongs to the machine that the binary runs on.
+    const command = vscode.env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
+    await vscode.commands.executeCommand(command, { query: "stillframe.path" });
   }
 }

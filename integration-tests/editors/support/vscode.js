@@ -1,0 +1,169 @@
+// Real VS Code with the packaged extension: code-server, in headless Chromium.
+
+import path from "node:path";
+import { chromium } from "playwright-core";
+
+import { PATIENCE_MS, Sandbox, eventually, inRepository } from "./sandbox.js";
+
+const SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "debug.toolBarLocation": "commandCenter",
+  "editor.minimap.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "json.schemaDownload.enable": false,
+  "remote.autoForwardPorts": false,
+  "telemetry.telemetryLevel": "off",
+  // Draws the terminal as text that can be read back.
+  "terminal.integrated.gpuAcceleration": "off",
+  "update.mode": "none",
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.enableExperiments": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+const SERVER_FLAGS = [
+  ["--bind-addr", "127.0.0.1:0"],
+  ["--auth", "none"],
+  ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"],
+  ["--disable-getting-started-override"],
+].flat();
+const BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+
+export class VsCode {
+  sandbox = new Sandbox();
+
+  async start() {
+    await this.sandbox.open();
+    const data = path.dirname(path.dirname(this.sandbox.write("data/User/settings.json", JSON.stringify(SETTINGS))));
+    // VS Code takes its PATH from a login shell.
+    this.sandbox.write(".profile", `PATH='${this.sandbox.env.PATH}'\n`);
+    const tools = inRepository(".tools/editors/bin");
+    // It needs the Node that was installed beside it.
+    const env = { PATH: [tools, this.sandbox.env.PATH].join(path.delimiter), EXTENSIONS_GALLERY: "{}" };
+    const folders = ["--user-data-dir", data, "--extensions-dir", path.join(data, "extensions")];
+    const server = (...flags) => this.sandbox.start("code-server", [...folders, ...flags], env);
+
+    await server("--install-extension", inRepository("client/vscode/stillframe.vsix")).succeeds();
+    [, this.url] = await server(...SERVER_FLAGS).says(/listening on (http:\S+)\s/);
+    const executablePath = (await this.sandbox.run("sh", ["-c", "command -v chromium"])).trim();
+    this.browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS, timeout: PATIENCE_MS });
+  }
+
+  async stop() {
+    await this.browser?.close();
+    await this.sandbox.close();
+  }
+
+  /** Opens a window on a new folder with these files, for one test. An object is written as JSON. */
+  async open(test, name, files) {
+    for (const [file, contents] of Object.entries(files)) {
+      this.sandbox.write(path.join(name, file), typeof contents === "string" ? contents : JSON.stringify(contents));
+    }
+    const page = await this.browser.newPage({ viewport: { width: 1280, height: 800 } });
+    page.setDefaultTimeout(PATIENCE_MS);
+    const window = new Window(page, path.join(this.sandbox.home, name));
+    test.after(async () => {
+      await window.screenshot(`${name}-end`);
+      await page.close();
+    });
+    await page.goto(`${this.url}?folder=${encodeURIComponent(window.folder)}`);
+    return window;
+  }
+}
+
+/** What a person does in the workbench. Each action waits until it shows. */
+class Window {
+  constructor(page, folder) {
+    this.page = page;
+    this.folder = folder;
+  }
+
+  /** Opens a file, and sets a breakpoint on the line with this text. */
+  async breakAt(file, text) {
+    await this.page.getByRole("treeitem", { name: file }).dblclick();
+    const line = this.page.locator(".view-line", { hasText: text });
+    await line.click();
+    const { y, height } = await line.boundingBox();
+    const { x, width } = await this.page.locator(".editor-instance .glyph-margin").boundingBox();
+    // The margin offers a breakpoint to a pointer that moves, but only once the extension has loaded.
+    await eventually(async () => {
+      await this.page.mouse.move(x + width * 4, y + height / 2);
+      await this.page.mouse.move(x + width / 2, y + height / 2);
+      await this.page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))");
+      return this.page.locator(".editor-instance .glyph-margin-widgets").innerHTML();
+    }, /codicon-debug-hint/);
+    await this.press("F9");
+    await this.page.locator(".editor-instance .codicon-debug-breakpoint").waitFor();
+  }
+
+  press(key) {
+    return this.page.keyboard.press(key);
+  }
+
+  async enter(text) {
+    await this.page.keyboard.type(text);
+    await this.press("Enter");
+  }
+
+  async stoppedAt(line) {
+    await this.page.locator(".debug-call-stack .line-number", { hasText: new RegExp(`^${line}:`) }).waitFor();
+    await this.page.locator(".debug-top-stack-frame-line").waitFor();
+  }
+
+  /** The row of the Variables view with this name, once its value holds this text. */
+  async variable(name, value) {
+    const row = this.page.locator(".debug-variables .monaco-list-row").filter({
+      has: this.page.locator(".name", { hasText: new RegExp(`^${name.replace(/\W/g, "\\$&")}( =)?\\s*$`) }),
+      hasText: value,
+    });
+    await row.waitFor();
+    return row;
+  }
+
+  async expand(name, value) {
+    await (await this.variable(name, value)).locator(".monaco-tl-twistie").click();
+  }
+
+  async change(name, from, to) {
+    await (await this.variable(name, from)).locator(".value").dblclick();
+    const input = this.page.locator(".debug-variables input");
+    await input.fill(to);
+    await input.press("Enter");
+    await this.variable(name, to);
+  }
+
+  /** Waits for text in the debug `console`, the `terminal`, a `notification` or the `picker`. */
+  async shows(where, text) {
+    const selector = {
+      console: ".repl .monaco-list-row",
+      terminal: ".xterm-rows",
+      notification: ".notification-list-item-message",
+      picker: ".quick-input-list .monaco-list-row",
+    }[where];
+    const found = this.page.locator(selector, { hasText: text }).first();
+    await found.waitFor();
+    return found;
+  }
+
+  /** Widens the side bar and folds the Watch view, so that every variable shows. */
+  async makeRoom() {
+    const { x, y, width } = await this.page.locator(".part.sidebar").boundingBox();
+    await this.page.mouse.move(x + width, y + 100);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x + width + 130, y + 100);
+    await this.page.mouse.up();
+    await this.page.getByRole("button", { name: "Watch Section" }).click();
+  }
+
+  async evaluate(expression) {
+    await this.page.locator(".repl-input-wrapper").click();
+    await this.page.keyboard.insertText(expression);
+    await this.press("Enter");
+  }
+
+  /** Leaves a picture in `.tools/screenshots`. */
+  screenshot(name) {
+    return this.page.screenshot({ path: inRepository(`.tools/screenshots/${name}.png`), animations: "disabled" });
+  }
+}

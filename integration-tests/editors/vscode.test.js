@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { after, before, test } from "node:test";
+
+import { SHIPPING_LINE, SHOP, documented } from "./support/sandbox.js";
+import { VsCode } from "./support/vscode.js";
+
+const [LAUNCH, ATTACH] = JSON.parse(documented("json")).configurations;
+const launchJson = (configuration) => ({ ".vscode/launch.json": { configurations: [configuration] } });
+
+const code = new VsCode();
+before(() => code.start());
+after(() => code.stop());
+
+test("breakpoint, step, expand an object, change a variable, and the program prints the change", async (t) => {
+  const window = await code.open(t, "shop", {
+    "shop.py": SHOP,
+    ...launchJson({ ...LAUNCH, name: "Stillframe", console: "internalConsole" }),
+  });
+  await window.breakAt("shop.py", "shipping = 12");
+  await window.press("F5");
+  await window.stoppedAt(SHIPPING_LINE);
+  await window.variable("subtotal", "82");
+  await window.makeRoom();
+  await window.evaluate("max(order.prices, key=order.prices.get)");
+  await window.shows("console", "'teapot'");
+
+  await window.press("F10");
+  await window.stoppedAt(SHIPPING_LINE + 1);
+  await window.variable("shipping", "5");
+  await window.expand("order", "Order");
+  await window.variable("customer", "'Ada'");
+  await window.expand("prices", "teapot");
+  await window.variable("['teapot']", "40");
+  await window.screenshot("vscode");
+
+  await window.change("shipping", "5", "1000");
+  await window.press("F5");
+  await window.shows("console", "Ada pays 1082");
+});
+
+test("F5 with no launch.json runs the current file in the terminal, where it can read input", async (t) => {
+  const window = await code.open(t, "greeting", { "greet.py": 'name = input("Who? ")\nprint("Hello,", name)\n' });
+  await window.breakAt("greet.py", "Hello");
+  await window.press("F5");
+  await window.shows("terminal", "Who?");
+  await window.page.locator(".xterm-screen").click();
+  await window.enter("Grace");
+  await window.stoppedAt(2);
+  await window.variable("name", "'Grace'");
+  await window.press("F5");
+  await window.shows("terminal", "Hello, Grace");
+});
+
+test("attach lists the sessions, and debugs the one that is picked", async (t) => {
+  const window = await code.open(t, "attach", { "shop.py": SHOP, ...launchJson(ATTACH) });
+  const file = path.join(window.folder, "shop.py");
+  const wanted = await code.sandbox.startWaiting("wanted", file);
+  const newer = await code.sandbox.startWaiting("newer", file);
+  await window.breakAt("shop.py", "shipping = 12");
+  await window.press("F5");
+  await window.shows("picker", "newer");
+  await (await window.shows("picker", "wanted")).click();
+  await window.stoppedAt(SHIPPING_LINE);
+  await window.change("subtotal", "82", "100");
+  await window.press("F5");
+  assert.match(await wanted.succeeds(), /Ada pays 105/);
+  assert.doesNotMatch(newer.output, /pays/);
+});
+
+test("any language takes breakpoints, and a missing binary is named with its cure", async (t) => {
+  const window = await code.open(t, "missing", {
+    "count.toy": "print 1\n",
+    ".vscode/settings.json": { "stillframe.path": "no-such-stillframe" },
+    ...launchJson(ATTACH),
+  });
+  await window.breakAt("count.toy", "print");
+  await window.press("F5");
+  const message = await window.shows("notification", "no-such-stillframe");
+  assert.equal(
+    await message.textContent(),
+    'The Stillframe binary "no-such-stillframe" was not found. ' +
+      'Install it, or give its full path in the setting "stillframe.path".',
+  );
+  await window.page.getByRole("button", { name: "Open Settings" }).click();
+  await window.page.locator('.settings-editor [data-key="stillframe.path"]').waitFor();
+});
