@@ -16,6 +16,7 @@ use crate::Sandbox;
 
 /// Turns a hang into a failure. No test waits this long when all is well.
 const PATIENCE: Duration = Duration::from_secs(120);
+const ANY_PORT: [&str; 2] = ["--listen", "127.0.0.1:0"];
 const LOG_FILE: &str = "daemon.log";
 
 /// A running `stillframe serve`, which ends on drop. It derefs to its [`Sandbox`], whose commands find it.
@@ -34,23 +35,34 @@ impl Daemon {
 
     /// The same, with more flags for `serve`.
     pub fn start_with(flags: &[&str]) -> Self {
-        Self::start_in(Sandbox::default(), |serve| serve.args(["--listen", "127.0.0.1:0"]).args(flags))
+        Self::start_in(Sandbox::default(), |serve| serve.args(ANY_PORT).args(flags))
     }
 
     /// Starts `serve` in a prepared sandbox. `configure` must say where it listens.
     pub fn start_in(sandbox: Sandbox, configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let log = File::create(sandbox.path().join(LOG_FILE)).expect("create the log");
-        let mut serve = sandbox.command(&["serve"]);
-        let mut child = configure(&mut serve).stdout(Stdio::piped()).stderr(log).spawn().expect("start the daemon");
-
-        let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
-        let (sender, lines) = mpsc::channel();
-        thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-
+        let (child, lines) = spawn(&sandbox, configure);
         let mut daemon = Self { child, lines, address: String::new(), sandbox };
-        let line = daemon.next_line().expect("the daemon ended before it was ready");
-        daemon.address = line.strip_prefix("Listening on ").expect("the first line says where it listens").into();
+        daemon.wait_until_ready();
         daemon
+    }
+
+    /// Ends it with no warning, as `kill -9` does.
+    pub fn kill(&mut self) {
+        // Both fail only if it has ended already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+
+    /// Kills it, and starts another with these flags on the same home folder.
+    pub fn restart(&mut self, flags: &[&str]) {
+        self.kill();
+        (self.child, self.lines) = spawn(&self.sandbox, |serve| serve.args(ANY_PORT).args(flags));
+        self.wait_until_ready();
+    }
+
+    fn wait_until_ready(&mut self) {
+        let line = self.next_line().expect("the daemon ended before it was ready");
+        self.address = line.strip_prefix("Listening on ").expect("the first line says where it listens").into();
     }
 
     /// Where it said that it listens.
@@ -92,6 +104,17 @@ impl Daemon {
     }
 }
 
+/// Starts `serve`, and relays the lines that it prints.
+fn spawn(sandbox: &Sandbox, configure: impl FnOnce(&mut Command) -> &mut Command) -> (Child, Receiver<String>) {
+    let log = File::create(sandbox.path().join(LOG_FILE)).expect("create the log");
+    let mut serve = sandbox.command(&["serve"]);
+    let mut child = configure(&mut serve).stdout(Stdio::piped()).stderr(log).spawn().expect("start the daemon");
+    let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
+    let (sender, lines) = mpsc::channel();
+    thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    (child, lines)
+}
+
 impl Deref for Daemon {
     type Target = Sandbox;
 
@@ -102,9 +125,7 @@ impl Deref for Daemon {
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        // Both fail only if it has ended already.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.kill();
         if thread::panicking() {
             eprintln!("The daemon's log:\n{}", self.log());
         }

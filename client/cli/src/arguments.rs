@@ -31,6 +31,8 @@ pub enum Command {
     Sessions,
     /// Create or update a session from VBA source
     Load(Load),
+    /// Make a session of an exported file. It keeps its name unless --session gives another
+    Import { file: PathBuf },
     #[command(flatten)]
     InSession(SessionCommand),
     /// Run the debug adapter for an editor, on standard input and output
@@ -45,6 +47,19 @@ pub enum SessionCommand {
     Reset,
     /// Delete a session
     Close,
+    /// Write a session, with its sources and history, to one file
+    Export {
+        file: PathBuf,
+        #[command(flatten)]
+        at: At,
+    },
+    /// Copy a session
+    Fork {
+        /// The copy's name
+        name: String,
+        #[command(flatten)]
+        at: At,
+    },
     /// List the main project's modules and classes
     Modules,
     /// List a module's declarations
@@ -113,6 +128,13 @@ pub struct Load {
     /// The files' encoding, such as shift_jis [default: detected]
     #[arg(long, value_name = "LABEL")]
     pub encoding: Option<String>,
+}
+
+#[derive(Args)]
+pub struct At {
+    /// Take the session as it stood at this revision
+    #[arg(long, value_name = "N")]
+    pub revision: Option<u64>,
 }
 
 #[derive(Args)]

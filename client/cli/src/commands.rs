@@ -1,5 +1,6 @@
 //! Takes each command to the function that answers it.
 
+mod copies;
 mod daemon;
 mod heap;
 mod load;
@@ -29,6 +30,7 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
         Command::Token => daemon::token()?,
         Command::Sessions => sessions::list(&Client::connect().await?).await?,
         Command::Load(arguments) => load::load(&Client::connect().await?, session, arguments).await?,
+        Command::Import { file } => copies::import(&Client::connect().await?, session, &file).await?,
         Command::InSession(command) => in_session(&Client::connect().await?, session, command).await?,
         Command::Completions { shell } => completions(shell),
     };
@@ -41,6 +43,8 @@ async fn in_session(client: &Client, key: Option<&str>, command: SessionCommand)
     match command {
         SessionCommand::Reset => sessions::reset(session, &chosen).await,
         SessionCommand::Close => sessions::close(session, &chosen).await,
+        SessionCommand::Export { file, at } => copies::export(client, &chosen, at.revision, &file).await,
+        SessionCommand::Fork { name, at } => copies::fork(client, &chosen, at.revision, name).await,
         SessionCommand::Modules => symbols::modules(session).await,
         SessionCommand::Members { module } => symbols::members(session, &module).await,
         SessionCommand::Resolve { name, context, origin } => {

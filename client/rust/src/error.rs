@@ -19,6 +19,8 @@ pub enum Error {
     BadToken,
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
+    #[error("cannot write the export: {0}")]
+    Unwritable(io::Error),
     #[error("{}", sentence(.0))]
     Status(Status),
 }

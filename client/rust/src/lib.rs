@@ -15,6 +15,7 @@
 //! # }
 //! ```
 
+mod archive;
 mod client;
 mod error;
 mod literal;

@@ -66,6 +66,7 @@ session_rpcs! {
         close_session(CloseSessionRequest) -> CloseSessionResponse;
         grant_writer(GrantWriterRequest) -> GrantWriterResponse;
         apply(ApplyRequest) -> ApplyResponse;
+        fork_session(ForkSessionRequest) -> ForkSessionResponse;
     }
     symbol_service_client::SymbolServiceClient<_> {
         define(DefineRequest) -> DefineResponse;

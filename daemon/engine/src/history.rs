@@ -20,10 +20,10 @@ pub struct Commit {
     pub effects: Vec<Effect>,
     /// A mirror started afresh here, so what came just before is missing.
     pub gap: bool,
-    /// The inverse of each effect.
-    pub(crate) inverses: Vec<Effect>,
     /// For each operation, how many effects came before it.
-    pub(crate) steps: Vec<usize>,
+    pub steps: Vec<usize>,
+    /// The inverse of each effect, once it has been applied.
+    pub(crate) inverses: Vec<Effect>,
 }
 
 /// The latest commits, as many as fit a budget. A clone takes constant time.
@@ -33,16 +33,23 @@ pub struct History {
     commits: Vector<(Arc<Commit>, u64)>,
     gaps: Vector<u64>,
     bytes: u64,
+    dropped_bytes: u64,
 }
 
 impl Commit {
-    /// Takes the state from the revision before to this one. It runs no rules. `None` means the wrong state.
-    pub fn replay(&self, state: &mut State) -> Option<()> {
-        for effect in &self.effects {
-            state.apply(effect.clone())?;
+    pub fn new(revision: u64, effects: Vec<Effect>, steps: Vec<usize>, gap: bool) -> Self {
+        Self { revision, effects, gap, steps, inverses: Vec::new() }
+    }
+
+    /// Takes a state from the revision before to this one, and returns the inverses. It runs no rules.
+    /// `None` means that the commit was not made for this state, which is then of no further use.
+    pub fn replay(&self, state: &mut State) -> Option<Vec<Effect>> {
+        let is_next = Some(self.revision) == state.revision.checked_add(1) && self.revision < u64::MAX / 2;
+        if !is_next || self.steps.iter().any(|step| *step > self.effects.len()) {
+            return None;
         }
         state.revision = self.revision;
-        Some(())
+        self.effects.iter().map(|effect| state.admits(effect).then(|| state.apply(effect.clone()))?).collect()
     }
 }
 
@@ -54,6 +61,20 @@ impl History {
     /// The revisions of the kept commits that follow a gap.
     pub fn gaps(&self) -> impl Iterator<Item = u64> {
         self.gaps.iter().copied()
+    }
+
+    /// The weight of all the commits that no longer fit.
+    pub fn dropped_bytes(&self) -> u64 {
+        self.dropped_bytes
+    }
+
+    /// Forgets the commits after a revision.
+    pub(crate) fn truncate(&mut self, revision: u64) {
+        while let Some((_, weight)) = self.commits.back().filter(|(commit, _)| commit.revision > revision) {
+            self.bytes -= weight;
+            self.commits.pop_back();
+        }
+        self.gaps.retain(|gap| *gap <= revision);
     }
 
     pub(crate) fn oldest_revision(&self, present: &State) -> u64 {
@@ -71,6 +92,7 @@ impl History {
             && let Some((oldest, weight)) = self.commits.pop_front()
         {
             self.bytes -= weight;
+            self.dropped_bytes += weight;
             if oldest.gap {
                 self.gaps.pop_front();
             }

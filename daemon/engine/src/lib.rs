@@ -20,7 +20,7 @@ mod write;
 pub use error::{Error, Reason, Result};
 pub use history::{Commit, History, Position};
 pub use model::*;
-pub use session::{Session, Snapshot};
+pub use session::Session;
 pub use state::{Effect, State};
 pub use view::*;
 pub use write::*;

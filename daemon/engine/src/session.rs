@@ -1,23 +1,29 @@
 use crate::*;
 
-/// A state, its history and its limits.
-#[derive(Debug)]
+/// A state, its history and its limits. A clone takes constant time, and can be read while the original moves on.
+#[derive(Clone, Debug)]
 pub struct Session {
     pub(crate) state: State,
     pub(crate) history: History,
     pub(crate) limits: Limits,
 }
 
-/// A session as it stood, to be read at leisure while it moves on. Taking one costs constant time.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    state: State,
-    history: History,
-}
-
 impl Session {
     pub fn new(profile: Profile, settings: Settings, limits: Limits) -> Self {
-        Self { state: State::new(profile, settings), history: History::default(), limits }
+        Self::starting_from(State::new(profile, settings), limits)
+    }
+
+    /// A session with no history yet.
+    pub fn starting_from(state: State, limits: Limits) -> Self {
+        Self { state, history: History::default(), limits }
+    }
+
+    /// Applies a commit that was stored. After `None`, the session is of no further use.
+    pub fn replay(&mut self, mut commit: Commit) -> Option<()> {
+        commit.inverses = commit.replay(&mut self.state)?;
+        let contents = commit.effects.iter().chain(&commit.inverses).map(Effect::weight).sum();
+        self.history.push(commit, contents, self.limits.history_bytes);
+        Some(())
     }
 
     pub fn state(&self) -> &State {
@@ -33,8 +39,16 @@ impl Session {
         self.history.oldest_revision(&self.state)
     }
 
-    pub fn snapshot(&self) -> Snapshot {
-        Snapshot { state: self.state.clone(), history: self.history.clone() }
+    /// The state at a position in its history.
+    pub fn state_at(&self, position: Position) -> Result<State> {
+        self.history.rewind(self.state.clone(), position)
+    }
+
+    /// The session as it was at a revision, with the history that it had by then.
+    pub fn until(mut self, revision: u64) -> Result<Self> {
+        self.state = self.state_at(Position { revision, step: None })?;
+        self.history.truncate(revision);
+        Ok(self)
     }
 
     /// Whether this batch is a retry of one that was accepted.
@@ -46,15 +60,5 @@ impl Session {
     /// Starts a batch. Dropping the transaction undoes it.
     pub fn begin(&mut self, batch: Batch) -> Result<Transaction<'_>> {
         Transaction::begin(self, batch)
-    }
-}
-
-impl Snapshot {
-    /// The state at a position, or as it stood.
-    pub fn at(self, position: Option<Position>) -> Result<State> {
-        match position {
-            Some(position) => self.history.rewind(self.state, position),
-            None => Ok(self.state),
-        }
     }
 }

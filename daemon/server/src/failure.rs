@@ -25,6 +25,11 @@ impl Failure {
         Self { reason, message: message.into(), operation: None }
     }
 
+    pub fn storage(cause: crate::journal::Error) -> Self {
+        tracing::error!(%cause, "cannot write the journal");
+        Self::new(Reason::StorageFailed, format!("nothing was changed, as the journal cannot be written: {cause}"))
+    }
+
     pub fn bad_request(message: impl Into<String>) -> Self {
         Self::new(Reason::BadRequest, message)
     }
@@ -52,6 +57,8 @@ fn code(reason: Reason) -> Code {
         | UnboundName => Code::NotFound,
         DebuggerNotFound => Code::NotFound,
         NoRuntime | RuntimeError => Code::FailedPrecondition,
+        StorageFailed | Recovering => Code::Unavailable,
+        Damaged => Code::DataLoss,
         RuntimeTimeout => Code::DeadlineExceeded,
         NameTaken | AlreadyDefined => Code::AlreadyExists,
         RevisionMismatch | OutOfSequence => Code::Aborted,

@@ -1,54 +1,78 @@
-//! One session as the daemon holds it. Nothing waits on the network while it has the session's lock.
+//! One session in memory. Nothing waits on the network while it has the session's lock.
 
-use std::{collections::HashMap, time::SystemTime};
+use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::{Mutex, MutexGuard};
 use stillframe_engine::{Batch, Position, Session, State, Transaction, WriterId};
 use stillframe_proto as pb;
 use tokio::task::block_in_place;
-use uuid::Uuid;
 
-use crate::{debug::Control, encode, failure::Result};
+use crate::{
+    debug::Control,
+    encode,
+    failure::{Failure, Result},
+    journal::{self, Database, Record},
+};
 
 pub struct Hosted {
-    pub id: Uuid,
-    pub name: String,
-    /// Counts sessions from 1, in the order of creation.
-    pub serial: u64,
-    pub created: SystemTime,
+    pub record: Record,
     live: Mutex<Live>,
 }
 
 pub struct Live {
     pub session: Session,
     pub control: Control,
+    /// `None` for an ephemeral session, and for one that was closed.
+    pub journal: Option<Journal>,
     /// Each writer's latest sequence number and answer, for a retry.
     pub answers: HashMap<WriterId, (u64, pb::ApplyResponse)>,
 }
 
+/// Where a session is stored.
+#[derive(Clone)]
+pub struct Journal {
+    pub database: Arc<Database>,
+    pub serial: u64,
+    /// How much of what history has dropped is gone from the database too.
+    pub pruned_bytes: u64,
+}
+
+/// A lock may be held for long, so other tasks are moved off a thread that has to wait for it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.try_lock().unwrap_or_else(|| block_in_place(|| mutex.lock()))
+}
+
 impl Hosted {
-    pub fn new(name: String, serial: u64, session: Session) -> Self {
-        let live = Mutex::new(Live { session, control: Control::default(), answers: HashMap::new() });
-        Self { id: Uuid::new_v4(), name, serial, created: SystemTime::now(), live }
+    pub fn new(record: Record, session: Session, journal: Option<Journal>) -> Self {
+        let control = Control::of(session.state());
+        Self { record, live: Mutex::new(Live { session, control, journal, answers: HashMap::new() }) }
     }
 
-    /// A long batch may hold the lock, so other tasks are moved off a thread that has to wait for it.
     pub fn lock(&self) -> MutexGuard<'_, Live> {
-        self.live.try_lock().unwrap_or_else(|| block_in_place(|| self.live.lock()))
+        lock(&self.live)
     }
 
     /// The present, or a position in the past. It is read outside the lock, so no reader holds up a writer.
     pub fn view(&self, at: Option<pb::Position>) -> Result<State> {
-        let snapshot = self.lock().session.snapshot();
-        Ok(match at {
-            None => snapshot.at(None),
-            Some(pb::Position { revision, step }) => block_in_place(|| snapshot.at(Some(Position { revision, step }))),
-        }?)
+        let Some(pb::Position { revision, step }) = at else { return Ok(self.lock().session.state().clone()) };
+        let session = self.lock().session.clone();
+        Ok(block_in_place(|| session.state_at(Position { revision, step }))?)
+    }
+
+    /// The session with its history, now or as it was at a revision.
+    pub fn copy(&self, revision: Option<u64>) -> Result<Session> {
+        let session = self.lock().session.clone();
+        Ok(if let Some(revision) = revision { session.until(revision)? } else { session })
+    }
+
+    pub fn describe(&self) -> pb::Session {
+        let live = self.lock();
+        pb::Session { ephemeral: live.journal.is_none(), ..encode::session(&self.record, Some(&live.session)) }
     }
 }
 
 impl Live {
-    /// Every write to a session comes through here.
+    /// Every write to a session comes through here. No one sees it, its caller included, until it is stored.
     pub fn transact<T>(
         &mut self,
         batch: Batch,
@@ -56,7 +80,10 @@ impl Live {
     ) -> Result<(T, pb::Receipt)> {
         let mut transaction = self.session.begin(batch)?;
         let answer = work(&mut transaction)?;
-        let receipt = transaction.commit()?;
+        let receipt = transaction.commit_if(|commit, state| {
+            let Some(Journal { database, serial, .. }) = &self.journal else { return Ok(()) };
+            database.append(*serial, &journal::commit_block(commit, state)).map_err(Failure::storage)
+        })?;
         if receipt.changed_symbols && !batch.dry_run {
             self.control.symbols_changed(self.session.state());
         }

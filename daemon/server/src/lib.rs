@@ -10,12 +10,14 @@ mod decode;
 mod encode;
 mod failure;
 mod hosted;
+mod journal;
 mod operations;
 mod paging;
 mod queries;
 mod registry;
 mod services;
 mod sessions;
+mod transfer;
 mod vocabulary;
 
 pub use daemon::{Daemon, Options, StartError};

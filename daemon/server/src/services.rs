@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{batch, debug, queries, registry::Registry, sessions};
+use crate::{batch, debug, queries, registry::Registry, sessions, transfer};
 
 #[derive(Clone)]
 pub struct Services {
@@ -68,6 +68,24 @@ service! {
     close_session(CloseSessionRequest) -> CloseSessionResponse = blocking sessions::close;
     grant_writer(GrantWriterRequest) -> GrantWriterResponse = blocking sessions::grant_writer;
     apply(ApplyRequest) -> ApplyResponse = blocking batch::apply;
+    fork_session(ForkSessionRequest) -> ForkSessionResponse = blocking sessions::fork;
+    {
+        type ExportSessionStream = ReceiverStream<Result<pb::ExportSessionResponse, Status>>;
+
+        async fn export_session(
+            &self,
+            request: Request<pb::ExportSessionRequest>,
+        ) -> Result<Response<Self::ExportSessionStream>, Status> {
+            Ok(Response::new(transfer::export(&self.registry, request.into_inner())?))
+        }
+
+        async fn import_session(
+            &self,
+            request: Request<Streaming<pb::ImportSessionRequest>>,
+        ) -> Result<Response<pb::ImportSessionResponse>, Status> {
+            transfer::import(&self.registry, request.into_inner()).await.map(Response::new)
+        }
+    }
 }
 
 service! {

@@ -46,7 +46,9 @@ pub async fn list(client: &Client) -> Result<Answer, Failure> {
         let proto::Session { name, id, revision, symbols, frames, objects, .. } = session;
         [name.clone(), id.clone(), revision.to_string(), symbols.to_string(), frames.to_string(), objects.to_string()]
     });
-    let lines = if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
+    let mut lines = if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
+    let damaged = sessions.iter().filter(|session| !session.damage.is_empty());
+    lines.extend(damaged.map(|session| format!("Session {} is set aside, as {}.", label(session), session.damage)));
     Ok(Answer::new(lines, Value::from_iter(sessions.iter().map(session_json))))
 }
 
@@ -62,11 +64,11 @@ pub async fn close(session: &Session, chosen: &proto::Session) -> Result<Answer,
 }
 
 /// What to give `--session` to reach it.
-fn label(session: &proto::Session) -> &str {
+pub fn label(session: &proto::Session) -> &str {
     if session.name.is_empty() { &session.id } else { &session.name }
 }
 
-fn session_json(session: &proto::Session) -> Value {
+pub fn session_json(session: &proto::Session) -> Value {
     json!({
         "id": session.id,
         "name": session.name,
@@ -77,5 +79,7 @@ fn session_json(session: &proto::Session) -> Value {
         "objects": session.objects,
         "bytes": session.bytes,
         "mirrored": session.mirrored,
+        "ephemeral": session.ephemeral,
+        "damage": Some(&session.damage).filter(|damage| !damage.is_empty()),
     })
 }

@@ -77,7 +77,7 @@ impl Compound {
         self.stored.get(&offset).cloned().unwrap_or_else(|| self.part_shape(offset).initial())
     }
 
-    pub(crate) fn set(&mut self, offset: u64, value: Value) {
+    pub fn set(&mut self, offset: u64, value: Value) {
         let old = if value == self.part_shape(offset).initial() {
             self.stored.remove(&offset)
         } else {
@@ -98,7 +98,8 @@ impl Compound {
         Some(old)
     }
 
-    pub(crate) fn stored(&self) -> impl Iterator<Item = (u64, &Value)> {
+    /// The parts that differ from their initial values, by offset.
+    pub fn stored(&self) -> impl ExactSizeIterator<Item = (u64, &Value)> {
         self.stored.iter().map(|(offset, value)| (*offset, value))
     }
 

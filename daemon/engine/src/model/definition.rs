@@ -23,7 +23,7 @@ pub struct Declaration {
     pub modifiers: Modifiers,
     pub declared_type: Option<DeclaredType>,
     /// A constant's expression, or an Optional parameter's default.
-    pub value: Option<Box<Expr>>,
+    pub value: Option<Box<Formula>>,
     pub header: Option<Box<Header>>,
 }
 
@@ -34,7 +34,7 @@ impl Declaration {
     }
 
     pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        self.declared_type.iter().flat_map(DeclaredType::expressions).chain(self.value.as_deref())
+        self.declared_type.iter().flat_map(DeclaredType::formulas).chain(self.value.as_deref()).map(|formula| &formula.expression)
     }
 }
 
@@ -179,7 +179,7 @@ pub struct DeclaredType {
     /// Some for an array, with none inside for a dynamic one.
     pub dimensions: Option<Box<[Dimension]>>,
     /// The `n` of `String * n`.
-    pub length: Option<Box<Expr>>,
+    pub length: Option<Box<Formula>>,
 }
 
 impl DeclaredType {
@@ -187,7 +187,7 @@ impl DeclaredType {
         self.dimensions.as_ref().is_some_and(|dimensions| !dimensions.is_empty())
     }
 
-    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+    fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let bounds = self.dimensions.iter().flatten().flat_map(|bounds| bounds.lower.iter().chain([&bounds.upper]));
         bounds.chain(self.length.as_deref())
     }
@@ -195,8 +195,29 @@ impl DeclaredType {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dimension {
-    pub lower: Option<Expr>,
-    pub upper: Expr,
+    pub lower: Option<Formula>,
+    pub upper: Formula,
+}
+
+/// An expression in a declaration, with the text that it is stored as. It dereferences to the expression.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Formula {
+    pub text: ArcStr,
+    pub expression: Expr,
+}
+
+impl Formula {
+    pub fn parse(text: &str) -> crate::Result<Self> {
+        Ok(Self { expression: stillframe_expr::parse(text)?, text: text.into() })
+    }
+}
+
+impl std::ops::Deref for Formula {
+    type Target = Expr;
+
+    fn deref(&self) -> &Expr {
+        &self.expression
+    }
 }
 
 /// What only a module, class or project declares.

@@ -19,7 +19,7 @@ pub struct Frame {
     pub receiver: Option<Value>,
     pub environment: Option<ObjectId>,
     /// Sorted by symbol id. A result is the local whose symbol is the procedure.
-    pub(crate) locals: Vec<Local>,
+    pub locals: Vec<Local>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -24,6 +24,10 @@ impl Map {
         self.entries.values()
     }
 
+    pub fn with_tickets(&self) -> impl ExactSizeIterator<Item = (&u64, &Entry)> {
+        self.entries.iter()
+    }
+
     pub(crate) fn ticket(&self, key: &Value) -> Option<u64> {
         let hash = digest(key);
         let mut candidates = self.tickets_by_key.range((hash, 0)..=(hash, u64::MAX)).map(|(_, ticket)| *ticket);
@@ -31,7 +35,7 @@ impl Map {
     }
 
     pub(crate) fn next_ticket(&self) -> u64 {
-        self.entries.get_max().map_or(0, |(last, _)| last + 1)
+        self.entries.get_max().map_or(0, |(last, _)| last.saturating_add(1))
     }
 
     pub(crate) fn get(&self, key: &Value) -> Option<&Value> {
@@ -42,7 +46,7 @@ impl Map {
         Some(&mut self.entries.get_mut(&self.ticket(key)?)?.value)
     }
 
-    pub(crate) fn swap(&mut self, ticket: u64, entry: Option<Entry>) -> Option<Entry> {
+    pub fn swap(&mut self, ticket: u64, entry: Option<Entry>) -> Option<Entry> {
         let old = self.entries.remove(&ticket);
         if let Some(old) = &old {
             self.tickets_by_key.remove(&(digest(&old.key), ticket));

@@ -2,6 +2,8 @@ use imbl::Vector;
 
 use super::*;
 
+pub type List = Vector<Value>;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
     /// Its class, or an environment's procedure.
@@ -11,14 +13,14 @@ pub struct Object {
     pub life: Life,
     pub contents: Contents,
     /// Sorted by id. A declared field that is absent has its initial value, so a class can grow at no cost.
-    pub(crate) fields: Vec<(SymbolId, Value)>,
+    pub fields: Vec<(SymbolId, Value)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Contents {
     /// Only fields.
     Instance,
-    List(Box<Vector<Value>>),
+    List(Box<List>),
     Map(Box<Map>),
     Sketch(Box<Sketch>),
     Environment {

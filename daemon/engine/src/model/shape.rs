@@ -126,7 +126,7 @@ impl Shape {
         matches!(self, Self::Variant | Self::Object | Self::Class(..) | Self::Foreign(_))
     }
 
-    pub(crate) fn depth(&self) -> usize {
+    pub fn depth(&self) -> usize {
         match self {
             Self::Record(record) => record.depth,
             Self::Array(array) => 1 + array.element.depth(),

@@ -13,10 +13,15 @@ impl State {
     /// `None` means that the effect was not made for this state, which is then of no further use.
     pub fn apply(&mut self, effect: Effect) -> Option<Effect> {
         effect.held(&mut |object| self.heap.count_reference(object, 1));
+        let inverse = self.apply_uncounted(effect)?;
+        inverse.held(&mut |object| self.heap.count_reference(object, -1));
+        Some(inverse)
+    }
+
+    pub(super) fn apply_uncounted(&mut self, effect: Effect) -> Option<Effect> {
         let added = self.cell_weight(&effect).map_or_else(|| effect.weight() as i64, |before| -before);
         let inverse = self.swap(effect)?;
         let removed = self.cell_weight(&inverse).map_or_else(|| inverse.weight() as i64, |after| -after);
-        inverse.held(&mut |object| self.heap.count_reference(object, -1));
         self.bytes = self.bytes.saturating_add_signed(added - removed);
         Some(inverse)
     }

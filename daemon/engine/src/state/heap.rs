@@ -29,6 +29,10 @@ impl Heap {
         self.objects.from(start.0).map(|(id, object)| (ObjectId(id), object.as_ref()))
     }
 
+    pub(super) fn shared(&self) -> impl Iterator<Item = (ObjectId, &Arc<Object>)> {
+        self.objects.from(0).map(|(id, object)| (ObjectId(id), object))
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
         self.objects(ObjectId::MIN).map(|(id, _)| id)
     }

@@ -4,6 +4,7 @@ mod apply;
 mod effect;
 mod heap;
 mod id_map;
+mod restore;
 mod symbol_table;
 
 use std::sync::Arc;

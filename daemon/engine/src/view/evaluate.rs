@@ -80,8 +80,8 @@ impl<'a> Observer<'a> {
         let is_me = state.profile.tiered_lookup && state.profile.same_name(name, "Me");
         let me = || frame.receiver.clone().filter(|_| is_me).map(|receiver| Ok(Target::Value(receiver)));
         state.local_named(id, name).or_else(me).or_else(|| {
-            let mut environments = std::iter::successors(frame.environment, |id| state.heap.get(*id)?.parent());
-            environments.find_map(|id| {
+            let environments = std::iter::successors(frame.environment, |id| state.heap.get(*id)?.parent());
+            environments.take(state.heap.count()).find_map(|id| {
                 let environment = state.heap.get(id)?;
                 let variable = state.named(environment.symbol, name).find(|it| environment.field(it.id).is_some())?;
                 Some(state.slot(Cell::Field(id, variable.id).into()).map(Target::Slot))

@@ -83,7 +83,12 @@ impl<'a> Transaction<'a> {
         self.check_memory()
     }
 
-    pub fn commit(mut self) -> Result<Receipt> {
+    pub fn commit(self) -> Result<Receipt> {
+        self.commit_if(|_, _| Ok(()))
+    }
+
+    /// Shows the commit, and the state after it, to whoever must store it first. If that fails, so does the batch.
+    pub fn commit_if<E: From<Error>>(mut self, store: impl FnOnce(&Commit, &State) -> Result<(), E>) -> Result<Receipt, E> {
         self.settle();
         self.reap();
         self.check_memory()?;
@@ -94,10 +99,11 @@ impl<'a> Transaction<'a> {
             _ => false,
         });
         if !self.commit.effects.is_empty() {
-            ensure!(self.may_write, Mirrored, "the session mirrors a runtime, and only that can change it");
+            self.check_writer()?;
             if !self.batch.dry_run {
-                self.state.revision += 1;
-                self.commit.revision = self.state.revision;
+                self.commit.revision = self.state.revision + 1;
+                store(&self.commit, self.state)?;
+                self.state.revision = self.commit.revision;
                 // What the batch removed is what it wrote, less what the state gained.
                 let removed = (self.written + self.bytes_before).saturating_sub(self.state.bytes);
                 self.history.push(take(&mut self.commit), self.written + removed, self.limits.history_bytes);
@@ -155,6 +161,11 @@ impl<'a> Transaction<'a> {
                 Some(Writer { sequence: self.batch.sequence, ..self.writer }),
             ));
         }
+    }
+
+    fn check_writer(&self) -> Result<()> {
+        ensure!(self.may_write, Mirrored, "the session mirrors a runtime, and only that can change it");
+        Ok(())
     }
 
     /// Once true it stays so, and the batch fails.

@@ -202,10 +202,10 @@ proptest! {
         }
         for then in states.iter().step_by(5) {
             let position = Position { revision: then.revision(), step: None };
-            prop_assert!(session.snapshot().at(Some(position)).unwrap() == *then);
+            prop_assert!(session.state_at(position).unwrap() == *then);
         }
         let mut replayed = crate::support::session(profile).state().clone();
-        session.history().commits().for_each(|commit| commit.replay(&mut replayed).unwrap());
+        session.history().commits().for_each(|commit| _ = commit.replay(&mut replayed).unwrap());
         prop_assert!(replayed == *session.state());
     }
 

@@ -26,13 +26,13 @@ pub fn symbol(kind: Kind, name: &str, members: impl IntoIterator<Item = Definiti
 /// `Public name(upper) As type_name`.
 pub fn typed(kind: Kind, name: &str, type_name: &str, upper: Option<&str>) -> Definition {
     let dimensions =
-        upper.map(|upper| [Dimension { lower: None, upper: stillframe_expr::parse(upper).unwrap() }].into());
+        upper.map(|upper| [Dimension { lower: None, upper: Formula::parse(upper).unwrap() }].into());
     let declared_type = Some(DeclaredType { name: type_name.into(), dimensions, length: None });
     Declaration { declared_type, access: Some(Access::Public), ..Declaration::new(kind, name) }.into()
 }
 
 pub fn valued(kind: Kind, name: &str, expression: &str) -> Definition {
-    let value = Some(Box::new(stillframe_expr::parse(expression).unwrap()));
+    let value = Some(Box::new(Formula::parse(expression).unwrap()));
     Declaration { value, access: Some(Access::Public), ..Declaration::new(kind, name) }.into()
 }
 

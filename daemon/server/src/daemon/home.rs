@@ -3,7 +3,7 @@
 use std::{
     fs::{self, DirBuilder, File, TryLockError},
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use stillframe_proto::home::Home;
@@ -40,6 +40,10 @@ impl ClaimedHome {
             _ => token::generate().and_then(|token| self.write(&file, &token).map(|()| token)),
         };
         token.map_err(StartError::io(format_args!("use {}", file.display())))
+    }
+
+    pub fn journal_file(&self) -> PathBuf {
+        self.home.0.join("sessions.db")
     }
 
     pub fn publish(&self, address: &str) -> Result<(), StartError> {

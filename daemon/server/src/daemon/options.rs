@@ -4,7 +4,7 @@ use clap::builder::BoolishValueParser;
 use stillframe_engine::Limits;
 use stillframe_proto::home::DEFAULT_ADDRESS;
 
-use crate::debug::Patience;
+use crate::{debug::Patience, journal::Durability, registry::Retention};
 
 /// The flags of `stillframe serve`.
 #[derive(Clone, clap::Args)]
@@ -13,9 +13,21 @@ pub struct Options {
     #[arg(long, env = "STILLFRAME_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     pub listen: String,
 
-    /// Keep sessions only in memory, as the daemon always does for now
+    /// Keep sessions only in memory, and write no journal
     #[arg(long, env = "STILLFRAME_IN_MEMORY", value_parser = BoolishValueParser::new())]
     pub in_memory: bool,
+
+    /// What an acknowledged write survives
+    #[arg(long, env = "STILLFRAME_SYNC", value_enum, default_value_t = Durability::Normal)]
+    pub sync: Durability,
+
+    /// How long an unused session stays in memory
+    #[arg(long, env = "STILLFRAME_IDLE_SECS", value_name = "S", default_value_t = 600)]
+    pub idle_secs: u32,
+
+    /// How long the session of a program that has ended is kept
+    #[arg(long, env = "STILLFRAME_KEEP_ENDED_SECS", value_name = "S", default_value_t = 7 * 24 * 3600)]
+    pub keep_ended_secs: u32,
 
     /// Ask for no token. Any user of this machine can then read and change every session
     #[arg(long, env = "STILLFRAME_NO_AUTH", value_parser = BoolishValueParser::new())]
@@ -51,6 +63,11 @@ pub struct Options {
 }
 
 impl Options {
+    pub(super) fn retention(&self) -> Retention {
+        let duration = |seconds: u32| Duration::from_secs(seconds.into());
+        Retention { in_memory: duration(self.idle_secs), ended: duration(self.keep_ended_secs) }
+    }
+
     pub(super) fn patience(&self) -> Patience {
         let duration = |milliseconds: u32| Duration::from_millis(milliseconds.into());
         Patience { callback: duration(self.callback_timeout_ms), grace: duration(self.grace_ms) }

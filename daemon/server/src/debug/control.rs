@@ -189,6 +189,15 @@ impl Control {
 
 /// What the runtime and the session's writers do.
 impl Control {
+    /// A mirror that was stored or copied has lost its runtime for good.
+    pub fn of(state: &State) -> Self {
+        Self { progress: if state.mirror().is_some() { Progress::Ended(None) } else { Progress::Idle }, ..Self::default() }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.progress, Progress::Ended(_))
+    }
+
     pub(super) fn connect(&mut self, link: Link) {
         self.link = Some(link);
         self.rearm();

@@ -48,7 +48,7 @@ async fn relay(hosted: &Arc<Hosted>, id: u64, mut events: mpsc::Receiver<Event>,
         };
         let Some(mut event) = event else { return };
         if let Event::Attached(attached) = &mut event {
-            attached.session = hosted.id.to_string();
+            attached.session = hosted.record.id.to_string();
         }
         if stream.send(Ok(pb::AttachResponse { event: Some(event) })).await.is_err() {
             return;

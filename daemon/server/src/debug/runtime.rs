@@ -54,7 +54,7 @@ async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, out
     let Ok(Some(pb::RunRequest { kind: Some(run_request::Kind::Hello(hello)) })) = requests.message().await else {
         return Err(Failure::bad_request("a runtime's first message is `hello`"));
     };
-    let (mut connection, broken) = Connection::open(registry, hello, outbox.clone())?;
+    let (mut connection, broken) = block_in_place(|| Connection::open(registry, hello, outbox.clone()))?;
     let mut broken = pin!(broken);
     loop {
         let next = async {
@@ -85,7 +85,7 @@ impl Connection {
             let (link, (first_id, last_id)) =
                 (Link::new(hello.runtime.unwrap_or_default(), outbox), writer.ids().into_inner());
             link.send(Kind::Welcome(pb::Welcome {
-                session: hosted.id.to_string(),
+                session: hosted.record.id.to_string(),
                 writer: writer.0,
                 first_id,
                 last_id,
@@ -101,7 +101,7 @@ impl Connection {
                     registry.find(&session).and_then(|hosted| Ok((hosted.clone(), join(&hosted)?)))?
                 }
             };
-        tracing::info!(id = %hosted.id, "a runtime joined");
+        tracing::info!(id = %hosted.record.id, "a runtime joined");
         Ok((
             Self { hosted, writer, is_mirror: hello.mirror, names: Vec::new(), name_bytes: 0, exit_code: None },
             broken,
@@ -169,6 +169,6 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.hosted.lock().control.disconnect(self.exit_code);
-        tracing::info!(id = %self.hosted.id, exit_code = self.exit_code, "a runtime left");
+        tracing::info!(id = %self.hosted.record.id, exit_code = self.exit_code, "a runtime left");
     }
 }

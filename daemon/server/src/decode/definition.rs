@@ -3,7 +3,7 @@ use std::sync::Arc;
 use stillframe_engine::*;
 use stillframe_proto as pb;
 
-use super::{expression, nonzero};
+use super::{formula, nonzero};
 use crate::{
     failure::{Failure, Result},
     vocabulary,
@@ -22,7 +22,7 @@ pub fn definition(definition: Option<pb::Definition>) -> Result<Definition> {
             access: vocabulary::parse_access(access)?,
             modifiers: vocabulary::parse_modifiers(&modifiers)?,
             declared_type: r#type.map(declared_type).transpose()?,
-            value: expression(&value)?.map(Box::new),
+            value: formula(&value)?.map(Box::new),
             header: has_header.then(|| header(*module.unwrap_or_default(), references)).transpose()?,
         },
         range: range(at),
@@ -32,14 +32,14 @@ pub fn definition(definition: Option<pb::Definition>) -> Result<Definition> {
 
 fn declared_type(declared: pb::DeclaredType) -> Result<DeclaredType> {
     let dimension = |dimension: &pb::Dimension| {
-        let upper = expression(&dimension.upper)?.ok_or_else(|| Failure::bad_request("a dimension needs `upper`"))?;
-        Ok(Dimension { lower: expression(&dimension.lower)?, upper })
+        let upper = formula(&dimension.upper)?.ok_or_else(|| Failure::bad_request("a dimension needs `upper`"))?;
+        Ok(Dimension { lower: formula(&dimension.lower)?, upper })
     };
     let dimensions: Box<[_]> = declared.dimensions.iter().map(dimension).collect::<Result<_>>()?;
     Ok(DeclaredType {
         name: declared.name.into(),
         dimensions: (declared.array || !dimensions.is_empty()).then_some(dimensions),
-        length: expression(&declared.length)?.map(Box::new),
+        length: formula(&declared.length)?.map(Box::new),
     })
 }
 

@@ -6,8 +6,7 @@ mod value;
 
 pub use definition::{definition, interfaces, range};
 pub use place::{argument, call, operand, route};
-use stillframe_engine::{FrameId, Group, Profile, Settings, State, SymbolId};
-use stillframe_expr::Expr;
+use stillframe_engine::{Formula, FrameId, Group, Profile, Settings, State, SymbolId};
 use stillframe_proto::{self as pb, symbol_ref::By};
 pub use value::{bounds, value, values};
 
@@ -72,10 +71,9 @@ pub fn settings(changes: Option<pb::Settings>, present: Settings) -> Settings {
 }
 
 /// Empty text is no expression.
-fn expression(text: &str) -> Result<Option<Expr>> {
-    let parsed = (!text.is_empty()).then(|| stillframe_expr::parse(text)).transpose();
-    parsed.map_err(|error| {
-        let failure = Failure::from(stillframe_engine::Error::from(error));
+fn formula(text: &str) -> Result<Option<Formula>> {
+    (!text.is_empty()).then(|| Formula::parse(text)).transpose().map_err(|error| {
+        let failure = Failure::from(error);
         Failure { message: format!("in `{}`: {}", crate::encode::prefix(text, 100), failure.message), ..failure }
     })
 }

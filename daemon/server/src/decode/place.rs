@@ -1,7 +1,7 @@
 use stillframe_engine::*;
 use stillframe_proto::{self as pb, argument, operand, place, step};
 
-use super::{definition::directives, expression, nonzero, range, scope, symbol, value::value};
+use super::{definition::directives, formula, nonzero, range, scope, symbol, value::value};
 use crate::failure::{Failure, Result};
 
 pub fn route(state: &State, place: Option<pb::Place>) -> Result<Route> {
@@ -14,7 +14,7 @@ pub fn route(state: &State, place: Option<pb::Place>) -> Result<Route> {
             Some(place::Origin::Object(object)) => Origin::Object(ObjectId(object)),
             Some(place::Origin::Temporary(temporary)) => Origin::Temporary(TemporaryId(temporary)),
         },
-        expression: expression(&place.expression)?,
+        expression: formula(&place.expression)?.map(|formula| formula.expression),
         steps: place.path.into_iter().map(|it| step(state, it)).collect::<Result<_>>()?,
     })
 }

@@ -2,6 +2,7 @@
 
 mod program;
 mod receipt;
+mod session;
 mod symbol;
 mod value;
 
@@ -9,6 +10,7 @@ pub use program::{frame, object, variable};
 pub use receipt::{diagnostic, due, receipt};
 use stillframe_engine::{Directives, Range, Shape};
 use stillframe_proto as pb;
+pub use session::session;
 pub use symbol::{resolution, symbol};
 pub use value::value;
 

@@ -1,0 +1,51 @@
+//! Taking a state apart into effects, and building one from effects that came from outside.
+
+use std::sync::Arc;
+
+use super::{Effect, State};
+use crate::model::*;
+
+impl State {
+    /// A state to [`Self::restore`] effects to.
+    pub fn at_revision(profile: Profile, revision: u64) -> Self {
+        Self { revision, ..Self::new(profile, Settings::default()) }
+    }
+
+    /// Effects that build this state, in an order that [`Self::restore`] accepts.
+    pub fn effects(&self) -> impl Iterator<Item = Effect> {
+        let store = |cell: Cell, value: &Value| Effect::Store(cell.into(), Some(value.clone()));
+        let symbols = self.members(SymbolId::GLOBAL).flat_map(|symbol| self.subtree(symbol));
+        let objects = self.heap.shared().map(|(id, object)| Effect::Object(id, Some(Arc::clone(object))));
+        [Effect::Settings(self.settings)]
+            .into_iter()
+            .chain(self.writers.iter().map(|(id, writer)| Effect::Writer(*id, Some(*writer))))
+            .chain(symbols.map(|symbol| Effect::Symbol(symbol.id, Some(symbol.clone()))))
+            .chain(self.statics.iter().map(move |(symbol, value)| store(Cell::Static(*symbol), value)))
+            .chain(self.temporaries.iter().map(move |(id, value)| store(Cell::Temporary(*id), value)))
+            .chain(self.stacks.iter().map(|(id, stack)| Effect::Stack(*id, Some(stack.clone()))))
+            .chain(self.frames.iter().map(|(id, frame)| Effect::Frame(*id, Some(frame.clone()))))
+            .chain(objects)
+            .chain(self.heap.subscriptions.iter().map(|(it, order)| Effect::Subscription(*it, Some(*order))))
+    }
+
+    /// Puts back one of [`Self::effects`]. It counts no references, as objects come with their counts.
+    pub fn restore(&mut self, effect: Effect) -> Option<()> {
+        self.admits(&effect).then(|| self.apply_uncounted(effect))?.map(drop)
+    }
+
+    /// Whether an effect keeps true what reads rely on to end: symbols form a shallow tree, and writers
+    /// have ids left. The engine's own effects always do, but a file's need not.
+    pub(crate) fn admits(&self, effect: &Effect) -> bool {
+        match effect {
+            Effect::Writer(id, Some(writer)) => *id <= WriterId::MAX && writer.last_id < *id.ids().end(),
+            Effect::Symbol(id, None) => self.members(*id).next().is_none(),
+            Effect::Symbol(id, Some(symbol)) => {
+                let depth = self.lineage(symbol.parent).count();
+                let has_parent = depth > 0 || symbol.parent == SymbolId::GLOBAL;
+                let stays = self.symbols.get(*id).is_none_or(|old| old.parent == symbol.parent);
+                symbol.id == *id && *id != SymbolId::GLOBAL && has_parent && stays && depth <= Limits::NESTING + 1
+            }
+            _ => true,
+        }
+    }
+}

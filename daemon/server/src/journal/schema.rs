@@ -1,0 +1,223 @@
+//! Format 1: how each part of an effect is stored.
+//!
+//! Files depend on these tags and on this order of fields, and on nothing about the engine's own layout. A variant may
+//! take a new tag. Any other change needs a new [`super::FORMAT`], and a way to read the old one.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use stillframe_engine::{Error as Problem, Writer as Progress, *};
+use stillframe_expr::{Scalar, ScalarType};
+
+use super::{
+    Result,
+    codec::{MALFORMED, Reader, Stored, Writer, records, stored_as, variants},
+};
+
+variants! {
+    Effect {
+        0 Settings(settings), 1 Writer(id, progress), 2 Symbol(id, symbol), 3 Store(place, value), 4 Stack(id, stack),
+        5 Frame(id, frame), 6 Local(frame, symbol, local), 7 Location(frame, range), 8 Object(id, object),
+        9 Life(object, life), 10 Splice { list, start, remove, insert }, 11 Entry { map, ticket, entry },
+        12 Subscription(subscription, order),
+    }
+
+    Value {
+        0 Scalar(scalar), 1 Nothing, 2 Missing, 3 NotCaptured, 4 ErrorCode(code), 5 Decimal(digits),
+        6 BigInteger(digits), 7 Bytes(bytes), 8 Compound(compound), 9 Object(id), 10 Callable(callable),
+        11 Opaque(opaque), 12 Symbol(id),
+    }
+    Scalar {
+        0 Empty, 1 Null, 2 Boolean(truth), 3 Byte(number), 4 Integer(number), 5 Long(number), 6 LongLong(number),
+        7 Single(number), 8 Double(number), 9 Currency(amount), 10 Date(days), 11 String(text),
+    }
+    CallContext { 0 Owner(class), 1 Receiver(object) }
+    Layout { 0 Array(shape), 1 Record(shape) }
+    Shape {
+        0 Variant, 1 Scalar(scalar), 2 FixedString(length), 3 Enum(id, name), 4 Object, 5 Class(id, name),
+        6 Foreign(name), 7 Record(shape), 8 Array(shape),
+    }
+    ScalarType {
+        0 Boolean, 1 Byte, 2 Integer, 3 Long, 4 LongLong, 5 Single, 6 Double, 7 Currency, 8 Date, 9 String,
+    }
+
+    Cell {
+        0 Static(symbol), 1 Local(frame, symbol), 2 Field(object, symbol), 3 Item(list, index), 4 Entry(map, key),
+        5 Temporary(id),
+    }
+    Part { 0 Element(indices), 1 Field(index) }
+    Binding { 0 Own(value), 1 Alias(place) }
+    Contents { 0 Instance, 1 List(items), 2 Map(map), 3 Environment { parent }, 4 Sketch(sketch) }
+    Life { 0 Initializing(holder), 1 Alive, 2 Terminating, 3 Resurrected }
+
+    Kind {
+        0 Project, 1 Module, 2 Class, 3 Variable, 4 Constant, 5 Enum, 6 EnumMember, 7 Type, 8 Field, 9 Sub, 10 Function,
+        11 PropertyGet, 12 PropertyLet, 13 PropertySet, 14 Declare, 15 Event, 16 Parameter, 17 Local,
+        18 PredeclaredInstance, 19 ConditionalConstant,
+    }
+    Access { 0 Private, 1 Friend, 2 Public }
+    Allocation { 0 None, 1 Global, 2 Module, 3 Instance, 4 Local }
+    Compare { 0 Binary, 1 Text, 2 Database }
+    Reason {
+        0 BadRequest, 1 RevisionMismatch, 2 BadId, 3 OutOfSequence, 4 Mirrored, 5 PositionNotKept, 6 LimitExceeded,
+        7 StackOverflow, 8 SymbolNotFound, 9 AlreadyDefined, 10 WrongKind, 11 UnboundName, 12 AmbiguousName, 13 Syntax,
+        14 TypeMismatch, 15 Overflow, 16 DivisionByZero, 17 OutOfBounds, 18 NotAssignable, 19 NoValue, 20 ObjectNotSet,
+        21 NeedsRuntime, 22 FrameNotFound, 23 StackNotFound, 24 WrongState, 25 BadArguments, 26 ObjectNotFound,
+        27 ObjectHeld, 28 TemporaryNotFound, 29 ConstantRequired, 30 Circular, 31 EmptyRange, 32 BadType,
+        33 ArgumentRequired, 34 InconsistentProperty, 35 BadInterface, 36 MissingMember, 37 SignatureMismatch,
+        38 BadEvent,
+    }
+}
+
+records! {
+    Profile { ignore_case, declared_variables, reference_counts, tiered_lookup }
+    Settings { defaults, lifecycle }
+    Progress { last_id, sequence, mirror }
+
+    Callable { procedure, environment, context }
+    Opaque { type_name, text }
+    Bounds { lower, upper }
+    FieldShape { name, shape, as_new }
+
+    Place { cell, path }
+    Stack { name, top }
+    Frame { procedure, module, stack, depth, caller, location, call_site, directives, receiver, environment, locals }
+    Local { symbol, binding }
+    Object { symbol, references, life, contents, fields }
+    Entry { key, value }
+    Sketch { shown, length, fields, start, items }
+    Glimpse { name, value }
+    Subscription { source, listener, variable }
+
+    Symbol {
+        id, parent, module, project, order, version, range, declaration, visibility, allocation, exported, implicit,
+        meaning,
+    }
+    Meaning { shape, value, problem }
+    Problem { reason, message, unbound }
+    Declaration { name, kind, access, modifiers, declared_type, value, header }
+    DeclaredType { name, dimensions, length }
+    Dimension { lower, upper }
+    Header { directives, source, interfaces, references }
+    Directives { explicit, compare, base }
+    Source { path, text, statements }
+    Implements { name, range }
+    Range { line, column, end_line, end_column }
+}
+
+/// Each modifier's bit is its index here.
+const MODIFIERS: [Modifiers; 14] = {
+    use Modifiers as M;
+    [
+        M::STATIC,
+        M::AS_NEW,
+        M::WITH_EVENTS,
+        M::BY_VAL,
+        M::BY_REF,
+        M::OPTIONAL,
+        M::PARAM_ARRAY,
+        M::DEFAULT_MEMBER,
+        M::PREDECLARED,
+        M::EXPOSED,
+        M::GLOBAL_NAMESPACE,
+        M::DOCUMENT,
+        M::PRIVATE_MODULE,
+        M::LIBRARY,
+    ]
+};
+
+stored_as! {
+    SymbolId as u64: |id| id.0, |id| Some(SymbolId(id));
+    FrameId as u64: |id| id.0, |id| Some(FrameId(id));
+    StackId as u64: |id| id.0, |id| Some(StackId(id));
+    ObjectId as u64: |id| id.0, |id| Some(ObjectId(id));
+    TemporaryId as u64: |id| id.0, |id| Some(TemporaryId(id));
+    WriterId as u32: |id| id.0, |id| Some(WriterId(id));
+    Formula as ArcStr: |formula| formula.text.clone(), |text| Formula::parse(&text).ok();
+    Modifiers as u64:
+        |set| (0..).zip(MODIFIERS).map(|(bit, modifier)| u64::from(set.contains(modifier)) << bit).sum(),
+        |bits| Some((0..).zip(MODIFIERS).filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, it)| it).collect());
+    List as Vec<Value>: |items| items.iter().cloned().collect(), |items| Some(items.into());
+    Map as Vec<(u64, Entry)>:
+        |map| map.with_tickets().map(|(ticket, entry)| (*ticket, entry.clone())).collect(),
+        |entries| Some(entries.into_iter().fold(Map::default(), |mut map, (ticket, entry)| {
+            map.swap(ticket, Some(entry));
+            map
+        }));
+    ArrayShape as (Shape, (Box<[Bounds]>, bool)):
+        |array| (array.element.clone(), (array.bounds.clone(), array.fixed)),
+        |(element, (bounds, fixed))| {
+            (Bounds::volume(&bounds).is_ok() && element.depth() <= Limits::NESTING).then_some(ArrayShape { element, bounds, fixed })
+        };
+    RecordShape as ((SymbolId, ArcStr), Box<[FieldShape]>):
+        |record| ((record.symbol, record.name.clone()), record.fields.clone()),
+        |((symbol, name), fields)| {
+            fields.iter().all(|field| field.shape.depth() <= Limits::NESTING).then(|| RecordShape::new(symbol, name, fields))
+        };
+}
+
+/// Things that are written in full wherever they are.
+macro_rules! inline {
+    ($($type:ty),*) => {$(
+        impl Stored for Arc<$type> {
+            fn write(&self, writer: &mut Writer) {
+                <$type>::write(self, writer);
+            }
+
+            fn read(reader: &mut Reader) -> Result<Self> {
+                reader.nested(<$type>::read).map(Self::new)
+            }
+        }
+    )*};
+}
+inline!(Vec<u8>, Compound, Callable, Opaque, Frame, Object);
+
+/// Things that many others share, and that a block holds once.
+macro_rules! shared {
+    ($($type:ty),*) => {$(
+        impl Stored for Arc<$type> {
+            fn write(&self, writer: &mut Writer) {
+                writer.once(self);
+            }
+
+            fn read(reader: &mut Reader) -> Result<Self> {
+                reader.once()
+            }
+        }
+    )*};
+}
+shared!(ArrayShape, RecordShape, Declaration, Source);
+
+/// Each frame pins its procedure, module and variables. A version that the session has anyway goes by its id.
+impl Stored for Arc<Symbol> {
+    fn write(&self, writer: &mut Writer) {
+        let is_present = writer.is_present(self);
+        is_present.write(writer);
+        if is_present { self.id.write(writer) } else { writer.once(self) }
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self> {
+        if reader.read()? { reader.state.symbol(reader.read()?).cloned().map_err(|_| MALFORMED) } else { reader.once() }
+    }
+}
+
+/// A part that is absent has its type's initial value.
+impl Stored for Compound {
+    fn write(&self, writer: &mut Writer) {
+        self.layout.write(writer);
+        writer.sequence(self.stored(), |(offset, value), writer| {
+            offset.write(writer);
+            value.write(writer);
+        });
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self> {
+        let mut compound = Self::new(reader.read()?);
+        let count = compound.count();
+        for _ in 0..reader.count()? {
+            let offset = Some(reader.read()?).filter(|offset| *offset < count).ok_or(MALFORMED)?;
+            compound.set(offset, reader.read()?);
+        }
+        Ok(compound)
+    }
+}
