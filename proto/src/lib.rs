@@ -57,6 +57,11 @@ macro_rules! operations {
             RaiseEvent(RaiseEventRequest, RaiseEventResponse),
             SweepHeap(SweepHeapRequest, SweepHeapResponse),
             Capture(CaptureRequest, CaptureResponse),
+            SetContent(SetContentRequest, SetContentResponse),
+            RestartFrame(RestartFrameRequest, RestartFrameResponse),
+            Annotate(AnnotateRequest, AnnotateResponse),
+            ClearAnnotation(ClearAnnotationRequest, ClearAnnotationResponse),
+            Rescope(RescopeRequest, RescopeResponse),
         }
     };
 }

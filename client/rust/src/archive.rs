@@ -26,8 +26,9 @@ impl Client {
     /// Makes a session of the export in the request's `data`, which may have any size.
     pub async fn import_session(&self, mut request: ImportSessionRequest) -> Result<Session, Error> {
         let file = std::mem::take(&mut request.data);
-        let rest = (0..file.len()).step_by(PIECE_BYTES).map(move |start| {
-            ImportSessionRequest { data: file[start..file.len().min(start + PIECE_BYTES)].to_vec(), ..Default::default() }
+        let rest = (0..file.len()).step_by(PIECE_BYTES).map(move |start| ImportSessionRequest {
+            data: file[start..file.len().min(start + PIECE_BYTES)].to_vec(),
+            ..Default::default()
         });
         let pieces = tokio_stream::iter([request].into_iter().chain(rest));
         let reply = SessionServiceClient::new(self.transport()).import_session(pieces).await?;

@@ -146,7 +146,7 @@ mod tests {
         assert_eq!(show(Kind::Object(account())), "Account#12");
         assert_eq!(show(Kind::Object(ObjectRef { freed: true, ..account() })), "Account#12 (freed)");
         let context = Some(Context::Receiver(account()));
-        let method = Callable { procedure: Some("Account.Deposit".into()), environment: 0, context };
+        let method = Callable { procedure: Some("Account.Deposit".into()), context, ..Default::default() };
         assert_eq!(show(method), "AddressOf Account.Deposit on Account#12");
     }
 

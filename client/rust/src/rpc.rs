@@ -119,6 +119,23 @@ session_rpcs! {
         sweep_heap(SweepHeapRequest) -> SweepHeapResponse;
         capture(CaptureRequest) -> CaptureResponse;
     }
+    link_service_client::LinkServiceClient<_> {
+        get_content(GetContentRequest) -> GetContentResponse;
+        set_content(SetContentRequest) -> SetContentResponse;
+        force(ForceRequest) -> ForceResponse;
+        restart_frame(RestartFrameRequest) -> RestartFrameResponse;
+        subscribe(SubscribeRequest) -> SubscribeResponse;
+        plan_access(PlanAccessRequest) -> PlanAccessResponse;
+        annotate(AnnotateRequest) -> AnnotateResponse;
+        clear_annotation(ClearAnnotationRequest) -> ClearAnnotationResponse;
+        rescope(RescopeRequest) -> RescopeResponse;
+        list_users(ListUsersRequest) -> ListUsersResponse;
+        suggest_moves(SuggestMovesRequest) -> SuggestMovesResponse;
+    }
+    history_service_client::HistoryServiceClient<_> {
+        seek(SeekRequest) -> SeekResponse;
+        list_writes(ListWritesRequest) -> ListWritesResponse;
+    }
     debug_service_client::DebugServiceClient<_> {
         set_breakpoints(SetBreakpointsRequest) -> SetBreakpointsResponse;
         configure_debugger(ConfigureDebuggerRequest) -> ConfigureDebuggerResponse;

@@ -102,7 +102,7 @@ operations! {
                 tx.call(call)?.0
             }
         };
-        pb::PushFrameResponse { receipt: None, frame }
+        pb::PushFrameResponse { receipt: None, frame, version: tx.symbols().frame(FrameId(frame))?.procedure.version }
     }
     DiscardFrameRequest(request, tx) => DiscardFrameResponse { tx.discard_frame(FrameId(request.frame))? }
     PopFrameRequest(request, tx) -> PopFrameResponse {
@@ -148,6 +148,11 @@ operations! {
     }
     RaiseEventRequest(request, tx) => RaiseEventResponse { tx.raise_event(ObjectId(request.object), &request.event)? }
     SweepHeapRequest(_, tx) -> SweepHeapResponse { pb::SweepHeapResponse { receipt: None, freed: tx.sweep() } }
+    SetContentRequest(_, _tx) -> SetContentResponse { Err(Failure::bad_request("unimplemented"))? }
+    RestartFrameRequest(_, _tx) -> RestartFrameResponse { Err(Failure::bad_request("unimplemented"))? }
+    AnnotateRequest(_, _tx) -> AnnotateResponse { Err(Failure::bad_request("unimplemented"))? }
+    ClearAnnotationRequest(_, _tx) -> ClearAnnotationResponse { Err(Failure::bad_request("unimplemented"))? }
+    RescopeRequest(_, _tx) -> RescopeResponse { Err(Failure::bad_request("unimplemented"))? }
     CaptureRequest(request, tx) => CaptureResponse {
         let origin = match decode::route(tx.view(), request.place)? {
             Route { origin, expression: None, steps } if steps.is_empty() => origin,
@@ -160,7 +165,7 @@ operations! {
 
 /// Turns columns into values, and creates a sketch for each handle.
 fn glimpses(columns: Option<pb::Glimpses>, transaction: &mut Transaction) -> Result<Vec<Glimpse>> {
-    let pb::Glimpses { names, texts, type_names, handles } = columns.unwrap_or_default();
+    let pb::Glimpses { names, texts, type_names, handles, .. } = columns.unwrap_or_default();
     let count = texts.len();
     if ![0, count].contains(&names.len()) || ![0, 1, count].contains(&type_names.len()) {
         return Err(Failure::bad_request(format!("with {count} texts, give as many names and type names, or none")));

@@ -24,7 +24,8 @@ pub fn create_with<T>(
     pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral }: pb::CreateSessionRequest,
     prepare: impl FnOnce(&Hosted) -> Result<T>,
 ) -> Result<(Arc<Hosted>, T)> {
-    let session = Session::new(decode::profile(profile)?, decode::settings(settings, Settings::default()), registry.limits);
+    let session =
+        Session::new(decode::profile(profile)?, decode::settings(settings, Settings::default()), registry.limits);
     registry.add(Birth { name, take_name, ephemeral }, session, prepare)
 }
 

@@ -34,12 +34,16 @@ pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<
     Ok(ReceiverStream::new(receiver))
 }
 
-pub async fn import(registry: &Registry, mut pieces: Streaming<pb::ImportSessionRequest>) -> Result<pb::ImportSessionResponse, Status> {
+pub async fn import(
+    registry: &Registry,
+    mut pieces: Streaming<pb::ImportSessionRequest>,
+) -> Result<pb::ImportSessionResponse, Status> {
     let pb::ImportSessionRequest { data, name, ephemeral } = pieces.message().await?.unwrap_or_default();
     block_in_place(|| {
         let mut file = Upload { piece: io::Cursor::new(data), pieces };
         let (exported_as, session) = archive::read(&mut file, registry.limits).map_err(|cause| {
-            let reason = if matches!(cause, journal::Error::TooLarge(_)) { Reason::LimitExceeded } else { Reason::BadArchive };
+            let reason =
+                if matches!(cause, journal::Error::TooLarge(_)) { Reason::LimitExceeded } else { Reason::BadArchive };
             Failure::new(reason, format!("the file cannot be imported, as {cause}"))
         })?;
         let birth = Birth { name: if name.is_empty() { exported_as } else { name }, take_name: false, ephemeral };
@@ -71,7 +75,9 @@ struct Upload {
 impl Read for Upload {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.piece.position() == self.piece.get_ref().len() as u64 {
-            let Some(next) = Handle::current().block_on(self.pieces.message()).map_err(io::Error::other)? else { break };
+            let Some(next) = Handle::current().block_on(self.pieces.message()).map_err(io::Error::other)? else {
+                break;
+            };
             self.piece = io::Cursor::new(next.data);
         }
         self.piece.read(buffer)

@@ -35,7 +35,7 @@ pub fn known<E: TryFrom<i32>>(number: i32) -> Result<E> {
 
 same_names!(kind, parse_kind: engine::Kind => pb::SymbolKind {
     Project, Module, Class, Variable, Constant, Enum, EnumMember, Type, Field, Sub, Function, PropertyGet, PropertyLet,
-    PropertySet, Declare, Event, Parameter, Local, PredeclaredInstance, ConditionalConstant,
+    PropertySet, Declare, Event, Parameter, Local, PredeclaredInstance, ConditionalConstant, Attribute,
 });
 same_names!(access, parse_access: engine::Access => pb::Access { Private, Friend, Public });
 same_names!(compare, parse_compare: engine::Compare => pb::Compare { Binary, Text, Database });

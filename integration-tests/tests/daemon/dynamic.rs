@@ -74,7 +74,8 @@ async fn closures_share_captured_variables_that_outlive_their_frame() -> Test {
     let outer = environment(&program, "app.main", 0).await?;
     let captured = environment(&program, "app.main.make", outer).await?;
     let maker = program.push(Call { environment: captured, ..Call::to("app.main.make") }).await?;
-    let closure = Callable { procedure: Some("app.main.make.bump".into()), environment: captured, context: None };
+    let closure =
+        Callable { shown: None, procedure: Some("app.main.make.bump".into()), environment: captured, context: None };
     program.set(Place::object(outer).member("stride"), 2).await?;
     program.set(Place::object(captured).member("count"), 10).await?;
     program.set(global("bump"), closure.clone()).await?;

@@ -23,7 +23,7 @@ impl Wire {
         let profile = Some(Profile { preset: Preset::Dynamic.into(), ..Default::default() });
         let target = Some(hello::Target::Create(CreateSessionRequest { profile, ..Default::default() }));
         let runtime = Some(stillframe_client::proto::Runtime { captures: true, ..Default::default() });
-        requests.send(RunRequest { kind: Some(Says::Hello(Hello { target, mirror, runtime })) })?;
+        requests.send(RunRequest { kind: Some(Says::Hello(Hello { writer: 0, target, mirror, runtime })) })?;
         let mut stub = DebugServiceClient::new(client.transport());
         let mut responses = stub.run(UnboundedReceiverStream::new(stream)).await?.into_inner();
         let Some(Hears::Welcome(welcome)) = responses.message().await?.and_then(|it| it.kind) else {
@@ -93,19 +93,9 @@ async fn packed_operations_do_what_their_full_forms_do() -> Test {
     let daemon = Daemon::start();
     let mut wire = Wire::open(&daemon.client().await, false).await?;
     let mut batch = wire.start();
-    batch.words.extend([
-        Opcode::Advance as i64,
-        2,
-        4,
-        9,
-        Opcode::StoreInteger as i64,
-        2,
-        0,
-        -7,
-        Opcode::Store as i64,
-        0,
-        1,
-    ]);
+    batch.words.extend([Opcode::Advance as i64, 2, 4, 9]);
+    batch.words.extend([Opcode::Store as i64, 2, 0, Packing::Integer as i64, -7]);
+    batch.words.extend([Opcode::Store as i64, 0, 1, Packing::Value as i64, 0]);
     (batch.names, batch.values) = (vec!["count".into(), "title".into()], vec!["text".into()]);
     assert!(matches!(wire.batch(batch).await?, Hears::Applied(Applied { sequence: 1, .. })));
 
@@ -117,7 +107,7 @@ async fn packed_operations_do_what_their_full_forms_do() -> Test {
     assert_eq!(wire.session.get("m.title").await?, "text".into());
 
     // A name is sent once, and lasts for the stream.
-    let words = vec![Opcode::Pop as i64, 2, Opcode::StoreInteger as i64, 0, 1, 5];
+    let words = vec![Opcode::Pop as i64, 2, Opcode::Store as i64, 0, 1, Packing::Integer as i64, 5];
     wire.batch(StreamBatch { sequence: 2, words, ..Default::default() }).await?;
     assert_eq!((wire.session.describe().await?.frames, wire.session.get("m.title").await?), (0, 5_i64.into()));
     Ok(())

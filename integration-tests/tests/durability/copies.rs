@@ -16,7 +16,10 @@ async fn an_export_opens_on_another_daemon_with_its_sources_and_history() -> Tes
         let imported = there.client().await.import_session(importing(export(&client, name, None).await?, "")).await?;
         assert_eq!(imported.name, name);
         there.restart(&[]);
-        assert_eq!(dump::with_history(&there.client().await.session(name)).await?, dump::with_history(&client.session(name)).await?);
+        assert_eq!(
+            dump::with_history(&there.client().await.session(name)).await?,
+            dump::with_history(&client.session(name)).await?
+        );
     }
     Ok(())
 }
@@ -30,10 +33,17 @@ async fn a_base_at_any_revision_holds_what_was_read_then() -> Test {
     for name in specimen::NAMES {
         let session = client.session(name);
         for revision in 0..=session.describe().await?.revision {
-            let mut copy = other.import_session(importing(export(&client, name, Some(revision)).await?, &format!("{name}{revision}"))).await?;
-            copy = other.import_session(importing(export(&other, &copy.id, None).await?, &format!("{name}{revision}b"))).await?;
+            let mut copy = other
+                .import_session(importing(export(&client, name, Some(revision)).await?, &format!("{name}{revision}")))
+                .await?;
+            copy = other
+                .import_session(importing(export(&other, &copy.id, None).await?, &format!("{name}{revision}b")))
+                .await?;
             assert_eq!((copy.oldest_revision, copy.revision), (revision, revision));
-            assert_eq!(dump::at(&other.session(copy.id), None).await?, dump::at(&session, Some(Position { revision, step: None })).await?);
+            assert_eq!(
+                dump::at(&other.session(copy.id), None).await?,
+                dump::at(&session, Some(Position { revision, step: None })).await?
+            );
         }
     }
     Ok(())
@@ -90,7 +100,9 @@ async fn a_cut_damaged_or_newer_export_is_refused() -> Test {
 /// Changes one byte of one block, and makes its checksum right again.
 fn forge(file: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     let (mut file, mut start, mut blocks) = (file.to_vec(), 16, Vec::new());
-    while let Some(length) = file[start..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes) as usize).filter(|it| *it > 0) {
+    while let Some(length) =
+        file[start..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes) as usize).filter(|it| *it > 0)
+    {
         blocks.push(start + 8..start + 8 + length - 4);
         start += 8 + length;
     }

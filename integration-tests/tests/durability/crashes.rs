@@ -34,7 +34,9 @@ impl Writer {
     fn next_batch(self) -> ApplyRequest {
         let (sequence, first_id) = (self.acknowledged + 1, (u64::from(self.number) << 40) + 1);
         let id = first_id + self.acknowledged;
-        let set = |place: Place, to: Operand| SetValueRequest { place: Some(place), to: Some(to), ..Default::default() }.into();
+        let set = |place: Place, to: Operand| {
+            SetValueRequest { place: Some(place), to: Some(to), ..Default::default() }.into()
+        };
         let place = |name| Place::from(self.variable(name).as_str());
         let count = |name| set(place(name), Place::from(format!("{} + 1", self.variable(name)).as_str()).into());
         let operations = vec![
@@ -64,7 +66,11 @@ impl Writer {
         let read = async |name| session.get(self.variable(name).as_str()).await;
         let Some(value::Kind::Int64(count)) = read("before").await?.kind else { panic!("not a count") };
         // The batch that was under way may have been stored, with its reply lost.
-        assert!((self.acknowledged..=self.acknowledged + 1).contains(&(count as u64)), "{count} of {}", self.acknowledged);
+        assert!(
+            (self.acknowledged..=self.acknowledged + 1).contains(&(count as u64)),
+            "{count} of {}",
+            self.acknowledged
+        );
         assert_eq!(read("after").await?, count.into());
         assert_eq!(read("bulk").await?, if count == 0 { String::new() } else { format!("{count:>20000}") }.into());
         Ok(count as u64)
@@ -82,7 +88,9 @@ async fn writers(daemon: &Daemon) -> Test<Vec<Writer>> {
         }
         let session = client.session(writer.session());
         let variables = [("before", "LongLong"), ("after", "LongLong"), ("head", "Link"), ("bulk", "String")];
-        session.define(Def::module(format!("W{index}")).with(variables.map(|(name, of)| Def::variable(name).of(of)))).await?;
+        session
+            .define(Def::module(format!("W{index}")).with(variables.map(|(name, of)| Def::variable(name).of(of))))
+            .await?;
         writers.push(Writer { number: session.call(GrantWriterRequest::default()).await?.writer, ..writer });
     }
     Ok(writers)

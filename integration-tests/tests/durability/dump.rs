@@ -20,7 +20,8 @@ pub async fn at(session: &Session, at: Option<Position>) -> Test<String> {
     let mut text = String::new();
     let variables = async |place: Place| -> Test<String> {
         let variables = session.all(ListVariablesRequest { place: Some(place), at, ..Default::default() }).await?;
-        let line = |it: Variable| format!("    {} = {} {}", it.name, Literal(&it.value.unwrap_or_default()), it.alias_of);
+        let line =
+            |it: Variable| format!("    {} = {} {}", it.name, Literal(&it.value.unwrap_or_default()), it.alias_of);
         Ok(variables.into_iter().map(|variable| line(variable).trim_end().to_owned() + "\n").collect())
     };
 
@@ -29,7 +30,14 @@ pub async fn at(session: &Session, at: Option<Position>) -> Test<String> {
         for symbol in session.all(ListMembersRequest { parent: Some(parent.into()), at, ..Default::default() }).await? {
             let value = symbol.value.as_ref().map(|value| format!(" = {}", Literal(value))).unwrap_or_default();
             let modifiers: Vec<_> = symbol.modifiers().collect();
-            writeln!(text, "{} {:?} v{} {modifiers:?} ({}){value}", symbol.address, symbol.kind(), symbol.version, symbol.r#type)?;
+            writeln!(
+                text,
+                "{} {:?} v{} {modifiers:?} ({}){value}",
+                symbol.address,
+                symbol.kind(),
+                symbol.version,
+                symbol.r#type
+            )?;
             if symbol.kind() == SymbolKind::Module {
                 text += &variables(Place::scope(symbol.id)).await?;
             }
@@ -42,7 +50,8 @@ pub async fn at(session: &Session, at: Option<Position>) -> Test<String> {
     for stack in session.all(ListStacksRequest { at, ..Default::default() }).await? {
         for frame in session.all(ListFramesRequest { stack: stack.id, at, ..Default::default() }).await? {
             let of = Some(get_source_request::Of::Frame(frame.id));
-            let source = session.call(GetSourceRequest { of, at, ..Default::default() }).await?.source.map(|it| it.text);
+            let source =
+                session.call(GetSourceRequest { of, at, ..Default::default() }).await?.source.map(|it| it.text);
             let line = frame.location.unwrap_or_default().line;
             writeln!(text, "{}: {} line {line} of {source:?}, stale {}", stack.name, frame.path, frame.stale)?;
             text += &variables(Place::frame(frame.id)).await?;

@@ -21,12 +21,24 @@ async fn the_specimens_read_as_expected_before_they_are_stored() -> Test {
     let client = daemon.client().await;
     specimen::build(&client).await?;
     for name in specimen::NAMES {
-        if let Ok(to) = std::env::var("MAKE") { fs::write(format!("{to}/{name}.txt"), dump::at(&client.session(name), None).await?)?; }
+        if let Ok(to) = std::env::var("MAKE") {
+            fs::write(format!("{to}/{name}.txt"), dump::at(&client.session(name), None).await?)?;
+        }
         assert_whole(name, &client.session(name)).await?;
     }
-    if let Ok(to) = std::env::var("MAKE") { let mut daemon = daemon; for n in specimen::NAMES { daemon.run(&["export", &format!("{to}/{n}.stillframe"), "--session", n]).success(); } 
-      daemon.restart(&["--max-history-bytes", "0"]); for n in specimen::NAMES { daemon.run(&["fork", &format!("{n}-base"), "--session", n]).success(); } daemon.kill();
-      rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?.execute_batch(&format!("VACUUM INTO '{to}/sessions.db'"))?; }
+    if let Ok(to) = std::env::var("MAKE") {
+        let mut daemon = daemon;
+        for n in specimen::NAMES {
+            daemon.run(&["export", &format!("{to}/{n}.stillframe"), "--session", n]).success();
+        }
+        daemon.restart(&["--max-history-bytes", "0"]);
+        for n in specimen::NAMES {
+            daemon.run(&["fork", &format!("{n}-base"), "--session", n]).success();
+        }
+        daemon.kill();
+        rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?
+            .execute_batch(&format!("VACUUM INTO '{to}/sessions.db'"))?;
+    }
     Ok(())
 }
 
@@ -48,7 +60,9 @@ async fn a_journal_of_format_1_opens_whole() -> Test {
 async fn an_export_of_format_1_opens_whole() -> Test {
     let daemon = Daemon::start();
     for name in specimen::NAMES {
-        daemon.run(&["import", &in_repository(FIXTURES).join(format!("{name}.stillframe")).to_string_lossy()]).success();
+        daemon
+            .run(&["import", &in_repository(FIXTURES).join(format!("{name}.stillframe")).to_string_lossy()])
+            .success();
         let session = daemon.client().await.session(name);
         assert_whole(name, &session).await?;
         assert_eq!(session.describe().await?.oldest_revision, 0);

@@ -47,9 +47,13 @@ async fn a_recovered_session_goes_on_as_it_would_have() -> Test {
     for name in ["typed", "based"] {
         let session = daemon.client().await.session(name);
         let bell = session.get("lazy").await?.as_object().ok_or("no object")?.id;
-        let raised = session.call(RaiseEventRequest { object: bell, event: "Rang".into(), ..Default::default() }).await?;
+        let raised =
+            session.call(RaiseEventRequest { object: bell, event: "Rang".into(), ..Default::default() }).await?;
         assert_eq!(raised.receipt.unwrap_or_default().due[0].path, "Watcher.heard_Rang");
-        assert_eq!((session.object(bell).await?.references, session.all(ListDueRequest::default()).await?.len()), (2, 2));
+        assert_eq!(
+            (session.object(bell).await?.references, session.all(ListDueRequest::default()).await?.len()),
+            (2, 2)
+        );
 
         let (parent, definition) = (Some("Shop".into()), Some(Def::constant("SIZE").equal_to("5")));
         session.call(RedefineRequest { parent, definition, ..Default::default() }).await?;
@@ -84,7 +88,9 @@ async fn closed_ephemeral_and_in_memory_sessions_do_not_come_back() -> Test {
     counter(&daemon, "kept").await?;
     counter(&daemon, "closed").await?.call(CloseSessionRequest::default()).await?;
     let client = daemon.client().await;
-    client.create_session(CreateSessionRequest { name: "secret".into(), ephemeral: true, ..Default::default() }).await?;
+    client
+        .create_session(CreateSessionRequest { name: "secret".into(), ephemeral: true, ..Default::default() })
+        .await?;
     client.session("secret").define(Def::constant("PASSWORD").equal_to("\"hunter2\"")).await?;
     daemon.run(&["fork", "copy", "--session", "secret"]).success();
 
@@ -95,7 +101,11 @@ async fn closed_ephemeral_and_in_memory_sessions_do_not_come_back() -> Test {
         assert!(!fs::read(file.path())?.windows(7).any(|bytes| bytes == b"hunter2"), "{file:?} holds the secret");
         #[cfg(unix)]
         if file.file_name() != "lock" {
-            assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata()?) & 0o077, 0, "{file:?} is not owner-only");
+            assert_eq!(
+                std::os::unix::fs::MetadataExt::mode(&file.metadata()?) & 0o077,
+                0,
+                "{file:?} is not owner-only"
+            );
         }
     }
     Ok(())

@@ -17,12 +17,26 @@ pub async fn build(client: &Client) -> Test {
 fn shop(text: &str, locals: &[&str]) -> Def {
     let variable = |name: &str, of: DeclaredType| Def::variable(name).of(of).public();
     let line = Def::record("Line").with([Def::field("code").of(DeclaredType::fixed_string("SIZE")), Def::field("any")]);
-    let parameters = [Def::parameter("line").of("Line"), Def::parameter("extra").marked(Modifier::Optional).equal_to("SIZE * 2")];
+    let parameters =
+        [Def::parameter("line").of("Line"), Def::parameter("extra").marked(Modifier::Optional).equal_to("SIZE * 2")];
     let locals = locals.iter().map(|name| Def::local(*name).of("Long"));
-    let sell = Def::function("Sell").of("Long").with(parameters).with(locals).with([Def::local("calls").marked(Modifier::Static)]);
-    let source = Source { path: "Shop.bas".into(), text: text.into(), statements: vec![Range { line: 2, ..Default::default() }] };
+    let sell = Def::function("Sell")
+        .of("Long")
+        .with(parameters)
+        .with(locals)
+        .with([Def::local("calls").marked(Modifier::Static)]);
+    let source = Source {
+        path: "Shop.bas".into(),
+        text: text.into(),
+        statements: vec![Range { line: 2, ..Default::default() }],
+    };
     let directives = Directives { explicit: true, compare: Compare::Text.into(), base: 1 };
-    let module = Some(Box::new(ModuleHeader { source: Some(source), directives: Some(directives), interfaces: Vec::new() }));
+    let module = Some(Box::new(ModuleHeader {
+        bases: Vec::new(),
+        source: Some(source),
+        directives: Some(directives),
+        interfaces: Vec::new(),
+    }));
     Def { module, ..Def::module("Shop") }.with([
         Def::constant("SIZE").equal_to("1 + 2"),
         Def::constant("BROKEN").equal_to("1 / 0"),
@@ -42,7 +56,13 @@ async fn typed(session: &Session) -> Test {
     let settings = Some(Settings { lifecycle: Some(true), defaults: None });
     session.call(ConfigureSessionRequest { settings, ..Default::default() }).await?;
     session.define(Def { references: vec!["Excel".into()], ..Def::project("Town") }).await?;
-    session.define(Def::class("Bell").with([Def::event("Rang"), Def::sub("Class_Initialize"), Def::sub("Class_Terminate")])).await?;
+    session
+        .define(Def::class("Bell").with([
+            Def::event("Rang"),
+            Def::sub("Class_Initialize"),
+            Def::sub("Class_Terminate"),
+        ]))
+        .await?;
     let heard = Def::variable("heard").of("Bell").public().marked(Modifier::WithEvents);
     session.define(Def::class("Watcher").marked(Modifier::Predeclared).with([heard, Def::sub("heard_Rang")])).await?;
     session.define(shop("first text", &["old"])).await?;
@@ -92,16 +112,31 @@ async fn typed(session: &Session) -> Test {
 }
 
 async fn dynamic(session: &Session) -> Test {
-    session.define(Def::module("main").with([Def::function("outer").with([Def::function("inner")]), Def::class("Node")])).await?;
+    session
+        .define(Def::module("main").with([Def::function("outer").with([Def::function("inner")]), Def::class("Node")]))
+        .await?;
     let create = async |kind: ObjectKind, symbol: Option<&str>| {
-        let request = CreateObjectRequest { kind: kind.into(), symbol: symbol.map(Into::into), hold: true, length: Some(3), ..Default::default() };
+        let request = CreateObjectRequest {
+            kind: kind.into(),
+            symbol: symbol.map(Into::into),
+            hold: true,
+            length: Some(3),
+            ..Default::default()
+        };
         session.call(request).await.map(|created| created.object)
     };
     let (list, map) = (create(ObjectKind::List, None).await?, create(ObjectKind::Map, None).await?);
-    let (node, sketch) = (create(ObjectKind::Instance, Some("main.Node")).await?, create(ObjectKind::Sketch, None).await?);
+    let (node, sketch) =
+        (create(ObjectKind::Instance, Some("main.Node")).await?, create(ObjectKind::Sketch, None).await?);
     let environment = create(ObjectKind::Environment, Some("main.outer")).await?;
 
-    session.call(SpliceListRequest { object: list, items: vec![1.into(), Value::object(list), 3.into()], ..Default::default() }).await?;
+    session
+        .call(SpliceListRequest {
+            object: list,
+            items: vec![1.into(), Value::object(list), 3.into()],
+            ..Default::default()
+        })
+        .await?;
     session.call(DeleteValueRequest { place: Some(Place::object(list).index([0])), ..Default::default() }).await?;
     for key in [Value::from("b"), 1.into(), Value::object(node)] {
         session.set(Place::object(map).key(key), Value::object(list)).await?;
@@ -109,7 +144,12 @@ async fn dynamic(session: &Session) -> Test {
     session.call(DeleteValueRequest { place: Some(Place::object(map).key(1)), ..Default::default() }).await?;
     session.set(Place::object(environment).member("count"), 2).await?;
     let context = Some(callable::Context::Receiver(ObjectRef { id: node, ..Default::default() }));
-    session.set(Place::object(node).member("step"), Callable { procedure: Some("main.outer.inner".into()), environment, context }).await?;
+    session
+        .set(
+            Place::object(node).member("step"),
+            Callable { shown: None, procedure: Some("main.outer.inner".into()), environment, context },
+        )
+        .await?;
     let items = Some(Glimpses { texts: vec!["'x'".into()], type_names: vec!["str".into()], ..Default::default() });
     session.call(CaptureRequest { place: Some(Place::object(sketch)), items, start: 1, ..Default::default() }).await?;
 

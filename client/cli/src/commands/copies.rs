@@ -37,5 +37,8 @@ pub async fn fork(client: &Client, session: &Session, revision: Option<u64>, nam
 }
 
 fn created(verb: &str, session: &Session) -> Answer {
-    Answer::new([format!("{verb} session {}, at revision {}.", label(session), session.revision)], session_json(session))
+    Answer::new(
+        [format!("{verb} session {}, at revision {}.", label(session), session.revision)],
+        session_json(session),
+    )
 }

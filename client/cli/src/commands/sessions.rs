@@ -46,7 +46,8 @@ pub async fn list(client: &Client) -> Result<Answer, Failure> {
         let proto::Session { name, id, revision, symbols, frames, objects, .. } = session;
         [name.clone(), id.clone(), revision.to_string(), symbols.to_string(), frames.to_string(), objects.to_string()]
     });
-    let mut lines = if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
+    let mut lines =
+        if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
     let damaged = sessions.iter().filter(|session| !session.damage.is_empty());
     lines.extend(damaged.map(|session| format!("Session {} is set aside, as {}.", label(session), session.damage)));
     Ok(Answer::new(lines, Value::from_iter(sessions.iter().map(session_json))))

@@ -52,7 +52,8 @@ impl Adapter {
             Motion::Continue => Debuggee::MAIN_STACK,
             _ => debuggee.stack(asked.thread_id)?,
         };
-        let resume = Some(Resume { motion: motion.into(), stack, just_my_code: debuggee.just_my_code });
+        let resume =
+            Some(Resume { motion: motion.into(), stack, just_my_code: debuggee.just_my_code, ..Default::default() });
         let stop_number = moment.status.stop_number;
         debuggee.session.call(ResumeRequest { resume, stop_number, ..Default::default() }).await?;
         self.resumed();

@@ -125,7 +125,7 @@ impl Adapter {
             StopReason::FunctionBreakpoint => "function breakpoint",
             StopReason::Step => "step",
             StopReason::Exception => "exception",
-            StopReason::Pause | StopReason::Unspecified => "pause",
+            _ => "pause",
         };
         // Not every editor shows a stop's description.
         nonempty(&stop.description).inspect(|description| self.outbox.say(description));

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, mem};
 
-use crate::proto::{Opcode, Operation, StreamBatch, Value, value::Kind};
+use crate::proto::{Opcode, Operation, Packing, StreamBatch, Value, value::Kind};
 
 /// The operations that a [`Stream`](super::Stream) will send next, to apply together or not at all.
 #[derive(Debug)]
@@ -54,11 +54,11 @@ impl Batch {
         let (owner, name) = (self.word(owner), self.intern(name));
         match value.into() {
             Value { kind: Some(Kind::Int64(integer)), partial: false } => {
-                self.pack(Opcode::StoreInteger, [owner, name, integer]);
+                self.pack(Opcode::Store, [owner, name, Packing::Integer as i64, integer]);
             }
             value => {
                 self.pending.values.push(value);
-                self.pack(Opcode::Store, [owner, name]);
+                self.pack(Opcode::Store, [owner, name, Packing::Value as i64, 0]);
             }
         }
     }

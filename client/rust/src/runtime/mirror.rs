@@ -215,7 +215,7 @@ impl<S: Clone> Mirror<S> {
     #[cold]
     fn absorb(&mut self, response: Response) -> Result<(), Error> {
         match response {
-            Response::Welcome(_) => {}
+            Response::Welcome(_) | Response::Written(_) => {}
             Response::Applied(applied) => self.applied = applied.sequence,
             // Batches that were on their way before a fresh start fail too, and it has made up for them.
             Response::Rejected(rejected) if rejected.sequence < self.fresh_start => {}

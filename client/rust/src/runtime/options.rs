@@ -45,6 +45,6 @@ impl Options {
             terminates: true,
             ..Default::default()
         };
-        Hello { target: Some(hello::Target::Create(create)), mirror: true, runtime: Some(runtime) }
+        Hello { target: Some(hello::Target::Create(create)), mirror: true, runtime: Some(runtime), writer: 0 }
     }
 }

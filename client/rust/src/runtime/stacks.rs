@@ -121,7 +121,7 @@ impl<S: Clone> Stacks<S> {
         let top = stepping.and_then(|(key, stack)| Some((*key, stack.activations.last()?.serial)));
         self.goal = match (motion, top) {
             (Motion::Continue | Motion::Unspecified, _) => None,
-            (_, None) => Some(Goal::Anywhere),
+            (Motion::RestartFrame | Motion::Goto, _) | (_, None) => Some(Goal::Anywhere),
             (Motion::StepIn, Some((key, _))) => Some(Goal::Below(key, u64::MAX)),
             (Motion::Next, Some((key, serial))) => Some(Goal::Below(key, serial + 1)),
             (Motion::StepOut, Some((key, serial))) => Some(Goal::Below(key, serial)),

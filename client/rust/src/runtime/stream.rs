@@ -98,7 +98,7 @@ impl Stream {
 
     /// Says that the program has ended, and waits until the daemon has taken all that was sent.
     pub fn close(mut self, exit_code: i32) -> Result<(), Error> {
-        self.send(Request::Exited(Exited { code: exit_code }))?;
+        self.send(Request::Exited(Exited { code: exit_code, ..Default::default() }))?;
         drop(self.outbox);
         let deadline = Instant::now() + PATIENCE;
         while self.inbox.receive(Some(deadline)).is_ok() {}

@@ -81,7 +81,12 @@ impl<'a> Parser<'a> {
             self.attributes.mark(&mut definition);
         }
         let (name, named_at) = self.attributes.name.unwrap_or((definition.name, Position::START));
-        let header = ModuleHeader { directives: Some(self.directives), interfaces: self.interfaces, source: None };
+        let header = ModuleHeader {
+            bases: Vec::new(),
+            directives: Some(self.directives),
+            interfaces: self.interfaces,
+            source: None,
+        };
         let end = self.lexer.position();
         Ok(Module {
             definition: Definition { name, range: Position::START.to(end), module: Some(header.into()), ..definition },

@@ -34,7 +34,11 @@ impl Declaration {
     }
 
     pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        self.declared_type.iter().flat_map(DeclaredType::formulas).chain(self.value.as_deref()).map(|formula| &formula.expression)
+        self.declared_type
+            .iter()
+            .flat_map(DeclaredType::formulas)
+            .chain(self.value.as_deref())
+            .map(|formula| &formula.expression)
     }
 }
 
@@ -66,6 +70,7 @@ pub enum Kind {
     Local,
     PredeclaredInstance,
     ConditionalConstant,
+    Attribute,
 }
 
 impl Kind {
@@ -91,7 +96,7 @@ impl Kind {
     }
 
     pub fn is_variable(self) -> bool {
-        matches!(self, Self::Variable | Self::Parameter | Self::Local | Self::PredeclaredInstance)
+        matches!(self, Self::Variable | Self::Parameter | Self::Local | Self::PredeclaredInstance | Self::Attribute)
     }
 
     pub fn is_constant(self) -> bool {
@@ -112,6 +117,7 @@ impl Kind {
             Self::Event => Some("Event"),
             Self::PredeclaredInstance => Some("Instance"),
             Self::ConditionalConstant => Some("Const"),
+            Self::Attribute => Some("Attribute"),
             _ => None,
         }
     }
@@ -140,6 +146,7 @@ impl std::fmt::Display for Kind {
             Self::Local => "local",
             Self::PredeclaredInstance => "predeclared instance",
             Self::ConditionalConstant => "conditional constant",
+            Self::Attribute => "attribute",
         })
     }
 }

@@ -13,8 +13,8 @@ impl State {
     pub fn frames(&self, stack: &Stack) -> impl Iterator<Item = (FrameId, &Frame)> + use<'_> {
         let with_frame = |id: Option<FrameId>| Some((id?, self.frames.get(&id?)?.as_ref()));
         std::iter::successors(with_frame(stack.top), move |(_, frame)| {
- with_frame(frame.caller).filter(|(_, caller)| caller.depth < frame.depth)
-})
+            with_frame(frame.caller).filter(|(_, caller)| caller.depth < frame.depth)
+        })
     }
 
     pub fn depth(&self, stack: &Stack) -> u32 {

@@ -45,7 +45,7 @@ fn can_hold(profile: Profile, parent: Option<Kind>, kind: Kind) -> bool {
         Kind::Variable | Kind::Enum | Kind::Type | Kind::Declare => is_module_level,
         Kind::PropertyGet | Kind::PropertyLet | Kind::PropertySet => is_module_level,
         Kind::Constant | Kind::Sub | Kind::Function => is_module_level || in_procedure,
-        Kind::Event => parent == Some(Kind::Class),
+        Kind::Event | Kind::Attribute => parent == Some(Kind::Class),
         Kind::EnumMember => parent == Some(Kind::Enum),
         Kind::Field => parent == Some(Kind::Type),
         Kind::Parameter => parent.is_some_and(Kind::has_parameters),
@@ -116,6 +116,7 @@ fn allocation(state: &State, parent: Option<&Symbol>, declaration: &Declaration)
         declaration.modifiers.contains(Modifiers::STATIC) || parent.is_some_and(|it| it.is(Modifiers::STATIC));
     match declaration.kind {
         Kind::PredeclaredInstance => Allocation::Global,
+        Kind::Attribute => Allocation::Module,
         Kind::Variable => lasting(),
         Kind::Local if is_static => lasting(),
         Kind::Local | Kind::Parameter => Allocation::Local,

@@ -88,7 +88,10 @@ impl<'a> Transaction<'a> {
     }
 
     /// Shows the commit, and the state after it, to whoever must store it first. If that fails, so does the batch.
-    pub fn commit_if<E: From<Error>>(mut self, store: impl FnOnce(&Commit, &State) -> Result<(), E>) -> Result<Receipt, E> {
+    pub fn commit_if<E: From<Error>>(
+        mut self,
+        store: impl FnOnce(&Commit, &State) -> Result<(), E>,
+    ) -> Result<Receipt, E> {
         self.settle();
         self.reap();
         self.check_memory()?;

@@ -25,8 +25,7 @@ pub fn symbol(kind: Kind, name: &str, members: impl IntoIterator<Item = Definiti
 
 /// `Public name(upper) As type_name`.
 pub fn typed(kind: Kind, name: &str, type_name: &str, upper: Option<&str>) -> Definition {
-    let dimensions =
-        upper.map(|upper| [Dimension { lower: None, upper: Formula::parse(upper).unwrap() }].into());
+    let dimensions = upper.map(|upper| [Dimension { lower: None, upper: Formula::parse(upper).unwrap() }].into());
     let declared_type = Some(DeclaredType { name: type_name.into(), dimensions, length: None });
     Declaration { declared_type, access: Some(Access::Public), ..Declaration::new(kind, name) }.into()
 }

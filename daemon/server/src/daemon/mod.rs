@@ -78,14 +78,19 @@ impl Daemon {
         let home = ClaimedHome::claim(home)?;
         let token = if options.no_auth { None } else { Some(options.token.clone().map_or_else(|| home.token(), Ok)?) };
         let file = home.journal_file();
-        let unusable = |cause: crate::journal::Error| StartError::Journal { file: file.display().to_string(), cause: cause.to_string() };
-        let database = (!options.in_memory).then(|| Database::open(&file, options.sync)).transpose().map_err(unusable)?;
+        let unusable = |cause: crate::journal::Error| StartError::Journal {
+            file: file.display().to_string(),
+            cause: cause.to_string(),
+        };
+        let database =
+            (!options.in_memory).then(|| Database::open(&file, options.sync)).transpose().map_err(unusable)?;
         let registry = Arc::new(Registry::new(database, options.limits(), options.patience()));
         let listener = endpoint.bind()?;
 
         let guard = Guard::new(token.as_deref());
         let (health, health_service) = tonic_health::server::health_reporter();
-        let (routes, service_names) = routes(Routes::new(health_service), Services { registry: registry.clone() }, &guard)?;
+        let (routes, service_names) =
+            routes(Routes::new(health_service), Services { registry: registry.clone() }, &guard)?;
         report(&health, &service_names, ServingStatus::NotServing).await;
         let address = listener.address.clone();
         home.publish(&address)?;

@@ -191,7 +191,10 @@ impl Control {
 impl Control {
     /// A mirror that was stored or copied has lost its runtime for good.
     pub fn of(state: &State) -> Self {
-        Self { progress: if state.mirror().is_some() { Progress::Ended(None) } else { Progress::Idle }, ..Self::default() }
+        Self {
+            progress: if state.mirror().is_some() { Progress::Ended(None) } else { Progress::Idle },
+            ..Self::default()
+        }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -294,7 +297,14 @@ impl Control {
             Progress::Ended(exit_code) => (Phase::Ended, None, *exit_code),
         };
         let runtime = self.link.as_ref().map(|link| link.runtime.clone());
-        pb::Status { phase: phase.into(), runtime, stop, stop_number: self.stop_number, exit_code }
+        pb::Status {
+            phase: phase.into(),
+            runtime,
+            stop,
+            stop_number: self.stop_number,
+            exit_code,
+            ..Default::default()
+        }
     }
 }
 

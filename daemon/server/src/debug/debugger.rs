@@ -61,7 +61,7 @@ async fn relay(hosted: &Arc<Hosted>, id: u64, mut events: mpsc::Receiver<Event>,
 
 pub async fn set_breakpoints(
     registry: &Registry,
-    pb::SetBreakpointsRequest { session, debugger, file, ignore_case, breakpoints }: pb::SetBreakpointsRequest,
+    pb::SetBreakpointsRequest { session, debugger, file, ignore_case, breakpoints, .. }: pb::SetBreakpointsRequest,
 ) -> Result<pb::SetBreakpointsResponse> {
     if breakpoints.len() > MOST_BREAKPOINTS {
         return Err(Failure::new(Reason::LimitExceeded, format!("a file has at most {MOST_BREAKPOINTS} breakpoints")));

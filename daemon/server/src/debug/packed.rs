@@ -2,8 +2,7 @@
 
 use arcstr::ArcStr;
 use stillframe_engine::*;
-use stillframe_expr::Scalar;
-use stillframe_proto::{self as pb, Opcode};
+use stillframe_proto::{self as pb, Opcode, Packing};
 
 use crate::{
     batch::{self, Results},
@@ -17,6 +16,8 @@ pub struct Program<'a> {
     pub words: std::vec::IntoIter<i64>,
     pub operations: std::vec::IntoIter<pb::Operation>,
     pub values: std::vec::IntoIter<pb::Value>,
+    pub texts: std::vec::IntoIter<String>,
+    pub floats: std::vec::IntoIter<f64>,
     pub names: &'a [ArcStr],
     /// The id that words count from.
     pub first_id: u64,
@@ -35,15 +36,11 @@ impl Program<'_> {
     }
 
     fn next(&mut self, transaction: &mut Transaction, results: &mut Results) -> Result<()> {
-        let opcode = self.words.next().map_or(Ok(Opcode::Operation), |word| known(word.try_into().unwrap_or(-1)))?;
+        let opcode = if self.words.len() == 0 { Opcode::Operation } else { self.choice()? };
         match opcode {
             Opcode::Unspecified => return Err(Failure::bad_request("0 is not an opcode")),
             Opcode::Operation => {
-                results.push(batch::run(
-                    self.operations.next().ok_or_else(|| lacks("operations"))?,
-                    "",
-                    transaction,
-                )?)?;
+                results.push(batch::run(take(&mut self.operations, "operations")?, "", transaction)?)?;
             }
             Opcode::Advance => {
                 let (frame, line, column) = (FrameId(self.id()?), self.number()?, self.number()?);
@@ -54,39 +51,86 @@ impl Program<'_> {
                 transaction.call(Call { id, procedure, stack, ..Call::default() })?;
             }
             Opcode::Pop => _ = transaction.pop_frame(FrameId(self.id()?), false)?,
-            Opcode::Store => {
-                let route = self.variable(transaction.symbols())?;
-                let value = decode::value(transaction.view(), self.values.next().ok_or_else(|| lacks("values"))?)?;
+            Opcode::Store | Opcode::StoreItem | Opcode::StoreEntry => {
+                let (route, value) = (self.route(opcode, transaction.view())?, self.value(transaction.view())?);
                 transaction.set_value(&route, Operand::Value(value))?;
             }
-            Opcode::StoreInteger => {
-                let route = self.variable(transaction.symbols())?;
-                transaction.set_value(&route, Operand::Value(Scalar::LongLong(self.word()?).into()))?;
+            Opcode::Delete | Opcode::DeleteEntry => {
+                let route = self.route(opcode, transaction.view())?;
+                transaction.delete_value(&route)?;
             }
+            Opcode::Splice => {
+                let (list, start, remove) = (ObjectId(self.id()?), self.number()?, self.number()?);
+                let items = (0..self.number()?).map(|_: u64| self.value(transaction.view())).collect::<Result<_>>()?;
+                transaction.splice_list(list, Some(start), remove, items)?;
+            }
+            Opcode::Create => {
+                let (id, kind, class) = (Some(self.id()?), self.choice()?, decode::nonzero(self.id()?));
+                let kind = match kind {
+                    pb::ObjectKind::Instance => ObjectKind::Instance,
+                    pb::ObjectKind::List => ObjectKind::List,
+                    pb::ObjectKind::Map => ObjectKind::Map,
+                    _ => return Err(Failure::bad_request("only an instance, a list or a map has a packed form")),
+                };
+                transaction.create_object(NewObject { id, kind, symbol: class.map(SymbolId), hold: false })?;
+            }
+            Opcode::Destroy => transaction.destroy_object(ObjectId(self.id()?), true)?,
         }
         Ok(())
     }
 
+    fn route(&mut self, opcode: Opcode, state: &State) -> Result<Route> {
+        let origin = state.origin_with_id(self.id()?)?;
+        let step = match opcode {
+            Opcode::StoreItem => Step::Index([self.word()?].into()),
+            Opcode::StoreEntry | Opcode::DeleteEntry => Step::Key(self.value(state)?),
+            _ => Step::Member(self.name()?),
+        };
+        Ok(Route { origin, expression: None, steps: vec![step] })
+    }
+
+    fn value(&mut self, state: &State) -> Result<Value> {
+        use pb::value::Kind;
+        let kind = match self.choice()? {
+            Packing::Unspecified => return Err(Failure::bad_request("0 is not a packing")),
+            Packing::Integer => Kind::Int64(self.word()?),
+            Packing::Boolean => Kind::Boolean(self.word()? != 0),
+            Packing::Marker => Kind::Marker(self.number()?),
+            Packing::Object => return Ok(Value::Object(decode::object(state, self.id()?)?)),
+            Packing::Text => Kind::Text(self.word().and_then(|_| take(&mut self.texts, "texts"))?),
+            Packing::Float => Kind::Float64(self.word().and_then(|_| take(&mut self.floats, "floats"))?),
+            Packing::Opaque => {
+                Kind::Opaque(pb::Opaque { type_name: self.name()?.to_string(), text: take(&mut self.texts, "texts")? })
+            }
+            Packing::Value => return decode::value(state, self.word().and_then(|_| take(&mut self.values, "values"))?),
+        };
+        decode::value(state, kind.into())
+    }
+
     fn word(&mut self) -> Result<i64> {
-        self.words.next().ok_or_else(|| lacks("words"))
+        take(&mut self.words, "words")
     }
 
     fn id(&mut self) -> Result<u64> {
         Ok(self.first_id.wrapping_add_signed(self.word()?))
     }
 
-    fn number(&mut self) -> Result<u32> {
+    fn number<N: TryFrom<i64>>(&mut self) -> Result<N> {
         let word = self.word()?;
-        word.try_into().map_err(|_| Failure::bad_request(format!("{word} is not a line, a column or a name")))
+        word.try_into().map_err(|_| Failure::bad_request(format!("the word {word} is out of range there")))
     }
 
-    fn variable(&mut self, state: &State) -> Result<Route> {
-        let (origin, name) = (state.origin_with_id(self.id()?)?, self.number()?);
-        let name = self.names.get(name as usize).ok_or_else(|| lacks("names"))?;
-        Ok(Route { origin, expression: None, steps: vec![Step::Member(name.clone())] })
+    fn choice<E: TryFrom<i32>>(&mut self) -> Result<E> {
+        known(self.number()?)
+    }
+
+    fn name(&mut self) -> Result<ArcStr> {
+        take(&mut self.names.get(self.number::<usize>()?).into_iter().cloned(), "names")
     }
 }
 
-fn lacks(field: &str) -> Failure {
-    Failure::bad_request(format!("the packed operation needs more `{field}` than were sent"))
+fn take<T>(items: &mut impl Iterator<Item = T>, field: &str) -> Result<T> {
+    items
+        .next()
+        .ok_or_else(|| Failure::bad_request(format!("the packed operation needs more `{field}` than were sent")))
 }

@@ -89,6 +89,7 @@ impl Connection {
                 writer: writer.0,
                 first_id,
                 last_id,
+                ..Default::default()
             }));
             let broken = link.broken();
             live.control.connect(link);
@@ -127,12 +128,14 @@ impl Connection {
     }
 
     fn apply(&mut self, batch: pb::StreamBatch) -> Result<()> {
-        let pb::StreamBatch { sequence, operations, words, names, values, afresh, acknowledge } = batch;
+        let pb::StreamBatch { sequence, operations, words, names, values, afresh, acknowledge, texts, floats } = batch;
         self.intern(names)?;
         let program = Program {
             words: words.into_iter(),
             operations: operations.into_iter(),
             values: values.into_iter(),
+            texts: texts.into_iter(),
+            floats: floats.into_iter(),
             names: &self.names,
             first_id: *self.writer.ids().start(),
         };

@@ -10,8 +10,9 @@ use crate::{
 };
 
 pub fn definition(definition: Option<pb::Definition>) -> Result<Definition> {
-    let pb::Definition { name, kind, access, r#type, value, modifiers, range: at, members, module, references, id } =
-        definition.ok_or_else(|| Failure::bad_request("set `definition`"))?;
+    let pb::Definition {
+        name, kind, access, r#type, value, modifiers, range: at, members, module, references, id, ..
+    } = definition.ok_or_else(|| Failure::bad_request("set `definition`"))?;
     let kind = vocabulary::parse_kind(kind)?.ok_or_else(|| Failure::bad_request(format!("`{name}` needs a `kind`")))?;
     let has_header = module.is_some() || !references.is_empty();
     Ok(Definition {

@@ -8,7 +8,7 @@ pub use definition::{definition, interfaces, range};
 pub use place::{argument, call, operand, route};
 use stillframe_engine::{Formula, FrameId, Group, Profile, Settings, State, SymbolId};
 use stillframe_proto::{self as pb, symbol_ref::By};
-pub use value::{bounds, value, values};
+pub use value::{bounds, object, value, values};
 
 use crate::{
     failure::{Failure, Result},

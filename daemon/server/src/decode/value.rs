@@ -63,7 +63,7 @@ pub fn bounds(dimensions: &[pb::Bounds]) -> Vec<Bounds> {
     dimensions.iter().map(|&pb::Bounds { lower, upper }| Bounds { lower, upper }).collect()
 }
 
-fn object(state: &State, id: u64) -> Result<ObjectId> {
+pub fn object(state: &State, id: u64) -> Result<ObjectId> {
     Ok(state.object(ObjectId(id)).map(|_| ObjectId(id))?)
 }
 

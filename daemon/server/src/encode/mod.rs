@@ -8,9 +8,9 @@ mod value;
 
 pub use program::{frame, object, variable};
 pub use receipt::{diagnostic, due, receipt};
+pub use session::session;
 use stillframe_engine::{Directives, Range, Shape};
 use stillframe_proto as pb;
-pub use session::session;
 pub use symbol::{resolution, symbol};
 pub use value::value;
 

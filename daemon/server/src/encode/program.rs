@@ -19,6 +19,7 @@ pub fn frame(state: &State, id: FrameId, frame: &Frame) -> pb::Frame {
         receiver: frame.receiver.as_ref().map(|receiver| preview(state, receiver)),
         environment: frame.environment.unwrap_or_default().0,
         stale: state.is_stale(frame),
+        version: frame.procedure.version,
     }
 }
 

@@ -18,7 +18,7 @@ pub fn due(Due { kind, object, procedure, path }: Due) -> pb::Due {
 }
 
 fn change(Change { fate, path, kind }: Change) -> pb::Change {
-    pb::Change { fate: vocabulary::fate(fate).into(), path, kind: vocabulary::kind(kind).into() }
+    pb::Change { fate: vocabulary::fate(fate).into(), path, kind: vocabulary::kind(kind).into(), count: 0 }
 }
 
 pub fn diagnostic(Diagnostic { error, symbol, module, file, range }: Diagnostic) -> pb::Diagnostic {

@@ -18,6 +18,7 @@ pub fn session(record: &Record, session: Option<&Session>) -> pb::Session {
             declared_variables: Some(profile.declared_variables),
             reference_counts: Some(profile.reference_counts),
             tiered_lookup: Some(profile.tiered_lookup),
+            ..Default::default()
         }),
         settings: Some(pb::Settings { defaults: Some(settings.defaults), lifecycle: Some(settings.lifecycle) }),
         revision: state.revision(),

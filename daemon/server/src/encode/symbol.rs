@@ -26,6 +26,7 @@ pub fn symbol(state: &State, symbol: &Symbol) -> pb::Symbol {
         version: symbol.version,
         module: symbol.kind.is_module().then(|| header(symbol)),
         references: symbol.references().iter().map(ToString::to_string).collect(),
+        ..Default::default()
     }
 }
 
@@ -35,6 +36,7 @@ fn header(module: &Symbol) -> pb::ModuleHeader {
         directives: directives(module.directives()),
         source: module.source().map(|source| pb::Source { path: source.path.clone(), ..Default::default() }),
         interfaces: interfaces.map(|it| pb::Implements { name: it.name.to_string(), range: range(it.range) }).collect(),
+        ..Default::default()
     }
 }
 

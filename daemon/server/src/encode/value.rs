@@ -47,6 +47,7 @@ impl Encoder<'_> {
             Value::Symbol(symbol) => Kind::Symbol(self.symbol(*symbol)).into(),
             Value::Callable(callable) => Kind::Callable(pb::Callable {
                 procedure: Some(self.symbol(callable.procedure)),
+                shown: None,
                 environment: callable.environment.unwrap_or_default().0,
                 context: callable.context.map(|context| match context {
                     CallContext::Owner(class) => callable::Context::Owner(self.symbol(class)),
@@ -112,6 +113,7 @@ impl Encoder<'_> {
             text: object.and_then(|object| object.sketch()).map(|it| it.shown.text.clone()).unwrap_or_default(),
             freed: object.is_none(),
             length: object.and_then(|object| object.length()),
+            ..Default::default()
         }
     }
 

@@ -42,7 +42,11 @@ pub fn commit_block(commit: &Commit, state: &State) -> Block {
 }
 
 /// Gives each block of a session: its oldest kept state, then, if asked, the commits since.
-pub fn blocks_of<E>(session: &Session, with_commits: bool, mut take: impl FnMut(Block) -> Result<(), E>) -> Result<(), E>
+pub fn blocks_of<E>(
+    session: &Session,
+    with_commits: bool,
+    mut take: impl FnMut(Block) -> Result<(), E>,
+) -> Result<(), E>
 where
     E: From<Error>,
 {

@@ -131,10 +131,13 @@ impl Database {
 
     pub fn load(&self, serial: u64, limits: Limits) -> Result<Session> {
         let key = serial as i64;
-        let base: i64 = self.connection.lock().query_row("SELECT base FROM sessions WHERE serial = ?", [key], |row| row.get(0))?;
+        let base: i64 =
+            self.connection.lock().query_row("SELECT base FROM sessions WHERE serial = ?", [key], |row| row.get(0))?;
         let mut restorer = Restorer::new(limits);
-        let of_base = "SELECT number, block FROM bases WHERE session = ?1 AND revision = ?2 AND number > ?3 ORDER BY number";
-        let of_commits = "SELECT revision, block FROM commits WHERE session = ?1 AND revision > max(?2, ?3) ORDER BY revision";
+        let of_base =
+            "SELECT number, block FROM bases WHERE session = ?1 AND revision = ?2 AND number > ?3 ORDER BY number";
+        let of_commits =
+            "SELECT revision, block FROM commits WHERE session = ?1 AND revision > max(?2, ?3) ORDER BY revision";
         for select in [of_base, of_commits] {
             let mut last = -1;
             while let Some((number, block)) = self.next_block(select, [key, base, last])? {

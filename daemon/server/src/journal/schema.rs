@@ -53,7 +53,7 @@ variants! {
     Kind {
         0 Project, 1 Module, 2 Class, 3 Variable, 4 Constant, 5 Enum, 6 EnumMember, 7 Type, 8 Field, 9 Sub, 10 Function,
         11 PropertyGet, 12 PropertyLet, 13 PropertySet, 14 Declare, 15 Event, 16 Parameter, 17 Local,
-        18 PredeclaredInstance, 19 ConditionalConstant,
+        18 PredeclaredInstance, 19 ConditionalConstant, 20 Attribute,
     }
     Access { 0 Private, 1 Friend, 2 Public }
     Allocation { 0 None, 1 Global, 2 Module, 3 Instance, 4 Local }

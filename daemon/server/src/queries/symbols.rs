@@ -122,6 +122,7 @@ impl Query for pb::GetClassRequest {
             events: state.events(class.id).map(symbol).collect(),
             handlers: handlers.collect(),
             diagnostics: state.diagnostics(class).into_iter().map(encode::diagnostic).collect(),
+            ..Default::default()
         })
     }
 }

@@ -30,7 +30,10 @@ pub struct Entry {
 }
 
 enum Residence {
-    Awake { hosted: Arc<Hosted>, used: Instant },
+    Awake {
+        hosted: Arc<Hosted>,
+        used: Instant,
+    },
     Asleep(Arc<Database>, Box<pb::Session>),
     /// What is stored is left as it is, until the session is closed.
     Damaged(Arc<Database>, String),
@@ -40,7 +43,11 @@ enum Residence {
 impl Entry {
     pub fn awake(hosted: Arc<Hosted>) -> Self {
         let record = hosted.record.clone();
-        Self { record, residence: Mutex::new(Residence::Awake { hosted, used: Instant::now() }), ended_ms: Mutex::default() }
+        Self {
+            record,
+            residence: Mutex::new(Residence::Awake { hosted, used: Instant::now() }),
+            ended_ms: Mutex::default(),
+        }
     }
 
     /// Reads a session from the database, and so finds out whether it is whole.
@@ -60,10 +67,13 @@ impl Entry {
                 *used = Instant::now();
                 Ok(hosted.clone())
             }
-            Residence::Damaged(_, cause) => {
-                Err(Failure::new(Reason::Damaged, format!("the session cannot be read, as {cause}; close it to delete it")))
+            Residence::Damaged(_, cause) => Err(Failure::new(
+                Reason::Damaged,
+                format!("the session cannot be read, as {cause}; close it to delete it"),
+            )),
+            Residence::Asleep(..) | Residence::Closed => {
+                Err(Failure::new(Reason::SessionNotFound, "the session was closed"))
             }
-            Residence::Asleep(..) | Residence::Closed => Err(Failure::new(Reason::SessionNotFound, "the session was closed")),
         }
     }
 
@@ -72,7 +82,9 @@ impl Entry {
         let hosted = match &*lock(&self.residence) {
             Residence::Awake { hosted, .. } => hosted.clone(),
             Residence::Asleep(_, session) => return pb::Session { asleep: true, ..pb::Session::clone(session) },
-            Residence::Damaged(_, cause) => return pb::Session { damage: cause.clone(), ..encode::session(&self.record, None) },
+            Residence::Damaged(_, cause) => {
+                return pb::Session { damage: cause.clone(), ..encode::session(&self.record, None) };
+            }
             Residence::Closed => return encode::session(&self.record, None),
         };
         hosted.describe()
@@ -116,7 +128,11 @@ impl Entry {
         };
         let (session, journal, has_ended) = {
             let live = hosted.lock();
-            (live.session.clone(), live.journal.clone(), live.session.state().mirror().is_some() && live.control.has_ended())
+            (
+                live.session.clone(),
+                live.journal.clone(),
+                live.session.state().mirror().is_some() && live.control.has_ended(),
+            )
         };
         if has_ended && ended_ms.is_none() {
             let now = now_ms();
@@ -124,7 +140,8 @@ impl Entry {
             *ended_ms = Some(now);
         }
         let dropped = session.history().dropped_bytes();
-        let is_due = |journal: &Journal| dropped - journal.pruned_bytes > LEAST_TO_PRUNE.max(session.state().bytes() / 4);
+        let is_due =
+            |journal: &Journal| dropped - journal.pruned_bytes > LEAST_TO_PRUNE.max(session.state().bytes() / 4);
         if let Some(journal) = journal.filter(is_due) {
             journal.database.compact(journal.serial, &session)?;
             hosted.lock().journal = Some(Journal { pruned_bytes: dropped, ..journal });
@@ -137,7 +154,10 @@ fn load(record: &Record, database: &Arc<Database>, limits: Limits) -> Residence 
     match database.load(record.serial, limits) {
         Ok(session) => {
             let journal = Journal { database: database.clone(), serial: record.serial, pruned_bytes: 0 };
-            Residence::Awake { hosted: Arc::new(Hosted::new(record.clone(), session, Some(journal))), used: Instant::now() }
+            Residence::Awake {
+                hosted: Arc::new(Hosted::new(record.clone(), session, Some(journal))),
+                used: Instant::now(),
+            }
         }
         Err(cause) => {
             tracing::error!(id = %record.id, name = ?record.name, %cause, "set a session aside");

@@ -128,7 +128,8 @@ impl Registry {
         let database = self.database.clone().filter(|_| !birth.ephemeral);
         database.iter().try_for_each(|database| database.add(&record, &session)).map_err(Failure::storage)?;
 
-        let journal = database.map(|database| Journal { database, serial, pruned_bytes: session.history().dropped_bytes() });
+        let journal =
+            database.map(|database| Journal { database, serial, pruned_bytes: session.history().dropped_bytes() });
         let hosted = Arc::new(Hosted::new(record, session, journal));
         let listed = prepare(&hosted).and_then(|prepared| {
             let mut index = self.index.write();
@@ -164,7 +165,8 @@ impl Registry {
 
     /// Newest first, from a serial number down, each with its own.
     pub fn list(&self, first: u64, most: usize) -> impl Iterator<Item = (u64, pb::Session)> + use<> {
-        let entries: Vec<_> = self.index.read().by_serial.range(..=first).rev().take(most).map(|(_, it)| it.clone()).collect();
+        let entries: Vec<_> =
+            self.index.read().by_serial.range(..=first).rev().take(most).map(|(_, it)| it.clone()).collect();
         entries.into_iter().map(|entry| (entry.record.serial, entry.describe()))
     }
 
@@ -176,7 +178,8 @@ impl Registry {
     pub fn tend(&self, retention: Retention) {
         let entries: Vec<_> = self.index.read().by_serial.values().cloned().collect();
         for entry in entries {
-            let has_expired = |ended_ms: u64| Duration::from_millis(now_ms().saturating_sub(ended_ms)) >= retention.ended;
+            let has_expired =
+                |ended_ms: u64| Duration::from_millis(now_ms().saturating_sub(ended_ms)) >= retention.ended;
             let outcome = entry.tend().and_then(|ended_ms| match ended_ms.is_some_and(has_expired) {
                 true => self.close_entry(&entry),
                 false => Ok(()),
