@@ -10,13 +10,13 @@ import pytest
 from stillframe import Client, Error, NoDaemon, Ref, Refused, Target, to_value
 from stillframe.v1 import definition_pb2 as kinds
 from stillframe.v1.definition_pb2 import DeclaredType, Definition, Dimension
-from stillframe.v1.object_pb2 import OBJECT_KIND_LIST, SpliceListRequest
+from stillframe.v1.object_pb2 import SpliceListRequest
 from stillframe.v1.place_pb2 import Operand, Place
 from stillframe.v1.resolution_pb2 import OUTCOME_RESOLVED, OUTCOME_UNBOUND
 from stillframe.v1.retention_pb2 import ExplainObjectRequest
 from stillframe.v1.services_pb2_grpc import SessionServiceStub
 from stillframe.v1.session_pb2 import PRESET_VBA, ListSessionsRequest
-from stillframe.v1.value_pb2 import MARKER_NOTHING, Value
+from stillframe.v1.value_pb2 import MARKER_NOTHING, OBJECT_KIND_LIST, Value
 from stillframe.v1.variable_pb2 import SetValueRequest
 from support.daemon import Daemon
 

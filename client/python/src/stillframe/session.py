@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from stillframe.connection import Connection
-from stillframe.v1 import batch_pb2, frame_pb2, object_pb2, session_pb2, stack_pb2, symbol_pb2, variable_pb2
+from stillframe.v1 import batch_pb2, frame_pb2, object_pb2, session_pb2, stack_pb2, symbol_pb2, value_pb2, variable_pb2
 from stillframe.v1.common_pb2 import Range, SymbolRef
 from stillframe.v1.definition_pb2 import Definition
 from stillframe.v1.place_pb2 import Operand, Place, Variable
@@ -138,7 +138,7 @@ class Session:
         return self.pages(frame_pb2.ListFramesRequest(stack=stack))
 
     def create(
-        self, symbol: Symbol | None = None, kind: object_pb2.ObjectKind.ValueType = object_pb2.OBJECT_KIND_INSTANCE
+        self, symbol: Symbol | None = None, kind: value_pb2.ObjectKind.ValueType = value_pb2.OBJECT_KIND_INSTANCE
     ) -> Ref:
         """Creates an instance of a class, or a list or a map. Nothing holds it yet."""
         return Ref(self.call(object_pb2.CreateObjectRequest(symbol=_to_symbol(symbol), kind=kind)).object)

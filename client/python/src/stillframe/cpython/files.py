@@ -40,6 +40,7 @@ class File:
 
     def __init__(self, path: str, is_hidden: bool) -> None:
         self.path = path
+        self.name = os.path.basename(path)
         self.is_hidden = is_hidden
         """Its frames are left out of stacks."""
         self.can_stop = not is_hidden and not path.startswith("<")
@@ -85,14 +86,11 @@ class Files:
 
     def site(self, file: File, line: int) -> Site:
         """A line that the file's text does not have can still run, if the file changed after it was imported."""
-        return file.sites.get(line) or self._new_site(file, line)
+        source = self.source(file)
+        return file.sites.setdefault(line, Site(source, line))
 
     def routine(self, file: File, code: CodeType) -> Routine:
         return self.source(file).routine(None if code.co_name == "<module>" else code.co_name, code.co_firstlineno)
-
-    def _new_site(self, file: File, line: int) -> Site:
-        source = self.source(file)
-        return file.sites.setdefault(line, Site(source, line))
 
     def _at(self, path: str, is_machinery: bool) -> File:
         path = path if path.startswith("<") else os.path.realpath(path)

@@ -11,10 +11,15 @@ from typing import Any
 from stillframe.cpython import expressions
 from stillframe.cpython.files import Files
 from stillframe.cpython.scopes import closure_of, globals_of, locals_of, release
-from stillframe.cpython.tracer import Places, Tracer
+from stillframe.cpython.tracer import Places
 from stillframe.runtime import NO_VALUE, Frame, Host, Mirror, Stack
 from stillframe.v1.control_pb2 import Runtime
 from stillframe.v1.runtime_pb2 import PURPOSE_HOVER, PURPOSE_REPL, Purpose
+
+if sys.version_info >= (3, 12):
+    from stillframe.cpython.monitoring import Monitoring as Listener
+else:
+    from stillframe.cpython.settrace import SetTrace as Listener
 
 # A thread that has not reached a line in this long is blocked, and is shown where it waits.
 _SETTLE_SECONDS = 0.02
@@ -38,7 +43,7 @@ class CPython(Host):
     def __init__(self) -> None:
         self.mirror = Mirror(self)
         self._files = Files(self.mirror)
-        self.tracer = Tracer(self.mirror, self._files)
+        self.tracer = Listener(self.mirror, self._files)
 
     def stacks(self) -> Sequence[Stack]:
         threads = self.tracer.threads()

@@ -84,17 +84,9 @@ def _hook(python: CPython, ending: list[BaseException]) -> None:
         os.register_at_fork(after_in_child=python.tracer.stop)
     _copy_writes(sys.stdout, python.mirror, CHANNEL_STDOUT)
     _copy_writes(sys.stderr, python.mirror, CHANNEL_STDERR)
-    _hide_threads()
-    python.tracer.start()
-
-
-def _hide_threads() -> None:
-    """A program that joins every thread would wait for gRPC's for ever, and one that forks be warned of them."""
-    for thread in threading.enumerate():
-        if thread is not threading.current_thread():
-            vars(thread).update(_delete=lambda: None)
-            del threading._active[thread.ident]  # type: ignore[attr-defined]
+    # The debugger's threads would give every fork this warning, and a child does not miss them.
     warnings.filterwarnings("ignore", r"This process .* is multi-threaded, use of fork", DeprecationWarning)
+    python.tracer.start()
 
 
 def _copy_writes(file: Any, mirror: Mirror, channel: Channel.ValueType) -> None:

@@ -1,57 +1,60 @@
-"""Following the program with `sys.settrace`, at the least cost for what is armed.
-
-A frame has one of three trace functions: none, a watcher that only compares its line with the armed ones, or the
-full one. `retrace` chooses again for every running frame when anything changes.
-"""
+"""What the program's events mean for the debugger, whichever way CPython delivers them."""
 
 import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from types import CodeType, FrameType, TracebackType
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_ITERABLE_COROUTINE
+from types import FrameType, TracebackType
+from typing import Literal
 
-from stillframe.cpython import suspension
-from stillframe.cpython.files import File, Files, lines_of
-from stillframe.runtime import Mirror, Routine, Site
+from stillframe.cpython.files import File, Files
+from stillframe.runtime import Mirror, Site
 from stillframe.v1.control_pb2 import MOTION_STEP_OUT
 
-Trace = Callable[[FrameType, str, Any], Any]
 Places = list[tuple[FrameType, int]]
 
+# `threading.enumerate` takes a lock, which a thread that is held may have.
+_THREADS: dict[int, threading.Thread] = threading._active  # type: ignore[attr-defined]
 # These are how `for`, `await` and `close` work, not errors.
 _CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
+_AWAITS = CO_COROUTINE | CO_ASYNC_GENERATOR | CO_ITERABLE_COROUTINE
 
 
-class Tracer:
+class Tracer(ABC):
+    """A subclass listens for as few events as what is armed allows, and passes them to the `_on_` methods here."""
+
     def __init__(self, mirror: Mirror, files: Files) -> None:
         self._mirror, self._arming, self._files = mirror, mirror.arming, files
-        self._threads: dict[int, threading.Thread] = {}
-        self._is_idle = True
         self._retracing = threading.RLock()
-        self._watchers: dict[tuple[File, CodeType], Trace | None] = {}
         self._sought: set[str] = set()
         self._shown: dict[int, Places] = {}
-        self._thrown_at: tuple[int, int] | None = None
 
+    @abstractmethod
     def start(self) -> None:
-        """Traces this thread, and those that `threading` starts."""
-        self._threads[threading.get_ident()] = threading.current_thread()
-        self.retrace()
-        threading.settrace(self._on_thread)
-        sys.settrace(self._on_call)
+        """Follows this thread, and those that `threading` starts."""
 
+    @abstractmethod
     def stop(self) -> None:
-        """Leaves this thread, and new ones, untraced."""
-        sys.settrace(None)
-        threading.settrace(None)  # type: ignore[arg-type,unused-ignore]
+        """Stops following this thread, and new ones."""
+
+    @abstractmethod
+    def _listen(self) -> None:
+        """Chooses again which events to hear."""
+
+    def retrace(self) -> None:
+        """Follows a change in what is armed."""
+        # Of two threads that do this at once, the one with older news must not finish last.
+        with self._retracing:
+            # The program's own thread may be here with tracing on, so this calls no library code.
+            self._sought = {path.rpartition(os.sep)[2] for path in self._arming.wanted}
+            self._listen()
 
     def threads(self) -> dict[int, threading.Thread]:
-        """The program's threads that are alive, the main one first."""
-        # `threading.enumerate` takes a lock, which a thread that is held may have.
-        alive = threading._active  # type: ignore[attr-defined]
-        return {key: thread for key, thread in list(self._threads.items()) if alive.get(key) is thread}
+        """The program's threads, the main one first."""
+        return {key: thread for key, thread in _THREADS.copy().items() if _is_real(thread)}
 
     def frames(self) -> dict[int, list[FrameType]]:
         """The frames of each of the program's threads, innermost first."""
@@ -66,154 +69,76 @@ class Tracer:
         """The frames to show for a thread, with their lines, innermost first."""
         return self._shown.get(thread) or [(frame, frame.f_lineno or 0) for frame in frames]
 
-    def retrace(self) -> None:
-        arming = self._arming
-        # Of two threads that do this at once, the one with older news must not finish last.
-        with self._retracing:
-            self._watchers = {}
-            self._sought = {os.path.basename(path) for path in arming.wanted}
-            self._is_idle = not (arming.is_attached or arming.is_alert)
-            for thread, frames in self.frames().items():
-                for frame in frames:
-                    frame.f_trace = self._choose(frame, thread)
-
     def post_mortem(self, error: BaseException) -> None:
         """Stops for an exception that nothing caught. Its traceback has kept its frames."""
         if self._arming.stops_on_uncaught and not isinstance(error, SystemExit):
-            trace = sys.gettrace()
-            sys.settrace(None)
             thread = threading.get_ident()
             try:
-                places = traceback.walk_tb(error.__traceback__)
-                self._shown[thread] = [it for it in places if not self._files.of(it[0]).is_hidden][::-1]
+                places = self._shown[thread] = []
+                places += (it for it in traceback.walk_tb(error.__traceback__) if not self._files.of(it[0]).is_hidden)
+                places.reverse()
                 self._throw(error, error.__traceback__, uncaught=True)
+                self.end_step()
             finally:
                 del self._shown[thread]
-                self.end_step()
-                sys.settrace(trace)
 
     def end_step(self) -> None:
         """Gives up this thread's step, as what is left for it to run is not the program."""
-        self._arming.give_up(threading.get_ident())
-        self.retrace()
+        if self._arming.give_up(threading.get_ident()):
+            self.retrace()
 
-    def _on_thread(self, frame: FrameType, event: str, argument: Any) -> Trace | None:
-        # This includes the threads that gRPC starts to join a daemon again, which must never be held.
-        if not self._mirror.is_connected:
-            sys.settrace(None)
-            return None
-        self._threads[threading.get_ident()] = threading.current_thread()
-        sys.settrace(self._on_call)
-        return self._on_call(frame, event, argument)
+    def _is_program(self, thread: int) -> bool:
+        """Whether a thread runs the program, and not the debugger. gRPC's are not yet hidden while it connects."""
+        return thread not in self._shown and _is_real(_THREADS.get(thread)) and self._mirror.is_connected
 
-    def _on_call(self, frame: FrameType, event: str, argument: Any) -> Trace | None:
-        if self._is_idle:
-            return None
-        code = frame.f_code
-        file = self._files.by_name.get(code.co_filename) or self._files.of(frame)
-        if self._sought and not file.source:
-            self._seek(file)
-        arming = self._arming
-        # A generator that resumes is past its first line.
-        if code.co_name in arming.functions and frame.f_lineno == code.co_firstlineno and file.can_stop:
-            return self._on_entry
-        if file.source or arming.is_alert or arming.stops_on_raised:
-            return self._choose(frame, threading.get_ident())
-        return None
+    def _shows(self, file: File) -> bool:
+        """Whether a step or an exception stops there."""
+        return file.can_stop and not (self._arming.just_my_code and file.is_library)
 
-    def _seek(self, file: File) -> None:
+    def _on_start(self, file: File) -> None:
         """Defines a file that did not exist yet when its breakpoint was set."""
-        if file.can_stop and os.path.basename(file.path) in self._sought:
+        is_sought = file.can_stop and not file.source and file.name in self._sought
+        if is_sought and self._is_program(threading.get_ident()):
             self._files.source(file)
             self._mirror.sync()
 
-    def _choose(self, frame: FrameType, thread: int) -> Trace | None:
-        if self._is_idle:
-            return None
-        arming, file = self._arming, self._files.of(frame)
-        step = arming.step
-        if step and step.activation is frame:
-            return self._on_event
-        if not file.can_stop:
-            return None
-        if arming.is_halting or (step and step.enters(thread) and not (arming.just_my_code and file.is_library)):
-            return self._on_event
-        watchers, key = self._watchers, (file, frame.f_code)
-        if key not in watchers:
-            watchers[key] = self._watcher(file, frame.f_code)
-        return watchers[key]
-
-    def _watcher(self, file: File, code: CodeType) -> Trace | None:
-        lines = file.source.armed_lines & lines_of(code) if file.source else set()
-        on_event = self._on_event
-
-        def watch(frame: FrameType, event: str, argument: Any) -> Any:
-            if frame.f_lineno in lines or event == "exception":
-                on_event(frame, event, argument)
-            # Returning anything else would undo what `retrace` chose meanwhile.
-            return frame.f_trace
-
-        return watch if lines or self._arming.stops_on_raised else None
-
-    def _on_entry(self, frame: FrameType, event: str, argument: Any) -> Any:
-        frame.f_trace = self._choose(frame, threading.get_ident())
-        if event != "line":
-            return self._on_event(frame, event, argument)
-        file = self._files.of(frame)
-        self._reach(frame, file, self._files.routine(file, frame.f_code))
-        return frame.f_trace
-
-    def _on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
-        if event == "line":
-            file = self._files.of(frame)
-            if self._arming.is_alert or (file.source and frame.f_lineno in file.source.armed_lines):
-                self._reach(frame, file, None)
-            else:
-                # A generator that was suspended has missed a `retrace`.
-                frame.f_trace = self._choose(frame, threading.get_ident())
-        elif event == "exception":
-            self._on_exception(frame, argument[1], argument[2])
-        elif (step := self._arming.step) and step.activation is frame:
-            self._on_return(frame, argument, step.motion == MOTION_STEP_OUT)
-        return frame.f_trace
-
-    def _reach(self, frame: FrameType, file: File, entered: Routine | None) -> None:
-        if file.can_stop and frame.f_lineno:
-            self._mirror.reach(self._files.site(file, frame.f_lineno), frame, threading.get_ident(), entered)
+    def _on_line(self, frame: FrameType, file: File, is_first: bool = False) -> None:
+        thread, line = threading.get_ident(), frame.f_lineno
+        if line and file.can_stop and self._is_program(thread):
+            entered = self._files.routine(file, frame.f_code) if is_first else None
+            self._mirror.reach(file.sites.get(line) or self._files.site(file, line), frame, thread, entered)
 
     def _on_exception(self, frame: FrameType, error: BaseException, trace: TracebackType | None) -> None:
-        if self._arming.stops_on_raised and not issubclass(type(error), _CONTROL_FLOW) and self._shows(frame):
+        if not self._arming.stops_on_raised or issubclass(type(error), _CONTROL_FLOW):
+            return
+        if self._shows(self._files.of(frame)) and self._is_program(threading.get_ident()):
             inner = traceback.walk_tb(trace.tb_next if trace else None)
             # It stops once: in the first frame that a person would see.
-            if not any(self._shows(it) for it, _ in inner):
+            if not any(self._shows(self._files.of(it)) for it, _ in inner):
                 self._throw(error, trace, uncaught=False)
-        if (step := self._arming.step) and step.activation is frame:
-            self._thrown_at = id(frame), frame.f_lasti
 
-    def _on_return(self, frame: FrameType, value: Any, is_stepping_out: bool) -> None:
-        was_thrown, self._thrown_at = value is None and self._thrown_at == (id(frame), frame.f_lasti), None
-        yields = suspension.is_at_yield(frame) and not was_thrown
-        if yields and (suspension.awaits(frame) or not is_stepping_out):
+    def _on_leave(self, frame: FrameType, how: Literal["return", "yield", "throw"]) -> None:
+        step, thread = self._arming.step, threading.get_ident()
+        if not step or step.activation is not frame:
             return
-        thread = threading.get_ident()
+        is_stepping_out = step.motion == MOTION_STEP_OUT
+        # A step waits for its frame to be resumed. Only a generator has a caller worth stepping out to.
+        if how == "yield" and (frame.f_code.co_flags & _AWAITS or not is_stepping_out):
+            return
         caller = next((it for it in self._outward(frame.f_back) if self._files.of(it).can_stop), None)
         if caller is None:
             self.end_step()
             return
-        file = self._files.of(caller)
-        self._arming.leave(frame, caller, self._files.source(file))
+        source = self._files.source(self._files.of(caller))
+        self._arming.leave(frame, caller, source)
         self.retrace()
-        if is_stepping_out and (yields or suspension.has_returned(frame)):
+        if is_stepping_out and how != "throw":
             # The caller may have more calls to make on its line, so it is shown there and not at its next one.
             try:
                 self._shown[thread] = self.places(thread, self._outward(caller))
-                self._mirror.reach(Site(self._files.source(file), caller.f_lineno), caller, thread)
+                self._mirror.reach(Site(source, caller.f_lineno), caller, thread)
             finally:
                 del self._shown[thread]
-
-    def _shows(self, frame: FrameType) -> bool:
-        file = self._files.of(frame)
-        return file.can_stop and not (self._arming.just_my_code and file.is_library)
 
     def _throw(self, error: BaseException, trace: TracebackType | None, *, uncaught: bool) -> None:
         text = "".join(traceback.format_exception(type(error), error, trace))
@@ -224,3 +149,8 @@ class Tracer:
             if not self._files.of(frame).is_hidden:
                 yield frame
             frame = frame.f_back
+
+
+def _is_real(thread: threading.Thread | None) -> bool:
+    """`threading` makes up an entry for any other thread that asks for its own."""
+    return thread is not None and type(thread) is not threading._DummyThread

@@ -105,11 +105,13 @@ class Arming:
         self.is_stopped, self.step = False, step
         self._update()
 
-    def give_up(self, stack: Hashable) -> None:
-        """Ends any step on a stack that has nothing more to run."""
-        if self.step and self.step.stack in (stack, None):
+    def give_up(self, stack: Hashable) -> bool:
+        """Ends any step on a stack that has nothing more to run, and says whether there was one."""
+        is_its = self.step is not None and self.step.stack in (stack, None)
+        if is_its:
             self.step = None
             self._update()
+        return is_its
 
     def passes_over(self, source: Source) -> bool:
         return self.just_my_code and source.is_library

@@ -2,9 +2,11 @@
 
 import _thread
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from typing import Any
 
 import grpc
 
@@ -34,6 +36,14 @@ def _open_channel(target: Target) -> grpc.Channel:
         del os.environ[_FORK_SUPPORT]
 
 
+def _hide(threads: list[Any]) -> None:
+    """Takes gRPC's threads off the list that `threading` keeps. A program that joins them all would wait for ever."""
+    for thread in threads:
+        if getattr(getattr(thread, "_target", None), "__module__", "").startswith("grpc."):
+            thread._delete = lambda: None
+            threading._active.pop(thread.ident, None)  # type: ignore[attr-defined]
+
+
 class Link:
     """Carries messages both ways.
 
@@ -53,8 +63,11 @@ class Link:
         self.send(RunRequest(hello=hello))
         metadata = target.metadata()
         self._channel = _open_channel(target)
+        before = threading.enumerate()
         self._call = DebugServiceStub(self._channel).Run(self._requests(), metadata=metadata)
+        started = [thread for thread in threading.enumerate() if thread not in before]
         self.welcome = self._await_welcome()
+        _hide(started)
 
     def listen(self, receive: Callable[[RunResponse], None], end: Callable[[Error | None], None]) -> None:
         """Starts a thread that passes on each message, and then the end, with an error unless `close` caused it."""

@@ -11,9 +11,8 @@ from stillframe.runtime.source import Source
 from stillframe.runtime.stream import Stream
 from stillframe.runtime.text import Namer, clip, explain
 from stillframe.v1.capture_pb2 import Glimpses
-from stillframe.v1.object_pb2 import OBJECT_KIND_ENVIRONMENT, OBJECT_KIND_SKETCH
 from stillframe.v1.place_pb2 import Place
-from stillframe.v1.value_pb2 import ObjectRef, Opaque, Value
+from stillframe.v1.value_pb2 import OBJECT_KIND_ENVIRONMENT, OBJECT_KIND_SKETCH, ObjectRef, Opaque, Value
 
 LISTED_WIDTH = 200
 _MOST_FRAMES = 4000

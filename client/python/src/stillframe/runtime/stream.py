@@ -98,10 +98,10 @@ class Stream:
         """Stores in a variable of a frame, object or module."""
         with self.lock:
             if type(value) is int and value in INT64:
-                self._pack(pb.OPCODE_STORE_INTEGER, owner - self._first_id, self._intern(name), value)
+                self._pack(pb.OPCODE_STORE, owner - self._first_id, self._intern(name), pb.PACKING_INTEGER, value)
             else:
                 message = to_value(value)
-                self._pack(pb.OPCODE_STORE, owner - self._first_id, self._intern(name))
+                self._pack(pb.OPCODE_STORE, owner - self._first_id, self._intern(name), pb.PACKING_VALUE, 0)
                 self._request.batch.values.append(message)
 
     def write(self, channel: Channel.ValueType, text: str) -> None:

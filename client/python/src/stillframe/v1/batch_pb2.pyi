@@ -9,9 +9,11 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from stillframe.v1 import capture_pb2 as _capture_pb2
 from stillframe.v1 import class_pb2 as _class_pb2
+from stillframe.v1 import content_pb2 as _content_pb2
 from stillframe.v1 import frame_pb2 as _frame_pb2
 from stillframe.v1 import object_pb2 as _object_pb2
 from stillframe.v1 import receipt_pb2 as _receipt_pb2
+from stillframe.v1 import rescope_pb2 as _rescope_pb2
 from stillframe.v1 import resolution_pb2 as _resolution_pb2
 from stillframe.v1 import retention_pb2 as _retention_pb2
 from stillframe.v1 import session_pb2 as _session_pb2
@@ -153,7 +155,9 @@ class ApplyResponse(_message.Message):
     RESULTS_FIELD_NUMBER: _builtins.int
     REPEATED_FIELD_NUMBER: _builtins.int
     repeated: _builtins.bool
-    """Says that this is a retry. A writer's latest batch gets its first answer again; an older one only the revision."""
+    """Says that this is a retry. A writer's latest batch gets its first answer again, if the session has stayed in
+    memory; otherwise only the revision is given.
+    """
     @_builtins.property
     def receipt(self) -> _receipt_pb2.Receipt:
         """What the batch did."""
@@ -214,6 +218,11 @@ class Operation(_message.Message):
     RAISE_EVENT_FIELD_NUMBER: _builtins.int
     SWEEP_HEAP_FIELD_NUMBER: _builtins.int
     CAPTURE_FIELD_NUMBER: _builtins.int
+    SET_CONTENT_FIELD_NUMBER: _builtins.int
+    RESTART_FRAME_FIELD_NUMBER: _builtins.int
+    ANNOTATE_FIELD_NUMBER: _builtins.int
+    CLEAR_ANNOTATION_FIELD_NUMBER: _builtins.int
+    RESCOPE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def configure_session(self) -> _session_pb2.ConfigureSessionRequest:
         """As `ConfigureSession`."""
@@ -338,6 +347,26 @@ class Operation(_message.Message):
     def capture(self) -> _capture_pb2.CaptureRequest:
         """As `Capture`."""
 
+    @_builtins.property
+    def set_content(self) -> _content_pb2.SetContentRequest:
+        """As `SetContent`."""
+
+    @_builtins.property
+    def restart_frame(self) -> _frame_pb2.RestartFrameRequest:
+        """As `RestartFrame`."""
+
+    @_builtins.property
+    def annotate(self) -> _rescope_pb2.AnnotateRequest:
+        """As `Annotate`."""
+
+    @_builtins.property
+    def clear_annotation(self) -> _rescope_pb2.ClearAnnotationRequest:
+        """As `ClearAnnotation`."""
+
+    @_builtins.property
+    def rescope(self) -> _rescope_pb2.RescopeRequest:
+        """As `Rescope`."""
+
     def __init__(
         self,
         *,
@@ -372,12 +401,17 @@ class Operation(_message.Message):
         raise_event: _class_pb2.RaiseEventRequest | None = ...,
         sweep_heap: _retention_pb2.SweepHeapRequest | None = ...,
         capture: _capture_pb2.CaptureRequest | None = ...,
+        set_content: _content_pb2.SetContentRequest | None = ...,
+        restart_frame: _frame_pb2.RestartFrameRequest | None = ...,
+        annotate: _rescope_pb2.AnnotateRequest | None = ...,
+        clear_annotation: _rescope_pb2.ClearAnnotationRequest | None = ...,
+        rescope: _rescope_pb2.RescopeRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "capture", b"capture", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "annotate", b"annotate", "capture", b"capture", "clear_annotation", b"clear_annotation", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "rescope", b"rescope", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "restart_frame", b"restart_frame", "set_content", b"set_content", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "capture", b"capture", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "annotate", b"annotate", "capture", b"capture", "clear_annotation", b"clear_annotation", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "rescope", b"rescope", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "restart_frame", b"restart_frame", "set_content", b"set_content", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["configure_session", "reset_session", "define", "redefine", "undefine", "replace_module", "unload_module", "compose_class", "resolve", "get_value", "set_value", "delete_value", "resize_array", "hold", "release", "create_frame", "declare_local", "push_frame", "discard_frame", "pop_frame", "advance_frame", "create_stack", "destroy_stack", "create_object", "instantiate", "destroy_object", "confirm", "splice_list", "raise_event", "sweep_heap", "capture"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["configure_session", "reset_session", "define", "redefine", "undefine", "replace_module", "unload_module", "compose_class", "resolve", "get_value", "set_value", "delete_value", "resize_array", "hold", "release", "create_frame", "declare_local", "push_frame", "discard_frame", "pop_frame", "advance_frame", "create_stack", "destroy_stack", "create_object", "instantiate", "destroy_object", "confirm", "splice_list", "raise_event", "sweep_heap", "capture", "set_content", "restart_frame", "annotate", "clear_annotation", "rescope"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -420,6 +454,11 @@ class OperationResult(_message.Message):
     RAISE_EVENT_FIELD_NUMBER: _builtins.int
     SWEEP_HEAP_FIELD_NUMBER: _builtins.int
     CAPTURE_FIELD_NUMBER: _builtins.int
+    SET_CONTENT_FIELD_NUMBER: _builtins.int
+    RESTART_FRAME_FIELD_NUMBER: _builtins.int
+    ANNOTATE_FIELD_NUMBER: _builtins.int
+    CLEAR_ANNOTATION_FIELD_NUMBER: _builtins.int
+    RESCOPE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def configure_session(self) -> _session_pb2.ConfigureSessionResponse:
         """From `ConfigureSession`."""
@@ -544,6 +583,26 @@ class OperationResult(_message.Message):
     def capture(self) -> _capture_pb2.CaptureResponse:
         """From `Capture`."""
 
+    @_builtins.property
+    def set_content(self) -> _content_pb2.SetContentResponse:
+        """From `SetContent`."""
+
+    @_builtins.property
+    def restart_frame(self) -> _frame_pb2.RestartFrameResponse:
+        """From `RestartFrame`."""
+
+    @_builtins.property
+    def annotate(self) -> _rescope_pb2.AnnotateResponse:
+        """From `Annotate`."""
+
+    @_builtins.property
+    def clear_annotation(self) -> _rescope_pb2.ClearAnnotationResponse:
+        """From `ClearAnnotation`."""
+
+    @_builtins.property
+    def rescope(self) -> _rescope_pb2.RescopeResponse:
+        """From `Rescope`."""
+
     def __init__(
         self,
         *,
@@ -578,12 +637,17 @@ class OperationResult(_message.Message):
         raise_event: _class_pb2.RaiseEventResponse | None = ...,
         sweep_heap: _retention_pb2.SweepHeapResponse | None = ...,
         capture: _capture_pb2.CaptureResponse | None = ...,
+        set_content: _content_pb2.SetContentResponse | None = ...,
+        restart_frame: _frame_pb2.RestartFrameResponse | None = ...,
+        annotate: _rescope_pb2.AnnotateResponse | None = ...,
+        clear_annotation: _rescope_pb2.ClearAnnotationResponse | None = ...,
+        rescope: _rescope_pb2.RescopeResponse | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "capture", b"capture", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "annotate", b"annotate", "capture", b"capture", "clear_annotation", b"clear_annotation", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "rescope", b"rescope", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "restart_frame", b"restart_frame", "set_content", b"set_content", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "capture", b"capture", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance_frame", b"advance_frame", "annotate", b"annotate", "capture", b"capture", "clear_annotation", b"clear_annotation", "compose_class", b"compose_class", "configure_session", b"configure_session", "confirm", b"confirm", "create_frame", b"create_frame", "create_object", b"create_object", "create_stack", b"create_stack", "declare_local", b"declare_local", "define", b"define", "delete_value", b"delete_value", "destroy_object", b"destroy_object", "destroy_stack", b"destroy_stack", "discard_frame", b"discard_frame", "get_value", b"get_value", "hold", b"hold", "instantiate", b"instantiate", "kind", b"kind", "pop_frame", b"pop_frame", "push_frame", b"push_frame", "raise_event", b"raise_event", "redefine", b"redefine", "release", b"release", "replace_module", b"replace_module", "rescope", b"rescope", "reset_session", b"reset_session", "resize_array", b"resize_array", "resolve", b"resolve", "restart_frame", b"restart_frame", "set_content", b"set_content", "set_value", b"set_value", "splice_list", b"splice_list", "sweep_heap", b"sweep_heap", "undefine", b"undefine", "unload_module", b"unload_module"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["configure_session", "reset_session", "define", "redefine", "undefine", "replace_module", "unload_module", "compose_class", "resolve", "get_value", "set_value", "delete_value", "resize_array", "hold", "release", "create_frame", "declare_local", "push_frame", "discard_frame", "pop_frame", "advance_frame", "create_stack", "destroy_stack", "create_object", "instantiate", "destroy_object", "confirm", "splice_list", "raise_event", "sweep_heap", "capture"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["configure_session", "reset_session", "define", "redefine", "undefine", "replace_module", "unload_module", "compose_class", "resolve", "get_value", "set_value", "delete_value", "resize_array", "hold", "release", "create_frame", "declare_local", "push_frame", "discard_frame", "pop_frame", "advance_frame", "create_stack", "destroy_stack", "create_object", "instantiate", "destroy_object", "confirm", "splice_list", "raise_event", "sweep_heap", "capture", "set_content", "restart_frame", "annotate", "clear_annotation", "rescope"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

@@ -24,21 +24,26 @@ _sym_db = _symbol_database.Default()
 
 from stillframe.v1 import place_pb2 as stillframe_dot_v1_dot_place__pb2
 from stillframe.v1 import receipt_pb2 as stillframe_dot_v1_dot_receipt__pb2
+from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/capture.proto\x12\rstillframe.v1\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/receipt.proto\"\xc5\x01\n\x0e\x43\x61ptureRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12&\n\x05named\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.Glimpses\x12&\n\x05items\x18\x04 \x01(\x0b\x32\x17.stillframe.v1.Glimpses\x12\r\n\x05start\x18\x05 \x01(\x04\x12\x13\n\x06length\x18\x06 \x01(\x04H\x00\x88\x01\x01\x42\t\n\x07_length\":\n\x0f\x43\x61ptureResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"d\n\x08Glimpses\x12\r\n\x05names\x18\x01 \x03(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\x12\n\ntype_names\x18\x03 \x03(\t\x12&\n\x07handles\x18\x04 \x03(\x0b\x32\x15.stillframe.v1.Handle\"C\n\x06Handle\x12\r\n\x05index\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x13\n\x06length\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\t\n\x07_lengthb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/capture.proto\x12\rstillframe.v1\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x19stillframe/v1/value.proto\"\xc5\x01\n\x0e\x43\x61ptureRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12&\n\x05named\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.Glimpses\x12&\n\x05items\x18\x04 \x01(\x0b\x32\x17.stillframe.v1.Glimpses\x12\r\n\x05start\x18\x05 \x01(\x04\x12\x13\n\x06length\x18\x06 \x01(\x04H\x00\x88\x01\x01\x42\t\n\x07_length\":\n\x0f\x43\x61ptureResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"\xde\x01\n\x08Glimpses\x12\r\n\x05names\x18\x01 \x03(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\x12\n\ntype_names\x18\x03 \x03(\t\x12&\n\x07handles\x18\x04 \x03(\x0b\x32\x15.stillframe.v1.Handle\x12\x33\n\x06values\x18\x05 \x03(\x0b\x32#.stillframe.v1.Glimpses.ValuesEntry\x1a\x43\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Value:\x02\x38\x01\"C\n\x06Handle\x12\r\n\x05index\x18\x01 \x01(\r\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x13\n\x06length\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\t\n\x07_lengthb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.capture_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CAPTUREREQUEST']._serialized_start=103
-  _globals['_CAPTUREREQUEST']._serialized_end=300
-  _globals['_CAPTURERESPONSE']._serialized_start=302
-  _globals['_CAPTURERESPONSE']._serialized_end=360
-  _globals['_GLIMPSES']._serialized_start=362
-  _globals['_GLIMPSES']._serialized_end=462
-  _globals['_HANDLE']._serialized_start=464
-  _globals['_HANDLE']._serialized_end=531
+  _globals['_GLIMPSES_VALUESENTRY']._loaded_options = None
+  _globals['_GLIMPSES_VALUESENTRY']._serialized_options = b'8\001'
+  _globals['_CAPTUREREQUEST']._serialized_start=130
+  _globals['_CAPTUREREQUEST']._serialized_end=327
+  _globals['_CAPTURERESPONSE']._serialized_start=329
+  _globals['_CAPTURERESPONSE']._serialized_end=387
+  _globals['_GLIMPSES']._serialized_start=390
+  _globals['_GLIMPSES']._serialized_end=612
+  _globals['_GLIMPSES_VALUESENTRY']._serialized_start=545
+  _globals['_GLIMPSES_VALUESENTRY']._serialized_end=612
+  _globals['_HANDLE']._serialized_start=614
+  _globals['_HANDLE']._serialized_end=681
 # @@protoc_insertion_point(module_scope)

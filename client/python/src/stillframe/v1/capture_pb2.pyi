@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from stillframe.v1 import place_pb2 as _place_pb2
 from stillframe.v1 import receipt_pb2 as _receipt_pb2
+from stillframe.v1 import value_pb2 as _value_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -104,10 +105,32 @@ class Glimpses(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ValuesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        @_builtins.property
+        def value(self) -> _value_pb2.Value: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _value_pb2.Value | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAMES_FIELD_NUMBER: _builtins.int
     TEXTS_FIELD_NUMBER: _builtins.int
     TYPE_NAMES_FIELD_NUMBER: _builtins.int
     HANDLES_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The name of each. An item's should extend its owner's expression, as `['key']` does."""
@@ -124,6 +147,10 @@ class Glimpses(_message.Message):
     def handles(self) -> _containers.RepeatedCompositeFieldContainer[Global___Handle]:
         """Those that have parts of their own, in order."""
 
+    @_builtins.property
+    def values(self) -> _containers.MessageMap[_builtins.int, _value_pb2.Value]:
+        """Those that are values in full, such as functions and classes, by index. Their text and type name are not read."""
+
     def __init__(
         self,
         *,
@@ -131,10 +158,11 @@ class Glimpses(_message.Message):
         texts: _abc.Iterable[_builtins.str] | None = ...,
         type_names: _abc.Iterable[_builtins.str] | None = ...,
         handles: _abc.Iterable[Global___Handle] | None = ...,
+        values: _abc.Mapping[_builtins.int, _value_pb2.Value] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["handles", b"handles", "names", b"names", "texts", b"texts", "type_names", b"type_names"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["handles", b"handles", "names", b"names", "texts", b"texts", "type_names", b"type_names", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -29,7 +29,7 @@ from stillframe.v1 import resolution_pb2 as stillframe_dot_v1_dot_resolution__pb
 from stillframe.v1 import symbol_pb2 as stillframe_dot_v1_dot_symbol__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/class.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x1estillframe/v1/resolution.proto\x1a\x1astillframe/v1/symbol.proto\"\x7f\n\x13\x43omposeClassRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ninterfaces\x18\x03 \x03(\x0b\x32\x19.stillframe.v1.Implements\"?\n\x14\x43omposeClassResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"q\n\x0fGetClassRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\xdb\x02\n\x10GetClassResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06symbol\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12\x30\n\x11\x64\x65\x66\x61ult_interface\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Symbol\x12-\n\x0e\x64\x65\x66\x61ult_member\x18\x04 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12,\n\ninterfaces\x18\x05 \x03(\x0b\x32\x18.stillframe.v1.Interface\x12%\n\x06\x65vents\x18\x06 \x03(\x0b\x32\x15.stillframe.v1.Symbol\x12(\n\x08handlers\x18\x07 \x03(\x0b\x32\x16.stillframe.v1.Handler\x12.\n\x0b\x64iagnostics\x18\x08 \x03(\x0b\x32\x19.stillframe.v1.Diagnostic\"d\n\tInterface\x12%\n\x06symbol\x18\x01 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12\x30\n\x0crequirements\x18\x02 \x03(\x0b\x32\x1a.stillframe.v1.Requirement\"\\\n\x0bRequirement\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12\x16\n\x0eimplementation\x18\x03 \x01(\x04\"T\n\x07Handler\x12(\n\tprocedure\x18\x01 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12\x10\n\x08variable\x18\x02 \x01(\x04\x12\r\n\x05\x65vent\x18\x03 \x01(\x04\"\xbf\x01\n\x0f\x44ispatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12\x0e\n\x06member\x18\x03 \x01(\t\x12)\n\x07through\x18\x04 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12+\n\x08\x61\x63\x63\x65ssor\x18\x05 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"S\n\x10\x44ispatchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12-\n\nresolution\x18\x02 \x01(\x0b\x32\x19.stillframe.v1.Resolution\"C\n\x11RaiseEventRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12\r\n\x05\x65vent\x18\x03 \x01(\t\"=\n\x12RaiseEventResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receiptb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/class.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x1estillframe/v1/resolution.proto\x1a\x1astillframe/v1/symbol.proto\"\x7f\n\x13\x43omposeClassRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ninterfaces\x18\x03 \x03(\x0b\x32\x19.stillframe.v1.Implements\"?\n\x14\x43omposeClassResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"q\n\x0fGetClassRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x97\x03\n\x10GetClassResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06symbol\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12\x30\n\x11\x64\x65\x66\x61ult_interface\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Symbol\x12-\n\x0e\x64\x65\x66\x61ult_member\x18\x04 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12,\n\ninterfaces\x18\x05 \x03(\x0b\x32\x18.stillframe.v1.Interface\x12%\n\x06\x65vents\x18\x06 \x03(\x0b\x32\x15.stillframe.v1.Symbol\x12(\n\x08handlers\x18\x07 \x03(\x0b\x32\x16.stillframe.v1.Handler\x12.\n\x0b\x64iagnostics\x18\x08 \x03(\x0b\x32\x19.stillframe.v1.Diagnostic\x12(\n\tancestors\x18\t \x03(\x0b\x32\x15.stillframe.v1.Symbol\x12\x10\n\x08\x63omposed\x18\n \x01(\x08\"d\n\tInterface\x12%\n\x06symbol\x18\x01 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12\x30\n\x0crequirements\x18\x02 \x03(\x0b\x32\x1a.stillframe.v1.Requirement\"\\\n\x0bRequirement\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12\x16\n\x0eimplementation\x18\x03 \x01(\x04\"T\n\x07Handler\x12(\n\tprocedure\x18\x01 \x01(\x0b\x32\x15.stillframe.v1.Symbol\x12\x10\n\x08variable\x18\x02 \x01(\x04\x12\r\n\x05\x65vent\x18\x03 \x01(\x04\"\xbf\x01\n\x0f\x44ispatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12\x0e\n\x06member\x18\x03 \x01(\t\x12)\n\x07through\x18\x04 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12+\n\x08\x61\x63\x63\x65ssor\x18\x05 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"S\n\x10\x44ispatchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12-\n\nresolution\x18\x02 \x01(\x0b\x32\x19.stillframe.v1.Resolution\"C\n\x11RaiseEventRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12\r\n\x05\x65vent\x18\x03 \x01(\t\"=\n\x12RaiseEventResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receiptb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,19 +43,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETCLASSREQUEST']._serialized_start=387
   _globals['_GETCLASSREQUEST']._serialized_end=500
   _globals['_GETCLASSRESPONSE']._serialized_start=503
-  _globals['_GETCLASSRESPONSE']._serialized_end=850
-  _globals['_INTERFACE']._serialized_start=852
-  _globals['_INTERFACE']._serialized_end=952
-  _globals['_REQUIREMENT']._serialized_start=954
-  _globals['_REQUIREMENT']._serialized_end=1046
-  _globals['_HANDLER']._serialized_start=1048
-  _globals['_HANDLER']._serialized_end=1132
-  _globals['_DISPATCHREQUEST']._serialized_start=1135
-  _globals['_DISPATCHREQUEST']._serialized_end=1326
-  _globals['_DISPATCHRESPONSE']._serialized_start=1328
-  _globals['_DISPATCHRESPONSE']._serialized_end=1411
-  _globals['_RAISEEVENTREQUEST']._serialized_start=1413
-  _globals['_RAISEEVENTREQUEST']._serialized_end=1480
-  _globals['_RAISEEVENTRESPONSE']._serialized_start=1482
-  _globals['_RAISEEVENTRESPONSE']._serialized_end=1543
+  _globals['_GETCLASSRESPONSE']._serialized_end=910
+  _globals['_INTERFACE']._serialized_start=912
+  _globals['_INTERFACE']._serialized_end=1012
+  _globals['_REQUIREMENT']._serialized_start=1014
+  _globals['_REQUIREMENT']._serialized_end=1106
+  _globals['_HANDLER']._serialized_start=1108
+  _globals['_HANDLER']._serialized_end=1192
+  _globals['_DISPATCHREQUEST']._serialized_start=1195
+  _globals['_DISPATCHREQUEST']._serialized_end=1386
+  _globals['_DISPATCHRESPONSE']._serialized_start=1388
+  _globals['_DISPATCHRESPONSE']._serialized_end=1471
+  _globals['_RAISEEVENTREQUEST']._serialized_start=1473
+  _globals['_RAISEEVENTREQUEST']._serialized_end=1540
+  _globals['_RAISEEVENTRESPONSE']._serialized_start=1542
+  _globals['_RAISEEVENTRESPONSE']._serialized_end=1603
 # @@protoc_insertion_point(module_scope)

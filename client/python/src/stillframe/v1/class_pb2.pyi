@@ -25,7 +25,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ComposeClassRequest(_message.Message):
-    """Sets the interfaces of a class, and checks it. Its problems are the receipt's diagnostics.
+    """Sets the interfaces of a class, ends its initialisation, and checks it. Its problems are the receipt's diagnostics.
 
     A class follows later edits to itself and to its interfaces, so it need not be composed again.
     """
@@ -132,8 +132,12 @@ class GetClassResponse(_message.Message):
     EVENTS_FIELD_NUMBER: _builtins.int
     HANDLERS_FIELD_NUMBER: _builtins.int
     DIAGNOSTICS_FIELD_NUMBER: _builtins.int
+    ANCESTORS_FIELD_NUMBER: _builtins.int
+    COMPOSED_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The revision that was read."""
+    composed: _builtins.bool
+    """`ComposeClass` has ended its initialisation."""
     @_builtins.property
     def symbol(self) -> _symbol_pb2.Symbol:
         """The class."""
@@ -162,6 +166,10 @@ class GetClassResponse(_message.Message):
     def diagnostics(self) -> _containers.RepeatedCompositeFieldContainer[_receipt_pb2.Diagnostic]:
         """Its problems."""
 
+    @_builtins.property
+    def ancestors(self) -> _containers.RepeatedCompositeFieldContainer[_symbol_pb2.Symbol]:
+        """Its bases and theirs, in the order that attributes are looked for."""
+
     def __init__(
         self,
         *,
@@ -173,10 +181,12 @@ class GetClassResponse(_message.Message):
         events: _abc.Iterable[_symbol_pb2.Symbol] | None = ...,
         handlers: _abc.Iterable[Global___Handler] | None = ...,
         diagnostics: _abc.Iterable[_receipt_pb2.Diagnostic] | None = ...,
+        ancestors: _abc.Iterable[_symbol_pb2.Symbol] | None = ...,
+        composed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["default_member", b"default_member", "symbol", b"symbol"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_interface", b"default_interface", "default_member", b"default_member", "diagnostics", b"diagnostics", "events", b"events", "handlers", b"handlers", "interfaces", b"interfaces", "revision", b"revision", "symbol", b"symbol"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ancestors", b"ancestors", "composed", b"composed", "default_interface", b"default_interface", "default_member", b"default_member", "diagnostics", b"diagnostics", "events", b"events", "handlers", b"handlers", "interfaces", b"interfaces", "revision", b"revision", "symbol", b"symbol"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -36,6 +36,10 @@ class _MotionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Motion.ValueTy
     """To the next statement on the same stack, in any frame."""
     MOTION_STEP_OUT: _Motion.ValueType  # 4
     """To the caller."""
+    MOTION_RESTART_FRAME: _Motion.ValueType  # 5
+    """To the first statement of a frame, under the newest version of its procedure. The frames above it are dropped."""
+    MOTION_GOTO: _Motion.ValueType  # 6
+    """To another statement of the top frame, running nothing. A runtime that cannot stops where it was, and says why."""
 
 class Motion(_Motion, metaclass=_MotionEnumTypeWrapper):
     """How a stopped program goes on."""
@@ -50,6 +54,10 @@ MOTION_STEP_IN: Motion.ValueType  # 3
 """To the next statement on the same stack, in any frame."""
 MOTION_STEP_OUT: Motion.ValueType  # 4
 """To the caller."""
+MOTION_RESTART_FRAME: Motion.ValueType  # 5
+"""To the first statement of a frame, under the newest version of its procedure. The frames above it are dropped."""
+MOTION_GOTO: Motion.ValueType  # 6
+"""To another statement of the top frame, running nothing. A runtime that cannot stops where it was, and says why."""
 Global___Motion: _TypeAlias = Motion  # noqa: Y015
 
 class _StopReason:
@@ -70,6 +78,14 @@ class _StopReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_StopReason
     """A debugger asked for it."""
     STOP_REASON_EXCEPTION: _StopReason.ValueType  # 5
     """An exception."""
+    STOP_REASON_DATA_BREAKPOINT: _StopReason.ValueType  # 6
+    """A data breakpoint."""
+    STOP_REASON_RESTART: _StopReason.ValueType  # 7
+    """A frame was restarted."""
+    STOP_REASON_GOTO: _StopReason.ValueType  # 8
+    """The end of a goto."""
+    STOP_REASON_HISTORY_BEGINS: _StopReason.ValueType  # 9
+    """History goes no further back: it begins here, or has a gap."""
 
 class StopReason(_StopReason, metaclass=_StopReasonEnumTypeWrapper):
     """The cause of a stop."""
@@ -86,6 +102,14 @@ STOP_REASON_PAUSE: StopReason.ValueType  # 4
 """A debugger asked for it."""
 STOP_REASON_EXCEPTION: StopReason.ValueType  # 5
 """An exception."""
+STOP_REASON_DATA_BREAKPOINT: StopReason.ValueType  # 6
+"""A data breakpoint."""
+STOP_REASON_RESTART: StopReason.ValueType  # 7
+"""A frame was restarted."""
+STOP_REASON_GOTO: StopReason.ValueType  # 8
+"""The end of a goto."""
+STOP_REASON_HISTORY_BEGINS: StopReason.ValueType  # 9
+"""History goes no further back: it begins here, or has a gap."""
 Global___StopReason: _TypeAlias = StopReason  # noqa: Y015
 
 class _Channel:
@@ -130,6 +154,9 @@ class Runtime(_message.Message):
     COMPLETES_FIELD_NUMBER: _builtins.int
     REPORTS_EXCEPTIONS_FIELD_NUMBER: _builtins.int
     TERMINATES_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    RESTARTS_FRAMES_FIELD_NUMBER: _builtins.int
+    JUMPS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """The language that it runs, such as `python`."""
     receiver_name: _builtins.str
@@ -146,6 +173,12 @@ class Runtime(_message.Message):
     """It can stop on exceptions."""
     terminates: _builtins.bool
     """It ends its program when asked."""
+    records: _builtins.bool
+    """It reports every statement and every store, so its past can be stepped through and data breakpoints work."""
+    restarts_frames: _builtins.bool
+    """It obeys `MOTION_RESTART_FRAME`."""
+    jumps: _builtins.bool
+    """It obeys `MOTION_GOTO`."""
     def __init__(
         self,
         *,
@@ -157,10 +190,13 @@ class Runtime(_message.Message):
         completes: _builtins.bool = ...,
         reports_exceptions: _builtins.bool = ...,
         terminates: _builtins.bool = ...,
+        records: _builtins.bool = ...,
+        restarts_frames: _builtins.bool = ...,
+        jumps: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigns", b"assigns", "captures", b"captures", "completes", b"completes", "evaluates", b"evaluates", "language", b"language", "receiver_name", b"receiver_name", "reports_exceptions", b"reports_exceptions", "terminates", b"terminates"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigns", b"assigns", "captures", b"captures", "completes", b"completes", "evaluates", b"evaluates", "jumps", b"jumps", "language", b"language", "receiver_name", b"receiver_name", "records", b"records", "reports_exceptions", b"reports_exceptions", "restarts_frames", b"restarts_frames", "terminates", b"terminates"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -339,6 +375,7 @@ class ArmedBreakpoint(_message.Message):
     STATEMENT_FIELD_NUMBER: _builtins.int
     FUNCTION_FIELD_NUMBER: _builtins.int
     TRIGGER_FIELD_NUMBER: _builtins.int
+    WATCHED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Stays the same, and so keeps its hit count, until its debugger changes or removes it."""
     module: _builtins.int
@@ -353,6 +390,10 @@ class ArmedBreakpoint(_message.Message):
     def trigger(self) -> Global___Trigger:
         """When it stops."""
 
+    @_builtins.property
+    def watched(self) -> Global___Watched:
+        """For a data breakpoint, what it watches."""
+
     def __init__(
         self,
         *,
@@ -361,11 +402,42 @@ class ArmedBreakpoint(_message.Message):
         statement: _common_pb2.Range | None = ...,
         function: _builtins.str = ...,
         trigger: Global___Trigger | None = ...,
+        watched: Global___Watched | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["statement", b"statement", "trigger", b"trigger"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["statement", b"statement", "trigger", b"trigger", "watched", b"watched"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["function", b"function", "id", b"id", "module", b"module", "statement", b"statement", "trigger", b"trigger"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["function", b"function", "id", b"id", "module", b"module", "statement", b"statement", "trigger", b"trigger", "watched", b"watched"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ArmedBreakpoint: _TypeAlias = ArmedBreakpoint  # noqa: Y015
+
+@_typing.final
+class Watched(_message.Message):
+    """Roughly what a data breakpoint watches. The daemon knows it exactly, ByRef aliases included, and sends `Written`.
+
+    A runtime that may have written to it waits for `Applied` before its next statement, and so has heard by then.
+    One that cannot tell waits after every statement that wrote anything.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWNER_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    owner: _builtins.int
+    """The id of the frame, object, module or class. Zero is the global scope."""
+    name: _builtins.str
+    """The variable or field. Empty means any item or entry."""
+    def __init__(
+        self,
+        *,
+        owner: _builtins.int = ...,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Watched: _TypeAlias = Watched  # noqa: Y015

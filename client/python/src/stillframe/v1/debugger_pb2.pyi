@@ -39,7 +39,7 @@ class _PhaseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Phase.ValueType
     PHASE_STOPPED: _Phase.ValueType  # 3
     """It is stopped."""
     PHASE_ENDED: _Phase.ValueType  # 4
-    """Its runtime has exited or was lost."""
+    """Its runtime has exited or was lost. One that was lost may join again."""
 
 class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
     """What a program is doing, in a word."""
@@ -53,7 +53,7 @@ PHASE_RUNNING: Phase.ValueType  # 2
 PHASE_STOPPED: Phase.ValueType  # 3
 """It is stopped."""
 PHASE_ENDED: Phase.ValueType  # 4
-"""Its runtime has exited or was lost."""
+"""Its runtime has exited or was lost. One that was lost may join again."""
 Global___Phase: _TypeAlias = Phase  # noqa: Y015
 
 class _BreakpointState:
@@ -179,10 +179,13 @@ class Attached(_message.Message):
     SESSION_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     BREAKPOINTS_FIELD_NUMBER: _builtins.int
+    GRACE_MS_FIELD_NUMBER: _builtins.int
     debugger: _builtins.int
     """The debugger's id."""
     session: _builtins.str
     """The session's id."""
+    grace_ms: _builtins.int
+    """The daemon's `--grace-ms`: how long to try to attach again if it is lost, and then to wait for the runtime."""
     @_builtins.property
     def status(self) -> Global___Status:
         """What the program is doing."""
@@ -198,10 +201,11 @@ class Attached(_message.Message):
         session: _builtins.str = ...,
         status: Global___Status | None = ...,
         breakpoints: _abc.Iterable[Global___Breakpoint] | None = ...,
+        grace_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["breakpoints", b"breakpoints", "debugger", b"debugger", "session", b"session", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["breakpoints", b"breakpoints", "debugger", b"debugger", "grace_ms", b"grace_ms", "session", b"session", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -218,12 +222,16 @@ class Status(_message.Message):
     STOP_FIELD_NUMBER: _builtins.int
     STOP_NUMBER_FIELD_NUMBER: _builtins.int
     EXIT_CODE_FIELD_NUMBER: _builtins.int
+    EXIT_CAUSE_FIELD_NUMBER: _builtins.int
+    LAST_RUNTIME_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     """In a word."""
     stop_number: _builtins.int
-    """Counts the session's stops from 1."""
+    """Counts the session's stops from 1, and again after the daemon restarts."""
     exit_code: _builtins.int
     """Its exit status, if it has ended and said so."""
+    exit_cause: _builtins.str
+    """What ended it, if it said so."""
     @_builtins.property
     def runtime(self) -> _control_pb2.Runtime:
         """Its runtime, while one is connected."""
@@ -231,6 +239,10 @@ class Status(_message.Message):
     @_builtins.property
     def stop(self) -> _control_pb2.Stop:
         """Why it is stopped. Its `breakpoints` may be other debuggers'."""
+
+    @_builtins.property
+    def last_runtime(self) -> _control_pb2.Runtime:
+        """The session's latest runtime, also once it has gone. Only `language`, `receiver_name` and `records` are kept."""
 
     def __init__(
         self,
@@ -240,10 +252,12 @@ class Status(_message.Message):
         stop: _control_pb2.Stop | None = ...,
         stop_number: _builtins.int = ...,
         exit_code: _builtins.int | None = ...,
+        exit_cause: _builtins.str = ...,
+        last_runtime: _control_pb2.Runtime | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_code", b"exit_code", "runtime", b"runtime", "stop", b"stop"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_code", b"exit_code", "last_runtime", b"last_runtime", "runtime", b"runtime", "stop", b"stop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_code", b"exit_code", "phase", b"phase", "runtime", b"runtime", "stop", b"stop", "stop_number", b"stop_number"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_cause", b"exit_cause", "exit_code", b"exit_code", "last_runtime", b"last_runtime", "phase", b"phase", "runtime", b"runtime", "stop", b"stop", "stop_number", b"stop_number"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__exit_code: _TypeAlias = _typing.Literal["exit_code"]  # noqa: Y015
     _WhichOneofArgType__exit_code: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code"]  # noqa: Y015
@@ -332,6 +346,7 @@ class SetBreakpointsRequest(_message.Message):
     FILE_FIELD_NUMBER: _builtins.int
     IGNORE_CASE_FIELD_NUMBER: _builtins.int
     BREAKPOINTS_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     debugger: _builtins.int
@@ -340,6 +355,8 @@ class SetBreakpointsRequest(_message.Message):
     """The file whose line breakpoints these are, as the runtime names it. Empty means the function breakpoints."""
     ignore_case: _builtins.bool
     """Matches the file's path in any case, as Windows does."""
+    data: _builtins.bool
+    """With no `file`, sets the data breakpoints instead."""
     @_builtins.property
     def breakpoints(self) -> _containers.RepeatedCompositeFieldContainer[Global___WantedBreakpoint]:
         """The breakpoints."""
@@ -352,10 +369,11 @@ class SetBreakpointsRequest(_message.Message):
         file: _builtins.str = ...,
         ignore_case: _builtins.bool = ...,
         breakpoints: _abc.Iterable[Global___WantedBreakpoint] | None = ...,
+        data: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["breakpoints", b"breakpoints", "debugger", b"debugger", "file", b"file", "ignore_case", b"ignore_case", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["breakpoints", b"breakpoints", "data", b"data", "debugger", b"debugger", "file", b"file", "ignore_case", b"ignore_case", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -371,6 +389,8 @@ class WantedBreakpoint(_message.Message):
     COLUMN_FIELD_NUMBER: _builtins.int
     FUNCTION_FIELD_NUMBER: _builtins.int
     TRIGGER_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
     line: _builtins.int
     """Its line. One with no statement moves to the next statement of the same procedure."""
     column: _builtins.int
@@ -381,6 +401,14 @@ class WantedBreakpoint(_message.Message):
     def trigger(self) -> _control_pb2.Trigger:
         """When it stops."""
 
+    @_builtins.property
+    def place(self) -> _place_pb2.Place:
+        """For a data breakpoint, the variable, field or element. It stops on each write, also through a ByRef alias."""
+
+    @_builtins.property
+    def at(self) -> _common_pb2.Position:
+        """Finds that place as of this position, once. Unset means the present."""
+
     def __init__(
         self,
         *,
@@ -388,10 +416,12 @@ class WantedBreakpoint(_message.Message):
         column: _builtins.int = ...,
         function: _builtins.str = ...,
         trigger: _control_pb2.Trigger | None = ...,
+        place: _place_pb2.Place | None = ...,
+        at: _common_pb2.Position | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["trigger", b"trigger"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "place", b"place", "trigger", b"trigger"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["column", b"column", "function", b"function", "line", b"line", "trigger", b"trigger"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "column", b"column", "function", b"function", "line", b"line", "place", b"place", "trigger", b"trigger"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -659,6 +689,7 @@ class EvaluateRequest(_message.Message):
     FRAME_FIELD_NUMBER: _builtins.int
     EXPRESSION_FIELD_NUMBER: _builtins.int
     PURPOSE_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     debugger: _builtins.int
@@ -669,6 +700,10 @@ class EvaluateRequest(_message.Message):
     """The expression."""
     purpose: _runtime_pb2.Purpose.ValueType
     """What it is for."""
+    @_builtins.property
+    def at(self) -> _common_pb2.Position:
+        """Has the daemon evaluate it in the past. Unset means the present."""
+
     def __init__(
         self,
         *,
@@ -677,10 +712,11 @@ class EvaluateRequest(_message.Message):
         frame: _builtins.int = ...,
         expression: _builtins.str = ...,
         purpose: _runtime_pb2.Purpose.ValueType = ...,
+        at: _common_pb2.Position | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debugger", b"debugger", "expression", b"expression", "frame", b"frame", "purpose", b"purpose", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "debugger", b"debugger", "expression", b"expression", "frame", b"frame", "purpose", b"purpose", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -787,22 +823,28 @@ class CompleteRequest(_message.Message):
     SESSION_FIELD_NUMBER: _builtins.int
     FRAME_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     frame: _builtins.int
     """The frame whose variables are in scope, or zero for none."""
     text: _builtins.str
     """The text before the cursor."""
+    @_builtins.property
+    def at(self) -> _common_pb2.Position:
+        """Has the daemon complete it in the past. Unset means the present."""
+
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
         frame: _builtins.int = ...,
         text: _builtins.str = ...,
+        at: _common_pb2.Position | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "session", b"session", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "frame", b"frame", "session", b"session", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,33 +25,37 @@ _sym_db = _symbol_database.Default()
 from stillframe.v1 import common_pb2 as stillframe_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1estillframe/v1/definition.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\"\xee\x02\n\nDefinition\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12%\n\x06\x61\x63\x63\x65ss\x18\x03 \x01(\x0e\x32\x15.stillframe.v1.Access\x12)\n\x04type\x18\x04 \x01(\x0b\x32\x1b.stillframe.v1.DeclaredType\x12\r\n\x05value\x18\x05 \x01(\t\x12*\n\tmodifiers\x18\x06 \x03(\x0e\x32\x17.stillframe.v1.Modifier\x12#\n\x05range\x18\x07 \x01(\x0b\x32\x14.stillframe.v1.Range\x12*\n\x07members\x18\x08 \x03(\x0b\x32\x19.stillframe.v1.Definition\x12+\n\x06module\x18\t \x01(\x0b\x32\x1b.stillframe.v1.ModuleHeader\x12\x12\n\nreferences\x18\n \x03(\t\x12\n\n\x02id\x18\x0b \x01(\x04\"i\n\x0c\x44\x65\x63laredType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61rray\x18\x02 \x01(\x08\x12,\n\ndimensions\x18\x03 \x03(\x0b\x32\x18.stillframe.v1.Dimension\x12\x0e\n\x06length\x18\x04 \x01(\t\")\n\tDimension\x12\r\n\x05lower\x18\x01 \x01(\t\x12\r\n\x05upper\x18\x02 \x01(\t\"\x93\x01\n\x0cModuleHeader\x12-\n\ndirectives\x18\x01 \x01(\x0b\x32\x19.stillframe.v1.Directives\x12%\n\x06source\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Source\x12-\n\ninterfaces\x18\x03 \x03(\x0b\x32\x19.stillframe.v1.Implements\"U\n\nDirectives\x12\x10\n\x08\x65xplicit\x18\x01 \x01(\x08\x12\'\n\x07\x63ompare\x18\x02 \x01(\x0e\x32\x16.stillframe.v1.Compare\x12\x0c\n\x04\x62\x61se\x18\x03 \x01(\r\"N\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12(\n\nstatements\x18\x03 \x03(\x0b\x32\x14.stillframe.v1.Range\"?\n\nImplements\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x05range\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Range*\xbc\x04\n\nSymbolKind\x12\x1b\n\x17SYMBOL_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13SYMBOL_KIND_PROJECT\x10\x01\x12\x16\n\x12SYMBOL_KIND_MODULE\x10\x02\x12\x15\n\x11SYMBOL_KIND_CLASS\x10\x03\x12\x18\n\x14SYMBOL_KIND_VARIABLE\x10\x04\x12\x18\n\x14SYMBOL_KIND_CONSTANT\x10\x05\x12\x14\n\x10SYMBOL_KIND_ENUM\x10\x06\x12\x1b\n\x17SYMBOL_KIND_ENUM_MEMBER\x10\x07\x12\x14\n\x10SYMBOL_KIND_TYPE\x10\x08\x12\x15\n\x11SYMBOL_KIND_FIELD\x10\t\x12\x13\n\x0fSYMBOL_KIND_SUB\x10\n\x12\x18\n\x14SYMBOL_KIND_FUNCTION\x10\x0b\x12\x1c\n\x18SYMBOL_KIND_PROPERTY_GET\x10\x0c\x12\x1c\n\x18SYMBOL_KIND_PROPERTY_LET\x10\r\x12\x1c\n\x18SYMBOL_KIND_PROPERTY_SET\x10\x0e\x12\x17\n\x13SYMBOL_KIND_DECLARE\x10\x0f\x12\x15\n\x11SYMBOL_KIND_EVENT\x10\x10\x12\x19\n\x15SYMBOL_KIND_PARAMETER\x10\x11\x12\x15\n\x11SYMBOL_KIND_LOCAL\x10\x12\x12$\n SYMBOL_KIND_PREDECLARED_INSTANCE\x10\x13\x12$\n SYMBOL_KIND_CONDITIONAL_CONSTANT\x10\x14*Z\n\x06\x41\x63\x63\x65ss\x12\x16\n\x12\x41\x43\x43\x45SS_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43\x43\x45SS_PRIVATE\x10\x01\x12\x11\n\rACCESS_FRIEND\x10\x02\x12\x11\n\rACCESS_PUBLIC\x10\x03*\xf9\x02\n\x08Modifier\x12\x18\n\x14MODIFIER_UNSPECIFIED\x10\x00\x12\x13\n\x0fMODIFIER_STATIC\x10\x01\x12\x13\n\x0fMODIFIER_AS_NEW\x10\x02\x12\x18\n\x14MODIFIER_WITH_EVENTS\x10\x03\x12\x13\n\x0fMODIFIER_BY_VAL\x10\x04\x12\x13\n\x0fMODIFIER_BY_REF\x10\x05\x12\x15\n\x11MODIFIER_OPTIONAL\x10\x06\x12\x18\n\x14MODIFIER_PARAM_ARRAY\x10\x07\x12\x1b\n\x17MODIFIER_DEFAULT_MEMBER\x10\x08\x12\x18\n\x14MODIFIER_PREDECLARED\x10\t\x12\x14\n\x10MODIFIER_EXPOSED\x10\n\x12\x1d\n\x19MODIFIER_GLOBAL_NAMESPACE\x10\x0b\x12\x15\n\x11MODIFIER_DOCUMENT\x10\x0c\x12\x1b\n\x17MODIFIER_PRIVATE_MODULE\x10\r\x12\x14\n\x10MODIFIER_LIBRARY\x10\x0e*^\n\x07\x43ompare\x12\x17\n\x13\x43OMPARE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43OMPARE_BINARY\x10\x01\x12\x10\n\x0c\x43OMPARE_TEXT\x10\x02\x12\x14\n\x10\x43OMPARE_DATABASE\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1estillframe/v1/definition.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\"\x97\x03\n\nDefinition\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12%\n\x06\x61\x63\x63\x65ss\x18\x03 \x01(\x0e\x32\x15.stillframe.v1.Access\x12)\n\x04type\x18\x04 \x01(\x0b\x32\x1b.stillframe.v1.DeclaredType\x12\r\n\x05value\x18\x05 \x01(\t\x12*\n\tmodifiers\x18\x06 \x03(\x0e\x32\x17.stillframe.v1.Modifier\x12#\n\x05range\x18\x07 \x01(\x0b\x32\x14.stillframe.v1.Range\x12*\n\x07members\x18\x08 \x03(\x0b\x32\x19.stillframe.v1.Definition\x12+\n\x06module\x18\t \x01(\x0b\x32\x1b.stillframe.v1.ModuleHeader\x12\x12\n\nreferences\x18\n \x03(\t\x12\n\n\x02id\x18\x0b \x01(\x04\x12\'\n\x07\x63ontent\x18\x0c \x01(\x0b\x32\x16.stillframe.v1.Content\"b\n\x07\x43ontent\x12(\n\x04kind\x18\x01 \x01(\x0e\x32\x1a.stillframe.v1.ContentKind\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0c\n\x04uses\x18\x03 \x03(\t\x12\x11\n\ttype_uses\x18\x04 \x03(\t\"i\n\x0c\x44\x65\x63laredType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61rray\x18\x02 \x01(\x08\x12,\n\ndimensions\x18\x03 \x03(\x0b\x32\x18.stillframe.v1.Dimension\x12\x0e\n\x06length\x18\x04 \x01(\t\")\n\tDimension\x12\r\n\x05lower\x18\x01 \x01(\t\x12\r\n\x05upper\x18\x02 \x01(\t\"\xbc\x01\n\x0cModuleHeader\x12-\n\ndirectives\x18\x01 \x01(\x0b\x32\x19.stillframe.v1.Directives\x12%\n\x06source\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Source\x12-\n\ninterfaces\x18\x03 \x03(\x0b\x32\x19.stillframe.v1.Implements\x12\'\n\x05\x62\x61ses\x18\x04 \x03(\x0b\x32\x18.stillframe.v1.SymbolRef\"U\n\nDirectives\x12\x10\n\x08\x65xplicit\x18\x01 \x01(\x08\x12\'\n\x07\x63ompare\x18\x02 \x01(\x0e\x32\x16.stillframe.v1.Compare\x12\x0c\n\x04\x62\x61se\x18\x03 \x01(\r\"N\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12(\n\nstatements\x18\x03 \x03(\x0b\x32\x14.stillframe.v1.Range\"?\n\nImplements\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x05range\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Range*r\n\x0b\x43ontentKind\x12\x1c\n\x18\x43ONTENT_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43ONTENT_KIND_CODE\x10\x01\x12\x15\n\x11\x43ONTENT_KIND_STUB\x10\x02\x12\x17\n\x13\x43ONTENT_KIND_SOURCE\x10\x03*\xd7\x04\n\nSymbolKind\x12\x1b\n\x17SYMBOL_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13SYMBOL_KIND_PROJECT\x10\x01\x12\x16\n\x12SYMBOL_KIND_MODULE\x10\x02\x12\x15\n\x11SYMBOL_KIND_CLASS\x10\x03\x12\x18\n\x14SYMBOL_KIND_VARIABLE\x10\x04\x12\x18\n\x14SYMBOL_KIND_CONSTANT\x10\x05\x12\x14\n\x10SYMBOL_KIND_ENUM\x10\x06\x12\x1b\n\x17SYMBOL_KIND_ENUM_MEMBER\x10\x07\x12\x14\n\x10SYMBOL_KIND_TYPE\x10\x08\x12\x15\n\x11SYMBOL_KIND_FIELD\x10\t\x12\x13\n\x0fSYMBOL_KIND_SUB\x10\n\x12\x18\n\x14SYMBOL_KIND_FUNCTION\x10\x0b\x12\x1c\n\x18SYMBOL_KIND_PROPERTY_GET\x10\x0c\x12\x1c\n\x18SYMBOL_KIND_PROPERTY_LET\x10\r\x12\x1c\n\x18SYMBOL_KIND_PROPERTY_SET\x10\x0e\x12\x17\n\x13SYMBOL_KIND_DECLARE\x10\x0f\x12\x15\n\x11SYMBOL_KIND_EVENT\x10\x10\x12\x19\n\x15SYMBOL_KIND_PARAMETER\x10\x11\x12\x15\n\x11SYMBOL_KIND_LOCAL\x10\x12\x12$\n SYMBOL_KIND_PREDECLARED_INSTANCE\x10\x13\x12$\n SYMBOL_KIND_CONDITIONAL_CONSTANT\x10\x14\x12\x19\n\x15SYMBOL_KIND_ATTRIBUTE\x10\x15*Z\n\x06\x41\x63\x63\x65ss\x12\x16\n\x12\x41\x43\x43\x45SS_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43\x43\x45SS_PRIVATE\x10\x01\x12\x11\n\rACCESS_FRIEND\x10\x02\x12\x11\n\rACCESS_PUBLIC\x10\x03*\xf9\x02\n\x08Modifier\x12\x18\n\x14MODIFIER_UNSPECIFIED\x10\x00\x12\x13\n\x0fMODIFIER_STATIC\x10\x01\x12\x13\n\x0fMODIFIER_AS_NEW\x10\x02\x12\x18\n\x14MODIFIER_WITH_EVENTS\x10\x03\x12\x13\n\x0fMODIFIER_BY_VAL\x10\x04\x12\x13\n\x0fMODIFIER_BY_REF\x10\x05\x12\x15\n\x11MODIFIER_OPTIONAL\x10\x06\x12\x18\n\x14MODIFIER_PARAM_ARRAY\x10\x07\x12\x1b\n\x17MODIFIER_DEFAULT_MEMBER\x10\x08\x12\x18\n\x14MODIFIER_PREDECLARED\x10\t\x12\x14\n\x10MODIFIER_EXPOSED\x10\n\x12\x1d\n\x19MODIFIER_GLOBAL_NAMESPACE\x10\x0b\x12\x15\n\x11MODIFIER_DOCUMENT\x10\x0c\x12\x1b\n\x17MODIFIER_PRIVATE_MODULE\x10\r\x12\x14\n\x10MODIFIER_LIBRARY\x10\x0e*^\n\x07\x43ompare\x12\x17\n\x13\x43OMPARE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43OMPARE_BINARY\x10\x01\x12\x10\n\x0c\x43OMPARE_TEXT\x10\x02\x12\x14\n\x10\x43OMPARE_DATABASE\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.definition_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SYMBOLKIND']._serialized_start=979
-  _globals['_SYMBOLKIND']._serialized_end=1551
-  _globals['_ACCESS']._serialized_start=1553
-  _globals['_ACCESS']._serialized_end=1643
-  _globals['_MODIFIER']._serialized_start=1646
-  _globals['_MODIFIER']._serialized_end=2023
-  _globals['_COMPARE']._serialized_start=2025
-  _globals['_COMPARE']._serialized_end=2119
+  _globals['_CONTENTKIND']._serialized_start=1160
+  _globals['_CONTENTKIND']._serialized_end=1274
+  _globals['_SYMBOLKIND']._serialized_start=1277
+  _globals['_SYMBOLKIND']._serialized_end=1876
+  _globals['_ACCESS']._serialized_start=1878
+  _globals['_ACCESS']._serialized_end=1968
+  _globals['_MODIFIER']._serialized_start=1971
+  _globals['_MODIFIER']._serialized_end=2348
+  _globals['_COMPARE']._serialized_start=2350
+  _globals['_COMPARE']._serialized_end=2444
   _globals['_DEFINITION']._serialized_start=78
-  _globals['_DEFINITION']._serialized_end=444
-  _globals['_DECLAREDTYPE']._serialized_start=446
-  _globals['_DECLAREDTYPE']._serialized_end=551
-  _globals['_DIMENSION']._serialized_start=553
-  _globals['_DIMENSION']._serialized_end=594
-  _globals['_MODULEHEADER']._serialized_start=597
-  _globals['_MODULEHEADER']._serialized_end=744
-  _globals['_DIRECTIVES']._serialized_start=746
-  _globals['_DIRECTIVES']._serialized_end=831
-  _globals['_SOURCE']._serialized_start=833
-  _globals['_SOURCE']._serialized_end=911
-  _globals['_IMPLEMENTS']._serialized_start=913
-  _globals['_IMPLEMENTS']._serialized_end=976
+  _globals['_DEFINITION']._serialized_end=485
+  _globals['_CONTENT']._serialized_start=487
+  _globals['_CONTENT']._serialized_end=585
+  _globals['_DECLAREDTYPE']._serialized_start=587
+  _globals['_DECLAREDTYPE']._serialized_end=692
+  _globals['_DIMENSION']._serialized_start=694
+  _globals['_DIMENSION']._serialized_end=735
+  _globals['_MODULEHEADER']._serialized_start=738
+  _globals['_MODULEHEADER']._serialized_end=926
+  _globals['_DIRECTIVES']._serialized_start=928
+  _globals['_DIRECTIVES']._serialized_end=1013
+  _globals['_SOURCE']._serialized_start=1015
+  _globals['_SOURCE']._serialized_end=1093
+  _globals['_IMPLEMENTS']._serialized_start=1095
+  _globals['_IMPLEMENTS']._serialized_end=1158
 # @@protoc_insertion_point(module_scope)

@@ -20,6 +20,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _ContentKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ContentKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ContentKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CONTENT_KIND_UNSPECIFIED: _ContentKind.ValueType  # 0
+    """The same as code."""
+    CONTENT_KIND_CODE: _ContentKind.ValueType  # 1
+    """Ready to run."""
+    CONTENT_KIND_STUB: _ContentKind.ValueType  # 2
+    """To be compiled on its first call, which fails if no compiler is connected. Its uses are not known yet."""
+    CONTENT_KIND_SOURCE: _ContentKind.ValueType  # 3
+    """A body as written. It is a stub while a compiler is connected, and can otherwise be called as it is."""
+
+class ContentKind(_ContentKind, metaclass=_ContentKindEnumTypeWrapper):
+    """What a content is."""
+
+CONTENT_KIND_UNSPECIFIED: ContentKind.ValueType  # 0
+"""The same as code."""
+CONTENT_KIND_CODE: ContentKind.ValueType  # 1
+"""Ready to run."""
+CONTENT_KIND_STUB: ContentKind.ValueType  # 2
+"""To be compiled on its first call, which fails if no compiler is connected. Its uses are not known yet."""
+CONTENT_KIND_SOURCE: ContentKind.ValueType  # 3
+"""A body as written. It is a stub while a compiler is connected, and can otherwise be called as it is."""
+Global___ContentKind: _TypeAlias = ContentKind  # noqa: Y015
+
 class _SymbolKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -68,6 +96,8 @@ class _SymbolKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SymbolKind
     """The variable named after a predeclared class. The session defines it; a client cannot."""
     SYMBOL_KIND_CONDITIONAL_CONSTANT: _SymbolKind.ValueType  # 20
     """A `#Const`. Lookup tries the module, the global scope (the command line), the project, then its libraries."""
+    SYMBOL_KIND_ATTRIBUTE: _SymbolKind.ValueType  # 21
+    """A variable of a class itself, which its instances and subclasses share. A field of the same name hides it."""
 
 class SymbolKind(_SymbolKind, metaclass=_SymbolKindEnumTypeWrapper):
     """What a symbol is."""
@@ -114,6 +144,8 @@ SYMBOL_KIND_PREDECLARED_INSTANCE: SymbolKind.ValueType  # 19
 """The variable named after a predeclared class. The session defines it; a client cannot."""
 SYMBOL_KIND_CONDITIONAL_CONSTANT: SymbolKind.ValueType  # 20
 """A `#Const`. Lookup tries the module, the global scope (the command line), the project, then its libraries."""
+SYMBOL_KIND_ATTRIBUTE: SymbolKind.ValueType  # 21
+"""A variable of a class itself, which its instances and subclasses share. A field of the same name hides it."""
 Global___SymbolKind: _TypeAlias = SymbolKind  # noqa: Y015
 
 class _Access:
@@ -265,6 +297,7 @@ class Definition(_message.Message):
     MODULE_FIELD_NUMBER: _builtins.int
     REFERENCES_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The symbol's name. It need not be an identifier."""
     kind: Global___SymbolKind.ValueType
@@ -299,6 +332,10 @@ class Definition(_message.Message):
     def references(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For a project, the names of the projects that it references, highest priority first. `VBA` is implied."""
 
+    @_builtins.property
+    def content(self) -> Global___Content:
+        """Its content. What was compiled or set since stays, for as long as the definition is the same."""
+
     def __init__(
         self,
         *,
@@ -313,14 +350,53 @@ class Definition(_message.Message):
         module: Global___ModuleHeader | None = ...,
         references: _abc.Iterable[_builtins.str] | None = ...,
         id: _builtins.int = ...,
+        content: Global___Content | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["module", b"module", "range", b"range", "type", b"type"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "module", b"module", "range", b"range", "type", b"type"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "id", b"id", "kind", b"kind", "members", b"members", "modifiers", b"modifiers", "module", b"module", "name", b"name", "range", b"range", "references", b"references", "type", b"type", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "content", b"content", "id", b"id", "kind", b"kind", "members", b"members", "modifiers", b"modifiers", "module", b"module", "name", b"name", "range", b"range", "references", b"references", "type", b"type", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Definition: _TypeAlias = Definition  # noqa: Y015
+
+@_typing.final
+class Content(_message.Message):
+    """What a symbol stands for, such as a procedure's body. The daemon never reads the bytes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    USES_FIELD_NUMBER: _builtins.int
+    TYPE_USES_FIELD_NUMBER: _builtins.int
+    kind: Global___ContentKind.ValueType
+    """What it is."""
+    data: _builtins.bytes
+    """Any bytes."""
+    @_builtins.property
+    def uses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names that a body uses as values, as written: `total`, `Ledger.Post`. Its own locals can be left out."""
+
+    @_builtins.property
+    def type_uses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names that it uses as types, other than in its declarations."""
+
+    def __init__(
+        self,
+        *,
+        kind: Global___ContentKind.ValueType = ...,
+        data: _builtins.bytes = ...,
+        uses: _abc.Iterable[_builtins.str] | None = ...,
+        type_uses: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "kind", b"kind", "type_uses", b"type_uses", "uses", b"uses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Content: _TypeAlias = Content  # noqa: Y015
 
 @_typing.final
 class DeclaredType(_message.Message):
@@ -393,6 +469,7 @@ class ModuleHeader(_message.Message):
     DIRECTIVES_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     INTERFACES_FIELD_NUMBER: _builtins.int
+    BASES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def directives(self) -> Global___Directives:
         """Its options."""
@@ -405,16 +482,21 @@ class ModuleHeader(_message.Message):
     def interfaces(self) -> _containers.RepeatedCompositeFieldContainer[Global___Implements]:
         """The interfaces of a class."""
 
+    @_builtins.property
+    def bases(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.SymbolRef]:
+        """The bases of a class, which must be defined already. A reply gives them by id."""
+
     def __init__(
         self,
         *,
         directives: Global___Directives | None = ...,
         source: Global___Source | None = ...,
         interfaces: _abc.Iterable[Global___Implements] | None = ...,
+        bases: _abc.Iterable[_common_pb2.SymbolRef] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["directives", b"directives", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["directives", b"directives", "interfaces", b"interfaces", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bases", b"bases", "directives", b"directives", "interfaces", b"interfaces", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

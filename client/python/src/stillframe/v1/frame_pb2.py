@@ -29,7 +29,7 @@ from stillframe.v1 import receipt_pb2 as stillframe_dot_v1_dot_receipt__pb2
 from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/frame.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x19stillframe/v1/value.proto\"\xac\x02\n\x05\x46rame\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x11\n\tprocedure\x18\x02 \x01(\x04\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05stack\x18\x04 \x01(\x04\x12\r\n\x05\x64\x65pth\x18\x05 \x01(\r\x12&\n\x08location\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0c\n\x04\x66ile\x18\x07 \x01(\t\x12\'\n\tcall_site\x18\x08 \x01(\x0b\x32\x14.stillframe.v1.Range\x12-\n\ndirectives\x18\t \x01(\x0b\x32\x19.stillframe.v1.Directives\x12&\n\x08receiver\x18\n \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x13\n\x0b\x65nvironment\x18\x0b \x01(\x04\x12\r\n\x05stale\x18\x0c \x01(\x08\"\x91\x02\n\x04\x43\x61ll\x12+\n\tprocedure\x18\x01 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12*\n\targuments\x18\x02 \x03(\x0b\x32\x17.stillframe.v1.Argument\x12(\n\x08receiver\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Operand\x12\'\n\tcall_site\x18\x04 \x01(\x0b\x32\x14.stillframe.v1.Range\x12-\n\ndirectives\x18\x05 \x01(\x0b\x32\x19.stillframe.v1.Directives\x12\r\n\x05stack\x18\x06 \x01(\x04\x12\x13\n\x0b\x65nvironment\x18\x07 \x01(\x04\x12\n\n\x02id\x18\x08 \x01(\x04\"n\n\x08\x41rgument\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.ValueH\x00\x12%\n\x05place\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.PlaceH\x00\x42\x06\n\x04\x66rom\"H\n\x12\x43reateFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12!\n\x04\x63\x61ll\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.Call\"M\n\x13\x43reateFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\"`\n\x13\x44\x65\x63lareLocalRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12)\n\x08variable\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.Argument\"?\n\x14\x44\x65\x63lareLocalResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"d\n\x10PushFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x04\x63\x61ll\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.CallH\x00\x12\x11\n\x07\x63reated\x18\x03 \x01(\x04H\x00\x42\x07\n\x05\x66rame\"K\n\x11PushFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\"5\n\x13\x44iscardFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\"?\n\x14\x44iscardFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"F\n\x0fPopFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12\x13\n\x0bhold_result\x18\x03 \x01(\x08\"t\n\x10PopFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12$\n\x06result\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x11\n\ttemporary\x18\x03 \x01(\x04\"]\n\x13\x41\x64vanceFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12&\n\x08location\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Range\"?\n\x14\x41\x64vanceFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"V\n\x0fGetFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"I\n\x10GetFrameResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12#\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Frame\"{\n\x11ListFramesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05stack\x18\x02 \x01(\x04\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"i\n\x12ListFramesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12$\n\x06\x66rames\x18\x02 \x03(\x0b\x32\x14.stillframe.v1.Frame\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\r\x12\x0c\n\x04next\x18\x0e \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/frame.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x19stillframe/v1/value.proto\"\xbd\x02\n\x05\x46rame\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x11\n\tprocedure\x18\x02 \x01(\x04\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05stack\x18\x04 \x01(\x04\x12\r\n\x05\x64\x65pth\x18\x05 \x01(\r\x12&\n\x08location\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0c\n\x04\x66ile\x18\x07 \x01(\t\x12\'\n\tcall_site\x18\x08 \x01(\x0b\x32\x14.stillframe.v1.Range\x12-\n\ndirectives\x18\t \x01(\x0b\x32\x19.stillframe.v1.Directives\x12&\n\x08receiver\x18\n \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x13\n\x0b\x65nvironment\x18\x0b \x01(\x04\x12\r\n\x05stale\x18\x0c \x01(\x08\x12\x0f\n\x07version\x18\r \x01(\r\"\xb9\x02\n\x04\x43\x61ll\x12+\n\tprocedure\x18\x01 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12*\n\targuments\x18\x02 \x03(\x0b\x32\x17.stillframe.v1.Argument\x12(\n\x08receiver\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Operand\x12\'\n\tcall_site\x18\x04 \x01(\x0b\x32\x14.stillframe.v1.Range\x12-\n\ndirectives\x18\x05 \x01(\x0b\x32\x19.stillframe.v1.Directives\x12\r\n\x05stack\x18\x06 \x01(\x04\x12\x13\n\x0b\x65nvironment\x18\x07 \x01(\x04\x12\n\n\x02id\x18\x08 \x01(\x04\x12&\n\x06\x63\x61llee\x18\t \x01(\x0b\x32\x16.stillframe.v1.Operand\"n\n\x08\x41rgument\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.ValueH\x00\x12%\n\x05place\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.PlaceH\x00\x42\x06\n\x04\x66rom\"H\n\x12\x43reateFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12!\n\x04\x63\x61ll\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.Call\"M\n\x13\x43reateFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\"`\n\x13\x44\x65\x63lareLocalRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12)\n\x08variable\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.Argument\"?\n\x14\x44\x65\x63lareLocalResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"d\n\x10PushFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x04\x63\x61ll\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.CallH\x00\x12\x11\n\x07\x63reated\x18\x03 \x01(\x04H\x00\x42\x07\n\x05\x66rame\"\\\n\x11PushFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12\x0f\n\x07version\x18\x03 \x01(\r\"5\n\x13\x44iscardFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\"?\n\x14\x44iscardFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"F\n\x0fPopFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12\x13\n\x0bhold_result\x18\x03 \x01(\x08\"t\n\x10PopFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12$\n\x06result\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x11\n\ttemporary\x18\x03 \x01(\x04\"5\n\x13RestartFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\"?\n\x14RestartFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"]\n\x13\x41\x64vanceFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12&\n\x08location\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Range\"?\n\x14\x41\x64vanceFrameResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"V\n\x0fGetFrameRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"I\n\x10GetFrameResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12#\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Frame\"{\n\x11ListFramesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05stack\x18\x02 \x01(\x04\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"i\n\x12ListFramesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12$\n\x06\x66rames\x18\x02 \x03(\x0b\x32\x14.stillframe.v1.Frame\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\r\x12\x0c\n\x04next\x18\x0e \x01(\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,41 +37,45 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.frame_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_FRAME']._serialized_start=188
-  _globals['_FRAME']._serialized_end=488
-  _globals['_CALL']._serialized_start=491
-  _globals['_CALL']._serialized_end=764
-  _globals['_ARGUMENT']._serialized_start=766
-  _globals['_ARGUMENT']._serialized_end=876
-  _globals['_CREATEFRAMEREQUEST']._serialized_start=878
-  _globals['_CREATEFRAMEREQUEST']._serialized_end=950
-  _globals['_CREATEFRAMERESPONSE']._serialized_start=952
-  _globals['_CREATEFRAMERESPONSE']._serialized_end=1029
-  _globals['_DECLARELOCALREQUEST']._serialized_start=1031
-  _globals['_DECLARELOCALREQUEST']._serialized_end=1127
-  _globals['_DECLARELOCALRESPONSE']._serialized_start=1129
-  _globals['_DECLARELOCALRESPONSE']._serialized_end=1192
-  _globals['_PUSHFRAMEREQUEST']._serialized_start=1194
-  _globals['_PUSHFRAMEREQUEST']._serialized_end=1294
-  _globals['_PUSHFRAMERESPONSE']._serialized_start=1296
-  _globals['_PUSHFRAMERESPONSE']._serialized_end=1371
-  _globals['_DISCARDFRAMEREQUEST']._serialized_start=1373
-  _globals['_DISCARDFRAMEREQUEST']._serialized_end=1426
-  _globals['_DISCARDFRAMERESPONSE']._serialized_start=1428
-  _globals['_DISCARDFRAMERESPONSE']._serialized_end=1491
-  _globals['_POPFRAMEREQUEST']._serialized_start=1493
-  _globals['_POPFRAMEREQUEST']._serialized_end=1563
-  _globals['_POPFRAMERESPONSE']._serialized_start=1565
-  _globals['_POPFRAMERESPONSE']._serialized_end=1681
-  _globals['_ADVANCEFRAMEREQUEST']._serialized_start=1683
-  _globals['_ADVANCEFRAMEREQUEST']._serialized_end=1776
-  _globals['_ADVANCEFRAMERESPONSE']._serialized_start=1778
-  _globals['_ADVANCEFRAMERESPONSE']._serialized_end=1841
-  _globals['_GETFRAMEREQUEST']._serialized_start=1843
-  _globals['_GETFRAMEREQUEST']._serialized_end=1929
-  _globals['_GETFRAMERESPONSE']._serialized_start=1931
-  _globals['_GETFRAMERESPONSE']._serialized_end=2004
-  _globals['_LISTFRAMESREQUEST']._serialized_start=2006
-  _globals['_LISTFRAMESREQUEST']._serialized_end=2129
-  _globals['_LISTFRAMESRESPONSE']._serialized_start=2131
-  _globals['_LISTFRAMESRESPONSE']._serialized_end=2236
+  _globals['_FRAME']._serialized_end=505
+  _globals['_CALL']._serialized_start=508
+  _globals['_CALL']._serialized_end=821
+  _globals['_ARGUMENT']._serialized_start=823
+  _globals['_ARGUMENT']._serialized_end=933
+  _globals['_CREATEFRAMEREQUEST']._serialized_start=935
+  _globals['_CREATEFRAMEREQUEST']._serialized_end=1007
+  _globals['_CREATEFRAMERESPONSE']._serialized_start=1009
+  _globals['_CREATEFRAMERESPONSE']._serialized_end=1086
+  _globals['_DECLARELOCALREQUEST']._serialized_start=1088
+  _globals['_DECLARELOCALREQUEST']._serialized_end=1184
+  _globals['_DECLARELOCALRESPONSE']._serialized_start=1186
+  _globals['_DECLARELOCALRESPONSE']._serialized_end=1249
+  _globals['_PUSHFRAMEREQUEST']._serialized_start=1251
+  _globals['_PUSHFRAMEREQUEST']._serialized_end=1351
+  _globals['_PUSHFRAMERESPONSE']._serialized_start=1353
+  _globals['_PUSHFRAMERESPONSE']._serialized_end=1445
+  _globals['_DISCARDFRAMEREQUEST']._serialized_start=1447
+  _globals['_DISCARDFRAMEREQUEST']._serialized_end=1500
+  _globals['_DISCARDFRAMERESPONSE']._serialized_start=1502
+  _globals['_DISCARDFRAMERESPONSE']._serialized_end=1565
+  _globals['_POPFRAMEREQUEST']._serialized_start=1567
+  _globals['_POPFRAMEREQUEST']._serialized_end=1637
+  _globals['_POPFRAMERESPONSE']._serialized_start=1639
+  _globals['_POPFRAMERESPONSE']._serialized_end=1755
+  _globals['_RESTARTFRAMEREQUEST']._serialized_start=1757
+  _globals['_RESTARTFRAMEREQUEST']._serialized_end=1810
+  _globals['_RESTARTFRAMERESPONSE']._serialized_start=1812
+  _globals['_RESTARTFRAMERESPONSE']._serialized_end=1875
+  _globals['_ADVANCEFRAMEREQUEST']._serialized_start=1877
+  _globals['_ADVANCEFRAMEREQUEST']._serialized_end=1970
+  _globals['_ADVANCEFRAMERESPONSE']._serialized_start=1972
+  _globals['_ADVANCEFRAMERESPONSE']._serialized_end=2035
+  _globals['_GETFRAMEREQUEST']._serialized_start=2037
+  _globals['_GETFRAMEREQUEST']._serialized_end=2123
+  _globals['_GETFRAMERESPONSE']._serialized_start=2125
+  _globals['_GETFRAMERESPONSE']._serialized_end=2198
+  _globals['_LISTFRAMESREQUEST']._serialized_start=2200
+  _globals['_LISTFRAMESREQUEST']._serialized_end=2323
+  _globals['_LISTFRAMESRESPONSE']._serialized_start=2325
+  _globals['_LISTFRAMESRESPONSE']._serialized_end=2430
 # @@protoc_insertion_point(module_scope)

@@ -41,6 +41,7 @@ class Frame(_message.Message):
     RECEIVER_FIELD_NUMBER: _builtins.int
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     STALE_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Never used for anything else."""
     procedure: _builtins.int
@@ -56,7 +57,9 @@ class Frame(_message.Message):
     environment: _builtins.int
     """The innermost environment that it sees, or zero."""
     stale: _builtins.bool
-    """Says that its procedure or module has been defined again since. The frame keeps the version that it began with."""
+    """Says that its code has been replaced since. The frame keeps the version that it began with."""
+    version: _builtins.int
+    """That version."""
     @_builtins.property
     def location(self) -> _common_pb2.Range:
         """Where it is now: at first, the start of its procedure."""
@@ -88,10 +91,11 @@ class Frame(_message.Message):
         receiver: _value_pb2.Value | None = ...,
         environment: _builtins.int = ...,
         stale: _builtins.bool = ...,
+        version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["call_site", b"call_site", "directives", b"directives", "location", b"location", "receiver", b"receiver"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_site", b"call_site", "depth", b"depth", "directives", b"directives", "environment", b"environment", "file", b"file", "id", b"id", "location", b"location", "path", b"path", "procedure", b"procedure", "receiver", b"receiver", "stack", b"stack", "stale", b"stale"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_site", b"call_site", "depth", b"depth", "directives", b"directives", "environment", b"environment", "file", b"file", "id", b"id", "location", b"location", "path", b"path", "procedure", b"procedure", "receiver", b"receiver", "stack", b"stack", "stale", b"stale", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -111,6 +115,7 @@ class Call(_message.Message):
     STACK_FIELD_NUMBER: _builtins.int
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    CALLEE_FIELD_NUMBER: _builtins.int
     stack: _builtins.int
     """The stack. Zero is the main stack, which always exists."""
     environment: _builtins.int
@@ -119,7 +124,7 @@ class Call(_message.Message):
     """An id that the batch's writer chose. Zero lets the daemon choose."""
     @_builtins.property
     def procedure(self) -> _common_pb2.SymbolRef:
-        """The procedure, or a module for its top-level code."""
+        """The procedure, or a module for its top-level code. A stub is first compiled."""
 
     @_builtins.property
     def arguments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Argument]:
@@ -137,6 +142,14 @@ class Call(_message.Message):
     def directives(self) -> _definition_pb2.Directives:
         """The options to run under. Unset means those of the procedure's module."""
 
+    @_builtins.property
+    def callee(self) -> _place_pb2.Operand:
+        """A callable value, in place of `procedure`, `receiver` and `environment`.
+
+        A bound method runs on its receiver, and a class's method on its first argument, which must be compatible.
+        Where methods are bound, the receiver is also the first parameter, if the procedure declares any.
+        """
+
     def __init__(
         self,
         *,
@@ -148,10 +161,11 @@ class Call(_message.Message):
         stack: _builtins.int = ...,
         environment: _builtins.int = ...,
         id: _builtins.int = ...,
+        callee: _place_pb2.Operand | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["call_site", b"call_site", "directives", b"directives", "procedure", b"procedure", "receiver", b"receiver"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["call_site", b"call_site", "callee", b"callee", "directives", b"directives", "procedure", b"procedure", "receiver", b"receiver"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "call_site", b"call_site", "directives", b"directives", "environment", b"environment", "id", b"id", "procedure", b"procedure", "receiver", b"receiver", "stack", b"stack"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "call_site", b"call_site", "callee", b"callee", "directives", b"directives", "environment", b"environment", "id", b"id", "procedure", b"procedure", "receiver", b"receiver", "stack", b"stack"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -351,8 +365,11 @@ class PushFrameResponse(_message.Message):
 
     RECEIPT_FIELD_NUMBER: _builtins.int
     FRAME_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
     frame: _builtins.int
     """The frame's id."""
+    version: _builtins.int
+    """The version of its procedure, so that a runtime can tell whether it has that code already."""
     @_builtins.property
     def receipt(self) -> _receipt_pb2.Receipt:
         """What the write did."""
@@ -362,10 +379,11 @@ class PushFrameResponse(_message.Message):
         *,
         receipt: _receipt_pb2.Receipt | None = ...,
         frame: _builtins.int = ...,
+        version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "receipt", b"receipt"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "receipt", b"receipt", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -484,6 +502,59 @@ class PopFrameResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PopFrameResponse: _TypeAlias = PopFrameResponse  # noqa: Y015
+
+@_typing.final
+class RestartFrameRequest(_message.Message):
+    """Pops the frames above one, and starts it again under the newest version of its procedure.
+
+    It keeps its id and its receiver. Parameters whose type is the same keep what they hold now.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    FRAME_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """The session's name or id."""
+    frame: _builtins.int
+    """The frame. Zero means the top of the main stack."""
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        frame: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestartFrameRequest: _TypeAlias = RestartFrameRequest  # noqa: Y015
+
+@_typing.final
+class RestartFrameResponse(_message.Message):
+    """The frame is at its start."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECEIPT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def receipt(self) -> _receipt_pb2.Receipt:
+        """What the write did."""
+
+    def __init__(
+        self,
+        *,
+        receipt: _receipt_pb2.Receipt | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestartFrameResponse: _TypeAlias = RestartFrameResponse  # noqa: Y015
 
 @_typing.final
 class AdvanceFrameRequest(_message.Message):

@@ -23,42 +23,6 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
-class _ObjectKind:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
-
-class _ObjectKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ObjectKind.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
-    OBJECT_KIND_UNSPECIFIED: _ObjectKind.ValueType  # 0
-    """The same as instance."""
-    OBJECT_KIND_INSTANCE: _ObjectKind.ValueType  # 1
-    """An instance of a class, with fields."""
-    OBJECT_KIND_LIST: _ObjectKind.ValueType  # 2
-    """Items in order."""
-    OBJECT_KIND_MAP: _ObjectKind.ValueType  # 3
-    """Entries with keys of any kind, in the order that they were added. Keys are equal when type and value are."""
-    OBJECT_KIND_ENVIRONMENT: _ObjectKind.ValueType  # 4
-    """Variables that closures share, and that outlive the frame that made them."""
-    OBJECT_KIND_SKETCH: _ObjectKind.ValueType  # 5
-    """What a runtime shows of an object that it keeps itself. `Capture` gives it parts; the rest are not captured."""
-
-class ObjectKind(_ObjectKind, metaclass=_ObjectKindEnumTypeWrapper):
-    """What an object is."""
-
-OBJECT_KIND_UNSPECIFIED: ObjectKind.ValueType  # 0
-"""The same as instance."""
-OBJECT_KIND_INSTANCE: ObjectKind.ValueType  # 1
-"""An instance of a class, with fields."""
-OBJECT_KIND_LIST: ObjectKind.ValueType  # 2
-"""Items in order."""
-OBJECT_KIND_MAP: ObjectKind.ValueType  # 3
-"""Entries with keys of any kind, in the order that they were added. Keys are equal when type and value are."""
-OBJECT_KIND_ENVIRONMENT: ObjectKind.ValueType  # 4
-"""Variables that closures share, and that outlive the frame that made them."""
-OBJECT_KIND_SKETCH: ObjectKind.ValueType  # 5
-"""What a runtime shows of an object that it keeps itself. `Capture` gives it parts; the rest are not captured."""
-Global___ObjectKind: _TypeAlias = ObjectKind  # noqa: Y015
-
 class _Life:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -107,7 +71,7 @@ class Object(_message.Message):
     PARENT_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Never used for anything else."""
-    kind: Global___ObjectKind.ValueType
+    kind: _value_pb2.ObjectKind.ValueType
     """What it is."""
     symbol: _builtins.int
     """The id of its class, or of an environment's procedure. Zero if it has none."""
@@ -125,7 +89,7 @@ class Object(_message.Message):
         self,
         *,
         id: _builtins.int = ...,
-        kind: Global___ObjectKind.ValueType = ...,
+        kind: _value_pb2.ObjectKind.ValueType = ...,
         symbol: _builtins.int = ...,
         type_name: _builtins.str = ...,
         references: _builtins.int = ...,
@@ -161,7 +125,7 @@ class CreateObjectRequest(_message.Message):
     LENGTH_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
-    kind: Global___ObjectKind.ValueType
+    kind: _value_pb2.ObjectKind.ValueType
     """What it is."""
     hold: _builtins.bool
     """Holds it in a temporary that has the object's id."""
@@ -184,7 +148,7 @@ class CreateObjectRequest(_message.Message):
         *,
         session: _builtins.str = ...,
         symbol: _common_pb2.SymbolRef | None = ...,
-        kind: Global___ObjectKind.ValueType = ...,
+        kind: _value_pb2.ObjectKind.ValueType = ...,
         hold: _builtins.bool = ...,
         parent: _builtins.int = ...,
         id: _builtins.int = ...,

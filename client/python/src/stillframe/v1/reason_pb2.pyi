@@ -116,6 +116,48 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """The runtime did not answer in time."""
     REASON_RUNTIME_ERROR: _Reason.ValueType  # 46
     """The runtime tried and failed. The message is its own."""
+    REASON_STORAGE_FAILED: _Reason.ValueType  # 47
+    """The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on."""
+    REASON_RECOVERING: _Reason.ValueType  # 48
+    """The daemon has just started, and is still reading its sessions."""
+    REASON_DAMAGED: _Reason.ValueType  # 49
+    """What is stored of the session cannot be read."""
+    REASON_BAD_ARCHIVE: _Reason.ValueType  # 50
+    """The file to import is no export, is damaged, or comes from a newer version."""
+    REASON_NO_CONTENT: _Reason.ValueType  # 51
+    """The symbol has no content."""
+    REASON_SYMBOL_RETIRED: _Reason.ValueType  # 52
+    """The symbol has been undefined."""
+    REASON_COMPILE_FAILED: _Reason.ValueType  # 53
+    """The compiler reported an error, or its code uses a name that it cannot see. The symbol is still a stub."""
+    REASON_COMPILER_UNAVAILABLE: _Reason.ValueType  # 54
+    """A stub needs compiling, and the compiler is absent, gone or late."""
+    REASON_STALE_TICKET: _Reason.ValueType  # 55
+    """The ticket is void: its symbol was redefined, symbols were moved, or it timed out."""
+    REASON_STUB_CYCLE: _Reason.ValueType  # 56
+    """A compilation would wait on itself."""
+    REASON_WATCHER_NOT_FOUND: _Reason.ValueType  # 57
+    """No watcher with that id is connected."""
+    REASON_CLASS_SEALED: _Reason.ValueType  # 58
+    """The class is composed, so a store cannot give it a new attribute."""
+    REASON_INCOMPATIBLE_RECEIVER: _Reason.ValueType  # 59
+    """A class's method is called on something that is no instance of that class or of a subclass."""
+    REASON_WRONG_SCOPE: _Reason.ValueType  # 60
+    """The symbol to move is of the wrong kind, or in the wrong table."""
+    REASON_BAD_ANNOTATION: _Reason.ValueType  # 61
+    """An annotation's data is missing, extra or not an integer."""
+    REASON_UNKNOWN_FILE: _Reason.ValueType  # 62
+    """The id to filize to is not that of a standard module of the symbol's project."""
+    REASON_CONFLICTING_ANNOTATIONS: _Reason.ValueType  # 63
+    """A symbol is marked for two destinations."""
+    REASON_NAME_COLLISION: _Reason.ValueType  # 64
+    """The destination has a symbol of that name."""
+    REASON_STILL_REFERENCED: _Reason.ValueType  # 65
+    """Another file uses the symbol, or holds its body. The message names the users."""
+    REASON_TYPE_NOT_VISIBLE: _Reason.ValueType  # 66
+    """After the move, a declaration could no longer see its type."""
+    REASON_NAME_CAPTURED: _Reason.ValueType  # 67
+    """After the move, a recorded use would mean something else."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a request failed, or why a declaration is invalid.
@@ -218,4 +260,46 @@ REASON_RUNTIME_TIMEOUT: Reason.ValueType  # 45
 """The runtime did not answer in time."""
 REASON_RUNTIME_ERROR: Reason.ValueType  # 46
 """The runtime tried and failed. The message is its own."""
+REASON_STORAGE_FAILED: Reason.ValueType  # 47
+"""The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on."""
+REASON_RECOVERING: Reason.ValueType  # 48
+"""The daemon has just started, and is still reading its sessions."""
+REASON_DAMAGED: Reason.ValueType  # 49
+"""What is stored of the session cannot be read."""
+REASON_BAD_ARCHIVE: Reason.ValueType  # 50
+"""The file to import is no export, is damaged, or comes from a newer version."""
+REASON_NO_CONTENT: Reason.ValueType  # 51
+"""The symbol has no content."""
+REASON_SYMBOL_RETIRED: Reason.ValueType  # 52
+"""The symbol has been undefined."""
+REASON_COMPILE_FAILED: Reason.ValueType  # 53
+"""The compiler reported an error, or its code uses a name that it cannot see. The symbol is still a stub."""
+REASON_COMPILER_UNAVAILABLE: Reason.ValueType  # 54
+"""A stub needs compiling, and the compiler is absent, gone or late."""
+REASON_STALE_TICKET: Reason.ValueType  # 55
+"""The ticket is void: its symbol was redefined, symbols were moved, or it timed out."""
+REASON_STUB_CYCLE: Reason.ValueType  # 56
+"""A compilation would wait on itself."""
+REASON_WATCHER_NOT_FOUND: Reason.ValueType  # 57
+"""No watcher with that id is connected."""
+REASON_CLASS_SEALED: Reason.ValueType  # 58
+"""The class is composed, so a store cannot give it a new attribute."""
+REASON_INCOMPATIBLE_RECEIVER: Reason.ValueType  # 59
+"""A class's method is called on something that is no instance of that class or of a subclass."""
+REASON_WRONG_SCOPE: Reason.ValueType  # 60
+"""The symbol to move is of the wrong kind, or in the wrong table."""
+REASON_BAD_ANNOTATION: Reason.ValueType  # 61
+"""An annotation's data is missing, extra or not an integer."""
+REASON_UNKNOWN_FILE: Reason.ValueType  # 62
+"""The id to filize to is not that of a standard module of the symbol's project."""
+REASON_CONFLICTING_ANNOTATIONS: Reason.ValueType  # 63
+"""A symbol is marked for two destinations."""
+REASON_NAME_COLLISION: Reason.ValueType  # 64
+"""The destination has a symbol of that name."""
+REASON_STILL_REFERENCED: Reason.ValueType  # 65
+"""Another file uses the symbol, or holds its body. The message names the users."""
+REASON_TYPE_NOT_VISIBLE: Reason.ValueType  # 66
+"""After the move, a declaration could no longer see its type."""
+REASON_NAME_CAPTURED: Reason.ValueType  # 67
+"""After the move, a recorded use would mean something else."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015

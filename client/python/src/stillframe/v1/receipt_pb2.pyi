@@ -66,6 +66,10 @@ class _FateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Fate.ValueType],
     """A variable was defined again and keeps its value."""
     FATE_RESET: _Fate.ValueType  # 4
     """A variable's type or bounds changed, so it starts again."""
+    FATE_MIGRATED: _Fate.ValueType  # 5
+    """A class's live objects have gained, lost or reset fields. They keep their ids."""
+    FATE_STALE: _Fate.ValueType  # 6
+    """A procedure has live frames, which keep the version that they began with."""
 
 class Fate(_Fate, metaclass=_FateEnumTypeWrapper):
     """What a definition did to a symbol."""
@@ -80,6 +84,10 @@ FATE_KEPT: Fate.ValueType  # 3
 """A variable was defined again and keeps its value."""
 FATE_RESET: Fate.ValueType  # 4
 """A variable's type or bounds changed, so it starts again."""
+FATE_MIGRATED: Fate.ValueType  # 5
+"""A class's live objects have gained, lost or reset fields. They keep their ids."""
+FATE_STALE: Fate.ValueType  # 6
+"""A procedure has live frames, which keep the version that they began with."""
 Global___Fate: _TypeAlias = Fate  # noqa: Y015
 
 @_typing.final
@@ -171,22 +179,26 @@ class Change(_message.Message):
     FATE_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
     fate: Global___Fate.ValueType
     """What happened."""
     path: _builtins.str
     """The symbol's path."""
     kind: _definition_pb2.SymbolKind.ValueType
     """The symbol's kind."""
+    count: _builtins.int
+    """How many objects were migrated, or how many frames left stale."""
     def __init__(
         self,
         *,
         fate: Global___Fate.ValueType = ...,
         path: _builtins.str = ...,
         kind: _definition_pb2.SymbolKind.ValueType = ...,
+        count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fate", b"fate", "kind", b"kind", "path", b"path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "fate", b"fate", "kind", b"kind", "path", b"path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -23,6 +23,7 @@ _sym_db = _symbol_database.Default()
 
 
 from stillframe.v1 import batch_pb2 as stillframe_dot_v1_dot_batch__pb2
+from stillframe.v1 import common_pb2 as stillframe_dot_v1_dot_common__pb2
 from stillframe.v1 import control_pb2 as stillframe_dot_v1_dot_control__pb2
 from stillframe.v1 import place_pb2 as stillframe_dot_v1_dot_place__pb2
 from stillframe.v1 import reason_pb2 as stillframe_dot_v1_dot_reason__pb2
@@ -30,7 +31,7 @@ from stillframe.v1 import session_pb2 as stillframe_dot_v1_dot_session__pb2
 from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/runtime.proto\x12\rstillframe.v1\x1a\x19stillframe/v1/batch.proto\x1a\x1bstillframe/v1/control.proto\x1a\x19stillframe/v1/place.proto\x1a\x1astillframe/v1/reason.proto\x1a\x1bstillframe/v1/session.proto\x1a\x19stillframe/v1/value.proto\"\xb6\x02\n\nRunRequest\x12%\n\x05hello\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.HelloH\x00\x12+\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x1a.stillframe.v1.StreamBatchH\x00\x12(\n\x05\x61rmed\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.ArmedAckH\x00\x12)\n\x07stopped\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.StoppedH\x00\x12\'\n\x06output\x18\x05 \x01(\x0b\x32\x15.stillframe.v1.OutputH\x00\x12%\n\x05reply\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.ReplyH\x00\x12\'\n\x06\x65xited\x18\x07 \x01(\x0b\x32\x15.stillframe.v1.ExitedH\x00\x42\x06\n\x04kind\"\xfd\x02\n\x0bRunResponse\x12)\n\x07welcome\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.WelcomeH\x00\x12)\n\x07\x61pplied\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.AppliedH\x00\x12+\n\x08rejected\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.RejectedH\x00\x12%\n\x05\x61rmed\x18\x04 \x01(\x0b\x32\x14.stillframe.v1.ArmedH\x00\x12\'\n\x06resume\x18\x05 \x01(\x0b\x32\x15.stillframe.v1.ResumeH\x00\x12%\n\x05pause\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.PauseH\x00\x12+\n\x08\x63\x61llback\x18\x07 \x01(\x0b\x32\x17.stillframe.v1.CallbackH\x00\x12\x10\n\x06\x63\x61ncel\x18\x08 \x01(\x04H\x00\x12-\n\tterminate\x18\t \x01(\x0b\x32\x18.stillframe.v1.TerminateH\x00\x42\x06\n\x04kind\"\x94\x01\n\x05Hello\x12\x35\n\x06\x63reate\x18\x01 \x01(\x0b\x32#.stillframe.v1.CreateSessionRequestH\x00\x12\x11\n\x07session\x18\x02 \x01(\tH\x00\x12\x0e\n\x06mirror\x18\x03 \x01(\x08\x12\'\n\x07runtime\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.RuntimeB\x08\n\x06target\"M\n\x07Welcome\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06writer\x18\x02 \x01(\r\x12\x10\n\x08\x66irst_id\x18\x03 \x01(\x04\x12\x0f\n\x07last_id\x18\x04 \x01(\x04\"\xb6\x01\n\x0bStreamBatch\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12,\n\noperations\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.Operation\x12\r\n\x05words\x18\x03 \x03(\x12\x12\r\n\x05names\x18\x04 \x03(\t\x12$\n\x06values\x18\x05 \x03(\x0b\x32\x14.stillframe.v1.Value\x12\x0e\n\x06\x61\x66resh\x18\x06 \x01(\x08\x12\x13\n\x0b\x61\x63knowledge\x18\x07 \x01(\x08\"K\n\x07\x41pplied\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12.\n\x08response\x18\x02 \x01(\x0b\x32\x1c.stillframe.v1.ApplyResponse\"z\n\x08Rejected\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12%\n\x06reason\x18\x02 \x01(\x0e\x32\x15.stillframe.v1.Reason\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x16\n\toperation\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x0c\n\n_operation\"\xb8\x01\n\x05\x41rmed\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x10\n\x08\x61ttached\x18\x02 \x01(\x08\x12\x12\n\nconfigured\x18\x03 \x01(\x08\x12\x33\n\x0b\x62reakpoints\x18\x04 \x03(\x0b\x32\x1e.stillframe.v1.ArmedBreakpoint\x12\x33\n\nexceptions\x18\x05 \x01(\x0b\x32\x1f.stillframe.v1.ExceptionFilters\x12\x0e\n\x06wanted\x18\x06 \x03(\t\"\x82\x01\n\x08\x41rmedAck\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x35\n\x07refused\x18\x02 \x03(\x0b\x32$.stillframe.v1.ArmedAck.RefusedEntry\x1a.\n\x0cRefusedEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\">\n\x07Stopped\x12!\n\x04stop\x18\x01 \x01(\x0b\x32\x13.stillframe.v1.Stop\x12\x10\n\x08\x63\x61ptured\x18\x02 \x03(\x04\"T\n\x06Resume\x12%\n\x06motion\x18\x01 \x01(\x0e\x32\x15.stillframe.v1.Motion\x12\r\n\x05stack\x18\x02 \x01(\x04\x12\x14\n\x0cjust_my_code\x18\x03 \x01(\x08\"\x07\n\x05Pause\"\x0b\n\tTerminate\"\xda\x01\n\x08\x43\x61llback\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12\x31\n\x07\x63\x61pture\x18\x03 \x01(\x0b\x32\x1e.stillframe.v1.CaptureCallbackH\x00\x12\x33\n\x08\x65valuate\x18\x04 \x01(\x0b\x32\x1f.stillframe.v1.EvaluateCallbackH\x00\x12/\n\x06\x61ssign\x18\x05 \x01(\x0b\x32\x1d.stillframe.v1.AssignCallbackH\x00\x12\x12\n\x08\x63omplete\x18\x06 \x01(\tH\x00\x42\x06\n\x04kind\"c\n\x0f\x43\x61ptureCallback\x12#\n\x05place\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\r\n\x05named\x18\x02 \x01(\x08\x12\r\n\x05start\x18\x03 \x01(\x04\x12\r\n\x05\x63ount\x18\x04 \x01(\r\"O\n\x10\x45valuateCallback\x12\x12\n\nexpression\x18\x01 \x01(\t\x12\'\n\x07purpose\x18\x02 \x01(\x0e\x32\x16.stillframe.v1.Purpose\"D\n\x0e\x41ssignCallback\x12#\n\x05place\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\r\n\x05value\x18\x02 \x01(\t\"\\\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12#\n\x05value\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x13\n\x0b\x63ompletions\x18\x04 \x03(\t\"\x16\n\x06\x45xited\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x11*\x97\x01\n\x06Opcode\x12\x16\n\x12OPCODE_UNSPECIFIED\x10\x00\x12\x14\n\x10OPCODE_OPERATION\x10\x01\x12\x12\n\x0eOPCODE_ADVANCE\x10\x02\x12\x0f\n\x0bOPCODE_PUSH\x10\x03\x12\x0e\n\nOPCODE_POP\x10\x04\x12\x10\n\x0cOPCODE_STORE\x10\x05\x12\x18\n\x14OPCODE_STORE_INTEGER\x10\x06*Z\n\x07Purpose\x12\x17\n\x13PURPOSE_UNSPECIFIED\x10\x00\x12\x11\n\rPURPOSE_WATCH\x10\x01\x12\x11\n\rPURPOSE_HOVER\x10\x02\x12\x10\n\x0cPURPOSE_REPL\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/runtime.proto\x12\rstillframe.v1\x1a\x19stillframe/v1/batch.proto\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/control.proto\x1a\x19stillframe/v1/place.proto\x1a\x1astillframe/v1/reason.proto\x1a\x1bstillframe/v1/session.proto\x1a\x19stillframe/v1/value.proto\"\xb6\x02\n\nRunRequest\x12%\n\x05hello\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.HelloH\x00\x12+\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x1a.stillframe.v1.StreamBatchH\x00\x12(\n\x05\x61rmed\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.ArmedAckH\x00\x12)\n\x07stopped\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.StoppedH\x00\x12\'\n\x06output\x18\x05 \x01(\x0b\x32\x15.stillframe.v1.OutputH\x00\x12%\n\x05reply\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.ReplyH\x00\x12\'\n\x06\x65xited\x18\x07 \x01(\x0b\x32\x15.stillframe.v1.ExitedH\x00\x42\x06\n\x04kind\"\xa8\x03\n\x0bRunResponse\x12)\n\x07welcome\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.WelcomeH\x00\x12)\n\x07\x61pplied\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.AppliedH\x00\x12+\n\x08rejected\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.RejectedH\x00\x12%\n\x05\x61rmed\x18\x04 \x01(\x0b\x32\x14.stillframe.v1.ArmedH\x00\x12\'\n\x06resume\x18\x05 \x01(\x0b\x32\x15.stillframe.v1.ResumeH\x00\x12%\n\x05pause\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.PauseH\x00\x12+\n\x08\x63\x61llback\x18\x07 \x01(\x0b\x32\x17.stillframe.v1.CallbackH\x00\x12\x10\n\x06\x63\x61ncel\x18\x08 \x01(\x04H\x00\x12-\n\tterminate\x18\t \x01(\x0b\x32\x18.stillframe.v1.TerminateH\x00\x12)\n\x07written\x18\n \x01(\x0b\x32\x16.stillframe.v1.WrittenH\x00\x42\x06\n\x04kind\"\xa4\x01\n\x05Hello\x12\x35\n\x06\x63reate\x18\x01 \x01(\x0b\x32#.stillframe.v1.CreateSessionRequestH\x00\x12\x11\n\x07session\x18\x02 \x01(\tH\x00\x12\x0e\n\x06mirror\x18\x03 \x01(\x08\x12\'\n\x07runtime\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.Runtime\x12\x0e\n\x06writer\x18\x05 \x01(\rB\x08\n\x06target\"q\n\x07Welcome\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06writer\x18\x02 \x01(\r\x12\x10\n\x08\x66irst_id\x18\x03 \x01(\x04\x12\x0f\n\x07last_id\x18\x04 \x01(\x04\x12\x10\n\x08sequence\x18\x05 \x01(\x04\x12\x10\n\x08grace_ms\x18\x06 \x01(\r\"\xd5\x01\n\x0bStreamBatch\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12,\n\noperations\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.Operation\x12\r\n\x05words\x18\x03 \x03(\x12\x12\r\n\x05names\x18\x04 \x03(\t\x12$\n\x06values\x18\x05 \x03(\x0b\x32\x14.stillframe.v1.Value\x12\x0e\n\x06\x61\x66resh\x18\x06 \x01(\x08\x12\x13\n\x0b\x61\x63knowledge\x18\x07 \x01(\x08\x12\r\n\x05texts\x18\x08 \x03(\t\x12\x0e\n\x06\x66loats\x18\t \x03(\x01\"K\n\x07\x41pplied\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12.\n\x08response\x18\x02 \x01(\x0b\x32\x1c.stillframe.v1.ApplyResponse\"z\n\x08Rejected\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12%\n\x06reason\x18\x02 \x01(\x0e\x32\x15.stillframe.v1.Reason\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x16\n\toperation\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x0c\n\n_operation\"\xb8\x01\n\x05\x41rmed\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x10\n\x08\x61ttached\x18\x02 \x01(\x08\x12\x12\n\nconfigured\x18\x03 \x01(\x08\x12\x33\n\x0b\x62reakpoints\x18\x04 \x03(\x0b\x32\x1e.stillframe.v1.ArmedBreakpoint\x12\x33\n\nexceptions\x18\x05 \x01(\x0b\x32\x1f.stillframe.v1.ExceptionFilters\x12\x0e\n\x06wanted\x18\x06 \x03(\t\"\x82\x01\n\x08\x41rmedAck\x12\x0f\n\x07version\x18\x01 \x01(\x04\x12\x35\n\x07refused\x18\x02 \x03(\x0b\x32$.stillframe.v1.ArmedAck.RefusedEntry\x1a.\n\x0cRefusedEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\">\n\x07Stopped\x12!\n\x04stop\x18\x01 \x01(\x0b\x32\x13.stillframe.v1.Stop\x12\x10\n\x08\x63\x61ptured\x18\x02 \x03(\x04\"\x1e\n\x07Written\x12\x13\n\x0b\x62reakpoints\x18\x01 \x03(\x04\"\x8c\x01\n\x06Resume\x12%\n\x06motion\x18\x01 \x01(\x0e\x32\x15.stillframe.v1.Motion\x12\r\n\x05stack\x18\x02 \x01(\x04\x12\x14\n\x0cjust_my_code\x18\x03 \x01(\x08\x12\r\n\x05\x66rame\x18\x04 \x01(\x04\x12\'\n\tstatement\x18\x05 \x01(\x0b\x32\x14.stillframe.v1.Range\"\x07\n\x05Pause\"\x0b\n\tTerminate\"\xda\x01\n\x08\x43\x61llback\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12\x31\n\x07\x63\x61pture\x18\x03 \x01(\x0b\x32\x1e.stillframe.v1.CaptureCallbackH\x00\x12\x33\n\x08\x65valuate\x18\x04 \x01(\x0b\x32\x1f.stillframe.v1.EvaluateCallbackH\x00\x12/\n\x06\x61ssign\x18\x05 \x01(\x0b\x32\x1d.stillframe.v1.AssignCallbackH\x00\x12\x12\n\x08\x63omplete\x18\x06 \x01(\tH\x00\x42\x06\n\x04kind\"c\n\x0f\x43\x61ptureCallback\x12#\n\x05place\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\r\n\x05named\x18\x02 \x01(\x08\x12\r\n\x05start\x18\x03 \x01(\x04\x12\r\n\x05\x63ount\x18\x04 \x01(\r\"O\n\x10\x45valuateCallback\x12\x12\n\nexpression\x18\x01 \x01(\t\x12\'\n\x07purpose\x18\x02 \x01(\x0e\x32\x16.stillframe.v1.Purpose\"D\n\x0e\x41ssignCallback\x12#\n\x05place\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\r\n\x05value\x18\x02 \x01(\t\"\\\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12#\n\x05value\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x13\n\x0b\x63ompletions\x18\x04 \x03(\t\"%\n\x06\x45xited\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x11\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t*\x92\x02\n\x06Opcode\x12\x16\n\x12OPCODE_UNSPECIFIED\x10\x00\x12\x14\n\x10OPCODE_OPERATION\x10\x01\x12\x12\n\x0eOPCODE_ADVANCE\x10\x02\x12\x0f\n\x0bOPCODE_PUSH\x10\x03\x12\x0e\n\nOPCODE_POP\x10\x04\x12\x10\n\x0cOPCODE_STORE\x10\x05\x12\x11\n\rOPCODE_DELETE\x10\x06\x12\x15\n\x11OPCODE_STORE_ITEM\x10\x07\x12\x11\n\rOPCODE_SPLICE\x10\x08\x12\x16\n\x12OPCODE_STORE_ENTRY\x10\t\x12\x17\n\x13OPCODE_DELETE_ENTRY\x10\n\x12\x11\n\rOPCODE_CREATE\x10\x0b\x12\x12\n\x0eOPCODE_DESTROY\x10\x0c*\xc0\x01\n\x07Packing\x12\x17\n\x13PACKING_UNSPECIFIED\x10\x00\x12\x13\n\x0fPACKING_INTEGER\x10\x01\x12\x13\n\x0fPACKING_BOOLEAN\x10\x02\x12\x12\n\x0ePACKING_MARKER\x10\x03\x12\x12\n\x0ePACKING_OBJECT\x10\x04\x12\x10\n\x0cPACKING_TEXT\x10\x05\x12\x11\n\rPACKING_FLOAT\x10\x06\x12\x12\n\x0ePACKING_OPAQUE\x10\x07\x12\x11\n\rPACKING_VALUE\x10\x08*Z\n\x07Purpose\x12\x17\n\x13PURPOSE_UNSPECIFIED\x10\x00\x12\x11\n\rPURPOSE_WATCH\x10\x01\x12\x11\n\rPURPOSE_HOVER\x10\x02\x12\x10\n\x0cPURPOSE_REPL\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,48 +40,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_ARMEDACK_REFUSEDENTRY']._loaded_options = None
   _globals['_ARMEDACK_REFUSEDENTRY']._serialized_options = b'8\001'
-  _globals['_OPCODE']._serialized_start=2610
-  _globals['_OPCODE']._serialized_end=2761
-  _globals['_PURPOSE']._serialized_start=2763
-  _globals['_PURPOSE']._serialized_end=2853
-  _globals['_RUNREQUEST']._serialized_start=214
-  _globals['_RUNREQUEST']._serialized_end=524
-  _globals['_RUNRESPONSE']._serialized_start=527
-  _globals['_RUNRESPONSE']._serialized_end=908
-  _globals['_HELLO']._serialized_start=911
-  _globals['_HELLO']._serialized_end=1059
-  _globals['_WELCOME']._serialized_start=1061
-  _globals['_WELCOME']._serialized_end=1138
-  _globals['_STREAMBATCH']._serialized_start=1141
-  _globals['_STREAMBATCH']._serialized_end=1323
-  _globals['_APPLIED']._serialized_start=1325
-  _globals['_APPLIED']._serialized_end=1400
-  _globals['_REJECTED']._serialized_start=1402
-  _globals['_REJECTED']._serialized_end=1524
-  _globals['_ARMED']._serialized_start=1527
-  _globals['_ARMED']._serialized_end=1711
-  _globals['_ARMEDACK']._serialized_start=1714
-  _globals['_ARMEDACK']._serialized_end=1844
-  _globals['_ARMEDACK_REFUSEDENTRY']._serialized_start=1798
-  _globals['_ARMEDACK_REFUSEDENTRY']._serialized_end=1844
-  _globals['_STOPPED']._serialized_start=1846
-  _globals['_STOPPED']._serialized_end=1908
-  _globals['_RESUME']._serialized_start=1910
-  _globals['_RESUME']._serialized_end=1994
-  _globals['_PAUSE']._serialized_start=1996
-  _globals['_PAUSE']._serialized_end=2003
-  _globals['_TERMINATE']._serialized_start=2005
-  _globals['_TERMINATE']._serialized_end=2016
-  _globals['_CALLBACK']._serialized_start=2019
-  _globals['_CALLBACK']._serialized_end=2237
-  _globals['_CAPTURECALLBACK']._serialized_start=2239
-  _globals['_CAPTURECALLBACK']._serialized_end=2338
-  _globals['_EVALUATECALLBACK']._serialized_start=2340
-  _globals['_EVALUATECALLBACK']._serialized_end=2419
-  _globals['_ASSIGNCALLBACK']._serialized_start=2421
-  _globals['_ASSIGNCALLBACK']._serialized_end=2489
-  _globals['_REPLY']._serialized_start=2491
-  _globals['_REPLY']._serialized_end=2583
-  _globals['_EXITED']._serialized_start=2585
-  _globals['_EXITED']._serialized_end=2607
+  _globals['_OPCODE']._serialized_start=2868
+  _globals['_OPCODE']._serialized_end=3142
+  _globals['_PACKING']._serialized_start=3145
+  _globals['_PACKING']._serialized_end=3337
+  _globals['_PURPOSE']._serialized_start=3339
+  _globals['_PURPOSE']._serialized_end=3429
+  _globals['_RUNREQUEST']._serialized_start=242
+  _globals['_RUNREQUEST']._serialized_end=552
+  _globals['_RUNRESPONSE']._serialized_start=555
+  _globals['_RUNRESPONSE']._serialized_end=979
+  _globals['_HELLO']._serialized_start=982
+  _globals['_HELLO']._serialized_end=1146
+  _globals['_WELCOME']._serialized_start=1148
+  _globals['_WELCOME']._serialized_end=1261
+  _globals['_STREAMBATCH']._serialized_start=1264
+  _globals['_STREAMBATCH']._serialized_end=1477
+  _globals['_APPLIED']._serialized_start=1479
+  _globals['_APPLIED']._serialized_end=1554
+  _globals['_REJECTED']._serialized_start=1556
+  _globals['_REJECTED']._serialized_end=1678
+  _globals['_ARMED']._serialized_start=1681
+  _globals['_ARMED']._serialized_end=1865
+  _globals['_ARMEDACK']._serialized_start=1868
+  _globals['_ARMEDACK']._serialized_end=1998
+  _globals['_ARMEDACK_REFUSEDENTRY']._serialized_start=1952
+  _globals['_ARMEDACK_REFUSEDENTRY']._serialized_end=1998
+  _globals['_STOPPED']._serialized_start=2000
+  _globals['_STOPPED']._serialized_end=2062
+  _globals['_WRITTEN']._serialized_start=2064
+  _globals['_WRITTEN']._serialized_end=2094
+  _globals['_RESUME']._serialized_start=2097
+  _globals['_RESUME']._serialized_end=2237
+  _globals['_PAUSE']._serialized_start=2239
+  _globals['_PAUSE']._serialized_end=2246
+  _globals['_TERMINATE']._serialized_start=2248
+  _globals['_TERMINATE']._serialized_end=2259
+  _globals['_CALLBACK']._serialized_start=2262
+  _globals['_CALLBACK']._serialized_end=2480
+  _globals['_CAPTURECALLBACK']._serialized_start=2482
+  _globals['_CAPTURECALLBACK']._serialized_end=2581
+  _globals['_EVALUATECALLBACK']._serialized_start=2583
+  _globals['_EVALUATECALLBACK']._serialized_end=2662
+  _globals['_ASSIGNCALLBACK']._serialized_start=2664
+  _globals['_ASSIGNCALLBACK']._serialized_end=2732
+  _globals['_REPLY']._serialized_start=2734
+  _globals['_REPLY']._serialized_end=2826
+  _globals['_EXITED']._serialized_start=2828
+  _globals['_EXITED']._serialized_end=2865
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from stillframe.v1 import batch_pb2 as _batch_pb2
+from stillframe.v1 import common_pb2 as _common_pb2
 from stillframe.v1 import control_pb2 as _control_pb2
 from stillframe.v1 import place_pb2 as _place_pb2
 from stillframe.v1 import reason_pb2 as _reason_pb2
@@ -42,9 +43,21 @@ class _OpcodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Opcode.ValueTy
     OPCODE_POP: _Opcode.ValueType  # 4
     """Frame: as `PopFrame`."""
     OPCODE_STORE: _Opcode.ValueType  # 5
-    """Frame, object or module, then the number of a name: stores the next of `values` in that variable of it."""
-    OPCODE_STORE_INTEGER: _Opcode.ValueType  # 6
-    """The same two words, then an int64 to store."""
+    """Frame, object, class or module, the number of a name, a value: as `SetValue` on that variable of it."""
+    OPCODE_DELETE: _Opcode.ValueType  # 6
+    """The same first two words: as `DeleteValue`."""
+    OPCODE_STORE_ITEM: _Opcode.ValueType  # 7
+    """List, index, value: as `SetValue`."""
+    OPCODE_SPLICE: _Opcode.ValueType  # 8
+    """List, start, how many to remove, how many to insert, then those values: as `SpliceList`."""
+    OPCODE_STORE_ENTRY: _Opcode.ValueType  # 9
+    """Map, key, value: as `SetValue`."""
+    OPCODE_DELETE_ENTRY: _Opcode.ValueType  # 10
+    """Map, key: as `DeleteValue`."""
+    OPCODE_CREATE: _Opcode.ValueType  # 11
+    """New object, the `ObjectKind` of an instance, list or map, then its class or `-first_id`: as `CreateObject`."""
+    OPCODE_DESTROY: _Opcode.ValueType  # 12
+    """Object: as `DestroyObject`, forced."""
 
 class Opcode(_Opcode, metaclass=_OpcodeEnumTypeWrapper):
     """The first word of a packed operation."""
@@ -60,10 +73,70 @@ OPCODE_PUSH: Opcode.ValueType  # 3
 OPCODE_POP: Opcode.ValueType  # 4
 """Frame: as `PopFrame`."""
 OPCODE_STORE: Opcode.ValueType  # 5
-"""Frame, object or module, then the number of a name: stores the next of `values` in that variable of it."""
-OPCODE_STORE_INTEGER: Opcode.ValueType  # 6
-"""The same two words, then an int64 to store."""
+"""Frame, object, class or module, the number of a name, a value: as `SetValue` on that variable of it."""
+OPCODE_DELETE: Opcode.ValueType  # 6
+"""The same first two words: as `DeleteValue`."""
+OPCODE_STORE_ITEM: Opcode.ValueType  # 7
+"""List, index, value: as `SetValue`."""
+OPCODE_SPLICE: Opcode.ValueType  # 8
+"""List, start, how many to remove, how many to insert, then those values: as `SpliceList`."""
+OPCODE_STORE_ENTRY: Opcode.ValueType  # 9
+"""Map, key, value: as `SetValue`."""
+OPCODE_DELETE_ENTRY: Opcode.ValueType  # 10
+"""Map, key: as `DeleteValue`."""
+OPCODE_CREATE: Opcode.ValueType  # 11
+"""New object, the `ObjectKind` of an instance, list or map, then its class or `-first_id`: as `CreateObject`."""
+OPCODE_DESTROY: Opcode.ValueType  # 12
+"""Object: as `DestroyObject`, forced."""
 Global___Opcode: _TypeAlias = Opcode  # noqa: Y015
+
+class _Packing:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PackingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Packing.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PACKING_UNSPECIFIED: _Packing.ValueType  # 0
+    """Refused."""
+    PACKING_INTEGER: _Packing.ValueType  # 1
+    """An int64."""
+    PACKING_BOOLEAN: _Packing.ValueType  # 2
+    """0 or 1."""
+    PACKING_MARKER: _Packing.ValueType  # 3
+    """A `Marker`."""
+    PACKING_OBJECT: _Packing.ValueType  # 4
+    """An object."""
+    PACKING_TEXT: _Packing.ValueType  # 5
+    """Zero. The value is the next of `texts`."""
+    PACKING_FLOAT: _Packing.ValueType  # 6
+    """Zero. The value is the next of `floats`."""
+    PACKING_OPAQUE: _Packing.ValueType  # 7
+    """The number of a name, which is the type of an opaque value. Its text is the next of `texts`."""
+    PACKING_VALUE: _Packing.ValueType  # 8
+    """Zero. The value is the next of `values`."""
+
+class Packing(_Packing, metaclass=_PackingEnumTypeWrapper):
+    """The first word of a packed value. It says what the second is."""
+
+PACKING_UNSPECIFIED: Packing.ValueType  # 0
+"""Refused."""
+PACKING_INTEGER: Packing.ValueType  # 1
+"""An int64."""
+PACKING_BOOLEAN: Packing.ValueType  # 2
+"""0 or 1."""
+PACKING_MARKER: Packing.ValueType  # 3
+"""A `Marker`."""
+PACKING_OBJECT: Packing.ValueType  # 4
+"""An object."""
+PACKING_TEXT: Packing.ValueType  # 5
+"""Zero. The value is the next of `texts`."""
+PACKING_FLOAT: Packing.ValueType  # 6
+"""Zero. The value is the next of `floats`."""
+PACKING_OPAQUE: Packing.ValueType  # 7
+"""The number of a name, which is the type of an opaque value. Its text is the next of `texts`."""
+PACKING_VALUE: Packing.ValueType  # 8
+"""Zero. The value is the next of `values`."""
+Global___Packing: _TypeAlias = Packing  # noqa: Y015
 
 class _Purpose:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -170,6 +243,7 @@ class RunResponse(_message.Message):
     CALLBACK_FIELD_NUMBER: _builtins.int
     CANCEL_FIELD_NUMBER: _builtins.int
     TERMINATE_FIELD_NUMBER: _builtins.int
+    WRITTEN_FIELD_NUMBER: _builtins.int
     cancel: _builtins.int
     """No one waits for the callback with this id any longer. Give it up if you can."""
     @_builtins.property
@@ -204,6 +278,10 @@ class RunResponse(_message.Message):
     def terminate(self) -> Global___Terminate:
         """End the program."""
 
+    @_builtins.property
+    def written(self) -> Global___Written:
+        """A batch wrote to what data breakpoints watch. It comes before that batch's `Applied`."""
+
     def __init__(
         self,
         *,
@@ -216,12 +294,13 @@ class RunResponse(_message.Message):
         callback: Global___Callback | None = ...,
         cancel: _builtins.int = ...,
         terminate: Global___Terminate | None = ...,
+        written: Global___Written | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["welcome", "applied", "rejected", "armed", "resume", "pause", "callback", "cancel", "terminate"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["welcome", "applied", "rejected", "armed", "resume", "pause", "callback", "cancel", "terminate", "written"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -229,7 +308,7 @@ Global___RunResponse: _TypeAlias = RunResponse  # noqa: Y015
 
 @_typing.final
 class Hello(_message.Message):
-    """Joins a session as its runtime, and as a new writer. A session has one runtime at a time."""
+    """Joins a session as its runtime, and as a writer. A session has one runtime at a time."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -237,10 +316,16 @@ class Hello(_message.Message):
     SESSION_FIELD_NUMBER: _builtins.int
     MIRROR_FIELD_NUMBER: _builtins.int
     RUNTIME_FIELD_NUMBER: _builtins.int
+    WRITER_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """One that exists, by name or id."""
     mirror: _builtins.bool
     """Makes the session a mirror of this runtime. Otherwise the daemon holds the only copy of its state."""
+    writer: _builtins.int
+    """To join again after losing the daemon, the number that `Welcome` gave. The stream's names start empty.
+
+    A runtime that is stopped then sends `Stopped` again, and stays so for the grace period while debuggers return.
+    """
     @_builtins.property
     def create(self) -> _session_pb2.CreateSessionRequest:
         """A new one."""
@@ -256,10 +341,11 @@ class Hello(_message.Message):
         session: _builtins.str = ...,
         mirror: _builtins.bool = ...,
         runtime: _control_pb2.Runtime | None = ...,
+        writer: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "runtime", b"runtime", "session", b"session", "target", b"target"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "mirror", b"mirror", "runtime", b"runtime", "session", b"session", "target", b"target"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "mirror", b"mirror", "runtime", b"runtime", "session", b"session", "target", b"target", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_target: _TypeAlias = _typing.Literal["create", "session"]  # noqa: Y015
     _WhichOneofArgType_target: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
@@ -277,6 +363,8 @@ class Welcome(_message.Message):
     WRITER_FIELD_NUMBER: _builtins.int
     FIRST_ID_FIELD_NUMBER: _builtins.int
     LAST_ID_FIELD_NUMBER: _builtins.int
+    SEQUENCE_FIELD_NUMBER: _builtins.int
+    GRACE_MS_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's id."""
     writer: _builtins.int
@@ -285,6 +373,10 @@ class Welcome(_message.Message):
     """The first id that it may pick. Each must be greater than the one before, in the order that they are sent."""
     last_id: _builtins.int
     """The last id that it may pick."""
+    sequence: _builtins.int
+    """Its last batch that the session has. It sends the later ones again, or as a mirror starts afresh."""
+    grace_ms: _builtins.int
+    """The daemon's `--grace-ms`: how long to try to join again if it is lost."""
     def __init__(
         self,
         *,
@@ -292,10 +384,12 @@ class Welcome(_message.Message):
         writer: _builtins.int = ...,
         first_id: _builtins.int = ...,
         last_id: _builtins.int = ...,
+        sequence: _builtins.int = ...,
+        grace_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_id", b"first_id", "last_id", b"last_id", "session", b"session", "writer", b"writer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_id", b"first_id", "grace_ms", b"grace_ms", "last_id", b"last_id", "sequence", b"sequence", "session", b"session", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -305,7 +399,8 @@ Global___Welcome: _TypeAlias = Welcome  # noqa: Y015
 class StreamBatch(_message.Message):
     """Operations that apply together or not at all.
 
-    The hottest have a packed form: an `Opcode`, then its words. In words, an id is its distance from `first_id`.
+    The hottest have a packed form: an `Opcode`, then its words. In words, an id is its distance from `first_id`,
+    and a value is two words: a `Packing`, then what that says.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -317,6 +412,8 @@ class StreamBatch(_message.Message):
     VALUES_FIELD_NUMBER: _builtins.int
     AFRESH_FIELD_NUMBER: _builtins.int
     ACKNOWLEDGE_FIELD_NUMBER: _builtins.int
+    TEXTS_FIELD_NUMBER: _builtins.int
+    FLOATS_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """Counts the runtime's accepted batches from 1."""
     afresh: _builtins.bool
@@ -337,7 +434,15 @@ class StreamBatch(_message.Message):
 
     @_builtins.property
     def values(self) -> _containers.RepeatedCompositeFieldContainer[_value_pb2.Value]:
-        """The values that `OPCODE_STORE` takes, in order."""
+        """What `PACKING_VALUE` takes, in order."""
+
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What `PACKING_TEXT` and `PACKING_OPAQUE` take, in order."""
+
+    @_builtins.property
+    def floats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """What `PACKING_FLOAT` takes, in order."""
 
     def __init__(
         self,
@@ -349,10 +454,12 @@ class StreamBatch(_message.Message):
         values: _abc.Iterable[_value_pb2.Value] | None = ...,
         afresh: _builtins.bool = ...,
         acknowledge: _builtins.bool = ...,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+        floats: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge", b"acknowledge", "afresh", b"afresh", "names", b"names", "operations", b"operations", "sequence", b"sequence", "values", b"values", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge", b"acknowledge", "afresh", b"afresh", "floats", b"floats", "names", b"names", "operations", b"operations", "sequence", b"sequence", "texts", b"texts", "values", b"values", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -551,30 +658,64 @@ class Stopped(_message.Message):
 Global___Stopped: _TypeAlias = Stopped  # noqa: Y015
 
 @_typing.final
+class Written(_message.Message):
+    """Data breakpoints were hit. The runtime checks their triggers before its next statement, and may stop there."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BREAKPOINTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def breakpoints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Their ids."""
+
+    def __init__(
+        self,
+        *,
+        breakpoints: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["breakpoints", b"breakpoints"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Written: _TypeAlias = Written  # noqa: Y015
+
+@_typing.final
 class Resume(_message.Message):
-    """Tells a stopped runtime to go on. A mirror then empties the session, as what it showed is no longer true."""
+    """Tells a stopped runtime to go on. A mirror then removes what it showed and will not keep true."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     MOTION_FIELD_NUMBER: _builtins.int
     STACK_FIELD_NUMBER: _builtins.int
     JUST_MY_CODE_FIELD_NUMBER: _builtins.int
+    FRAME_FIELD_NUMBER: _builtins.int
+    STATEMENT_FIELD_NUMBER: _builtins.int
     motion: _control_pb2.Motion.ValueType
     """How."""
     stack: _builtins.int
     """The stack that steps."""
     just_my_code: _builtins.bool
     """Steps pass over libraries."""
+    frame: _builtins.int
+    """The frame to restart."""
+    @_builtins.property
+    def statement(self) -> _common_pb2.Range:
+        """The statement to go to."""
+
     def __init__(
         self,
         *,
         motion: _control_pb2.Motion.ValueType = ...,
         stack: _builtins.int = ...,
         just_my_code: _builtins.bool = ...,
+        frame: _builtins.int = ...,
+        statement: _common_pb2.Range | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["statement", b"statement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["just_my_code", b"just_my_code", "motion", b"motion", "stack", b"stack"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "just_my_code", b"just_my_code", "motion", b"motion", "stack", b"stack", "statement", b"statement"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -799,16 +940,20 @@ class Exited(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CODE_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     code: _builtins.int
     """Its exit status."""
+    cause: _builtins.str
+    """What ended it, such as an uncaught exception, in a line. Optional."""
     def __init__(
         self,
         *,
         code: _builtins.int = ...,
+        cause: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "code", b"code"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

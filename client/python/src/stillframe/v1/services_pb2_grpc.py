@@ -3,12 +3,18 @@
 import grpc
 import warnings
 
+from stillframe.v1 import access_pb2 as stillframe_dot_v1_dot_access__pb2
+from stillframe.v1 import archive_pb2 as stillframe_dot_v1_dot_archive__pb2
 from stillframe.v1 import batch_pb2 as stillframe_dot_v1_dot_batch__pb2
 from stillframe.v1 import capture_pb2 as stillframe_dot_v1_dot_capture__pb2
 from stillframe.v1 import class_pb2 as stillframe_dot_v1_dot_class__pb2
+from stillframe.v1 import compiler_pb2 as stillframe_dot_v1_dot_compiler__pb2
+from stillframe.v1 import content_pb2 as stillframe_dot_v1_dot_content__pb2
 from stillframe.v1 import debugger_pb2 as stillframe_dot_v1_dot_debugger__pb2
 from stillframe.v1 import frame_pb2 as stillframe_dot_v1_dot_frame__pb2
+from stillframe.v1 import history_pb2 as stillframe_dot_v1_dot_history__pb2
 from stillframe.v1 import object_pb2 as stillframe_dot_v1_dot_object__pb2
+from stillframe.v1 import rescope_pb2 as stillframe_dot_v1_dot_rescope__pb2
 from stillframe.v1 import resolution_pb2 as stillframe_dot_v1_dot_resolution__pb2
 from stillframe.v1 import retention_pb2 as stillframe_dot_v1_dot_retention__pb2
 from stillframe.v1 import runtime_pb2 as stillframe_dot_v1_dot_runtime__pb2
@@ -16,6 +22,7 @@ from stillframe.v1 import session_pb2 as stillframe_dot_v1_dot_session__pb2
 from stillframe.v1 import stack_pb2 as stillframe_dot_v1_dot_stack__pb2
 from stillframe.v1 import symbol_pb2 as stillframe_dot_v1_dot_symbol__pb2
 from stillframe.v1 import variable_pb2 as stillframe_dot_v1_dot_variable__pb2
+from stillframe.v1 import watch_pb2 as stillframe_dot_v1_dot_watch__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -87,6 +94,21 @@ class SessionServiceStub:
                 request_serializer=stillframe_dot_v1_dot_batch__pb2.ApplyRequest.SerializeToString,
                 response_deserializer=stillframe_dot_v1_dot_batch__pb2.ApplyResponse.FromString,
                 _registered_method=True)
+        self.ForkSession = channel.unary_unary(
+                '/stillframe.v1.SessionService/ForkSession',
+                request_serializer=stillframe_dot_v1_dot_archive__pb2.ForkSessionRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_archive__pb2.ForkSessionResponse.FromString,
+                _registered_method=True)
+        self.ExportSession = channel.unary_stream(
+                '/stillframe.v1.SessionService/ExportSession',
+                request_serializer=stillframe_dot_v1_dot_archive__pb2.ExportSessionRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_archive__pb2.ExportSessionResponse.FromString,
+                _registered_method=True)
+        self.ImportSession = channel.stream_unary(
+                '/stillframe.v1.SessionService/ImportSession',
+                request_serializer=stillframe_dot_v1_dot_archive__pb2.ImportSessionRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_archive__pb2.ImportSessionResponse.FromString,
+                _registered_method=True)
 
 
 class SessionServiceServicer:
@@ -149,6 +171,27 @@ class SessionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ForkSession(self, request, context):
+        """Copies a session.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportSession(self, request, context):
+        """Gives a session as one file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportSession(self, request_iterator, context):
+        """Makes a session of such a file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SessionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -191,6 +234,21 @@ def add_SessionServiceServicer_to_server(servicer, server):
                     servicer.Apply,
                     request_deserializer=stillframe_dot_v1_dot_batch__pb2.ApplyRequest.FromString,
                     response_serializer=stillframe_dot_v1_dot_batch__pb2.ApplyResponse.SerializeToString,
+            ),
+            'ForkSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.ForkSession,
+                    request_deserializer=stillframe_dot_v1_dot_archive__pb2.ForkSessionRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_archive__pb2.ForkSessionResponse.SerializeToString,
+            ),
+            'ExportSession': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportSession,
+                    request_deserializer=stillframe_dot_v1_dot_archive__pb2.ExportSessionRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_archive__pb2.ExportSessionResponse.SerializeToString,
+            ),
+            'ImportSession': grpc.stream_unary_rpc_method_handler(
+                    servicer.ImportSession,
+                    request_deserializer=stillframe_dot_v1_dot_archive__pb2.ImportSessionRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_archive__pb2.ImportSessionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -410,6 +468,87 @@ class SessionService:
             '/stillframe.v1.SessionService/Apply',
             stillframe_dot_v1_dot_batch__pb2.ApplyRequest.SerializeToString,
             stillframe_dot_v1_dot_batch__pb2.ApplyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ForkSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.SessionService/ForkSession',
+            stillframe_dot_v1_dot_archive__pb2.ForkSessionRequest.SerializeToString,
+            stillframe_dot_v1_dot_archive__pb2.ForkSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/stillframe.v1.SessionService/ExportSession',
+            stillframe_dot_v1_dot_archive__pb2.ExportSessionRequest.SerializeToString,
+            stillframe_dot_v1_dot_archive__pb2.ExportSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportSession(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/stillframe.v1.SessionService/ImportSession',
+            stillframe_dot_v1_dot_archive__pb2.ImportSessionRequest.SerializeToString,
+            stillframe_dot_v1_dot_archive__pb2.ImportSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -2486,6 +2625,730 @@ class HeapService:
             '/stillframe.v1.HeapService/Capture',
             stillframe_dot_v1_dot_capture__pb2.CaptureRequest.SerializeToString,
             stillframe_dot_v1_dot_capture__pb2.CaptureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class LinkServiceStub:
+    """What holds across edits: contents, references to them, planned accesses, and moves between scopes.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.GetContent = channel.unary_unary(
+                '/stillframe.v1.LinkService/GetContent',
+                request_serializer=stillframe_dot_v1_dot_content__pb2.GetContentRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_content__pb2.GetContentResponse.FromString,
+                _registered_method=True)
+        self.SetContent = channel.unary_unary(
+                '/stillframe.v1.LinkService/SetContent',
+                request_serializer=stillframe_dot_v1_dot_content__pb2.SetContentRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_content__pb2.SetContentResponse.FromString,
+                _registered_method=True)
+        self.Force = channel.unary_unary(
+                '/stillframe.v1.LinkService/Force',
+                request_serializer=stillframe_dot_v1_dot_content__pb2.ForceRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_content__pb2.ForceResponse.FromString,
+                _registered_method=True)
+        self.Compile = channel.stream_stream(
+                '/stillframe.v1.LinkService/Compile',
+                request_serializer=stillframe_dot_v1_dot_compiler__pb2.CompileRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_compiler__pb2.CompileResponse.FromString,
+                _registered_method=True)
+        self.RestartFrame = channel.unary_unary(
+                '/stillframe.v1.LinkService/RestartFrame',
+                request_serializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.FromString,
+                _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/stillframe.v1.LinkService/Watch',
+                request_serializer=stillframe_dot_v1_dot_watch__pb2.WatchRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_watch__pb2.WatchResponse.FromString,
+                _registered_method=True)
+        self.Subscribe = channel.unary_unary(
+                '/stillframe.v1.LinkService/Subscribe',
+                request_serializer=stillframe_dot_v1_dot_watch__pb2.SubscribeRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_watch__pb2.SubscribeResponse.FromString,
+                _registered_method=True)
+        self.PlanAccess = channel.unary_unary(
+                '/stillframe.v1.LinkService/PlanAccess',
+                request_serializer=stillframe_dot_v1_dot_access__pb2.PlanAccessRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_access__pb2.PlanAccessResponse.FromString,
+                _registered_method=True)
+        self.Annotate = channel.unary_unary(
+                '/stillframe.v1.LinkService/Annotate',
+                request_serializer=stillframe_dot_v1_dot_rescope__pb2.AnnotateRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_rescope__pb2.AnnotateResponse.FromString,
+                _registered_method=True)
+        self.ClearAnnotation = channel.unary_unary(
+                '/stillframe.v1.LinkService/ClearAnnotation',
+                request_serializer=stillframe_dot_v1_dot_rescope__pb2.ClearAnnotationRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_rescope__pb2.ClearAnnotationResponse.FromString,
+                _registered_method=True)
+        self.Rescope = channel.unary_unary(
+                '/stillframe.v1.LinkService/Rescope',
+                request_serializer=stillframe_dot_v1_dot_rescope__pb2.RescopeRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_rescope__pb2.RescopeResponse.FromString,
+                _registered_method=True)
+        self.ListUsers = channel.unary_unary(
+                '/stillframe.v1.LinkService/ListUsers',
+                request_serializer=stillframe_dot_v1_dot_rescope__pb2.ListUsersRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_rescope__pb2.ListUsersResponse.FromString,
+                _registered_method=True)
+        self.SuggestMoves = channel.unary_unary(
+                '/stillframe.v1.LinkService/SuggestMoves',
+                request_serializer=stillframe_dot_v1_dot_rescope__pb2.SuggestMovesRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_rescope__pb2.SuggestMovesResponse.FromString,
+                _registered_method=True)
+
+
+class LinkServiceServicer:
+    """What holds across edits: contents, references to them, planned accesses, and moves between scopes.
+    """
+
+    def GetContent(self, request, context):
+        """Reads a symbol's content.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetContent(self, request, context):
+        """Replaces a symbol's content.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Force(self, request, context):
+        """Has a stub compiled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Compile(self, request_iterator, context):
+        """A compiler's connection: stubs come out, and code goes in.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestartFrame(self, request, context):
+        """Starts a frame again, with the newest version of its procedure.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Watch(self, request, context):
+        """A watcher's connection: what becomes of its symbols and sites.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Subscribe(self, request, context):
+        """Changes what a watcher hears of.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PlanAccess(self, request, context):
+        """Gives the instruction for a store or a load.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Annotate(self, request, context):
+        """Marks a symbol to be moved.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ClearAnnotation(self, request, context):
+        """Removes a symbol's marks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rescope(self, request, context):
+        """Moves the marked symbols.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListUsers(self, request, context):
+        """Lists what names a symbol.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SuggestMoves(self, request, context):
+        """Lists the shared symbols that could be private.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_LinkServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'GetContent': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetContent,
+                    request_deserializer=stillframe_dot_v1_dot_content__pb2.GetContentRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_content__pb2.GetContentResponse.SerializeToString,
+            ),
+            'SetContent': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetContent,
+                    request_deserializer=stillframe_dot_v1_dot_content__pb2.SetContentRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_content__pb2.SetContentResponse.SerializeToString,
+            ),
+            'Force': grpc.unary_unary_rpc_method_handler(
+                    servicer.Force,
+                    request_deserializer=stillframe_dot_v1_dot_content__pb2.ForceRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_content__pb2.ForceResponse.SerializeToString,
+            ),
+            'Compile': grpc.stream_stream_rpc_method_handler(
+                    servicer.Compile,
+                    request_deserializer=stillframe_dot_v1_dot_compiler__pb2.CompileRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_compiler__pb2.CompileResponse.SerializeToString,
+            ),
+            'RestartFrame': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestartFrame,
+                    request_deserializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.SerializeToString,
+            ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=stillframe_dot_v1_dot_watch__pb2.WatchRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_watch__pb2.WatchResponse.SerializeToString,
+            ),
+            'Subscribe': grpc.unary_unary_rpc_method_handler(
+                    servicer.Subscribe,
+                    request_deserializer=stillframe_dot_v1_dot_watch__pb2.SubscribeRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_watch__pb2.SubscribeResponse.SerializeToString,
+            ),
+            'PlanAccess': grpc.unary_unary_rpc_method_handler(
+                    servicer.PlanAccess,
+                    request_deserializer=stillframe_dot_v1_dot_access__pb2.PlanAccessRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_access__pb2.PlanAccessResponse.SerializeToString,
+            ),
+            'Annotate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Annotate,
+                    request_deserializer=stillframe_dot_v1_dot_rescope__pb2.AnnotateRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_rescope__pb2.AnnotateResponse.SerializeToString,
+            ),
+            'ClearAnnotation': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClearAnnotation,
+                    request_deserializer=stillframe_dot_v1_dot_rescope__pb2.ClearAnnotationRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_rescope__pb2.ClearAnnotationResponse.SerializeToString,
+            ),
+            'Rescope': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rescope,
+                    request_deserializer=stillframe_dot_v1_dot_rescope__pb2.RescopeRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_rescope__pb2.RescopeResponse.SerializeToString,
+            ),
+            'ListUsers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListUsers,
+                    request_deserializer=stillframe_dot_v1_dot_rescope__pb2.ListUsersRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_rescope__pb2.ListUsersResponse.SerializeToString,
+            ),
+            'SuggestMoves': grpc.unary_unary_rpc_method_handler(
+                    servicer.SuggestMoves,
+                    request_deserializer=stillframe_dot_v1_dot_rescope__pb2.SuggestMovesRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_rescope__pb2.SuggestMovesResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'stillframe.v1.LinkService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('stillframe.v1.LinkService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class LinkService:
+    """What holds across edits: contents, references to them, planned accesses, and moves between scopes.
+    """
+
+    @staticmethod
+    def GetContent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/GetContent',
+            stillframe_dot_v1_dot_content__pb2.GetContentRequest.SerializeToString,
+            stillframe_dot_v1_dot_content__pb2.GetContentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetContent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/SetContent',
+            stillframe_dot_v1_dot_content__pb2.SetContentRequest.SerializeToString,
+            stillframe_dot_v1_dot_content__pb2.SetContentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Force(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/Force',
+            stillframe_dot_v1_dot_content__pb2.ForceRequest.SerializeToString,
+            stillframe_dot_v1_dot_content__pb2.ForceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compile(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/stillframe.v1.LinkService/Compile',
+            stillframe_dot_v1_dot_compiler__pb2.CompileRequest.SerializeToString,
+            stillframe_dot_v1_dot_compiler__pb2.CompileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestartFrame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/RestartFrame',
+            stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.SerializeToString,
+            stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/stillframe.v1.LinkService/Watch',
+            stillframe_dot_v1_dot_watch__pb2.WatchRequest.SerializeToString,
+            stillframe_dot_v1_dot_watch__pb2.WatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Subscribe(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/Subscribe',
+            stillframe_dot_v1_dot_watch__pb2.SubscribeRequest.SerializeToString,
+            stillframe_dot_v1_dot_watch__pb2.SubscribeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PlanAccess(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/PlanAccess',
+            stillframe_dot_v1_dot_access__pb2.PlanAccessRequest.SerializeToString,
+            stillframe_dot_v1_dot_access__pb2.PlanAccessResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Annotate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/Annotate',
+            stillframe_dot_v1_dot_rescope__pb2.AnnotateRequest.SerializeToString,
+            stillframe_dot_v1_dot_rescope__pb2.AnnotateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClearAnnotation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/ClearAnnotation',
+            stillframe_dot_v1_dot_rescope__pb2.ClearAnnotationRequest.SerializeToString,
+            stillframe_dot_v1_dot_rescope__pb2.ClearAnnotationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rescope(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/Rescope',
+            stillframe_dot_v1_dot_rescope__pb2.RescopeRequest.SerializeToString,
+            stillframe_dot_v1_dot_rescope__pb2.RescopeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUsers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/ListUsers',
+            stillframe_dot_v1_dot_rescope__pb2.ListUsersRequest.SerializeToString,
+            stillframe_dot_v1_dot_rescope__pb2.ListUsersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SuggestMoves(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.LinkService/SuggestMoves',
+            stillframe_dot_v1_dot_rescope__pb2.SuggestMovesRequest.SerializeToString,
+            stillframe_dot_v1_dot_rescope__pb2.SuggestMovesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class HistoryServiceStub:
+    """Searching the past. To read it, give any read a position in `at`.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.Seek = channel.unary_unary(
+                '/stillframe.v1.HistoryService/Seek',
+                request_serializer=stillframe_dot_v1_dot_history__pb2.SeekRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_history__pb2.SeekResponse.FromString,
+                _registered_method=True)
+        self.ListWrites = channel.unary_unary(
+                '/stillframe.v1.HistoryService/ListWrites',
+                request_serializer=stillframe_dot_v1_dot_history__pb2.ListWritesRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_history__pb2.ListWritesResponse.FromString,
+                _registered_method=True)
+
+
+class HistoryServiceServicer:
+    """Searching the past. To read it, give any read a position in `at`.
+    """
+
+    def Seek(self, request, context):
+        """Finds the previous or the next stop.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListWrites(self, request, context):
+        """Lists the writes to one place.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_HistoryServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'Seek': grpc.unary_unary_rpc_method_handler(
+                    servicer.Seek,
+                    request_deserializer=stillframe_dot_v1_dot_history__pb2.SeekRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_history__pb2.SeekResponse.SerializeToString,
+            ),
+            'ListWrites': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListWrites,
+                    request_deserializer=stillframe_dot_v1_dot_history__pb2.ListWritesRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_history__pb2.ListWritesResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'stillframe.v1.HistoryService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('stillframe.v1.HistoryService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class HistoryService:
+    """Searching the past. To read it, give any read a position in `at`.
+    """
+
+    @staticmethod
+    def Seek(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/Seek',
+            stillframe_dot_v1_dot_history__pb2.SeekRequest.SerializeToString,
+            stillframe_dot_v1_dot_history__pb2.SeekResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListWrites(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/ListWrites',
+            stillframe_dot_v1_dot_history__pb2.ListWritesRequest.SerializeToString,
+            stillframe_dot_v1_dot_history__pb2.ListWritesResponse.FromString,
             options,
             channel_credentials,
             insecure,

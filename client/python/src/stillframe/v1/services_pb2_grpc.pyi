@@ -5,12 +5,18 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from stillframe.v1 import access_pb2 as _access_pb2
+from stillframe.v1 import archive_pb2 as _archive_pb2
 from stillframe.v1 import batch_pb2 as _batch_pb2
 from stillframe.v1 import capture_pb2 as _capture_pb2
 from stillframe.v1 import class_pb2 as _class_pb2
+from stillframe.v1 import compiler_pb2 as _compiler_pb2
+from stillframe.v1 import content_pb2 as _content_pb2
 from stillframe.v1 import debugger_pb2 as _debugger_pb2
 from stillframe.v1 import frame_pb2 as _frame_pb2
+from stillframe.v1 import history_pb2 as _history_pb2
 from stillframe.v1 import object_pb2 as _object_pb2
+from stillframe.v1 import rescope_pb2 as _rescope_pb2
 from stillframe.v1 import resolution_pb2 as _resolution_pb2
 from stillframe.v1 import retention_pb2 as _retention_pb2
 from stillframe.v1 import runtime_pb2 as _runtime_pb2
@@ -18,6 +24,7 @@ from stillframe.v1 import session_pb2 as _session_pb2
 from stillframe.v1 import stack_pb2 as _stack_pb2
 from stillframe.v1 import symbol_pb2 as _symbol_pb2
 from stillframe.v1 import variable_pb2 as _variable_pb2
+from stillframe.v1 import watch_pb2 as _watch_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -61,6 +68,12 @@ class SessionServiceStub:
     """Registers a client that picks its own ids."""
     Apply: _grpc.UnaryUnaryMultiCallable[_batch_pb2.ApplyRequest, _batch_pb2.ApplyResponse]
     """Runs several operations, all or none."""
+    ForkSession: _grpc.UnaryUnaryMultiCallable[_archive_pb2.ForkSessionRequest, _archive_pb2.ForkSessionResponse]
+    """Copies a session."""
+    ExportSession: _grpc.UnaryStreamMultiCallable[_archive_pb2.ExportSessionRequest, _archive_pb2.ExportSessionResponse]
+    """Gives a session as one file."""
+    ImportSession: _grpc.StreamUnaryMultiCallable[_archive_pb2.ImportSessionRequest, _archive_pb2.ImportSessionResponse]
+    """Makes a session of such a file."""
 
 @_typing.type_check_only
 class SessionServiceAsyncStub(SessionServiceStub):
@@ -83,6 +96,12 @@ class SessionServiceAsyncStub(SessionServiceStub):
     """Registers a client that picks its own ids."""
     Apply: _aio.UnaryUnaryMultiCallable[_batch_pb2.ApplyRequest, _batch_pb2.ApplyResponse]  # type: ignore[assignment]
     """Runs several operations, all or none."""
+    ForkSession: _aio.UnaryUnaryMultiCallable[_archive_pb2.ForkSessionRequest, _archive_pb2.ForkSessionResponse]  # type: ignore[assignment]
+    """Copies a session."""
+    ExportSession: _aio.UnaryStreamMultiCallable[_archive_pb2.ExportSessionRequest, _archive_pb2.ExportSessionResponse]  # type: ignore[assignment]
+    """Gives a session as one file."""
+    ImportSession: _aio.StreamUnaryMultiCallable[_archive_pb2.ImportSessionRequest, _archive_pb2.ImportSessionResponse]  # type: ignore[assignment]
+    """Makes a session of such a file."""
 
 class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`."""
@@ -150,6 +169,30 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_batch_pb2.ApplyResponse, _abc.Awaitable[_batch_pb2.ApplyResponse]]:
         """Runs several operations, all or none."""
+
+    @_abc_1.abstractmethod
+    def ForkSession(
+        self,
+        request: _archive_pb2.ForkSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_archive_pb2.ForkSessionResponse, _abc.Awaitable[_archive_pb2.ForkSessionResponse]]:
+        """Copies a session."""
+
+    @_abc_1.abstractmethod
+    def ExportSession(
+        self,
+        request: _archive_pb2.ExportSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_archive_pb2.ExportSessionResponse], _abc.AsyncIterator[_archive_pb2.ExportSessionResponse]]:
+        """Gives a session as one file."""
+
+    @_abc_1.abstractmethod
+    def ImportSession(
+        self,
+        request_iterator: _MaybeAsyncIterator[_archive_pb2.ImportSessionRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_archive_pb2.ImportSessionResponse, _abc.Awaitable[_archive_pb2.ImportSessionResponse]]:
+        """Makes a session of such a file."""
 
 def add_SessionServiceServicer_to_server(servicer: SessionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
@@ -749,6 +792,224 @@ class HeapServiceServicer(metaclass=_abc_1.ABCMeta):
         """Records what a runtime shows of its own values."""
 
 def add_HeapServiceServicer_to_server(servicer: HeapServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class LinkServiceStub:
+    """What holds across edits: contents, references to them, planned accesses, and moves between scopes."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> LinkServiceAsyncStub: ...
+    GetContent: _grpc.UnaryUnaryMultiCallable[_content_pb2.GetContentRequest, _content_pb2.GetContentResponse]
+    """Reads a symbol's content."""
+    SetContent: _grpc.UnaryUnaryMultiCallable[_content_pb2.SetContentRequest, _content_pb2.SetContentResponse]
+    """Replaces a symbol's content."""
+    Force: _grpc.UnaryUnaryMultiCallable[_content_pb2.ForceRequest, _content_pb2.ForceResponse]
+    """Has a stub compiled."""
+    Compile: _grpc.StreamStreamMultiCallable[_compiler_pb2.CompileRequest, _compiler_pb2.CompileResponse]
+    """A compiler's connection: stubs come out, and code goes in."""
+    RestartFrame: _grpc.UnaryUnaryMultiCallable[_frame_pb2.RestartFrameRequest, _frame_pb2.RestartFrameResponse]
+    """Starts a frame again, with the newest version of its procedure."""
+    Watch: _grpc.UnaryStreamMultiCallable[_watch_pb2.WatchRequest, _watch_pb2.WatchResponse]
+    """A watcher's connection: what becomes of its symbols and sites."""
+    Subscribe: _grpc.UnaryUnaryMultiCallable[_watch_pb2.SubscribeRequest, _watch_pb2.SubscribeResponse]
+    """Changes what a watcher hears of."""
+    PlanAccess: _grpc.UnaryUnaryMultiCallable[_access_pb2.PlanAccessRequest, _access_pb2.PlanAccessResponse]
+    """Gives the instruction for a store or a load."""
+    Annotate: _grpc.UnaryUnaryMultiCallable[_rescope_pb2.AnnotateRequest, _rescope_pb2.AnnotateResponse]
+    """Marks a symbol to be moved."""
+    ClearAnnotation: _grpc.UnaryUnaryMultiCallable[_rescope_pb2.ClearAnnotationRequest, _rescope_pb2.ClearAnnotationResponse]
+    """Removes a symbol's marks."""
+    Rescope: _grpc.UnaryUnaryMultiCallable[_rescope_pb2.RescopeRequest, _rescope_pb2.RescopeResponse]
+    """Moves the marked symbols."""
+    ListUsers: _grpc.UnaryUnaryMultiCallable[_rescope_pb2.ListUsersRequest, _rescope_pb2.ListUsersResponse]
+    """Lists what names a symbol."""
+    SuggestMoves: _grpc.UnaryUnaryMultiCallable[_rescope_pb2.SuggestMovesRequest, _rescope_pb2.SuggestMovesResponse]
+    """Lists the shared symbols that could be private."""
+
+@_typing.type_check_only
+class LinkServiceAsyncStub(LinkServiceStub):
+    """What holds across edits: contents, references to them, planned accesses, and moves between scopes."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    GetContent: _aio.UnaryUnaryMultiCallable[_content_pb2.GetContentRequest, _content_pb2.GetContentResponse]  # type: ignore[assignment]
+    """Reads a symbol's content."""
+    SetContent: _aio.UnaryUnaryMultiCallable[_content_pb2.SetContentRequest, _content_pb2.SetContentResponse]  # type: ignore[assignment]
+    """Replaces a symbol's content."""
+    Force: _aio.UnaryUnaryMultiCallable[_content_pb2.ForceRequest, _content_pb2.ForceResponse]  # type: ignore[assignment]
+    """Has a stub compiled."""
+    Compile: _aio.StreamStreamMultiCallable[_compiler_pb2.CompileRequest, _compiler_pb2.CompileResponse]  # type: ignore[assignment]
+    """A compiler's connection: stubs come out, and code goes in."""
+    RestartFrame: _aio.UnaryUnaryMultiCallable[_frame_pb2.RestartFrameRequest, _frame_pb2.RestartFrameResponse]  # type: ignore[assignment]
+    """Starts a frame again, with the newest version of its procedure."""
+    Watch: _aio.UnaryStreamMultiCallable[_watch_pb2.WatchRequest, _watch_pb2.WatchResponse]  # type: ignore[assignment]
+    """A watcher's connection: what becomes of its symbols and sites."""
+    Subscribe: _aio.UnaryUnaryMultiCallable[_watch_pb2.SubscribeRequest, _watch_pb2.SubscribeResponse]  # type: ignore[assignment]
+    """Changes what a watcher hears of."""
+    PlanAccess: _aio.UnaryUnaryMultiCallable[_access_pb2.PlanAccessRequest, _access_pb2.PlanAccessResponse]  # type: ignore[assignment]
+    """Gives the instruction for a store or a load."""
+    Annotate: _aio.UnaryUnaryMultiCallable[_rescope_pb2.AnnotateRequest, _rescope_pb2.AnnotateResponse]  # type: ignore[assignment]
+    """Marks a symbol to be moved."""
+    ClearAnnotation: _aio.UnaryUnaryMultiCallable[_rescope_pb2.ClearAnnotationRequest, _rescope_pb2.ClearAnnotationResponse]  # type: ignore[assignment]
+    """Removes a symbol's marks."""
+    Rescope: _aio.UnaryUnaryMultiCallable[_rescope_pb2.RescopeRequest, _rescope_pb2.RescopeResponse]  # type: ignore[assignment]
+    """Moves the marked symbols."""
+    ListUsers: _aio.UnaryUnaryMultiCallable[_rescope_pb2.ListUsersRequest, _rescope_pb2.ListUsersResponse]  # type: ignore[assignment]
+    """Lists what names a symbol."""
+    SuggestMoves: _aio.UnaryUnaryMultiCallable[_rescope_pb2.SuggestMovesRequest, _rescope_pb2.SuggestMovesResponse]  # type: ignore[assignment]
+    """Lists the shared symbols that could be private."""
+
+class LinkServiceServicer(metaclass=_abc_1.ABCMeta):
+    """What holds across edits: contents, references to them, planned accesses, and moves between scopes."""
+
+    @_abc_1.abstractmethod
+    def GetContent(
+        self,
+        request: _content_pb2.GetContentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_content_pb2.GetContentResponse, _abc.Awaitable[_content_pb2.GetContentResponse]]:
+        """Reads a symbol's content."""
+
+    @_abc_1.abstractmethod
+    def SetContent(
+        self,
+        request: _content_pb2.SetContentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_content_pb2.SetContentResponse, _abc.Awaitable[_content_pb2.SetContentResponse]]:
+        """Replaces a symbol's content."""
+
+    @_abc_1.abstractmethod
+    def Force(
+        self,
+        request: _content_pb2.ForceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_content_pb2.ForceResponse, _abc.Awaitable[_content_pb2.ForceResponse]]:
+        """Has a stub compiled."""
+
+    @_abc_1.abstractmethod
+    def Compile(
+        self,
+        request_iterator: _MaybeAsyncIterator[_compiler_pb2.CompileRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_compiler_pb2.CompileResponse], _abc.AsyncIterator[_compiler_pb2.CompileResponse]]:
+        """A compiler's connection: stubs come out, and code goes in."""
+
+    @_abc_1.abstractmethod
+    def RestartFrame(
+        self,
+        request: _frame_pb2.RestartFrameRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_frame_pb2.RestartFrameResponse, _abc.Awaitable[_frame_pb2.RestartFrameResponse]]:
+        """Starts a frame again, with the newest version of its procedure."""
+
+    @_abc_1.abstractmethod
+    def Watch(
+        self,
+        request: _watch_pb2.WatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_watch_pb2.WatchResponse], _abc.AsyncIterator[_watch_pb2.WatchResponse]]:
+        """A watcher's connection: what becomes of its symbols and sites."""
+
+    @_abc_1.abstractmethod
+    def Subscribe(
+        self,
+        request: _watch_pb2.SubscribeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_watch_pb2.SubscribeResponse, _abc.Awaitable[_watch_pb2.SubscribeResponse]]:
+        """Changes what a watcher hears of."""
+
+    @_abc_1.abstractmethod
+    def PlanAccess(
+        self,
+        request: _access_pb2.PlanAccessRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.PlanAccessResponse, _abc.Awaitable[_access_pb2.PlanAccessResponse]]:
+        """Gives the instruction for a store or a load."""
+
+    @_abc_1.abstractmethod
+    def Annotate(
+        self,
+        request: _rescope_pb2.AnnotateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rescope_pb2.AnnotateResponse, _abc.Awaitable[_rescope_pb2.AnnotateResponse]]:
+        """Marks a symbol to be moved."""
+
+    @_abc_1.abstractmethod
+    def ClearAnnotation(
+        self,
+        request: _rescope_pb2.ClearAnnotationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rescope_pb2.ClearAnnotationResponse, _abc.Awaitable[_rescope_pb2.ClearAnnotationResponse]]:
+        """Removes a symbol's marks."""
+
+    @_abc_1.abstractmethod
+    def Rescope(
+        self,
+        request: _rescope_pb2.RescopeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rescope_pb2.RescopeResponse, _abc.Awaitable[_rescope_pb2.RescopeResponse]]:
+        """Moves the marked symbols."""
+
+    @_abc_1.abstractmethod
+    def ListUsers(
+        self,
+        request: _rescope_pb2.ListUsersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rescope_pb2.ListUsersResponse, _abc.Awaitable[_rescope_pb2.ListUsersResponse]]:
+        """Lists what names a symbol."""
+
+    @_abc_1.abstractmethod
+    def SuggestMoves(
+        self,
+        request: _rescope_pb2.SuggestMovesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rescope_pb2.SuggestMovesResponse, _abc.Awaitable[_rescope_pb2.SuggestMovesResponse]]:
+        """Lists the shared symbols that could be private."""
+
+def add_LinkServiceServicer_to_server(servicer: LinkServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class HistoryServiceStub:
+    """Searching the past. To read it, give any read a position in `at`."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> HistoryServiceAsyncStub: ...
+    Seek: _grpc.UnaryUnaryMultiCallable[_history_pb2.SeekRequest, _history_pb2.SeekResponse]
+    """Finds the previous or the next stop."""
+    ListWrites: _grpc.UnaryUnaryMultiCallable[_history_pb2.ListWritesRequest, _history_pb2.ListWritesResponse]
+    """Lists the writes to one place."""
+
+@_typing.type_check_only
+class HistoryServiceAsyncStub(HistoryServiceStub):
+    """Searching the past. To read it, give any read a position in `at`."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    Seek: _aio.UnaryUnaryMultiCallable[_history_pb2.SeekRequest, _history_pb2.SeekResponse]  # type: ignore[assignment]
+    """Finds the previous or the next stop."""
+    ListWrites: _aio.UnaryUnaryMultiCallable[_history_pb2.ListWritesRequest, _history_pb2.ListWritesResponse]  # type: ignore[assignment]
+    """Lists the writes to one place."""
+
+class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Searching the past. To read it, give any read a position in `at`."""
+
+    @_abc_1.abstractmethod
+    def Seek(
+        self,
+        request: _history_pb2.SeekRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_history_pb2.SeekResponse, _abc.Awaitable[_history_pb2.SeekResponse]]:
+        """Finds the previous or the next stop."""
+
+    @_abc_1.abstractmethod
+    def ListWrites(
+        self,
+        request: _history_pb2.ListWritesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_history_pb2.ListWritesResponse, _abc.Awaitable[_history_pb2.ListWritesResponse]]:
+        """Lists the writes to one place."""
+
+def add_HistoryServiceServicer_to_server(servicer: HistoryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class DebugServiceStub:
     """Control of a running program. Its frames and variables are read through the other services."""

@@ -30,9 +30,9 @@ class _PresetEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Preset.ValueTy
     PRESET_UNSPECIFIED: _Preset.ValueType  # 0
     """The same as VBA."""
     PRESET_VBA: _Preset.ValueType  # 1
-    """Every switch on."""
+    """Ignores case, declares variables, counts references and has tiers."""
     PRESET_DYNAMIC: _Preset.ValueType  # 2
-    """Every switch off."""
+    """Binds methods and seals classes."""
 
 class Preset(_Preset, metaclass=_PresetEnumTypeWrapper):
     """A ready set of switches."""
@@ -40,9 +40,9 @@ class Preset(_Preset, metaclass=_PresetEnumTypeWrapper):
 PRESET_UNSPECIFIED: Preset.ValueType  # 0
 """The same as VBA."""
 PRESET_VBA: Preset.ValueType  # 1
-"""Every switch on."""
+"""Ignores case, declares variables, counts references and has tiers."""
 PRESET_DYNAMIC: Preset.ValueType  # 2
-"""Every switch off."""
+"""Binds methods and seals classes."""
 Global___Preset: _TypeAlias = Preset  # noqa: Y015
 
 @_typing.final
@@ -64,6 +64,9 @@ class Session(_message.Message):
     MIRRORED_FIELD_NUMBER: _builtins.int
     OLDEST_REVISION_FIELD_NUMBER: _builtins.int
     GAPS_FIELD_NUMBER: _builtins.int
+    EPHEMERAL_FIELD_NUMBER: _builtins.int
+    ASLEEP_FIELD_NUMBER: _builtins.int
+    DAMAGE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A UUID. Wherever a request has `session`, it takes this or the name."""
     name: _builtins.str
@@ -84,6 +87,12 @@ class Session(_message.Message):
     """Whether it mirrors a runtime."""
     oldest_revision: _builtins.int
     """The oldest revision that can still be read."""
+    ephemeral: _builtins.bool
+    """It is never written to disk, and ends with the daemon."""
+    asleep: _builtins.bool
+    """It has left memory for want of use, and comes back when it is next used."""
+    damage: _builtins.str
+    """Why what is stored of it cannot be read. Only its id, name and time of creation are then known."""
     @_builtins.property
     def profile(self) -> Global___Profile:
         """Its rules, with every switch set."""
@@ -112,10 +121,13 @@ class Session(_message.Message):
         mirrored: _builtins.bool = ...,
         oldest_revision: _builtins.int = ...,
         gaps: _abc.Iterable[_builtins.int] | None = ...,
+        ephemeral: _builtins.bool = ...,
+        asleep: _builtins.bool = ...,
+        damage: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "created_ms", b"created_ms", "frames", b"frames", "gaps", b"gaps", "id", b"id", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "profile", b"profile", "revision", b"revision", "settings", b"settings", "symbols", b"symbols"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "profile", b"profile", "revision", b"revision", "settings", b"settings", "symbols", b"symbols"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -132,6 +144,8 @@ class Profile(_message.Message):
     DECLARED_VARIABLES_FIELD_NUMBER: _builtins.int
     REFERENCE_COUNTS_FIELD_NUMBER: _builtins.int
     TIERED_LOOKUP_FIELD_NUMBER: _builtins.int
+    BINDS_METHODS_FIELD_NUMBER: _builtins.int
+    SEALS_CLASSES_FIELD_NUMBER: _builtins.int
     preset: Global___Preset.ValueType
     """The switches to start from."""
     ignore_case: _builtins.bool
@@ -142,6 +156,12 @@ class Profile(_message.Message):
     """An object dies when nothing holds it. Otherwise the runtime says what it freed."""
     tiered_lookup: _builtins.bool
     """Lookup follows VBA's tiers. Otherwise it goes local, enclosing, module, global."""
+    binds_methods: _builtins.bool
+    """A function that is stored on a class becomes its method, and a method read through a compatible instance is bound
+    to it. Otherwise a callable keeps the context that it was given.
+    """
+    seals_classes: _builtins.bool
+    """Once a class is composed, a store cannot give it a new attribute."""
     def __init__(
         self,
         *,
@@ -150,25 +170,35 @@ class Profile(_message.Message):
         declared_variables: _builtins.bool | None = ...,
         reference_counts: _builtins.bool | None = ...,
         tiered_lookup: _builtins.bool | None = ...,
+        binds_methods: _builtins.bool | None = ...,
+        seals_classes: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_declared_variables", b"_declared_variables", "_ignore_case", b"_ignore_case", "_reference_counts", b"_reference_counts", "_tiered_lookup", b"_tiered_lookup", "declared_variables", b"declared_variables", "ignore_case", b"ignore_case", "reference_counts", b"reference_counts", "tiered_lookup", b"tiered_lookup"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_binds_methods", b"_binds_methods", "_declared_variables", b"_declared_variables", "_ignore_case", b"_ignore_case", "_reference_counts", b"_reference_counts", "_seals_classes", b"_seals_classes", "_tiered_lookup", b"_tiered_lookup", "binds_methods", b"binds_methods", "declared_variables", b"declared_variables", "ignore_case", b"ignore_case", "reference_counts", b"reference_counts", "seals_classes", b"seals_classes", "tiered_lookup", b"tiered_lookup"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_declared_variables", b"_declared_variables", "_ignore_case", b"_ignore_case", "_reference_counts", b"_reference_counts", "_tiered_lookup", b"_tiered_lookup", "declared_variables", b"declared_variables", "ignore_case", b"ignore_case", "preset", b"preset", "reference_counts", b"reference_counts", "tiered_lookup", b"tiered_lookup"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_binds_methods", b"_binds_methods", "_declared_variables", b"_declared_variables", "_ignore_case", b"_ignore_case", "_reference_counts", b"_reference_counts", "_seals_classes", b"_seals_classes", "_tiered_lookup", b"_tiered_lookup", "binds_methods", b"binds_methods", "declared_variables", b"declared_variables", "ignore_case", b"ignore_case", "preset", b"preset", "reference_counts", b"reference_counts", "seals_classes", b"seals_classes", "tiered_lookup", b"tiered_lookup"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__binds_methods: _TypeAlias = _typing.Literal["binds_methods"]  # noqa: Y015
+    _WhichOneofArgType__binds_methods: _TypeAlias = _typing.Literal["_binds_methods", b"_binds_methods"]  # noqa: Y015
     _WhichOneofReturnType__declared_variables: _TypeAlias = _typing.Literal["declared_variables"]  # noqa: Y015
     _WhichOneofArgType__declared_variables: _TypeAlias = _typing.Literal["_declared_variables", b"_declared_variables"]  # noqa: Y015
     _WhichOneofReturnType__ignore_case: _TypeAlias = _typing.Literal["ignore_case"]  # noqa: Y015
     _WhichOneofArgType__ignore_case: _TypeAlias = _typing.Literal["_ignore_case", b"_ignore_case"]  # noqa: Y015
     _WhichOneofReturnType__reference_counts: _TypeAlias = _typing.Literal["reference_counts"]  # noqa: Y015
     _WhichOneofArgType__reference_counts: _TypeAlias = _typing.Literal["_reference_counts", b"_reference_counts"]  # noqa: Y015
+    _WhichOneofReturnType__seals_classes: _TypeAlias = _typing.Literal["seals_classes"]  # noqa: Y015
+    _WhichOneofArgType__seals_classes: _TypeAlias = _typing.Literal["_seals_classes", b"_seals_classes"]  # noqa: Y015
     _WhichOneofReturnType__tiered_lookup: _TypeAlias = _typing.Literal["tiered_lookup"]  # noqa: Y015
     _WhichOneofArgType__tiered_lookup: _TypeAlias = _typing.Literal["_tiered_lookup", b"_tiered_lookup"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__binds_methods) -> _WhichOneofReturnType__binds_methods | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__declared_variables) -> _WhichOneofReturnType__declared_variables | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__ignore_case) -> _WhichOneofReturnType__ignore_case | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reference_counts) -> _WhichOneofReturnType__reference_counts | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seals_classes) -> _WhichOneofReturnType__seals_classes | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__tiered_lookup) -> _WhichOneofReturnType__tiered_lookup | None: ...
 
@@ -219,10 +249,13 @@ class CreateSessionRequest(_message.Message):
     PROFILE_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     TAKE_NAME_FIELD_NUMBER: _builtins.int
+    EPHEMERAL_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Optional. At most 256 bytes, with no control characters, and not a UUID."""
     take_name: _builtins.bool
-    """Lets the name be one that is in use. It then means this session; the older one still shows it, and goes by id."""
+    """Lets the name be one that is in use. A name means the newest session that has it; the others go by id."""
+    ephemeral: _builtins.bool
+    """Keeps it in memory only. Otherwise the journal holds the program's values, secrets included."""
     @_builtins.property
     def profile(self) -> Global___Profile:
         """Its rules."""
@@ -238,10 +271,11 @@ class CreateSessionRequest(_message.Message):
         profile: Global___Profile | None = ...,
         settings: Global___Settings | None = ...,
         take_name: _builtins.bool = ...,
+        ephemeral: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "profile", b"profile", "settings", b"settings", "take_name", b"take_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ephemeral", b"ephemeral", "name", b"name", "profile", b"profile", "settings", b"settings", "take_name", b"take_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

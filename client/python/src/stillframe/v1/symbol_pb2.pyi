@@ -11,6 +11,7 @@ from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from stillframe.v1 import common_pb2 as _common_pb2
 from stillframe.v1 import definition_pb2 as _definition_pb2
 from stillframe.v1 import receipt_pb2 as _receipt_pb2
+from stillframe.v1 import rescope_pb2 as _rescope_pb2
 from stillframe.v1 import value_pb2 as _value_pb2
 import builtins as _builtins
 import sys
@@ -36,7 +37,7 @@ class _AllocationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Allocation
     ALLOCATION_GLOBAL: _Allocation.ValueType  # 2
     """Once, for a global variable or a predeclared instance."""
     ALLOCATION_MODULE: _Allocation.ValueType  # 3
-    """Once, for a standard module's variable or Static local."""
+    """Once, for a standard module's variable or Static local, or a class's attribute."""
     ALLOCATION_INSTANCE: _Allocation.ValueType  # 4
     """In each object, for a class's variable or Static local."""
     ALLOCATION_LOCAL: _Allocation.ValueType  # 5
@@ -52,7 +53,7 @@ ALLOCATION_NONE: Allocation.ValueType  # 1
 ALLOCATION_GLOBAL: Allocation.ValueType  # 2
 """Once, for a global variable or a predeclared instance."""
 ALLOCATION_MODULE: Allocation.ValueType  # 3
-"""Once, for a standard module's variable or Static local."""
+"""Once, for a standard module's variable or Static local, or a class's attribute."""
 ALLOCATION_INSTANCE: Allocation.ValueType  # 4
 """In each object, for a class's variable or Static local."""
 ALLOCATION_LOCAL: Allocation.ValueType  # 5
@@ -81,6 +82,8 @@ class Symbol(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     MODULE_FIELD_NUMBER: _builtins.int
     REFERENCES_FIELD_NUMBER: _builtins.int
+    LINK_FIELD_NUMBER: _builtins.int
+    ANNOTATIONS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Permanent, and never used for anything else."""
     name: _builtins.str
@@ -102,7 +105,9 @@ class Symbol(_message.Message):
     type_symbol: _builtins.int
     """The id of the class, Enum or user-defined type that `type` names, or zero."""
     version: _builtins.int
-    """Counts its definitions from 1. Defining it again unchanged does not count."""
+    """Counts its definitions and contents from 1. Defining it again unchanged does not count."""
+    link: _builtins.str
+    """Its table, then its id: `g7` in the global table, `f7` in a file's, `p7` anywhere else. A move changes it."""
     @_builtins.property
     def value(self) -> _value_pb2.Value:
         """The value of a constant or Enum member, or the default of an Optional parameter."""
@@ -123,6 +128,10 @@ class Symbol(_message.Message):
     def references(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For a project, the projects that it references."""
 
+    @_builtins.property
+    def annotations(self) -> _containers.RepeatedCompositeFieldContainer[_rescope_pb2.Annotation]:
+        """The marks that wait for `Rescope`."""
+
     def __init__(
         self,
         *,
@@ -142,10 +151,12 @@ class Symbol(_message.Message):
         version: _builtins.int = ...,
         module: _definition_pb2.ModuleHeader | None = ...,
         references: _abc.Iterable[_builtins.str] | None = ...,
+        link: _builtins.str = ...,
+        annotations: _abc.Iterable[_rescope_pb2.Annotation] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["module", b"module", "range", b"range", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "address", b"address", "allocation", b"allocation", "id", b"id", "kind", b"kind", "modifiers", b"modifiers", "module", b"module", "name", b"name", "parent", b"parent", "path", b"path", "range", b"range", "references", b"references", "type", b"type", "type_symbol", b"type_symbol", "value", b"value", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access", b"access", "address", b"address", "allocation", b"allocation", "annotations", b"annotations", "id", b"id", "kind", b"kind", "link", b"link", "modifiers", b"modifiers", "module", b"module", "name", b"name", "parent", b"parent", "path", b"path", "range", b"range", "references", b"references", "type", b"type", "type_symbol", b"type_symbol", "value", b"value", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

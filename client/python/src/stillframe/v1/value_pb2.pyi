@@ -56,6 +56,42 @@ MARKER_NOT_CAPTURED: Marker.ValueType  # 5
 """The runtime has a value here, and did not send it."""
 Global___Marker: _TypeAlias = Marker  # noqa: Y015
 
+class _ObjectKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ObjectKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ObjectKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OBJECT_KIND_UNSPECIFIED: _ObjectKind.ValueType  # 0
+    """The same as instance."""
+    OBJECT_KIND_INSTANCE: _ObjectKind.ValueType  # 1
+    """An instance of a class, with fields."""
+    OBJECT_KIND_LIST: _ObjectKind.ValueType  # 2
+    """Items in order."""
+    OBJECT_KIND_MAP: _ObjectKind.ValueType  # 3
+    """Entries with keys of any kind, in the order that they were added. Keys are equal when type and value are."""
+    OBJECT_KIND_ENVIRONMENT: _ObjectKind.ValueType  # 4
+    """Variables that closures share, and that outlive the frame that made them."""
+    OBJECT_KIND_SKETCH: _ObjectKind.ValueType  # 5
+    """What a runtime shows of an object that it keeps itself. `Capture` gives it parts; the rest are not captured."""
+
+class ObjectKind(_ObjectKind, metaclass=_ObjectKindEnumTypeWrapper):
+    """What an object is."""
+
+OBJECT_KIND_UNSPECIFIED: ObjectKind.ValueType  # 0
+"""The same as instance."""
+OBJECT_KIND_INSTANCE: ObjectKind.ValueType  # 1
+"""An instance of a class, with fields."""
+OBJECT_KIND_LIST: ObjectKind.ValueType  # 2
+"""Items in order."""
+OBJECT_KIND_MAP: ObjectKind.ValueType  # 3
+"""Entries with keys of any kind, in the order that they were added. Keys are equal when type and value are."""
+OBJECT_KIND_ENVIRONMENT: ObjectKind.ValueType  # 4
+"""Variables that closures share, and that outlive the frame that made them."""
+OBJECT_KIND_SKETCH: ObjectKind.ValueType  # 5
+"""What a runtime shows of an object that it keeps itself. `Capture` gives it parts; the rest are not captured."""
+Global___ObjectKind: _TypeAlias = ObjectKind  # noqa: Y015
+
 @_typing.final
 class Value(_message.Message):
     """A value. Arrays and records travel inside it; objects travel by id."""
@@ -189,6 +225,10 @@ class ObjectRef(_message.Message):
     FREED_FIELD_NUMBER: _builtins.int
     LENGTH_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    ITEMS_FIELD_NUMBER: _builtins.int
+    KEYS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The object's id."""
     type_name: _builtins.str
@@ -199,6 +239,20 @@ class ObjectRef(_message.Message):
     """In a reply, how many items or entries it has, if it is a collection."""
     text: _builtins.str
     """In a reply, how the runtime shows it, if it is a sketch."""
+    kind: Global___ObjectKind.ValueType
+    """In a reply, what it is."""
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]:
+        """In a reply where variables are not declared, its first few fields."""
+
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___Value]:
+        """Likewise, a list's first few items, or a map's first few values."""
+
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___Value]:
+        """The keys of those values."""
+
     def __init__(
         self,
         *,
@@ -207,10 +261,14 @@ class ObjectRef(_message.Message):
         freed: _builtins.bool = ...,
         length: _builtins.int | None = ...,
         text: _builtins.str = ...,
+        kind: Global___ObjectKind.ValueType = ...,
+        fields: _abc.Iterable[Global___Field] | None = ...,
+        items: _abc.Iterable[Global___Value] | None = ...,
+        keys: _abc.Iterable[Global___Value] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_length", b"_length", "length", b"length"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_length", b"_length", "freed", b"freed", "id", b"id", "length", b"length", "text", b"text", "type_name", b"type_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_length", b"_length", "fields", b"fields", "freed", b"freed", "id", b"id", "items", b"items", "keys", b"keys", "kind", b"kind", "length", b"length", "text", b"text", "type_name", b"type_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__length: _TypeAlias = _typing.Literal["length"]  # noqa: Y015
     _WhichOneofArgType__length: _TypeAlias = _typing.Literal["_length", b"_length"]  # noqa: Y015
@@ -346,6 +404,7 @@ class Callable(_message.Message):
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
     RECEIVER_FIELD_NUMBER: _builtins.int
+    SHOWN_FIELD_NUMBER: _builtins.int
     environment: _builtins.int
     """The environment that it closes over, or zero."""
     @_builtins.property
@@ -358,7 +417,11 @@ class Callable(_message.Message):
 
     @_builtins.property
     def receiver(self) -> Global___ObjectRef:
-        """The object that it is bound to."""
+        """The object that it is bound to. `ListVariables` gives it as the one part."""
+
+    @_builtins.property
+    def shown(self) -> Global___Opaque:
+        """How its runtime shows it. Optional."""
 
     def __init__(
         self,
@@ -367,10 +430,11 @@ class Callable(_message.Message):
         environment: _builtins.int = ...,
         owner: _common_pb2.SymbolRef | None = ...,
         receiver: Global___ObjectRef | None = ...,
+        shown: Global___Opaque | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "owner", b"owner", "procedure", b"procedure", "receiver", b"receiver"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "owner", b"owner", "procedure", b"procedure", "receiver", b"receiver", "shown", b"shown"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "environment", b"environment", "owner", b"owner", "procedure", b"procedure", "receiver", b"receiver"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "environment", b"environment", "owner", b"owner", "procedure", b"procedure", "receiver", b"receiver", "shown", b"shown"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_context: _TypeAlias = _typing.Literal["owner", "receiver"]  # noqa: Y015
     _WhichOneofArgType_context: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015

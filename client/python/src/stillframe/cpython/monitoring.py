@@ -1,0 +1,118 @@
+"""Hearing events through `sys.monitoring`, from Python 3.12.
+
+A place that cannot stop is switched off the first time that it runs, and then costs nothing until something is armed.
+"""
+
+import sys
+import threading
+from types import CodeType, FrameType
+from typing import Any, Literal
+
+from stillframe.cpython.files import File, Files
+from stillframe.cpython.tracer import Tracer
+from stillframe.runtime import Mirror
+from stillframe.v1.control_pb2 import MOTION_STEP_IN
+
+assert sys.version_info >= (3, 12)
+
+_EVENTS = sys.monitoring.events
+_DISABLE = sys.monitoring.DISABLE
+# The debugger's own id is left for `pdb`, which the program may use.
+_TOOLS = (4, 3, sys.monitoring.DEBUGGER_ID)
+
+
+class Monitoring(Tracer):
+    def __init__(self, mirror: Mirror, files: Files) -> None:
+        super().__init__(mirror, files)
+        self._tool: int | None = None
+        self._generation = 0
+        """A callback switches its place off only if nothing was armed while it ran."""
+        self._entering: dict[int, int] = {}
+        """By thread, the id of a frame that may have a function breakpoint, until its first line."""
+
+    def start(self) -> None:
+        tool = next(tool for tool in _TOOLS if sys.monitoring.get_tool(tool) is None)
+        sys.monitoring.use_tool_id(tool, "stillframe")
+        sys.monitoring.register_callback(tool, _EVENTS.PY_START, self._start)
+        sys.monitoring.register_callback(tool, _EVENTS.LINE, self._line)
+        sys.monitoring.register_callback(tool, _EVENTS.JUMP, self._jump)
+        sys.monitoring.register_callback(tool, _EVENTS.RAISE, self._raise)
+        sys.monitoring.register_callback(tool, _EVENTS.PY_RETURN, lambda *_: self._leave(sys._getframe(1), "return"))
+        sys.monitoring.register_callback(tool, _EVENTS.PY_YIELD, lambda *_: self._leave(sys._getframe(1), "yield"))
+        sys.monitoring.register_callback(tool, _EVENTS.PY_UNWIND, lambda *_: self._on_leave(sys._getframe(1), "throw"))
+        self._tool = tool
+        self.retrace()
+
+    def stop(self) -> None:
+        tool, self._tool = self._tool, None
+        if tool is not None:
+            sys.monitoring.set_events(tool, _EVENTS.NO_EVENTS)
+
+    def _listen(self) -> None:
+        arming, events = self._arming, _EVENTS.NO_EVENTS
+        if arming.is_attached or arming.is_alert:
+            events |= _EVENTS.LINE | _EVENTS.JUMP
+        if arming.functions or self._sought:
+            events |= _EVENTS.PY_START
+        if arming.stops_on_raised:
+            events |= _EVENTS.RAISE
+        if arming.step:
+            events |= _EVENTS.PY_RETURN | _EVENTS.PY_YIELD | _EVENTS.PY_UNWIND
+        if (tool := self._tool) is not None:
+            self._generation += 1
+            sys.monitoring.set_events(tool, events)
+            sys.monitoring.restart_events()
+
+    def _start(self, code: CodeType, offset: int) -> Any:
+        generation, frame = self._generation, sys._getframe(1)
+        self._on_start(self._files.of(frame))
+        if code.co_name in self._arming.functions:
+            self._entering[threading.get_ident()] = id(frame)
+            return None
+        return _DISABLE if generation == self._generation else None
+
+    def _line(self, code: CodeType, line: int) -> Any:
+        return self._reach(sys._getframe(1), line)
+
+    def _jump(self, code: CodeType, offset: int, destination: int) -> Any:
+        """A loop on one line has no line event of its own when it turns."""
+        frame = sys._getframe(1)
+        if destination > offset or _line_at(code, destination) != frame.f_lineno:
+            return _DISABLE
+        return self._reach(frame, frame.f_lineno)
+
+    def _reach(self, frame: FrameType, line: int) -> Any:
+        generation, code = self._generation, frame.f_code
+        file = self._files.by_name.get(code.co_filename) or self._files.of(frame)
+        if not self._may_stop(file, code, line):
+            return _DISABLE if generation == self._generation else None
+        is_first = bool(self._entering) and self._entering.pop(threading.get_ident(), None) == id(frame)
+        self._on_line(frame, file, is_first)
+        return None
+
+    def _may_stop(self, file: File, code: CodeType, line: int) -> bool:
+        """Whether any frame of any thread could stop here."""
+        arming, step = self._arming, self._arming.step
+        if file.source and line in file.source.armed_lines:
+            return True
+        if step and (_runs(step.activation, code) or (step.motion == MOTION_STEP_IN and self._shows(file))):
+            return file.can_stop
+        return file.can_stop and (arming.is_halting or code.co_name in arming.functions)
+
+    def _raise(self, code: CodeType, offset: int, error: BaseException) -> None:
+        self._on_exception(sys._getframe(1), error, error.__traceback__)
+
+    def _leave(self, frame: FrameType, how: Literal["return", "yield"]) -> Any:
+        generation, step = self._generation, self._arming.step
+        if step and _runs(step.activation, frame.f_code):
+            self._on_leave(frame, how)
+            return None
+        return _DISABLE if generation == self._generation else None
+
+
+def _runs(frame: FrameType | None, code: CodeType) -> bool:
+    return frame is not None and frame.f_code is code
+
+
+def _line_at(code: CodeType, offset: int) -> int | None:
+    return next((line for start, end, line in code.co_lines() if start <= offset < end), None)
