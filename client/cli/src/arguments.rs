@@ -115,7 +115,7 @@ pub struct Serve {
     pub load: Option<PathBuf>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Load {
     /// A folder of VBA source, or one file. It names the session unless --session does
     pub path: PathBuf,
@@ -128,6 +128,15 @@ pub struct Load {
     /// The files' encoding, such as shift_jis [default: detected]
     #[arg(long, value_name = "LABEL")]
     pub encoding: Option<String>,
+    /// Stay, and load again after each save
+    #[arg(long)]
+    pub watch: bool,
+    /// Say what would change, and change nothing
+    #[arg(long, conflicts_with = "watch")]
+    pub dry_run: bool,
+    /// If the session is new, never write it to disk
+    #[arg(long)]
+    pub ephemeral: bool,
 }
 
 #[derive(Args)]

@@ -9,6 +9,7 @@ mod sessions;
 mod stack;
 mod symbols;
 mod values;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -29,7 +30,8 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
         Command::Health => daemon::health().await?,
         Command::Token => daemon::token()?,
         Command::Sessions => sessions::list(&Client::connect().await?).await?,
-        Command::Load(arguments) => load::load(&Client::connect().await?, session, arguments).await?,
+        Command::Load(arguments) if arguments.watch => return watch::watch(session, arguments, json).await,
+        Command::Load(arguments) => load::load(&Client::connect().await?, session, &arguments).await?,
         Command::Import { file } => copies::import(&Client::connect().await?, session, &file).await?,
         Command::InSession(command) => in_session(&Client::connect().await?, session, command).await?,
         Command::Completions { shell } => completions(shell),

@@ -18,14 +18,14 @@ pub enum Error {
     BadDefine { name: String, cause: String },
     #[error("a referenced project is named after its folder, and the name `{0}` is taken. Rename the folder.")]
     NameTaken(String),
-    #[error("another client removed a project from the session during the load. Load it again.")]
-    Interrupted,
+    #[error("cannot watch the files: {0}")]
+    Unwatchable(#[from] notify::Error),
     #[error(transparent)]
     Daemon(#[from] stillframe_client::Error),
 }
 
 /// What is wrong with one module, and where. Lines and columns count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Problem {
     pub file: PathBuf,
     pub line: u32,

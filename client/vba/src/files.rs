@@ -1,6 +1,7 @@
 //! Finds source files, and turns their bytes into text.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -17,9 +18,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 /// The source files at or under `root`, in the order of their names, and the places that could not be searched.
 /// Hidden entries and the folders in `except` are left out.
 pub fn find(root: &Path, except: &[PathBuf]) -> Vec<Result<PathBuf, Problem>> {
-    let is_left_out = |entry: &DirEntry| {
-        entry.file_name().as_encoded_bytes().starts_with(b".") || except.iter().any(|path| path == entry.path())
-    };
+    let is_left_out = |entry: &DirEntry| is_hidden(entry.file_name()) || except.iter().any(|path| path == entry.path());
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
     // Links can lead to one file or folder by several ways.
     let mut seen = HashSet::new();
@@ -36,6 +35,10 @@ pub fn find(root: &Path, except: &[PathBuf]) -> Vec<Result<PathBuf, Problem>> {
             }
         })
         .collect()
+}
+
+pub fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
 }
 
 /// A file's text. A byte order mark decides its encoding, then `encoding`, then a guess.

@@ -1,6 +1,7 @@
 //! Reads VBA source into a Stillframe session.
 //!
-//! [`read`] turns files into definitions, and needs no daemon. [`Project::load`] makes a session match them.
+//! [`read`] turns files into definitions, and needs no daemon. [`Project::plan`] and [`Plan::apply`] make a
+//! session match them, and [`Saves`] says when to do so again.
 
 mod error;
 mod files;
@@ -8,16 +9,29 @@ mod folder;
 mod library;
 mod load;
 mod project;
+mod saves;
 mod syntax;
 
 pub use error::{Error, Problem};
-pub use load::Report;
+pub use load::{Plan, Report};
 pub use project::{Options, Project, read};
+pub use saves::Saves;
 
 /// Hears how much is done, and how much there is in all.
 type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// The form in which two of VBA's names are compared.
 fn fold(name: &str) -> String {
-    if name.is_ascii() { name.to_ascii_lowercase() } else { name.chars().flat_map(char::to_lowercase).collect() }
+    let mut folded = String::new();
+    fold_onto(&mut folded, name);
+    folded
+}
+
+fn fold_onto(folded: &mut String, name: &str) {
+    if name.is_ascii() {
+        folded.push_str(name);
+        folded.make_ascii_lowercase();
+    } else {
+        folded.extend(name.chars().flat_map(char::to_lowercase));
+    }
 }

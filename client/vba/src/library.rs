@@ -45,8 +45,15 @@ pub fn built_in() -> &'static Library {
         let project = Definition::project(NAME)
             .marked(Modifier::Library)
             .with(platform.definition.members)
-            .with(MODULES.map(|file| parse(file).definition));
+            .with(MODULES.map(|file| without_bodies(parse(file).definition)));
         Library { project, constants: platform.constants }
     });
     &LIBRARY
+}
+
+/// The library only declares its procedures, so no compiler should be asked for them.
+fn without_bodies(mut module: Definition) -> Definition {
+    module.members.iter_mut().for_each(|member| member.content = None);
+    module.module.get_or_insert_default().source.get_or_insert_default().statements.clear();
+    module
 }

@@ -7,10 +7,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use prost::Message;
-use stillframe_client::{Client, Session};
+use stillframe_client::Session;
 use stillframe_proto::{
-    ApplyRequest, Diagnostic, GetSourceRequest, ListDiagnosticsRequest, MAX_MESSAGE_BYTES, Operation, Reason, Receipt,
-    ReplaceModuleRequest, get_source_request,
+    ApplyRequest, Change, Diagnostic, Fate, GetSourceRequest, ListDiagnosticsRequest, MAX_MESSAGE_BYTES, Operation,
+    Reason, Receipt, ReplaceModuleRequest, SymbolRef, get_source_request,
 };
 
 use self::contents::Contents;
@@ -21,45 +21,68 @@ use crate::{Error, Problem, Progress, Project};
 const BATCH_BYTES: usize = 16 << 20;
 /// A module travels whole, with room left for the rest of its request.
 const MAX_MODULE_BYTES: usize = MAX_MESSAGE_BYTES - BATCH_BYTES;
+/// The index of the main project. Those of its references follow.
+const MAIN: usize = 0;
 
-impl Project {
-    /// Makes an existing session match the project. A module with a problem keeps its last good definition.
-    /// `progress` hears how many modules are sent, and how many there are.
-    pub async fn load(self, client: &Client, session: &str, progress: Progress<'_>) -> Result<Report, Error> {
-        let session = client.session(session);
-        let contents = Contents::prepare(&session, &self).await?;
-        let mut load = Load::new(session, contents, self);
-        if load.contents.has_modules() {
-            load.hold_back_new_problems().await?;
-        }
-        let receipts = load.send(false, progress).await?;
-        let diagnostics = load.diagnostics().await?;
-        let own = load.modules.iter().filter(|entry| entry.project == load.contents.main()).map(|entry| &entry.module);
-        Ok(Report::new(own, receipts, load.problems, diagnostics))
-    }
-}
-
-/// A module, and the id of the project that it goes in.
+/// A module, and the index of the project that it goes in.
 struct Entry {
-    project: u64,
+    project: usize,
     module: Module,
     bytes: usize,
 }
 
-struct Load {
+/// A load that has changed nothing yet. A module with a problem will keep its last good definition.
+pub struct Plan {
     session: Session,
     contents: Contents,
-    /// The modules that are still to be loaded.
+    /// The modules that are to be loaded.
     modules: Vec<Entry>,
     /// Why each of the other files is not.
     problems: Vec<Problem>,
     only_file: Option<PathBuf>,
+    /// What a dry run of those modules gave, once there has been one.
+    rehearsal: Vec<Receipt>,
 }
 
-impl Load {
+impl Project {
+    /// Works out how to make an existing session match the project.
+    pub async fn plan(self, session: Session) -> Result<Plan, Error> {
+        let contents = Contents::of(&session, &self).await?;
+        let mut plan = Plan::new(session, contents, self);
+        if plan.contents.has_modules() {
+            plan.hold_back_new_problems().await?;
+        }
+        Ok(plan)
+    }
+}
+
+impl Plan {
+    /// Loads the project. `progress` hears how many modules are sent, and how many there are.
+    pub async fn apply(mut self, progress: Progress<'_>) -> Result<Report, Error> {
+        let receipts = self.send(false, progress).await?;
+        let diagnostics = self.diagnostics(self.contents.projects()).await?;
+        Ok(self.report(receipts, diagnostics))
+    }
+
+    /// Says what [`apply`](Self::apply) would do.
+    pub async fn dry_run(mut self) -> Result<Report, Error> {
+        let mut receipts = std::mem::take(&mut self.rehearsal);
+        if receipts.is_empty() {
+            receipts = self.send(true, &|_, _| {}).await?;
+        }
+        let diagnostics = receipts.iter_mut().flat_map(|receipt| receipt.diagnostics.drain(..)).collect();
+        Ok(self.report(receipts, diagnostics))
+    }
+
+    /// Whether it would remove or reset anything, which no later load could bring back.
+    pub fn is_lossy(&self) -> bool {
+        let is_loss = |change: &Change| matches!(change.fate(), Fate::Removed | Fate::Reset);
+        self.rehearsal.iter().any(|receipt| report::lacks_changes(receipt) || receipt.changes.iter().any(is_loss))
+    }
+
     fn new(session: Session, contents: Contents, project: Project) -> Self {
         let (mut modules, mut problems) = (Vec::new(), Vec::new());
-        for (folder, project) in [project.main].into_iter().chain(project.references).zip(contents.projects()) {
+        for (project, folder) in [project.main].into_iter().chain(project.references).enumerate() {
             problems.extend(folder.problems);
             for module in folder.modules {
                 match module.definition.encoded_len() {
@@ -68,29 +91,35 @@ impl Load {
                 }
             }
         }
-        Self { session, contents, modules, problems, only_file: project.only_file }
+        Self { session, contents, modules, problems, only_file: project.only_file, rehearsal: Vec::new() }
+    }
+
+    fn report(self, receipts: Vec<Receipt>, diagnostics: Vec<Diagnostic>) -> Report {
+        let own = self.modules.iter().filter(|entry| entry.project == MAIN).map(|entry| &entry.module);
+        Report::new(own, receipts, self.problems, diagnostics)
     }
 
     /// Sets aside each edited module that is sound in the session and would not be after the load.
     async fn hold_back_new_problems(&mut self) -> Result<(), Error> {
-        let before = self.diagnostics().await?;
+        let before = self.diagnostics(&self.contents.present_projects()).await?;
         let unsound: HashSet<String> = before.into_iter().filter(is_problem).map(|problem| problem.module).collect();
         let mut cleared = HashSet::new();
         // Holding one module back can break another that was edited along with it.
         loop {
             let receipts = self.send(true, &|_, _| {}).await?;
-            let diagnostics = receipts.into_iter().flat_map(|receipt| receipt.diagnostics);
+            let diagnostics = receipts.iter().flat_map(|receipt| &receipt.diagnostics);
             let mut held = HashSet::new();
             for problem in diagnostics.filter(|found| is_problem(found) && !unsound.contains(&found.module)) {
                 let file = PathBuf::from(&problem.file);
                 if held.contains(&file) || (!cleared.contains(&file) && self.is_edited(&file).await?) {
-                    self.problems.push(Problem::from(problem).held_back());
+                    self.problems.push(Problem::from(problem.clone()).held_back());
                     held.insert(file);
                 } else {
                     cleared.insert(file);
                 }
             }
             if held.is_empty() {
+                self.rehearsal = receipts;
                 return Ok(());
             }
             self.modules.retain(|entry| !held.contains(&entry.module.path));
@@ -100,31 +129,33 @@ impl Load {
     /// Whether the session has this file's module, with some other text.
     async fn is_edited(&self, file: &Path) -> Result<bool, Error> {
         let Some(entry) = self.modules.iter().find(|entry| entry.module.path == file) else { return Ok(false) };
-        let Some(id) = self.contents.find(entry.project, &entry.module.definition) else { return Ok(false) };
+        let Some(id) = self.contents.find(entry) else { return Ok(false) };
         let request = GetSourceRequest { of: Some(get_source_request::Of::Symbol(id.into())), ..Default::default() };
         let source = self.session.call(request).await?.source;
         Ok(source.as_ref().map(|source| source.text.as_str()) != entry.module.text())
     }
 
-    /// Sends the modules in as few batches as they fit in, and the removals with the last. A module that the daemon
-    /// refuses becomes a problem, and its batch goes again without it.
+    /// Sends the modules in as few batches as they fit in, new projects with the first and removals with the last.
+    /// A module that the daemon refuses becomes a problem, and its batch goes again without it.
     async fn send(&mut self, dry_run: bool, progress: Progress<'_>) -> Result<Vec<Receipt>, Error> {
         let (mut sent, mut receipts) = (0, Vec::new());
         loop {
             progress(sent, self.modules.len());
             let count = batch_len(&self.modules[sent..]);
             let is_last = sent + count == self.modules.len();
-            let mut operations: Vec<Operation> = self.modules[sent..][..count].iter().map(replacement).collect();
+            let mut operations = if sent == 0 || dry_run { self.contents.new_projects.clone() } else { Vec::new() };
+            let first = operations.len();
+            operations.extend(self.modules[sent..][..count].iter().map(|entry| self.replacement(entry)));
             if is_last {
                 operations.extend(self.contents.tidy(&self.modules, &self.problems, self.only_file.as_deref()));
             }
             match self.session.call(ApplyRequest { operations, dry_run, ..Default::default() }).await {
                 Ok(reply) => receipts.extend(reply.receipt),
                 Err(error) => {
-                    let Some(index) = error.operation().filter(|&index| index < count) else {
+                    let Some(index) = error.operation().filter(|index| (first..first + count).contains(index)) else {
                         return Err(error.into());
                     };
-                    self.problems.push(self.modules.remove(sent + index).module.problem(error.to_string()));
+                    self.problems.push(self.modules.remove(sent + index - first).module.problem(error.to_string()));
                     continue;
                 }
             }
@@ -136,10 +167,15 @@ impl Load {
         }
     }
 
-    async fn diagnostics(&self) -> Result<Vec<Diagnostic>, Error> {
+    fn replacement(&self, entry: &Entry) -> Operation {
+        let (parent, definition) = (self.contents.projects()[entry.project].clone(), entry.module.definition.clone());
+        ReplaceModuleRequest { parent: Some(parent), definition: Some(definition), ..Default::default() }.into()
+    }
+
+    async fn diagnostics(&self, projects: &[SymbolRef]) -> Result<Vec<Diagnostic>, Error> {
         let mut diagnostics = Vec::new();
-        for project in self.contents.projects() {
-            let request = ListDiagnosticsRequest { scope: Some(project.into()), ..Default::default() };
+        for project in projects {
+            let request = ListDiagnosticsRequest { scope: Some(project.clone()), ..Default::default() };
             diagnostics.extend(self.session.all(request).await?);
         }
         Ok(diagnostics)
@@ -159,9 +195,4 @@ fn batch_len(modules: &[Entry]) -> usize {
         bytes <= BATCH_BYTES
     });
     fitting.count().max(1).min(modules.len())
-}
-
-fn replacement(entry: &Entry) -> Operation {
-    let (parent, definition) = (Some(entry.project.into()), Some(entry.module.definition.clone()));
-    ReplaceModuleRequest { parent, definition, ..Default::default() }.into()
 }

@@ -1,5 +1,6 @@
 //! Reads a project and its references from disk.
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -7,6 +8,7 @@ use encoding_rs::Encoding;
 use rayon::prelude::*;
 use stillframe_expr::{Expr, Host, Operand, Scalar};
 use stillframe_proto::Definition;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::folder::Folder;
 use crate::syntax::{self, Constants};
@@ -23,7 +25,7 @@ pub struct Options {
     pub encoding: Option<String>,
 }
 
-/// A project as it was read, ready to [`load`](Self::load).
+/// A project as it was read, ready to [`plan`](Self::plan) a load.
 #[derive(Debug)]
 pub struct Project {
     pub(crate) main: Folder,
@@ -46,7 +48,21 @@ impl Project {
 
     /// Why the others, and those of its references, could not.
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
-        [&self.main].into_iter().chain(&self.references).flat_map(|folder| &folder.problems)
+        self.folders().flat_map(|folder| &folder.problems)
+    }
+
+    /// Tells this reading of the files from one that found anything else.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        for folder in self.folders() {
+            folder.modules.iter().for_each(|module| (&module.path, module.text()).hash(&mut hasher));
+            folder.problems.hash(&mut hasher);
+        }
+        hasher.digest()
+    }
+
+    fn folders(&self) -> impl Iterator<Item = &Folder> {
+        [&self.main].into_iter().chain(&self.references)
     }
 }
 
@@ -54,9 +70,7 @@ impl Project {
 pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<Project, Error> {
     let encoding = options.encoding.as_deref().map(encoding).transpose()?;
     let (constants, defines) = define(&options.defines)?;
-    let root = absolute(path)?;
-    let reference_roots = options.references.iter().map(|path| absolute(path)).collect::<Result<Vec<_>, _>>()?;
-    let roots = [vec![root.clone()], reference_roots].concat();
+    let roots = roots(path, options)?;
 
     let found: Vec<_> = roots.iter().map(|root| files::find(root, &roots)).collect();
     let (done, total) = (AtomicUsize::new(0), found.iter().map(Vec::len).sum());
@@ -71,11 +85,14 @@ pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<Projec
     };
     let mut references = roots.iter().zip(found).map(read_folder).collect::<Result<Vec<_>, _>>()?;
     let main = references.remove(0);
-    Ok(Project { main, references, defines, only_file: root.is_file().then_some(root) })
+    Ok(Project { main, references, defines, only_file: roots.into_iter().next().filter(|root| root.is_file()) })
 }
 
-fn absolute(path: &Path) -> Result<PathBuf, Error> {
-    dunce::canonicalize(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })
+/// Where the project is, then where its references are.
+pub fn roots(path: &Path, options: &Options) -> Result<Vec<PathBuf>, Error> {
+    let absolute =
+        |path: &Path| dunce::canonicalize(path).map_err(|cause| Error::Unreadable { path: path.into(), cause });
+    [path].into_iter().chain(options.references.iter().map(PathBuf::as_path)).map(absolute).collect()
 }
 
 fn name_of(root: &Path) -> String {

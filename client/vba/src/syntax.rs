@@ -1,9 +1,10 @@
 //! Turns the text of one file into the definition of a module.
 //!
 //! The [`lexer`] yields a statement at a time, [`conditional`] drops those in dead `#If` branches, and the
-//! [`parser`] reads the declarations among the rest. Of a procedure's body it reads only what declares a local.
+//! [`parser`] reads the declarations among the rest. A procedure's [`body`] is only skimmed.
 
 mod attributes;
+mod body;
 mod conditional;
 mod designer;
 mod lexer;
@@ -12,6 +13,7 @@ mod parser;
 mod procedures;
 mod scope;
 mod statement;
+mod uses;
 mod variables;
 
 use std::path::Path;

@@ -18,6 +18,7 @@ use crate::{
     answer::{Answer, table},
     arguments::{Load, Serve},
     failure::Failure,
+    signals::stop_signal,
 };
 
 const LOG_VARIABLE: &str = "STILLFRAME_LOG";
@@ -48,7 +49,7 @@ async fn open(
     let mut loaded = None;
     if let Some(path) = project {
         let client = Client::connect_to(Target::new(daemon.address(), daemon.token())).await?;
-        loaded = Some(load(&client, session, Load { path, ..Default::default() }).await?);
+        loaded = Some(load(&client, session, &Load { path, ..Default::default() }).await?);
     }
     daemon.ready().await;
     welcome(daemon.address(), loaded).print(as_json)?;
@@ -80,29 +81,4 @@ fn start_logging() -> Result<(), Failure> {
     let log = fmt::layer().with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).log_internal_errors(false);
     tracing_subscriber::registry().with(log).with(filter).init();
     Ok(())
-}
-
-/// Installs the handlers at once, and ends when a signal has come.
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    // Handled, a limit on file size fails the write as a full disk does, and does not end the daemon.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-/// Installs the handler at once, and ends when Ctrl-C has come.
-#[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }

@@ -5,89 +5,88 @@ use std::path::Path;
 
 use stillframe_client::Session;
 use stillframe_proto::{
-    DefineRequest, Definition, ListMembersRequest, Modifier, Operation, RedefineRequest, Symbol, SymbolKind,
-    UndefineRequest,
+    DefineRequest, Definition, ListMembersRequest, Modifier, Operation, RedefineRequest, Symbol, SymbolKind, SymbolRef,
+    UndefineRequest, symbol_ref::By,
 };
 
-use super::Entry;
+use super::{Entry, MAIN};
 use crate::syntax::Module;
 use crate::{Error, Problem, Project, fold, library};
 
 const GLOBAL_SCOPE: u64 = 0;
 
 pub struct Contents {
-    /// The id of the main project, then those of its references.
-    projects: Vec<u64>,
-    /// Their modules and classes.
-    modules: Vec<Symbol>,
+    /// The main project, then its references. One that the session lacks goes by its address.
+    projects: Vec<SymbolRef>,
+    /// Their modules and classes, each with the index of its project.
+    modules: Vec<(usize, Symbol)>,
+    /// Defines the projects that the session lacks, empty but for the built-in library.
+    pub new_projects: Vec<Operation>,
     /// Brings the references and the `--define` constants up to date.
     option_changes: Vec<Operation>,
 }
 
 impl Contents {
-    /// Defines the projects that the session lacks, empty but for the built-in library, and looks at the others.
-    pub async fn prepare(session: &Session, project: &Project) -> Result<Self, Error> {
-        let mut present = members(session, GLOBAL_SCOPE, &[SymbolKind::Project]).await?;
+    pub async fn of(session: &Session, project: &Project) -> Result<Self, Error> {
+        let present = members(session, GLOBAL_SCOPE, &[SymbolKind::Project]).await?;
         let wanted = wanted_projects(project, &present)?;
         let is_missing = |project: &&Definition| named(&present, &project.name).is_none();
-        let missing: Vec<_> = [&library::built_in().project].into_iter().chain(&wanted).filter(is_missing).collect();
-        if !missing.is_empty() {
-            session.apply(missing.into_iter().cloned().map(define)).await?;
-            present = members(session, GLOBAL_SCOPE, &[SymbolKind::Project]).await?;
-        }
-        let projects: Vec<&Symbol> = wanted.iter().filter_map(|project| named(&present, &project.name)).collect();
-        if projects.len() < wanted.len() {
-            return Err(Error::Interrupted);
-        }
+        let missing = [&library::built_in().project].into_iter().chain(&wanted).filter(is_missing);
+        let new_projects = missing.cloned().map(define).collect();
 
-        let mut modules = Vec::new();
-        for project in &projects {
-            modules.extend(members(session, project.id, &[SymbolKind::Module, SymbolKind::Class]).await?);
+        let (mut projects, mut modules) = (Vec::new(), Vec::new());
+        for (index, project) in wanted.iter().enumerate() {
+            let Some(&Symbol { id, .. }) = named(&present, &project.name) else {
+                projects.push(format!("[{}]#", project.name).into());
+                continue;
+            };
+            projects.push(id.into());
+            let found = members(session, id, &[SymbolKind::Module, SymbolKind::Class]).await?;
+            modules.extend(found.into_iter().map(|module| (index, module)));
         }
         let constants = members(session, GLOBAL_SCOPE, &[SymbolKind::ConditionalConstant]).await?;
-        let mut option_changes = reference_changes(projects[0], &wanted[0], &present);
+        let mut option_changes = reference_changes(&wanted[MAIN], &present);
         option_changes.extend(define_changes(&constants, &project.defines));
-        Ok(Self { projects: projects.iter().map(|project| project.id).collect(), modules, option_changes })
+        Ok(Self { projects, modules, new_projects, option_changes })
     }
 
-    pub fn main(&self) -> u64 {
-        self.projects[0]
+    pub fn projects(&self) -> &[SymbolRef] {
+        &self.projects
     }
 
-    pub fn projects(&self) -> impl Iterator<Item = u64> {
-        self.projects.iter().copied()
+    /// Those that the session has already.
+    pub fn present_projects(&self) -> Vec<SymbolRef> {
+        self.projects.iter().filter(|project| matches!(project.by, Some(By::Id(_)))).cloned().collect()
     }
 
     pub fn has_modules(&self) -> bool {
         !self.modules.is_empty()
     }
 
-    /// The id of the module that a definition would replace.
-    pub fn find(&self, project: u64, definition: &Definition) -> Option<u64> {
-        let wanted = key(project, &definition.name, definition.kind);
-        self.modules
-            .iter()
-            .find(|module| key(module.parent, &module.name, module.kind) == wanted)
-            .map(|module| module.id)
+    /// The id of the module that an entry would replace.
+    pub fn find(&self, entry: &Entry) -> Option<u64> {
+        let wanted = key_of(entry);
+        let found = self.modules.iter().find(|(project, module)| key(*project, &module.name, module.kind) == wanted);
+        found.map(|(_, module)| module.id)
     }
 
     /// Applies the options, and removes the modules that no file defines any more. A file with a problem may still
     /// define its module, and a module that came from no file is not ours to remove.
     pub fn tidy(&self, sent: &[Entry], problems: &[Problem], only_file: Option<&Path>) -> Vec<Operation> {
-        let key_of = |entry: &Entry| key(entry.project, &entry.module.definition.name, entry.module.definition.kind);
         let sent: HashSet<_> = sent.iter().map(key_of).collect();
         let broken_paths: HashSet<&Path> = problems.iter().map(|problem| problem.file.as_path()).collect();
         // A file may have moved since its module was loaded.
         let broken_names: HashSet<_> = broken_paths.iter().map(|path| fold(&Module::name_from(path))).collect();
-        let is_gone = |module: &&Symbol| {
+        let is_gone = |(project, module): &&(usize, Symbol)| {
             source_path(module).is_some_and(|path| {
-                (module.parent != self.main() || only_file.is_none_or(|file| file == path))
-                    && !sent.contains(&key(module.parent, &module.name, module.kind))
+                (*project != MAIN || only_file.is_none_or(|file| file == path))
+                    && !sent.contains(&key(*project, &module.name, module.kind))
                     && !path.ancestors().any(|path| broken_paths.contains(path))
                     && !broken_names.contains(&fold(&module.name))
             })
         };
-        self.modules.iter().filter(is_gone).map(undefine).chain(self.option_changes.iter().cloned()).collect()
+        let removals = self.modules.iter().filter(is_gone).map(|(_, module)| undefine(module));
+        removals.chain(self.option_changes.iter().cloned()).collect()
     }
 }
 
@@ -123,10 +122,10 @@ fn new_main_name<'a>(project: &'a Project, present: &[Symbol]) -> &'a str {
     if is_taken { library::DEFAULT_PROJECT } else { project.name() }
 }
 
-fn reference_changes(main: &Symbol, wanted: &Definition, projects: &[Symbol]) -> Vec<Operation> {
-    if main.references == wanted.references {
+fn reference_changes(wanted: &Definition, projects: &[Symbol]) -> Vec<Operation> {
+    let Some(main) = named(projects, &wanted.name).filter(|main| main.references != wanted.references) else {
         return Vec::new();
-    }
+    };
     let kept: HashSet<_> = wanted.references.iter().map(|name| fold(name)).chain([fold(library::NAME)]).collect();
     let dropped = main.references.iter().filter(|name| !kept.contains(&fold(name)));
     let dropped = dropped.filter_map(|name| named(projects, name)).filter(|project| is_library(project));
@@ -143,7 +142,11 @@ fn define_changes(present: &[Symbol], wanted: &[Definition]) -> Vec<Operation> {
     dropped.map(undefine).chain(wanted.iter().map(set)).collect()
 }
 
-fn key(project: u64, name: &str, kind: i32) -> (u64, String, i32) {
+fn key_of(Entry { project, module, .. }: &Entry) -> (usize, String, i32) {
+    key(*project, &module.definition.name, module.definition.kind)
+}
+
+fn key(project: usize, name: &str, kind: i32) -> (usize, String, i32) {
     (project, fold(name), kind)
 }
 

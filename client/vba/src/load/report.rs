@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stillframe_proto::{Change, Diagnostic, Receipt};
+use stillframe_proto::{Change, Diagnostic, Fate, Receipt, SymbolKind};
 
 use super::is_problem;
 use crate::syntax::Module;
@@ -19,7 +19,7 @@ pub struct Report {
     pub lines: usize,
     /// The session's revision after the load.
     pub revision: u64,
-    /// What was added, removed, kept and reset.
+    /// What was added, removed, kept, reset, migrated and left stale.
     pub changes: Vec<Change>,
     /// Says that there were too many changes to list.
     pub truncated: bool,
@@ -44,9 +44,10 @@ impl Report {
         }
         for receipt in receipts {
             report.revision = receipt.revision;
-            // A receipt is also truncated when only diagnostics were left out.
-            report.truncated |= receipt.truncated && receipt.changes.len() >= MAX_CHANGES_IN_A_RECEIPT;
-            report.changes.extend(receipt.changes);
+            report.truncated |= lacks_changes(&receipt);
+            // A new project is empty, and its modules are news enough.
+            let is_news = |change: &Change| (change.fate(), change.kind()) != (Fate::Added, SymbolKind::Project);
+            report.changes.extend(receipt.changes.into_iter().filter(is_news));
         }
         let mut outside_names = BTreeMap::new();
         for diagnostic in diagnostics {
@@ -60,6 +61,11 @@ impl Report {
         report.problems.sort();
         report
     }
+}
+
+/// A receipt is also truncated when only diagnostics were left out.
+pub(super) fn lacks_changes(receipt: &Receipt) -> bool {
+    receipt.truncated && receipt.changes.len() >= MAX_CHANGES_IN_A_RECEIPT
 }
 
 impl From<Diagnostic> for Problem {

@@ -37,7 +37,7 @@ impl Attributes {
     /// Tells an attribute from a field or variable that is called `Attribute`.
     pub fn is_attribute(statement: &Statement) -> bool {
         matches!(statement.rest(), [first, name, ..]
-            if first.is("Attribute") && matches!(name.kind, Kind::Word | Kind::Bracketed) && !name.is("As"))
+            if first.is("Attribute") && name.is_name() && !name.is("As"))
     }
 
     pub fn read(&mut self, statement: &mut Statement) -> Result<()> {

@@ -29,7 +29,7 @@ pub struct Token<'a> {
     pub joined: bool,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
     /// Whether it is this keyword or symbol. Inlined, most calls come down to comparing a length.
     #[inline(always)]
     pub fn is(&self, text: &str) -> bool {
@@ -41,6 +41,20 @@ impl Token<'_> {
         texts.into_iter().any(|text| self.is(text))
     }
 
+    pub fn is_name(&self) -> bool {
+        matches!(self.kind, Kind::Word | Kind::Bracketed)
+    }
+
+    /// Its text, without any brackets.
+    pub fn name(&self) -> &'a str {
+        if self.kind == Kind::Bracketed { &self.text[1..self.text.len() - 1] } else { self.text }
+    }
+
+    /// Whether nothing parts it from the token before, or only a line continuation.
+    pub fn adjoins(&self, previous: &Token) -> bool {
+        self.joined || self.start.line != previous.start.line
+    }
+
     pub fn end(&self) -> Position {
         Position { column: self.start.column + width(self.text), ..self.start }
     }
@@ -48,19 +62,33 @@ impl Token<'_> {
 
 #[derive(Clone)]
 pub struct Lexer<'a> {
+    text: &'a str,
     rest: &'a str,
     position: Position,
     /// Spares most files the counting of UTF-16 units in each token.
     is_ascii: bool,
+    /// No colon has come on this line yet.
+    in_first_statement: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text, position: Position::START, is_ascii: text.is_ascii() }
+        Self { text, rest: text, position: Position::START, is_ascii: text.is_ascii(), in_first_statement: true }
     }
 
     pub fn position(&self) -> Position {
         self.position
+    }
+
+    /// The text from the start of an earlier token to the end of a later one.
+    pub fn text_between(&self, first: &Token, last: &Token) -> &'a str {
+        let offset = |token: &Token| token.text.as_ptr().addr() - self.text.as_ptr().addr();
+        &self.text[offset(first)..offset(last) + last.text.len()]
+    }
+
+    /// Whether the statement that was just read starts its line and ends at a colon.
+    pub fn is_at_first_colon(&self) -> bool {
+        self.in_first_statement && self.rest.starts_with(':')
     }
 
     /// Fills `tokens` with the next statement. It is left empty only at the end of the text.
@@ -72,8 +100,7 @@ impl<'a> Lexer<'a> {
             match first {
                 _ if is_separator && !tokens.is_empty() => return,
                 b' ' | b'\t' => self.skip_spaces(),
-                b'\r' | b'\n' => self.skip_line_break(),
-                b':' if is_separator => _ = self.take(1),
+                _ if is_separator => self.skip_separator(first),
                 b'\'' => self.skip_comment(),
                 b'_' if self.skip_continuation() => {}
                 _ => match self.token(first, joined) {
@@ -126,6 +153,11 @@ impl<'a> Lexer<'a> {
         self.take(self.rest.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count());
     }
 
+    fn skip_separator(&mut self, separator: u8) {
+        self.in_first_statement = separator != b':';
+        if self.in_first_statement { self.skip_line_break() } else { _ = self.take(1) }
+    }
+
     fn skip_line_break(&mut self) {
         if let Some(rest) = self.rest.strip_prefix("\r\n").or_else(|| self.rest.strip_prefix(['\r', '\n'])) {
             self.rest = rest;
@@ -163,4 +195,9 @@ fn line_len(text: &str) -> usize {
 
 fn follows_a_dot(tokens: &[Token]) -> bool {
     tokens.last().is_some_and(|token| token.is_one_of([".", "!"]))
+}
+
+/// Whether the word at an index is a member of what comes before it, or of a `With`.
+pub fn is_member(tokens: &[Token], index: usize) -> bool {
+    matches!(&tokens[..=index], [.., previous, word] if previous.is_one_of([".", "!"]) && word.adjoins(previous))
 }

@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use stillframe_proto::{
-    Access, Compare, Definition, Directives, Implements, Modifier, ModuleHeader, Source, SymbolKind,
+    Access, Compare, Definition, Directives, Implements, Modifier, ModuleHeader, Range, Source, SymbolKind,
 };
 
 use super::attributes::Attributes;
+use super::body::{self, Body};
 use super::conditional::Conditions;
 use super::lexer::{Kind, Lexer};
 use super::module::Redims;
-use super::procedures::{self, Body};
 use super::statement::Statement;
 use super::variables::{self, DEF_STATEMENTS, DefaultTypes};
-use super::{Constants, Fault, FileKind, Module, Position, Result, designer, scope};
+use super::{Constants, Fault, FileKind, Module, Position, Result, designer, procedures, scope};
 use crate::Problem;
 
 const ACCESS: [(&str, Access); 4] =
@@ -28,8 +28,7 @@ pub fn parse(path: &Path, text: String, constants: &Constants) -> std::result::R
         column: at.column,
         message,
     })?;
-    module.definition.module.get_or_insert_default().source =
-        Some(Source { path: path.to_string_lossy().into(), text, ..Default::default() });
+    module.definition.module.get_or_insert_default().source.get_or_insert_default().text = text;
     Ok(module)
 }
 
@@ -42,6 +41,7 @@ struct Parser<'a> {
     module: Definition,
     directives: Directives,
     interfaces: Vec<Implements>,
+    statements: Vec<Range>,
     redims: Vec<Redims>,
 }
 
@@ -63,6 +63,7 @@ impl<'a> Parser<'a> {
             module: if kind == FileKind::Standard { Definition::module(name) } else { Definition::class(name) },
             directives: Directives::default(),
             interfaces: Vec::new(),
+            statements: Vec::new(),
             redims: Vec::new(),
         })
     }
@@ -85,7 +86,11 @@ impl<'a> Parser<'a> {
             bases: Vec::new(),
             directives: Some(self.directives),
             interfaces: self.interfaces,
-            source: None,
+            source: Some(Source {
+                path: path.to_string_lossy().into(),
+                statements: self.statements,
+                text: String::new(),
+            }),
         };
         let end = self.lexer.position();
         Ok(Module {
@@ -210,15 +215,20 @@ impl<'a> Parser<'a> {
             procedure.push_modifiers(Modifier::Static);
         }
         self.statement.expect_end()?;
-        let mut body = Body::new(&mut procedure.members);
+        let (first, mut body) = (self.statement.tokens()[0], Body::of(procedure));
         while self.advance_inside(keyword, start)? {
-            body.skim(&mut self.statement, &self.defaults)?;
+            if !(self.lexer.is_at_first_colon() && body::is_label(self.statement.tokens())) {
+                body.skim(&mut self.statement, &self.defaults)?;
+            }
         }
-        let locals = body.redims;
+        let [.., end, last] = self.statement.tokens() else { return Err(self.statement.expected("`End`")) };
+        body.statements.extend(end.start.to(last.end()));
+        self.statements.extend(&body.statements);
+        let locals = std::mem::take(&mut body.redims);
         if !locals.is_empty() {
             self.redims.push(Redims { procedure: self.module.members.len(), locals });
         }
-        Ok(procedure)
+        Ok(body.finish(self.lexer.text_between(&first, last)))
     }
 
     /// Reads an Enum or a type, which has one member in each statement.

@@ -1,14 +1,11 @@
-//! Procedures: their headers, and the locals in their bodies.
-
-use std::collections::HashSet;
+//! The headers of procedures.
 
 use stillframe_proto::{DeclaredType, Definition, Modifier, SymbolKind};
 
 use super::Result;
-use super::lexer::{Kind, Token};
+use super::lexer::Kind;
 use super::statement::Statement;
 use super::variables::{self, DefaultTypes};
-use crate::fold;
 
 /// Takes the keywords that start a procedure with a body. Gives its kind, and the word after its `End`.
 pub fn keywords(statement: &mut Statement) -> Option<(SymbolKind, &'static str)> {
@@ -85,83 +82,4 @@ fn parameter(statement: &mut Statement, defaults: &DefaultTypes) -> Result<Defin
         parameter.value = statement.expression()?.text;
     }
     Ok(Definition { modifiers, ..parameter })
-}
-
-/// Gathers the locals of a procedure.
-pub struct Body<'a> {
-    /// The parameters, then the locals so far.
-    locals: &'a mut Vec<Definition>,
-    /// Which locals come from a `ReDim`, and so exist only if the name means nothing outside the procedure.
-    pub redims: Vec<usize>,
-    /// The folded names of the first `indexed` locals. It catches up only at a `ReDim`.
-    names: HashSet<String>,
-    indexed: usize,
-}
-
-impl<'a> Body<'a> {
-    pub fn new(parameters: &'a mut Vec<Definition>) -> Self {
-        Self { locals: parameters, redims: Vec::new(), names: HashSet::new(), indexed: 0 }
-    }
-
-    /// Reads whatever a statement declares, in the branches of a one-line `If` too.
-    pub fn skim(&mut self, statement: &mut Statement, defaults: &DefaultTypes) -> Result<()> {
-        let starts_branch = |token: &Token| token.is_one_of(["Then", "Else"]);
-        loop {
-            let declared = self.declaration(statement, defaults)?;
-            if declared && !statement.starts_with(&["Else"]) {
-                statement.expect_end()?;
-            }
-            let Some(keyword) = statement.rest().iter().position(starts_branch) else { return Ok(()) };
-            statement.skip(keyword + 1);
-        }
-    }
-
-    fn declaration(&mut self, statement: &mut Statement, defaults: &DefaultTypes) -> Result<bool> {
-        let start = statement.position();
-        let local = |statement: &mut Statement| variables::variable(statement, SymbolKind::Local, defaults);
-        if statement.eat("Dim") {
-            variables::list(statement, start, self.locals, local)?;
-        } else if statement.eat("Static") {
-            variables::list(statement, start, self.locals, |statement| Ok(local(statement)?.marked(Modifier::Static)))?;
-        } else if statement.eat("Const") {
-            variables::list(statement, start, self.locals, variables::constant)?;
-        } else {
-            if statement.eat("ReDim") {
-                self.redim(statement, defaults)?;
-            }
-            return Ok(false);
-        }
-        Ok(true)
-    }
-
-    /// Bounds are computed when a `ReDim` runs, so they are skipped like any other code.
-    fn redim(&mut self, statement: &mut Statement, defaults: &DefaultTypes) -> Result<()> {
-        statement.eat("Preserve");
-        loop {
-            let start = statement.position();
-            if let Ok(name) = statement.name()
-                && statement.skip_parentheses()
-                && !statement.starts_with(&["."])
-                && !self.has_local(name.text)
-            {
-                let is_new = statement.eat_all(&["As", "New"]);
-                let element =
-                    if is_new { statement.qualified_name() } else { variables::type_name(statement, &name, defaults) }?;
-                let local = Definition::local(name.text).of(DeclaredType::dynamic_array(&element));
-                let local = if is_new { local.marked(Modifier::AsNew) } else { local };
-                self.redims.push(self.locals.len());
-                self.locals.push(Definition { range: statement.range_from(start), ..local });
-            }
-            statement.take_expression_tokens();
-            if !statement.eat(",") {
-                return Ok(());
-            }
-        }
-    }
-
-    fn has_local(&mut self, name: &str) -> bool {
-        self.names.extend(self.locals[self.indexed..].iter().map(|local| fold(&local.name)));
-        self.indexed = self.locals.len();
-        self.names.contains(&fold(name))
-    }
 }

@@ -36,6 +36,11 @@ impl<'a> Statement<'a> {
         &self.tokens[self.next..]
     }
 
+    /// All its tokens, taken or not.
+    pub fn tokens(&self) -> &[Token<'a>] {
+        &self.tokens
+    }
+
     pub fn skip(&mut self, count: usize) {
         self.next = self.tokens.len().min(self.next + count);
     }
@@ -109,9 +114,9 @@ impl<'a> Statement<'a> {
 
     pub fn name(&mut self) -> Result<Name<'a>> {
         // `As` is never a name, and taking it for one would put the blame on the word after it.
-        let word = if self.starts_with(&["As"]) { None } else { self.eat_kind(Kind::Word) };
-        let text = word.or_else(|| self.eat_kind(Kind::Bracketed).map(|text| &text[1..text.len() - 1]));
-        let text = text.ok_or_else(|| self.expected("a name"))?;
+        let token = self.rest().first().filter(|token| token.is_name() && !token.is("As"));
+        let text = token.ok_or_else(|| self.expected("a name"))?.name();
+        self.skip(1);
         let symbol = self.rest().first().filter(|token| token.joined && token.kind == Kind::Symbol);
         let suffix = symbol.and_then(|token| ScalarType::from_suffix(token.text.chars().next()?));
         self.skip(suffix.iter().len());
