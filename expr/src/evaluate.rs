@@ -73,12 +73,17 @@ fn chain<H: Host>(first: &Expr, rest: &[(Operator, Expr)], host: &mut H) -> Resu
 }
 
 fn binary(operator: Operator, left: Operand, right: Operand, ignore_case: bool) -> Result<Scalar, Error> {
-    if let (Operator::Is, Operand::Object(left), Operand::Object(right)) = (operator, &left, &right) {
-        return Ok(Scalar::Boolean(left == right));
+    let sides = [&left, &right];
+    let has_identity =
+        sides.iter().all(|side| matches!(side, Operand::Object(_))) || sides.contains(&&Operand::Scalar(Scalar::Null));
+    if matches!(operator, Operator::Is | Operator::IsNot) && has_identity {
+        return Ok(Scalar::Boolean((left == right) == (operator == Operator::Is)));
     }
     let scalars = left.into_scalar().and_then(|left| Ok([left, right.into_scalar()?]));
     match (operator, scalars) {
-        (Operator::Is, _) => Err(Error::TypeMismatch("Is needs an object or Nothing on each side".into())),
+        (Operator::Is | Operator::IsNot, _) => {
+            Err(Error::TypeMismatch("Is needs an object or Nothing on each side".into()))
+        }
         (_, Err(error)) => Err(error),
         (Operator::Arithmetic(operator), Ok([left, right])) => arithmetic::apply(operator, &left, &right),
         (Operator::Concatenate, Ok(parts)) => arithmetic::concatenate(&parts),

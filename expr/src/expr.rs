@@ -33,6 +33,7 @@ pub enum Operator {
     Comparison(Comparison),
     Like,
     Is,
+    IsNot,
     Logic(Logic),
 }
 

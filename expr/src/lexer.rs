@@ -38,6 +38,10 @@ fn literal(text: &str, offset: usize) -> Result<Option<(Scalar, usize)>, Error> 
                 lexical::string_len(text).ok_or_else(|| Error::syntax(offset, "the string has no closing quote"))?;
             Ok(Some((Scalar::String(lexical::unquote(&text[..len]).into()), len)))
         }
+        [b'\'', ..] => match escaped_string(text) {
+            Some((string, len)) => Ok(Some((Scalar::String(string.into()), len))),
+            None => Err(Error::syntax(offset, "the string has no closing quote, or an unknown escape")),
+        },
         [b'#', ..] => match lexical::date_literal(text) {
             Some((len, serial)) => Ok(Some((Scalar::Date(serial), len))),
             None => Err(Error::syntax(offset, "expected a date such as #2020-01-31# or #1/31/2020 3:04 PM#")),
@@ -45,6 +49,24 @@ fn literal(text: &str, offset: usize) -> Result<Option<(Scalar, usize)>, Error> 
         [b'&', ..] => radix_number(text),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => decimal_number(text).map(Some),
         _ => Ok(None),
+    }
+}
+
+/// A string in single quotes, as Python and JavaScript write it.
+fn escaped_string(text: &str) -> Option<(String, usize)> {
+    let (mut letters, mut string) = (text.char_indices().skip(1), String::new());
+    loop {
+        string.push(match letters.next()? {
+            (end, '\'') => return Some((string, end + 1)),
+            (_, '\\') => match letters.next()?.1 {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                letter @ ('\\' | '\'' | '"') => letter,
+                _ => return None,
+            },
+            (_, letter) => letter,
+        });
     }
 }
 

@@ -44,6 +44,7 @@ impl Parser<'_> {
         let mut rest = Vec::new();
         while let Some((operator, precedence)) = binary_operator(&self.token).filter(|&(_, level)| level > floor) {
             self.advance()?;
+            let operator = if operator == Operator::Is && self.eat("Not")? { Operator::IsNot } else { operator };
             rest.push((operator, self.expression(precedence)?));
         }
         self.nesting -= 1;
@@ -188,7 +189,7 @@ fn binary_operator(token: &Token) -> Option<(Operator, u8)> {
         "&" => (Operator::Concatenate, 8),
         "+" => (Operator::Arithmetic(Arithmetic::Add), 9),
         "-" => (Operator::Arithmetic(Arithmetic::Subtract), 9),
-        "mod" => (Operator::Arithmetic(Arithmetic::Modulo), 10),
+        "mod" | "%" => (Operator::Arithmetic(Arithmetic::Modulo), 10),
         "\\" => (Operator::Arithmetic(Arithmetic::IntegerDivide), 11),
         "*" => (Operator::Arithmetic(Arithmetic::Multiply), 12),
         "/" => (Operator::Arithmetic(Arithmetic::Divide), 12),

@@ -18,7 +18,7 @@ mod view;
 mod write;
 
 pub use error::{Error, Reason, Result};
-pub use history::{Commit, History, Position};
+pub use history::*;
 pub use model::*;
 pub use session::Session;
 pub use state::{Effect, State};

@@ -22,7 +22,7 @@ impl Session {
     pub fn replay(&mut self, mut commit: Commit) -> Option<()> {
         commit.inverses = commit.replay(&mut self.state)?;
         let contents = commit.effects.iter().chain(&commit.inverses).map(Effect::weight).sum();
-        self.history.push(commit, contents, self.limits.history_bytes);
+        self.history.push(commit, contents, &self.state, self.limits.history_bytes);
         Some(())
     }
 
@@ -41,7 +41,7 @@ impl Session {
 
     /// The state at a position in its history.
     pub fn state_at(&self, position: Position) -> Result<State> {
-        self.history.rewind(self.state.clone(), position)
+        Ok(self.cursor_at(position, &[])?.state().clone())
     }
 
     /// The session as it was at a revision, with the history that it had by then.

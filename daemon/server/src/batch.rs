@@ -18,7 +18,7 @@ pub fn apply_one<O: Operation>(hosted: &Hosted, operation: O) -> Result<(O::Resp
 /// Runs a batch, all or none, and once however often it is sent.
 pub fn apply(registry: &Registry, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
     let pb::ApplyRequest { session, operations, expected_revision, writer, sequence, dry_run, afresh } = request;
-    let batch = Batch { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh };
+    let batch = Batch { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh, ..Batch::default() };
     let hosted = registry.find(&session)?;
     let mut live = hosted.lock();
     if live.session.has_applied(&batch) {

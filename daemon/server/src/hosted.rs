@@ -3,20 +3,24 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::{Mutex, MutexGuard};
-use stillframe_engine::{Batch, Position, Session, State, Transaction, WriterId};
+use stillframe_engine::{Batch, Cursor, Position, Runtime, Session, State, Transaction, WriterId};
 use stillframe_proto as pb;
 use tokio::task::block_in_place;
 
 use crate::{
     debug::Control,
-    encode,
+    decode, encode,
     failure::{Failure, Result},
     journal::{self, Database, Record},
 };
 
+const RECENT_CURSORS: usize = 4;
+
 pub struct Hosted {
     pub record: Record,
     live: Mutex<Live>,
+    /// Where the past was last read, as a debugger reads there again and then steps close by.
+    cursors: Mutex<Vec<Cursor>>,
 }
 
 pub struct Live {
@@ -45,7 +49,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Hosted {
     pub fn new(record: Record, session: Session, journal: Option<Journal>) -> Self {
         let control = Control::of(session.state());
-        Self { record, live: Mutex::new(Live { session, control, journal, answers: HashMap::new() }) }
+        Self {
+            record,
+            live: Mutex::new(Live { session, control, journal, answers: HashMap::new() }),
+            cursors: Mutex::default(),
+        }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Live> {
@@ -54,9 +62,31 @@ impl Hosted {
 
     /// The present, or a position in the past. It is read outside the lock, so no reader holds up a writer.
     pub fn view(&self, at: Option<pb::Position>) -> Result<State> {
-        let Some(pb::Position { revision, step }) = at else { return Ok(self.lock().session.state().clone()) };
+        let Some(at) = at else { return Ok(self.lock().session.state().clone()) };
         let session = self.lock().session.clone();
-        Ok(block_in_place(|| session.state_at(Position { revision, step }))?)
+        Ok(self.cursor(&session, decode::position(at))?.state().clone())
+    }
+
+    /// `session` is a clone of this one's.
+    pub fn cursor(&self, session: &Session, position: Position) -> Result<Cursor> {
+        if let Some(cursor) = self.cursors.lock().iter().find(|cursor| session.is_at(cursor, position)) {
+            return Ok(cursor.clone());
+        }
+        let recent = self.cursors.lock().clone();
+        let cursor = block_in_place(|| session.cursor_at(position, &recent))?;
+        self.remember(cursor.clone());
+        Ok(cursor)
+    }
+
+    pub fn remember(&self, cursor: Cursor) {
+        let mut cursors = self.cursors.lock();
+        cursors.truncate(RECENT_CURSORS - 1);
+        cursors.insert(0, cursor);
+    }
+
+    /// They keep old states in memory.
+    pub fn forget_cursors(&self) {
+        self.cursors.lock().clear();
     }
 
     /// The session with its history, now or as it was at a revision.
@@ -66,12 +96,16 @@ impl Hosted {
     }
 
     pub fn describe(&self) -> pb::Session {
-        let live = self.lock();
-        pb::Session { ephemeral: live.journal.is_none(), ..encode::session(&self.record, Some(&live.session)) }
+        self.lock().describe(&self.record)
     }
 }
 
 impl Live {
+    pub fn describe(&self, record: &Record) -> pb::Session {
+        let described = encode::session(record, Some(&self.session));
+        pb::Session { ephemeral: self.journal.is_none(), ended: self.control.has_ended(), ..described }
+    }
+
     /// Every write to a session comes through here. No one sees it, its caller included, until it is stored.
     pub fn transact<T>(
         &mut self,
@@ -80,14 +114,22 @@ impl Live {
     ) -> Result<(T, pb::Receipt)> {
         let mut transaction = self.session.begin(batch)?;
         let answer = work(&mut transaction)?;
+        let mut written = Vec::new();
         let receipt = transaction.commit_if(|commit, state| {
+            written = self.control.data_hits(commit);
             let Some(Journal { database, serial, .. }) = &self.journal else { return Ok(()) };
             database.append(*serial, &journal::commit_block(commit, state)).map_err(Failure::storage)
         })?;
+        self.control.report_written(written);
         if receipt.changed_symbols && !batch.dry_run {
             self.control.symbols_changed(self.session.state());
         }
         Ok((answer, encode::receipt(receipt)))
+    }
+
+    pub fn set_runtime(&mut self, runtime: Runtime) -> Result<()> {
+        let batch = Batch { is_bookkeeping: true, ..Batch::default() };
+        self.transact(batch, |transaction| Ok(transaction.set_runtime(runtime))).map(drop)
     }
 
     pub fn grant_writer(&mut self, mirror: bool) -> Result<(WriterId, pb::Receipt)> {

@@ -9,6 +9,7 @@ mod debug;
 mod decode;
 mod encode;
 mod failure;
+mod history;
 mod hosted;
 mod journal;
 mod operations;

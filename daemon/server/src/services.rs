@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{batch, debug, queries, registry::Registry, sessions, transfer};
+use crate::{batch, debug, history, queries, registry::Registry, sessions, transfer};
 
 #[derive(Clone)]
 pub struct Services {
@@ -143,6 +143,12 @@ service! {
     survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = long_read;
     sweep_heap(SweepHeapRequest) -> SweepHeapResponse = write;
     capture(CaptureRequest) -> CaptureResponse = write;
+}
+
+service! {
+    history_service_server::HistoryService;
+    seek(SeekRequest) -> SeekResponse = blocking history::seek;
+    list_writes(ListWritesRequest) -> ListWritesResponse = blocking history::list_writes;
 }
 
 service! {

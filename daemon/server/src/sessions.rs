@@ -8,21 +8,22 @@ use stillframe_proto as pb;
 use crate::{
     decode,
     failure::Result,
-    hosted::Hosted,
+    hosted::{Hosted, Live},
+    journal::Record,
     paging::Window,
     registry::{Birth, Registry},
 };
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
-    let (_, session) = create_with(registry, request, |hosted| Ok(hosted.describe()))?;
+    let (_, session) = create_with(registry, request, |record, live| Ok(live.describe(record)))?;
     Ok(pb::CreateSessionResponse { session: Some(session) })
 }
 
-/// No one else can find the session until `prepare` has run.
+/// No one else can use the session until `prepare` has run.
 pub fn create_with<T>(
     registry: &Registry,
     pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral }: pb::CreateSessionRequest,
-    prepare: impl FnOnce(&Hosted) -> Result<T>,
+    prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
 ) -> Result<(Arc<Hosted>, T)> {
     let session =
         Session::new(decode::profile(profile)?, decode::settings(settings, Settings::default()), registry.limits);
@@ -32,7 +33,8 @@ pub fn create_with<T>(
 pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::ForkSessionResponse> {
     let original = registry.find(&request.session)?;
     let birth = Birth { name: request.name, take_name: false, ephemeral: original.describe().ephemeral };
-    let (_, session) = registry.add(birth, original.copy(request.revision)?, |hosted| Ok(hosted.describe()))?;
+    let (_, session) =
+        registry.add(birth, original.copy(request.revision)?, |record, live| Ok(live.describe(record)))?;
     Ok(pb::ForkSessionResponse { session: Some(session) })
 }
 

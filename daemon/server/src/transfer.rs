@@ -47,7 +47,7 @@ pub async fn import(
             Failure::new(reason, format!("the file cannot be imported, as {cause}"))
         })?;
         let birth = Birth { name: if name.is_empty() { exported_as } else { name }, take_name: false, ephemeral };
-        let (_, session) = registry.add(birth, session, |hosted| Ok(hosted.describe()))?;
+        let (_, session) = registry.add(birth, session, |record, live| Ok(live.describe(record)))?;
         Ok(pb::ImportSessionResponse { session: Some(session) })
     })
 }

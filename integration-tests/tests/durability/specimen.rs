@@ -46,7 +46,7 @@ fn shop(text: &str, locals: &[&str]) -> Def {
         variable("bag", DeclaredType::dynamic_array("Variant")),
         variable("shade", "Hue".into()),
         variable("sheet", "Excel.Range".into()),
-        variable("watcher", "Watcher".into()),
+        variable("ear", "Watcher".into()),
         variable("lazy", "Bell".into()).marked(Modifier::AsNew),
         sell,
     ])
@@ -93,8 +93,8 @@ async fn typed(session: &Session) -> Test {
     session.set("shade", Place::from("Blue")).await?;
 
     let bell = session.call(InstantiateRequest { place: Some("lazy".into()), ..Default::default() }).await?.object;
-    session.set("watcher", Value::object(session.create("Watcher").await?.object)).await?;
-    session.set("watcher.heard", Value::object(bell)).await?;
+    session.set("ear", Value::object(session.create("Watcher").await?.object)).await?;
+    session.set("ear.heard", Value::object(bell)).await?;
     let dying = session.create("Bell").await?.object;
     session.call(ConfirmRequest { object: dying, ..Default::default() }).await?;
     session.set("lines(1).any", Value::object(dying)).await?;

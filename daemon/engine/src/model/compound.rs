@@ -103,6 +103,10 @@ impl Compound {
         self.stored.iter().map(|(offset, value)| (*offset, value))
     }
 
+    pub(crate) fn stored_part(&self, part: &Part) -> Option<&Value> {
+        self.stored.get(&self.offset(part)?)
+    }
+
     pub(crate) fn part_shape(&self, offset: u64) -> &Shape {
         match &self.layout {
             Layout::Array(array) => &array.element,

@@ -79,6 +79,11 @@ impl Symbol {
         self.header.as_ref().map_or(&[], |header| &header.references)
     }
 
+    /// Where a new frame of it is.
+    pub(crate) fn start(&self) -> Range {
+        Range { line: self.range.line, column: self.range.column, ..Range::default() }
+    }
+
     /// It keeps a value between calls.
     pub(crate) fn has_lasting_storage(&self) -> bool {
         !matches!(self.allocation, Allocation::None | Allocation::Local)

@@ -45,6 +45,10 @@ impl State {
                 }
                 Effect::Writer(id, put(&mut self.writers, id, writer))
             }
+            Effect::Runtime(runtime) => {
+                let old = replace(&mut self.runtime, runtime.map(Arc::from));
+                Effect::Runtime(old.map(|old| Box::new(Arc::unwrap_or_clone(old))))
+            }
             Effect::Symbol(id, symbol) => Effect::Symbol(id, self.symbols.swap(id, symbol)),
             Effect::Store(place, value) => {
                 let old = self.store(&place, value)?;

@@ -9,6 +9,7 @@ use crate::model::*;
 pub enum Effect {
     Settings(Settings),
     Writer(WriterId, Option<Writer>),
+    Runtime(Option<Box<Runtime>>),
     Symbol(SymbolId, Option<Arc<Symbol>>),
     /// Only a static, a field or a temporary can be created or removed this way.
     Store(Place, Option<Value>),
@@ -58,6 +59,7 @@ impl Effect {
         const ENTRY: usize = 48;
         let own = match self {
             Self::Symbol(_, Some(symbol)) => return symbol.weight(),
+            Self::Runtime(Some(runtime)) => runtime.weight(),
             Self::Stack(_, Some(stack)) => ENTRY + stack.name.len(),
             Self::Frame(_, Some(_)) => ENTRY + size_of::<Frame>(),
             Self::Object(_, Some(object)) => {

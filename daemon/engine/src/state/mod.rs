@@ -27,6 +27,7 @@ pub struct State {
     pub(crate) bytes: u64,
     pub(crate) writers: OrdMap<WriterId, Writer>,
     pub(crate) mirror: Option<WriterId>,
+    pub(crate) runtime: Option<Arc<Runtime>>,
     pub(crate) symbols: SymbolTable,
     /// A declared variable that is absent has its initial value.
     pub(crate) statics: OrdMap<SymbolId, Value>,
@@ -45,6 +46,7 @@ impl State {
             bytes: 0,
             writers: OrdMap::new(),
             mirror: None,
+            runtime: None,
             symbols: SymbolTable::default(),
             statics: OrdMap::new(),
             temporaries: OrdMap::new(),
@@ -77,6 +79,15 @@ impl State {
     /// The one writer of a mirrored session.
     pub fn mirror(&self) -> Option<WriterId> {
         self.mirror
+    }
+
+    /// The latest runtime, if the session has ever had one.
+    pub fn runtime(&self) -> Option<&Runtime> {
+        self.runtime.as_deref()
+    }
+
+    pub fn writer(&self, id: WriterId) -> Result<&Writer> {
+        self.writers.get(&id).ok_or_else(|| error!(BadId, "writer {} was never granted", id.0))
     }
 
     pub fn symbol_count(&self) -> usize {

@@ -16,7 +16,7 @@ impl State {
         let store = |cell: Cell, value: &Value| Effect::Store(cell.into(), Some(value.clone()));
         let symbols = self.members(SymbolId::GLOBAL).flat_map(|symbol| self.subtree(symbol));
         let objects = self.heap.shared().map(|(id, object)| Effect::Object(id, Some(Arc::clone(object))));
-        [Effect::Settings(self.settings)]
+        [Effect::Settings(self.settings), Effect::Runtime(self.runtime().cloned().map(Box::new))]
             .into_iter()
             .chain(self.writers.iter().map(|(id, writer)| Effect::Writer(*id, Some(*writer))))
             .chain(symbols.map(|symbol| Effect::Symbol(symbol.id, Some(symbol.clone()))))

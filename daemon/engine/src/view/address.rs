@@ -129,6 +129,12 @@ impl State {
         names.join(".")
     }
 
+    /// Whether the last names of a symbol's path are these: `Post` or `Ledger.Post`.
+    pub(crate) fn path_ends_with(&self, symbol: &Symbol, names: &str) -> bool {
+        let mut lineage = [symbol].into_iter().chain(self.lineage(symbol.parent).map(Arc::as_ref));
+        names.rsplit('.').all(|name| lineage.next().is_some_and(|it| self.profile.same_name(&it.name, name)))
+    }
+
     /// The name that a client knows a type by: an intrinsic one's own, or a path.
     pub fn type_path(&self, shape: &Shape) -> String {
         shape.symbol().and_then(|symbol| self.path_of(symbol)).unwrap_or_else(|| match shape {

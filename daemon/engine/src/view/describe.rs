@@ -68,6 +68,18 @@ impl State {
         name
     }
 
+    /// The id of the frame, object or scope that has a cell, and the cell's name there if it has one.
+    pub fn owner_and_name(&self, cell: &Cell) -> (u64, &str) {
+        let (owner, symbol) = match cell {
+            Cell::Static(symbol) => (self.symbols.get(*symbol).map_or(0, |symbol| symbol.parent.0), Some(symbol)),
+            Cell::Local(frame, symbol) => (frame.0, Some(symbol)),
+            Cell::Field(object, symbol) => (object.0, Some(symbol)),
+            Cell::Item(object, _) | Cell::Entry(object, _) => (object.0, None),
+            Cell::Temporary(temporary) => (temporary.0, None),
+        };
+        (owner, symbol.and_then(|symbol| self.symbols.get(*symbol)).map_or("", |symbol| &symbol.name))
+    }
+
     /// The whole name of a root, or what follows an object's name.
     pub(super) fn cell_label(&self, cell: &Cell) -> String {
         match cell {

@@ -67,6 +67,9 @@ impl<'a> Observer<'a> {
             }
         }
         match resolution {
+            Resolution::Unbound if !state.profile.declared_variables && name == "None" => {
+                Ok(Target::Value(Scalar::Null.into()))
+            }
             Resolution::Unbound if !state.profile.declared_variables => Ok(Target::Unborn(self.owner, name.clone())),
             Resolution::Unbound => stillframe_expr::evaluate(&Expr::Name(name.clone()), &mut NoNames).map(computed),
             resolution => state.symbol_target(state.required(resolution, name)?, self.owner),
@@ -132,6 +135,10 @@ impl<'a> Observer<'a> {
         let object = state.value_of(&target)?.as_object().and_then(|object| state.heap.get(object));
         let step = match (object.map(|object| &object.contents), &values[..]) {
             (Some(Contents::Map(map)), [key]) => Step::Key(matching_key(map, key)),
+            (Some(Contents::List(items)), [index]) => {
+                let index = self.index(index.clone())?;
+                Step::Index([if index < 0 { index + items.len() as i64 } else { index }].into())
+            }
             (Some(Contents::Instance), _) => Step::Index([].into()),
             // `values()` is the whole array.
             (None, []) => return Ok(target),
@@ -145,6 +152,16 @@ impl<'a> Observer<'a> {
             Value::Scalar(Scalar::LongLong(index)) => Ok(index),
             other => Err(error!(TypeMismatch, "{} is not an index", self.state.brief(&other))),
         }
+    }
+
+    /// What `Len(x)` comes to, if that is the call and `x` names a collection.
+    fn length(self, call: &Expr) -> Option<u64> {
+        let Expr::Index(function, arguments) = call else { return None };
+        let is_len = matches!(&**function, Expr::Name(name) if name.eq_ignore_ascii_case("Len"));
+        // Nothing that nests a call is tried twice, which would double the work at each level.
+        let is_path = |argument: &&Expr| dotted_names(argument).is_some();
+        let argument = arguments.first().filter(is_path).filter(|_| is_len && arguments.len() == 1)?;
+        self.state.heap.get(self.value(argument).ok()?.as_object()?)?.length()
     }
 
     /// A call of a function such as `Len`, unless a variable has taken its name.
@@ -178,7 +195,7 @@ impl Host for Observer<'_> {
 
     fn reference(&mut self, reference: &Expr) -> Result<Option<Operand>> {
         if self.is_intrinsic(reference) {
-            return Ok(None);
+            return Ok(self.length(reference).map(|length| Operand::Scalar(Scalar::LongLong(length as i64))));
         }
         Ok(Some(match self.value(reference)? {
             Value::Scalar(scalar) => Operand::Scalar(scalar),

@@ -64,6 +64,14 @@ impl State {
         Ok((self.value_of(&target)?, shape))
     }
 
+    /// The variable, field or element at the end of a route. A ByRef parameter gives the one that it stands for.
+    pub fn place_at(&self, route: &Route) -> Result<Place> {
+        match self.locate(route)? {
+            Target::Slot(slot) => Ok(slot.place),
+            other => self.value_of(&other).and(Err(error!(NotAssignable, "that is no variable, field or element"))),
+        }
+    }
+
     pub(super) fn declared_shape(&self, slot: &Slot) -> Option<Shape> {
         self.profile.declared_variables.then(|| slot.shape.clone())
     }

@@ -97,7 +97,7 @@ impl Transaction<'_> {
         let mut frame = Frame {
             receiver: self.receiver(&procedure, call.receiver)?,
             directives: call.directives.or(module.as_ref().map(|module| module.directives())).unwrap_or_default(),
-            location: Range { line: procedure.range.line, column: procedure.range.column, ..Range::default() },
+            location: procedure.start(),
             procedure,
             module,
             stack: call.stack,

@@ -13,6 +13,8 @@ pub struct Batch {
     pub dry_run: bool,
     /// A mirror starts again after losing batches.
     pub afresh: bool,
+    /// The daemon records who runs the session, which it may do in a mirror too.
+    pub is_bookkeeping: bool,
 }
 
 /// A batch under way. Call [`Self::end_step`] after each operation, and drop the transaction if any fails.
@@ -45,7 +47,7 @@ impl<'a> Transaction<'a> {
             last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
             bytes_before: state.bytes,
             written: 0,
-            may_write: state.mirror.is_none() || writer.mirror,
+            may_write: state.mirror.is_none() || writer.mirror || batch.is_bookkeeping,
             state,
             history,
             limits: *limits,
@@ -109,7 +111,12 @@ impl<'a> Transaction<'a> {
                 self.state.revision = self.commit.revision;
                 // What the batch removed is what it wrote, less what the state gained.
                 let removed = (self.written + self.bytes_before).saturating_sub(self.state.bytes);
-                self.history.push(take(&mut self.commit), self.written + removed, self.limits.history_bytes);
+                self.history.push(
+                    take(&mut self.commit),
+                    self.written + removed,
+                    self.state,
+                    self.limits.history_bytes,
+                );
             }
         }
         receipt.revision = self.state.revision;
@@ -123,6 +130,12 @@ impl<'a> Transaction<'a> {
         let id = WriterId(last.0 + 1);
         self.record(Effect::Writer(id, Some(Writer { last_id: 0, sequence: 0, mirror })));
         Ok(id)
+    }
+
+    pub fn set_runtime(&mut self, runtime: Runtime) {
+        if self.state.runtime() != Some(&runtime) {
+            self.record(Effect::Runtime(Some(Box::new(runtime))));
+        }
     }
 
     pub(super) fn record(&mut self, effect: Effect) {
@@ -195,7 +208,7 @@ impl Drop for Transaction<'_> {
 
 /// Checks the terms of a batch, and returns how far its writer has come.
 fn admit(state: &State, Batch { writer: id, sequence, expected_revision, afresh, .. }: Batch) -> Result<Writer> {
-    let writer = *state.writers.get(&id).ok_or_else(|| error!(BadId, "writer {} was never granted", id.0))?;
+    let writer = *state.writer(id)?;
     ensure!(writer.mirror || !afresh, BadRequest, "only a mirror's writer can start afresh");
     if id == WriterId::DAEMON {
         ensure!(sequence == 0, BadRequest, "a sequence number needs a writer; call GrantWriter");

@@ -10,8 +10,8 @@ use std::{sync::Arc, time::Duration};
 pub use options::Options;
 use stillframe_proto::{
     DESCRIPTORS, MAX_MESSAGE_BYTES, debug_service_server::DebugServiceServer, frame_service_server::FrameServiceServer,
-    heap_service_server::HeapServiceServer, home::Home, session_service_server::SessionServiceServer,
-    symbol_service_server::SymbolServiceServer,
+    heap_service_server::HeapServiceServer, history_service_server::HistoryServiceServer, home::Home,
+    session_service_server::SessionServiceServer, symbol_service_server::SymbolServiceServer,
 };
 use tokio::{
     sync::oneshot,
@@ -155,7 +155,14 @@ fn routes(open: Routes, services: Services, guard: &Guard) -> Result<(Routes, Ve
             names.push($server::<Services>::NAME);
         )*};
     }
-    add_guarded!(SessionServiceServer, SymbolServiceServer, FrameServiceServer, HeapServiceServer, DebugServiceServer);
+    add_guarded!(
+        SessionServiceServer,
+        SymbolServiceServer,
+        FrameServiceServer,
+        HeapServiceServer,
+        HistoryServiceServer,
+        DebugServiceServer
+    );
     Ok((routes, names))
 }
 

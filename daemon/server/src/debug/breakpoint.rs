@@ -1,16 +1,21 @@
 //! One breakpoint: what was asked for, and what it is bound to.
 
-use stillframe_engine::{Range, State, SymbolId};
+use stillframe_engine::{self as engine, Commit, Formula, Place, Range, State, SymbolId, Trap};
 use stillframe_proto::{self as pb, BreakpointState};
 
 use super::link::Link;
-use crate::encode;
+use crate::{decode, encode, failure::Result};
 
-/// A file, as a debugger names it. An empty path groups the function breakpoints.
+/// The breakpoints that a debugger sets together.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct File {
-    pub path: String,
-    pub ignore_case: bool,
+pub enum Group {
+    /// Those of a file, as the debugger names it.
+    File {
+        path: String,
+        ignore_case: bool,
+    },
+    Functions,
+    Data,
 }
 
 pub struct Breakpoint {
@@ -21,59 +26,88 @@ pub struct Breakpoint {
     pub reported: Option<pb::Breakpoint>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
 enum Binding {
-    /// The runtime matches it by name.
-    Function,
     NoModule,
-    NoStatement,
+    Failed(String),
     Statement(SymbolId, Range),
+    /// It is matched by name.
+    Function,
+    Data(Place, pb::Watched),
 }
 
 impl Breakpoint {
-    pub fn new(id: u64, wanted: pb::WantedBreakpoint) -> Self {
-        Self { id, wanted, binding: Binding::NoModule, reported: None }
+    /// A line breakpoint is bound later. `state` is where a data breakpoint's place is found.
+    pub fn new(wanted: pb::WantedBreakpoint, state: impl FnOnce() -> Result<State>) -> Self {
+        let watch = |state: State| {
+            let place = state.place_at(&decode::route(&state, wanted.place.clone())?)?;
+            let (owner, name) = state.owner_and_name(&place.cell);
+            Ok(Binding::Data(place, pb::Watched { owner, name: name.into() }))
+        };
+        let binding = match wanted.place {
+            Some(_) => state().and_then(watch).unwrap_or_else(|failure| Binding::Failed(failure.message)),
+            None if wanted.function.is_empty() => Binding::NoModule,
+            None => Binding::Function,
+        };
+        Self { id: 0, wanted, binding, reported: None }
     }
 
-    /// Binds all the breakpoints of one file to its present text.
-    pub fn bind_all(breakpoints: &mut [Self], file: &File, state: &State) {
-        let module = state.module_from(&file.path, file.ignore_case);
-        for Self { wanted, binding, .. } in breakpoints {
-            *binding = match module {
-                _ if file.path.is_empty() => Binding::Function,
+    /// Binds all the breakpoints of a file to its present text.
+    pub fn bind_all(breakpoints: &mut [Self], group: &Group, state: &State) {
+        let Group::File { path, ignore_case } = group else { return };
+        let module = state.module_from(path, *ignore_case);
+        for Self { wanted: pb::WantedBreakpoint { line, column, .. }, binding, .. } in breakpoints {
+            *binding = match module.map(|module| (module, state.statement_at(module, *line, *column))) {
                 None => Binding::NoModule,
-                Some(module) => state
-                    .statement_at(module, wanted.line, wanted.column)
-                    .map_or(Binding::NoStatement, |statement| Binding::Statement(module.id, statement)),
+                Some((_, None)) => {
+                    Binding::Failed(format!("no statement is on line {line}, or after it in its procedure"))
+                }
+                Some((module, Some(statement))) => Binding::Statement(module.id, statement),
             };
         }
     }
 
     pub fn waits_for_module(&self) -> bool {
-        self.binding == Binding::NoModule
+        matches!(self.binding, Binding::NoModule)
+    }
+
+    pub fn is_written_by(&self, commit: &Commit) -> bool {
+        matches!(&self.binding, Binding::Data(place, _) if commit.writes(place))
     }
 
     /// As the runtime sees it, once it is bound.
     pub fn armed(&self) -> Option<pb::ArmedBreakpoint> {
         let armed = pb::ArmedBreakpoint { id: self.id, trigger: self.wanted.trigger.clone(), ..Default::default() };
-        match self.binding {
-            Binding::NoModule | Binding::NoStatement => None,
+        match &self.binding {
+            Binding::NoModule | Binding::Failed(_) => None,
             Binding::Function => Some(pb::ArmedBreakpoint { function: self.wanted.function.clone(), ..armed }),
+            Binding::Data(_, watched) => Some(pb::ArmedBreakpoint { watched: Some(watched.clone()), ..armed }),
             Binding::Statement(module, statement) => {
-                Some(pb::ArmedBreakpoint { module: module.0, statement: encode::range(statement), ..armed })
+                Some(pb::ArmedBreakpoint { module: module.0, statement: encode::range(*statement), ..armed })
             }
         }
     }
 
-    /// As its debugger sees it.
-    pub fn report(&self, runtime: Option<&Link>) -> pb::Breakpoint {
+    /// As a search of history sees it. A log message stops nothing.
+    pub fn in_history(&self) -> Option<engine::Breakpoint> {
+        let pb::Trigger { condition, log_message, .. } = self.wanted.trigger.clone().unwrap_or_default();
+        let trap = match &self.binding {
+            Binding::NoModule | Binding::Failed(_) => return None,
+            Binding::Function => Trap::Function(self.wanted.function.clone()),
+            Binding::Data(place, _) => Trap::Data(place.clone()),
+            Binding::Statement(module, statement) => Trap::Statement(*module, *statement),
+        };
+        let condition = (!condition.is_empty()).then(|| Formula::parse(&condition).map(|formula| formula.expression));
+        log_message.is_empty().then_some(engine::Breakpoint { id: self.id, trap, condition })
+    }
+
+    /// As its debugger sees it. After its program has ended, it can still stop a search of history.
+    pub fn report(&self, runtime: Option<&Link>, has_ended: bool) -> pb::Breakpoint {
         let (armed, line) = (self.armed(), self.wanted.line);
         let statement = armed.as_ref().and_then(|armed| armed.statement);
-        let (state, message) = match (self.binding, runtime.zip(armed).and_then(|(link, it)| link.verdict(&it))) {
+        let verdict = runtime.zip(armed).and_then(|(link, it)| link.verdict(&it)).or(has_ended.then_some(Ok(())));
+        let (state, message) = match (&self.binding, verdict) {
             (Binding::NoModule, _) => (BreakpointState::Pending, "its module is not loaded yet".into()),
-            (Binding::NoStatement, _) => {
-                (BreakpointState::Failed, format!("no statement is on line {line}, or after it in its procedure"))
-            }
+            (Binding::Failed(why), _) => (BreakpointState::Failed, why.clone()),
             (_, None) => (BreakpointState::Pending, "no runtime has taken it yet".into()),
             (_, Some(Err(refusal))) => (BreakpointState::Failed, refusal.into()),
             (_, Some(Ok(()))) => {

@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stillframe_engine::State;
+use stillframe_engine::{self as engine, Commit, Runtime, State};
 use stillframe_proto::{self as pb, Phase, Reason, attach_response::Event, run_response::Kind};
 use tokio::sync::mpsc;
 
 use super::{
-    breakpoint::{Breakpoint, File},
+    breakpoint::{Breakpoint, Group},
     link::Link,
 };
-use crate::failure::{Failure, Result};
+use crate::{
+    failure::{Failure, Result},
+    queries,
+};
 
 /// How many events may wait for a debugger before it counts as slow.
 const BACKLOG: usize = 1024;
@@ -19,6 +22,7 @@ const BACKLOG: usize = 1024;
 pub struct Control {
     pub(super) link: Option<Link>,
     progress: Progress,
+    last_runtime: Option<Runtime>,
     stop_number: u64,
     debuggers: BTreeMap<u64, Debugger>,
     /// The debugger that a stopped program still waits for, though none is attached.
@@ -33,7 +37,7 @@ enum Progress {
     Running,
     /// With the frames whose variables the session holds and that nothing can have changed since.
     Stopped(pb::Stop, Vec<u64>),
-    Ended(Option<i32>),
+    Ended,
 }
 
 struct Debugger {
@@ -42,7 +46,7 @@ struct Debugger {
     lagging: bool,
     configured: bool,
     exceptions: pb::ExceptionFilters,
-    files: BTreeMap<File, Vec<Breakpoint>>,
+    groups: BTreeMap<Group, Vec<Breakpoint>>,
 }
 
 /// What becomes of a stopped program when its last debugger goes.
@@ -58,7 +62,7 @@ impl Debugger {
     }
 
     fn breakpoints(&self) -> impl Iterator<Item = &Breakpoint> {
-        self.files.values().flatten()
+        self.groups.values().flatten()
     }
 }
 
@@ -67,8 +71,8 @@ impl Control {
     /// The events start with `Attached`.
     pub(super) fn attach(&mut self) -> (u64, mpsc::Receiver<Event>) {
         let (id, (events, receiver)) = (self.new_id(), mpsc::channel(BACKLOG));
-        let (exceptions, files) = Default::default();
-        self.debuggers.insert(id, Debugger { events, lagging: true, configured: false, exceptions, files });
+        let (exceptions, groups) = Default::default();
+        self.debuggers.insert(id, Debugger { events, lagging: true, configured: false, exceptions, groups });
         self.awaited = None;
         self.catch_up(id);
         self.rearm();
@@ -99,33 +103,40 @@ impl Control {
         self.run_on_if_alone();
     }
 
-    /// A breakpoint that is asked for again keeps its id, and so its hit count.
+    /// A breakpoint that is asked for again keeps its id, and so its hit count and its place.
     pub(super) fn set_breakpoints(
         &mut self,
         id: u64,
-        file: File,
-        wanted: Vec<pb::WantedBreakpoint>,
+        group: Group,
+        mut breakpoints: Vec<Breakpoint>,
         state: &State,
     ) -> Result<()> {
-        let mut old = self.debugger(id)?.files.remove(&file).unwrap_or_default();
-        let mut breakpoints = Vec::new();
-        for wanted in wanted {
-            let same = old.iter().position(|breakpoint| breakpoint.wanted == wanted).map(|it| old.swap_remove(it).id);
-            breakpoints.push(Breakpoint::new(same.unwrap_or_else(|| self.new_id()), wanted));
+        let mut old = self.debugger(id)?.groups.remove(&group).unwrap_or_default();
+        for breakpoint in &mut breakpoints {
+            match old.iter().position(|old| old.wanted == breakpoint.wanted) {
+                Some(same) => *breakpoint = old.swap_remove(same),
+                None => breakpoint.id = self.new_id(),
+            }
+            breakpoint.reported = None;
         }
         if !breakpoints.is_empty() {
-            Breakpoint::bind_all(&mut breakpoints, &file, state);
-            self.debugger(id)?.files.insert(file, breakpoints);
+            Breakpoint::bind_all(&mut breakpoints, &group, state);
+            self.debugger(id)?.groups.insert(group, breakpoints);
         }
         self.rearm();
         Ok(())
     }
 
-    /// The first report on a file's breakpoints. Later changes come as events.
-    pub(super) fn report(&mut self, id: u64, file: &File) -> Result<Vec<pb::Breakpoint>> {
+    /// The first report on a group of breakpoints. Later changes come as events.
+    pub(super) fn report(&mut self, id: u64, group: &Group) -> Result<Vec<pb::Breakpoint>> {
+        let is_history = self.is_history();
         let debugger = self.debuggers.get_mut(&id).ok_or_else(|| no_debugger(id))?;
-        let breakpoints = debugger.files.get_mut(file).into_iter().flatten();
-        Ok(breakpoints.map(|it| it.reported.insert(it.report(self.link.as_ref())).clone()).collect())
+        let breakpoints = debugger.groups.get_mut(group).into_iter().flatten();
+        Ok(breakpoints.map(|it| it.reported.insert(it.report(self.link.as_ref(), is_history)).clone()).collect())
+    }
+
+    pub fn breakpoints_in_history(&mut self, id: u64) -> Result<Vec<engine::Breakpoint>> {
+        Ok(self.debugger(id)?.breakpoints().filter_map(Breakpoint::in_history).collect())
     }
 
     pub(super) fn configure(&mut self, id: u64, exceptions: Option<pb::ExceptionFilters>, done: bool) -> Result<()> {
@@ -141,6 +152,14 @@ impl Control {
             return Err(Failure::new(Reason::WrongState, format!("the program has left stop {stop_number}")));
         }
         let link = self.stopped_link()?;
+        let is_offered = match resume.motion() {
+            pb::Motion::RestartFrame => link.runtime.restarts_frames,
+            pb::Motion::Goto => link.runtime.jumps,
+            _ => true,
+        };
+        if !is_offered {
+            return Err(Failure::new(Reason::NoRuntime, "the runtime cannot move its program that way"));
+        }
         link.cancel_all();
         link.send(Kind::Resume(resume));
         self.advance(Progress::Running);
@@ -189,22 +208,46 @@ impl Control {
 
 /// What the runtime and the session's writers do.
 impl Control {
-    /// A mirror that was stored or copied has lost its runtime for good.
+    /// A session that was stored or copied has lost its runtime.
     pub fn of(state: &State) -> Self {
-        Self {
-            progress: if state.mirror().is_some() { Progress::Ended(None) } else { Progress::Idle },
-            ..Self::default()
-        }
+        let progress =
+            if state.runtime().is_some() || state.mirror().is_some() { Progress::Ended } else { Progress::Idle };
+        Self { progress, last_runtime: state.runtime().cloned(), ..Self::default() }
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(self.progress, Progress::Ended(_))
+        matches!(self.progress, Progress::Ended)
     }
 
-    pub(super) fn connect(&mut self, link: Link) {
-        self.link = Some(link);
-        self.rearm();
+    /// All that is left of the program is its recording.
+    fn is_history(&self) -> bool {
+        self.has_ended() && self.last_runtime.as_ref().is_some_and(|runtime| runtime.records)
+    }
+
+    pub(super) fn connect(&mut self, link: Link, state: &State) {
+        (self.link, self.last_runtime) = (Some(link), state.runtime().cloned());
         self.advance(Progress::Running);
+        self.rearm();
+    }
+
+    /// Keeps a stop for debuggers that were lost with the daemon. Returns the id to give up on.
+    pub(super) fn await_debuggers(&mut self) -> u64 {
+        let id = self.new_id();
+        self.awaited = self.debuggers.is_empty().then_some(id);
+        id
+    }
+
+    /// The data breakpoints that a running program has hit.
+    pub fn data_hits(&self, commit: &Commit) -> Vec<u64> {
+        let debuggers = self.debuggers.values().filter(|_| matches!(self.progress, Progress::Running));
+        let data = debuggers.filter_map(|debugger| debugger.groups.get(&Group::Data)).flatten();
+        data.filter(|breakpoint| breakpoint.is_written_by(commit)).map(|breakpoint| breakpoint.id).collect()
+    }
+
+    pub fn report_written(&self, breakpoints: Vec<u64>) {
+        if let Some(link) = self.link.as_ref().filter(|_| !breakpoints.is_empty()) {
+            link.send(Kind::Written(pb::Written { breakpoints }));
+        }
     }
 
     pub(super) fn acknowledge(&mut self, ack: pb::ArmedAck) {
@@ -214,9 +257,11 @@ impl Control {
         self.rearm();
     }
 
-    pub(super) fn stop(&mut self, pb::Stopped { stop, captured }: pb::Stopped) {
-        self.stop_number += 1;
-        self.advance(Progress::Stopped(stop.unwrap_or_default(), captured));
+    pub(super) fn stop(&mut self, pb::Stopped { stop, captured }: pb::Stopped, state: &State) {
+        let (stop, captures) = (stop.unwrap_or_default(), self.link.as_ref().is_some_and(|link| link.runtime.captures));
+        let glance = queries::glance(state, stop.stack, |frame| !captures || captured.contains(&frame));
+        (self.progress, self.stop_number) = (Progress::Stopped(stop, captured), self.stop_number + 1);
+        self.announce(pb::Status { glance, ..self.status() });
         // The last debugger may have left while this was on its way.
         self.run_on_if_alone();
     }
@@ -227,15 +272,15 @@ impl Control {
         self.debuggers.values_mut().filter(hears).for_each(|debugger| debugger.tell(Event::Output(output.clone())));
     }
 
-    pub(super) fn disconnect(&mut self, exit_code: Option<i32>) {
-        self.link = None;
-        self.advance(Progress::Ended(exit_code));
+    pub(super) fn disconnect(&mut self, last_runtime: Option<Runtime>) {
+        (self.link, self.last_runtime) = (None, last_runtime);
+        self.advance(Progress::Ended);
     }
 
     /// Binds every breakpoint again.
     pub fn symbols_changed(&mut self, state: &State) {
         for debugger in self.debuggers.values_mut() {
-            debugger.files.iter_mut().for_each(|(file, breakpoints)| Breakpoint::bind_all(breakpoints, file, state));
+            debugger.groups.iter_mut().for_each(|(group, breakpoints)| Breakpoint::bind_all(breakpoints, group, state));
             debugger.tell(Event::ModulesChanged(pb::ModulesChanged {}));
         }
         self.rearm();
@@ -243,14 +288,14 @@ impl Control {
 
     /// Tells the runtime what is armed, and each debugger what has become of its breakpoints, where either changed.
     fn rearm(&mut self) {
-        let armed = self.armed();
+        let (armed, is_history) = (self.armed(), self.is_history());
         if let Some(link) = &mut self.link {
             link.arm(armed);
         }
         for debugger in self.debuggers.values_mut() {
             let mut changed = Vec::new();
-            for breakpoint in debugger.files.values_mut().flatten() {
-                let report = breakpoint.report(self.link.as_ref());
+            for breakpoint in debugger.groups.values_mut().flatten() {
+                let report = breakpoint.report(self.link.as_ref(), is_history);
                 if breakpoint.reported.as_ref().is_some_and(|reported| *reported != report) {
                     changed.push(breakpoint.reported.insert(report).clone());
                 }
@@ -261,8 +306,10 @@ impl Control {
 
     fn armed(&self) -> pb::Armed {
         let debuggers = || self.debuggers.values();
-        let files = debuggers().flat_map(|debugger| &debugger.files);
-        let wanted = files.filter(|(_, breakpoints)| breakpoints.iter().any(Breakpoint::waits_for_module));
+        let wanted = debuggers().flat_map(|debugger| &debugger.groups).filter_map(|(group, breakpoints)| match group {
+            Group::File { path, .. } if breakpoints.iter().any(Breakpoint::waits_for_module) => Some(path.clone()),
+            _ => None,
+        });
         pb::Armed {
             version: 0,
             attached: !self.debuggers.is_empty(),
@@ -272,7 +319,7 @@ impl Control {
                 raised: debuggers().any(|debugger| debugger.exceptions.raised),
                 uncaught: debuggers().any(|debugger| debugger.exceptions.uncaught),
             }),
-            wanted: wanted.map(|(file, _)| file.path.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
+            wanted: wanted.collect::<BTreeSet<_>>().into_iter().collect(),
         }
     }
 
@@ -285,25 +332,32 @@ impl Control {
 
     fn advance(&mut self, progress: Progress) {
         self.progress = progress;
-        let status = self.status();
+        self.announce(self.status());
+    }
+
+    fn announce(&mut self, status: pb::Status) {
         self.debuggers.values_mut().for_each(|debugger| debugger.tell(Event::Status(status.clone())));
     }
 
     fn status(&self) -> pb::Status {
-        let (phase, stop, exit_code) = match &self.progress {
-            Progress::Idle => (Phase::Idle, None, None),
-            Progress::Running => (Phase::Running, None, None),
-            Progress::Stopped(stop, _) => (Phase::Stopped, Some(stop.clone()), None),
-            Progress::Ended(exit_code) => (Phase::Ended, None, *exit_code),
+        let (phase, stop) = match &self.progress {
+            Progress::Idle => (Phase::Idle, None),
+            Progress::Running => (Phase::Running, None),
+            Progress::Stopped(stop, _) => (Phase::Stopped, Some(stop.clone())),
+            Progress::Ended => (Phase::Ended, None),
         };
-        let runtime = self.link.as_ref().map(|link| link.runtime.clone());
+        let exit = self.last_runtime.as_ref().and_then(|runtime| runtime.exit.as_ref());
         pb::Status {
             phase: phase.into(),
-            runtime,
+            runtime: self.link.as_ref().map(|link| link.runtime.clone()),
             stop,
             stop_number: self.stop_number,
-            exit_code,
-            ..Default::default()
+            glance: None,
+            exit_code: exit.map(|exit| exit.code),
+            exit_cause: exit.map(|exit| exit.cause.clone()).unwrap_or_default(),
+            last_runtime: self.last_runtime.clone().map(|Runtime { language, receiver_name, records, .. }| {
+                pb::Runtime { language, receiver_name, records, ..Default::default() }
+            }),
         }
     }
 }

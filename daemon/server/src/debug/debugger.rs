@@ -7,7 +7,10 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::{breakpoint::File, control::Parting};
+use super::{
+    breakpoint::{Breakpoint, Group},
+    control::Parting,
+};
 use crate::{
     failure::{Failure, Result},
     hosted::{Hosted, Live},
@@ -18,6 +21,8 @@ use crate::{
 /// After this long, breakpoints are reported as pending, and an event says when they are taken.
 const ACKNOWLEDGEMENT: Duration = Duration::from_secs(2);
 const MOST_BREAKPOINTS: usize = 10_000;
+/// Each is checked against every write.
+const MOST_DATA_BREAKPOINTS: usize = 100;
 
 type Outgoing = Result<pb::AttachResponse, Status>;
 
@@ -28,7 +33,7 @@ pub async fn attach(registry: &Registry, request: pb::AttachRequest) -> Result<R
     let (stream, receiver) = mpsc::channel(1);
     let grace = registry.patience.grace;
     tokio::spawn(async move {
-        relay(&hosted, id, events, stream).await;
+        relay(&hosted, id, grace, events, stream).await;
         // Unless it has detached, the debugger was lost.
         let was_lost = hosted.lock().control.detach(id, Parting::StayStopped).is_ok();
         if was_lost {
@@ -40,7 +45,13 @@ pub async fn attach(registry: &Registry, request: pb::AttachRequest) -> Result<R
 }
 
 /// Waits on a slow debugger, so that nothing else has to.
-async fn relay(hosted: &Arc<Hosted>, id: u64, mut events: mpsc::Receiver<Event>, stream: mpsc::Sender<Outgoing>) {
+async fn relay(
+    hosted: &Arc<Hosted>,
+    id: u64,
+    grace: Duration,
+    mut events: mpsc::Receiver<Event>,
+    stream: mpsc::Sender<Outgoing>,
+) {
     loop {
         let event = tokio::select! {
             event = events.recv() => event,
@@ -49,6 +60,7 @@ async fn relay(hosted: &Arc<Hosted>, id: u64, mut events: mpsc::Receiver<Event>,
         let Some(mut event) = event else { return };
         if let Event::Attached(attached) = &mut event {
             attached.session = hosted.record.id.to_string();
+            attached.grace_ms = grace.as_millis() as u32;
         }
         if stream.send(Ok(pb::AttachResponse { event: Some(event) })).await.is_err() {
             return;
@@ -61,21 +73,37 @@ async fn relay(hosted: &Arc<Hosted>, id: u64, mut events: mpsc::Receiver<Event>,
 
 pub async fn set_breakpoints(
     registry: &Registry,
-    pb::SetBreakpointsRequest { session, debugger, file, ignore_case, breakpoints, .. }: pb::SetBreakpointsRequest,
+    request: pb::SetBreakpointsRequest,
 ) -> Result<pb::SetBreakpointsResponse> {
-    if breakpoints.len() > MOST_BREAKPOINTS {
-        return Err(Failure::new(Reason::LimitExceeded, format!("a file has at most {MOST_BREAKPOINTS} breakpoints")));
+    let pb::SetBreakpointsRequest { session, debugger, file, ignore_case, breakpoints, data } = request;
+    let (group, most) = match file {
+        path if !path.is_empty() => (Group::File { path, ignore_case }, MOST_BREAKPOINTS),
+        _ if data => (Group::Data, MOST_DATA_BREAKPOINTS),
+        _ => (Group::Functions, MOST_BREAKPOINTS),
+    };
+    if breakpoints.len() > most {
+        return Err(Failure::new(
+            Reason::LimitExceeded,
+            format!("at most {most} such breakpoints can be set together"),
+        ));
     }
-    if breakpoints.iter().any(|wanted| wanted.function.is_empty() == file.is_empty()) {
-        return Err(Failure::bad_request("a breakpoint has either a `file` and a `line`, or a `function`"));
+    let belongs = |wanted: &pb::WantedBreakpoint| {
+        wanted.function.is_empty() != (group == Group::Functions) && wanted.place.is_some() == (group == Group::Data)
+    };
+    if !breakpoints.iter().all(belongs) {
+        return Err(Failure::bad_request(
+            "a breakpoint has a `file` and a `line`, or a `function`, or `data` and a `place`",
+        ));
     }
-    let (hosted, file) = (registry.find(&session)?, File { path: file, ignore_case });
+    let hosted = registry.find(&session)?;
+    let breakpoint = |wanted @ pb::WantedBreakpoint { at, .. }| Breakpoint::new(wanted, || hosted.view(at));
+    let breakpoints = breakpoints.into_iter().map(breakpoint).collect();
     {
         let Live { session, control, .. } = &mut *hosted.lock();
-        control.set_breakpoints(debugger, file.clone(), breakpoints, session.state())?;
+        control.set_breakpoints(debugger, group.clone(), breakpoints, session.state())?;
     }
     acknowledgement(&hosted).await;
-    let breakpoints = hosted.lock().control.report(debugger, &file)?;
+    let breakpoints = hosted.lock().control.report(debugger, &group)?;
     Ok(pb::SetBreakpointsResponse { breakpoints })
 }
 

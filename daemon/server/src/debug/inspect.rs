@@ -62,9 +62,9 @@ fn capture_for(live: &Live, request: &pb::ListVariablesRequest) -> Result<Option
 
 pub async fn evaluate(registry: &Registry, request: pb::EvaluateRequest) -> Result<pb::EvaluateResponse> {
     let (hosted, purpose) = (registry.find(&request.session)?, request.purpose);
-    if !can(&hosted, |runtime| runtime.evaluates) {
+    if request.at.is_some() || !can(&hosted, |runtime| runtime.evaluates) {
         let place = Some(in_frame(request.frame, request.expression));
-        let (read, _) = queries::answer(&hosted, None, pb::GetValueRequest { place, ..Default::default() })?;
+        let (read, _) = queries::answer(&hosted, request.at, pb::GetValueRequest { place, ..Default::default() })?;
         return Ok(pb::EvaluateResponse { value: read.value, r#type: read.r#type });
     }
     if purpose != pb::Purpose::Hover as i32 {
@@ -119,11 +119,11 @@ fn translate(state: &State, place: &mut pb::Place) -> Result<()> {
 
 pub async fn complete(registry: &Registry, request: pb::CompleteRequest) -> Result<pb::CompleteResponse> {
     let hosted = registry.find(&request.session)?;
-    let mut completions = if can(&hosted, |runtime| runtime.completes) {
+    let mut completions = if request.at.is_none() && can(&hosted, |runtime| runtime.completes) {
         ask(registry, &hosted, request.frame, Kind::Complete(request.text)).await?.0.completions
     } else {
         let origin = decode::nonzero(request.frame).map_or(Origin::Debugger, |frame| Origin::Frame(FrameId(frame)));
-        let state = hosted.view(None)?;
+        let state = hosted.view(request.at)?;
         block_in_place(|| state.completions(origin, &request.text))?.into_iter().collect()
     };
     completions.truncate(MOST_COMPLETIONS);

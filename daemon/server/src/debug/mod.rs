@@ -1,6 +1,6 @@
 //! Debug control: between one runtime and any number of debuggers.
 //!
-//! The daemon decides no stop. It tells the runtime what is armed, and tells the debuggers what the runtime reports.
+//! The daemon decides no live stop. It tells the runtime what is armed, and tells the debuggers what the runtime reports.
 //! `control` is that state, under the session's lock; the other modules wait on the network outside it.
 
 mod breakpoint;

@@ -4,7 +4,7 @@ use std::{pin::pin, sync::Arc};
 
 use arcstr::ArcStr;
 use prost::Message;
-use stillframe_engine::{Batch, WriterId};
+use stillframe_engine::{Batch, Exit, Runtime, WriterId};
 use stillframe_proto::{self as pb, MAX_MESSAGE_BYTES, Reason, hello::Target, run_request, run_response::Kind};
 use tokio::{sync::mpsc, task::block_in_place};
 use tokio_stream::wrappers::ReceiverStream;
@@ -17,6 +17,7 @@ use super::{
 use crate::{
     failure::{Failure, Result},
     hosted::{Hosted, Live},
+    journal::Record,
     registry::Registry,
     sessions,
 };
@@ -33,7 +34,7 @@ struct Connection {
     is_mirror: bool,
     names: Vec<ArcStr>,
     name_bytes: usize,
-    exit_code: Option<i32>,
+    exit: Option<Exit>,
 }
 
 /// Answers at once, since some clients send nothing until the call has begun.
@@ -76,37 +77,41 @@ async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, out
 
 impl Connection {
     fn open(registry: &Registry, hello: pb::Hello, outbox: Outbox) -> Result<(Self, impl Future<Output = ()> + use<>)> {
-        let join = |hosted: &Hosted| {
-            let mut live = hosted.lock();
-            if live.control.link.is_some() {
-                return Err(Failure::new(Reason::WrongState, "the session has a runtime already"));
-            }
-            let (writer, _) = live.grant_writer(hello.mirror)?;
-            let (link, (first_id, last_id)) =
-                (Link::new(hello.runtime.unwrap_or_default(), outbox), writer.ids().into_inner());
+        let (runtime, grace) = (hello.runtime.unwrap_or_default(), registry.patience.grace);
+        let join = |record: &Record, live: &mut Live| {
+            let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
+            let Live { session, control, .. } = live;
+            let (link, (first_id, last_id)) = (Link::new(runtime, outbox), writer.ids().into_inner());
             link.send(Kind::Welcome(pb::Welcome {
-                session: hosted.record.id.to_string(),
+                session: record.id.to_string(),
                 writer: writer.0,
                 first_id,
                 last_id,
-                ..Default::default()
+                sequence: session.state().writer(writer)?.sequence,
+                grace_ms: grace.as_millis() as u32,
             }));
             let broken = link.broken();
-            live.control.connect(link);
+            control.connect(link, session.state());
             Ok((writer, broken))
         };
         let (hosted, (writer, broken)) =
             match hello.target.ok_or_else(|| Failure::bad_request("set `create` or `session`"))? {
                 Target::Create(request) => sessions::create_with(registry, request, join)?,
                 Target::Session(session) => {
-                    registry.find(&session).and_then(|hosted| Ok((hosted.clone(), join(&hosted)?)))?
+                    let hosted = registry.find(&session)?;
+                    let joined = join(&hosted.record, &mut hosted.lock())?;
+                    (hosted, joined)
                 }
             };
         tracing::info!(id = %hosted.record.id, "a runtime joined");
-        Ok((
-            Self { hosted, writer, is_mirror: hello.mirror, names: Vec::new(), name_bytes: 0, exit_code: None },
-            broken,
-        ))
+        if hello.writer != 0 {
+            let (awaited, hosted) = (hosted.lock().control.await_debuggers(), hosted.clone());
+            tokio::spawn(async move {
+                tokio::time::sleep(grace).await;
+                hosted.lock().control.give_up_on(awaited);
+            });
+        }
+        Ok((Self { hosted, writer, is_mirror: hello.mirror, names: Vec::new(), name_bytes: 0, exit: None }, broken))
     }
 
     fn take(&mut self, request: pb::RunRequest) -> Result<()> {
@@ -115,13 +120,16 @@ impl Connection {
             Some(Batch(batch)) if self.is_mirror && batch.encoded_len() < SMALL_BATCH => return self.apply(batch),
             Some(Batch(batch)) => return block_in_place(|| self.apply(batch)),
             Some(Armed(ack)) => self.hosted.lock().control.acknowledge(ack),
-            Some(Stopped(stopped)) => self.hosted.lock().control.stop(stopped),
+            Some(Stopped(stopped)) => {
+                let Live { session, control, .. } = &mut *self.hosted.lock();
+                control.stop(stopped, session.state());
+            }
             Some(Output(output)) => self.hosted.lock().control.output(output),
             Some(Reply(reply)) => {
                 let Live { session, control, .. } = &mut *self.hosted.lock();
                 control.connected_link()?.answer(reply, session.state());
             }
-            Some(Exited(exited)) => self.exit_code = Some(exited.code),
+            Some(Exited(pb::Exited { code, cause })) => self.exit = Some(Exit { code, cause: short(&cause) }),
             Some(Hello(_)) | None => return Err(Failure::bad_request("the message is empty, unknown or out of turn")),
         }
         Ok(())
@@ -171,7 +179,31 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.hosted.lock().control.disconnect(self.exit_code);
-        tracing::info!(id = %self.hosted.record.id, exit_code = self.exit_code, "a runtime left");
+        let exit_code = self.exit.as_ref().map(|exit| exit.code);
+        tracing::info!(id = %self.hosted.record.id, exit_code, "a runtime left");
+        let mut live = self.hosted.lock();
+        let runtime = Runtime { exit: self.exit.take(), ..live.session.state().runtime().cloned().unwrap_or_default() };
+        // Its debuggers hear how it ended even if the disk is full.
+        _ = live.set_runtime(runtime.clone());
+        live.control.disconnect(Some(runtime));
     }
+}
+
+/// Makes a runtime the session's, as a new writer or as the one that it was.
+fn enrol(live: &mut Live, writer: WriterId, mirror: bool, runtime: &pb::Runtime) -> Result<WriterId> {
+    if live.control.link.is_some() {
+        return Err(Failure::new(Reason::WrongState, "the session has a runtime already"));
+    }
+    let writer = match writer {
+        WriterId::DAEMON => live.grant_writer(mirror)?.0,
+        known if live.session.state().writer(known)?.mirror == mirror => known,
+        _ => return Err(Failure::bad_request("a runtime joins again with the same `mirror`")),
+    };
+    let (language, receiver_name) = (short(&runtime.language), short(&runtime.receiver_name));
+    live.set_runtime(Runtime { language, receiver_name, records: runtime.records, exit: None })?;
+    Ok(writer)
+}
+
+fn short(text: &str) -> String {
+    crate::encode::prefix(text, 1000).into()
 }

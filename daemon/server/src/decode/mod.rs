@@ -6,7 +6,7 @@ mod value;
 
 pub use definition::{definition, interfaces, range};
 pub use place::{argument, call, operand, route};
-use stillframe_engine::{Formula, FrameId, Group, Profile, Settings, State, SymbolId};
+use stillframe_engine::{Formula, FrameId, Group, Position, Profile, Settings, State, SymbolId};
 use stillframe_proto::{self as pb, symbol_ref::By};
 pub use value::{bounds, object, value, values};
 
@@ -41,6 +41,10 @@ pub fn scope(state: &State, symbol: Option<pb::SymbolRef>) -> Result<SymbolId> {
 
 pub fn frame_or_current(state: &State, frame: u64) -> Result<FrameId> {
     Ok(nonzero(frame).map_or_else(|| state.current_frame(), |id| Ok(FrameId(id)))?)
+}
+
+pub fn position(pb::Position { revision, step }: pb::Position) -> Position {
+    Position { revision, step }
 }
 
 pub fn group(only: i32) -> Result<Group> {

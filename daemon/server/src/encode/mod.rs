@@ -9,10 +9,10 @@ mod value;
 pub use program::{frame, object, variable};
 pub use receipt::{diagnostic, due, receipt};
 pub use session::session;
-use stillframe_engine::{Directives, Range, Shape};
+use stillframe_engine::{Directives, Position, Range, Shape};
 use stillframe_proto as pb;
 pub use symbol::{resolution, symbol};
-pub use value::value;
+pub use value::{preview, value};
 
 pub fn type_text(shape: &Option<Shape>) -> String {
     shape.as_ref().map(Shape::to_string).unwrap_or_default()
@@ -26,6 +26,10 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
 pub fn range(range: Range) -> Option<pb::Range> {
     let Range { line, column, end_line, end_column } = range;
     (range != Range::default()).then_some(pb::Range { line, column, end_line, end_column })
+}
+
+pub fn position(Position { revision, step }: Position) -> Option<pb::Position> {
+    Some(pb::Position { revision, step })
 }
 
 fn directives(Directives { explicit, compare, base }: Directives) -> Option<pb::Directives> {

@@ -23,14 +23,17 @@ pub fn frame(state: &State, id: FrameId, frame: &Frame) -> pb::Frame {
     }
 }
 
-pub fn object(state: &State, id: ObjectId, object: &Object) -> pb::Object {
-    let kind = match object.contents {
+pub(super) fn object_kind(object: &Object) -> pb::ObjectKind {
+    match object.contents {
         Contents::Instance => pb::ObjectKind::Instance,
         Contents::List(_) => pb::ObjectKind::List,
         Contents::Map(_) => pb::ObjectKind::Map,
         Contents::Sketch(_) => pb::ObjectKind::Sketch,
         Contents::Environment { .. } => pb::ObjectKind::Environment,
-    };
+    }
+}
+
+pub fn object(state: &State, id: ObjectId, object: &Object) -> pb::Object {
     let life = match object.life {
         Life::Initializing(_) => pb::Life::Initializing,
         Life::Alive => pb::Life::Alive,
@@ -39,7 +42,7 @@ pub fn object(state: &State, id: ObjectId, object: &Object) -> pb::Object {
     };
     pb::Object {
         id: id.0,
-        kind: kind.into(),
+        kind: object_kind(object).into(),
         symbol: object.symbol.0,
         type_name: state.type_name(object).to_owned(),
         references: object.references,

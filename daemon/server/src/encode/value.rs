@@ -1,20 +1,24 @@
 //! Values, cut to a budget: an array can have billions of elements.
 
-use stillframe_engine::{CallContext, Compound, Layout, ObjectId, State, SymbolId, Value};
+use stillframe_engine::{CallContext, Compound, Contents, Layout, Object, ObjectId, State, SymbolId, Value};
 use stillframe_expr::Scalar;
 use stillframe_proto::{self as pb, Marker, callable, value::Kind};
 
 use super::prefix;
 
+/// How far a reference shows into its object: how many levels deep, and how many parts at each.
+const LEVELS: usize = 2;
+const PARTS: usize = 8;
+
 /// A value that was asked for: a string comes whole.
 pub fn value(state: &State, value: &Value) -> pb::Value {
     let bytes = if matches!(value, Value::Compound(_)) { 1 << 20 } else { usize::MAX };
-    Encoder { state, parts: 1_000, bytes }.value(value)
+    Encoder { state, parts: 1_000, bytes, levels: LEVELS }.value(value)
 }
 
 /// One of many values in a list.
-pub(super) fn preview(state: &State, value: &Value) -> pb::Value {
-    Encoder { state, parts: 20, bytes: 1 << 10 }.value(value)
+pub fn preview(state: &State, value: &Value) -> pb::Value {
+    Encoder { state, parts: 20, bytes: 1 << 10, levels: LEVELS }.value(value)
 }
 
 struct Encoder<'a> {
@@ -22,6 +26,7 @@ struct Encoder<'a> {
     /// What is left of the budget.
     parts: usize,
     bytes: usize,
+    levels: usize,
 }
 
 impl Encoder<'_> {
@@ -83,6 +88,8 @@ impl Encoder<'_> {
 
     fn compound(&mut self, compound: &Compound) -> pb::Value {
         let count = compound.count();
+        // A compound may itself nest as deep as a decoder allows.
+        self.levels = 0;
         let mut parts = Vec::new();
         while (parts.len() as u64) < count && self.parts > 0 {
             self.parts -= 1;
@@ -106,15 +113,31 @@ impl Encoder<'_> {
     }
 
     fn object(&self, id: ObjectId) -> pb::ObjectRef {
-        let object = self.state.object(id).ok();
+        let Ok(object) = self.state.object(id) else {
+            return pb::ObjectRef { id: id.0, freed: true, ..Default::default() };
+        };
+        let shows_parts = self.levels > 0 && !self.state.profile().declared_variables;
         pb::ObjectRef {
             id: id.0,
-            type_name: object.map(|object| self.state.type_name(object).to_owned()).unwrap_or_default(),
-            text: object.and_then(|object| object.sketch()).map(|it| it.shown.text.clone()).unwrap_or_default(),
-            freed: object.is_none(),
-            length: object.and_then(|object| object.length()),
-            ..Default::default()
+            kind: super::program::object_kind(object).into(),
+            type_name: self.state.type_name(object).to_owned(),
+            text: object.sketch().map(|sketch| sketch.shown.text.clone()).unwrap_or_default(),
+            length: object.length(),
+            ..if shows_parts { self.first_parts(object) } else { pb::ObjectRef::default() }
         }
+    }
+
+    fn first_parts(&self, object: &Object) -> pb::ObjectRef {
+        let part = |value| Encoder { state: self.state, parts: 4, bytes: 80, levels: self.levels - 1 }.value(value);
+        let fields = object.fields.iter().take(PARTS).filter_map(|(field, value)| {
+            Some(pb::Field { name: self.state.symbol(*field).ok()?.name.to_string(), value: Some(part(value)) })
+        });
+        let (keys, items) = match &object.contents {
+            Contents::List(items) => (Vec::new(), items.iter().take(PARTS).map(part).collect()),
+            Contents::Map(map) => map.entries().take(PARTS).map(|entry| (part(&entry.key), part(&entry.value))).unzip(),
+            _ => Default::default(),
+        };
+        pb::ObjectRef { fields: fields.collect(), keys, items, ..Default::default() }
     }
 
     fn symbol(&self, id: SymbolId) -> pb::SymbolRef {

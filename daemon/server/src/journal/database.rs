@@ -153,8 +153,12 @@ impl Database {
         Ok(connection.prepare_cached(select)?.query_row(keys, |row| Ok((row.get(0)?, row.get(1)?))).optional()?)
     }
 
-    pub fn mark_ended(&self, serial: u64, ended_ms: u64) -> Result<()> {
-        self.execute("UPDATE sessions SET ended_ms = ? WHERE serial = ?", [ended_ms as i64, serial as i64]).map(drop)
+    pub fn mark_ended(&self, serial: u64, ended_ms: Option<u64>) -> Result<()> {
+        self.execute(
+            "UPDATE sessions SET ended_ms = ? WHERE serial = ?",
+            params![ended_ms.map(|ms| ms as i64), serial as i64],
+        )
+        .map(drop)
     }
 
     /// From now on the session is gone, even if a crash stops [`Self::delete`].

@@ -19,7 +19,7 @@ variants! {
         0 Settings(settings), 1 Writer(id, progress), 2 Symbol(id, symbol), 3 Store(place, value), 4 Stack(id, stack),
         5 Frame(id, frame), 6 Local(frame, symbol, local), 7 Location(frame, range), 8 Object(id, object),
         9 Life(object, life), 10 Splice { list, start, remove, insert }, 11 Entry { map, ticket, entry },
-        12 Subscription(subscription, order),
+        12 Subscription(subscription, order), 13 Runtime(runtime),
     }
 
     Value {
@@ -73,6 +73,8 @@ records! {
     Profile { ignore_case, declared_variables, reference_counts, tiered_lookup }
     Settings { defaults, lifecycle }
     Progress { last_id, sequence, mirror }
+    Runtime { language, receiver_name, records, exit }
+    Exit { code, cause }
 
     Callable { procedure, environment, context }
     Opaque { type_name, text }

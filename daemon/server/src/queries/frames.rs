@@ -35,3 +35,17 @@ impl Query for pb::ListStacksRequest {
         Ok(Self::Response { revision: 0, stacks, next })
     }
 }
+
+/// `has_locals` says whether the session holds a frame's variables.
+pub fn glance(state: &State, stack: u64, has_locals: impl FnOnce(u64) -> bool) -> Option<pb::Glance> {
+    let (first, revision) = (|limit| Some(pb::Page { start: 0, limit }), state.revision());
+    let frames = pb::ListFramesRequest { stack, page: first(20), ..Default::default() }.answer(state).ok()?;
+    let place = frames.frames.first().map(|top| top.id).filter(|top| has_locals(*top)).map(pb::Place::frame);
+    let list = |place| {
+        pb::ListVariablesRequest { place: Some(place), page: first(100), ..Default::default() }.answer(state).ok()
+    };
+    Some(pb::Glance {
+        locals: place.and_then(list).map(|locals| pb::ListVariablesResponse { revision, ..locals }),
+        frames: Some(pb::ListFramesResponse { revision, ..frames }),
+    })
+}

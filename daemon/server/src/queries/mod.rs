@@ -5,6 +5,7 @@ mod heap;
 mod symbols;
 mod values;
 
+pub use frames::glance;
 use stillframe_engine::State;
 use stillframe_proto as pb;
 

@@ -126,6 +126,7 @@ impl Entry {
             Residence::Awake { hosted, .. } => hosted.clone(),
             _ => return Ok(*ended_ms),
         };
+        hosted.forget_cursors();
         let (session, journal, has_ended) = {
             let live = hosted.lock();
             (
@@ -134,10 +135,11 @@ impl Entry {
                 live.session.state().mirror().is_some() && live.control.has_ended(),
             )
         };
-        if has_ended && ended_ms.is_none() {
-            let now = now_ms();
+        // A runtime that was lost may have joined again.
+        if has_ended != ended_ms.is_some() {
+            let now = has_ended.then(now_ms);
             journal.iter().try_for_each(|journal| journal.database.mark_ended(journal.serial, now))?;
-            *ended_ms = Some(now);
+            *ended_ms = now;
         }
         let dropped = session.history().dropped_bytes();
         let is_due =

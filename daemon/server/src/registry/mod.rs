@@ -21,7 +21,7 @@ use self::entry::Entry;
 use crate::{
     debug::Patience,
     failure::{Failure, Result},
-    hosted::{Hosted, Journal},
+    hosted::{Hosted, Journal, Live},
     journal::{self, Database, Record},
 };
 
@@ -63,13 +63,13 @@ pub struct Retention {
 }
 
 impl Index {
-    fn insert(&mut self, entry: Entry) {
+    fn insert(&mut self, entry: Arc<Entry>) {
         let Record { serial, id, name, .. } = &entry.record;
         self.by_id.insert(*id, *serial);
         if !name.is_empty() {
             self.by_name.entry(name.clone()).or_default().insert(*serial);
         }
-        self.by_serial.insert(*serial, Arc::new(entry));
+        self.by_serial.insert(*serial, entry);
     }
 
     fn remove(&mut self, Record { serial, id, name, .. }: &Record) {
@@ -110,17 +110,17 @@ impl Registry {
             if bytes > RECOVERED_BYTES {
                 entry.sleep_after(Duration::ZERO);
             }
-            self.index.write().insert(entry);
+            self.index.write().insert(Arc::new(entry));
         }
         Ok(())
     }
 
-    /// Stores a session and lists it. No one else can find it until `prepare` has run.
+    /// Stores a session and lists it. No one else can use it until `prepare` has run.
     pub fn add<T>(
         &self,
         birth: Birth,
         session: Session,
-        prepare: impl FnOnce(&Hosted) -> Result<T>,
+        prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
     ) -> Result<(Arc<Hosted>, T)> {
         self.index.read().check_name(&birth)?;
         let serial = self.last_serial.fetch_add(1, Ordering::Relaxed) + 1;
@@ -131,14 +131,15 @@ impl Registry {
         let journal =
             database.map(|database| Journal { database, serial, pruned_bytes: session.history().dropped_bytes() });
         let hosted = Arc::new(Hosted::new(record, session, journal));
-        let listed = prepare(&hosted).and_then(|prepared| {
+        let (entry, mut live) = (Arc::new(Entry::awake(hosted.clone())), hosted.lock());
+        let listed = {
             let mut index = self.index.write();
             // Another may have taken the name meanwhile.
-            index.check_name(&birth)?;
-            index.insert(Entry::awake(hosted.clone()));
-            Ok(prepared)
-        });
-        let prepared = listed.inspect_err(|_| _ = Entry::awake(hosted.clone()).close())?;
+            index.check_name(&birth).map(|()| index.insert(entry.clone()))
+        };
+        let prepared = listed.and_then(|()| prepare(&hosted.record, &mut live));
+        drop(live);
+        let prepared = prepared.inspect_err(|_| _ = self.close_entry(&entry))?;
         self.created.notify_waiters();
         tracing::info!(id = %hosted.record.id, name = ?hosted.record.name, "created a session");
         Ok((hosted, prepared))

@@ -1,10 +1,21 @@
 //! The recent past of a session, as the effects that made it.
 
+mod cursor;
+mod seek;
+mod writes;
+
 use std::sync::Arc;
 
-use imbl::Vector;
+pub use cursor::Cursor;
+use cursor::Mark;
+use imbl::{OrdMap, Vector};
+pub use seek::{Breakpoint, Cause, Hit, Landing, Motion, Seek, Trap};
+pub use writes::Write;
 
-use crate::{Effect, Result, State};
+use crate::{Effect, State};
+
+/// A state is kept after about this many effects, so that no position is far from one.
+const CHECKPOINT_EFFECTS: u64 = 1 << 15;
 
 /// A revision, and how many operations of its batch have run. `None` means all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,11 +40,19 @@ pub struct Commit {
 /// The latest commits, as many as fit a budget. A clone takes constant time.
 #[derive(Clone, Debug, Default)]
 pub struct History {
-    /// Each with its weight.
-    commits: Vector<(Arc<Commit>, u64)>,
+    commits: Vector<Kept>,
+    /// They share with each other all that did not change between them.
+    checkpoints: OrdMap<Mark, Cursor>,
     gaps: Vector<u64>,
     bytes: u64,
     dropped_bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+struct Kept {
+    commit: Arc<Commit>,
+    weight: u64,
+    effects_before: u64,
 }
 
 impl Commit {
@@ -45,7 +64,7 @@ impl Commit {
     /// `None` means that the commit was not made for this state, which is then of no further use.
     pub fn replay(&self, state: &mut State) -> Option<Vec<Effect>> {
         let is_next = Some(self.revision) == state.revision.checked_add(1) && self.revision < u64::MAX / 2;
-        if !is_next || self.steps.iter().any(|step| *step > self.effects.len()) {
+        if !is_next || !self.steps.iter().chain([&self.effects.len()]).is_sorted() {
             return None;
         }
         state.revision = self.revision;
@@ -55,7 +74,7 @@ impl Commit {
 
 impl History {
     pub fn commits(&self) -> impl DoubleEndedIterator<Item = &Commit> {
-        self.commits.iter().map(|(commit, _)| commit.as_ref())
+        self.commits.iter().map(|kept| kept.commit.as_ref())
     }
 
     /// The revisions of the kept commits that follow a gap.
@@ -68,10 +87,19 @@ impl History {
         self.dropped_bytes
     }
 
+    pub fn commit(&self, revision: u64) -> Option<&Commit> {
+        self.kept(revision).map(|kept| kept.commit.as_ref())
+    }
+
+    fn kept(&self, revision: u64) -> Option<&Kept> {
+        self.commits.get(revision.checked_sub(self.commits.front()?.commit.revision)?.try_into().ok()?)
+    }
+
     /// Forgets the commits after a revision.
     pub(crate) fn truncate(&mut self, revision: u64) {
-        while let Some((_, weight)) = self.commits.back().filter(|(commit, _)| commit.revision > revision) {
-            self.bytes -= weight;
+        while let Some(last) = self.commits.back().filter(|kept| kept.commit.revision > revision) {
+            self.bytes -= last.weight;
+            self.checkpoints.remove(&Mark::after(last.commit.revision));
             self.commits.pop_back();
         }
         self.gaps.retain(|gap| *gap <= revision);
@@ -81,42 +109,29 @@ impl History {
         present.revision - self.commits.len() as u64
     }
 
-    /// `contents` is the weight of all that its effects and their inverses hold.
-    pub(crate) fn push(&mut self, commit: Commit, contents: u64, budget: u64) {
+    /// `contents` is the weight of all that its effects and their inverses hold, and `state` is the one after it.
+    pub(crate) fn push(&mut self, mut commit: Commit, contents: u64, state: &State, budget: u64) {
+        commit.effects.shrink_to_fit();
+        commit.inverses.shrink_to_fit();
         let lists = 2 * size_of_val(&*commit.effects) + size_of_val(&*commit.steps);
-        let weight = (size_of::<Commit>() + lists) as u64 + contents;
+        let weight = (size_of::<Commit>() + size_of::<Kept>() + lists) as u64 + contents;
+        let effects_before =
+            self.commits.back().map_or(0, |last| last.effects_before + last.commit.effects.len() as u64);
+        if (effects_before + commit.effects.len() as u64) / CHECKPOINT_EFFECTS > effects_before / CHECKPOINT_EFFECTS {
+            self.checkpoints.insert(Mark::after(commit.revision), Cursor::at_end_of(state.clone()));
+        }
         self.bytes += weight;
         self.gaps.extend(commit.gap.then_some(commit.revision));
-        self.commits.push_back((Arc::new(commit), weight));
+        self.commits.push_back(Kept { commit: Arc::new(commit), weight, effects_before });
         while self.bytes > budget
-            && let Some((oldest, weight)) = self.commits.pop_front()
+            && let Some(Kept { commit: oldest, weight, .. }) = self.commits.pop_front()
         {
             self.bytes -= weight;
             self.dropped_bytes += weight;
+            self.checkpoints.remove(&Mark::after(oldest.revision));
             if oldest.gap {
                 self.gaps.pop_front();
             }
         }
-    }
-
-    /// Undoes what came after a position, on a clone of the present.
-    pub(crate) fn rewind(&self, mut state: State, Position { revision, step }: Position) -> Result<State> {
-        let (oldest, newest) = (self.oldest_revision(&state), state.revision);
-        let missing = || error!(PositionNotKept, "revision {revision} is not kept; history has {oldest} to {newest}");
-        if !(oldest + u64::from(step.is_some())..=newest).contains(&revision) {
-            return Err(missing());
-        }
-        for commit in self.commits().rev().take_while(|commit| commit.revision >= revision) {
-            let kept = match step {
-                _ if commit.revision > revision => 0,
-                Some(step) if (step as usize) < commit.steps.len() => commit.steps[step as usize],
-                _ => break,
-            };
-            for inverse in commit.inverses[kept..].iter().rev() {
-                state.apply(inverse.clone()).ok_or_else(missing)?;
-            }
-        }
-        state.revision = revision;
-        Ok(state)
     }
 }

@@ -1,0 +1,22 @@
+/// What is remembered of a session's latest runtime, for whoever looks after it has gone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Runtime {
+    pub language: String,
+    pub receiver_name: String,
+    /// It reports every statement and every store.
+    pub records: bool,
+    pub exit: Option<Exit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exit {
+    pub code: i32,
+    pub cause: String,
+}
+
+impl Runtime {
+    pub(crate) fn weight(&self) -> usize {
+        let cause = self.exit.as_ref().map_or(0, |exit| exit.cause.len());
+        size_of::<Self>() + self.language.len() + self.receiver_name.len() + cause
+    }
+}
