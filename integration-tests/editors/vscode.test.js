@@ -39,6 +39,29 @@ test("breakpoint, step, expand an object, change a variable, and the program pri
   await window.shows("console", "Ada pays 1082");
 });
 
+test("Step Back returns a variable to its earlier value, and stepping on comes back to the program", async (t) => {
+  const window = await code.open(t, "recorded", {
+    "grow.py": "def grow(size):\n    size = size * 7\n    size = size + 100\n    print('size', size)\n\ngrow(6)\n",
+    ...launchJson({ ...LAUNCH, name: "Stillframe", console: "internalConsole", record: true }),
+  });
+  await window.breakAt("grow.py", "print");
+  await window.press("F5");
+  await window.stoppedAt(4);
+  await window.variable("size", /\b142$/);
+
+  await window.click("Step Back");
+  await window.stoppedAt(3);
+  await window.variable("size", /\b42$/);
+  await window.shows("callStack", "In the past");
+  await window.screenshot("step-back");
+
+  await window.press("F10");
+  await window.stoppedAt(4);
+  await window.variable("size", /\b142$/);
+  await window.press("F5");
+  await window.shows("console", "size 142");
+});
+
 test("F5 with no launch.json runs the current file in the terminal, where it can read input", async (t) => {
   const window = await code.open(t, "greeting", { "greet.py": 'name = input("Who? ")\nprint("Hello,", name)\n' });
   await window.breakAt("greet.py", "Hello");

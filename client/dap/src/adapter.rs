@@ -1,17 +1,21 @@
 //! The loop that takes, one at a time, whatever changes the state of debugging.
 
 mod control;
+mod ending;
 mod events;
+mod history;
 mod questions;
+mod reconnection;
 mod start;
+mod stops;
 
 use std::{io, sync::Arc, thread};
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{ConfigureDebuggerRequest, Motion, attach_response::Event};
+use stillframe_client::proto::{ConfigureDebuggerRequest, attach_response::Event};
 use tokio::sync::mpsc;
 
-use self::{events::Link, questions::Questions, start::Launching};
+use self::{control::Movement, events::Link, questions::Questions, reconnection::Outage, start::Launching};
 use crate::{
     breakpoints::{Breakpoints, Wanted},
     capabilities,
@@ -40,6 +44,9 @@ pub struct Adapter {
     /// The launched command, while it runs as the adapter's child.
     program: Option<Program>,
     link: Option<Link>,
+    outage: Option<Outage>,
+    /// The editor has asked for the program's end, or has seen it coming.
+    expects_end: bool,
     exit_code: Option<i32>,
 }
 
@@ -55,8 +62,11 @@ enum News {
     /// The launched program has made its session.
     Created(Result<Box<Attachment>>),
     Session(Box<Event>),
-    /// The session's events have ended, for this reason.
-    Lost(Failure),
+    /// The session's events have ended.
+    Lost,
+    Reattached(Result<Box<Attachment>>),
+    /// The runtime has not followed the daemon back.
+    GraceOver,
     Exited(i32),
 }
 
@@ -75,6 +85,8 @@ impl Adapter {
             launching: None,
             program: None,
             link: None,
+            outage: None,
+            expects_end: false,
             exit_code: None,
         }
     }
@@ -97,7 +109,9 @@ impl Adapter {
                 }
                 News::Created(attachment) => self.created(attachment).await,
                 News::Session(event) => self.hear(*event).await,
-                News::Lost(why) => self.lose(&why),
+                News::Lost => self.reconnect(),
+                News::Reattached(attachment) => self.reattached(attachment).await,
+                News::GraceOver => self.grace_over().await,
                 News::Exited(code) => self.exited(code),
             }
         }
@@ -105,26 +119,31 @@ impl Adapter {
     }
 
     async fn take(&mut self, request: Request) {
+        if let Some(outage) = &mut self.outage {
+            return outage.hold(request);
+        }
         match self.obey(&request).await {
             Ok(Answer::Now(body)) => self.outbox.respond(&request.ticket, Ok(body)),
             Ok(Answer::Apart) => {}
+            // The call broke before the session's events did.
+            Err(failure) if failure.is_absence() && !self.is_session_over() => self.retry_later(request),
             Err(failure) => self.outbox.refuse(&request.ticket, failure),
         }
     }
 
     async fn obey(&mut self, request: &Request) -> Result<Answer> {
+        if let Some(movement) = Movement::asked_by(request) {
+            return self.make(movement, request).await;
+        }
         Ok(Answer::Now(match request.command() {
             "initialize" => return self.initialize(request),
             "attach" => return self.attach(request).await,
             "launch" => return self.launch(request).await,
             "setBreakpoints" => self.set_breakpoints(Wanted::lines(self.editor, request.arguments()?)).await?,
             "setFunctionBreakpoints" => self.set_breakpoints(Wanted::functions(request.arguments()?)).await?,
+            "setDataBreakpoints" => self.set_data_breakpoints(request.arguments()?).await?,
             "setExceptionBreakpoints" => self.set_exception_breakpoints(request.arguments()?).await?,
             "configurationDone" => self.configuration_done().await?,
-            "continue" => self.resume(Motion::Continue, request.arguments()?).await?,
-            "next" => self.resume(Motion::Next, request.arguments()?).await?,
-            "stepIn" => self.resume(Motion::StepIn, request.arguments()?).await?,
-            "stepOut" => self.resume(Motion::StepOut, request.arguments()?).await?,
             "pause" => self.pause().await?,
             "terminate" => self.terminate().await?,
             "cancel" => self.cancel(request.arguments()?),
@@ -141,7 +160,11 @@ impl Adapter {
     }
 
     fn moment(&self) -> Result<&Arc<Moment>> {
-        self.link.as_ref().map(|link| &link.moment).ok_or_else(|| match self.start {
+        Ok(&self.linked()?.moment)
+    }
+
+    fn linked(&self) -> Result<&Link> {
+        self.link.as_ref().ok_or_else(|| match self.start {
             Some(_) => failure!("the program is not connected to a session."),
             None => Failure::NotAttached,
         })

@@ -7,7 +7,7 @@ use stillframe_client::proto::{self, BreakpointState, SetBreakpointsRequest, Wan
 
 use crate::{
     debuggee::Debuggee,
-    failure::Result,
+    failure::{Failure, Result},
     paths::Remote,
     protocol::{Editor, arguments, nonempty, object},
 };
@@ -20,11 +20,17 @@ pub struct Breakpoints {
 
 /// The breakpoints that one request sets.
 struct Group {
-    /// None for the function breakpoints.
-    source: Option<arguments::Source>,
+    kind: Kind,
     /// The source's name in the session, once the group is set there.
     file: Option<Remote>,
     breakpoints: Vec<Breakpoint>,
+}
+
+#[derive(PartialEq)]
+enum Kind {
+    Lines(arguments::Source),
+    Functions,
+    Data,
 }
 
 struct Breakpoint {
@@ -35,7 +41,7 @@ struct Breakpoint {
 }
 
 /// What an editor's request asks for.
-pub struct Wanted(Option<arguments::Source>, Vec<WantedBreakpoint>);
+pub struct Wanted(Kind, Vec<WantedBreakpoint>);
 
 impl Wanted {
     pub fn lines(editor: Editor, asked: arguments::SetBreakpoints) -> Self {
@@ -45,7 +51,7 @@ impl Wanted {
             trigger: trigger(breakpoint.trigger),
             ..Default::default()
         });
-        Self(Some(asked.source), wanted.collect())
+        Self(Kind::Lines(asked.source), wanted.collect())
     }
 
     pub fn functions(asked: arguments::SetFunctionBreakpoints) -> Self {
@@ -54,21 +60,30 @@ impl Wanted {
             trigger: trigger(breakpoint.trigger),
             ..Default::default()
         });
-        Self(None, wanted.collect())
+        Self(Kind::Functions, wanted.collect())
+    }
+
+    pub fn data(debuggee: Option<&Debuggee>, asked: arguments::SetDataBreakpoints) -> Result<Self> {
+        let wanted = asked.breakpoints.into_iter().map(|breakpoint| {
+            let (place, at) = debuggee.ok_or(Failure::NotAttached)?.watchable(&breakpoint.data_id)?;
+            let trigger = trigger(breakpoint.trigger);
+            Ok(WantedBreakpoint { place: Some(place), at: Some(at), trigger, ..Default::default() })
+        });
+        Ok(Self(Kind::Data, wanted.collect::<Result<_>>()?))
     }
 }
 
 impl Breakpoints {
     /// Replaces one group, and describes the new one.
     pub async fn set(&mut self, editor: Editor, debuggee: Option<&Debuggee>, wanted: Wanted) -> Result<Vec<Value>> {
-        let Wanted(source, wanted) = wanted;
+        let Wanted(kind, wanted) = wanted;
         let breakpoints = wanted.into_iter().map(|wanted| {
             self.last_id += 1;
             let message = "No session is attached yet.".into();
             let bound = proto::Breakpoint { state: BreakpointState::Pending.into(), message, ..Default::default() };
             Breakpoint { id: self.last_id, wanted, bound }
         });
-        let mut group = Group { source, file: None, breakpoints: breakpoints.collect() };
+        let mut group = Group { kind, file: None, breakpoints: breakpoints.collect() };
         if let Some(debuggee) = debuggee {
             group.send(debuggee, &self.groups).await?;
         }
@@ -81,9 +96,7 @@ impl Breakpoints {
     pub async fn send(&mut self, debuggee: &Debuggee) -> Vec<Value> {
         for mut group in mem::take(&mut self.groups) {
             if let Err(failure) = group.send(debuggee, &self.groups).await {
-                let (state, message) = (BreakpointState::Failed.into(), failure.to_string());
-                let failed = proto::Breakpoint { state, message, ..Default::default() };
-                group.breakpoints.iter_mut().for_each(|breakpoint| breakpoint.bound = failed.clone());
+                group.fail(&failure.to_string());
             }
             self.keep(group);
         }
@@ -104,7 +117,7 @@ impl Breakpoints {
     }
 
     fn keep(&mut self, group: Group) {
-        self.groups.retain(|old| old.source != group.source && (old.file.is_none() || old.file != group.file));
+        self.groups.retain(|old| old.kind != group.kind && (old.file.is_none() || old.file != group.file));
         self.groups.push(group);
     }
 
@@ -115,25 +128,40 @@ impl Breakpoints {
 
 impl Group {
     async fn send(&mut self, debuggee: &Debuggee, others: &[Self]) -> Result<()> {
-        let file = self.source.as_ref().map(|source| debuggee.file(source)).transpose()?.unwrap_or_default();
-        // The daemon replaces a group only under the very name that it was set with.
-        let earlier = others.iter().filter_map(|other| other.file.as_ref()).find(|other| other.key() == file.key());
-        let file = earlier.cloned().unwrap_or(file);
-        if let Some(path) = self.source.as_ref().and_then(arguments::Source::own_path) {
-            debuggee.paths.remember(path);
-        }
+        let file = match &self.kind {
+            Kind::Lines(source) if debuggee.is_outdated(source).await? => {
+                self.fail("This is an older text of the file. Set the breakpoint in the file itself.");
+                return Ok(());
+            }
+            Kind::Lines(source) => {
+                let file = debuggee.file(source)?;
+                source.own_path().inspect(|path| debuggee.paths.remember(path));
+                // The daemon replaces a group only under the very name that it was set with.
+                let mut earlier = others.iter().filter_map(|other| other.file.clone());
+                Some(earlier.find(|other| other.key() == file.key()).unwrap_or(file))
+            }
+            Kind::Functions | Kind::Data => None,
+        };
+        let Remote { path, ignore_case } = file.clone().unwrap_or_default();
         let request = SetBreakpointsRequest {
-            debugger: debuggee.debugger,
-            file: file.path.clone(),
-            ignore_case: file.ignore_case,
+            debugger: debuggee.debugger(),
+            file: path,
+            ignore_case,
+            data: self.kind == Kind::Data,
             breakpoints: self.breakpoints.iter().map(|breakpoint| breakpoint.wanted.clone()).collect(),
             ..Default::default()
         };
         for (breakpoint, bound) in self.breakpoints.iter_mut().zip(debuggee.session.call(request).await?.breakpoints) {
             breakpoint.bound = bound;
         }
-        self.file = Some(file);
+        self.file = file;
         Ok(())
+    }
+
+    fn fail(&mut self, why: &str) {
+        let failed =
+            proto::Breakpoint { state: BreakpointState::Failed.into(), message: why.into(), ..Default::default() };
+        self.breakpoints.iter_mut().for_each(|breakpoint| breakpoint.bound = failed.clone());
     }
 }
 

@@ -1,9 +1,9 @@
 //! Reaching the daemon, and a session in it.
 
-use std::{env, io, process::Stdio};
+use std::{env, io, process::Stdio, time::Duration};
 
 use stillframe_client::{
-    Client, Error,
+    Client, Error, persist,
     proto::{
         AttachRequest, AttachResponse, Attached, ListSessionsRequest, MAX_MESSAGE_BYTES, Reason,
         attach_response::Event, debug_service_client::DebugServiceClient,
@@ -13,10 +13,10 @@ use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::Command,
 };
-use tonic::Streaming;
+use tonic::{Status, Streaming};
 
 use crate::{
-    failure::{Failure, Result, failure},
+    failure::{Result, failure},
     program::detach,
     protocol::{Outbox, nonempty},
 };
@@ -37,27 +37,32 @@ impl Attachment {
         let Some(session) = session else {
             let sessions = client.list_sessions(ListSessionsRequest::default()).await?.sessions;
             let newest = sessions.into_iter().next().ok_or_else(|| failure!("the daemon has no sessions."))?;
-            return Self::open(client, newest.id, false).await;
+            return Ok(Self::open(client, newest.id, false).await?);
         };
         match Self::open(client.clone(), session.into(), false).await {
-            Err(Failure::Daemon(error)) if error.reason() == Some(Reason::SessionNotFound) => {
+            Err(error) if error.reason() == Some(Reason::SessionNotFound) => {
                 Err(failure!("no session has the name or id `{session}`. {}", list_sessions(&client).await?))
             }
-            outcome => outcome,
+            outcome => Ok(outcome?),
         }
     }
 
     /// Waits for a session of this name to be created.
     pub async fn when_created(client: Client, name: String) -> Result<Self> {
-        Self::open(client, name, true).await
+        Ok(Self::open(client, name, true).await?)
     }
 
-    async fn open(client: Client, session: String, wait: bool) -> Result<Self> {
+    /// Waits for the daemon to come back.
+    pub async fn again(client: Client, session: String, grace: Duration) -> Result<Self> {
+        Ok(persist(grace, || Self::open(client.clone(), session.clone(), false)).await?)
+    }
+
+    async fn open(client: Client, session: String, wait: bool) -> Result<Self, Error> {
         let mut stub = DebugServiceClient::new(client.transport()).max_decoding_message_size(MAX_MESSAGE_BYTES);
         let mut events = stub.attach(AttachRequest { session, wait }).await?.into_inner();
         match events.message().await?.and_then(|first| first.event) {
             Some(Event::Attached(attached)) => Ok(Self { client, attached, events }),
-            _ => Err(failure!("the daemon hung up before it attached the debugger.")),
+            _ => Err(Status::unavailable("it hung up before it attached the debugger").into()),
         }
     }
 }

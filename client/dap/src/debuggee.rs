@@ -1,25 +1,31 @@
 //! The attached session, and what the editor knows of it from one stop to the next.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use stillframe_client::Session;
+use parking_lot::Mutex;
+use stillframe_client::{
+    Session,
+    proto::{Place, Position, Range},
+};
 
 use crate::{
     failure::{Result, failure},
     numbering::Numbering,
     paths::Paths,
     protocol::{Editor, LARGEST_NUMBER, arguments::Options},
-    sources::Text,
+    texts::Texts,
 };
 
 pub struct Debuggee {
     pub session: Session,
-    /// This editor's id among the session's debuggers.
-    pub debugger: u64,
     pub editor: Editor,
     pub just_my_code: bool,
     pub paths: Paths,
-    pub texts: Numbering<Text>,
+    pub texts: Texts,
+    pub goto_targets: Numbering<Range>,
+    /// What each `dataId` stands for: a place, as it was when the editor asked about it.
+    watchable: Mutex<Vec<(Place, Position)>>,
+    debugger: AtomicU64,
     stacks: Numbering<u64>,
     handles_issued: AtomicU32,
 }
@@ -34,14 +40,36 @@ impl Debuggee {
         stacks.number(Self::MAIN_STACK);
         Self {
             session,
-            debugger,
             editor,
             just_my_code: options.just_my_code,
             paths: Paths::new(options.path_mappings, editor.wants_uris()),
-            texts: Numbering::default(),
+            texts: Texts::default(),
+            goto_targets: Numbering::default(),
+            watchable: Mutex::default(),
+            debugger: debugger.into(),
             stacks,
             handles_issued: AtomicU32::new(0),
         }
+    }
+
+    /// This editor's id among the session's debuggers.
+    pub fn debugger(&self) -> u64 {
+        self.debugger.load(Ordering::Relaxed)
+    }
+
+    pub fn attached_again_as(&self, debugger: u64) {
+        self.debugger.store(debugger, Ordering::Relaxed);
+    }
+
+    pub fn data_id(&self, place: Place, at: Position) -> String {
+        let mut watchable = self.watchable.lock();
+        watchable.push((place, at));
+        (watchable.len() - 1).to_string()
+    }
+
+    pub fn watchable(&self, data_id: &str) -> Result<(Place, Position)> {
+        let found = data_id.parse().ok().and_then(|index: usize| self.watchable.lock().get(index).cloned());
+        found.ok_or_else(|| failure!("`{data_id}` is no `dataId` of this session. `dataBreakpointInfo` gives one."))
     }
 
     pub fn thread(&self, stack: u64) -> u32 {

@@ -12,6 +12,10 @@ pub enum Failure {
     NotAttached,
     #[error("that frame or variable is gone, as the program has moved on.")]
     Stale,
+    #[error("the past is read-only. Step or continue to the present to change a value.")]
+    Past,
+    #[error("this program is not recorded, which stepping back and data breakpoints need. For Python, use `--record`.")]
+    NotRecorded,
     #[error("{0}")]
     Other(String),
 
@@ -20,6 +24,12 @@ pub enum Failure {
     Cancelled,
     #[error("notStopped")]
     NotStopped,
+}
+
+impl Failure {
+    pub fn is_absence(&self) -> bool {
+        matches!(self, Self::Daemon(error) if error.is_absence())
+    }
 }
 
 impl From<tonic::Status> for Failure {

@@ -16,6 +16,8 @@ mod paths;
 mod program;
 mod protocol;
 mod sources;
+mod spelling;
+mod texts;
 
 use std::io;
 

@@ -1,27 +1,35 @@
-//! The program between two changes of its status. Frame ids and variable references last no longer.
+//! The program between two changes of its status, or at one point of its past. Frame ids and variable references last no longer.
 
 mod container;
 mod evaluation;
 mod frames;
+mod jumps;
 mod names;
 mod prefetch;
 mod shown;
 mod variables;
+mod watchable;
 
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
-use stillframe_client::proto::{Frame, Phase, Status, Step};
+use stillframe_client::proto::{Frame, Phase, Position, Status, Step};
 
 use self::{container::Container, names::Names, prefetch::Prefetch};
 use crate::{
+    capabilities::latest_runtime,
     debuggee::Debuggee,
     failure::{Failure, Result},
+    spelling::Language,
 };
 
 pub struct Moment {
     pub debuggee: Arc<Debuggee>,
+    /// In the past, its stop is the one that the editor has come to.
     pub status: Status,
+    /// None in the present.
+    pub at: Option<Position>,
+    language: Language,
     prefetch: Prefetch,
     handles: Mutex<Handles>,
 }
@@ -37,13 +45,27 @@ struct Handles {
 }
 
 impl Moment {
-    pub fn new(debuggee: Arc<Debuggee>, status: Status) -> Arc<Self> {
-        let prefetch = Prefetch::start(&debuggee.session, &status);
-        Arc::new(Self { debuggee, status, prefetch, handles: Mutex::default() })
+    pub fn new(debuggee: Arc<Debuggee>, status: Status, at: Option<Position>) -> Arc<Self> {
+        let prefetch = Prefetch::start(&debuggee.session, &status, at);
+        let language = Language::named(latest_runtime(&status).map_or("", |runtime| &runtime.language));
+        Arc::new(Self { debuggee, status, at, language, prefetch, handles: Mutex::default() })
     }
 
     pub fn is_running(&self) -> bool {
-        self.status.phase() == Phase::Running
+        self.at.is_none() && self.status.phase() == Phase::Running
+    }
+
+    pub fn stack(&self) -> u64 {
+        self.status.stop.as_ref().map_or(Debuggee::MAIN_STACK, |stop| stop.stack)
+    }
+
+    pub fn ensure_present(&self) -> Result<()> {
+        self.at.map_or(Ok(()), |_| Err(Failure::Past))
+    }
+
+    /// Modules were replaced, so frames may have become stale, and variables have come or gone.
+    pub fn forget_all(&self) {
+        self.prefetch.forget();
     }
 
     /// Some of the program's code has run, or a variable was assigned.
@@ -59,8 +81,14 @@ impl Moment {
         handle
     }
 
-    fn frame(&self, handle: u32) -> Result<Frame> {
+    pub fn frame(&self, handle: u32) -> Result<Frame> {
         self.handles.lock().frames.get(&handle).cloned().ok_or(Failure::Stale)
+    }
+
+    /// That of the stop's stack, as far as the editor has seen.
+    pub fn top_frame(&self) -> Option<Frame> {
+        let handles = self.handles.lock();
+        handles.frames.values().filter(|frame| frame.stack == self.stack()).max_by_key(|frame| frame.depth).cloned()
     }
 
     fn container_handle(&self, container: Container) -> u32 {

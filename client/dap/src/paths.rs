@@ -66,6 +66,11 @@ impl Paths {
         self.spellings.lock().insert(key, spelling.into());
     }
 
+    /// What the editor would show for this file, if it is on this machine.
+    pub fn read(&self, remote: &str) -> Option<Vec<u8>> {
+        fs::read(from_uri(&self.local(remote).path)).ok()
+    }
+
     pub fn local(&self, remote: &str) -> Local {
         let spelt =
             |ignore_case| self.spellings.lock().get(&Remote { path: remote.into(), ignore_case }.key()).cloned();

@@ -1,74 +1,22 @@
-//! Modules and their text.
+//! The session's modules and their statements.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::{Value, json};
 use stillframe_client::proto::{
-    self, Frame, GetSourceRequest, ListMembersRequest, Range, Symbol, SymbolKind, get_source_request::Of,
+    self, GetSourceRequest, ListMembersRequest, Range, Symbol, SymbolKind, get_source_request::Of,
 };
 use tokio::sync::watch;
 
 use crate::{
     debuggee::Debuggee,
-    failure::{Result, failure},
-    paths::{Remote, file_name},
+    failure::Result,
     protocol::{Outbox, arguments, nonempty, object},
 };
 
-/// What a source reference stands for.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Text {
-    file: String,
-    /// A frame that still runs an older version of the file.
-    stale_frame: Option<u64>,
-}
-
 impl Debuggee {
-    pub fn source_of_frame(&self, frame: &Frame) -> Option<Value> {
-        let file = nonempty(&frame.file)?.into();
-        Some(self.describe(Text { file, stale_frame: frame.stale.then_some(frame.id) }))
-    }
-
     fn source_of_module(&self, module: &Symbol) -> Option<Value> {
-        Some(self.describe(Text { file: file_of(module)?.into(), stale_frame: None }))
-    }
-
-    fn describe(&self, text: Text) -> Value {
-        let local = self.paths.local(&text.file);
-        let stale = text.stale_frame.is_some();
-        object! {
-            "name": file_name(&text.file),
-            "path": local.path,
-            "origin": stale.then_some("as it was when the call began"),
-            "sourceReference": (stale || !local.exists).then(|| self.texts.number(text.clone())),
-        }
-    }
-
-    /// The runtime's name for a file of the editor's.
-    pub fn file(&self, source: &arguments::Source) -> Result<Remote> {
-        match (self.text(source), source.path.as_deref().and_then(nonempty)) {
-            (Some(text), _) => Ok(Remote::exact(text.file)),
-            (None, Some(path)) => Ok(self.paths.remote(path)),
-            (None, None) => Err(failure!("the source has no path, and no reference from this session.")),
-        }
-    }
-
-    /// An editor may keep a reference from an earlier adapter, and only the path gives that away.
-    fn text(&self, source: &arguments::Source) -> Option<Text> {
-        let text = self.texts.get(source.source_reference?)?;
-        let is_its_path = |path: &String| *path == text.file || self.paths.remote(path).matches(&text.file);
-        source.path.as_ref().is_none_or(is_its_path).then_some(text)
-    }
-
-    pub async fn source(
-        &self,
-        arguments::GetSource { source, source_reference }: arguments::GetSource,
-    ) -> Result<Value> {
-        let path = source.as_ref().and_then(|source| source.path.clone());
-        let source_reference = source.and_then(|source| source.source_reference).or(source_reference);
-        let source = self.fetch(&arguments::Source { path, source_reference }).await?;
-        let content = nonempty(&source.text).ok_or_else(|| failure!("the session has no text for this source."))?;
-        Ok(json!({ "content": content }))
+        Some(self.source_of_file(file_of(module)?))
     }
 
     pub async fn breakpoint_locations(&self, asked: arguments::BreakpointLocations) -> Result<Value> {
@@ -79,23 +27,19 @@ impl Debuggee {
         let first = position(asked.line, asked.column, 0);
         let last = position(asked.end_line.unwrap_or(asked.line), asked.end_column, u32::MAX);
         let is_asked = |statement: &Range| (first..=last).contains(&(statement.line, statement.column));
-        let statements = self.fetch(&asked.source).await?.statements.into_iter().filter(is_asked);
-        let locations = statements.map(|statement| editor.place(json!({}), statement));
+        let is_outdated = self.is_outdated(&asked.source).await?;
+        let statements = if is_outdated { Vec::new() } else { self.present_source(&asked.source).await?.statements };
+        let locations = statements.into_iter().filter(is_asked).map(|statement| editor.place(json!({}), statement));
         Ok(json!({ "breakpoints": Value::from_iter(locations) }))
     }
 
     /// Empty if no module has that file yet.
-    async fn fetch(&self, source: &arguments::Source) -> Result<proto::Source> {
-        let of = match self.text(source).and_then(|text| text.stale_frame) {
-            Some(frame) => Of::Frame(frame),
-            None => {
-                let (file, modules) = (self.file(source)?, self.list_modules().await?);
-                let found = modules.iter().find(|module| file_of(module).is_some_and(|path| file.matches(path)));
-                let Some(module) = found else { return Ok(proto::Source::default()) };
-                Of::Symbol(module.id.into())
-            }
-        };
-        let reply = self.session.call(GetSourceRequest { of: Some(of), ..Default::default() }).await?;
+    pub async fn present_source(&self, source: &arguments::Source) -> Result<proto::Source> {
+        let (file, modules) = (self.file(source)?, self.list_modules().await?);
+        let found = modules.iter().find(|module| file_of(module).is_some_and(|path| file.matches(path)));
+        let Some(module) = found else { return Ok(proto::Source::default()) };
+        let of = Some(Of::Symbol(module.id.into()));
+        let reply = self.session.call(GetSourceRequest { of, ..Default::default() }).await?;
         Ok(reply.source.unwrap_or_default())
     }
 
@@ -120,7 +64,9 @@ impl Debuggee {
             }
         };
         let mut known = BTreeMap::<u64, Symbol>::new();
-        while let Ok(modules) = self.list_modules().await {
+        loop {
+            // Without the daemon there is no news, and attaching again counts as a change.
+            let modules = self.list_modules().await.unwrap_or_else(|_| known.values().cloned().collect());
             for module in &modules {
                 match known.remove(&module.id) {
                     None => report("new", module),

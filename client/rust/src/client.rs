@@ -6,15 +6,15 @@ use tonic::{
     Request, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
-    transport::{Channel, Endpoint, Uri},
+    transport::{Channel, Endpoint},
 };
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
 
-use crate::{Error, Target, proto::home::UNIX_PREFIX};
+use crate::{Error, Target, connector, proto::home::UNIX_PREFIX};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A connection to a daemon. Clones share it.
+/// A connection to a daemon. Clones share it. If it breaks, the next call connects again.
 #[derive(Clone, Debug)]
 pub struct Client {
     channel: Channel,
@@ -29,10 +29,11 @@ impl Client {
 
     /// Connects to this daemon.
     pub async fn connect_to(target: Target) -> Result<Self, Error> {
-        let Target { address, token, origin } = target;
+        let Target { address, token, origin, .. } = target.clone();
         let bearer = Bearer(token.as_deref().map(header).transpose()?);
         let Some(endpoint) = endpoint(&address) else { return Err(Error::BadAddress { address, origin }) };
-        match endpoint.connect_timeout(CONNECT_TIMEOUT).connect().await {
+        let connector = tower::service_fn(move |_| connector::open(target.clone()));
+        match endpoint.connect_timeout(CONNECT_TIMEOUT).connect_with_connector(connector).await {
             Ok(channel) => Ok(Self { channel, bearer }),
             Err(cause) => Err(Error::NoDaemon { address, origin, cause }),
         }
@@ -53,10 +54,9 @@ impl Client {
 fn endpoint(address: &str) -> Option<Endpoint> {
     if address.starts_with(UNIX_PREFIX) {
         // HTTP/2 wants an authority, and a socket's path is not one.
-        return Some(Endpoint::from_shared(address.to_owned()).ok()?.origin(Uri::from_static("http://localhost")));
+        return Some(Endpoint::from_static("http://localhost"));
     }
-    let endpoint = Endpoint::from_shared(format!("http://{address}")).ok()?;
-    endpoint.uri().port().is_some().then(|| endpoint.tcp_nodelay(true))
+    Endpoint::from_shared(format!("http://{address}")).ok().filter(|endpoint| endpoint.uri().port().is_some())
 }
 
 fn header(token: &str) -> Result<AsciiMetadataValue, Error> {

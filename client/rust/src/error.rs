@@ -41,6 +41,17 @@ impl Error {
         self.status().map(Status::code)
     }
 
+    /// Whether the daemon is gone or not yet serving, so that the same call may work later.
+    pub fn is_absence(&self) -> bool {
+        match (self, self.reason()) {
+            (_, Some(reason)) => reason == Reason::Recovering,
+            (Self::Status(status), None) => {
+                status.code() == Code::Unavailable || std::error::Error::source(status).is_some()
+            }
+            _ => matches!(self, Self::NoDaemon { .. }),
+        }
+    }
+
     fn status(&self) -> Option<&Status> {
         match self {
             Self::Status(status) => Some(status),

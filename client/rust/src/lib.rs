@@ -17,9 +17,11 @@
 
 mod archive;
 mod client;
+mod connector;
 mod error;
 mod literal;
 mod pages;
+mod retry;
 mod rpc;
 pub mod runtime;
 mod session;
@@ -32,6 +34,7 @@ pub use crate::{
     error::Error,
     literal::Literal,
     pages::Paged,
+    retry::persist,
     rpc::{Rpc, SessionRpc},
     session::Session,
     target::Target,

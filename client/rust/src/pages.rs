@@ -58,4 +58,7 @@ paged! {
     ListStacksRequest => stacks: Stack,
     ListObjectsRequest => objects: Object,
     ListDueRequest => due: Due,
+    ListWritesRequest => writes: Write,
+    ListUsersRequest => users: User,
+    SuggestMovesRequest => suggestions: Suggestion,
 }

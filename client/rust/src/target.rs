@@ -16,12 +16,14 @@ pub struct Target {
     pub token: Option<String>,
     /// Where the address came from, for the person who finds no daemon there.
     pub(crate) origin: String,
+    /// Where a daemon that starts again says where it listens.
+    address_file: Option<PathBuf>,
 }
 
 impl Target {
     /// Exactly this address and token.
     pub fn new(address: impl Into<String>, token: Option<&str>) -> Self {
-        Self { address: address.into(), token: token.map(Into::into), origin: "as given".into() }
+        Self { address: address.into(), token: token.map(Into::into), origin: "as given".into(), address_file: None }
     }
 
     /// What `STILLFRAME_ADDR` and `STILLFRAME_TOKEN` say, else the files in [`Home::from_env`], else the default.
@@ -36,7 +38,8 @@ impl Target {
     }
 
     fn find(home: Option<&Home>, address: Option<String>, token: Option<String>) -> Result<Self, Error> {
-        let (address, origin) = match (address, home.map(Home::address_file)) {
+        let address_file = home.map(Home::address_file).filter(|_| address.is_none());
+        let (address, origin) = match (address, address_file.clone()) {
             (Some(address), _) => (address, format!("from {ADDRESS_VARIABLE}")),
             (None, Some(file)) => match read_line(file.clone())? {
                 Some(address) => (address, format!("from {}", file.display())),
@@ -48,7 +51,12 @@ impl Target {
             (None, Some(home)) => read_line(home.token_file())?,
             (token, _) => token,
         };
-        Ok(Self { address, token, origin })
+        Ok(Self { address, token, origin, address_file })
+    }
+
+    /// While the state folder names no daemon, it is the first address and not the default, which may be another's.
+    pub(crate) fn present_address(self) -> String {
+        self.address_file.and_then(|file| read_line(file).ok()?).unwrap_or(self.address)
     }
 }
 

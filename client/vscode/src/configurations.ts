@@ -20,6 +20,7 @@ function currentPythonFile(folder: Folder): vscode.DebugConfiguration {
     cwd: folder ? "${workspaceFolder}" : "${fileDirname}",
     console: "integratedTerminal",
     justMyCode: true,
+    record: false,
   };
 }
 

@@ -101,6 +101,11 @@ class Window {
     return this.page.keyboard.press(key);
   }
 
+  /** Clicks a button of the debug toolbar. */
+  click(name) {
+    return this.page.getByRole("button", { name }).click();
+  }
+
   async enter(text) {
     await this.page.keyboard.type(text);
     await this.press("Enter");
@@ -133,11 +138,12 @@ class Window {
     await this.variable(name, to);
   }
 
-  /** Waits for text in the debug `console`, the `terminal`, a `notification` or the `picker`. */
+  /** Waits for text in the debug `console`, the `terminal`, the `callStack`, a `notification` or the `picker`. */
   async shows(where, text) {
     const selector = {
       console: ".repl .monaco-list-row",
       terminal: ".xterm-rows",
+      callStack: ".call-stack-state-message",
       notification: ".notification-list-item-message",
       picker: ".quick-input-list .monaco-list-row",
     }[where];

@@ -172,7 +172,13 @@ def test_capabilities_narrow_to_what_the_runtime_can_do(bench):
     assert narrowed["supportsFunctionBreakpoints"]
 
 
-def test_python_can_do_all_that_is_first_advertised(bench):
+def test_python_can_do_all_that_is_first_advertised_but_what_needs_a_recording_or_a_jump(bench):
     editor = bench.stop_at(COUNTING)
+    narrowed = editor.wait_event("capabilities")["capabilities"]
 
-    assert editor.wait_event("capabilities")["capabilities"] == editor.capabilities
+    assert {name for name, offer in editor.capabilities.items() if narrowed[name] != offer} == {
+        "supportsStepBack",
+        "supportsDataBreakpoints",
+        "supportsRestartFrame",
+        "supportsGotoTargetsRequest",
+    }

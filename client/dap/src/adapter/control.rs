@@ -2,22 +2,64 @@
 
 use serde_json::{Value, json};
 use stillframe_client::proto::{
-    ConfigureDebuggerRequest, DetachRequest, Motion, PauseRequest, Resume, ResumeRequest, TerminateRequest,
+    ConfigureDebuggerRequest, DetachRequest, Motion, PauseRequest, Phase, Resume, ResumeRequest, TerminateRequest,
 };
 
-use super::{Adapter, Start};
+use super::{
+    Adapter, Answer, Start,
+    events::{Link, running},
+    reconnection::Outage,
+};
 use crate::{
     breakpoints::Wanted,
     capabilities,
     debuggee::Debuggee,
-    failure::{Failure, Result},
+    failure::{Failure, Result, failure},
+    moment::Moment,
     protocol::{Request, arguments},
 };
+
+/// A request that moves the program, or the editor's place in its past.
+#[derive(Clone, Copy)]
+pub struct Movement {
+    pub motion: Motion,
+    pub backwards: bool,
+}
+
+impl Movement {
+    pub fn asked_by(request: &Request) -> Option<Self> {
+        let (motion, backwards) = match request.command() {
+            "continue" => (Motion::Continue, false),
+            "next" => (Motion::Next, false),
+            "stepIn" => (Motion::StepIn, false),
+            "stepOut" => (Motion::StepOut, false),
+            "restartFrame" => (Motion::RestartFrame, false),
+            "goto" => (Motion::Goto, false),
+            "stepBack" => (Motion::Next, true),
+            "reverseContinue" => (Motion::Continue, true),
+            _ => return None,
+        };
+        Some(Self { motion, backwards })
+    }
+
+    pub fn runs_on(self) -> bool {
+        self.motion == Motion::Continue && !self.backwards
+    }
+
+    /// That of its response.
+    pub fn body(self) -> Value {
+        if self.runs_on() { json!({ "allThreadsContinued": true }) } else { json!({}) }
+    }
+}
 
 impl Adapter {
     pub(super) async fn set_breakpoints(&mut self, wanted: Wanted) -> Result<Value> {
         let debuggee = self.link.as_ref().map(|link| &*link.moment.debuggee);
         Ok(json!({ "breakpoints": self.breakpoints.set(self.editor, debuggee, wanted).await? }))
+    }
+
+    pub(super) async fn set_data_breakpoints(&mut self, asked: arguments::SetDataBreakpoints) -> Result<Value> {
+        self.set_breakpoints(Wanted::data(self.debuggee().ok(), asked)?).await
     }
 
     pub(super) async fn set_exception_breakpoints(
@@ -36,28 +78,39 @@ impl Adapter {
     /// Gives the session the editor's options, if there is one yet.
     pub(super) async fn configure(&self) -> Result<Value> {
         if let Ok(debuggee) = self.debuggee() {
-            let request = ConfigureDebuggerRequest { debugger: debuggee.debugger, ..self.configuration.clone() };
+            let request = ConfigureDebuggerRequest { debugger: debuggee.debugger(), ..self.configuration.clone() };
             debuggee.session.call(request).await?;
         }
         Ok(json!({}))
     }
 
-    pub(super) async fn resume(&mut self, motion: Motion, asked: arguments::Thread) -> Result<Value> {
-        let moment = self.moment()?;
-        let debuggee = &moment.debuggee;
+    pub(super) async fn make(&mut self, movement: Movement, request: &Request) -> Result<Answer> {
+        let moment = self.moment()?.clone();
         if moment.is_running() {
             return Err(Failure::NotStopped);
         }
-        let stack = match motion {
-            Motion::Continue => Debuggee::MAIN_STACK,
-            _ => debuggee.stack(asked.thread_id)?,
-        };
-        let resume =
-            Some(Resume { motion: motion.into(), stack, just_my_code: debuggee.just_my_code, ..Default::default() });
-        let stop_number = moment.status.stop_number;
-        debuggee.session.call(ResumeRequest { resume, stop_number, ..Default::default() }).await?;
-        self.resumed();
-        Ok(if motion == Motion::Continue { json!({ "allThreadsContinued": true }) } else { json!({}) })
+        let resume = aim(&moment, movement.motion, request)?;
+        match movement {
+            Movement { motion: Motion::RestartFrame | Motion::Goto, .. } => moment.ensure_present()?,
+            Movement { backwards: false, .. } if moment.at.is_none() && moment.status.phase() != Phase::Ended => {}
+            _ => return self.travel(&request.ticket, movement, resume.stack).await,
+        }
+        self.resume(resume).await?;
+        Ok(Answer::Now(movement.body()))
+    }
+
+    /// Moves the live program. This editor then expects no `continued`.
+    pub(super) async fn resume(&mut self, resume: Resume) -> Result<()> {
+        let Link { moment, status, .. } = self.linked()?;
+        let resume = Some(Resume { just_my_code: moment.debuggee.just_my_code, ..resume });
+        let request = ResumeRequest { resume, stop_number: status.stop_number, ..Default::default() };
+        moment.debuggee.session.call(request).await?;
+        let is_fatal = status.stop.as_ref().and_then(|stop| stop.exception.as_ref()).is_some_and(|it| it.uncaught);
+        let status = running(status);
+        self.expects_end = is_fatal;
+        self.note(status.clone());
+        self.enter(status, None);
+        Ok(())
     }
 
     pub(super) async fn pause(&self) -> Result<Value> {
@@ -66,10 +119,16 @@ impl Adapter {
     }
 
     pub(super) async fn terminate(&mut self) -> Result<Value> {
+        let has_ended = self.linked().is_ok_and(|link| link.status.phase() == Phase::Ended);
         match (self.ask_to_end().await, &mut self.program) {
             (Ok(()), _) => {}
             (Err(_), Some(program)) => program.kill(),
+            (Err(_), None) if has_ended => {}
             (Err(failure), None) => return Err(failure),
+        }
+        self.expects_end = true;
+        if has_ended {
+            self.end();
         }
         Ok(json!({}))
     }
@@ -79,11 +138,15 @@ impl Adapter {
         let arguments::Disconnect { terminate_debuggee, suspend_debuggee } = asked;
         let terminate = terminate_debuggee.unwrap_or(self.start == Some(Start::Launch));
         self.fail_launch(Failure::Cancelled);
+        self.outage
+            .iter_mut()
+            .flat_map(Outage::release)
+            .for_each(|it| self.outbox.refuse(&it.ticket, Failure::Cancelled));
         let outcome = if terminate { self.end_program().await } else { Ok(()) };
         if let Ok(debuggee) = self.debuggee() {
             // A program that is about to end must not run on meanwhile.
             let suspend = suspend_debuggee || (terminate && outcome.is_ok());
-            let request = DetachRequest { debugger: debuggee.debugger, suspend, ..Default::default() };
+            let request = DetachRequest { debugger: debuggee.debugger(), suspend, ..Default::default() };
             // If the daemon or the session has gone, so has the debugger.
             let _ = debuggee.session.call(request).await;
         }
@@ -106,7 +169,7 @@ impl Adapter {
         let asked = self.ask_to_end().await;
         match self.program.take() {
             Some(program) => program.end(asked.is_ok()).await,
-            None if self.moment().is_ok_and(|moment| moment.status.runtime.is_some()) => asked?,
+            None if self.outage.is_none() && self.linked().is_ok_and(|link| link.status.runtime.is_some()) => asked?,
             None => {}
         }
         Ok(())
@@ -120,4 +183,23 @@ impl Adapter {
     fn debuggee(&self) -> Result<&Debuggee> {
         Ok(&self.moment()?.debuggee)
     }
+}
+
+/// What a movement's arguments name.
+fn aim(moment: &Moment, motion: Motion, request: &Request) -> Result<Resume> {
+    let (debuggee, resume) = (&moment.debuggee, Resume { motion: motion.into(), ..Default::default() });
+    Ok(match motion {
+        Motion::Continue => Resume { stack: moment.stack(), ..resume },
+        Motion::RestartFrame => {
+            let frame = moment.frame(request.arguments::<arguments::Frame>()?.frame_id)?;
+            Resume { stack: frame.stack, frame: frame.id, ..resume }
+        }
+        Motion::Goto => {
+            let arguments::Goto { thread_id, target_id } = request.arguments()?;
+            let target = debuggee.goto_targets.get(target_id);
+            let target = target.ok_or_else(|| failure!("there is no target {target_id}. `gotoTargets` gives them."))?;
+            Resume { stack: debuggee.stack(thread_id)?, statement: Some(target), ..resume }
+        }
+        _ => Resume { stack: debuggee.stack(request.arguments::<arguments::Thread>()?.thread_id)?, ..resume },
+    })
 }

@@ -1,62 +1,80 @@
-//! Telling the editor what happens in the session and to the launched program.
+//! Telling the editor what happens in the session.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{
-    AttachResponse, Attached, Breakpoint, Channel, Output, Phase, Status, Stop, StopReason, attach_response::Event,
+use stillframe_client::{
+    Client,
+    proto::{AttachResponse, Attached, Breakpoint, Channel, Output, Phase, Status, attach_response::Event},
 };
 use tokio::sync::{mpsc, watch};
 use tonic::Streaming;
 
-use super::{Adapter, News, Start};
+use super::{Adapter, News, Start, history::Cursor};
 use crate::{
     capabilities,
     daemon::Attachment,
     debuggee::Debuggee,
-    failure::{Failure, failure},
     moment::Moment,
-    protocol::{Ticket, arguments::Options, nonempty, object},
+    protocol::{Ticket, arguments::Options},
 };
 
 /// The adapter's hold on a session.
 pub struct Link {
+    /// What the editor sees.
     pub moment: Arc<Moment>,
+    /// What the program is doing, wherever the editor is.
+    pub status: Status,
+    /// Where the program was last seen, while it is dead and the editor stays.
+    pub last_known: Option<Cursor>,
+    /// The editor is done with the session.
+    pub is_over: bool,
+    pub client: Client,
+    pub grace: Duration,
     modules_changed: watch::Sender<()>,
 }
 
 impl Adapter {
     /// Answers `attach` or `launch`, and catches up with what the editor and the program have done before.
     pub(super) async fn link(&mut self, ticket: &Ticket, attachment: Attachment, options: Options) {
-        let Attachment { client, attached: Attached { debugger, session, status, .. }, events } = attachment;
+        let Attachment { client, attached: Attached { debugger, session, status, grace_ms, .. }, events } = attachment;
         let debuggee = Arc::new(Debuggee::new(client.session(session), debugger, self.editor, options));
         let (modules_changed, changes) = watch::channel(());
-        let mut status = status.unwrap_or_default();
-        if status.phase() == Phase::Ended && self.start == Some(Start::Attach) {
-            status.set_phase(Phase::Idle);
-        }
+        let (status, grace) = (status.unwrap_or_default(), Duration::from_millis(grace_ms.into()));
         // The editor takes the program to be running until it hears otherwise.
-        let moment = Moment::new(debuggee.clone(), running(&status));
-        self.link = Some(Link { moment, modules_changed });
+        let moment = Moment::new(debuggee.clone(), running(&status), None);
+        let before = unknown(&status);
+        self.link =
+            Some(Link { moment, status: before, last_known: None, is_over: false, client, grace, modules_changed });
 
         self.outbox.respond(ticket, Ok(json!({})));
-        self.report_capabilities(&debuggee, &status).await;
+        self.report_capabilities(&status).await;
         // Editors list the threads at each stop, but Helix selects none until it has heard of one.
         self.outbox.event("thread", json!({ "reason": "started", "threadId": Debuggee::MAIN_THREAD }));
-        self.breakpoints.send(&debuggee).await.into_iter().for_each(|it| self.report_breakpoint(it));
+        self.arm(&debuggee, events).await;
+        if status.phase() == Phase::Ended && self.start == Some(Start::Attach) {
+            self.note(status);
+            self.hold_post_mortem().await;
+        } else {
+            self.follow(status).await;
+        }
+        tokio::spawn(debuggee.report_modules(self.outbox.clone(), changes));
+    }
+
+    /// Gives a new debugger the editor's breakpoints and options, and listens to it.
+    pub(super) async fn arm(&mut self, debuggee: &Debuggee, events: Streaming<AttachResponse>) {
+        self.breakpoints.send(debuggee).await.into_iter().for_each(|it| self.report_breakpoint(it));
         if let Err(failure) = self.configure().await {
             self.outbox.say(&failure.to_string());
         }
-        self.follow(status, true).await;
         tokio::spawn(relay(events, self.post.clone()));
-        tokio::spawn(debuggee.report_modules(self.outbox.clone(), changes));
     }
 
     pub(super) async fn hear(&mut self, event: Event) {
         match event {
             // Another runtime may join the session, but it is not the program that the editor was told has ended.
             _ if self.is_session_over() => {}
-            Event::Status(status) => self.follow(status, false).await,
+            Event::Status(status) => self.take_status(status).await,
             Event::Breakpoint(breakpoint) => self.rebind(breakpoint),
             Event::Output(output) => self.print(&output),
             Event::ModulesChanged(_) => self.modules_changed(),
@@ -65,79 +83,48 @@ impl Adapter {
             Event::Attached(Attached { status, breakpoints, .. }) => {
                 breakpoints.into_iter().for_each(|breakpoint| self.rebind(breakpoint));
                 self.modules_changed();
-                self.values_changed();
-                self.follow(status.unwrap_or_default(), false).await;
+                self.take_status(status.unwrap_or_default()).await;
             }
         }
     }
 
-    async fn follow(&mut self, status: Status, is_first: bool) {
-        let Ok(before) = self.moment().cloned() else { return };
-        let debuggee = &before.debuggee;
+    async fn take_status(&mut self, status: Status) {
+        if self.outage.is_some() { self.await_runtime(status).await } else { self.follow(status).await }
+    }
+
+    /// An editor that is in the past stays there, whatever the program does.
+    pub(super) async fn follow(&mut self, status: Status) {
+        let Ok(Link { moment, status: before, .. }) = self.linked() else { return };
+        // This editor may have left a stop that it hears of again.
+        let is_left = (before.phase(), status.phase()) == (Phase::Running, Phase::Stopped);
+        let is_news = status.stop_number != before.stop_number || (status.phase != before.phase && !is_left);
+        let (is_in_past, has_other_runtime) = (moment.at.is_some(), status.runtime != before.runtime);
+        self.note(status.clone());
         if status.phase() == Phase::Ended {
-            return self.end(status);
+            return if is_news {
+                self.program_ended().await
+            };
         }
-        if status.runtime != before.status.runtime {
-            self.report_capabilities(debuggee, &status).await;
+        if has_other_runtime {
+            self.report_capabilities(&status).await;
         }
-        let is_new_stop = is_first || status.stop_number != before.status.stop_number;
-        let is_running = status.phase() == Phase::Running;
-        if !is_new_stop && !is_running {
-            return;
-        }
-        self.report_leaving(&before);
-        if !is_running {
-            self.report_stop(debuggee, status.stop.as_ref());
-        }
-        self.enter(status);
-    }
-
-    /// This editor has resumed the program, and so expects no `continued`.
-    pub(super) fn resumed(&mut self) {
-        if let Ok(moment) = self.moment() {
-            self.enter(running(&moment.status));
+        if is_news && !is_in_past {
+            self.report_leaving();
+            self.show_present(status);
         }
     }
 
-    fn enter(&mut self, status: Status) {
+    pub(super) fn note(&mut self, status: Status) {
         if let Some(link) = &mut self.link {
-            link.moment = Moment::new(link.moment.debuggee.clone(), status);
+            link.last_known.take_if(|_| status.phase() != Phase::Ended);
+            link.status = status;
         }
     }
 
-    async fn report_capabilities(&self, debuggee: &Debuggee, status: &Status) {
-        let mirrored = debuggee.session.describe().await.is_ok_and(|session| session.mirrored);
-        let capabilities = capabilities::of_session(status.runtime.as_ref(), mirrored);
-        self.outbox.event("capabilities", json!({ "capabilities": capabilities }));
-    }
-
-    fn report_leaving(&self, moment: &Moment) {
-        if !moment.is_running() {
-            self.outbox.event("continued", json!({ "threadId": Debuggee::MAIN_THREAD, "allThreadsContinued": true }));
-        }
-    }
-
-    fn report_stop(&self, debuggee: &Debuggee, stop: Option<&Stop>) {
-        let browsing = Stop { description: "No runtime is connected.".into(), ..Default::default() };
-        let stop = stop.unwrap_or(&browsing);
-        let reason = match stop.reason() {
-            StopReason::Breakpoint => "breakpoint",
-            StopReason::FunctionBreakpoint => "function breakpoint",
-            StopReason::Step => "step",
-            StopReason::Exception => "exception",
-            _ => "pause",
-        };
-        // Not every editor shows a stop's description.
-        nonempty(&stop.description).inspect(|description| self.outbox.say(description));
-        let stopped = object! {
-            "reason": reason,
-            "threadId": debuggee.thread(stop.stack),
-            "allThreadsStopped": true,
-            "description": nonempty(&stop.description),
-            "text": stop.exception.as_ref().map(|exception| &exception.type_name),
-            "hitBreakpointIds": Some(self.breakpoints.ids(&stop.breakpoints)).filter(|ids| !ids.is_empty()),
-        };
-        self.outbox.event("stopped", stopped);
+    pub(super) async fn report_capabilities(&self, status: &Status) {
+        let Ok(moment) = self.moment() else { return };
+        let mirrored = moment.debuggee.session.describe().await.is_ok_and(|session| session.mirrored);
+        self.outbox.event("capabilities", json!({ "capabilities": capabilities::of_session(status, mirrored) }));
     }
 
     fn rebind(&mut self, breakpoint: Breakpoint) {
@@ -160,67 +147,42 @@ impl Adapter {
         }
     }
 
-    fn modules_changed(&self) {
-        self.link.as_ref().inspect(|link| link.modules_changed.send_replace(()));
+    pub(super) fn modules_changed(&self) {
+        let Ok(link) = self.linked() else { return };
+        link.modules_changed.send_replace(());
+        link.moment.forget_all();
+        self.invalidate(&["stacks", "variables"]);
     }
 
     fn values_changed(&self) {
         let Ok(moment) = self.moment() else { return };
         moment.forget_values();
-        if self.editor.supports_invalidated_event {
-            self.outbox.event("invalidated", json!({ "areas": ["variables"] }));
-        }
+        self.invalidate(&["variables"]);
     }
 
-    pub(super) fn lose(&mut self, why: &Failure) {
-        if !self.is_session_over() {
-            self.outbox.output("important", &format!("Lost the session: {why}\n"));
-            self.end(Status { phase: Phase::Ended.into(), ..Default::default() });
-        }
-    }
-
-    fn end(&mut self, status: Status) {
-        if let (Ok(moment), Some(_)) = (self.moment(), &self.program) {
-            // The child may live on without its session.
-            self.report_leaving(moment);
-        }
-        self.exit_code = self.exit_code.or(status.exit_code);
-        self.enter(status);
-        self.finish_if_over();
-    }
-
-    fn is_session_over(&self) -> bool {
-        self.moment().map_or(true, |moment| moment.status.phase() == Phase::Ended)
-    }
-
-    pub(super) fn exited(&mut self, code: i32) {
-        (self.program, self.exit_code) = (None, Some(code));
-        self.fail_launch(failure!("the command exited with status {code} before it made a session."));
-        self.finish_if_over();
-    }
-
-    /// Waits for both the child and the session, as either may still have output on its way.
-    pub(super) fn finish_if_over(&self) {
-        if self.program.is_none() && self.is_session_over() {
-            self.exit_code.inspect(|code| self.outbox.event("exited", json!({ "exitCode": code })));
-            self.outbox.event("terminated", json!({}));
+    fn invalidate(&self, areas: &[&str]) {
+        let shows_present = self.moment().is_ok_and(|moment| moment.at.is_none() && !moment.is_running());
+        if shows_present && self.editor.supports_invalidated_event && self.outage.is_none() {
+            self.outbox.event("invalidated", json!({ "areas": areas }));
         }
     }
 }
 
-fn running(status: &Status) -> Status {
+pub fn running(status: &Status) -> Status {
     Status { phase: Phase::Running.into(), stop: None, ..status.clone() }
 }
 
+/// What makes any status news.
+pub fn unknown(status: &Status) -> Status {
+    Status { phase: Phase::Unspecified.into(), ..status.clone() }
+}
+
 async fn relay(mut events: Streaming<AttachResponse>, post: mpsc::Sender<News>) {
-    let why = loop {
-        match events.message().await {
-            Ok(Some(AttachResponse { event: Some(event) })) => drop(post.send(News::Session(Box::new(event))).await),
-            // A newer daemon may have more to say.
-            Ok(Some(AttachResponse { event: None })) => {}
-            Ok(None) => break failure!("it was closed, or the daemon has stopped."),
-            Err(status) => break status.into(),
+    while let Ok(Some(AttachResponse { event })) = events.message().await {
+        // A newer daemon may have more to say.
+        if let Some(event) = event {
+            let _ = post.send(News::Session(Box::new(event))).await;
         }
-    };
-    let _ = post.send(News::Lost(why)).await;
+    }
+    let _ = post.send(News::Lost).await;
 }

@@ -42,6 +42,8 @@ impl Adapter {
             "evaluate" => ask!(evaluate(arguments)),
             "setExpression" => ask!(set_expression(arguments)),
             "completions" => ask!(completions(arguments)),
+            "dataBreakpointInfo" => ask!(data_breakpoint_info(arguments)),
+            "gotoTargets" => ask!(goto_targets(arguments)),
             "source" => ask!(debuggee.source(arguments)),
             "breakpointLocations" => ask!(debuggee.breakpoint_locations(arguments)),
             "modules" => ask!(debuggee.modules(arguments)),

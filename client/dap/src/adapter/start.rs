@@ -48,6 +48,7 @@ impl Adapter {
         if client.is_some() {
             launch.env.insert("STILLFRAME_SESSION".into(), Some(session.clone()));
             launch.env.insert("STILLFRAME_WAIT".into(), Some("1".into()));
+            launch.env.extend(launch.record.then(|| ("STILLFRAME_RECORD".into(), Some("1".into()))));
         }
         self.run_command(&launch)?;
         self.start = Some(Start::Launch);

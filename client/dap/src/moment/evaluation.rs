@@ -20,8 +20,8 @@ impl Moment {
             Some("repl") => Purpose::Repl,
             _ => Purpose::Watch,
         };
-        let debugger = self.debuggee.debugger;
-        let mut request = EvaluateRequest { debugger, frame, expression: expression.clone(), ..Default::default() };
+        let (debugger, at) = (self.debuggee.debugger(), self.at);
+        let mut request = EvaluateRequest { debugger, frame, at, expression: expression.clone(), ..Default::default() };
         request.set_purpose(purpose);
         self.forget_values();
         let reply = self.debuggee.session.call(request).await?;
@@ -49,7 +49,8 @@ impl Moment {
         expression: Option<&str>,
         value: String,
     ) -> Result<Shown> {
-        let debugger = self.debuggee.debugger;
+        self.ensure_present()?;
+        let debugger = self.debuggee.debugger();
         let request = AssignRequest { debugger, frame, place: Some(place.clone()), value, ..Default::default() };
         self.forget_values();
         let value = self.debuggee.session.call(request).await?.value.unwrap_or_default();
@@ -67,19 +68,20 @@ impl Moment {
         let begun = text.chars().rev().take_while(|c| is_in_name(*c)).map(char::len_utf16).sum::<usize>();
         let start = editor.write_column((before.len() - begun + 1) as u32);
 
-        let request = CompleteRequest { frame: self.frame_id(asked.frame_id)?, text, ..Default::default() };
+        let request =
+            CompleteRequest { frame: self.frame_id(asked.frame_id)?, text, at: self.at, ..Default::default() };
         let names = self.debuggee.session.call(request).await?.completions;
         let targets = names.iter().map(|name| object! { "label": name, "start": start, "length": begun });
         Ok(json!({ "targets": Value::from_iter(targets) }))
     }
 
     /// Zero for none. Some editors say that with the handle 0.
-    fn frame_id(&self, handle: Option<u32>) -> Result<u64> {
+    pub(super) fn frame_id(&self, handle: Option<u32>) -> Result<u64> {
         handle.filter(|handle| *handle != 0).map_or(Ok(0), |handle| Ok(self.frame(handle)?.id))
     }
 }
 
-fn within(frame: u64, expression: &str) -> Place {
+pub(super) fn within(frame: u64, expression: &str) -> Place {
     if frame == 0 { expression.into() } else { Place::frame(frame).expression(expression) }
 }
 

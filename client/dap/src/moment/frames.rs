@@ -1,23 +1,27 @@
 //! Threads, their frames, and a frame's scopes.
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{Frame, ListFramesRequest, ListStacksRequest, Page, Phase, Place, value::Kind};
+use stillframe_client::proto::{
+    Frame, GetObjectRequest, ListFramesRequest, ListStacksRequest, Page, Phase, Place, value::Kind,
+};
 
 use super::{
     Moment,
     container::{Container, Subject},
 };
 use crate::{
+    capabilities::latest_runtime,
     debuggee::Debuggee,
     failure::{Failure, Result, failure},
     protocol::{arguments, nonempty, object},
+    spelling::last_name,
 };
 
 const MOST_CLOSURES: usize = 64;
 
 impl Moment {
     pub async fn threads(&self) -> Result<Value> {
-        let stacks = self.debuggee.session.all(ListStacksRequest::default()).await?;
+        let stacks = self.debuggee.session.all(ListStacksRequest { at: self.at, ..Default::default() }).await?;
         let threads = stacks.iter().map(|stack| {
             let name = nonempty(&stack.name).map_or_else(|| format!("stack {}", stack.id), Into::into);
             json!({ "id": self.debuggee.thread(stack.id), "name": name })
@@ -33,18 +37,20 @@ impl Moment {
         let start = asked.start_frame.unwrap_or(0);
         let levels = asked.levels.filter(|levels| *levels > 0).unwrap_or(u32::MAX);
         let (frames, depth) = self.list_frames(stack, start, levels).await?;
-        if depth == 0 && stack == Debuggee::MAIN_STACK && self.status.phase() == Phase::Idle {
+        if depth == 0 && stack == Debuggee::MAIN_STACK && (self.status.runtime.is_none() || self.at.is_some()) {
             // An editor shows variables only under a frame.
             let id = self.frame_handle(Frame::default());
             let outside = (start == 0).then(|| json!({ "id": id, "name": "(no frame)", "line": 0, "column": 0 }));
             return Ok(json!({ "stackFrames": Value::from_iter(outside), "totalFrames": 1 }));
         }
-        let frames = frames.into_iter().map(|frame| self.stack_frame(frame));
+        let is_recalled = self.at.is_some() || self.status.phase() == Phase::Ended;
+        let sources = self.debuggee.sources_of(&frames, self.at, is_recalled).await?;
+        let frames = frames.into_iter().zip(sources).map(|(frame, source)| self.stack_frame(frame, source));
         Ok(json!({ "stackFrames": Value::from_iter(frames), "totalFrames": depth }))
     }
 
     /// Also gives the depth of the stack.
-    async fn list_frames(&self, stack: u64, start: u32, levels: u32) -> Result<(Vec<Frame>, u32)> {
+    pub async fn list_frames(&self, stack: u64, start: u32, levels: u32) -> Result<(Vec<Frame>, u32)> {
         let (mut frames, mut depth) = (Vec::new(), None);
         if let Some(top) = self.prefetch.frames(stack).await {
             frames.extend(top.frames.into_iter().skip(start as usize).take(levels as usize));
@@ -56,7 +62,11 @@ impl Moment {
                 return Ok((frames, depth));
             }
             let page = Some(Page { start: next, limit });
-            let reply = self.debuggee.session.call(ListFramesRequest { stack, page, ..Default::default() }).await?;
+            let reply = self
+                .debuggee
+                .session
+                .call(ListFramesRequest { stack, page, at: self.at, ..Default::default() })
+                .await?;
             frames.extend(reply.frames);
             if reply.next == 0 {
                 return Ok((frames, reply.depth));
@@ -65,20 +75,21 @@ impl Moment {
         }
     }
 
-    fn stack_frame(&self, frame: Frame) -> Value {
+    fn stack_frame(&self, frame: Frame, source: Option<Value>) -> Value {
         let (editor, location) = (self.debuggee.editor, frame.location.unwrap_or_default());
-        let (name, source) = (procedure_name(&frame.path).to_owned(), self.debuggee.source_of_frame(&frame));
+        let name = [last_name(&frame.path), if frame.stale { " (stale)" } else { "" }].concat();
         let described = object! {
             "id": self.frame_handle(frame),
             "name": name,
             "line": 0,
             "column": source.as_ref().and(editor.write_column(1)).unwrap_or(0),
             "source": source,
+            "canRestart": self.at.map(|_| false),
         };
         editor.place(described, location)
     }
 
-    pub async fn scopes(&self, asked: arguments::Scopes) -> Result<Value> {
+    pub async fn scopes(&self, asked: arguments::Frame) -> Result<Value> {
         let frame = self.frame(asked.frame_id)?;
         let scope = |name: &str, subject: Subject, expression: &str| {
             object! {
@@ -96,7 +107,7 @@ impl Moment {
                 scopes.push(scope(&name, Place::object(environment).into(), ""));
             }
             if let Some(Kind::Object(receiver)) = frame.receiver.as_ref().and_then(|value| value.kind.as_ref()) {
-                let name = self.status.runtime.as_ref().and_then(|it| nonempty(&it.receiver_name)).unwrap_or("Me");
+                let name = latest_runtime(&self.status).and_then(|it| nonempty(&it.receiver_name)).unwrap_or("Me");
                 scopes.push(scope(name, Place::object(receiver.id).into(), name));
             }
             scopes.push(scope("Module", Subject::ModuleOf(frame.procedure), ""));
@@ -113,7 +124,8 @@ impl Moment {
         let (mut environments, mut next) = (Vec::new(), frame.environment);
         while next != 0 && environments.len() < MOST_CLOSURES {
             environments.push(next);
-            next = self.debuggee.session.object(next).await?.parent;
+            let request = GetObjectRequest { object: next, at: self.at, ..Default::default() };
+            next = self.debuggee.session.call(request).await?.object.unwrap_or_default().parent;
         }
         Ok(environments)
     }
@@ -130,14 +142,4 @@ impl Moment {
             "details": object! { "typeName": thrown.type_name, "message": thrown.message, "stackTrace": trace },
         }))
     }
-}
-
-/// The last name of a path, since the editor shows the file beside it, without the ` (2)` that tells repeats apart.
-fn procedure_name(path: &str) -> &str {
-    let name = match path.strip_suffix(']') {
-        Some(open) => open.rsplit_once(".[").map_or(open.trim_start_matches('['), |(_, name)| name),
-        None => path.rsplit('.').next().unwrap_or(path),
-    };
-    let tail = name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));
-    tail.filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(name, |(name, _)| name)
 }

@@ -1,10 +1,7 @@
 //! A value as the editor shows it.
 
 use serde::Serialize;
-use stillframe_client::{
-    Literal,
-    proto::{Bounds, ObjectRef, Opaque, Place, Value, value::Kind},
-};
+use stillframe_client::proto::{Bounds, Callable, Place, Value, callable::Context, value::Kind};
 
 use super::{Moment, container::Container};
 use crate::protocol::LARGEST_NUMBER;
@@ -37,7 +34,9 @@ impl Moment {
         let parts = match &value.kind {
             Some(Kind::Object(object)) if !object.freed => Some((Place::object(object.id), object.length)),
             Some(Kind::Array(array)) => Some(((found.place)(), Some(element_count(&array.bounds)))),
-            Some(Kind::Record(_)) => Some(((found.place)(), None)),
+            Some(Kind::Record(_) | Kind::Callable(Callable { context: Some(Context::Receiver(_)), .. })) => {
+                Some(((found.place)(), None))
+            }
             Some(Kind::Symbol(symbol)) => Some((Place::scope(symbol.clone()), None)),
             _ => None,
         };
@@ -48,38 +47,8 @@ impl Moment {
             // An editor that pages asks for fields only if there are said to be some, and only a listing can tell.
             shown.named_variables = length.filter(|_| matches!(value.kind, Some(Kind::Object(_)))).and(Some(1));
         }
-        let (value, own) = text_and_type(value);
+        let (value, own) = self.language.text_and_type(value);
         Shown { value, r#type: if declared.is_empty() { own } else { declared }, ..shown }
-    }
-}
-
-fn text_and_type(value: Value) -> (String, String) {
-    match value.kind {
-        Some(Kind::Opaque(Opaque { text, type_name }) | Kind::Object(ObjectRef { text, type_name, .. }))
-            if !text.is_empty() =>
-        {
-            (if value.partial { text + "…" } else { text }, type_name)
-        }
-        _ => (Literal(&value).to_string(), type_name(&value).into()),
-    }
-}
-
-fn type_name(value: &Value) -> &str {
-    match &value.kind {
-        Some(Kind::Opaque(Opaque { type_name, .. }) | Kind::Object(ObjectRef { type_name, .. })) => type_name,
-        Some(Kind::Record(record)) => &record.r#type,
-        Some(Kind::Boolean(_)) => "boolean",
-        Some(Kind::Uint8(_) | Kind::Int16(_) | Kind::Int32(_) | Kind::Int64(_) | Kind::BigInteger(_)) => "integer",
-        Some(Kind::Float32(_) | Kind::Float64(_)) => "float",
-        Some(Kind::Currency(_)) => "currency",
-        Some(Kind::Decimal(_)) => "decimal",
-        Some(Kind::Date(_)) => "date",
-        Some(Kind::Text(_)) => "string",
-        Some(Kind::Binary(_)) => "bytes",
-        Some(Kind::Array(_)) => "array",
-        Some(Kind::Callable(_)) => "callable",
-        Some(Kind::ErrorCode(_)) => "error",
-        Some(Kind::Marker(_) | Kind::Symbol(_)) | None => "",
     }
 }
 

@@ -48,13 +48,18 @@ impl Moment {
 
     pub async fn set_variable(&self, asked: arguments::SetVariable) -> Result<Shown> {
         let arguments::SetVariable { variables_reference, name, value } = asked;
+        let (container, place) = self.part_named(variables_reference, &name).await?;
+        self.assign(container.frame, place, container.expression_of(&name).as_deref(), value).await
+    }
+
+    pub(super) async fn part_named(&self, variables_reference: u32, name: &str) -> Result<(Container, Place)> {
         let container = self.container(variables_reference)?;
-        if self.step(variables_reference, &name).is_none() {
+        if self.step(variables_reference, name).is_none() {
             self.variables(arguments::Variables { variables_reference, ..Default::default() }).await?;
         }
-        let found = self.locate(&container.subject).await?.zip(self.step(variables_reference, &name));
+        let found = self.locate(&container.subject).await?.zip(self.step(variables_reference, name));
         let (place, step) = found.ok_or_else(|| failure!("`{name}` is not a variable here."))?;
-        self.assign(container.frame, part_of(&place, step), container.expression_of(&name).as_deref(), value).await
+        Ok((container, part_of(&place, step)))
     }
 
     /// None for the list of modules, which is no place.
@@ -64,7 +69,7 @@ impl Moment {
             Subject::Project => return Ok(None),
             Subject::ModuleOf(procedure) => *procedure,
         };
-        let request = GetScopeRequest { symbol: Some(procedure.into()), ..Default::default() };
+        let request = GetScopeRequest { symbol: Some(procedure.into()), at: self.at, ..Default::default() };
         let scopes = self.debuggee.session.call(request).await?.scopes;
         let module = scopes.iter().rfind(|scope| matches!(scope.kind(), SymbolKind::Module | SymbolKind::Class));
         Ok(Some(Place::scope(module.ok_or_else(|| failure!("the frame's procedure is in no module."))?.id)))
@@ -73,7 +78,8 @@ impl Moment {
     async fn read(&self, place: &Place, window: Window) -> Result<Vec<proto::Variable>> {
         let mut prefetched = if window.has_all_fields() { self.prefetch.parts(place).await } else { None };
         let Window { group, mut offsets } = window;
-        let request = ListVariablesRequest { place: Some(place.clone()), only: group.into(), ..Default::default() };
+        let request =
+            ListVariablesRequest { place: Some(place.clone()), only: group.into(), at: self.at, ..Default::default() };
         let mut parts = Vec::new();
         while !offsets.is_empty() {
             let page = Some(Page { start: offsets.start, limit: (offsets.end - offsets.start) as u32 });
@@ -90,7 +96,7 @@ impl Moment {
     fn variable(&self, container: &Container, place: &Place, part: proto::Variable, names: &mut Names) -> Variable {
         let proto::Variable { name, step, r#type, value, alias_of } = part;
         let step = step.unwrap_or_default();
-        let name = names.add(name, &step);
+        let name = names.add(self.language.entry_name(&step).unwrap_or(name), &step);
         let evaluate_name = container.expression_of(&name);
         let found =
             Found { frame: container.frame, expression: evaluate_name.as_deref(), place: || part_of(place, step) };
@@ -102,7 +108,7 @@ impl Moment {
     }
 
     async fn project(&self, frame: u64) -> Result<Json> {
-        let request = ListMembersRequest { kinds: vec![SymbolKind::Module.into()], ..Default::default() };
+        let request = ListMembersRequest { kinds: vec![SymbolKind::Module.into()], at: self.at, ..Default::default() };
         let mut modules = List::named("variables");
         for Symbol { id, name, path, .. } in self.debuggee.session.all(request).await? {
             let container = Container::new(Place::scope(id).into(), frame, Some(&path), 0);

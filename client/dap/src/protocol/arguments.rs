@@ -26,6 +26,8 @@ arguments! {
         console: Console,
         #[serde(default)]
         no_debug: bool,
+        #[serde(default)]
+        record: bool,
         #[serde(flatten)]
         options: Options,
     }
@@ -36,6 +38,9 @@ arguments! {
     Disconnect { terminate_debuggee: Option<bool>, #[serde(default)] suspend_debuggee: bool }
     Cancel { request_id: Option<i64> }
     Thread { thread_id: u32 }
+    Frame { frame_id: u32 }
+    GotoTargets { source: Source, line: u32 }
+    Goto { thread_id: u32, target_id: u32 }
 
     #[derive(PartialEq)]
     Source { path: Option<String>, source_reference: Option<u32> }
@@ -43,6 +48,9 @@ arguments! {
     SourceBreakpoint { line: u32, column: Option<u32>, #[serde(flatten)] trigger: Trigger }
     SetFunctionBreakpoints { breakpoints: Vec<FunctionBreakpoint> }
     FunctionBreakpoint { name: String, #[serde(flatten)] trigger: Trigger }
+    DataBreakpointInfo { variables_reference: Option<u32>, name: String, frame_id: Option<u32> }
+    SetDataBreakpoints { breakpoints: Vec<DataBreakpoint> }
+    DataBreakpoint { data_id: String, #[serde(flatten)] trigger: Trigger }
     Trigger { condition: Option<String>, hit_condition: Option<String>, log_message: Option<String> }
     SetExceptionBreakpoints { filters: Vec<String> }
     BreakpointLocations {
@@ -56,7 +64,6 @@ arguments! {
     Modules { start_module: Option<usize>, module_count: Option<usize> }
 
     StackTrace { thread_id: u32, start_frame: Option<u32>, levels: Option<u32> }
-    Scopes { frame_id: u32 }
     #[derive(Default)]
     Variables { variables_reference: u32, filter: Option<Filter>, start: Option<u32>, count: Option<u32> }
     SetVariable { variables_reference: u32, name: String, value: String }

@@ -1,0 +1,104 @@
+//! The end of the program, which need not be the end of debugging.
+
+use serde_json::json;
+use stillframe_client::proto::{ListStacksRequest, Motion, Phase, SeekRequest, Status, Stop, StopReason};
+
+use super::{Adapter, events::Link, history::Cursor};
+use crate::{
+    capabilities::is_recorded,
+    debuggee::Debuggee,
+    failure::{Failure, Result, failure},
+    protocol::nonempty,
+};
+
+impl Adapter {
+    /// Whoever records a program that then fails wants to see why, and whoever is in its past wants to stay.
+    pub(super) async fn program_ended(&mut self) {
+        let Ok(Link { moment, status, .. }) = self.linked() else { return };
+        let has_failed = is_recorded(status) && status.exit_code != Some(0);
+        if self.expects_end || !(has_failed || moment.at.is_some()) {
+            return self.end();
+        }
+        self.report_capabilities(status).await;
+        self.hold_post_mortem().await;
+    }
+
+    pub(super) async fn hold_post_mortem(&mut self) {
+        let Some(link) = &mut self.link else { return };
+        match find_last_known(&link.moment.debuggee, &link.status).await {
+            Ok(cursor) => link.last_known = Some(cursor),
+            Err(failure) => return self.lose(&failure),
+        }
+        if link.moment.at.is_some() {
+            return self.outbox.say(&obituary(&link.status));
+        }
+        self.report_leaving();
+        self.show_last_known();
+    }
+
+    pub(super) fn show_last_known(&mut self) {
+        let Ok(Link { status, last_known: Some(Cursor { at, stack }), .. }) = self.linked() else { return };
+        let description = format!("{} This is its last known state.", obituary(status));
+        let stop = Some(Stop { stack: *stack, description, ..Default::default() });
+        self.stop_at(Status { stop, ..status.clone() }, *at, "");
+    }
+
+    pub(super) fn lose(&mut self, why: &Failure) {
+        self.outbox.output("important", &format!("Lost the session: {why}\n"));
+        self.end();
+    }
+
+    pub(super) fn end(&mut self) {
+        if self.program.is_some() {
+            // The child may live on without its session.
+            self.report_leaving();
+        }
+        let Some(link) = self.link.as_mut().filter(|link| !link.is_over) else { return };
+        self.exit_code = self.exit_code.or(link.status.exit_code);
+        (link.is_over, link.last_known) = (true, None);
+        link.status = Status { phase: Phase::Ended.into(), ..Default::default() };
+        let status = link.status.clone();
+        self.enter(status, None);
+        self.finish_if_over();
+    }
+
+    pub(super) fn is_session_over(&self) -> bool {
+        self.link.as_ref().is_none_or(|link| link.is_over)
+    }
+
+    pub(super) fn exited(&mut self, code: i32) {
+        (self.program, self.exit_code) = (None, Some(code));
+        self.fail_launch(failure!("the command exited with status {code} before it made a session."));
+        self.finish_if_over();
+    }
+
+    /// Waits for both the child and the session, as either may still have output on its way.
+    pub(super) fn finish_if_over(&self) {
+        if self.program.is_none() && self.is_session_over() {
+            self.exit_code.inspect(|code| self.outbox.event("exited", json!({ "exitCode": code })));
+            self.outbox.event("terminated", json!({}));
+        }
+    }
+}
+
+/// The present if the program left frames behind, and else its last statement.
+async fn find_last_known(debuggee: &Debuggee, status: &Status) -> Result<Cursor> {
+    let stacks = debuggee.session.all(ListStacksRequest::default()).await?;
+    let busy = stacks.iter().find(|stack| stack.depth > 0).map(|stack| stack.id);
+    let present = Cursor { at: None, stack: busy.unwrap_or(Debuggee::MAIN_STACK) };
+    if busy.is_some() || !is_recorded(status) {
+        return Ok(present);
+    }
+    let request = SeekRequest { backwards: true, motion: Motion::StepIn.into(), ..Default::default() };
+    let found = debuggee.session.call(request).await?;
+    let stop = found.stop.filter(|stop| stop.reason() != StopReason::HistoryBegins);
+    Ok(stop.map_or(present, |stop| Cursor { at: found.position, stack: stop.stack }))
+}
+
+fn obituary(status: &Status) -> String {
+    let cause = nonempty(&status.exit_cause).map(|cause| format!(" ({cause})")).unwrap_or_default();
+    match status.exit_code {
+        Some(code) => format!("The program has ended with status {code}{cause}."),
+        None => "The program has ended without a word, or has lost the daemon.".into(),
+    }
+}

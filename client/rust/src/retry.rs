@@ -1,0 +1,27 @@
+//! Waiting for a daemon that has gone to come back.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, timeout_at};
+use tonic::Status;
+
+use crate::Error;
+
+const PAUSE: Duration = Duration::from_millis(50);
+
+/// Repeats an attempt for as long as it finds the daemon [absent](Error::is_absence), or until patience runs out.
+pub async fn persist<T, F>(patience: Duration, mut attempt: impl FnMut() -> F) -> Result<T, Error>
+where
+    F: Future<Output = Result<T, Error>>,
+{
+    let (deadline, mut absence) = (Instant::now() + patience, Status::unavailable("it does not answer").into());
+    while Instant::now() < deadline {
+        match timeout_at(deadline, attempt()).await {
+            Ok(Err(error)) if error.is_absence() => absence = error,
+            Ok(outcome) => return outcome,
+            Err(_) => break,
+        }
+        sleep(PAUSE).await;
+    }
+    Err(absence)
+}
