@@ -1,8 +1,12 @@
 //! The command line. The comments here are its help text.
 
-use std::path::PathBuf;
+use std::{
+    num::{NonZeroU32, ParseIntError},
+    path::PathBuf,
+};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, builder::NonEmptyStringValueParser};
+use stillframe_client::proto::Position;
 
 const GLOBAL: &str = "Global options";
 
@@ -32,7 +36,12 @@ pub enum Command {
     /// Create or update a session from VBA source
     Load(Load),
     /// Make a session of an exported file. It keeps its name unless --session gives another
-    Import { file: PathBuf },
+    Import {
+        file: PathBuf,
+        /// Never write the session to disk
+        #[arg(long)]
+        ephemeral: bool,
+    },
     #[command(flatten)]
     InSession(SessionCommand),
     /// Run the debug adapter for an editor, on standard input and output
@@ -51,36 +60,14 @@ pub enum SessionCommand {
     Export {
         file: PathBuf,
         #[command(flatten)]
-        at: At,
+        at: AtRevision,
     },
     /// Copy a session
     Fork {
         /// The copy's name
         name: String,
         #[command(flatten)]
-        at: At,
-    },
-    /// List the main project's modules and classes
-    Modules,
-    /// List a module's declarations
-    Members { module: String },
-    /// Say what a name means
-    Resolve {
-        /// A name, possibly qualified: Post, Ledger.Post
-        name: String,
-        /// What kind of thing is wanted
-        #[arg(long, value_enum, default_value_t)]
-        context: Context,
-        #[command(flatten)]
-        origin: Origin,
-    },
-    /// Print the value of a variable or an expression
-    Get {
-        /// Such as 'Ledger.totals(3).count'
-        #[arg(value_name = "EXPR", allow_negative_numbers = true)]
-        expression: String,
-        #[command(flatten)]
-        origin: Origin,
+        at: AtRevision,
     },
     /// Store a value in a variable, field or element
     Set {
@@ -93,17 +80,79 @@ pub enum SessionCommand {
         #[command(flatten)]
         origin: Origin,
     },
+    /// List the main project's modules and classes
+    Modules(At),
+    /// List a module's declarations
+    Members {
+        module: String,
+        #[command(flatten)]
+        at: At,
+    },
+    /// Say what a name means
+    Resolve {
+        /// A name, possibly qualified: Post, Ledger.Post
+        name: String,
+        /// What kind of thing is wanted
+        #[arg(long, value_enum, default_value_t)]
+        context: Context,
+        #[command(flatten)]
+        standpoint: Standpoint,
+    },
+    /// Print the value of a variable or an expression
+    Get {
+        /// Such as 'Ledger.totals(3).count'
+        #[arg(value_name = "EXPR", allow_negative_numbers = true)]
+        expression: String,
+        #[command(flatten)]
+        standpoint: Standpoint,
+    },
+    /// List the writes to a variable, field or element, newest first
+    History {
+        /// Such as 'Ledger.totals(3).count'
+        #[arg(value_name = "EXPR")]
+        expression: String,
+        /// The most writes to list
+        #[arg(long, value_name = "N", default_value = "100")]
+        limit: NonZeroU32,
+        #[command(flatten)]
+        standpoint: Standpoint,
+    },
     /// Show every stack's frames and their variables
-    Stack,
+    Stack(At),
     /// Count objects by class, and list leaked cycles
-    Heap,
+    Heap(At),
     /// Show the path that keeps an object alive
     Why {
         /// An id such as 12 or Account#12, or an expression that holds the object
         object: String,
         #[command(flatten)]
-        origin: Origin,
+        standpoint: Standpoint,
     },
+    /// List the procedures and declarations that name a symbol
+    Uses {
+        /// A path such as Ledger.Post, or a name as code would write it
+        name: String,
+        #[command(flatten)]
+        standpoint: Standpoint,
+    },
+    /// Make private symbols shared, or shared ones private. It changes no source file
+    Rescope(Rescope),
+}
+
+#[derive(Args)]
+pub struct Rescope {
+    /// Share a module's private variable, procedure or type (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pub globalize: Vec<String>,
+    /// Make a shared one private to a module (repeatable)
+    #[arg(long, value_name = "PATH=MODULE", value_parser = pair)]
+    pub filize: Vec<(String, String)>,
+    /// Say what would move, and move nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// List the shared symbols that only one module uses
+    #[arg(long, conflicts_with_all = ["globalize", "filize", "dry_run"])]
+    pub suggest: bool,
 }
 
 #[derive(Args)]
@@ -120,7 +169,7 @@ pub struct Load {
     /// A folder of VBA source, or one file. It names the session unless --session does
     pub path: PathBuf,
     /// Set a conditional constant (repeatable)
-    #[arg(long = "define", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    #[arg(long = "define", value_name = "NAME=VALUE", value_parser = pair)]
     pub defines: Vec<(String, String)>,
     /// Load a folder as a library that the project references (repeatable, highest priority first)
     #[arg(long = "reference", value_name = "DIR")]
@@ -140,13 +189,28 @@ pub struct Load {
 }
 
 #[derive(Args)]
-pub struct At {
+pub struct AtRevision {
     /// Take the session as it stood at this revision
-    #[arg(long, value_name = "N")]
+    #[arg(long = "at", alias = "revision", value_name = "REVISION")]
     pub revision: Option<u64>,
 }
 
+#[derive(Args, Default)]
+pub struct At {
+    /// Read the past: a revision, or a step within its batch as `history` prints it
+    #[arg(long = "at", value_name = "REVISION[.STEP]", value_parser = position)]
+    pub position: Option<Position>,
+}
+
 #[derive(Args)]
+pub struct Standpoint {
+    #[command(flatten)]
+    pub origin: Origin,
+    #[command(flatten)]
+    pub at: At,
+}
+
+#[derive(Args, Default)]
 pub struct Origin {
     /// Look names up as code in this module or procedure would
     #[arg(long, value_name = "MODULE[.PROC]")]
@@ -164,9 +228,14 @@ pub enum Context {
     Conditional,
 }
 
-fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+fn pair(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=') {
         Some((name, value)) if !name.is_empty() => Ok((name.into(), value.into())),
-        _ => Err("write NAME=VALUE"),
+        _ => Err("write a name, then `=`, then the rest"),
     }
+}
+
+fn position(text: &str) -> Result<Position, ParseIntError> {
+    let (revision, step) = text.split_once('.').map_or((text, None), |(revision, step)| (revision, Some(step)));
+    Ok(Position { revision: revision.parse()?, step: step.map(str::parse).transpose()? })
 }

@@ -3,23 +3,27 @@
 mod copies;
 mod daemon;
 mod heap;
+mod history;
 mod load;
+mod rescope;
 mod serve;
 mod sessions;
 mod stack;
 mod symbols;
+mod uses;
 mod values;
 mod watch;
 
 use std::process::ExitCode;
 
 use clap::CommandFactory;
-use stillframe_client::{Client, Session, proto::SymbolRef};
+use stillframe_client::Client;
 
 use crate::{
     answer::Answer,
-    arguments::{Arguments, Command, Origin, SessionCommand},
+    arguments::{Arguments, At, Command, SessionCommand, Standpoint},
     failure::Failure,
+    view::View,
 };
 
 pub async fn run(Arguments { session, json, command }: Arguments) -> Result<ExitCode, Failure> {
@@ -32,7 +36,9 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
         Command::Sessions => sessions::list(&Client::connect().await?).await?,
         Command::Load(arguments) if arguments.watch => return watch::watch(session, arguments, json).await,
         Command::Load(arguments) => load::load(&Client::connect().await?, session, &arguments).await?,
-        Command::Import { file } => copies::import(&Client::connect().await?, session, &file).await?,
+        Command::Import { file, ephemeral } => {
+            copies::import(&Client::connect().await?, session, &file, ephemeral).await?
+        }
         Command::InSession(command) => in_session(&Client::connect().await?, session, command).await?,
         Command::Completions { shell } => completions(shell),
     };
@@ -42,32 +48,32 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
 async fn in_session(client: &Client, key: Option<&str>, command: SessionCommand) -> Result<Answer, Failure> {
     let chosen = sessions::choose(client, key).await?;
     let session = &client.session(&chosen.id);
+    let view = |at| View::new(session, at);
+    let view_from = |Standpoint { origin, at }| view(at).seen_from(origin);
     match command {
         SessionCommand::Reset => sessions::reset(session, &chosen).await,
         SessionCommand::Close => sessions::close(session, &chosen).await,
         SessionCommand::Export { file, at } => copies::export(client, &chosen, at.revision, &file).await,
         SessionCommand::Fork { name, at } => copies::fork(client, &chosen, at.revision, name).await,
-        SessionCommand::Modules => symbols::modules(session).await,
-        SessionCommand::Members { module } => symbols::members(session, &module).await,
-        SessionCommand::Resolve { name, context, origin } => {
-            symbols::resolve(session, &name, scope(session, origin).await?, context).await
-        }
-        SessionCommand::Get { expression, origin } => {
-            values::get(session, scope(session, origin).await?, &expression).await
-        }
         SessionCommand::Set { expression, value, origin } => {
-            values::set(session, scope(session, origin).await?, &expression, &value).await
+            values::set(view(At::default()).seen_from(origin).await?, &expression, &value).await
         }
-        SessionCommand::Stack => stack::stack(session).await,
-        SessionCommand::Heap => heap::heap(session).await,
-        SessionCommand::Why { object, origin } => heap::why(session, scope(session, origin).await?, &object).await,
+        SessionCommand::Modules(at) => symbols::modules(view(at)).await,
+        SessionCommand::Members { module, at } => symbols::members(view(at), &module).await,
+        SessionCommand::Resolve { name, context, standpoint } => {
+            symbols::resolve(view_from(standpoint).await?, &name, context).await
+        }
+        SessionCommand::Get { expression, standpoint } => values::get(view_from(standpoint).await?, &expression).await,
+        SessionCommand::History { expression, limit, standpoint } => {
+            history::history(view_from(standpoint).await?, &expression, limit.get()).await
+        }
+        SessionCommand::Stack(at) => stack::stack(view(at)).await,
+        SessionCommand::Heap(at) => heap::heap(view(at)).await,
+        SessionCommand::Why { object, standpoint } => heap::why(view_from(standpoint).await?, &object).await,
+        SessionCommand::Uses { name, standpoint } => uses::uses(view_from(standpoint).await?, &name).await,
+        SessionCommand::Rescope(arguments) if arguments.suggest => rescope::suggest(session).await,
+        SessionCommand::Rescope(arguments) => rescope::rescope(view(At::default()), arguments).await,
     }
-}
-
-/// The symbol that `--from` names. `Resolve` would take an unknown one for the global scope, and so hide a typo.
-async fn scope(session: &Session, origin: Origin) -> Result<Option<SymbolRef>, Failure> {
-    let Some(path) = origin.from else { return Ok(None) };
-    Ok(Some(session.symbol(path).await?.id.into()))
 }
 
 fn completions(shell: clap_complete::Shell) -> Answer {

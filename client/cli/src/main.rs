@@ -6,6 +6,7 @@ mod commands;
 mod failure;
 mod signals;
 mod terminal;
+mod view;
 mod words;
 
 use std::process::ExitCode;

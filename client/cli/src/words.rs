@@ -1,5 +1,7 @@
 //! Small pieces of wording that the commands share.
 
+use stillframe_client::proto::Range;
+
 /// The word for a value of one of the contract's enums: `SYMBOL_KIND_PROPERTY_GET` is `property_get`.
 pub fn word(name: &str, prefix: &str) -> String {
     name.trim_start_matches(prefix).to_ascii_lowercase()
@@ -24,4 +26,10 @@ pub fn briefly(names: impl IntoIterator<Item = impl Into<String>>, total: usize)
 /// ` As Long`, or nothing where there is no type.
 pub fn as_type(declared: &str) -> String {
     if declared.is_empty() { String::new() } else { format!(" As {declared}") }
+}
+
+/// `Ledger.bas:16`, or `line 16` where there is no file.
+pub fn location(file: &str, range: Option<Range>) -> Option<String> {
+    let line = range.map(|range| range.line).filter(|line| *line > 0)?;
+    Some(if file.is_empty() { format!("line {line}") } else { format!("{file}:{line}") })
 }

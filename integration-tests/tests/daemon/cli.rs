@@ -1,7 +1,9 @@
 //! The commands of the `stillframe` binary.
 
+mod copies;
 mod inspecting;
 mod load;
+mod past;
 mod serve;
 mod sessions;
 mod usage;

@@ -1,6 +1,7 @@
 //! `stillframe load` against a real daemon: reloads, options, watching and bad input.
 
 mod cases;
+mod edits;
 mod first_load;
 mod options;
 mod reload;

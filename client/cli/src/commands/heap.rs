@@ -2,19 +2,20 @@
 
 use serde_json::{Value, json};
 use stillframe_client::{
-    Literal, Session,
-    proto::{Cycle, ExplainObjectRequest, Object, SurveyHeapRequest, SymbolRef},
+    Literal,
+    proto::{Cycle, ExplainObjectRequest, Object, SurveyHeapRequest},
 };
 
-use super::values::place;
+use super::values;
 use crate::{
     answer::{Answer, table},
     failure::Failure,
+    view::View,
     words::{briefly, counted},
 };
 
-pub async fn heap(session: &Session) -> Result<Answer, Failure> {
-    let survey = session.call(SurveyHeapRequest::default()).await?;
+pub async fn heap(View { session, at, .. }: View) -> Result<Answer, Failure> {
+    let survey = session.call(SurveyHeapRequest { at, ..Default::default() }).await?;
     let mut lines = table(survey.types.iter().map(|tally| [tally.r#type.clone(), tally.count.to_string()]));
     if survey.types.is_empty() {
         lines.push("The heap is empty.".into());
@@ -36,9 +37,9 @@ pub async fn heap(session: &Session) -> Result<Answer, Failure> {
     Ok(Answer::new(lines, json))
 }
 
-pub async fn why(session: &Session, scope: Option<SymbolRef>, object: &str) -> Result<Answer, Failure> {
-    let object = identify(session, scope, object).await?;
-    let why = session.call(ExplainObjectRequest { object, ..Default::default() }).await?;
+pub async fn why(view: View, object: &str) -> Result<Answer, Failure> {
+    let object = identify(&view, object).await?;
+    let why = view.session.call(ExplainObjectRequest { object, at: view.at, ..Default::default() }).await?;
     let object = why.object.unwrap_or_default();
 
     let mut lines = vec![match why.reachable {
@@ -59,11 +60,11 @@ pub async fn why(session: &Session, scope: Option<SymbolRef>, object: &str) -> R
 }
 
 /// The id in `12` or `Account#12`, or else of the object that an expression holds.
-async fn identify(session: &Session, scope: Option<SymbolRef>, text: &str) -> Result<u64, Failure> {
+async fn identify(view: &View, text: &str) -> Result<u64, Failure> {
     if let Ok(id) = text.rsplit_once('#').map_or(text, |(_, id)| id).parse() {
         return Ok(id);
     }
-    let value = session.get(place(scope, text)).await?;
+    let value = values::read(view, text).await?.value.unwrap_or_default();
     let no_object = || Failure::Other(format!("`{text}` holds {}, not an object.", Literal(&value)));
     Ok(value.as_object().ok_or_else(no_object)?.id)
 }

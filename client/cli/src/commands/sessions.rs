@@ -41,16 +41,29 @@ async fn newest(client: &Client) -> Result<proto::Session, Failure> {
 
 pub async fn list(client: &Client) -> Result<Answer, Failure> {
     let sessions = client.all(ListSessionsRequest::default()).await?;
-    let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS"].map(String::from);
+    let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS", "STATE"].map(String::from);
     let rows = sessions.iter().map(|session| {
-        let proto::Session { name, id, revision, symbols, frames, objects, .. } = session;
-        [name.clone(), id.clone(), revision.to_string(), symbols.to_string(), frames.to_string(), objects.to_string()]
+        let count = |count: u64| if session.damage.is_empty() { count.to_string() } else { "?".into() };
+        let [revision, symbols, frames, objects] =
+            [session.revision, session.symbols, session.frames, session.objects].map(count);
+        [session.name.clone(), session.id.clone(), revision, symbols, frames, objects, state(session)]
     });
     let mut lines =
         if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
     let damaged = sessions.iter().filter(|session| !session.damage.is_empty());
     lines.extend(damaged.map(|session| format!("Session {} is set aside, as {}.", label(session), session.damage)));
     Ok(Answer::new(lines, Value::from_iter(sessions.iter().map(session_json))))
+}
+
+fn state(session: &proto::Session) -> String {
+    let words = [
+        (session.mirrored, "mirrored"),
+        (session.ended, "ended"),
+        (session.asleep, "asleep"),
+        (session.ephemeral, "ephemeral"),
+        (!session.damage.is_empty(), "damaged"),
+    ];
+    words.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect::<Vec<_>>().join(", ")
 }
 
 pub async fn reset(session: &Session, chosen: &proto::Session) -> Result<Answer, Failure> {
@@ -80,6 +93,9 @@ pub fn session_json(session: &proto::Session) -> Value {
         "objects": session.objects,
         "bytes": session.bytes,
         "mirrored": session.mirrored,
+        "oldest_revision": session.oldest_revision,
+        "ended": session.ended,
+        "asleep": session.asleep,
         "ephemeral": session.ephemeral,
         "damage": Some(&session.damage).filter(|damage| !damage.is_empty()),
     })

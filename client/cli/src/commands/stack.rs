@@ -9,15 +9,16 @@ use stillframe_client::{
 use crate::{
     answer::Answer,
     failure::Failure,
-    words::{as_type, counted},
+    view::View,
+    words::{as_type, counted, location},
 };
 
-pub async fn stack(session: &Session) -> Result<Answer, Failure> {
+pub async fn stack(View { session, at, .. }: View) -> Result<Answer, Failure> {
     // Every read is of one revision, since the program may run on meanwhile.
-    let at = Some(Position { revision: session.describe().await?.revision, step: None });
+    let at = at.or(Some(Position { revision: session.describe().await?.revision, step: None }));
     let (mut lines, mut stacks) = (Vec::new(), Vec::new());
     for stack in session.all(ListStacksRequest { at, ..Default::default() }).await? {
-        let frames = frames(session, &stack, at).await?;
+        let frames = frames(&session, &stack, at).await?;
         lines.push(format!("{}: {}", title(&stack), counted(stack.depth, "frame")));
         for (frame, variables) in &frames {
             lines.push(format!("  {}", frame_line(frame)));
@@ -47,11 +48,7 @@ fn title(stack: &Stack) -> String {
 }
 
 fn frame_line(frame: &Frame) -> String {
-    let location = match (frame.file.as_str(), frame.location.unwrap_or_default().line) {
-        (_, 0) => String::new(),
-        ("", line) => format!(" at line {line}"),
-        (file, line) => format!(" at {file}:{line}"),
-    };
+    let location = location(&frame.file, frame.location).map(|it| format!(" at {it}")).unwrap_or_default();
     format!("#{} {}{location}{}", frame.depth, frame.path, if frame.stale { " (edited since)" } else { "" })
 }
 

@@ -2,24 +2,25 @@
 
 use serde_json::{Value, json};
 use stillframe_client::{
-    Literal, Session,
-    proto::{self, ListMembersRequest, Outcome, Reason, Resolution, Symbol, SymbolKind, SymbolRef},
+    Literal,
+    proto::{self, ListMembersRequest, Outcome, Reason, Resolution, Symbol, SymbolKind},
 };
 
 use crate::{
     answer::{Answer, table},
     arguments::Context,
     failure::Failure,
+    view::View,
     words::{as_type, word},
 };
 
-pub async fn modules(session: &Session) -> Result<Answer, Failure> {
+pub async fn modules(View { session, at, .. }: View) -> Result<Answer, Failure> {
     let kinds = vec![SymbolKind::Module.into(), SymbolKind::Class.into()];
-    Ok(listing(&session.all(ListMembersRequest { kinds, ..Default::default() }).await?))
+    Ok(listing(&session.all(ListMembersRequest { kinds, at, ..Default::default() }).await?))
 }
 
-pub async fn members(session: &Session, module: &str) -> Result<Answer, Failure> {
-    Ok(listing(&session.members(module).await?))
+pub async fn members(View { session, at, .. }: View, module: &str) -> Result<Answer, Failure> {
+    Ok(listing(&session.all(ListMembersRequest { parent: Some(module.into()), at, ..Default::default() }).await?))
 }
 
 fn listing(symbols: &[Symbol]) -> Answer {
@@ -27,18 +28,13 @@ fn listing(symbols: &[Symbol]) -> Answer {
     Answer::new(table(rows), Value::from_iter(symbols.iter().map(symbol_json)))
 }
 
-pub async fn resolve(
-    session: &Session,
-    name: &str,
-    scope: Option<SymbolRef>,
-    context: Context,
-) -> Result<Answer, Failure> {
+pub async fn resolve(view: View, name: &str, context: Context) -> Result<Answer, Failure> {
     let context = match context {
         Context::Value => proto::Context::Value,
         Context::Type => proto::Context::Type,
         Context::Conditional => proto::Context::Conditional,
     };
-    let resolution = session.resolve(name, scope.unwrap_or_default(), context).await?;
+    let resolution = view.resolve(name, context).await?;
     let candidates = resolution.candidates.iter().map(|candidate| format!("  {}", summary(candidate)));
     let json = json!({
         "outcome": outcome(&resolution),

@@ -69,3 +69,25 @@ fn close_deletes_one_session() {
     daemon.run(&["close", "--session", "new"]).exits(1);
     assert_eq!(daemon.run(&["close", "--json"]).exits(0).json()["name"], "old");
 }
+
+#[tokio::test]
+async fn sessions_says_which_have_ended_or_are_asleep_damaged_or_ephemeral() -> Test {
+    let mut daemon = two_sessions();
+    let mirror = daemon.client().await.new_session("mirror", Preset::Dynamic).await?;
+    mirror.call(GrantWriterRequest { mirror: true, ..Default::default() }).await?;
+    daemon.kill();
+    rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?
+        .execute_batch("DELETE FROM bases WHERE session = 1")?;
+    daemon.restart(&["--idle-secs", "0"]);
+    daemon.run(&["load", &ledger_folder(), "--session", "brief", "--ephemeral"]).success();
+
+    let is_asleep = || daemon.run(&["sessions", "--json"]).json()[2]["asleep"] == true;
+    assert!((0..3000).any(|_| is_asleep()), "the idle session stays in memory");
+    let table = daemon.run(&["sessions"]).success();
+    let states = [("brief", "ephemeral"), ("mirror", "mirrored, ended"), ("new", "asleep"), ("old", "damaged")];
+    for (row, (name, state)) in table.lines().skip(1).zip(states) {
+        assert!(row.starts_with(name) && row.contains(state), "{table}");
+    }
+    assert_mentions(table, "Session old is set aside");
+    Ok(())
+}

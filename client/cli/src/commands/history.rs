@@ -1,0 +1,67 @@
+//! `history`.
+
+use serde_json::{Value, json};
+use stillframe_client::{
+    Literal,
+    proto::{ListWritesRequest, ListWritesResponse, Page, Position, Write},
+};
+
+use crate::{
+    answer::{Answer, table},
+    failure::Failure,
+    view::View,
+    words::{counted, location},
+};
+
+pub async fn history(view: View, expression: &str, limit: u32) -> Result<Answer, Failure> {
+    let page = |start, known: usize| {
+        let (place, page) = (Some(view.place(expression)), Some(Page { start, limit: limit - known as u32 }));
+        view.session.call(ListWritesRequest { place, page, at: view.at, ..Default::default() })
+    };
+    let ListWritesResponse { mut writes, name, oldest_revision, mut next, .. } = page(0, 0).await?;
+    while next != 0 && writes.len() < limit as usize {
+        let more = page(next, writes.len()).await?;
+        writes.extend(more.writes);
+        next = more.next;
+    }
+
+    let mut lines = vec![format!("{name}: {}, newest first", counted(writes.len(), "write"))];
+    lines.extend(table(writes.iter().map(|write| {
+        let value = literal(write).unwrap_or_else(|| "(removed)".into());
+        let location = location(&write.file, write.location).unwrap_or_default();
+        [format!("  {}", at(write)), value, write.procedure.clone(), location]
+    })));
+    lines.push(match (next, oldest_revision) {
+        (1.., _) => "There are older writes. --limit lists more.".into(),
+        (0, 0) => "History begins with the session.".into(),
+        (0, oldest) => format!("History begins at revision {oldest}. Writes up to then are no longer known."),
+    });
+    let writes = Value::from_iter(writes.iter().map(write_json));
+    Ok(Answer::new(
+        lines,
+        json!({ "name": name, "writes": writes, "more": next != 0, "oldest_revision": oldest_revision }),
+    ))
+}
+
+/// What to give `--at`, to read the session just after the write.
+fn at(write: &Write) -> String {
+    match write.position.unwrap_or_default() {
+        Position { revision, step: Some(step) } => format!("{revision}.{step}"),
+        Position { revision, step: None } => revision.to_string(),
+    }
+}
+
+fn literal(write: &Write) -> Option<String> {
+    write.value.as_ref().map(|value| Literal(value).to_string())
+}
+
+fn write_json(write: &Write) -> Value {
+    json!({
+        "at": at(write),
+        "revision": write.position.unwrap_or_default().revision,
+        "value": literal(write),
+        "procedure": write.procedure,
+        "file": write.file,
+        "line": write.location.map(|location| location.line),
+    })
+}
