@@ -1,0 +1,143 @@
+// Calling any RPC, on a connection that follows its daemon.
+
+import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { type DescMethodStreaming, type DescMethodUnary, create } from "@bufbuild/protobuf";
+import type { Interceptor, Transport } from "@connectrpc/connect";
+import { Http2SessionManager, createGrpcTransport } from "@connectrpc/connect-node";
+
+import { StillframeError, isTransient, translate } from "./errors.js";
+import { METHODS, isRead } from "./rpc.js";
+import type { Item, PagedRpc, Request, Response, StreamingRpc, UnaryRpc } from "./rpc.js";
+import { type Target, describeTarget, findAgain } from "./target.js";
+
+const UNIX_PREFIX = "unix:";
+const RETRY_MS = 50;
+// HTTP/2's own 64 KiB would make a large reply take many round trips.
+const WINDOW_BYTES = 4 << 20;
+
+export class Connection {
+  #target: Target;
+  #channel?: { manager: Http2SessionManager; transport: Transport };
+
+  /** For any generated stub. It adds the token, and its failures are Connect's own. */
+  readonly transport: Transport = {
+    unary: (...call) => this.#open().unary(...call),
+    stream: (...call) => this.#open().stream(...call),
+  };
+
+  /** A read that finds the daemon away waits this long for it. */
+  constructor(
+    target: Target,
+    private readonly patienceMs = 0,
+  ) {
+    this.#target = target;
+  }
+
+  get target(): Target {
+    return this.#target;
+  }
+
+  call<R extends UnaryRpc>(rpc: R, request: Request<R>): Promise<Response<R>> {
+    const method: DescMethodUnary = METHODS[rpc];
+    const attempt = async () => {
+      try {
+        return (await this.transport.unary(method, undefined, undefined, undefined, request)).message as Response<R>;
+      } catch (failure) {
+        throw translate(failure, describeTarget(this.#target));
+      }
+    };
+    return persist(attempt, isRead(rpc) ? this.patienceMs : 0);
+  }
+
+  /** The responses of a streaming RPC. Leaving the loop cancels the call, and so does the signal. */
+  async *stream<R extends StreamingRpc>(
+    rpc: R,
+    requests: Iterable<Request<R>> | AsyncIterable<Request<R>>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<Response<R>, void> {
+    const call = new AbortController();
+    const cancel = () => {
+      call.abort();
+    };
+    signal?.addEventListener("abort", cancel);
+    try {
+      signal?.throwIfAborted();
+      const method: DescMethodStreaming = METHODS[rpc];
+      const input = (async function* () {
+        yield* requests;
+      })();
+      const response = await this.transport.stream(method, call.signal, undefined, undefined, input);
+      yield* response.message as AsyncIterable<Response<R>>;
+    } catch (failure) {
+      if (!signal?.aborted) throw translate(failure, describeTarget(this.#target));
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      cancel();
+    }
+  }
+
+  /** Every item of a list, from the request's page on. Each page is fetched when the one before runs out. */
+  async *pages<R extends PagedRpc>(rpc: R, request: Request<R>): AsyncGenerator<Item<R>, void> {
+    const { input, output } = METHODS[rpc];
+    const list = output.fields.find((field) => field.fieldKind === "list")?.localName;
+    for (let { page } = create(input, request); ;) {
+      const response = await this.call(rpc, { ...request, page });
+      yield* response[list as keyof Response<R>] as Item<R>[];
+      if (!response.next) return;
+      page = { $typeName: "stillframe.v1.Page", limit: page?.limit ?? 0, start: response.next };
+    }
+  }
+
+  close(): void {
+    this.#channel?.manager.abort();
+  }
+
+  #open(): Transport {
+    if (this.#channel && !["closed", "error"].includes(this.#channel.manager.state())) return this.#channel.transport;
+    this.#target = findAgain(this.#target);
+    const { address, token } = this.#target;
+    const socket = address.startsWith(UNIX_PREFIX) ? address.slice(UNIX_PREFIX.length) : undefined;
+    // HTTP/2 wants an authority, and a socket's path is not one.
+    const baseUrl = `http://${socket ? "localhost" : address}`;
+    if (!socket && !(/^[^/@?#]+:\d+$/.test(address) && URL.canParse(baseUrl))) {
+      throw new StillframeError(`${describeTarget(this.#target)} is not an address. Write HOST:PORT or unix:PATH.`);
+    }
+    const createConnection = socket ? () => connect(socket) : undefined;
+    const options = { createConnection, settings: { initialWindowSize: WINDOW_BYTES } };
+    const manager = new Http2SessionManager(baseUrl, undefined, options);
+    const transport = createGrpcTransport({
+      baseUrl,
+      sessionManager: manager,
+      interceptors: token ? [bearer(token)] : [],
+    });
+    this.#channel = { manager, transport };
+    return transport;
+  }
+}
+
+/** Tries again while the daemon is away, for at most `patienceMs`. */
+export async function persist<T>(attempt: () => Promise<T>, patienceMs = Infinity, signal?: AbortSignal): Promise<T> {
+  const deadline = Date.now() + patienceMs;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isTransient(error) || Date.now() >= deadline) throw error;
+    }
+    await sleep(RETRY_MS, undefined, { signal });
+  }
+}
+
+function bearer(token: string): Interceptor {
+  if (!/^[ -~]*$/.test(token)) {
+    throw new StillframeError(
+      "the token holds characters that a header cannot carry. `stillframe token` prints the right one.",
+    );
+  }
+  return (next) => (request) => {
+    request.header.set("authorization", `Bearer ${token}`);
+    return next(request);
+  };
+}

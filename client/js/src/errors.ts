@@ -1,0 +1,74 @@
+// What can go wrong, in sentences for people and reasons for programs.
+
+import { BinaryReader } from "@bufbuild/protobuf/wire";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { Reason } from "stillframe/v1";
+
+/** A name from `Reason` without its prefix, such as `SESSION_NOT_FOUND`. */
+export type ReasonName = keyof typeof Reason;
+
+/** A failure to reach the daemon, or its refusal of a request. */
+export class StillframeError extends Error {
+  override name = this.constructor.name;
+}
+
+/** No daemon answers, or the one that did has gone. */
+export class NoDaemon extends StillframeError {}
+
+/** The daemon refused a request, which changed nothing. */
+export class Refused extends StillframeError {
+  constructor(
+    message: string,
+    readonly reason: ReasonName,
+    /** The index of the operation at fault in a batch. */
+    readonly operation?: number,
+    /** The gRPC code. A batch on a runtime's stream has none. */
+    readonly code?: Code,
+  ) {
+    super(message);
+  }
+}
+
+export function reasonName(reason: Reason): ReasonName {
+  return Reason[reason] as ReasonName;
+}
+
+/** Whether the same request may succeed once the daemon is back. */
+export function isTransient(error: unknown): boolean {
+  return error instanceof NoDaemon || (error instanceof Refused && error.reason === "RECOVERING");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The error for a failed call to the daemon at `where`. */
+export function translate(failure: unknown, where: string): unknown {
+  if (!(failure instanceof ConnectError)) return failure;
+  const { code, rawMessage, metadata } = failure;
+  for (const detail of failure.details) {
+    const info = "type" in detail && detail.type === "google.rpc.ErrorInfo" ? readErrorInfo(detail.value) : undefined;
+    if (info?.domain === "stillframe") return new Refused(rawMessage, info.reason as ReasonName, info.operation, code);
+  }
+  const isAnswer = metadata.has("grpc-status") && code !== Code.Unavailable;
+  // Connect reports a request that it cannot encode as it does a broken connection.
+  return isAnswer || rawMessage.startsWith("serialize")
+    ? new StillframeError(`the call to the daemon failed (${Code[code]}): ${rawMessage}`, { cause: failure })
+    : new NoDaemon(`no daemon answers at ${where}. Start one with \`stillframe serve\`.`, { cause: failure });
+}
+
+function readErrorInfo(bytes: Uint8Array): { reason: string; domain: string; operation?: number } {
+  const text = (message: Uint8Array, field: number) => Buffer.concat(fieldsOf(message, field)).toString();
+  const entry = fieldsOf(bytes, 3).find((entry) => text(entry, 1) === "operation");
+  return { reason: text(bytes, 1), domain: text(bytes, 2), operation: entry && Number(text(entry, 2)) };
+}
+
+/** The values of one field of a message whose fields are all strings or messages. */
+function fieldsOf(message: Uint8Array, wanted: number): Uint8Array[] {
+  const found = [];
+  for (const reader = new BinaryReader(message); reader.pos < reader.len;) {
+    const [[field], value] = [reader.tag(), reader.bytes()];
+    if (field === wanted) found.push(value);
+  }
+  return found;
+}

@@ -1,0 +1,196 @@
+// Operations in the packed form of a `StreamBatch`.
+
+import { create } from "@bufbuild/protobuf";
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import * as pb from "stillframe/v1";
+
+import { Ref, isInt64, toValue } from "../values.js";
+
+const { Opcode, Packing } = pb;
+const FULL_BYTES = 32 << 10;
+const LONGEST_WORD = 10;
+/** Below this, a word's zigzag form fits a 32-bit operation. */
+const SMALL = 2 ** 30;
+
+/** What a stream has gathered and not yet sent. It picks ids, and interns names. */
+export class Batch {
+  /** Counts the operations that may have written to a variable: all but `advance`. */
+  writes = 0;
+  #message = create(pb.StreamBatchSchema);
+  // The words are encoded here, since as bigints they would cost more than all else together.
+  readonly #words = new Uint8Array(FULL_BYTES + 8 * LONGEST_WORD);
+  #length = 0;
+  #floats: number[] = [];
+  /** Roughly, the bytes of all but the words. */
+  #extra = 0;
+  readonly #names = new Map<string, number>();
+  #nextId: bigint;
+  #lastId: bigint;
+  #lastDistance: number | bigint = 0;
+
+  /** `grew` is called after the first operation, and after the one that fills it. */
+  constructor(
+    private readonly firstId: bigint,
+    private readonly grew: (isFull: boolean) => void,
+  ) {
+    this.#nextId = this.#lastId = firstId;
+  }
+
+  get isEmpty(): boolean {
+    return this.#length === 0;
+  }
+
+  /** An id for something that the next operation creates. */
+  newId(): bigint {
+    return this.#nextId++;
+  }
+
+  add(operation: pb.Operation): void {
+    const wasEmpty = this.#begin(Opcode.OPERATION);
+    this.#message.operations.push(operation);
+    this.#extra += 32;
+    this.#end(wasEmpty);
+  }
+
+  /** Pushes a frame with no arguments, and gives its id. */
+  push(procedure: bigint, stack = 0n): bigint {
+    const [wasEmpty, frame] = [this.#begin(Opcode.PUSH), this.newId()];
+    this.#id(frame);
+    this.#word(procedure - this.firstId);
+    this.#word(stack - this.firstId);
+    this.#end(wasEmpty);
+    return frame;
+  }
+
+  advance(frame: bigint, line: number, column = 0): void {
+    const wasEmpty = this.#begin(Opcode.ADVANCE);
+    this.#id(frame);
+    this.#word(line);
+    this.#word(column);
+    this.#end(wasEmpty);
+  }
+
+  pop(frame: bigint): void {
+    const wasEmpty = this.#begin(Opcode.POP);
+    this.#id(frame);
+    this.#end(wasEmpty);
+  }
+
+  /** Stores in a variable of a frame, object or module. See `toValue`. */
+  store(owner: bigint, name: string, value: unknown): void {
+    // This may throw, and so comes before anything is packed.
+    const full = isPackable(value) ? undefined : toValue(value);
+    const wasEmpty = this.#begin(Opcode.STORE);
+    this.#id(owner);
+    this.#word(this.#names.get(name) ?? this.#intern(name));
+    this.#value(full ?? (value as Packable));
+    this.#end(wasEmpty);
+  }
+
+  /** Gives what was gathered, and starts again. */
+  take(): pb.StreamBatch {
+    const message = this.#message;
+    const { words, floats } = pb.StreamBatchSchema.field;
+    message.$unknown = [packed(words.number, this.#words.subarray(0, this.#length))];
+    if (this.#floats.length > 0) message.$unknown.push(packed(floats.number, doubles(this.#floats)));
+    [this.#message, this.#length, this.#floats, this.#extra] = [create(pb.StreamBatchSchema), 0, [], 0];
+    return message;
+  }
+
+  /** Drops what was gathered, but for the names, whose numbers are taken. */
+  clear(): void {
+    const { names } = this.take();
+    this.#message.names = names;
+  }
+
+  #begin(opcode: pb.Opcode): boolean {
+    const wasEmpty = this.isEmpty;
+    if (opcode !== Opcode.ADVANCE) this.writes++;
+    this.#word(opcode);
+    return wasEmpty;
+  }
+
+  #end(wasEmpty: boolean): void {
+    const isFull = this.#length + this.#extra >= FULL_BYTES;
+    if (wasEmpty || isFull) this.grew(isFull);
+  }
+
+  #value(value: Packable | pb.Value): void {
+    if (typeof value === "number") {
+      this.#pair(Packing.FLOAT, 0);
+      this.#floats.push(value);
+    } else if (typeof value === "bigint") {
+      this.#pair(Packing.INTEGER, value);
+    } else if (typeof value === "boolean") {
+      this.#pair(Packing.BOOLEAN, Number(value));
+    } else if (typeof value === "string") {
+      this.#pair(Packing.TEXT, 0);
+      this.#message.texts.push(value);
+      this.#extra += value.length;
+    } else if (value instanceof Ref) {
+      this.#pair(Packing.OBJECT, value.id - this.firstId);
+    } else {
+      this.#pair(Packing.VALUE, 0);
+      this.#message.values.push(value);
+      this.#extra += 256;
+    }
+  }
+
+  #pair(packing: pb.Packing, word: number | bigint): void {
+    this.#word(packing);
+    this.#word(word);
+  }
+
+  #intern(name: string): number {
+    this.#message.names.push(name);
+    return this.#names.set(name, this.#names.size).size - 1;
+  }
+
+  /** Operations come in runs on one frame. */
+  #id(id: bigint): void {
+    if (id !== this.#lastId) [this.#lastId, this.#lastDistance] = [id, narrow(id - this.firstId)];
+    this.#word(this.#lastDistance);
+  }
+
+  #word(word: number | bigint): void {
+    const narrowed = typeof word === "number" ? word : narrow(word);
+    if (typeof narrowed === "bigint") {
+      this.#wideWord(BigInt.asIntN(64, narrowed));
+      return;
+    }
+    let rest = ((narrowed << 1) ^ (narrowed >> 31)) >>> 0;
+    for (; rest > 0x7f; rest >>>= 7) this.#words[this.#length++] = rest | 0x80;
+    this.#words[this.#length++] = rest;
+  }
+
+  #wideWord(word: bigint): void {
+    let rest = (word << 1n) ^ (word >> 63n);
+    for (; rest > 0x7fn; rest >>= 7n) this.#words[this.#length++] = Number(rest & 0x7fn) | 0x80;
+    this.#words[this.#length++] = Number(rest);
+  }
+}
+
+type Packable = number | bigint | boolean | string | Ref;
+
+function isPackable(value: unknown): value is Packable {
+  if (typeof value === "bigint") return isInt64(value);
+  return typeof value === "number" || typeof value === "string" || typeof value === "boolean" || value instanceof Ref;
+}
+
+function narrow(word: bigint): number | bigint {
+  const number = Number(word);
+  return Math.abs(number) < SMALL ? number : word;
+}
+
+function doubles(numbers: number[]): Uint8Array {
+  const view = new DataView(new ArrayBuffer(numbers.length * 8));
+  numbers.forEach((number, index) => {
+    view.setFloat64(index * 8, number, true);
+  });
+  return new Uint8Array(view.buffer);
+}
+
+/** A repeated field that is encoded already. Protobuf writes an unknown field as it is. */
+function packed(no: number, bytes: Uint8Array): { no: number; wireType: WireType; data: Uint8Array } {
+  return { no, wireType: WireType.LengthDelimited, data: new BinaryWriter().bytes(bytes).finish() };
+}

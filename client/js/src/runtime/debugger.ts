@@ -1,0 +1,173 @@
+// A debugger for an interpreter that keeps its own state, and says which statement and which call it is in.
+
+import { AsyncLocalStorage } from "node:async_hooks";
+import { parse } from "node:path";
+
+import * as pb from "stillframe/v1";
+
+import { StillframeError, messageOf } from "../errors.js";
+import type { Target } from "../target.js";
+import type { Spot } from "./arming.js";
+import { Call, Task } from "./calls.js";
+import { Restart, takeVariable } from "./control.js";
+import { type Variables, namer } from "./description.js";
+import { PATIENCE_MS } from "./line.js";
+import { Mirror, warn } from "./mirror.js";
+import type { Hooks } from "./snapshot.js";
+import { type Procedure, type Site, Source } from "./source.js";
+import { Stream } from "./stream.js";
+
+export interface Options<V extends Variables> extends Hooks<V> {
+  language?: string;
+  /** `connect` returns once an IDE has attached and set its breakpoints. */
+  wait?: boolean;
+  /** The interpreter makes its calls with `frame`, and lets `Restart` pass. */
+  restartsFrames?: boolean;
+  /** The interpreter goes where `at` says. */
+  jumps?: boolean;
+  target?: Target;
+}
+
+/**
+ * Creates a session for a program. With no daemon it warns once, and the debugger's calls do nothing.
+ *
+ * `STILLFRAME_SESSION` and `STILLFRAME_WAIT=1` override the name and `wait`.
+ */
+export function connect<V extends Variables = Variables>(name: string, options: Options<V> = {}): Debugger<V> {
+  const { language, restartsFrames, jumps } = options;
+  const [evaluates, assigns] = ["evaluate" in options, "evaluate" in options && "assign" in options];
+  const always = { captures: true, completes: true, reportsExceptions: true, terminates: true };
+  const runtime = { ...always, language, evaluates, assigns, restartsFrames, jumps };
+  const value = {
+    name: takeVariable("STILLFRAME_SESSION") ?? name,
+    profile: { preset: pb.Preset.DYNAMIC },
+    takeName: true,
+  };
+  const wait = takeVariable("STILLFRAME_WAIT") === "1" || options.wait === true;
+  try {
+    const stream = new Stream({ target: { case: "create", value }, mirror: true, runtime }, options.target);
+    return new Debugger(options, stream, wait);
+  } catch (error) {
+    if (!(error instanceof StillframeError)) throw error;
+    warn(error);
+    return new Debugger(options);
+  }
+}
+
+/** What `connect` gives. No call needs `await`: a stop blocks the thread, and so holds every coroutine too. */
+export class Debugger<V extends Variables = Variables> {
+  readonly #mirror?: Mirror;
+  readonly #main = new Task("main");
+  readonly #tasks = new WeakMap<object, Task>();
+  /** The coroutines that have frames. */
+  readonly #live = new Set<Task>();
+  readonly #current = new AsyncLocalStorage<Task>();
+  readonly #nameModule = namer();
+
+  constructor(hooks: Hooks<V>, stream?: Stream, wait = false) {
+    if (!stream) return;
+    const mirror = (this.#mirror = new Mirror(stream, hooks, () => [this.#main, ...this.#live]));
+    process.once("exit", this.close);
+    if (wait) stream.line.blockUntil(() => mirror.control.arming.isConfigured);
+    else stream.line.blockUntil(() => mirror.control.arming.isKnown, PATIENCE_MS);
+  }
+
+  /** Declares a file before it runs. A statement is a line, or a line and a column, counted from 1. */
+  source(
+    path: string,
+    text: string,
+    statements: Iterable<number | Spot>,
+    procedures: Procedure[] = [],
+    { isLibrary = false } = {},
+  ): Source {
+    const source = new Source(this.#nameModule(parse(path).name), path, text, statements, procedures, isLibrary);
+    this.#mirror?.define(source);
+    return source;
+  }
+
+  /**
+   * Says that a statement of the present frame is about to run. It returns at once, unless the program stops here.
+   *
+   * If it gives a site, run that one instead. If the frame cannot get there, call `at` again for the same one.
+   */
+  at(site: Site): Site | undefined {
+    const [mirror, call] = [this.#mirror, this.#task().top];
+    if (!mirror || !call) return undefined;
+    const isFirst = !call.site;
+    call.site = site;
+    mirror.stream.line.poll();
+    mirror.checkCancelled();
+    const { arming } = mirror.control;
+    if (!arming.isAlert && !arming.lines.has(site.line) && !(isFirst && arming.functions.length > 0)) return undefined;
+    return siteAt(mirror.reach(call, site, isFirst), site);
+  }
+
+  /** Surrounds a call, or with no name a module's top level. If a debugger restarts it, `body` runs again. */
+  frame<T>(source: Source, name: string | undefined, variables: V, body: () => T): T {
+    const call = this.enter(source, name, variables);
+    try {
+      for (; ; call.site = undefined) {
+        try {
+          return body();
+        } catch (error) {
+          if (!(error instanceof Restart && error.activation === call)) throw error;
+        }
+      }
+    } finally {
+      this.leave(call);
+    }
+  }
+
+  /** Begins a call that spans an `await` or a `yield`. `line` tells procedures of one name apart. */
+  enter(source: Source, name: string | undefined, variables: V, line?: number): Call {
+    if (name === undefined) source.variables = variables;
+    const task = this.#task();
+    if (!task.top && task !== this.#main) this.#live.add(task);
+    return (task.top = new Call(name === undefined ? source.topLevel : source.routine(name, line), variables, task));
+  }
+
+  leave(call: Call): void {
+    call.stack.top = call.caller;
+    if (!call.caller) this.#live.delete(call.stack);
+    this.#mirror?.control.arming.leave(call);
+  }
+
+  /** Runs a stretch of a coroutine, or an async function, on a stack of its own. Its frames show between stretches. */
+  task<T>(key: object, name: string, body: () => T): T {
+    const task = this.#tasks.get(key) ?? new Task(name);
+    this.#tasks.set(key, task);
+    return this.#current.run(task, body);
+  }
+
+  /** Says that the program has thrown, while its frames are still there. It gives what `at` gives. */
+  raised(error: unknown, caught = true): Site | undefined {
+    const task = this.#task();
+    const thrown = { typeName: error instanceof Error ? error.name : typeof error, message: messageOf(error) };
+    const trace = () => task.calls().map((call) => `${call.path} (${call.routine.source.path}:${String(call.line)})`);
+    const stop = this.#mirror?.control.stopFor(thrown, !caught, trace);
+    const target = stop && this.#mirror?.stop(stop, task);
+    return task.top?.site && siteAt(target, task.top.site);
+  }
+
+  /** Shows what the program wrote in the IDE too. It prints nothing. */
+  output(text: string, { stderr = false } = {}): void {
+    this.#mirror?.control.output(text, stderr);
+  }
+
+  /** Says that the program has ended. The process's own exit does so too. */
+  readonly close = (exitCode = 0): void => {
+    process.off("exit", this.close);
+    this.#mirror?.stream.close(exitCode);
+    this.#mirror?.control.disarm();
+  };
+
+  #task(): Task {
+    return this.#current.getStore() ?? this.#main;
+  }
+}
+
+function siteAt(target: pb.Range | undefined, from: Site): Site | undefined {
+  return (
+    target && (from.source.sites.find(({ line, column }) => line === target.line && column === target.column) ?? from)
+  );
+}

@@ -1,0 +1,283 @@
+// The helper for a runtime that keeps its state in the daemon.
+
+import * as pb from "stillframe/v1";
+
+import { Connection } from "../connection.js";
+import { inFrame, toSymbolRef } from "../names.js";
+import { type Request, operation, promised } from "../rpc.js";
+import { Session } from "../session.js";
+import { Target } from "../target.js";
+import type { Watcher } from "../watcher.js";
+import type { Activation, Breakpoint, Spot } from "./arming.js";
+import type { Batch } from "./batch.js";
+import { Control, Restart, type Thrown, takeVariable } from "./control.js";
+import { Lifecycle } from "./lifecycle.js";
+import { type LineMap, UNEDITED, mapLines } from "./stale.js";
+import { Stream } from "./stream.js";
+import type { Probe } from "./trigger.js";
+
+/** The parts of a `Call` that are the runtime's to give. */
+type Call = Pick<
+  NonNullable<Request<"createFrame">["call"]>,
+  "arguments" | "receiver" | "callSite" | "stack" | "environment"
+>;
+
+export interface HostedOptions {
+  language?: string;
+  /** What the language calls a method's receiver. */
+  receiverName?: string;
+  /** It calls `raised`. */
+  reportsExceptions?: boolean;
+  /** It lets `Restart` pass. */
+  restartsFrames?: boolean;
+  /** It goes where `at` says. */
+  jumps?: boolean;
+  /** Runs an Initialize, Terminate or event handler. Giving this turns on the session's `lifecycle`. */
+  runDue?: (due: pb.Due) => Promise<unknown>;
+  target?: Target;
+}
+
+/** A frame that `Hosted.call` has pushed. */
+export class Frame implements Activation {
+  /** The version of its procedure that it runs. */
+  version = 0;
+  /** The statement that it has reached. */
+  spot?: Spot;
+  lines: LineMap = UNEDITED;
+
+  constructor(
+    readonly id: bigint,
+    readonly procedure: pb.Symbol,
+    readonly stack: bigint,
+    readonly caller: Frame | undefined,
+    /** The count of edits as of which `lines` is right. */
+    public edits: number,
+  ) {}
+
+  get path(): string {
+    return this.procedure.path;
+  }
+}
+
+/** Decides each stop in the program's own process. The daemon evaluates conditions, log messages and watches. */
+export class Hosted {
+  /** For reads, which wait for a daemon that restarts. Writes go through `apply` or `batch`. */
+  readonly session: Session;
+  /** Takes writes that need no answer. `settle` before reading what they wrote. */
+  readonly batch: Batch;
+  readonly #lifecycle?: Lifecycle;
+  readonly #control: Control;
+  readonly #frames = new Map<bigint, Frame>();
+  readonly #tops = new Map<bigint, Frame | undefined>();
+  #watcher?: Watcher;
+  #edits = 0;
+  #settledWrites = 0;
+
+  private constructor(
+    private readonly stream: Stream,
+    target: Target,
+    ignoresCase: boolean,
+    runDue: HostedOptions["runDue"],
+  ) {
+    this.session = new Session(new Connection(target, stream.welcome.graceMs), stream.welcome.session);
+    this.batch = stream.batch;
+    this.#lifecycle = runDue && new Lifecycle(this.session, runDue, (confirmation) => this.apply(confirmation));
+    this.#control = new Control(stream, () => undefined, ignoresCase);
+    stream.listen({
+      receive: (heard) => {
+        if (heard.case === "applied") this.#lifecycle?.hear(heard.value.response?.receipt?.due ?? []);
+        if (heard.case === "welcome") this.#noteEdit();
+        this.#control.receive(heard);
+      },
+      lost: () => this.#watcher?.close(),
+    });
+  }
+
+  /** Joins a session as its runtime. There is no running on without a daemon, so this and later calls may fail. */
+  static async open(session: string, options: HostedOptions = {}): Promise<Hosted> {
+    const { target = Target.fromEnv(), runDue, ...abilities } = options;
+    const { id, profile } = await new Session(new Connection(target), session).describe();
+    const runtime = { ...abilities, records: true, terminates: true };
+    const stream = new Stream({ target: { case: "session", value: id }, runtime }, target);
+    const hosted = new Hosted(stream, target, profile?.ignoreCase ?? false, runDue);
+    await hosted.apply(operation("configureSession", { settings: { lifecycle: runDue !== undefined } }));
+    hosted.#watcher = await hosted.session.watch();
+    hosted.#followEdits(hosted.#watcher).catch(() => undefined);
+    return hosted;
+  }
+
+  /** With `wait` or `STILLFRAME_WAIT=1`, waits until a debugger has set its breakpoints. */
+  async start(wait = false): Promise<void> {
+    if (takeVariable("STILLFRAME_WAIT") === "1" || wait)
+      await this.stream.line.until(() => this.#control.arming.isConfigured);
+  }
+
+  /**
+   * Applies one operation, and then runs what is due. It gives the result, unless a restart lost that.
+   *
+   * After `close` it does nothing, so a program that unwinds leaves its last state as it was.
+   */
+  async apply(operation: pb.Operation): Promise<pb.OperationResult["kind"] | undefined> {
+    if (!this.stream.isOpen && !this.stream.line.failure) return undefined;
+    const result = await this.#write(operation);
+    await this.#lifecycle?.catchUp();
+    return result;
+  }
+
+  /** Waits until every write so far is applied. */
+  async settle(): Promise<void> {
+    if (this.batch.writes !== this.#settledWrites) await this.#sync();
+  }
+
+  /**
+   * Pushes a frame, runs `body`, and pops it. If a debugger restarts the frame, `body` runs again.
+   *
+   * With `holdResult`, a function's result stays in a temporary. It gives the frame's id, which is that temporary's.
+   */
+  async call(
+    procedure: pb.Symbol,
+    call: Call & { holdResult?: boolean },
+    body: (frame: Frame) => Promise<void>,
+  ): Promise<bigint> {
+    const { stack = 0n, holdResult } = call;
+    const frame = new Frame(this.batch.newId(), procedure, stack, this.#tops.get(stack), this.#edits);
+    const value = { ...call, procedure: toSymbolRef(procedure.id), id: frame.id };
+    const pushed = await this.#write(operation("pushFrame", { frame: { case: "call", value } }));
+    this.#frames.set(frame.id, frame);
+    this.#tops.set(stack, frame);
+    let hasReturned = false;
+    try {
+      frame.version = pushed?.case === "pushFrame" ? pushed.value.version : await this.#versionOf(frame);
+      await this.#runRestarting(frame, body);
+      hasReturned = true;
+      return frame.id;
+    } finally {
+      this.#frames.delete(frame.id);
+      this.#tops.set(stack, frame.caller);
+      this.#control.arming.leave(frame);
+      await this.apply(operation("popFrame", { frame: frame.id, holdResult: holdResult && hasReturned }));
+    }
+  }
+
+  /**
+   * Says that a statement is about to run, and waits while the program is stopped there.
+   *
+   * If it gives a statement, run that one instead. If the frame cannot get there, call `at` again for the same one.
+   */
+  async at(frame: Frame, spot: Spot): Promise<Spot | undefined> {
+    const { arming } = this.#control;
+    this.stream.line.poll();
+    if (this.stream.line.failure) throw this.stream.line.failure;
+    if (arming.isWatching) await this.settle();
+    await this.#lifecycle?.catchUp();
+    const isFirst = !frame.spot;
+    frame.spot = spot;
+    this.batch.advance(frame.id, spot.line, spot.column);
+
+    const module = frame.procedure.parent;
+    const line = arming.modules.has(module) ? (await this.#linesOf(frame))(spot.line) : undefined;
+    const reached = arming.reached(frame, module, line === undefined ? line : { line, column: spot.column }, isFirst);
+    const stop = arming.decide(frame, spot, reached, await this.#probe(frame, reached));
+    return stop && this.#stop(stop, frame);
+  }
+
+  /** Says that the program has thrown in this frame, and stops if a debugger asks. It gives what `at` gives. */
+  async raised(frame: Frame, thrown: Thrown, caught = true): Promise<Spot | undefined> {
+    const trace = (top?: Frame): string[] =>
+      top ? [`${top.path}:${String(top.spot?.line)}`, ...trace(top.caller)] : [];
+    const stop = this.#control.stopFor(thrown, !caught, () => trace(frame));
+    return stop && this.#stop(stop, frame);
+  }
+
+  /** Shows what the program wrote in the IDE too. It prints nothing. */
+  output(text: string, { stderr = false } = {}): void {
+    this.#control.output(text, stderr);
+  }
+
+  /** Says that the program has ended. The frames that it still has stay in the session, to be looked at. */
+  close(exitCode = 0, cause = ""): void {
+    this.#watcher?.close();
+    this.stream.close(exitCode, cause);
+  }
+
+  async #write(operation: pb.Operation): Promise<pb.OperationResult["kind"] | undefined> {
+    // In a batch of its own, so that its rejection takes nothing else with it.
+    this.stream.flush();
+    this.batch.add(operation);
+    return (await this.#sync())?.results[0]?.kind;
+  }
+
+  async #sync(): Promise<pb.ApplyResponse | undefined> {
+    const { writes } = this.batch;
+    const response = await this.stream.sync();
+    this.#settledWrites = writes;
+    return response;
+  }
+
+  async #runRestarting(frame: Frame, body: (frame: Frame) => Promise<void>): Promise<void> {
+    for (;;) {
+      try {
+        await body(frame);
+        return;
+      } catch (error) {
+        if (!(error instanceof Restart && error.activation === frame)) throw error;
+      }
+      [frame.spot, frame.lines, frame.edits] = [undefined, UNEDITED, this.#edits];
+      await this.apply(operation("restartFrame", { frame: frame.id }));
+      frame.version = await this.#versionOf(frame);
+    }
+  }
+
+  async #versionOf({ id }: Frame): Promise<number> {
+    return promised((await this.session.call("getFrame", { frame: id })).frame).version;
+  }
+
+  async #stop(stop: pb.Stop, frame: Frame): Promise<Spot | undefined> {
+    const control = this.#control;
+    await this.#sync();
+    control.beginStop();
+    this.stream.send({ case: "stopped", value: { stop: { ...stop, stack: frame.stack } } });
+    const resumption = () => control.orders.find((order) => order.case === "resume")?.value;
+    await this.stream.line.until(() => resumption() !== undefined);
+    if (this.stream.line.failure) throw this.stream.line.failure;
+    // The watcher's news of an edit at this stop may still be on its way.
+    this.#noteEdit();
+    const resume = resumption();
+    return control.endStop(resume, this.#frames, this.#tops.get(resume?.stack ?? 0n));
+  }
+
+  /** Has the daemon evaluate all that these triggers may ask for, which runs none of the program's code. */
+  async #probe(frame: Frame, reached: Breakpoint[]): Promise<Probe> {
+    const truth = (condition: string) => `CBool(${condition})`;
+    const text = (expression: string) => `"" & (${expression})`;
+    const expressions = reached.flatMap(({ trigger: { condition, shown } }) => [
+      ...(condition ? [truth(condition)] : []),
+      ...shown.map(text),
+    ]);
+    if (expressions.length > 0) await this.settle();
+    const outcomes = await Promise.allSettled(expressions.map((it) => this.session.get(inFrame(frame.id, it))));
+    const valueOf = (expression: string) => {
+      const outcome = promised(outcomes[expressions.indexOf(expression)]);
+      if (outcome.status === "rejected") throw outcome.reason;
+      return outcome.value;
+    };
+    return { holds: (condition) => valueOf(truth(condition)) === true, show: (it) => String(valueOf(text(it))) };
+  }
+
+  async #linesOf(frame: Frame): Promise<LineMap> {
+    if (frame.edits !== this.#edits) {
+      frame.edits = this.#edits;
+      frame.lines = await mapLines(this.session, frame.id, frame.procedure.parent);
+    }
+    return frame.lines;
+  }
+
+  async #followEdits(watcher: Watcher): Promise<void> {
+    while (await watcher.next()) this.#noteEdit();
+  }
+
+  #noteEdit(): void {
+    this.#edits++;
+    if (this.#lifecycle) this.#lifecycle.mayHaveMissed = true;
+  }
+}

@@ -1,0 +1,138 @@
+// The program's end of the line to the stream's thread. It can be waited on by blocking, or with `await`.
+
+import { MessageChannel, type MessagePort, Worker, receiveMessageOnPort } from "node:worker_threads";
+
+import type * as pb from "stillframe/v1";
+
+import { NoDaemon, type ReasonName, Refused, StillframeError } from "../errors.js";
+import type { Target } from "../target.js";
+
+// Indexes of the counters that both threads share.
+export const NEWS = 0;
+export const SETTLED = 1;
+
+/** The daemon's silence counts as its loss after this long. */
+export const PATIENCE_MS = 20_000;
+const MOST_UNSETTLED = 64;
+
+export interface WorkerData {
+  target: Target;
+  hello: pb.Hello;
+  port: MessagePort;
+  counters: Int32Array;
+}
+
+/** An error, in a form that can pass between threads. */
+export interface Ending {
+  message: string;
+  reason?: ReasonName;
+  isNoDaemon: boolean;
+}
+
+export type Heard = pb.RunResponse["kind"];
+export type News = Heard | { case: "end"; value?: Ending };
+
+export class Line {
+  isOpen = true;
+  /** Why it ended, unless the program did. */
+  failure?: StillframeError;
+  readonly #worker: Worker;
+  readonly #port: MessagePort;
+  readonly #counters = new Int32Array(new SharedArrayBuffer(8));
+  readonly #sleepers = new Set<() => void>();
+  #seen = 0;
+  #batches = 0;
+
+  /** `receive` and `lost` run only inside `poll` and the waits, or from the event loop. */
+  constructor(
+    target: Target,
+    hello: pb.Hello,
+    private readonly receive: (heard: Heard) => void,
+    private readonly lost: (error: StillframeError) => void,
+  ) {
+    const { port1, port2: port } = new MessageChannel();
+    const workerData: WorkerData = { target, hello, port, counters: this.#counters };
+    this.#worker = new Worker(new URL("worker.js", import.meta.url), {
+      workerData,
+      transferList: [port],
+      execArgv: [],
+    });
+    this.#worker.on("error", (error) => {
+      this.end(new StillframeError(`the stream's thread failed: ${error.message}`));
+    });
+    this.#worker.unref();
+    this.#port = port1.on("message", (news: News) => {
+      this.#take(news);
+    });
+    this.#port.unref();
+  }
+
+  /** It blocks only while the daemon is far behind. After the end it does nothing. */
+  send(said: pb.RunRequest["kind"]): void {
+    if (!this.isOpen) return;
+    this.#port.postMessage(said);
+    if (said.case === "batch") this.#batches++;
+    // The counter wraps at 32 bits.
+    const hasRoom = () => ((this.#batches - Atomics.load(this.#counters, SETTLED)) | 0) < MOST_UNSETTLED;
+    this.#block(hasRoom, PATIENCE_MS);
+  }
+
+  /** Takes what has come. When nothing has, it costs one read of memory. */
+  poll(): void {
+    const news = Atomics.load(this.#counters, NEWS);
+    if (news === this.#seen) return;
+    this.#seen = news;
+    for (let next; this.isOpen && (next = receiveMessageOnPort(this.#port));) this.#take(next.message as News);
+  }
+
+  /** Blocks the thread, and takes what comes, until `isDone` or the end. */
+  blockUntil(isDone: () => boolean, patienceMs = Infinity): void {
+    this.#block(() => {
+      this.poll();
+      return isDone();
+    }, patienceMs);
+  }
+
+  /** The same, but the event loop runs meanwhile. */
+  async until(isDone: () => boolean): Promise<void> {
+    if (!this.isOpen || isDone()) return;
+    this.#port.ref();
+    await new Promise<void>((resolve) => {
+      const check = () => {
+        if (this.isOpen && !isDone()) return;
+        this.#sleepers.delete(check);
+        if (this.#sleepers.size === 0) this.#port.unref();
+        resolve();
+      };
+      this.#sleepers.add(check);
+    });
+  }
+
+  end(failure?: StillframeError): void {
+    if (!this.isOpen) return;
+    [this.isOpen, this.failure] = [false, failure];
+    this.#port.close();
+    void this.#worker.terminate();
+    if (failure) this.lost(failure);
+    for (const check of this.#sleepers) check();
+  }
+
+  #take(news: News): void {
+    if (news.case === "end") this.end(news.value && revive(news.value));
+    else this.receive(news);
+    for (const check of this.#sleepers) check();
+  }
+
+  #block(isDone: () => boolean, patienceMs: number): void {
+    for (let news = Atomics.load(this.#counters, NEWS); !isDone() && this.isOpen;) {
+      if (Atomics.wait(this.#counters, NEWS, news, patienceMs) === "timed-out") {
+        this.end(new NoDaemon("the daemon has stopped answering."));
+      }
+      news = Atomics.load(this.#counters, NEWS);
+    }
+  }
+}
+
+function revive({ message, reason, isNoDaemon }: Ending): StillframeError {
+  return reason ? new Refused(message, reason) : new (isNoDaemon ? NoDaemon : StillframeError)(message);
+}

@@ -1,0 +1,128 @@
+// A program's source, as the session knows it.
+
+import { existsSync, realpathSync } from "node:fs";
+
+import { create } from "@bufbuild/protobuf";
+import * as pb from "stillframe/v1";
+
+import { toSymbolRef } from "../names.js";
+import { operation } from "../rpc.js";
+import type { Spot } from "./arming.js";
+import type { Batch } from "./batch.js";
+import { type Variables, namer } from "./description.js";
+
+// A session lets symbols nest 24 deep, and the module and a procedure's variables count too.
+const DEEPEST = 20;
+const LONGEST_TEXT = 1 << 20;
+
+/** A function, method or other body of code that has frames. One whose lines lie in another's is nested in it. */
+export interface Procedure {
+  name: string;
+  firstLine: number;
+  lastLine: number;
+}
+
+/** A statement: somewhere that the program can stop. */
+export interface Site extends Spot {
+  readonly source: Source;
+}
+
+/** A procedure or a module's top level, in its place among the others. */
+export class Routine {
+  /** Its symbol, or zero until it is sent. */
+  id = 0n;
+  readonly path: string;
+  readonly #name: string;
+  readonly #children: Routine[] = [];
+  readonly #nameChild = namer();
+
+  constructor(
+    readonly source: Source,
+    readonly procedure: Procedure,
+    private readonly parent?: Routine,
+  ) {
+    this.path = parent ? `${parent.path}.${procedure.name}` : procedure.name;
+    this.#name = parent ? parent.#nameChild(procedure.name) : procedure.name;
+    if (parent) parent.#children.push(this);
+  }
+
+  /** Its id. It is defined now if it was added after its module was sent. */
+  symbol(batch: Batch): bigint {
+    if (!this.id)
+      batch.add(operation("define", { parent: toSymbolRef(this.parent?.id), definition: this.definition(batch) }));
+    return this.id;
+  }
+
+  definition(batch: Batch): pb.Definition {
+    this.id = batch.newId();
+    return create(pb.DefinitionSchema, {
+      id: this.id,
+      name: this.#name,
+      kind: this.parent ? pb.SymbolKind.FUNCTION : pb.SymbolKind.MODULE,
+      range: { line: this.procedure.firstLine, endLine: this.procedure.lastLine },
+      members: this.#children.map((child) => child.definition(batch)),
+    });
+  }
+}
+
+/** A file, which the session holds as a module. */
+export class Source {
+  readonly path: string;
+  /** One for each statement, in the order given. */
+  readonly sites: Site[];
+  readonly topLevel: Routine;
+  /** The module's own variables: those of its top level. */
+  variables: Variables = {};
+  readonly #routines = new Map<string, Routine[]>();
+
+  constructor(
+    name: string,
+    path: string,
+    private readonly text: string,
+    statements: Iterable<number | Spot>,
+    procedures: Procedure[],
+    /** Steps pass over it when the debugger asks for just the person's own code. */
+    readonly isLibrary: boolean,
+  ) {
+    this.path = existsSync(path) ? realpathSync(path) : path;
+    const spots = Array.from(statements, (at) => (typeof at === "number" ? { line: at, column: 0 } : at));
+    this.sites = spots.map(({ line, column }) => ({ source: this, line, column }));
+    this.topLevel = new Routine(this, { name, firstLine: 1, lastLine: text.split("\n").length });
+    this.#nest(procedures);
+  }
+
+  /** The procedure that has this name, and starts here if several do. One that was not declared is added. */
+  routine(name: string, firstLine?: number): Routine {
+    const named = this.#routines.get(name);
+    const found = firstLine === undefined ? named?.[0] : named?.find((it) => it.procedure.firstLine === firstLine);
+    return found ?? this.#add({ name, firstLine: firstLine ?? 0, lastLine: firstLine ?? 0 }, this.topLevel);
+  }
+
+  /** Defines the module, or defines it again. */
+  send(batch: Batch): void {
+    const statements = this.sites.map(({ line, column }) => ({ line, column }));
+    const source = { path: this.path, text: this.text.length <= LONGEST_TEXT ? this.text : "", statements };
+    const definition = { ...this.topLevel.definition(batch), module: create(pb.ModuleHeaderSchema, { source }) };
+    batch.add(operation("replaceModule", { definition }));
+  }
+
+  #nest(procedures: Procedure[]): void {
+    const around: Routine[] = [];
+    for (const procedure of procedures.toSorted((a, b) => a.firstLine - b.firstLine || b.lastLine - a.lastLine)) {
+      const depth = around.findLastIndex((outer) => encloses(outer.procedure, procedure)) + 1;
+      around.length = Math.min(depth, DEEPEST);
+      around.push(this.#add(procedure, around.at(-1) ?? this.topLevel));
+    }
+  }
+
+  #add(procedure: Procedure, parent: Routine): Routine {
+    const routine = new Routine(this, procedure, parent);
+    this.#routines.set(procedure.name, [...(this.#routines.get(procedure.name) ?? []), routine]);
+    return routine;
+  }
+}
+
+function encloses(outer: Procedure, inner: Procedure): boolean {
+  // Two that share their only line are more likely side by side.
+  return inner.lastLine <= outer.lastLine && outer.firstLine < outer.lastLine;
+}

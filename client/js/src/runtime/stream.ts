@@ -1,0 +1,175 @@
+// A runtime's stream of batches.
+
+import { type MessageInitShape, create } from "@bufbuild/protobuf";
+import * as pb from "stillframe/v1";
+
+import { NoDaemon, Refused, type StillframeError, reasonName } from "../errors.js";
+import type { Request } from "../rpc.js";
+import { Target } from "../target.js";
+import { Batch } from "./batch.js";
+import { type Heard, Line, PATIENCE_MS } from "./line.js";
+
+const FLUSH_MS = 20;
+const LONGEST_OUTPUT = 1 << 16;
+/** After this many messages that are no batch, an empty batch lets a slow daemon hold the program back. */
+const MOST_BETWEEN_BATCHES = 256;
+
+export interface Listener {
+  /** Takes each message of the daemon's: inside `poll` and the waits, or from the event loop. */
+  receive?: (heard: Heard) => void;
+  /** Hears that the daemon is gone, and did not come back within its grace period. */
+  lost?: (error: StillframeError) => void;
+}
+
+/** A batch whose answer someone waits for. */
+interface Awaited {
+  sequence: bigint;
+  outcome?: { response?: pb.ApplyResponse } | Refused;
+}
+
+/**
+ * Sends its `batch` when that is full, on a timer, or when asked. No operation waits for an answer.
+ *
+ * If the daemon restarts, it joins again and sends what was lost. Once the daemon is gone for good, it drops all.
+ */
+export class Stream {
+  readonly welcome: pb.Welcome;
+  readonly batch: Batch;
+  readonly line: Line;
+  /** What came before anyone listened. */
+  readonly #early: Heard[] = [];
+  #listener: Listener = { receive: (heard) => heard.case !== "applied" && this.#early.push(heard) };
+  #awaited: Awaited[] = [];
+  #sent = 0n;
+  #sinceBatch = 0;
+  #isAfresh = false;
+  /** The batches that were on their way when one was rejected. They fail too, which is no news. */
+  #doomed = 0;
+  #rejection?: Refused;
+  #timer?: NodeJS.Timeout;
+
+  /** Joins a session, or throws. It blocks until then. */
+  constructor(hello: MessageInitShape<typeof pb.HelloSchema>, target: Target = Target.fromEnv()) {
+    const receive = (heard: Heard) => {
+      this.#receive(heard);
+    };
+    this.line = new Line(target, create(pb.HelloSchema, hello), receive, (error) => this.#listener.lost?.(error));
+    this.line.blockUntil(() => this.#early.length > 0, PATIENCE_MS);
+    const first = this.#early.shift();
+    if (first?.case !== "welcome") throw this.#ended();
+    this.welcome = first.value;
+    this.batch = new Batch(first.value.firstId, (isFull) => {
+      if (isFull) this.flush();
+      else this.#timer = this.#timer?.refresh() ?? setTimeout(this.flush.bind(this), FLUSH_MS).unref();
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.line.isOpen;
+  }
+
+  /** Passes on the daemon's messages, from the first `Armed` on. */
+  listen(listener: Listener): void {
+    this.#listener = listener;
+    for (const heard of this.#early.splice(0)) listener.receive?.(heard);
+  }
+
+  /** Sends a message, after all that came before it. */
+  send(kind: Request<"run">["kind"]): void {
+    if (!this.batch.isEmpty || ++this.#sinceBatch > MOST_BETWEEN_BATCHES) this.#sendBatch(false);
+    this.line.send(create(pb.RunRequestSchema, { kind }).kind);
+  }
+
+  /** Reports the program's output. */
+  write(channel: pb.Channel, text: string, breakpoint = 0n): void {
+    for (let start = 0, end; start < text.length; start = end) {
+      end = start + LONGEST_OUTPUT;
+      if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+      this.send({ case: "output", value: { channel, text: text.slice(start, end), breakpoint } });
+    }
+  }
+
+  flush(): void {
+    if (!this.batch.isEmpty) this.#sendBatch(false);
+  }
+
+  /**
+   * Waits until all so far is applied, and gives what the last batch did, unless a restart lost that answer.
+   *
+   * After a rejection it throws `Refused`, once. All that was added since the rejected batch is then dropped.
+   */
+  async sync(): Promise<pb.ApplyResponse | undefined> {
+    const awaited = this.#ask();
+    await this.line.until(() => awaited.outcome !== undefined);
+    return this.#answer(awaited);
+  }
+
+  /** The same, for a program that cannot `await`. */
+  syncBlocking(): pb.ApplyResponse | undefined {
+    const awaited = this.#ask();
+    this.line.blockUntil(() => awaited.outcome !== undefined, PATIENCE_MS);
+    return this.#answer(awaited);
+  }
+
+  /** For a mirror, after a rejection: has the next batch empty the session, of its symbols too. */
+  afresh(): void {
+    this.batch.clear();
+    [this.#isAfresh, this.#rejection] = [true, undefined];
+  }
+
+  /** Says that the program has ended, and blocks until the daemon has taken everything. */
+  close(code = 0, cause = ""): void {
+    this.send({ case: "exited", value: { code, cause } });
+    this.line.blockUntil(() => false, PATIENCE_MS);
+  }
+
+  #sendBatch(acknowledge: boolean): void {
+    // What follows a rejected batch may depend on it.
+    if (this.#rejection) {
+      this.batch.clear();
+      return;
+    }
+    const value = { ...this.batch.take(), sequence: ++this.#sent, afresh: this.#isAfresh, acknowledge };
+    [this.#isAfresh, this.#sinceBatch] = [false, 0];
+    this.line.send({ case: "batch", value });
+  }
+
+  #ask(): Awaited {
+    this.#sendBatch(true);
+    const awaited = { sequence: this.#sent, outcome: this.#rejection };
+    if (!awaited.outcome) this.#awaited.push(awaited);
+    return awaited;
+  }
+
+  #answer({ outcome }: Awaited): pb.ApplyResponse | undefined {
+    if (!outcome) throw this.#ended();
+    if (!(outcome instanceof Refused)) return outcome.response;
+    if (outcome === this.#rejection) {
+      this.batch.clear();
+      this.#rejection = undefined;
+    }
+    throw outcome;
+  }
+
+  #ended(): StillframeError {
+    return this.line.failure ?? new NoDaemon("the stream has ended.");
+  }
+
+  #receive(heard: Heard): void {
+    if (heard.case === "applied") this.#settle(heard.value.sequence, { response: heard.value.response });
+    if (heard.case === "welcome") this.#settle(heard.value.sequence, {});
+    if (heard.case === "rejected") {
+      if (this.#doomed-- > 0) return;
+      const { sequence, message, reason, operation } = heard.value;
+      this.#rejection = new Refused(message, reasonName(reason), operation);
+      this.#settle(this.#sent, this.#rejection);
+      [this.#doomed, this.#sent] = [Number(this.#sent - sequence), sequence - 1n];
+    }
+    this.#listener.receive?.(heard);
+  }
+
+  #settle(through: bigint, outcome: Awaited["outcome"]): void {
+    for (const awaited of this.#awaited) if (awaited.sequence <= through) awaited.outcome = outcome;
+    this.#awaited = this.#awaited.filter((awaited) => !awaited.outcome);
+  }
+}

@@ -1,0 +1,36 @@
+// The stream's own thread. It goes on talking to the daemon while the program computes, or is held at a stop.
+
+import { workerData } from "node:worker_threads";
+
+import type * as pb from "stillframe/v1";
+
+import { Connection } from "../connection.js";
+import { NoDaemon, Refused, messageOf } from "../errors.js";
+import { type Ending, NEWS, type News, SETTLED, type WorkerData } from "./line.js";
+import { Link } from "./link.js";
+
+const { target, hello, port, counters } = workerData as WorkerData;
+const link = new Link(new Connection(target), hello);
+
+function tell(news: News): void {
+  port.postMessage(news);
+  // After the end, no one may wait for room.
+  Atomics.store(counters, SETTLED, news.case === "end" ? link.settled + 2 ** 30 : link.settled);
+  Atomics.add(counters, NEWS, 1);
+  Atomics.notify(counters, NEWS);
+}
+
+function ending(error: unknown): Ending {
+  const reason = error instanceof Refused ? error.reason : undefined;
+  return { message: messageOf(error), reason, isNoDaemon: error instanceof NoDaemon };
+}
+
+port.on("message", (said: pb.RunRequest["kind"]) => {
+  link.send(said);
+});
+try {
+  for await (const { kind } of link.responses()) tell(kind);
+  tell({ case: "end" });
+} catch (error) {
+  tell({ case: "end", value: ending(error) });
+}
