@@ -10,6 +10,8 @@ pub struct Error {
     pub message: ArcStr,
     /// With [`Reason::UnboundName`], the name.
     pub unbound: Option<ArcStr>,
+    /// With [`Reason::CompilerUnavailable`], the stub to compile.
+    pub stub: Option<crate::SymbolId>,
 }
 
 /// The contract's `reason.proto` says what each one means.
@@ -54,6 +56,20 @@ pub enum Reason {
     MissingMember,
     SignatureMismatch,
     BadEvent,
+    NoContent,
+    SymbolRetired,
+    CompileFailed,
+    CompilerUnavailable,
+    ClassSealed,
+    IncompatibleReceiver,
+    WrongScope,
+    BadAnnotation,
+    UnknownFile,
+    ConflictingAnnotations,
+    NameCollision,
+    StillReferenced,
+    TypeNotVisible,
+    NameCaptured,
 }
 
 /// An [`Error`] with this reason and a formatted message.
@@ -72,7 +88,7 @@ macro_rules! ensure {
 
 impl Error {
     pub fn new(reason: Reason, message: impl Into<ArcStr>) -> Self {
-        Self { reason, message: message.into(), unbound: None }
+        Self { reason, message: message.into(), unbound: None, stub: None }
     }
 
     pub(crate) fn unbound(name: &str) -> Self {

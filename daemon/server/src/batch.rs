@@ -2,25 +2,38 @@
 
 use stillframe_engine::{Batch, Transaction, WriterId};
 use stillframe_proto::{self as pb, operation, operation_result};
+use tokio::task::block_in_place;
 
 use crate::{
     failure::{Failure, Result},
-    hosted::Hosted,
+    hosted::{Hosted, Live},
+    links::compiling,
     operations::Operation,
     registry::Registry,
 };
 
 /// Runs one operation as a batch of its own.
-pub fn apply_one<O: Operation>(hosted: &Hosted, operation: O) -> Result<(O::Response, pb::Receipt)> {
-    hosted.lock().transact(Batch::default(), |transaction| step(transaction, 0, |it| operation.run(it)))
+pub async fn apply_one<O: Operation + Clone>(
+    registry: &Registry,
+    hosted: &Hosted,
+    operation: O,
+) -> Result<(O::Response, pb::Receipt)> {
+    let attempt = |live: &mut Live, operation: O| {
+        block_in_place(|| live.transact(Batch::default(), |transaction| step(transaction, 0, |it| operation.run(it))))
+    };
+    compiling(hosted, registry.patience.callback, None, operation, attempt).await
 }
 
 /// Runs a batch, all or none, and once however often it is sent.
-pub fn apply(registry: &Registry, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
+pub async fn apply(registry: &Registry, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
+    let hosted = registry.find(&request.session)?;
+    let attempt = |live: &mut Live, request| block_in_place(|| apply_once(live, request));
+    compiling(&hosted, registry.patience.callback, None, request, attempt).await
+}
+
+fn apply_once(live: &mut Live, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
     let pb::ApplyRequest { session, operations, expected_revision, writer, sequence, dry_run, afresh } = request;
     let batch = Batch { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh, ..Batch::default() };
-    let hosted = registry.find(&session)?;
-    let mut live = hosted.lock();
     if live.session.has_applied(&batch) {
         let first = live.answers.get(&batch.writer).filter(|(latest, _)| *latest == sequence);
         let receipt = Some(pb::Receipt { revision: live.session.state().revision(), ..Default::default() });

@@ -12,17 +12,19 @@ const LONGEST_MESSAGE: usize = 1000;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     pub reason: Reason,
     pub message: String,
     /// The index of the operation at fault.
     pub operation: Option<usize>,
+    /// What must be compiled before the request can succeed.
+    pub stub: Option<engine::SymbolId>,
 }
 
 impl Failure {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into(), operation: None }
+        Self { reason, message: message.into(), operation: None, stub: None }
     }
 
     pub fn storage(cause: crate::journal::Error) -> Self {
@@ -37,12 +39,12 @@ impl Failure {
 
 impl From<engine::Error> for Failure {
     fn from(error: engine::Error) -> Self {
-        Self::new(crate::vocabulary::reason(error.reason), error.message.as_str())
+        Self { stub: error.stub, ..Self::new(crate::vocabulary::reason(error.reason), error.message.as_str()) }
     }
 }
 
 impl From<Failure> for Status {
-    fn from(Failure { reason, message, operation }: Failure) -> Self {
+    fn from(Failure { reason, message, operation, .. }: Failure) -> Self {
         let metadata = HashMap::from_iter(operation.map(|index| (OPERATION_KEY.to_owned(), index.to_string())));
         let details = ErrorDetails::with_error_info(reason.name(), ERROR_DOMAIN, metadata);
         Self::with_error_details(code(reason), crate::encode::prefix(&message, LONGEST_MESSAGE), details)
@@ -55,13 +57,15 @@ fn code(reason: Reason) -> Code {
         BadToken => Code::Unauthenticated,
         SessionNotFound | SymbolNotFound | FrameNotFound | StackNotFound | ObjectNotFound | TemporaryNotFound
         | UnboundName => Code::NotFound,
-        DebuggerNotFound => Code::NotFound,
+        DebuggerNotFound | WatcherNotFound | NoContent | SymbolRetired => Code::NotFound,
+        CompileFailed | CompilerUnavailable | StubCycle | ClassSealed => Code::FailedPrecondition,
+        StillReferenced | TypeNotVisible | NameCaptured => Code::FailedPrecondition,
         NoRuntime | RuntimeError => Code::FailedPrecondition,
         StorageFailed | Recovering => Code::Unavailable,
         Damaged => Code::DataLoss,
         RuntimeTimeout => Code::DeadlineExceeded,
-        NameTaken | AlreadyDefined => Code::AlreadyExists,
-        RevisionMismatch | OutOfSequence => Code::Aborted,
+        NameTaken | AlreadyDefined | NameCollision => Code::AlreadyExists,
+        RevisionMismatch | OutOfSequence | StaleTicket => Code::Aborted,
         LimitExceeded | StackOverflow => Code::ResourceExhausted,
         OutOfBounds | Overflow | PositionNotKept => Code::OutOfRange,
         Mirrored | WrongState | ObjectHeld | ObjectNotSet | NoValue | NeedsRuntime => Code::FailedPrecondition,

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::{Mutex, MutexGuard};
-use stillframe_engine::{Batch, Cursor, Position, Runtime, Session, State, Transaction, WriterId};
+use stillframe_engine::{Batch, Cursor, Position, Revised, Runtime, Session, State, Transaction, WriterId};
 use stillframe_proto as pb;
 use tokio::task::block_in_place;
 
@@ -12,6 +12,7 @@ use crate::{
     decode, encode,
     failure::{Failure, Result},
     journal::{self, Database, Record},
+    links::{Tickets, Watchers},
 };
 
 const RECENT_CURSORS: usize = 4;
@@ -26,6 +27,8 @@ pub struct Hosted {
 pub struct Live {
     pub session: Session,
     pub control: Control,
+    pub tickets: Tickets,
+    pub watchers: Watchers,
     /// `None` for an ephemeral session, and for one that was closed.
     pub journal: Option<Journal>,
     /// Each writer's latest sequence number and answer, for a retry.
@@ -48,10 +51,10 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Hosted {
     pub fn new(record: Record, session: Session, journal: Option<Journal>) -> Self {
-        let control = Control::of(session.state());
+        let (control, (tickets, watchers, answers)) = (Control::of(session.state()), Default::default());
         Self {
             record,
-            live: Mutex::new(Live { session, control, journal, answers: HashMap::new() }),
+            live: Mutex::new(Live { session, control, tickets, watchers, journal, answers }),
             cursors: Mutex::default(),
         }
     }
@@ -112,19 +115,29 @@ impl Live {
         batch: Batch,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<(T, pb::Receipt)> {
-        let mut transaction = self.session.begin(batch)?;
+        let mut transaction = self.session.begin(Batch { has_compiler: self.tickets.has_compiler(), ..batch })?;
         let answer = work(&mut transaction)?;
-        let mut written = Vec::new();
+        let (mut written, mut is_edit) = (Vec::new(), false);
         let receipt = transaction.commit_if(|commit, state| {
-            written = self.control.data_hits(commit);
-            let Some(Journal { database, serial, .. }) = &self.journal else { return Ok(()) };
-            database.append(*serial, &journal::commit_block(commit, state)).map_err(Failure::storage)
+            if let Some(Journal { database, serial, .. }) = &self.journal {
+                database.append(*serial, &journal::commit_block(commit, state)).map_err(Failure::storage)?;
+            }
+            (written, is_edit) = (self.control.data_hits(commit), commit.symbol_effects().any(Revised::is_edited));
+            self.tickets.follow(commit);
+            self.watchers.follow(commit, state);
+            Ok::<_, Failure>(())
         })?;
         self.control.report_written(written);
-        if receipt.changed_symbols && !batch.dry_run {
+        if is_edit {
             self.control.symbols_changed(self.session.state());
         }
         Ok((answer, encode::receipt(receipt)))
+    }
+
+    /// Ends every stream on the session, and stores nothing more.
+    pub fn close(&mut self) {
+        self.tickets.disconnect();
+        (self.journal, self.control, self.watchers) = Default::default();
     }
 
     pub fn set_runtime(&mut self, runtime: Runtime) -> Result<()> {

@@ -12,6 +12,7 @@ mod failure;
 mod history;
 mod hosted;
 mod journal;
+mod links;
 mod operations;
 mod paging;
 mod queries;

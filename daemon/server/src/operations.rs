@@ -46,15 +46,17 @@ operations! {
 
     DefineRequest(request, tx) -> DefineResponse {
         let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
-        pb::DefineResponse { receipt: None, symbol: tx.define(parent, decode::definition(request.definition)?)?.0 }
+        let definition = decode::definition(tx.symbols(), request.definition)?;
+        pb::DefineResponse { receipt: None, symbol: tx.define(parent, definition)?.0 }
     }
     RedefineRequest(request, tx) -> RedefineResponse {
         let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
-        pb::RedefineResponse { receipt: None, symbol: tx.redefine(parent, decode::definition(request.definition)?)?.0 }
+        let definition = decode::definition(tx.symbols(), request.definition)?;
+        pb::RedefineResponse { receipt: None, symbol: tx.redefine(parent, definition)?.0 }
     }
     ReplaceModuleRequest(request, tx) -> ReplaceModuleResponse {
         let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
-        let module = tx.replace_module(parent, decode::definition(request.definition)?)?;
+        let module = tx.replace_module(parent, decode::definition(tx.symbols(), request.definition)?)?;
         pb::ReplaceModuleResponse { receipt: None, symbol: module.0 }
     }
     UndefineRequest(request, tx) => UndefineResponse { tx.undefine(decode::symbol(tx.symbols(), request.symbol)?)? }
@@ -148,11 +150,6 @@ operations! {
     }
     RaiseEventRequest(request, tx) => RaiseEventResponse { tx.raise_event(ObjectId(request.object), &request.event)? }
     SweepHeapRequest(_, tx) -> SweepHeapResponse { pb::SweepHeapResponse { receipt: None, freed: tx.sweep() } }
-    SetContentRequest(_, _tx) -> SetContentResponse { Err(Failure::bad_request("unimplemented"))? }
-    RestartFrameRequest(_, _tx) -> RestartFrameResponse { Err(Failure::bad_request("unimplemented"))? }
-    AnnotateRequest(_, _tx) -> AnnotateResponse { Err(Failure::bad_request("unimplemented"))? }
-    ClearAnnotationRequest(_, _tx) -> ClearAnnotationResponse { Err(Failure::bad_request("unimplemented"))? }
-    RescopeRequest(_, _tx) -> RescopeResponse { Err(Failure::bad_request("unimplemented"))? }
     CaptureRequest(request, tx) => CaptureResponse {
         let origin = match decode::route(tx.view(), request.place)? {
             Route { origin, expression: None, steps } if steps.is_empty() => origin,
@@ -161,11 +158,27 @@ operations! {
         let (named, items) = (glimpses(request.named, tx)?, glimpses(request.items, tx)?);
         tx.capture(origin, Capture { named, start: request.start, items, length: request.length })?
     }
+
+    SetContentRequest(request, tx) => SetContentResponse {
+        let content = request.content.ok_or_else(|| Failure::bad_request("set `content`"))?;
+        tx.set_content(decode::referent(tx.symbols(), request.symbol)?.id, decode::content(content)?)?
+    }
+    RestartFrameRequest(request, tx) => RestartFrameResponse {
+        tx.restart_frame(decode::frame_or_current(tx.symbols(), request.frame)?)?
+    }
+    AnnotateRequest(request, tx) => AnnotateResponse {
+        let annotation = decode::annotation(tx.view(), request.annotation)?;
+        tx.annotate(decode::symbol(tx.symbols(), request.symbol)?, annotation)?
+    }
+    ClearAnnotationRequest(request, tx) => ClearAnnotationResponse {
+        tx.clear_annotations(decode::symbol(tx.symbols(), request.symbol)?)?
+    }
+    RescopeRequest(_, tx) -> RescopeResponse { encode::rescoped(&tx.rescope()?) }
 }
 
 /// Turns columns into values, and creates a sketch for each handle.
 fn glimpses(columns: Option<pb::Glimpses>, transaction: &mut Transaction) -> Result<Vec<Glimpse>> {
-    let pb::Glimpses { names, texts, type_names, handles, .. } = columns.unwrap_or_default();
+    let pb::Glimpses { names, texts, type_names, handles, mut values } = columns.unwrap_or_default();
     let count = texts.len();
     if ![0, count].contains(&names.len()) || ![0, 1, count].contains(&type_names.len()) {
         return Err(Failure::bad_request(format!("with {count} texts, give as many names and type names, or none")));
@@ -176,7 +189,10 @@ fn glimpses(columns: Option<pb::Glimpses>, transaction: &mut Transaction) -> Res
     for (index, text) in texts.into_iter().enumerate() {
         let shown = Opaque { type_name: type_names.next().cloned().unwrap_or_default(), text };
         let value = match handles.next_if(|handle| handle.index as usize == index) {
-            None => Value::Opaque(shown.into()),
+            None => match values.remove(&(index as u32)) {
+                Some(value) => decode::value(transaction.view(), value)?,
+                None => Value::Opaque(shown.into()),
+            },
             Some(pb::Handle { id, length, .. }) => {
                 let kind = ObjectKind::Sketch(Box::new(Sketch::new(shown, length)));
                 Value::Object(transaction.create_object(NewObject { id: nonzero(id), kind, ..NewObject::default() })?)

@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{batch, debug, history, queries, registry::Registry, sessions, transfer};
+use crate::{batch, debug, history, links, queries, registry::Registry, sessions, transfer};
 
 #[derive(Clone)]
 pub struct Services {
@@ -32,12 +32,12 @@ macro_rules! service {
     };
 }
 
-/// Work that may take long moves other tasks off its thread, which costs more than a paged read does. A write never
-/// awaits, so a caller that hangs up cannot stop it halfway.
+/// Work that may take long moves other tasks off its thread, which costs more than a paged read does. A write awaits
+/// only before it begins, so a caller that hangs up cannot stop it halfway.
 macro_rules! serve {
     (write, $registry:ident, $request:ident) => {{
         let hosted = $registry.find(&$request.session)?;
-        let (mut response, receipt) = block_in_place(|| batch::apply_one(&hosted, $request))?;
+        let (mut response, receipt) = batch::apply_one($registry, &hosted, $request).await?;
         response.receipt = Some(receipt);
         response
     }};
@@ -67,7 +67,7 @@ service! {
     reset_session(ResetSessionRequest) -> ResetSessionResponse = write;
     close_session(CloseSessionRequest) -> CloseSessionResponse = blocking sessions::close;
     grant_writer(GrantWriterRequest) -> GrantWriterResponse = blocking sessions::grant_writer;
-    apply(ApplyRequest) -> ApplyResponse = blocking batch::apply;
+    apply(ApplyRequest) -> ApplyResponse = waiting batch::apply;
     fork_session(ForkSessionRequest) -> ForkSessionResponse = blocking sessions::fork;
     {
         type ExportSessionStream = ReceiverStream<Result<pb::ExportSessionResponse, Status>>;
@@ -143,6 +143,36 @@ service! {
     survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = long_read;
     sweep_heap(SweepHeapRequest) -> SweepHeapResponse = write;
     capture(CaptureRequest) -> CaptureResponse = write;
+}
+
+service! {
+    link_service_server::LinkService;
+    get_content(GetContentRequest) -> GetContentResponse = read;
+    set_content(SetContentRequest) -> SetContentResponse = write;
+    force(ForceRequest) -> ForceResponse = waiting links::force;
+    restart_frame(RestartFrameRequest) -> RestartFrameResponse = write;
+    subscribe(SubscribeRequest) -> SubscribeResponse = blocking links::subscribe;
+    plan_access(PlanAccessRequest) -> PlanAccessResponse = blocking links::plan_access;
+    annotate(AnnotateRequest) -> AnnotateResponse = write;
+    clear_annotation(ClearAnnotationRequest) -> ClearAnnotationResponse = write;
+    rescope(RescopeRequest) -> RescopeResponse = write;
+    list_users(ListUsersRequest) -> ListUsersResponse = long_read;
+    suggest_moves(SuggestMovesRequest) -> SuggestMovesResponse = long_read;
+    {
+        type CompileStream = ReceiverStream<Result<pb::CompileResponse, Status>>;
+        type WatchStream = ReceiverStream<Result<pb::WatchResponse, Status>>;
+
+        async fn compile(
+            &self,
+            request: Request<Streaming<pb::CompileRequest>>,
+        ) -> Result<Response<Self::CompileStream>, Status> {
+            Ok(Response::new(links::compile(self.registry.clone(), request.into_inner())))
+        }
+
+        async fn watch(&self, request: Request<pb::WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
+            Ok(Response::new(links::watch(&self.registry, request.into_inner())?))
+        }
+    }
 }
 
 service! {

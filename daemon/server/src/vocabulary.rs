@@ -40,8 +40,14 @@ same_names!(kind, parse_kind: engine::Kind => pb::SymbolKind {
 same_names!(access, parse_access: engine::Access => pb::Access { Private, Friend, Public });
 same_names!(compare, parse_compare: engine::Compare => pb::Compare { Binary, Text, Database });
 same_names!(allocation: engine::Allocation => pb::Allocation { None, Global, Module, Instance, Local });
-same_names!(fate: engine::Fate => pb::Fate { Added, Removed, Kept, Reset });
+same_names!(fate: engine::Fate => pb::Fate { Added, Removed, Kept, Reset, Migrated, Stale });
 same_names!(due_kind: engine::DueKind => pb::DueKind { Initialize, Terminate, Handler });
+same_names!(content_kind, parse_content_kind: engine::ContentKind => pb::ContentKind { Code, Stub, Source });
+same_names!(annotation_kind, parse_annotation_kind: engine::AnnotationKind => pb::AnnotationKind { Globalize, Filize });
+same_names!(instruction: engine::Instruction => pb::Instruction {
+    StoreName, StoreAddress, StoreAddressContext, StoreAttr, StoreAttrIndex, LoadName, LoadAttr, LoadAddress,
+    LoadAddressContext, LoadAddressContextCond, LoadAttrIndex, LoadAttrIndexContext, LoadAttrIndexContextCond,
+});
 same_names!(tier: engine::Tier => pb::Tier {
     Local, Enclosing, Module, Project, ProjectMember, LibraryModule, LibraryMember, Global, Qualified,
 });
@@ -51,6 +57,9 @@ same_names!(reason: engine::Reason => pb::Reason {
     DivisionByZero, OutOfBounds, NotAssignable, NoValue, ObjectNotSet, NeedsRuntime, FrameNotFound, StackNotFound,
     WrongState, BadArguments, ObjectNotFound, ObjectHeld, TemporaryNotFound, ConstantRequired, Circular, EmptyRange,
     BadType, ArgumentRequired, InconsistentProperty, BadInterface, MissingMember, SignatureMismatch, BadEvent,
+    NoContent, SymbolRetired, CompileFailed, CompilerUnavailable, ClassSealed, IncompatibleReceiver, WrongScope,
+    BadAnnotation, UnknownFile, ConflictingAnnotations, NameCollision, StillReferenced, TypeNotVisible,
+    NameCaptured,
 });
 
 const MODIFIERS: [(Modifiers, pb::Modifier); 14] = [

@@ -1,6 +1,7 @@
 //! The recent past of a session, as the effects that made it.
 
 mod cursor;
+mod relinks;
 mod seek;
 mod writes;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 pub use cursor::Cursor;
 use cursor::Mark;
 use imbl::{OrdMap, Vector};
+pub use relinks::Revised;
 pub use seek::{Breakpoint, Cause, Hit, Landing, Motion, Seek, Trap};
 pub use writes::Write;
 

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use stillframe_expr::Expr;
 
+use super::{Content, SymbolId};
+
 /// A declaration with everything that it contains.
 #[derive(Clone, Debug)]
 pub struct Definition {
@@ -25,12 +27,22 @@ pub struct Declaration {
     /// A constant's expression, or an Optional parameter's default.
     pub value: Option<Box<Formula>>,
     pub header: Option<Box<Header>>,
+    pub content: Option<Arc<Content>>,
 }
 
 impl Declaration {
     pub fn new(kind: Kind, name: impl Into<ArcStr>) -> Self {
         let modifiers = Modifiers::empty();
-        Self { name: name.into(), kind, access: None, modifiers, declared_type: None, value: None, header: None }
+        Self {
+            name: name.into(),
+            kind,
+            access: None,
+            modifiers,
+            declared_type: None,
+            value: None,
+            header: None,
+            content: None,
+        }
     }
 
     pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
@@ -233,6 +245,7 @@ pub struct Header {
     pub directives: Directives,
     pub source: Option<Arc<Source>>,
     pub interfaces: Vec<Implements>,
+    pub bases: Vec<SymbolId>,
     pub references: Vec<ArcStr>,
 }
 
@@ -271,4 +284,12 @@ pub struct Range {
     pub column: u32,
     pub end_line: u32,
     pub end_column: u32,
+}
+
+impl Source {
+    /// The whole lines of a range.
+    pub fn lines(&self, Range { line, end_line, .. }: Range) -> String {
+        let through_last = self.text.split_inclusive('\n').take(line.max(end_line) as usize);
+        through_last.skip(line.saturating_sub(1) as usize).collect()
+    }
 }

@@ -40,6 +40,11 @@ impl WriterId {
     const COUNTER_BITS: u32 = 40;
     pub(crate) const MAX: Self = Self((1 << (u64::BITS - Self::COUNTER_BITS)) - 1);
 
+    /// The writer that may pick an id.
+    pub(crate) fn of(id: u64) -> Self {
+        Self((id >> Self::COUNTER_BITS) as u32)
+    }
+
     /// The ids that this writer may pick.
     pub fn ids(self) -> RangeInclusive<u64> {
         let base = u64::from(self.0) << Self::COUNTER_BITS;

@@ -1,6 +1,7 @@
 //! The plain data of a session.
 
 mod compound;
+mod content;
 mod definition;
 mod frame;
 mod id;
@@ -16,6 +17,7 @@ mod symbol;
 mod value;
 
 pub use compound::*;
+pub use content::*;
 pub use definition::*;
 pub use frame::*;
 pub use id::*;

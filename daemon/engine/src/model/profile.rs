@@ -10,13 +10,29 @@ pub struct Profile {
     pub reference_counts: bool,
     /// Lookup follows VBA's tiers, rather than only the scopes around a name.
     pub tiered_lookup: bool,
+    /// Stores to a class and loads through an instance set a callable's context.
+    pub binds_methods: bool,
+    /// A store cannot give a composed class a new attribute.
+    pub seals_classes: bool,
 }
 
 impl Profile {
-    pub const VBA: Self =
-        Self { ignore_case: true, declared_variables: true, reference_counts: true, tiered_lookup: true };
-    pub const DYNAMIC: Self =
-        Self { ignore_case: false, declared_variables: false, reference_counts: false, tiered_lookup: false };
+    pub const VBA: Self = Self {
+        ignore_case: true,
+        declared_variables: true,
+        reference_counts: true,
+        tiered_lookup: true,
+        binds_methods: false,
+        seals_classes: false,
+    };
+    pub const DYNAMIC: Self = Self {
+        ignore_case: false,
+        declared_variables: false,
+        reference_counts: false,
+        tiered_lookup: false,
+        binds_methods: true,
+        seals_classes: true,
+    };
 
     pub(crate) fn same_name(self, a: &str, b: &str) -> bool {
         a == b || self.ignore_case && name::folded(a).eq(name::folded(b))

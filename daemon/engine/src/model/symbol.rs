@@ -24,7 +24,10 @@ pub struct Symbol {
     pub exported: bool,
     /// A first store defined it, so no later definition of its parent lists it.
     pub implicit: bool,
+    /// A class declares it, and loading it through an instance may bind it.
+    pub is_attribute: bool,
     pub meaning: Meaning,
+    pub accrued: Option<Arc<Accrued>>,
 }
 
 /// Where a symbol's storage is made.
@@ -75,6 +78,35 @@ impl Symbol {
         self.header.as_ref().map_or(&[], |header| &header.interfaces)
     }
 
+    pub fn bases(&self) -> &[SymbolId] {
+        self.header.as_ref().map_or(&[], |header| &header.bases)
+    }
+
+    pub fn accrued(&self) -> &Accrued {
+        self.accrued.as_deref().unwrap_or(Accrued::NOTHING)
+    }
+
+    pub(crate) fn accruing(self, change: impl FnOnce(&mut Accrued)) -> Self {
+        let mut accrued = self.accrued().clone();
+        change(&mut accrued);
+        Self { accrued: (accrued != *Accrued::NOTHING).then(|| accrued.into()), ..self }
+    }
+
+    /// A newly placed symbol, as the one that follows an old one.
+    pub(crate) fn succeeding(self, old: &Self) -> Self {
+        let Self { order, version, range, .. } = *old;
+        Self { order, version, range, meaning: old.meaning.clone(), accrued: old.accrued.clone(), ..self }
+    }
+
+    pub fn present_content(&self) -> Option<&Content> {
+        self.accrued().content.as_deref().or(self.content.as_deref())
+    }
+
+    /// The names in its body: those that it was declared with, and those of the code that has replaced that.
+    pub fn uses(&self) -> impl Iterator<Item = &Use> {
+        self.content.iter().chain(&self.accrued().content).flat_map(|content| &content.uses)
+    }
+
     pub fn references(&self) -> &[arcstr::ArcStr] {
         self.header.as_ref().map_or(&[], |header| &header.references)
     }
@@ -101,6 +133,14 @@ impl Symbol {
             self.source().map_or(0, |source| source.path.len() + source.text.len() + size_of_val(&*source.statements));
         let expressions = self.expressions().map(|expression| 1 + expression.references().len()).sum::<usize>();
         let value = self.meaning.value.as_ref().map_or(0, Value::weight);
-        (FIXED + names + source + expressions * size_of::<stillframe_expr::Expr>()) as u64 + value
+        let content =
+            self.content.as_deref().map_or(0, Content::weight) + self.accrued.as_deref().map_or(0, Accrued::weight);
+        (FIXED
+            + names
+            + source
+            + content
+            + size_of_val(self.bases())
+            + expressions * size_of::<stillframe_expr::Expr>()) as u64
+            + value
     }
 }

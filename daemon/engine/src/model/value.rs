@@ -29,6 +29,8 @@ pub struct Callable {
     pub procedure: SymbolId,
     pub environment: Option<ObjectId>,
     pub context: Option<CallContext>,
+    /// How its runtime shows it.
+    pub shown: Option<Opaque>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +45,12 @@ pub struct Opaque {
     pub text: String,
 }
 
+impl Opaque {
+    fn weight(&self) -> u64 {
+        (size_of::<Self>() + self.type_name.len() + self.text.len()) as u64
+    }
+}
+
 impl Value {
     pub const EMPTY: Self = Self::Scalar(Scalar::Empty);
 
@@ -52,6 +60,23 @@ impl Value {
 
     pub fn as_compound(&self) -> Option<&Compound> {
         if let Self::Compound(compound) = self { Some(compound) } else { None }
+    }
+
+    pub(crate) fn context(&self) -> Option<CallContext> {
+        if let Self::Callable(callable) = self { callable.context } else { None }
+    }
+
+    /// The class that is its context, if it is a method that is not bound.
+    pub(crate) fn method_of(&self) -> Option<SymbolId> {
+        if let Some(CallContext::Owner(class)) = self.context() { Some(class) } else { None }
+    }
+
+    /// Only a callable takes a context.
+    pub(crate) fn in_context(mut self, context: CallContext) -> Self {
+        if let Self::Callable(callable) = &mut self {
+            *callable = Arc::new(Callable { context: Some(context), shown: None, ..**callable });
+        }
+        self
     }
 
     /// Visits each object that it holds, once for each reference.
@@ -76,8 +101,10 @@ impl Value {
             Self::Scalar(Scalar::String(text)) | Self::Decimal(text) | Self::BigInteger(text) => text.len() as u64,
             Self::Bytes(bytes) => bytes.len() as u64,
             Self::Compound(compound) => compound.weight(),
-            Self::Callable(_) => size_of::<Callable>() as u64,
-            Self::Opaque(opaque) => (size_of::<Opaque>() + opaque.type_name.len() + opaque.text.len()) as u64,
+            Self::Callable(callable) => {
+                size_of::<Callable>() as u64 + callable.shown.as_ref().map_or(0, Opaque::weight)
+            }
+            Self::Opaque(opaque) => opaque.weight(),
             _ => 0,
         }
     }

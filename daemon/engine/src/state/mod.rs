@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use effect::Effect;
 pub(crate) use heap::Heap;
 use imbl::OrdMap;
-pub(crate) use symbol_table::{Mention, SymbolTable};
+pub(crate) use symbol_table::{Mention, SymbolTable, Tag};
 
 use crate::{Result, model::*};
 

@@ -42,7 +42,12 @@ impl State {
             Effect::Symbol(id, Some(symbol)) => {
                 let depth = self.lineage(symbol.parent).count();
                 let has_parent = depth > 0 || symbol.parent == SymbolId::GLOBAL;
-                let stays = self.symbols.get(*id).is_none_or(|old| old.parent == symbol.parent);
+                let is_file =
+                    |scope: &Arc<Symbol>| scope.id != *id && matches!(scope.kind, Kind::Module | Kind::Project);
+                let may_move = |old: &Arc<Symbol>| {
+                    !old.kind.is_module() && old.kind != Kind::Project && self.lineage(symbol.parent).all(is_file)
+                };
+                let stays = self.symbols.get(*id).is_none_or(|old| old.parent == symbol.parent || may_move(old));
                 symbol.id == *id && *id != SymbolId::GLOBAL && has_parent && stays && depth <= Limits::NESTING + 1
             }
             _ => true,

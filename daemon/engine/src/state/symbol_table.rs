@@ -19,6 +19,19 @@ pub struct SymbolTable {
     members: OrdSet<(SymbolId, u32, SymbolId)>,
     /// What is mentioned, the module that mentions it, and the declaration that does.
     mentions: OrdSet<(Mention, SymbolId, SymbolId)>,
+    tags: OrdSet<(Tag, SymbolId)>,
+}
+
+/// Something that any number of symbols can have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tag {
+    /// Its body has this name in it.
+    Uses(Mention),
+    /// It is a class's member of this name, where methods are bound.
+    InClass(Mention),
+    Derives(SymbolId),
+    Annotated,
+    Stub,
 }
 
 /// Names are held as hashes, so whoever looks one up must compare it too.
@@ -113,13 +126,32 @@ impl SymbolTable {
         self.mentions.iter().map(|entry| entry.2)
     }
 
+    /// In the order of their ids.
+    pub fn tagged(&self, tag: Tag) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.tags.range((tag, SymbolId::MIN)..=(tag, SymbolId::MAX)).filter_map(|(_, id)| self.get(*id))
+    }
+
+    /// In order, from an id on.
+    pub fn from(&self, start: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.by_id.from(start.0).map(|(_, symbol)| symbol)
+    }
+
     fn under(&self, key: Key) -> impl Iterator<Item = &Arc<Symbol>> {
         self.by_key.get(&key).into_iter().flatten().filter_map(|id| self.get(*id))
     }
 
     pub(super) fn swap(&mut self, id: SymbolId, symbol: Option<Arc<Symbol>>) -> Option<Arc<Symbol>> {
         let old = self.by_id.swap(id.0, symbol.clone());
-        let indexed_as = |symbol: &Arc<Symbol>| (Arc::as_ptr(&symbol.declaration), symbol.order, symbol.exported);
+        let indexed_as = |symbol: &Arc<Symbol>| {
+            let Symbol { parent, module, project, order, exported, .. } = **symbol;
+            (
+                Arc::as_ptr(&symbol.declaration),
+                symbol.accrued.as_ref().map(Arc::as_ptr),
+                [parent, module, project],
+                order,
+                exported,
+            )
+        };
         if old.as_ref().map(indexed_as) != symbol.as_ref().map(indexed_as) {
             old.iter().for_each(|old| self.unindex(old));
             symbol.iter().for_each(|new| self.index(new));
@@ -132,6 +164,7 @@ impl SymbolTable {
             let ids = self.by_key.entry(key).or_default();
             ids.insert(ids.partition_point(|id| *id < symbol.id), symbol.id);
         }
+        self.tags.extend(tags(symbol).map(|tag| (tag, symbol.id)));
         self.members.insert((symbol.parent, symbol.order, symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.insert((mention, symbol.module, symbol.id));
@@ -146,11 +179,23 @@ impl SymbolTable {
                 self.by_key.insert(key, ids);
             }
         }
+        tags(symbol).for_each(|tag| _ = self.tags.remove(&(tag, symbol.id)));
         self.members.remove(&(symbol.parent, symbol.order, symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.remove(&(mention, symbol.module, symbol.id));
         }
     }
+}
+
+fn tags(symbol: &Symbol) -> impl Iterator<Item = Tag> {
+    let flags = [
+        symbol.is_attribute.then(|| Tag::InClass(Mention::name(&symbol.name))),
+        (!symbol.accrued().annotations.is_empty()).then_some(Tag::Annotated),
+        symbol.present_content().filter(|content| content.kind == ContentKind::Stub).map(|_| Tag::Stub),
+    ];
+    let names = symbol.uses().flat_map(|written| name::segments(&written.name));
+    let uses = names.map(|segment| Tag::Uses(Mention::name(segment.name)));
+    uses.chain(symbol.bases().iter().copied().map(Tag::Derives)).chain(flags.into_iter().flatten())
 }
 
 fn keys(symbol: &Symbol) -> impl Iterator<Item = Key> {

@@ -42,7 +42,21 @@ impl State {
 
     /// The lexical scopes that a symbol is, or is in, innermost first.
     pub fn scopes(&self, id: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {
-        self.lineage(id).filter(|symbol| symbol.kind.is_scope())
+        // A procedure that has moved to the global scope still sees the file that holds its body.
+        let home = move || {
+            self.lineage(id).last().filter(|it| it.kind.is_procedure()).and_then(|it| self.symbols.get(it.module))
+        };
+        self.lineage(id).filter(|symbol| symbol.kind.is_scope()).chain(std::iter::once_with(home).flatten())
+    }
+
+    /// Every symbol in order, from an id on.
+    pub fn symbols_from(&self, start: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.symbols.from(start)
+    }
+
+    /// The innermost class that contains a symbol.
+    pub(crate) fn class_around(&self, id: SymbolId) -> Option<SymbolId> {
+        self.lineage(id).skip(1).find(|scope| scope.kind == Kind::Class).map(|class| class.id)
     }
 
     /// A symbol and all that it contains, each before its members.

@@ -41,6 +41,8 @@ impl State {
         class: SymbolId,
         name: &str,
     ) -> impl Iterator<Item = &'a Arc<Symbol>> {
+        let class =
+            self.symbols.get(class).map_or(class, |class| self.declaring(class, name, lookup::Namespace::Values));
         self.named(class, name).filter(|member| is_in_default_interface(member))
     }
 
@@ -71,7 +73,7 @@ impl State {
         named.filter(|interface| seen.insert(interface.id)).collect()
     }
 
-    /// An object of the class can be held as `wanted`: itself, its interfaces, or theirs.
+    /// An object of the class can be held as `wanted`: itself, its bases and interfaces, or theirs.
     pub(crate) fn is_subtype(&self, class: SymbolId, wanted: SymbolId) -> bool {
         let mut seen = BTreeSet::new();
         let mut pending = vec![class];
@@ -81,6 +83,7 @@ impl State {
             }
             if let Some(class) = self.symbols.get(class).filter(|_| seen.insert(class)) {
                 pending.extend(self.interfaces(class).iter().map(|interface| interface.id));
+                pending.extend(class.bases());
             }
         }
         false
@@ -125,11 +128,12 @@ impl State {
 
     /// The Sub that an object of a class must run to leave this stage of its life.
     pub(crate) fn lifecycle_handler(&self, class: SymbolId, life: &Life) -> Option<&Arc<Symbol>> {
-        match life {
-            Life::Initializing(_) => self.member(class, "Class_Initialize", Kind::Sub),
-            Life::Terminating => self.member(class, "Class_Terminate", Kind::Sub),
-            Life::Alive | Life::Resurrected => None,
-        }
+        let name = match life {
+            Life::Initializing(_) => "Class_Initialize",
+            Life::Terminating => "Class_Terminate",
+            Life::Alive | Life::Resurrected => return None,
+        };
+        self.ancestry(class).into_iter().find_map(|class| self.member(class.id, name, Kind::Sub))
     }
 
     /// The member that a call reaches, through a reference of a declared type or else of Object.
@@ -151,7 +155,9 @@ impl State {
         };
         let is_reachable = |member: &&Arc<Symbol>| member.visibility == Access::Public || through.is_some();
         let mut matches: Vec<_> = self.interface_members(declared.id, name).filter(is_reachable).collect();
-        if declared.id != class.id && !matches.is_empty() {
+        if declared.id != class.id && self.derives(class.id, declared.id) && !matches.is_empty() {
+            matches = self.interface_members(class.id, name).collect();
+        } else if declared.id != class.id && !matches.is_empty() {
             let implementation = joined(&declared.name, name);
             matches = self.named(class.id, &implementation).filter(|member| member.kind.is_procedure()).collect();
         }

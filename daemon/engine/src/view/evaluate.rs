@@ -114,6 +114,9 @@ impl<'a> Observer<'a> {
             let resolution = self.state.resolve_value(names?, self.viewer);
             return (resolution.symbol()?.kind == Kind::EnumMember).then_some(resolution);
         }
+        if owner.kind == Kind::Class && !self.state.profile.declared_variables {
+            return None;
+        }
         let resolution = self.state.select(owner, name, self.viewer, Namespace::Values);
         (self.state.profile.declared_variables || resolution != Resolution::Unbound).then_some(resolution)
     }

@@ -59,7 +59,13 @@ impl State {
                     (self.parts(record), no_parts())
                 }
                 Value::Compound(array) => (no_parts(), self.parts(array)),
-                _ => (no_parts(), no_parts()),
+                value => match (value.context(), self.receiver_name()) {
+                    (Some(CallContext::Receiver(id)), name) => (
+                        indexable(1, move |_| Variable::untyped(name, Step::Member(name.into()), Value::Object(id))),
+                        no_parts(),
+                    ),
+                    _ => (no_parts(), no_parts()),
+                },
             },
         };
         let variables = match group {
@@ -112,11 +118,15 @@ impl State {
                 self.object(id)?.fields.iter().filter_map(|(field, _)| self.symbols.get(*field)).collect()
             }
             Owner::Object(_) => {
-                self.members(scope).filter(|it| it.kind != Kind::PredeclaredInstance).filter(has_value).collect()
+                let members = self.ancestry(scope).into_iter().flat_map(|class| self.members(class.id));
+                members
+                    .filter(|it| matches!(it.allocation, Allocation::Instance | Allocation::Local))
+                    .filter(has_value)
+                    .collect()
             }
             Owner::Scope(_) => lasting().collect(),
         };
-        symbols.sort_by_key(|symbol| (symbol.id == scope, symbol.order));
+        symbols.sort_by_key(|symbol| (symbol.id == scope, symbol.parent == scope, symbol.order));
         Ok(symbols)
     }
 

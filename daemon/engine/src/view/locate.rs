@@ -1,7 +1,5 @@
 //! Following a route to what it names.
 
-use std::sync::Arc;
-
 use arcstr::ArcStr;
 use stillframe_expr::Expr;
 
@@ -44,7 +42,7 @@ pub(crate) enum Target {
     /// A project, module, Enum or procedure, or the global scope.
     Symbol(SymbolId),
     Frame(FrameId),
-    /// A variable that a store would create.
+    /// A variable that a store would create. Until then, a class may have an attribute of that name.
     Unborn(Owner, ArcStr),
 }
 
@@ -92,17 +90,15 @@ impl State {
         match target {
             Target::Slot(slot) => self.slot_value(slot),
             Target::Value(value) => Ok(value.clone()),
-            Target::Unborn(_, name) => Err(Error::unbound(name)),
+            Target::Unborn(owner, name) => self.inherited(*owner, name),
             Target::Frame(_) | Target::Symbol(SymbolId::GLOBAL) => Err(error!(BadRequest, "name a variable to read")),
             Target::Symbol(id) => {
                 let symbol = self.symbol(*id)?;
                 let is_code = symbol.kind.has_parameters();
-                match (is_code, self.profile.declared_variables) {
+                match (is_code, self.profile.declared_variables && !self.profile.binds_methods) {
                     (true, true) => Err(error!(NeedsRuntime, "{} would have to run", self.title(symbol))),
                     (false, true) => Err(error!(WrongKind, "{} is not a value", self.title(symbol))),
-                    (true, false) => {
-                        Ok(Value::Callable(Arc::new(Callable { procedure: *id, environment: None, context: None })))
-                    }
+                    (true, false) => Ok(self.callable(symbol)),
                     (false, false) => Ok(Value::Symbol(*id)),
                 }
             }
@@ -173,6 +169,11 @@ impl State {
     fn step_into_value(&self, target: Target, step: &Step) -> Result<Target> {
         let value = self.value_of(&target)?;
         ensure!(value != Value::Nothing, ObjectNotSet, "the object variable is Nothing; set or instantiate it first");
+        if let (Some(CallContext::Receiver(receiver)), Step::Member(name)) = (value.context(), step)
+            && self.profile.same_name(name, self.receiver_name())
+        {
+            return Ok(Target::Value(Value::Object(receiver)));
+        }
         let part = match (value.as_compound().map(|compound| &compound.layout), step) {
             (Some(Layout::Record(record)), Step::Member(name)) => Part::Field(self.field_index(record, name)?),
             (Some(Layout::Array(_)), Step::Index(indices)) => Part::Element(indices.clone()),
@@ -183,6 +184,11 @@ impl State {
         }
         let found = value.as_compound().and_then(|compound| Some(compound.get(compound.offset(&part)?)));
         found.map(Target::Value).ok_or_else(|| self.no_such_part(Some(&value), &part))
+    }
+
+    /// What the session's language calls a method's receiver.
+    pub(super) fn receiver_name(&self) -> &str {
+        self.runtime().map(|runtime| runtime.receiver_name.as_str()).filter(|name| !name.is_empty()).unwrap_or("Me")
     }
 
     fn element_cell(&self, id: ObjectId, step: &Step) -> Result<Cell> {
@@ -207,6 +213,9 @@ impl State {
         let scope = self.owner_scope(owner)?;
         let is_classless = matches!(owner, Owner::Object(_)) && scope == SymbolId::GLOBAL;
         ensure!(!is_classless, WrongKind, "an object with no class has no fields");
+        if self.symbols.get(scope).is_some_and(|scope| scope.kind == Kind::Class) {
+            return self.class_part(owner, scope, name);
+        }
         let members = || self.declared_in(scope, name, Namespace::Values);
         match members().find(|member| member.kind.is_variable()) {
             Some(variable) => self.symbol_target(variable, owner),
@@ -222,7 +231,9 @@ impl State {
             return self.slot(Cell::Local(frame, id).into()).map(Target::Slot);
         }
         let (symbol, scope) = (self.symbol(id)?, self.owner_scope(owner)?);
-        let is_own = symbol.parent == scope || symbol.allocation == Allocation::Instance && symbol.module == scope;
+        let is_own = symbol.parent == scope
+            || symbol.allocation == Allocation::Instance
+                && self.class_around(id).is_some_and(|class| self.derives(scope, class));
         let is_anyones = matches!(symbol.allocation, Allocation::Global | Allocation::Module);
         ensure!(is_own || is_anyones, WrongKind, "{} is not a variable of this frame or object", self.title(symbol));
         self.symbol_target(symbol, owner)
@@ -255,9 +266,10 @@ impl State {
     /// A frame's receiver, if it has this field.
     fn receiver_of(&self, owner: Owner, field: &Symbol) -> Option<ObjectId> {
         let Owner::Frame(frame) = owner else { return None };
-        let receiver = self.frames.get(&frame)?.receiver.as_ref()?.as_object()?;
-        let class = self.lineage(field.id).find(|scope| scope.kind == Kind::Class)?;
-        (self.heap.get(receiver)?.symbol == class.id).then_some(receiver)
+        let receiver = self.frames.get(&frame)?.receiver.as_ref()?;
+        receiver
+            .as_object()
+            .filter(|_| self.class_around(field.id).is_some_and(|class| self.is_compatible(receiver, class)))
     }
 
     fn constant_target(&self, constant: &Symbol) -> Result<Target> {

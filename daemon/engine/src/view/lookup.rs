@@ -89,7 +89,7 @@ impl State {
                 _ if scope.id == viewer.scope => Tier::Local,
                 _ => Tier::Enclosing,
             };
-            let found = self.pick(self.declared_in(scope.id, name, namespace), tier);
+            let found = self.pick(self.declared_in(self.declaring(scope, name, namespace), name, namespace), tier);
             if !matches!(found, Resolution::Unbound) {
                 return found;
             }
@@ -157,7 +157,7 @@ impl State {
         let inside = |scope| self.pick(self.declared_in(scope, name, namespace).filter(accessible), Tier::Qualified);
         match (owner.kind, &owner.meaning.shape) {
             (Kind::Project, _) => self.select_in_project(owner.id, name, viewer, namespace),
-            (Kind::Module | Kind::Class | Kind::Enum, _) => inside(owner.id),
+            (Kind::Module | Kind::Class | Kind::Enum, _) => inside(self.declaring(owner, name, namespace)),
             (_, Some(Shape::Record(record))) if namespace == Namespace::Values => inside(record.symbol),
             (_, Some(Shape::Class(class, _))) if namespace == Namespace::Values => {
                 self.pick(self.interface_members(*class, name).filter(accessible), Tier::Qualified)

@@ -46,7 +46,7 @@ impl State {
     }
 
     /// A parameter's default cannot name the procedure's own variables.
-    fn declarer(&self, symbol: &Symbol) -> Viewer {
+    pub(super) fn declarer(&self, symbol: &Symbol) -> Viewer {
         let skipped = usize::from(symbol.kind == Kind::Parameter);
         self.viewer(self.lineage(symbol.parent).nth(skipped).map_or(SymbolId::GLOBAL, |scope| scope.id))
     }

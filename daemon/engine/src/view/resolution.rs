@@ -47,6 +47,15 @@ impl<'a> Resolution<'a> {
         if let Self::Resolved(symbol, _) = self { Some(symbol) } else { None }
     }
 
+    /// The symbol that it found, or those that tied.
+    pub(super) fn candidates(self) -> Matches<'a> {
+        match self {
+            Self::Resolved(symbol, _) => vec![symbol],
+            Self::Duplicate(matches, _) | Self::Ambiguous(matches, _) | Self::BadProperty(matches, ..) => matches,
+            Self::Intrinsic(_) | Self::LateBound | Self::Unbound => Vec::new(),
+        }
+    }
+
     /// Tries the next tier if this one had no match.
     pub(super) fn or_else(self, next: impl FnOnce() -> Self) -> Self {
         if matches!(self, Self::Unbound) { next() } else { self }
@@ -87,7 +96,10 @@ impl State {
             return;
         }
         let has = |test: fn(Kind) -> bool| matches.iter().find(|symbol| test(symbol.kind)).copied();
-        if !self.profile.declared_variables && has(Kind::is_variable).is_some() {
+        if has(|kind| kind == Kind::Attribute).is_some() {
+            // With no instance in sight, a field of the same name is not meant.
+            matches.retain(|symbol| symbol.kind == Kind::Attribute);
+        } else if !self.profile.declared_variables && has(Kind::is_variable).is_some() {
             // The name of a function or class was rebound.
             matches.retain(|symbol| symbol.kind.is_variable());
         } else if let Some(enumeration) = has(|kind| kind == Kind::Enum) {

@@ -26,9 +26,11 @@ impl State {
         self.stack(StackId::MAIN)?.top.ok_or_else(|| error!(FrameNotFound, "the main stack is empty"))
     }
 
-    /// Its procedure or its module has been defined again since it was made.
+    /// Its code has been replaced since it was made. With no content, any edit of its module may have done that.
     pub fn is_stale(&self, frame: &Frame) -> bool {
-        let mut pinned = [&frame.procedure].into_iter().chain(&frame.module);
+        let mut pinned = [&frame.procedure]
+            .into_iter()
+            .chain(frame.module.iter().filter(|_| frame.procedure.present_content().is_none()));
         pinned.any(|pinned| self.symbols.get(pinned.id).is_none_or(|present| present.version != pinned.version))
     }
 

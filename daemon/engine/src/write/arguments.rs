@@ -12,6 +12,8 @@ use crate::{view::Target, *};
 pub struct Call {
     pub id: Option<u64>,
     pub procedure: SymbolId,
+    /// Takes the place of the procedure, the receiver and the environment.
+    pub callee: Option<Operand>,
     pub arguments: Vec<Argument>,
     pub receiver: Option<Operand>,
     pub call_site: Range,

@@ -20,7 +20,7 @@ type Parent = Option<Arc<Symbol>>;
 
 /// Where a definition goes.
 #[derive(Clone, Copy)]
-struct Site<'a> {
+struct Spot<'a> {
     parent: Option<&'a Symbol>,
     /// `None` keeps its order, or puts it last.
     order: Option<u32>,
@@ -35,21 +35,21 @@ impl Transaction<'_> {
         if let Some(existing) = existing {
             return Err(error!(AlreadyDefined, "{} is already defined; redefine it", self.state.title(&existing)));
         }
-        self.reconcile(Site::within(parent.as_deref()), definition, Unlisted::Stay)
+        self.reconcile(Spot::within(parent.as_deref()), definition, Unlisted::Stay)
     }
 
     pub fn redefine(&mut self, parent: Option<SymbolId>, definition: Definition) -> Result<SymbolId> {
         let (parent, existing) = self.find_key(parent, &definition)?;
         let Declaration { name, kind, .. } = &definition.declaration;
         ensure!(existing.is_some(), SymbolNotFound, "there is no {kind} `{name}` to redefine; define it");
-        self.reconcile(Site::within(parent.as_deref()), definition, Unlisted::Stay)
+        self.reconcile(Spot::within(parent.as_deref()), definition, Unlisted::Stay)
     }
 
     pub fn replace_module(&mut self, parent: Option<SymbolId>, definition: Definition) -> Result<SymbolId> {
         let Declaration { name, kind, .. } = &definition.declaration;
         ensure!(kind.is_module(), WrongKind, "the {kind} `{name}` is not a module or class");
         let (parent, _) = self.find_key(parent, &definition)?;
-        self.reconcile(Site::within(parent.as_deref()), definition, Unlisted::Go)
+        self.reconcile(Spot::within(parent.as_deref()), definition, Unlisted::Go)
     }
 
     pub fn undefine(&mut self, id: SymbolId) -> Result<()> {
@@ -71,14 +71,13 @@ impl Transaction<'_> {
         let header = Header { interfaces, ..class.header.as_deref().cloned().unwrap_or_default() };
         let declaration = Declaration { header: Some(Box::new(header)), ..Declaration::clone(&class) };
         let parent = self.state.symbols.get(class.parent).cloned();
-        self.put(Site::within(parent.as_deref()), Definition { range: class.range, ..declaration.into() })?;
-        Ok(())
+        self.put(Spot::within(parent.as_deref()), Definition { range: class.range, ..declaration.into() })?;
+        self.accrue(id, |accrued| accrued.composed = true)
     }
 
     /// Defines the variable that a first store needs.
-    pub(super) fn define_implicit(&mut self, scope: SymbolId, name: ArcStr) -> Result<Arc<Symbol>> {
+    pub(super) fn define_implicit(&mut self, scope: SymbolId, kind: Kind, name: ArcStr) -> Result<Arc<Symbol>> {
         let parent = self.parent(scope)?;
-        let kind = if parent.as_ref().is_some_and(|it| it.kind.is_procedure()) { Kind::Local } else { Kind::Variable };
         let declaration = Declaration::new(kind, name);
         placement::check(self.state, parent.as_deref(), &declaration)?;
         let id = SymbolId(self.new_id(None)?);
@@ -102,15 +101,16 @@ impl Transaction<'_> {
     }
 
     /// Makes a symbol and its members match a definition.
-    fn reconcile(&mut self, site: Site, mut definition: Definition, unlisted: Unlisted) -> Result<SymbolId> {
-        placement::check(self.state, site.parent, &definition.declaration)?;
+    fn reconcile(&mut self, spot: Spot, mut definition: Definition, unlisted: Unlisted) -> Result<SymbolId> {
+        placement::check(self.state, spot.parent, &definition.declaration)?;
         let members = std::mem::take(&mut definition.members);
         let effects_before = self.effect_count();
-        let (symbol, is_new) = self.put(site, definition)?;
+        let (symbol, is_new) = self.put(spot, definition)?;
+        self.check_bases(&symbol)?;
         let is_unchanged = self.effect_count() == effects_before;
         let is_container = symbol.kind.is_module() || symbol.kind == Kind::Project;
         let is_whole = is_new || !is_container || unlisted == Unlisted::Go;
-        let inside = |listed: &HashSet<SymbolId>| Site {
+        let inside = |listed: &HashSet<SymbolId>| Spot {
             parent: Some(&symbol),
             order: is_whole.then_some(listed.len() as u32),
             in_new_parent: is_new,
@@ -135,14 +135,13 @@ impl Transaction<'_> {
         }
         // A procedure's variables are part of it.
         if symbol.kind.is_procedure() && is_unchanged && self.effect_count() > effects_before {
-            let version = symbol.version.saturating_add(1);
-            self.record(Effect::Symbol(symbol.id, Some(Arc::new(Symbol { version, ..Symbol::clone(&symbol) }))));
+            self.record(Effect::Symbol(symbol.id, Some(Arc::new(next_version(Symbol::clone(&symbol))))));
         }
         Ok(symbol.id)
     }
 
     /// Gives a class its predeclared instance, or takes away one that it no longer asks for.
-    fn predeclare(&mut self, inside: Site, class: &Symbol) -> Result<Option<SymbolId>> {
+    fn predeclare(&mut self, inside: Spot, class: &Symbol) -> Result<Option<SymbolId>> {
         const KIND: Kind = Kind::PredeclaredInstance;
         if class.is(Modifiers::PREDECLARED) {
             let instance = Declaration { modifiers: Modifiers::AS_NEW, ..Declaration::new(KIND, class.name.clone()) };
@@ -157,32 +156,34 @@ impl Transaction<'_> {
     /// Adds or replaces one symbol, and says whether it is new.
     fn put(
         &mut self,
-        site: Site,
+        spot: Spot,
         Definition { id, declaration, range, .. }: Definition,
     ) -> Result<(Arc<Symbol>, bool)> {
-        let parent = site.parent.map(|parent| parent.id).unwrap_or_default();
+        let parent = spot.parent.map(|parent| parent.id).unwrap_or_default();
         let Some(old) = self.state.member(parent, &declaration.name, declaration.kind).cloned() else {
             let id = SymbolId(self.new_id(id)?);
-            let order = site.order.unwrap_or_else(|| self.next_order(parent));
+            let order = spot.order.unwrap_or_else(|| self.next_order(parent));
             let symbol = self.add(
-                Symbol { order, range, ..placement::place(self.state, site.parent, id, declaration.into()) },
-                site.in_new_parent,
+                Symbol { order, range, ..placement::place(self.state, spot.parent, id, declaration.into()) },
+                spot.in_new_parent,
             );
-            if !site.in_new_parent {
+            if !spot.in_new_parent {
                 self.notes.change(self.state, Fate::Added, &symbol);
             }
             return Ok((symbol, true));
         };
         let declaration = if *old.declaration == declaration { old.declaration.clone() } else { declaration.into() };
         let is_same = Arc::ptr_eq(&declaration, &old.declaration) && range == old.range;
+        let placed = placement::place(self.state, spot.parent, old.id, declaration).succeeding(&old);
+        // A procedure that has moved to the global scope keeps its file.
         let new = Symbol {
-            order: site.order.unwrap_or(old.order),
-            version: old.version.saturating_add((!is_same).into()),
+            order: spot.order.unwrap_or(old.order),
             range,
-            meaning: old.meaning.clone(),
-            ..placement::place(self.state, site.parent, old.id, declaration)
+            module: old.module,
+            project: old.project,
+            ..placed
         };
-        Ok((self.replace(&old, new), false))
+        Ok((self.replace(&old, if is_same { new } else { next_version(new) }), false))
     }
 
     fn add(&mut self, mut symbol: Symbol, in_new_parent: bool) -> Arc<Symbol> {
@@ -209,6 +210,9 @@ impl Transaction<'_> {
         let new = Arc::new(new);
         self.record(Effect::Symbol(new.id, Some(new.clone())));
         self.replaced(old, &new);
+        if new.bases() != old.bases() {
+            self.shed_fields(self.state.family(new.id));
+        }
         new
     }
 
@@ -239,15 +243,23 @@ impl Transaction<'_> {
         for symbol in symbols.iter().rev() {
             self.record(Effect::Symbol(symbol.id, None));
             self.disturb(symbol);
+            if symbol.kind == Kind::Class {
+                self.shed_fields(self.state.family(symbol.id));
+            }
         }
     }
 
-    fn next_order(&self, parent: SymbolId) -> u32 {
+    pub(super) fn next_order(&self, parent: SymbolId) -> u32 {
         self.state.members(parent).next_back().map_or(0, |last| last.order.saturating_add(1))
     }
 }
 
-impl<'a> Site<'a> {
+/// What was compiled for the old definition does not serve the new one.
+fn next_version(symbol: Symbol) -> Symbol {
+    Symbol { version: symbol.version.saturating_add(1), ..symbol }.accruing(|accrued| accrued.content = None)
+}
+
+impl<'a> Spot<'a> {
     fn within(parent: Option<&'a Symbol>) -> Self {
         Self { parent, order: None, in_new_parent: false }
     }

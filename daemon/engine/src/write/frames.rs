@@ -37,7 +37,7 @@ impl Transaction<'_> {
         let known = state.named(procedure.id, &name).find(|it| it.allocation == Allocation::Local).cloned();
         let variable = match known {
             Some(variable) => variable,
-            None if !state.profile.declared_variables => self.define_implicit(procedure.id, name)?,
+            None if !state.profile.declared_variables => self.define_implicit(procedure.id, Kind::Local, name)?,
             None => return Err(error!(SymbolNotFound, "{} has no local `{name}`; define it", state.title(&procedure))),
         };
         let local = self.bind(&variable, operand)?;
@@ -66,6 +66,31 @@ impl Transaction<'_> {
         Ok(result)
     }
 
+    /// Pops the frames above it. Its parameters keep what they hold, if their types are the same.
+    pub fn restart_frame(&mut self, id: FrameId) -> Result<()> {
+        let old = self.view().pushed_frame(id)?.clone();
+        let procedure = self.state.referent(old.procedure.id)?.clone();
+        self.check_compiled(&procedure)?;
+        while let Some(top) = self.state.stack(old.stack)?.top.filter(|top| *top != id) {
+            self.pop_frame(top, false)?;
+        }
+        let mut locals = Vec::new();
+        for parameter in self.state.parameters(procedure.id).into_iter().cloned().collect::<Vec<_>>() {
+            locals.push(match old.local(parameter.id).filter(|it| it.symbol.shape().is_same_type(parameter.shape())) {
+                Some(local) => Local { symbol: parameter, binding: local.binding.clone() },
+                None => self.bind(&parameter, None)?,
+            });
+        }
+        locals.sort_by_key(|local| local.symbol.id);
+        let module = self.state.symbols.get(procedure.module).cloned();
+        let directives = module.as_ref().map_or(old.directives, |module| module.directives());
+        let mut frame =
+            Frame { location: procedure.start(), procedure, module, directives, locals, ..Frame::clone(&old) };
+        self.bind_defaults(&mut frame)?;
+        self.record(Effect::Frame(id, Some(Arc::new(frame))));
+        Ok(())
+    }
+
     pub fn advance_frame(&mut self, id: FrameId, location: Range) -> Result<()> {
         self.state.pushed_frame(id)?;
         self.record(Effect::Location(id, location));
@@ -89,8 +114,12 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn new_frame(&mut self, call: Call) -> Result<(FrameId, Frame)> {
+    fn new_frame(&mut self, mut call: Call) -> Result<(FrameId, Frame)> {
+        if let Some(callee) = call.callee.take() {
+            call = self.through_callee(callee, call)?;
+        }
         let procedure = self.view().runnable(call.procedure)?.clone();
+        self.check_compiled(&procedure)?;
         self.state.stack(call.stack)?;
         call.environment.iter().try_for_each(|environment| self.check_environment(*environment))?;
         let module = self.state.symbols.get(procedure.module).cloned();
@@ -115,7 +144,7 @@ impl Transaction<'_> {
     fn receiver(&mut self, procedure: &Symbol, operand: Option<Operand>) -> Result<Option<Value>> {
         let receiver = operand.map(|operand| self.fetch(operand)).transpose()?;
         let state = &*self.state;
-        if !state.profile.declared_variables {
+        if !state.profile.declared_variables || state.profile.binds_methods {
             receiver.iter().try_for_each(|receiver| super::store::check_nesting(0, receiver))?;
             return Ok(receiver);
         }
@@ -128,9 +157,14 @@ impl Transaction<'_> {
             }
             (Some(_), Some(Value::Nothing)) => return Err(error!(ObjectNotSet, "{} is called on Nothing", title())),
             (Some(class), Some(value)) => {
-                let actual = value.as_object().map(|object| state.object(object)).transpose()?;
-                let fits = actual.is_some_and(|object| object.symbol == class.id);
-                ensure!(fits, TypeMismatch, "{} cannot run on {}", title(), state.brief(value));
+                value.as_object().map(|object| state.object(object)).transpose()?;
+                ensure!(
+                    state.is_compatible(value, class.id),
+                    TypeMismatch,
+                    "{} cannot run on {}",
+                    title(),
+                    state.brief(value)
+                );
             }
         }
         Ok(receiver)

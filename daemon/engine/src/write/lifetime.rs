@@ -58,7 +58,7 @@ impl Transaction<'_> {
         }
         let statics = before.statics.keys().copied().map(Cell::Static);
         for cell in statics.chain(before.temporaries.keys().copied().map(Cell::Temporary)) {
-            self.record(Effect::Store(cell.into(), None));
+            self.put_in_cell(cell, None);
         }
     }
 

@@ -2,12 +2,15 @@
 
 mod arguments;
 mod capture;
+mod classes;
+mod content;
 mod define;
 mod frames;
 mod lifetime;
 mod objects;
 mod placement;
 mod receipt;
+mod rescope;
 mod settle;
 mod store;
 mod transaction;
@@ -16,5 +19,6 @@ pub use arguments::{Argument, Call};
 pub use capture::Capture;
 pub use objects::{NewObject, ObjectKind};
 pub use receipt::{Change, Due, DueKind, Fate, Receipt};
+pub use rescope::Rescoped;
 pub use store::Operand;
 pub use transaction::{Batch, Transaction};

@@ -91,7 +91,9 @@ pub(super) fn place(state: &State, parent: Option<&Symbol>, id: SymbolId, declar
         allocation: allocation(state, parent, &declaration),
         exported: is_named_from_outside && visibility != Access::Private,
         implicit: false,
+        is_attribute: state.profile.binds_methods && parent.is_some_and(|parent| parent.kind == Kind::Class),
         meaning: Meaning::default(),
+        accrued: None,
         declaration,
     }
 }

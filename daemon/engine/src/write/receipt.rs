@@ -1,6 +1,6 @@
 //! What a batch reports.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::*;
 
@@ -14,8 +14,6 @@ pub struct Receipt {
     pub changes: Vec<Change>,
     pub diagnostics: Vec<Diagnostic>,
     pub truncated: bool,
-    /// Some symbol changed, other than by a first store.
-    pub changed_symbols: bool,
 }
 
 /// A procedure that the runtime must run on an object.
@@ -40,6 +38,8 @@ pub struct Change {
     pub fate: Fate,
     pub path: String,
     pub kind: Kind,
+    /// How many objects were migrated, or frames left stale.
+    pub count: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,8 @@ pub enum Fate {
     Removed,
     Kept,
     Reset,
+    Migrated,
+    Stale,
 }
 
 /// A receipt in the making.
@@ -56,6 +58,8 @@ pub(super) struct Notes {
     receipt: Receipt,
     /// Variables that were defined again, and not reset so far.
     pub kept: BTreeSet<SymbolId>,
+    /// Classes whose objects have other fields now.
+    pub migrated: BTreeSet<SymbolId>,
     /// Symbols that may have diagnostics.
     pub suspect: BTreeSet<SymbolId>,
 }
@@ -67,17 +71,44 @@ impl Notes {
 
     pub fn change(&mut self, state: &State, fate: Fate, symbol: &Symbol) {
         self.kept.remove(&symbol.id);
-        if symbol.allocation == Allocation::Local {
-            return;
+        if symbol.allocation == Allocation::Instance && fate != Fate::Kept {
+            self.migrated.extend(state.class_around(symbol.id).into_iter().flat_map(|class| state.family(class)));
         }
+        if symbol.allocation != Allocation::Local {
+            self.report(state, fate, symbol, 0);
+        }
+    }
+
+    fn report(&mut self, state: &State, fate: Fate, symbol: &Symbol, count: u64) {
         if self.receipt.changes.len() < MOST_CHANGES {
-            self.receipt.changes.push(Change { fate, path: state.path(symbol), kind: symbol.kind });
+            self.receipt.changes.push(Change { fate, path: state.path(symbol), kind: symbol.kind, count });
         } else {
             self.receipt.truncated = true;
         }
     }
 
-    pub fn into_receipt(mut self, state: &State) -> Receipt {
+    fn report_stale(&mut self, commit: &Commit, state: &State) {
+        let replaced = commit.symbol_effects().filter(|change| change.old.is_some() && change.is_relinked());
+        let replaced: BTreeSet<_> = replaced.map(|change| change.id).collect();
+        let mut counts = BTreeMap::new();
+        for frame in state.frames.values().take_while(|_| !replaced.is_empty()) {
+            let procedure = &frame.procedure;
+            if [procedure.id, procedure.module].iter().any(|id| replaced.contains(id)) && state.is_stale(frame) {
+                counts.entry(procedure.id).or_insert((procedure, 0)).1 += 1;
+            }
+        }
+        counts.into_values().for_each(|(procedure, count)| self.report(state, Fate::Stale, procedure, count));
+    }
+
+    pub fn into_receipt(mut self, commit: &Commit, state: &State) -> Receipt {
+        for class in std::mem::take(&mut self.migrated).into_iter().filter_map(|id| state.symbols.get(id)) {
+            if let count @ 1.. = state.heap.objects_of(class.id, ObjectId::MIN).count() {
+                self.report(state, Fate::Migrated, class, count as u64);
+            }
+        }
+        if !state.frames.is_empty() {
+            self.report_stale(commit, state);
+        }
         for symbol in std::mem::take(&mut self.kept).into_iter().filter_map(|id| state.symbols.get(id)) {
             self.change(state, Fate::Kept, symbol);
         }

@@ -110,10 +110,14 @@ impl Transaction<'_> {
         }
         let is_moved = old.order != new.order && matches!(new.kind, Kind::Field | Kind::Enum | Kind::EnumMember);
         if is_moved || old.declaration != new.declaration || old.visibility != new.visibility {
-            self.unsettled.symbols.push(new.id);
-            self.disturb(old);
-            self.disturb(new);
+            self.moved(old, new);
         }
+    }
+
+    pub(super) fn moved(&mut self, old: &Symbol, new: &Symbol) {
+        self.unsettled.symbols.push(new.id);
+        self.disturb(old);
+        self.disturb(new);
     }
 
     pub(super) fn note_if_suspect(&mut self, symbol: &Symbol) {

@@ -132,8 +132,18 @@ impl Transaction<'_> {
 
     fn first_store(&mut self, owner: Owner, name: arcstr::ArcStr) -> Result<Target> {
         let scope = self.state.owner_scope(owner)?;
-        let known = self.state.named(scope, &name).find(|symbol| symbol.kind.is_variable()).cloned();
-        let variable = known.map_or_else(|| self.define_implicit(scope, name), Ok)?;
+        let known = self.state.named(scope, &name).find(|symbol| symbol.kind.is_variable());
+        let variable = match (self.state.symbols.get(scope).cloned(), owner) {
+            (Some(class), Owner::Object(_)) if class.kind == Kind::Class => {
+                let field = self.state.field(scope, &name).cloned();
+                field.map_or_else(|| self.define_implicit(scope, Kind::Variable, name), Ok)?
+            }
+            (Some(class), _) if class.kind == Kind::Class => self.attribute_for_store(&class, name)?,
+            (parent, _) => {
+                let kind = if parent.is_some_and(|it| it.kind.is_procedure()) { Kind::Local } else { Kind::Variable };
+                known.cloned().map_or_else(|| self.define_implicit(scope, kind, name), Ok)?
+            }
+        };
         self.state.symbol_target(&variable, owner)
     }
 
@@ -163,25 +173,29 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn put_in_cell(&mut self, cell: Cell, value: Option<Value>) {
-        if let Cell::Field(listener, variable) = cell {
-            self.subscribe(listener, variable, value.as_ref().and_then(Value::as_object));
+    pub(super) fn put_in_cell(&mut self, cell: Cell, mut value: Option<Value>) {
+        match cell {
+            Cell::Field(listener, variable) => {
+                self.subscribe(listener, variable, value.as_ref().and_then(Value::as_object))
+            }
+            Cell::Static(variable) => value = self.for_static(variable, value),
+            _ => {}
         }
         self.record(Effect::Store(cell.into(), value));
     }
 
     /// Replaces or removes a variable's value in every cell that outlasts a call.
     pub(super) fn rewrite_storage(&mut self, variable: &Symbol, rewrite: impl Fn(&State, Value) -> Option<Value>) {
-        let owner = match variable.allocation {
+        let owners = match variable.allocation {
             Allocation::None => return,
-            Allocation::Global | Allocation::Module => None,
+            Allocation::Global | Allocation::Module => Vec::new(),
             Allocation::Instance => {
-                self.state.lineage(variable.parent).find(|it| it.kind == Kind::Class).map(|it| it.id)
+                self.state.class_around(variable.id).map(|it| self.state.family(it)).unwrap_or_default()
             }
             // Environments hold locals.
-            Allocation::Local => Some(variable.parent),
+            Allocation::Local => vec![variable.parent],
         };
-        let objects = owner.into_iter().flat_map(|owner| self.state.heap.objects_of(owner, ObjectId::MIN));
+        let objects = owners.into_iter().flat_map(|owner| self.state.heap.objects_of(owner, ObjectId::MIN));
         let cells = objects.map(|object| Cell::Field(object, variable.id)).chain([Cell::Static(variable.id)]);
         let stored: Vec<_> = cells.filter_map(|cell| Some((self.state.cell(&cell)?.clone(), cell))).collect();
         for (old, cell) in stored {

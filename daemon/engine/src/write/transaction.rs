@@ -15,6 +15,8 @@ pub struct Batch {
     pub afresh: bool,
     /// The daemon records who runs the session, which it may do in a mirror too.
     pub is_bookkeeping: bool,
+    /// A body as written counts as a stub.
+    pub has_compiler: bool,
 }
 
 /// A batch under way. Call [`Self::end_step`] after each operation, and drop the transaction if any fails.
@@ -98,11 +100,7 @@ impl<'a> Transaction<'a> {
         self.reap();
         self.check_memory()?;
         self.record_writers();
-        let mut receipt = take(&mut self.notes).into_receipt(self.state);
-        receipt.changed_symbols = self.commit.effects.iter().any(|it| match it {
-            Effect::Symbol(_, symbol) => symbol.as_ref().is_none_or(|symbol| !symbol.implicit),
-            _ => false,
-        });
+        let mut receipt = take(&mut self.notes).into_receipt(&self.commit, self.state);
         if !self.commit.effects.is_empty() {
             self.check_writer()?;
             if !self.batch.dry_run {
@@ -146,6 +144,11 @@ impl<'a> Transaction<'a> {
         }
         self.commit.effects.push(effect);
         self.commit.inverses.push(inverse);
+    }
+
+    /// A dry run has nothing compiled, and takes it that all would be well.
+    pub(super) fn check_compiled(&self, procedure: &Symbol) -> Result<()> {
+        if self.batch.dry_run { Ok(()) } else { self.state.check_compiled(procedure, self.batch.has_compiler) }
     }
 
     pub(super) fn effect_count(&self) -> usize {

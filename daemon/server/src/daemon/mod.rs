@@ -11,7 +11,8 @@ pub use options::Options;
 use stillframe_proto::{
     DESCRIPTORS, MAX_MESSAGE_BYTES, debug_service_server::DebugServiceServer, frame_service_server::FrameServiceServer,
     heap_service_server::HeapServiceServer, history_service_server::HistoryServiceServer, home::Home,
-    session_service_server::SessionServiceServer, symbol_service_server::SymbolServiceServer,
+    link_service_server::LinkServiceServer, session_service_server::SessionServiceServer,
+    symbol_service_server::SymbolServiceServer,
 };
 use tokio::{
     sync::oneshot,
@@ -160,6 +161,7 @@ fn routes(open: Routes, services: Services, guard: &Guard) -> Result<(Routes, Ve
         SymbolServiceServer,
         FrameServiceServer,
         HeapServiceServer,
+        LinkServiceServer,
         HistoryServiceServer,
         DebugServiceServer
     );

@@ -84,7 +84,7 @@ pub async fn assign(registry: &Registry, request: pb::AssignRequest) -> Result<p
     let state = hosted.view(None)?;
     let value = if state.mirror().is_none() {
         place.origin = place.origin.or(frame_origin(frame));
-        block_in_place(|| store(&hosted, place, in_frame(frame, value)))?
+        store(registry, &hosted, place, in_frame(frame, value)).await?
     } else if can(&hosted, |runtime| runtime.assigns) {
         translate(&state, &mut place)?;
         hosted.lock().control.distrust_captures();
@@ -96,10 +96,11 @@ pub async fn assign(registry: &Registry, request: pb::AssignRequest) -> Result<p
     Ok(pb::AssignResponse { value })
 }
 
-fn store(hosted: &Hosted, place: pb::Place, from: pb::Place) -> Result<Option<pb::Value>> {
+async fn store(registry: &Registry, hosted: &Hosted, place: pb::Place, from: pb::Place) -> Result<Option<pb::Value>> {
     let (place, to) = (Some(place), Some(pb::Operand { from: Some(operand::From::Place(from)) }));
     let (_, receipt) =
-        batch::apply_one(hosted, pb::SetValueRequest { place: place.clone(), to, ..Default::default() })?;
+        batch::apply_one(registry, hosted, pb::SetValueRequest { place: place.clone(), to, ..Default::default() })
+            .await?;
     let at = Some(pb::Position { revision: receipt.revision, step: None });
     Ok(queries::answer(hosted, at, pb::GetValueRequest { place, ..Default::default() })?.0.value)
 }

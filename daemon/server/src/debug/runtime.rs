@@ -1,6 +1,6 @@
 //! A runtime's stream: its batches, stops and replies, taken in order.
 
-use std::{pin::pin, sync::Arc};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use arcstr::ArcStr;
 use prost::Message;
@@ -18,6 +18,7 @@ use crate::{
     failure::{Failure, Result},
     hosted::{Hosted, Live},
     journal::Record,
+    links::compiling,
     registry::Registry,
     sessions,
 };
@@ -32,6 +33,8 @@ struct Connection {
     hosted: Arc<Hosted>,
     writer: WriterId,
     is_mirror: bool,
+    /// For a stub to be compiled.
+    patience: Duration,
     names: Vec<ArcStr>,
     name_bytes: usize,
     exit: Option<Exit>,
@@ -66,7 +69,7 @@ async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, out
         tokio::select! {
             biased;
             request = next => match request {
-                Ok(Some(request)) => connection.take(request)?,
+                Ok(Some(request)) => connection.take(request).await?,
                 Ok(None) => return Ok(()),
                 Err(status) => return Err(Failure::bad_request(status.message())),
             },
@@ -111,14 +114,24 @@ impl Connection {
                 hosted.lock().control.give_up_on(awaited);
             });
         }
-        Ok((Self { hosted, writer, is_mirror: hello.mirror, names: Vec::new(), name_bytes: 0, exit: None }, broken))
+        Ok((
+            Self {
+                hosted,
+                writer,
+                is_mirror: hello.mirror,
+                patience: registry.patience.callback,
+                names: Vec::new(),
+                name_bytes: 0,
+                exit: None,
+            },
+            broken,
+        ))
     }
 
-    fn take(&mut self, request: pb::RunRequest) -> Result<()> {
+    async fn take(&mut self, request: pb::RunRequest) -> Result<()> {
         use run_request::Kind::*;
         match request.kind {
-            Some(Batch(batch)) if self.is_mirror && batch.encoded_len() < SMALL_BATCH => return self.apply(batch),
-            Some(Batch(batch)) => return block_in_place(|| self.apply(batch)),
+            Some(Batch(batch)) => return self.apply(batch).await,
             Some(Armed(ack)) => self.hosted.lock().control.acknowledge(ack),
             Some(Stopped(stopped)) => {
                 let Live { session, control, .. } = &mut *self.hosted.lock();
@@ -135,9 +148,23 @@ impl Connection {
         Ok(())
     }
 
-    fn apply(&mut self, batch: pb::StreamBatch) -> Result<()> {
-        let pb::StreamBatch { sequence, operations, words, names, values, afresh, acknowledge, texts, floats } = batch;
-        self.intern(names)?;
+    async fn apply(&mut self, mut batch: pb::StreamBatch) -> Result<()> {
+        self.intern(std::mem::take(&mut batch.names))?;
+        let (sequence, is_quick) = (batch.sequence, self.is_mirror && batch.encoded_len() < SMALL_BATCH);
+        let attempt = |live: &mut Live, batch| match is_quick {
+            true => self.attempt(live, batch),
+            false => block_in_place(|| self.attempt(live, batch)),
+        };
+        if let Err(failure) = compiling(&self.hosted, self.patience, None, batch, attempt).await {
+            let (reason, operation) = (failure.reason.into(), failure.operation.map(|index| index as u32));
+            let rejected = pb::Rejected { sequence, reason, message: failure.message, operation };
+            self.hosted.lock().control.connected_link()?.send(Kind::Rejected(rejected));
+        }
+        Ok(())
+    }
+
+    fn attempt(&self, live: &mut Live, batch: pb::StreamBatch) -> Result<()> {
+        let pb::StreamBatch { sequence, operations, words, values, afresh, acknowledge, texts, floats, .. } = batch;
         let program = Program {
             words: words.into_iter(),
             operations: operations.into_iter(),
@@ -147,20 +174,12 @@ impl Connection {
             names: &self.names,
             first_id: *self.writer.ids().start(),
         };
-        let mut live = self.hosted.lock();
         let terms = Batch { writer: self.writer, sequence, afresh, ..Batch::default() };
-        let answer = match live.transact(terms, |transaction| program.run(transaction)) {
-            Ok((_, receipt)) if !acknowledge && receipt.due.is_empty() => return Ok(()),
-            Ok((results, receipt)) => {
-                let response = Some(pb::ApplyResponse { receipt: Some(receipt), results, repeated: false });
-                Kind::Applied(pb::Applied { sequence, response })
-            }
-            Err(Failure { reason, message, operation }) => {
-                let operation = operation.map(|index| index as u32);
-                Kind::Rejected(pb::Rejected { sequence, reason: reason.into(), message, operation })
-            }
-        };
-        live.control.connected_link()?.send(answer);
+        let (results, receipt) = live.transact(terms, |transaction| program.run(transaction))?;
+        if acknowledge || !receipt.due.is_empty() {
+            let response = Some(pb::ApplyResponse { receipt: Some(receipt), results, repeated: false });
+            live.control.connected_link()?.send(Kind::Applied(pb::Applied { sequence, response }));
+        }
         Ok(())
     }
 

@@ -1,17 +1,28 @@
 use std::sync::Arc;
 
 use stillframe_engine::*;
-use stillframe_proto as pb;
+use stillframe_proto::{self as pb, symbol_ref::By};
 
-use super::{formula, nonzero};
+use super::{formula, nonzero, symbol};
 use crate::{
     failure::{Failure, Result},
     vocabulary,
 };
 
-pub fn definition(definition: Option<pb::Definition>) -> Result<Definition> {
+pub fn definition(state: &State, definition: Option<pb::Definition>) -> Result<Definition> {
     let pb::Definition {
-        name, kind, access, r#type, value, modifiers, range: at, members, module, references, id, ..
+        name,
+        kind,
+        access,
+        r#type,
+        value,
+        modifiers,
+        range: at,
+        members,
+        module,
+        references,
+        id,
+        content,
     } = definition.ok_or_else(|| Failure::bad_request("set `definition`"))?;
     let kind = vocabulary::parse_kind(kind)?.ok_or_else(|| Failure::bad_request(format!("`{name}` needs a `kind`")))?;
     let has_header = module.is_some() || !references.is_empty();
@@ -24,10 +35,11 @@ pub fn definition(definition: Option<pb::Definition>) -> Result<Definition> {
             modifiers: vocabulary::parse_modifiers(&modifiers)?,
             declared_type: r#type.map(declared_type).transpose()?,
             value: formula(&value)?.map(Box::new),
-            header: has_header.then(|| header(*module.unwrap_or_default(), references)).transpose()?,
+            header: has_header.then(|| header(state, *module.unwrap_or_default(), references)).transpose()?,
+            content: content.map(super::content).transpose()?.map(Arc::new),
         },
         range: range(at),
-        members: members.into_iter().map(|member| self::definition(Some(member))).collect::<Result<_>>()?,
+        members: members.into_iter().map(|member| self::definition(state, Some(member))).collect::<Result<_>>()?,
     })
 }
 
@@ -44,11 +56,17 @@ fn declared_type(declared: pb::DeclaredType) -> Result<DeclaredType> {
     })
 }
 
-fn header(module: pb::ModuleHeader, references: Vec<String>) -> Result<Box<Header>> {
+fn header(state: &State, module: pb::ModuleHeader, references: Vec<String>) -> Result<Box<Header>> {
+    // An id may be that of a class which this very definition adds.
+    let base = |base: pb::SymbolRef| match base.by {
+        Some(By::Id(id)) => Ok(SymbolId(id)),
+        _ => symbol(state, Some(base)),
+    };
     Ok(Box::new(Header {
         directives: directives(module.directives.unwrap_or_default())?,
         source: module.source.map(source),
         interfaces: interfaces(module.interfaces),
+        bases: module.bases.into_iter().map(base).collect::<Result<_>>()?,
         references: references.into_iter().map(Into::into).collect(),
     }))
 }

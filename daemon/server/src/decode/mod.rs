@@ -1,10 +1,12 @@
 //! From the contract's messages to the engine's types.
 
 mod definition;
+mod link;
 mod place;
 mod value;
 
 pub use definition::{definition, interfaces, range};
+pub use link::{annotation, content, referent, site};
 pub use place::{argument, call, operand, route};
 use stillframe_engine::{Formula, FrameId, Group, Position, Profile, Settings, State, SymbolId};
 use stillframe_proto::{self as pb, symbol_ref::By};
@@ -66,6 +68,8 @@ pub fn profile(profile: Option<pb::Profile>) -> Result<Profile> {
         declared_variables: profile.declared_variables.unwrap_or(preset.declared_variables),
         reference_counts: profile.reference_counts.unwrap_or(preset.reference_counts),
         tiered_lookup: profile.tiered_lookup.unwrap_or(preset.tiered_lookup),
+        binds_methods: profile.binds_methods.unwrap_or(preset.binds_methods),
+        seals_classes: profile.seals_classes.unwrap_or(preset.seals_classes),
     })
 }
 

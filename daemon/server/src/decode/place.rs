@@ -1,7 +1,7 @@
 use stillframe_engine::*;
 use stillframe_proto::{self as pb, argument, operand, place, step};
 
-use super::{definition::directives, formula, nonzero, range, scope, symbol, value::value};
+use super::{definition::directives, formula, nonzero, range, referent, scope, value::value};
 use crate::failure::{Failure, Result};
 
 pub fn route(state: &State, place: Option<pb::Place>) -> Result<Route> {
@@ -46,9 +46,14 @@ pub fn argument(state: &State, argument: pb::Argument) -> Result<Argument> {
 }
 
 pub fn call(state: &State, call: pb::Call) -> Result<Call> {
+    let callee = operand(state, call.callee)?;
+    if callee.is_some() && (call.procedure.is_some() || call.receiver.is_some() || call.environment != 0) {
+        return Err(Failure::bad_request("a `callee` brings its own procedure, receiver and environment"));
+    }
     Ok(Call {
         id: nonzero(call.id),
-        procedure: symbol(state, call.procedure)?,
+        procedure: if callee.is_some() { SymbolId::default() } else { referent(state, call.procedure)?.id },
+        callee,
         arguments: call.arguments.into_iter().map(|it| argument(state, it)).collect::<Result<_>>()?,
         receiver: operand(state, call.receiver)?,
         call_site: range(call.call_site),

@@ -71,6 +71,7 @@ fn callable(state: &State, callable: pb::Callable) -> Result<Callable> {
     Ok(Callable {
         procedure: state.runnable(symbol(state, callable.procedure)?)?.id,
         environment: nonzero(callable.environment).map(|id| object(state, id)).transpose()?,
+        shown: callable.shown.map(|pb::Opaque { type_name, text }| Opaque { type_name, text }),
         context: match callable.context {
             None => None,
             Some(callable::Context::Owner(class)) => {

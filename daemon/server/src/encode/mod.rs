@@ -1,11 +1,13 @@
 //! From the engine's types to the contract's messages.
 
+mod link;
 mod program;
 mod receipt;
 mod session;
 mod symbol;
 mod value;
 
+pub use link::{content, plan, reference, relinks, rescoped, ticket, user};
 pub use program::{frame, object, variable};
 pub use receipt::{diagnostic, due, receipt};
 pub use session::session;

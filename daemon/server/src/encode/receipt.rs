@@ -17,8 +17,8 @@ pub fn due(Due { kind, object, procedure, path }: Due) -> pb::Due {
     pb::Due { kind: vocabulary::due_kind(kind).into(), object: object.0, procedure: procedure.0, path }
 }
 
-fn change(Change { fate, path, kind }: Change) -> pb::Change {
-    pb::Change { fate: vocabulary::fate(fate).into(), path, kind: vocabulary::kind(kind).into(), count: 0 }
+fn change(Change { fate, path, kind, count }: Change) -> pb::Change {
+    pb::Change { fate: vocabulary::fate(fate).into(), path, kind: vocabulary::kind(kind).into(), count }
 }
 
 pub fn diagnostic(Diagnostic { error, symbol, module, file, range }: Diagnostic) -> pb::Diagnostic {

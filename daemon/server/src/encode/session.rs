@@ -18,7 +18,8 @@ pub fn session(record: &Record, session: Option<&Session>) -> pb::Session {
             declared_variables: Some(profile.declared_variables),
             reference_counts: Some(profile.reference_counts),
             tiered_lookup: Some(profile.tiered_lookup),
-            ..Default::default()
+            binds_methods: Some(profile.binds_methods),
+            seals_classes: Some(profile.seals_classes),
         }),
         settings: Some(pb::Settings { defaults: Some(settings.defaults), lifecycle: Some(settings.lifecycle) }),
         revision: state.revision(),

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use stillframe_engine::{Resolution, Shape, State, Symbol, Tier};
 use stillframe_proto::{self as pb, Outcome};
 
-use super::{directives, range, type_text, value};
+use super::{directives, link::annotation, range, type_text, value};
 use crate::vocabulary;
 
 const MOST_CANDIDATES: usize = 1_000;
@@ -26,7 +26,8 @@ pub fn symbol(state: &State, symbol: &Symbol) -> pb::Symbol {
         version: symbol.version,
         module: symbol.kind.is_module().then(|| header(symbol)),
         references: symbol.references().iter().map(ToString::to_string).collect(),
-        ..Default::default()
+        link: state.link(symbol),
+        annotations: symbol.accrued().annotations.iter().map(|it| annotation(state, it)).collect(),
     }
 }
 
@@ -36,7 +37,7 @@ fn header(module: &Symbol) -> pb::ModuleHeader {
         directives: directives(module.directives()),
         source: module.source().map(|source| pb::Source { path: source.path.clone(), ..Default::default() }),
         interfaces: interfaces.map(|it| pb::Implements { name: it.name.to_string(), range: range(it.range) }).collect(),
-        ..Default::default()
+        bases: module.bases().iter().map(|base| base.0.into()).collect(),
     }
 }
 

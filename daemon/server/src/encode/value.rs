@@ -52,7 +52,10 @@ impl Encoder<'_> {
             Value::Symbol(symbol) => Kind::Symbol(self.symbol(*symbol)).into(),
             Value::Callable(callable) => Kind::Callable(pb::Callable {
                 procedure: Some(self.symbol(callable.procedure)),
-                shown: None,
+                shown: callable.shown.as_ref().map(|shown| pb::Opaque {
+                    type_name: shown.type_name.clone(),
+                    text: prefix(&shown.text, self.bytes).to_owned(),
+                }),
                 environment: callable.environment.unwrap_or_default().0,
                 context: callable.context.map(|context| match context {
                     CallContext::Owner(class) => callable::Context::Owner(self.symbol(class)),

@@ -57,6 +57,8 @@ variants! {
     }
     Access { 0 Private, 1 Friend, 2 Public }
     Allocation { 0 None, 1 Global, 2 Module, 3 Instance, 4 Local }
+    ContentKind { 0 Code, 1 Stub, 2 Source }
+    AnnotationKind { 0 Globalize, 1 Filize }
     Compare { 0 Binary, 1 Text, 2 Database }
     Reason {
         0 BadRequest, 1 RevisionMismatch, 2 BadId, 3 OutOfSequence, 4 Mirrored, 5 PositionNotKept, 6 LimitExceeded,
@@ -65,18 +67,20 @@ variants! {
         21 NeedsRuntime, 22 FrameNotFound, 23 StackNotFound, 24 WrongState, 25 BadArguments, 26 ObjectNotFound,
         27 ObjectHeld, 28 TemporaryNotFound, 29 ConstantRequired, 30 Circular, 31 EmptyRange, 32 BadType,
         33 ArgumentRequired, 34 InconsistentProperty, 35 BadInterface, 36 MissingMember, 37 SignatureMismatch,
-        38 BadEvent,
+        38 BadEvent, 39 NoContent, 40 SymbolRetired, 41 CompileFailed, 42 CompilerUnavailable, 43 ClassSealed,
+        44 IncompatibleReceiver, 45 WrongScope, 46 BadAnnotation, 47 UnknownFile, 48 ConflictingAnnotations,
+        49 NameCollision, 50 StillReferenced, 51 TypeNotVisible, 52 NameCaptured,
     }
 }
 
 records! {
-    Profile { ignore_case, declared_variables, reference_counts, tiered_lookup }
+    Profile { ignore_case, declared_variables, reference_counts, tiered_lookup, binds_methods, seals_classes }
     Settings { defaults, lifecycle }
     Progress { last_id, sequence, mirror }
     Runtime { language, receiver_name, records, exit }
     Exit { code, cause }
 
-    Callable { procedure, environment, context }
+    Callable { procedure, environment, context, shown }
     Opaque { type_name, text }
     Bounds { lower, upper }
     FieldShape { name, shape, as_new }
@@ -93,14 +97,18 @@ records! {
 
     Symbol {
         id, parent, module, project, order, version, range, declaration, visibility, allocation, exported, implicit,
-        meaning,
+        is_attribute, meaning, accrued,
     }
+    Accrued { content, composed, held, annotations }
+    Content { kind, data, uses }
+    Use { name, is_type }
+    Annotation { kind, data }
     Meaning { shape, value, problem }
-    Problem { reason, message, unbound }
-    Declaration { name, kind, access, modifiers, declared_type, value, header }
+    Problem { reason, message, unbound, stub }
+    Declaration { name, kind, access, modifiers, declared_type, value, header, content }
     DeclaredType { name, dimensions, length }
     Dimension { lower, upper }
-    Header { directives, source, interfaces, references }
+    Header { directives, source, interfaces, bases, references }
     Directives { explicit, compare, base }
     Source { path, text, statements }
     Implements { name, range }
@@ -188,7 +196,7 @@ macro_rules! shared {
         }
     )*};
 }
-shared!(ArrayShape, RecordShape, Declaration, Source);
+shared!(ArrayShape, RecordShape, Declaration, Source, Content, Accrued);
 
 /// Each frame pins its procedure, module and variables. A version that the session has anyway goes by its id.
 impl Stored for Arc<Symbol> {

@@ -2,6 +2,7 @@
 
 mod frames;
 mod heap;
+mod links;
 mod symbols;
 mod values;
 

@@ -122,7 +122,8 @@ impl Query for pb::GetClassRequest {
             events: state.events(class.id).map(symbol).collect(),
             handlers: handlers.collect(),
             diagnostics: state.diagnostics(class).into_iter().map(encode::diagnostic).collect(),
-            ..Default::default()
+            ancestors: state.ancestry(class.id).into_iter().skip(1).map(symbol).collect(),
+            composed: class.accrued().composed,
         })
     }
 }

@@ -12,7 +12,6 @@ use tokio::task::block_in_place;
 
 use super::now_ms;
 use crate::{
-    debug::Control,
     encode,
     failure::{Failure, Result},
     hosted::{Hosted, Journal, lock},
@@ -100,9 +99,7 @@ impl Entry {
         };
         database.iter().try_for_each(|database| database.forget(self.record.serial))?;
         if let Residence::Awake { hosted, .. } = std::mem::replace(&mut *residence, Residence::Closed) {
-            let mut live = hosted.lock();
-            // This ends the streams of its runtime and debuggers.
-            (live.journal, live.control) = (None, Control::default());
+            hosted.lock().close();
         }
         database.iter().try_for_each(|database| database.delete(self.record.serial))
     }

@@ -1,0 +1,135 @@
+//! A watcher's stream, and the calls that change what it hears of.
+
+use std::sync::Arc;
+
+use stillframe_engine::{Position, Session, State, SymbolId};
+use stillframe_proto::{self as pb, symbol_ref::By};
+use tokio::{sync::mpsc, task::block_in_place};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use super::watchers::{BACKLOG, Interest, Mail, News};
+use crate::{
+    decode, encode,
+    failure::{Failure, Result},
+    hosted::{Hosted, Live},
+    registry::Registry,
+};
+
+pub fn watch(
+    registry: &Registry,
+    request: pb::WatchRequest,
+) -> Result<ReceiverStream<Result<pb::WatchResponse, Status>>> {
+    let hosted = registry.find(&request.session)?;
+    let mut live = hosted.lock();
+    let session = live.session.clone();
+    let symbols = request.symbols.into_iter().map(|symbol| watched(session.state(), symbol, request.after.is_some()));
+    let interest = Interest { symbols: symbols.collect::<Result<_>>()?, everything: request.everything };
+    let (watcher, mut mail) = live.watchers.add(interest.clone());
+    drop(live);
+
+    let (outbox, receiver) = mpsc::channel(1);
+    tokio::spawn(async move {
+        let relay = async {
+            let revision = request.after.unwrap_or(session.state().revision());
+            let first = pb::WatchResponse { revision, watcher, ..Default::default() };
+            let missed = if request.after.is_some() {
+                block_in_place(|| since(session, revision, &interest))
+            } else {
+                Vec::new()
+            };
+            for message in [first].into_iter().chain(missed) {
+                outbox.send(Ok(message)).await.ok()?;
+            }
+            // Mail stays in the backlog until the stream has room for it.
+            loop {
+                let room = outbox.reserve().await.ok()?;
+                room.send(Ok(open(mail.recv().await?, &hosted, watcher)));
+            }
+        };
+        tokio::select! {
+            None::<()> = relay => {}
+            () = outbox.closed() => {}
+        }
+        hosted.lock().watchers.remove(watcher);
+    });
+    Ok(ReceiverStream::new(receiver))
+}
+
+/// A watcher that resumes may not have heard yet that its symbol is undefined.
+fn watched(state: &State, symbol: pb::SymbolRef, resumes: bool) -> Result<SymbolId> {
+    match symbol.by {
+        Some(By::Id(id)) if resumes => Ok(SymbolId(id)),
+        _ => Ok(decode::referent(state, Some(symbol))?.id),
+    }
+}
+
+fn open(mail: Mail, hosted: &Hosted, watcher: u64) -> pb::WatchResponse {
+    match mail {
+        Mail::News(revision, News { relinks, invalidations }, _) => {
+            let relinks = relinks.into_iter().map(Arc::unwrap_or_clone).collect();
+            pb::WatchResponse { revision, relinks, invalidations, ..Default::default() }
+        }
+        Mail::Missed => {
+            let mut live = hosted.lock();
+            live.watchers.catch_up(watcher);
+            resync(live.session.state())
+        }
+    }
+}
+
+/// What history tells of the time after a revision, or else a resync.
+fn since(session: Session, after: u64, interest: &Interest) -> Vec<pb::WatchResponse> {
+    let tell = || {
+        let (mut messages, mut count, mut cursor) = (Vec::new(), 0, None);
+        (session.oldest_revision()..=session.state().revision()).contains(&after).then_some(())?;
+        let commits = (after..session.state().revision()).filter_map(|before| session.history().commit(before + 1));
+        for commit in
+            commits.filter(|it| it.symbol_effects().any(|change| change.is_relinked() && interest.covers(change)))
+        {
+            let position = Position { revision: commit.revision, step: None };
+            let then = session.cursor_at(position, cursor.as_slice()).ok()?;
+            let relinks = encode::relinks(commit, then.state(), |change| interest.covers(change));
+            let relinks: Vec<_> = relinks.map(|(_, relink)| relink).take(BACKLOG + 1).collect();
+            count = Some(count + relinks.len()).filter(|count| *count <= BACKLOG)?;
+            messages.push(pb::WatchResponse { revision: commit.revision, relinks, ..Default::default() });
+            cursor = Some(then);
+        }
+        messages.retain(|message| !message.relinks.is_empty());
+        Some(messages)
+    };
+    tell().unwrap_or_else(|| vec![resync(session.state())])
+}
+
+fn resync(state: &State) -> pb::WatchResponse {
+    pb::WatchResponse { revision: state.revision(), resync: true, ..Default::default() }
+}
+
+pub fn subscribe(registry: &Registry, request: pb::SubscribeRequest) -> Result<pb::SubscribeResponse> {
+    let hosted = registry.find(&request.session)?;
+    let Live { session, watchers, .. } = &mut *hosted.lock();
+    let state = session.state();
+    let added = request.add.into_iter().map(|it| decode::referent(state, Some(it))).collect::<Result<Vec<_>>>()?;
+    let ids: Vec<_> = added.iter().map(|symbol| symbol.id).collect();
+    watchers.subscribe(request.watcher, &ids, &request.remove, &request.remove_sites)?;
+    let references = added.into_iter().map(|symbol| encode::reference(state, symbol)).collect();
+    Ok(pb::SubscribeResponse { revision: state.revision(), references })
+}
+
+pub fn plan_access(registry: &Registry, request: pb::PlanAccessRequest) -> Result<pb::PlanAccessResponse> {
+    let hosted = registry.find(&request.session)?;
+    let plan = |state: &State| {
+        let site = decode::site(state, &request)?;
+        Ok::<_, Failure>((state.plan(&site)?, site, state.revision()))
+    };
+    let (plan, site, revision) = match (request.watcher, request.at) {
+        (0, at) => plan(&hosted.view(at)?).map(|(plan, _, revision)| (plan, 0, revision))?,
+        (_, Some(_)) => return Err(Failure::bad_request("a site cannot be registered in the past")),
+        (watcher, None) => {
+            let mut live = hosted.lock();
+            let (plan, site, revision) = plan(live.session.state())?;
+            (plan, live.watchers.add_site(watcher, site, plan)?, revision)
+        }
+    };
+    Ok(pb::PlanAccessResponse { revision, plan: Some(encode::plan(plan)), site })
+}
