@@ -5,7 +5,6 @@ mod evaluation;
 mod frames;
 mod jumps;
 mod names;
-mod prefetch;
 mod shown;
 mod variables;
 mod watchable;
@@ -13,9 +12,11 @@ mod watchable;
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
-use stillframe_client::proto::{Frame, Phase, Position, Status, Step};
+use stillframe_client::proto::{
+    Frame, Glance, ListFramesResponse, ListVariablesResponse, Phase, Place, Position, Status, Step,
+};
 
-use self::{container::Container, names::Names, prefetch::Prefetch};
+use self::{container::Container, names::Names};
 use crate::{
     capabilities::latest_runtime,
     debuggee::Debuggee,
@@ -30,7 +31,8 @@ pub struct Moment {
     /// None in the present.
     pub at: Option<Position>,
     language: Language,
-    prefetch: Prefetch,
+    /// What came with the news of the stop, for as long as it can be trusted.
+    glance: Mutex<Glance>,
     handles: Mutex<Handles>,
 }
 
@@ -45,10 +47,10 @@ struct Handles {
 }
 
 impl Moment {
-    pub fn new(debuggee: Arc<Debuggee>, status: Status, at: Option<Position>) -> Arc<Self> {
-        let prefetch = Prefetch::start(&debuggee.session, &status, at);
+    pub fn new(debuggee: Arc<Debuggee>, mut status: Status, at: Option<Position>) -> Arc<Self> {
+        let glance = Mutex::new(status.glance.take().unwrap_or_default());
         let language = Language::named(latest_runtime(&status).map_or("", |runtime| &runtime.language));
-        Arc::new(Self { debuggee, status, at, language, prefetch, handles: Mutex::default() })
+        Arc::new(Self { debuggee, status, at, language, glance, handles: Mutex::default() })
     }
 
     pub fn is_running(&self) -> bool {
@@ -65,12 +67,24 @@ impl Moment {
 
     /// Modules were replaced, so frames may have become stale, and variables have come or gone.
     pub fn forget_all(&self) {
-        self.prefetch.forget();
+        *self.glance.lock() = Glance::default();
     }
 
     /// Some of the program's code has run, or a variable was assigned.
     pub fn forget_values(&self) {
-        self.prefetch.forget_locals();
+        self.glance.lock().locals = None;
+    }
+
+    /// The first page of a stack's frames.
+    fn glimpsed_frames(&self, stack: u64) -> Option<ListFramesResponse> {
+        self.glance.lock().frames.clone().filter(|_| stack == self.stack())
+    }
+
+    /// The first page of the top frame's variables, the first time that it is asked for.
+    fn glimpsed_parts(&self, place: &Place) -> Option<ListVariablesResponse> {
+        let mut glance = self.glance.lock();
+        let top = Place::frame(glance.frames.as_ref()?.frames.first()?.id);
+        glance.locals.take_if(|_| *place == top)
     }
 
     /// A frame keeps its handle, however often it is listed.

@@ -21,9 +21,18 @@ def ledger(bench):
 @pytest.fixture
 def impatient(monkeypatch, request):
     """A bench whose daemon waits for runtimes and lost editors only briefly."""
+    return bench_with(monkeypatch, request, STILLFRAME_CALLBACK_TIMEOUT_MS="1500", STILLFRAME_GRACE_MS="50")
+
+
+@pytest.fixture
+def patient(monkeypatch, request):
+    """A bench whose grace period outlasts a restart of the daemon, however busy the machine is."""
+    return bench_with(monkeypatch, request, STILLFRAME_GRACE_MS="50000")
+
+
+def bench_with(monkeypatch, request, **variables):
     from support import daemon
 
     usual = daemon.environment
-    brief = {"STILLFRAME_CALLBACK_TIMEOUT_MS": "1500", "STILLFRAME_GRACE_MS": "50"}
-    monkeypatch.setattr(daemon, "environment", lambda home: usual(home) | brief)
+    monkeypatch.setattr(daemon, "environment", lambda home: usual(home) | variables)
     return request.getfixturevalue("bench")

@@ -19,6 +19,14 @@ class Editor(Dap):
         wanted = [{"line": it} if isinstance(it, int) else it for it in breakpoints]
         return self.request("setBreakpoints", source={"path": str(file)}, breakpoints=wanted)["breakpoints"]
 
+    def watch_data(self, *watched):
+        """Each is a parent and a name, or an answer to `dataBreakpointInfo`."""
+        infos = [it if isinstance(it, dict) else self.data_info(*it) for it in watched]
+        return self.request("setDataBreakpoints", breakpoints=[{"dataId": it["dataId"]} for it in infos])["breakpoints"]
+
+    def data_info(self, parent, name):
+        return self.request("dataBreakpointInfo", variablesReference=parent["variablesReference"], name=name)
+
     def start(self):
         """Lets a waiting program run, up to its first stop."""
         self.request("configurationDone")

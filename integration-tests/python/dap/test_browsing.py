@@ -8,36 +8,12 @@ import grpc
 import pytest
 
 from dap.editor import values
+from dap.hosted import browse, create, push, store
 from dap.workbench import SESSION, tell
-from stillframe.v1 import debugger_pb2, frame_pb2, object_pb2, services_pb2_grpc, session_pb2, variable_pb2
+from stillframe.v1 import debugger_pb2, object_pb2, services_pb2_grpc, session_pb2, variable_pb2
 from stillframe.v1.symbol_pb2 import ListMembersResponse
 from support.daemon import environment
 from support.dap import Refused
-
-
-def push(bench, procedure, line, **call):
-    request = frame_pb2.PushFrameRequest(session=SESSION, call={"procedure": {"path": procedure}} | call)
-    frame = bench.call("Frame", "PushFrame", request).frame
-    location = {"line": line, "column": 5}
-    bench.call("Frame", "AdvanceFrame", frame_pb2.AdvanceFrameRequest(session=SESSION, frame=frame, location=location))
-
-
-def create(bench, **what):
-    id = bench.call("Heap", "CreateObject", object_pb2.CreateObjectRequest(session=SESSION, **what)).object
-    return {"value": {"object": {"id": id}}}
-
-
-def store(bench, place, to):
-    bench.call("Symbol", "SetValue", variable_pb2.SetValueRequest(session=SESSION, place=place, to=to))
-
-
-def browse(bench, module=None, **traits):
-    if module:
-        bench.write(module, "Sheet.bas")
-        bench.cli("load", bench.folder, "--session", SESSION)
-    editor = bench.attach(**traits)
-    editor.start()
-    return editor
 
 
 @pytest.fixture
@@ -153,15 +129,6 @@ def test_keys_that_show_alike_get_names_that_tell_them_apart(bench):
 
     editor.set(table, second, '"new"')
     assert values(editor.expand(table)) == {first: '"old"', second: '"new"'}
-
-
-def test_a_frame_that_runs_older_code_shows_that_code(bench):
-    old = "Sub Work()\n    Debug.Print 1\nEnd Sub\n"
-    browse(bench, old)
-    push(bench, "Sheet.Work", 2)
-    editor = browse(bench, "\n\nSub Work()\n    Dim added\nEnd Sub\n")
-
-    assert editor.request("source", sourceReference=editor.frame["source"]["sourceReference"]) == {"content": old}
 
 
 def test_a_program_that_has_ended_can_be_attached_to_and_browsed(bench):

@@ -10,6 +10,7 @@ import grpc
 
 from dap.editor import Editor
 from stillframe.v1 import debugger_pb2, services_pb2_grpc
+from support.daemon import Daemon
 
 SESSION = "app"
 TRACED = [sys.executable, "-m", "stillframe"]
@@ -57,22 +58,29 @@ class Workbench(contextlib.ExitStack):
         self.callback(process.kill)
         return process
 
-    def run(self, script, wait=True):
+    def run(self, script, wait=True, record=False):
         """Runs a Python program under the debugger, and returns once its session is there."""
-        return self._with_session(self.spawn(*TRACED, "--session", SESSION, *["--wait"] * wait, script.path))
+        flags = ["--wait"] * wait + ["--record"] * record
+        return self._with_session(self.spawn(*TRACED, "--session", SESSION, *flags, script.path))
 
     def run_toy(self, text):
         """Runs a script that is a runtime itself, and that names its session `app`."""
         return self._with_session(self.spawn(sys.executable, self.write(text, "toy.py").path))
 
-    def stop_at(self, text, marker="# here", **traits):
+    def stop_at(self, text, marker="# here", record=False, **traits):
         """An editor that has stopped a Python program at a marked line. Sets `script` and `program`."""
         self.script = self.write(text)
-        self.program = self.run(self.script)
+        self.program = self.run(self.script, record=record)
         editor = self.attach(**traits)
         editor.set_breakpoints(self.script, self.script.line(marker))
         editor.start()
         return editor
+
+    def start_daemon_again(self):
+        """On another port, once the last has ended."""
+        self.daemon = Daemon(self.binary, self.daemon.home)
+        self.callback(self.daemon.kill)
+        self._channel = self.enter_context(grpc.insecure_channel(self.daemon.address))
 
     def call(self, service, method, request):
         stub = getattr(services_pb2_grpc, f"{service}ServiceStub")(self._channel)

@@ -108,7 +108,7 @@ impl Adapter {
         let is_fatal = status.stop.as_ref().and_then(|stop| stop.exception.as_ref()).is_some_and(|it| it.uncaught);
         let status = running(status);
         self.expects_end = is_fatal;
-        self.note(status.clone());
+        self.note(&status);
         self.enter(status, None);
         Ok(())
     }

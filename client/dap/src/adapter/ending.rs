@@ -19,7 +19,7 @@ impl Adapter {
         if self.expects_end || !(has_failed || moment.at.is_some()) {
             return self.end();
         }
-        self.report_capabilities(status).await;
+        self.report_capabilities(&status.clone()).await;
         self.hold_post_mortem().await;
     }
 

@@ -29,6 +29,7 @@ pub struct Link {
     pub last_known: Option<Cursor>,
     /// The editor is done with the session.
     pub is_over: bool,
+    pub is_mirrored: bool,
     pub client: Client,
     pub grace: Duration,
     modules_changed: watch::Sender<()>,
@@ -44,8 +45,16 @@ impl Adapter {
         // The editor takes the program to be running until it hears otherwise.
         let moment = Moment::new(debuggee.clone(), running(&status), None);
         let before = unknown(&status);
-        self.link =
-            Some(Link { moment, status: before, last_known: None, is_over: false, client, grace, modules_changed });
+        self.link = Some(Link {
+            moment,
+            status: before,
+            last_known: None,
+            is_over: false,
+            is_mirrored: false,
+            client,
+            grace,
+            modules_changed,
+        });
 
         self.outbox.respond(ticket, Ok(json!({})));
         self.report_capabilities(&status).await;
@@ -53,7 +62,7 @@ impl Adapter {
         self.outbox.event("thread", json!({ "reason": "started", "threadId": Debuggee::MAIN_THREAD }));
         self.arm(&debuggee, events).await;
         if status.phase() == Phase::Ended && self.start == Some(Start::Attach) {
-            self.note(status);
+            self.note(&status);
             self.hold_post_mortem().await;
         } else {
             self.follow(status).await;
@@ -99,7 +108,7 @@ impl Adapter {
         let is_left = (before.phase(), status.phase()) == (Phase::Running, Phase::Stopped);
         let is_news = status.stop_number != before.stop_number || (status.phase != before.phase && !is_left);
         let (is_in_past, has_other_runtime) = (moment.at.is_some(), status.runtime != before.runtime);
-        self.note(status.clone());
+        self.note(&status);
         if status.phase() == Phase::Ended {
             return if is_news {
                 self.program_ended().await
@@ -114,17 +123,18 @@ impl Adapter {
         }
     }
 
-    pub(super) fn note(&mut self, status: Status) {
+    pub(super) fn note(&mut self, status: &Status) {
         if let Some(link) = &mut self.link {
             link.last_known.take_if(|_| status.phase() != Phase::Ended);
-            link.status = status;
+            link.status = Status { glance: None, ..status.clone() };
         }
     }
 
-    pub(super) async fn report_capabilities(&self, status: &Status) {
-        let Ok(moment) = self.moment() else { return };
-        let mirrored = moment.debuggee.session.describe().await.is_ok_and(|session| session.mirrored);
-        self.outbox.event("capabilities", json!({ "capabilities": capabilities::of_session(status, mirrored) }));
+    pub(super) async fn report_capabilities(&mut self, status: &Status) {
+        let Some(link) = &mut self.link else { return };
+        link.is_mirrored = link.moment.debuggee.session.describe().await.is_ok_and(|session| session.mirrored);
+        let capabilities = capabilities::of_session(status, link.is_mirrored);
+        self.outbox.event("capabilities", json!({ "capabilities": capabilities }));
     }
 
     fn rebind(&mut self, breakpoint: Breakpoint) {

@@ -51,7 +51,7 @@ impl Adapter {
         Ok(Answer::Apart)
     }
 
-    fn arrive(&mut self, SeekResponse { position, mut stop, .. }: SeekResponse, backwards: bool) {
+    fn arrive(&mut self, SeekResponse { position, mut stop, glance }: SeekResponse, backwards: bool) {
         let Ok(Link { moment, status, last_known, .. }) = self.linked() else { return };
         if !backwards && last_known.is_some_and(|last| position.is_none() || position == last.at) {
             return self.show_last_known();
@@ -65,7 +65,7 @@ impl Adapter {
             _ => {}
         }
         if position.is_some() {
-            return self.stop_at(Status { stop, ..status.clone() }, position, IN_THE_PAST);
+            return self.stop_at(Status { stop, glance, ..status.clone() }, position, IN_THE_PAST);
         }
         let live = status.stop.clone();
         let stop = live.clone().filter(|live| live.exception.is_some()).or(stop).or(live.map(stepped_to));

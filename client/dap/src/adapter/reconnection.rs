@@ -1,6 +1,6 @@
 //! Sitting out a restart of the daemon. The editor's requests wait, and it hears only of what has changed.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use stillframe_client::proto::{Frame, Phase, Status};
 use tokio::{task::JoinHandle, time::sleep};
@@ -67,7 +67,9 @@ impl Adapter {
                 return self.end_outage(false).await;
             }
         };
-        let Ok(debuggee) = self.moment().map(|moment| moment.debuggee.clone()) else { return };
+        let Some(link) = &mut self.link else { return };
+        link.grace = Duration::from_millis(attached.grace_ms.into());
+        let debuggee = link.moment.debuggee.clone();
         debuggee.attached_again_as(attached.debugger);
         self.arm(&debuggee, events).await;
         self.await_runtime(attached.status.unwrap_or_default()).await;
@@ -108,10 +110,10 @@ impl Adapter {
         let is_unmoved = status.phase == before.phase && is_where_it_was(moment, &status).await;
         self.outbox.say("Attached again, after losing the daemon.");
         if is_unmoved {
-            self.note(status);
+            self.note(&status);
         } else {
             // Stops are counted afresh, so an equal number says nothing.
-            self.note(unknown(before));
+            self.note(&unknown(before));
             self.follow(status).await;
         }
         self.end_outage(!is_unmoved && !is_in_past).await;

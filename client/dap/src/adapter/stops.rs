@@ -11,8 +11,10 @@ use crate::{
 };
 
 impl Adapter {
-    pub(super) fn enter(&mut self, status: Status, at: Option<Position>) {
+    pub(super) fn enter(&mut self, mut status: Status, at: Option<Position>) {
         if let Some(link) = &mut self.link {
+            // Where the daemon holds the only copy, any client may change it unannounced.
+            status.glance.take_if(|_| at.is_none() && !link.is_mirrored);
             link.moment = Moment::new(link.moment.debuggee.clone(), status, at);
         }
     }

@@ -52,7 +52,7 @@ impl Moment {
     /// Also gives the depth of the stack.
     pub async fn list_frames(&self, stack: u64, start: u32, levels: u32) -> Result<(Vec<Frame>, u32)> {
         let (mut frames, mut depth) = (Vec::new(), None);
-        if let Some(top) = self.prefetch.frames(stack).await {
+        if let Some(top) = self.glimpsed_frames(stack) {
             frames.extend(top.frames.into_iter().skip(start as usize).take(levels as usize));
             depth = Some(top.depth);
         }

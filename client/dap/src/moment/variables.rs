@@ -76,14 +76,14 @@ impl Moment {
     }
 
     async fn read(&self, place: &Place, window: Window) -> Result<Vec<proto::Variable>> {
-        let mut prefetched = if window.has_all_fields() { self.prefetch.parts(place).await } else { None };
+        let mut glimpsed = if window.has_all_fields() { self.glimpsed_parts(place) } else { None };
         let Window { group, mut offsets } = window;
         let request =
             ListVariablesRequest { place: Some(place.clone()), only: group.into(), at: self.at, ..Default::default() };
         let mut parts = Vec::new();
         while !offsets.is_empty() {
             let page = Some(Page { start: offsets.start, limit: (offsets.end - offsets.start) as u32 });
-            let reply = match prefetched.take() {
+            let reply = match glimpsed.take() {
                 Some(reply) => reply,
                 None => self.debuggee.session.call(ListVariablesRequest { page, ..request.clone() }).await?,
             };

@@ -1,0 +1,99 @@
+"""A daemon that restarts under an editor."""
+
+import signal
+
+import pytest
+
+from dap.editor import values
+from dap.workbench import tell
+from support.dap import Refused
+
+COUNT = """
+    def count():
+        first = [1]
+        second = 2  # here
+        third = 3
+        input()
+        return third
+
+    count()
+"""
+
+
+@pytest.mark.parametrize("record", [False, True])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_the_stop_its_references_and_the_breakpoints_outlast_a_restart(patient, ending, record):
+    editor = patient.stop_at(COUNT, record=record)
+    first = editor.locals()["first"]
+    editor.set_breakpoints(patient.script, patient.script.line("return"))
+    patient.daemon.process.send_signal(ending)
+    patient.daemon.process.wait()
+    patient.start_daemon_again()
+    editor.wait_output("Attached again")
+
+    assert values(editor.expand(first)) == {"[0]": "1"}
+    editor.step("next")
+    assert (editor.line, editor.value("second")) == (patient.script.line("third ="), "2")
+    tell(patient.program)
+    assert editor.step("continue")["reason"] == "breakpoint"
+    assert editor.finish() == 0
+
+
+def test_a_step_that_is_asked_for_while_the_daemon_is_away_is_made_once_it_is_back(patient):
+    editor = patient.stop_at(COUNT)
+    patient.daemon.kill()
+    step = editor.send("next", threadId=editor.thread)
+    patient.start_daemon_again()
+    editor.wait_response(step)
+
+    assert (editor.wait_stop()["reason"], editor.line) == ("step", patient.script.line("third ="))
+
+
+def test_an_editor_keeps_its_place_in_the_past(patient):
+    editor = patient.stop_at(COUNT, record=True)
+    editor.step("stepBack")
+    patient.daemon.kill()
+    patient.start_daemon_again()
+
+    for text in ("second =", "third ="):
+        editor.step("next")
+        assert editor.line == patient.script.line(text)
+
+
+def test_a_running_program_stops_at_its_breakpoint_after_a_restart(patient):
+    editor = patient.stop_at(COUNT)
+    editor.set_breakpoints(patient.script, patient.script.line("return"))
+    editor.request("continue", threadId=editor.thread)
+    patient.daemon.kill()
+    patient.start_daemon_again()
+    editor.wait_output("Attached again")
+    editor.wait_event("breakpoint", lambda it: it["breakpoint"]["verified"] and it["breakpoint"]["line"] > 5)
+    tell(patient.program)
+
+    assert editor.wait_stop()["reason"] == "breakpoint"
+
+
+def test_a_runtime_that_does_not_come_back_has_ended(patient, monkeypatch):
+    from support import daemon
+
+    editor = patient.stop_at(COUNT, record=True)
+    patient.daemon.kill()
+    patient.program.kill()
+    step = editor.send("next", threadId=editor.thread)
+    usual = daemon.environment
+    monkeypatch.setattr(daemon, "environment", lambda home: usual(home) | {"STILLFRAME_GRACE_MS": "50"})
+    patient.start_daemon_again()
+
+    with pytest.raises(Refused, match="has moved on"):
+        editor.wait_response(step)
+    assert "last known state" in editor.wait_stop()["description"]
+
+
+def test_an_editor_can_leave_while_the_daemon_is_away(patient):
+    editor = patient.stop_at(COUNT)
+    patient.daemon.kill()
+    step = editor.send("next", threadId=editor.thread)
+    editor.request("disconnect")
+
+    with pytest.raises(Refused, match="cancelled"):
+        editor.wait_response(step)
