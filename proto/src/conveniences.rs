@@ -58,3 +58,10 @@ impl Reason {
         Self::from_str_name(&format!("REASON_{name}"))
     }
 }
+
+/// Just after a revision.
+impl From<u64> for Position {
+    fn from(revision: u64) -> Self {
+        Self { revision, step: None }
+    }
+}

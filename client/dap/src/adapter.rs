@@ -12,14 +12,16 @@ mod stops;
 use std::{io, sync::Arc, thread};
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{ConfigureDebuggerRequest, attach_response::Event};
+use stillframe_client::{
+    Attachment,
+    proto::{ConfigureDebuggerRequest, attach_response::Event},
+};
 use tokio::sync::mpsc;
 
 use self::{control::Movement, events::Link, questions::Questions, reconnection::Outage, start::Launching};
 use crate::{
     breakpoints::{Breakpoints, Wanted},
     capabilities,
-    daemon::Attachment,
     failure::{Failure, Result, failure},
     moment::Moment,
     program::Program,

@@ -1,19 +1,15 @@
 //! Reaching the daemon, and a session in it.
 
-use std::{env, io, process::Stdio, time::Duration};
+use std::{env, io, process::Stdio};
 
 use stillframe_client::{
-    Client, Error, persist,
-    proto::{
-        AttachRequest, AttachResponse, Attached, ListSessionsRequest, MAX_MESSAGE_BYTES, Reason,
-        attach_response::Event, debug_service_client::DebugServiceClient,
-    },
+    Attachment, Client, Error,
+    proto::{ListSessionsRequest, Reason},
 };
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::Command,
 };
-use tonic::{Status, Streaming};
 
 use crate::{
     failure::{Result, failure},
@@ -24,46 +20,19 @@ use crate::{
 pub const ADDRESS_VARIABLE: &str = "STILLFRAME_ADDR";
 const MOST_SESSIONS_NAMED: usize = 20;
 
-/// A place among a session's debuggers, held for as long as `events` is.
-pub struct Attachment {
-    pub client: Client,
-    pub attached: Attached,
-    pub events: Streaming<AttachResponse>,
-}
-
-impl Attachment {
-    /// Attaches to the session with this name or id, or else to the newest.
-    pub async fn to(client: Client, session: Option<&str>) -> Result<Self> {
-        let Some(session) = session else {
-            let sessions = client.list_sessions(ListSessionsRequest::default()).await?.sessions;
-            let newest = sessions.into_iter().next().ok_or_else(|| failure!("the daemon has no sessions."))?;
-            return Ok(Self::open(client, newest.id, false).await?);
-        };
-        match Self::open(client.clone(), session.into(), false).await {
-            Err(error) if error.reason() == Some(Reason::SessionNotFound) => {
-                Err(failure!("no session has the name or id `{session}`. {}", list_sessions(&client).await?))
-            }
-            outcome => Ok(outcome?),
+/// Attaches to the session with this name or id, or else to the newest.
+pub async fn attach(session: Option<&str>) -> Result<Attachment> {
+    let client = Client::connect().await?;
+    let Some(session) = session else {
+        let sessions = client.list_sessions(ListSessionsRequest::default()).await?.sessions;
+        let newest = sessions.into_iter().next().ok_or_else(|| failure!("the daemon has no sessions."))?;
+        return Ok(client.session(newest.id).attach(false).await?);
+    };
+    match client.session(session).attach(false).await {
+        Err(error) if error.reason() == Some(Reason::SessionNotFound) => {
+            Err(failure!("no session has the name or id `{session}`. {}", list_sessions(&client).await?))
         }
-    }
-
-    /// Waits for a session of this name to be created.
-    pub async fn when_created(client: Client, name: String) -> Result<Self> {
-        Ok(Self::open(client, name, true).await?)
-    }
-
-    /// Waits for the daemon to come back.
-    pub async fn again(client: Client, session: String, grace: Duration) -> Result<Self> {
-        Ok(persist(grace, || Self::open(client.clone(), session.clone(), false)).await?)
-    }
-
-    async fn open(client: Client, session: String, wait: bool) -> Result<Self, Error> {
-        let mut stub = DebugServiceClient::new(client.transport()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        let mut events = stub.attach(AttachRequest { session, wait }).await?.into_inner();
-        match events.message().await?.and_then(|first| first.event) {
-            Some(Event::Attached(attached)) => Ok(Self { client, attached, events }),
-            _ => Err(Status::unavailable("it hung up before it attached the debugger").into()),
-        }
+        outcome => Ok(outcome?),
     }
 }
 

@@ -10,7 +10,15 @@ use tonic::{
 };
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
 
-use crate::{Error, Target, connector, proto::home::UNIX_PREFIX};
+use crate::{
+    Error, Target, connector,
+    proto::{
+        MAX_MESSAGE_BYTES, debug_service_client::DebugServiceClient, home::UNIX_PREFIX,
+        link_service_client::LinkServiceClient,
+    },
+};
+
+type Transport = InterceptedService<Channel, Bearer>;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -49,6 +57,16 @@ impl Client {
     pub fn transport(&self) -> InterceptedService<Channel, impl Interceptor + Clone + Send + use<>> {
         InterceptedService::new(self.channel.clone(), self.bearer.clone())
     }
+
+    pub(crate) fn debugging(&self) -> DebugServiceClient<Transport> {
+        DebugServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub(crate) fn links(&self) -> LinkServiceClient<Transport> {
+        LinkServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
 }
 
 fn endpoint(address: &str) -> Option<Endpoint> {
@@ -67,7 +85,7 @@ fn header(token: &str) -> Result<AsciiMetadataValue, Error> {
 }
 
 #[derive(Clone, Debug)]
-struct Bearer(Option<AsciiMetadataValue>);
+pub(crate) struct Bearer(Option<AsciiMetadataValue>);
 
 impl Interceptor for Bearer {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {

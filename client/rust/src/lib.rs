@@ -16,9 +16,13 @@
 //! ```
 
 mod archive;
+mod attachment;
 mod client;
+mod compiler;
 mod connector;
 mod error;
+mod history;
+mod links;
 mod literal;
 mod pages;
 mod retry;
@@ -26,16 +30,22 @@ mod rpc;
 pub mod runtime;
 mod session;
 mod target;
+mod watcher;
 
 pub use stillframe_proto::{self as proto, home::Home};
 
 pub use crate::{
+    attachment::Attachment,
     client::Client,
+    compiler::Compiler,
     error::Error,
+    history::{Past, Read},
+    links::{Access, Destination},
     literal::Literal,
-    pages::Paged,
+    pages::{Items, Paged},
     retry::persist,
     rpc::{Rpc, SessionRpc},
     session::Session,
     target::Target,
+    watcher::Watcher,
 };

@@ -17,19 +17,41 @@ pub trait Paged: Rpc + Clone {
     fn split(response: Self::Response) -> (Vec<Self::Item>, u64);
 }
 
-impl Client {
-    /// Every item of a list, from the request's page on. Unless the request names a position, each page reads the
-    /// present anew.
-    pub async fn all<R: Paged>(&self, mut request: R) -> Result<Vec<R::Item>, Error> {
-        let mut all = Vec::new();
-        loop {
-            let (items, next) = R::split(request.clone().send(self).await?);
-            all.extend(items);
-            if next == 0 {
-                return Ok(all);
-            }
+/// A list that is fetched a page at a time, as it is read.
+#[derive(Debug)]
+pub struct Items<R: Paged> {
+    client: Client,
+    /// For the next page, if there is one.
+    request: Option<R>,
+    page: std::vec::IntoIter<R::Item>,
+}
+
+impl<R: Paged> Items<R> {
+    /// The next item, or `None` at the end.
+    pub async fn next(&mut self) -> Result<Option<R::Item>, Error> {
+        while let (0, Some(request)) = (self.page.len(), &mut self.request) {
+            let (items, next) = R::split(request.clone().send(&self.client).await?);
             request.page().start = next;
+            self.request.take_if(|_| next == 0);
+            self.page = items.into_iter();
         }
+        Ok(self.page.next())
+    }
+}
+
+impl Client {
+    /// A list, from the request's page on. Unless the request names a position, each page reads the present anew.
+    pub fn items<R: Paged>(&self, request: R) -> Items<R> {
+        Items { client: self.clone(), request: Some(request), page: Default::default() }
+    }
+
+    /// All the [`items`](Self::items) at once.
+    pub async fn all<R: Paged>(&self, request: R) -> Result<Vec<R::Item>, Error> {
+        let (mut items, mut all) = (self.items(request), Vec::new());
+        while let Some(item) = items.next().await? {
+            all.push(item);
+        }
+        Ok(all)
     }
 }
 

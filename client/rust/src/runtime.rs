@@ -2,17 +2,23 @@
 //!
 //! The interpreter tells a [`Debugger`] its sources, its frames and each statement that it reaches, and lends it an
 //! [`Inspector`] that reads its values. Breakpoints and steps are checked in this process, and nothing is sent until
-//! the program stops. No call is async.
+//! the program stops, unless it is recorded. No call is async.
 //!
 //! A runtime that keeps its state in the daemon uses the layer below: a [`Stream`] and its [`Batch`].
 
+mod backlog;
 mod batch;
 mod breakpoints;
+mod carrier;
 mod debugger;
+mod inbox;
 mod inspector;
+mod link;
 mod mirror;
 mod modules;
+mod objects;
 mod options;
+mod recorder;
 mod stacks;
 mod stop;
 mod stream;
@@ -23,7 +29,9 @@ pub use self::{
     debugger::{Debugger, Frame, Interrupted, Task},
     inspector::{Description, Inspector, Slot},
     modules::{Procedure, Site, Source},
+    objects::Identity,
     options::Options,
+    recorder::{Mutation, Recorded},
     stream::Stream,
 };
 

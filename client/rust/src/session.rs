@@ -1,7 +1,7 @@
 //! A handle on one session.
 
 use crate::{
-    Client, Error, Paged, SessionRpc,
+    Client, Error, Items, Paged, SessionRpc,
     proto::{self, *},
 };
 
@@ -32,6 +32,11 @@ impl Session {
         &self.key
     }
 
+    /// The connection that it uses.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
     /// Sends a request about this session.
     pub async fn call<R: SessionRpc>(&self, request: R) -> Result<R::Response, Error> {
         self.bind(request).send(&self.client).await
@@ -40,6 +45,11 @@ impl Session {
     /// Every item of one of this session's lists.
     pub async fn all<R: SessionRpc + Paged>(&self, request: R) -> Result<Vec<R::Item>, Error> {
         self.client.all(self.bind(request)).await
+    }
+
+    /// One of this session's lists, a page at a time.
+    pub fn items<R: SessionRpc + Paged>(&self, request: R) -> Items<R> {
+        self.client.items(self.bind(request))
     }
 
     fn bind<R: SessionRpc>(&self, mut request: R) -> R {
@@ -70,6 +80,11 @@ impl Session {
     ) -> Result<DefineResponse, Error> {
         let (parent, definition) = (Some(parent.into()), Some(definition));
         self.call(DefineRequest { parent, definition, ..Default::default() }).await
+    }
+
+    /// Makes a module or class of the main project match a definition, keeping what values it can.
+    pub async fn replace_module(&self, definition: Definition) -> Result<ReplaceModuleResponse, Error> {
+        self.call(ReplaceModuleRequest { definition: Some(definition), ..Default::default() }).await
     }
 
     /// Describes a symbol.
@@ -116,6 +131,17 @@ impl Session {
     pub async fn push(&self, call: Call) -> Result<u64, Error> {
         let frame = Some(push_frame_request::Frame::Call(call));
         Ok(self.call(PushFrameRequest { frame, ..Default::default() }).await?.frame)
+    }
+
+    /// Moves a frame to the statement on a line.
+    pub async fn advance(&self, frame: u64, line: u32) -> Result<Receipt, Error> {
+        let location = Some(Range { line, ..Default::default() });
+        Ok(self.call(AdvanceFrameRequest { frame, location, ..Default::default() }).await?.receipt.unwrap_or_default())
+    }
+
+    /// A stack's frames, top first. The main stack is 0.
+    pub async fn frames(&self, stack: u64) -> Result<Vec<Frame>, Error> {
+        self.all(ListFramesRequest { stack, ..Default::default() }).await
     }
 
     /// Pops a frame from the top of its stack.

@@ -48,7 +48,9 @@ def test_breakpoints_bind_again_and_an_older_text_takes_none(bench, script):
     editor = browse(bench)
     (breakpoint,) = editor.set_breakpoints(script, 3)
     load(bench, NEW)
-    editor.wait_event("breakpoint", lambda it: (it["breakpoint"]["id"], it["breakpoint"]["line"]) == (breakpoint["id"], 4))
+    editor.wait_event(
+        "breakpoint", lambda it: (it["breakpoint"]["id"], it["breakpoint"]["line"]) == (breakpoint["id"], 4)
+    )
     source = editor.frames()[0]["source"]
     (refused,) = editor.request("setBreakpoints", source=source, breakpoints=[{"line": 3}])["breakpoints"]
 

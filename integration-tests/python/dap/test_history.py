@@ -47,7 +47,11 @@ def test_a_step_back_passes_over_calls_and_shows_the_values_of_its_time(bench, e
 
     stopped = editor.step("stepBack")
     assert (stopped["reason"], stopped["description"]) == ("step", "In the past.")
-    assert (editor.line, editor.value("count"), editor.value("cart.total")) == (bench.script.line("count = 2"), "1", "5")
+    assert (editor.line, editor.value("count"), editor.value("cart.total")) == (
+        bench.script.line("count = 2"),
+        "1",
+        "5",
+    )
     editor.step("stepBack")
     assert editor.line == bench.script.line("add(cart, 5)")
     assert values(editor.expand(editor.locals()["cart"])) == {"total": "0", "prices": "[0]"}

@@ -52,7 +52,10 @@ def test_long_python_values_are_cut_and_entries_have_names_that_evaluate(bench):
 @pytest.fixture
 def javascript(bench):
     """A session whose runtime has come and gone, with the module `main`."""
-    hello = {"create": {"name": SESSION, "profile": {"preset": "PRESET_DYNAMIC"}}, "runtime": {"language": "javascript"}}
+    hello = {
+        "create": {"name": SESSION, "profile": {"preset": "PRESET_DYNAMIC"}},
+        "runtime": {"language": "javascript"},
+    }
     list(bench.call("Debug", "Run", iter([runtime_pb2.RunRequest(hello=hello)])))
     module = {"name": "main", "kind": "SYMBOL_KIND_MODULE"}
     bench.call("Symbol", "Define", symbol_pb2.DefineRequest(session=SESSION, definition=module))

@@ -3,37 +3,40 @@
 use std::{mem, time::Duration};
 
 use stillframe_client::{
-    Error, Session,
-    proto::{attach_response::Event, debug_service_client::DebugServiceClient, *},
+    Attachment, Error, Literal, Session,
+    proto::{attach_response::Event, *},
 };
 use stillframe_integration_tests::Daemon;
-use tonic::Streaming;
 
 /// Turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Ide {
     pub session: Session,
-    pub debugger: u64,
+    pub debugger: Attachment,
     /// The latest stop.
     pub stop: Stop,
     file: String,
-    events: Streaming<AttachResponse>,
     output: Vec<Output>,
 }
 
 impl Ide {
     /// Waits for the session to appear. Breakpoints go in `file`.
     pub async fn attach(daemon: &Daemon, name: &str, file: &str) -> Self {
-        let client = daemon.client().await;
-        let mut stub = DebugServiceClient::new(client.transport());
-        let attach = stub.attach(AttachRequest { session: name.into(), wait: true });
-        let events = in_time(attach).await.unwrap().into_inner();
-        let (session, stop, output) = (client.session(name), Stop::default(), Vec::new());
-        let mut ide = Self { session, debugger: 0, stop, file: file.into(), events, output };
-        let Event::Attached(attached) = ide.event().await else { panic!("the first event is `attached`") };
-        ide.debugger = attached.debugger;
-        ide
+        let debugger = in_time(daemon.client().await.session(name).attach(true)).await.unwrap();
+        let (session, stop, output) = (debugger.session().clone(), Stop::default(), Vec::new());
+        Self { session, debugger, stop, file: file.into(), output }
+    }
+
+    /// Attaches to a program that is stopped, or soon will be, and gives its [`trace`](Self::trace).
+    pub async fn attach_again(&mut self, daemon: &Daemon) -> String {
+        *self = Self::attach(daemon, "toy", &self.file).await;
+        let mut status = self.debugger.attached().status.clone().unwrap();
+        while status.phase() != Phase::Stopped {
+            status = self.rest().await;
+        }
+        self.stop = status.stop.unwrap();
+        self.trace(self.stop.stack).await
     }
 
     pub async fn break_at(&self, lines: &[u32]) -> Vec<Breakpoint> {
@@ -47,15 +50,11 @@ impl Ide {
 
     pub async fn break_in(&self, functions: &[&str]) {
         let wanted = functions.iter().map(|&name| WantedBreakpoint { function: name.into(), ..Default::default() });
-        let request =
-            SetBreakpointsRequest { debugger: self.debugger, breakpoints: wanted.collect(), ..Default::default() };
-        self.session.call(request).await.unwrap();
+        self.debugger.set_breakpoints("", wanted).await.unwrap();
     }
 
     async fn set_breakpoints(&self, breakpoints: Vec<WantedBreakpoint>) -> Vec<Breakpoint> {
-        let (debugger, file) = (self.debugger, self.file.clone());
-        let request = SetBreakpointsRequest { debugger, file, breakpoints, ..Default::default() };
-        self.session.call(request).await.unwrap().breakpoints
+        self.debugger.set_breakpoints(&self.file, breakpoints).await.unwrap()
     }
 
     /// The breakpoint once it is no longer pending.
@@ -74,14 +73,11 @@ impl Ide {
     }
 
     pub async fn start_catching(&self, filters: ExceptionFilters) {
-        let (debugger, exceptions) = (self.debugger, Some(filters));
-        let request = ConfigureDebuggerRequest { debugger, exceptions, done: true, ..Default::default() };
-        self.session.call(request).await.unwrap();
+        self.debugger.configure(filters).await.unwrap();
     }
 
     pub async fn resume(&self, motion: Motion) {
-        let resume = Some(Resume { motion: motion.into(), stack: self.stop.stack, ..Default::default() });
-        self.session.call(ResumeRequest { resume, ..Default::default() }).await.unwrap();
+        self.debugger.resume(motion, self.stop.stack).await.unwrap();
     }
 
     /// Resumes, and gives the [`trace`](Self::trace) of the next stop.
@@ -123,7 +119,7 @@ impl Ide {
     }
 
     async fn event(&mut self) -> Event {
-        let event = in_time(self.events.message()).await.unwrap().expect("the stream ended").event.unwrap();
+        let event = in_time(self.debugger.event()).await.unwrap();
         if let Event::Output(output) = &event {
             self.output.push(output.clone());
         }
@@ -155,8 +151,7 @@ impl Ide {
     }
 
     pub async fn evaluate(&self, expression: &str, purpose: Purpose) -> Result<Option<Value>, Error> {
-        let (frame, expression, purpose) = (self.frame(0).await, expression.into(), purpose.into());
-        Ok(self.session.call(EvaluateRequest { frame, expression, purpose, ..Default::default() }).await?.value)
+        self.debugger.evaluate(self.frame(0).await, expression, purpose).await
     }
 
     /// The object that an expression comes to.
@@ -165,9 +160,7 @@ impl Ide {
     }
 
     pub async fn assign(&self, place: Place, value: &str) -> Result<String, Error> {
-        let (frame, place, value) = (self.frame(0).await, Some(place), value.into());
-        let reply = self.session.call(AssignRequest { frame, place, value, ..Default::default() }).await?;
-        Ok(text(&reply.value.unwrap()).into())
+        Ok(text(&self.debugger.assign(self.frame(0).await, place, value).await?))
     }
 }
 
@@ -175,14 +168,15 @@ pub fn listing(variables: &[Variable]) -> String {
     Vec::from_iter(variables.iter().map(|it| format!("{} = {}", it.name, text(it.value.as_ref().unwrap())))).join(", ")
 }
 
-/// A value in the runtime's words.
-pub fn text(value: &Value) -> &str {
+/// A value in the runtime's words, or if it is recorded in the daemon's.
+pub fn text(value: &Value) -> String {
     match &value.kind {
-        Some(value::Kind::Opaque(Opaque { text, .. }) | value::Kind::Object(ObjectRef { text, .. })) => text,
-        other => panic!("{other:?} was not captured"),
+        Some(value::Kind::Object(object)) if object.text.is_empty() => object.type_name.clone(),
+        Some(value::Kind::Opaque(Opaque { text, .. }) | value::Kind::Object(ObjectRef { text, .. })) => text.clone(),
+        _ => Literal(value).to_string(),
     }
 }
 
-async fn in_time<T>(future: impl Future<Output = T>) -> T {
+pub async fn in_time<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, future).await.expect("nothing happened")
 }

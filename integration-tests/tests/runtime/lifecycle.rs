@@ -48,8 +48,8 @@ async fn a_program_that_no_one_debugs_sends_only_its_source_under_the_name_in_th
     let output = Toy::start(&daemon, COUNT, &[("STILLFRAME_SESSION", "nightly")]).finish().exits(0);
     assert_eq!((&*output.stdout, &*output.stderr), ("1\n2\n3\n", ""));
     let session = daemon.client().await.session("nightly").describe().await.unwrap();
-    // One revision granted the writer.
-    assert_eq!((session.revision, session.symbols, session.mirrored), (2, 1, true));
+    // The other three granted the writer, and noted that the runtime came and went.
+    assert_eq!((session.revision, session.symbols, session.mirrored), (4, 1, true));
 }
 
 #[tokio::test]
@@ -93,7 +93,7 @@ async fn terminate_ends_a_stopped_program_before_its_statement() {
 async fn when_the_last_debugger_leaves_the_program_runs_on() {
     let (_daemon, mut toy, ide) = stopped_at(COUNT, 1).await;
     ide.break_at(&[2]).await;
-    ide.session.call(DetachRequest { debugger: ide.debugger, ..Default::default() }).await.unwrap();
+    ide.debugger.detach().await.unwrap();
     let output = toy.finish().exits(0);
     assert_eq!((&*output.stdout, &*output.stderr), ("1\n2\n3\n", ""));
 }

@@ -1,10 +1,14 @@
-//! The Rust runtime helper against the daemon: mostly through the toy interpreter, as a debugger drives it.
+//! The Rust client against the daemon. Its runtime helper is mostly driven through the toy interpreter.
 
 mod breakpoints;
+mod client;
 mod embedding;
 mod hosted;
 mod ide;
 mod lifecycle;
+mod mutations;
+mod recording;
+mod restarts;
 mod stepping;
 mod toy;
 mod values;

@@ -65,15 +65,23 @@ fn example() -> PathBuf {
 
 /// A program that waits for the IDE that is attached to it.
 pub async fn waiting(program: &str) -> (Daemon, Toy, Ide) {
-    let daemon = Daemon::start();
-    let toy = Toy::start(&daemon, program, &[("STILLFRAME_WAIT", "1")]);
+    waiting_in(Daemon::start(), program, false).await
+}
+
+async fn waiting_in(daemon: Daemon, program: &str, record: bool) -> (Daemon, Toy, Ide) {
+    let variables = [("STILLFRAME_WAIT", "1"), ("STILLFRAME_RECORD", if record { "1" } else { "" })];
+    let toy = Toy::start(&daemon, program, &variables);
     let ide = Ide::attach(&daemon, "toy", &toy.path.to_string_lossy()).await;
     (daemon, toy, ide)
 }
 
 /// A program at its first stop on this line, with the breakpoint removed again.
 pub async fn stopped_at(program: &str, line: u32) -> (Daemon, Toy, Ide) {
-    let (daemon, toy, mut ide) = waiting(program).await;
+    stopped_in(Daemon::start(), program, line, false).await
+}
+
+pub async fn stopped_in(daemon: Daemon, program: &str, line: u32, record: bool) -> (Daemon, Toy, Ide) {
+    let (daemon, toy, mut ide) = waiting_in(daemon, program, record).await;
     ide.break_at(&[line]).await;
     ide.start().await;
     ide.stop().await;

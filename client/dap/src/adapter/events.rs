@@ -4,16 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 use stillframe_client::{
-    Client,
-    proto::{AttachResponse, Attached, Breakpoint, Channel, Output, Phase, Status, attach_response::Event},
+    Attachment,
+    proto::{Attached, Breakpoint, Channel, Output, Phase, Status, attach_response::Event},
 };
 use tokio::sync::{mpsc, watch};
-use tonic::Streaming;
 
 use super::{Adapter, News, Start, history::Cursor};
 use crate::{
     capabilities,
-    daemon::Attachment,
     debuggee::Debuggee,
     moment::Moment,
     protocol::{Ticket, arguments::Options},
@@ -30,7 +28,6 @@ pub struct Link {
     /// The editor is done with the session.
     pub is_over: bool,
     pub is_mirrored: bool,
-    pub client: Client,
     pub grace: Duration,
     modules_changed: watch::Sender<()>,
 }
@@ -38,8 +35,8 @@ pub struct Link {
 impl Adapter {
     /// Answers `attach` or `launch`, and catches up with what the editor and the program have done before.
     pub(super) async fn link(&mut self, ticket: &Ticket, attachment: Attachment, options: Options) {
-        let Attachment { client, attached: Attached { debugger, session, status, grace_ms, .. }, events } = attachment;
-        let debuggee = Arc::new(Debuggee::new(client.session(session), debugger, self.editor, options));
+        let Attached { debugger, status, grace_ms, .. } = attachment.attached().clone();
+        let debuggee = Arc::new(Debuggee::new(attachment.session().clone(), debugger, self.editor, options));
         let (modules_changed, changes) = watch::channel(());
         let (status, grace) = (status.unwrap_or_default(), Duration::from_millis(grace_ms.into()));
         // The editor takes the program to be running until it hears otherwise.
@@ -51,7 +48,6 @@ impl Adapter {
             last_known: None,
             is_over: false,
             is_mirrored: false,
-            client,
             grace,
             modules_changed,
         });
@@ -60,7 +56,7 @@ impl Adapter {
         self.report_capabilities(&status).await;
         // Editors list the threads at each stop, but Helix selects none until it has heard of one.
         self.outbox.event("thread", json!({ "reason": "started", "threadId": Debuggee::MAIN_THREAD }));
-        self.arm(&debuggee, events).await;
+        self.arm(&debuggee, attachment).await;
         if status.phase() == Phase::Ended && self.start == Some(Start::Attach) {
             self.note(&status);
             self.hold_post_mortem().await;
@@ -71,12 +67,12 @@ impl Adapter {
     }
 
     /// Gives a new debugger the editor's breakpoints and options, and listens to it.
-    pub(super) async fn arm(&mut self, debuggee: &Debuggee, events: Streaming<AttachResponse>) {
+    pub(super) async fn arm(&mut self, debuggee: &Debuggee, attachment: Attachment) {
         self.breakpoints.send(debuggee).await.into_iter().for_each(|it| self.report_breakpoint(it));
         if let Err(failure) = self.configure().await {
             self.outbox.say(&failure.to_string());
         }
-        tokio::spawn(relay(events, self.post.clone()));
+        tokio::spawn(relay(attachment, self.post.clone()));
     }
 
     pub(super) async fn hear(&mut self, event: Event) {
@@ -187,12 +183,9 @@ pub fn unknown(status: &Status) -> Status {
     Status { phase: Phase::Unspecified.into(), ..status.clone() }
 }
 
-async fn relay(mut events: Streaming<AttachResponse>, post: mpsc::Sender<News>) {
-    while let Ok(Some(AttachResponse { event })) = events.message().await {
-        // A newer daemon may have more to say.
-        if let Some(event) = event {
-            let _ = post.send(News::Session(Box::new(event))).await;
-        }
+async fn relay(mut attachment: Attachment, post: mpsc::Sender<News>) {
+    while let Ok(event) = attachment.event().await {
+        let _ = post.send(News::Session(Box::new(event))).await;
     }
     let _ = post.send(News::Lost).await;
 }

@@ -2,7 +2,10 @@
 
 use std::{mem, time::Duration};
 
-use stillframe_client::proto::{Frame, Phase, Status};
+use stillframe_client::{
+    Attachment, persist,
+    proto::{Frame, Phase, Status},
+};
 use tokio::{task::JoinHandle, time::sleep};
 
 use super::{
@@ -11,7 +14,6 @@ use super::{
     events::{Link, unknown},
 };
 use crate::{
-    daemon::Attachment,
     failure::{Failure, Result},
     moment::Moment,
     protocol::Request,
@@ -53,14 +55,17 @@ impl Adapter {
 
     pub(super) fn reconnect(&mut self) {
         let Some(link) = self.link.as_ref().filter(|link| !link.is_over) else { return };
-        let again = Attachment::again(link.client.clone(), link.moment.debuggee.session.key().into(), link.grace);
+        let (session, grace) = (link.moment.debuggee.session.clone(), link.grace);
         self.outage.get_or_insert_default().stop_waiting();
         let post = self.post.clone();
-        tokio::spawn(async move { post.send(News::Reattached(again.await.map(Box::new))).await });
+        tokio::spawn(async move {
+            let attachment = persist(grace, || session.attach(false)).await;
+            let _ = post.send(News::Reattached(attachment.map(Box::new).map_err(Into::into))).await;
+        });
     }
 
     pub(super) async fn reattached(&mut self, attachment: Result<Box<Attachment>>) {
-        let Attachment { attached, events, .. } = match attachment {
+        let attachment = match attachment {
             Ok(attachment) => *attachment,
             Err(failure) => {
                 self.lose(&failure);
@@ -68,10 +73,11 @@ impl Adapter {
             }
         };
         let Some(link) = &mut self.link else { return };
+        let attached = attachment.attached().clone();
         link.grace = Duration::from_millis(attached.grace_ms.into());
         let debuggee = link.moment.debuggee.clone();
         debuggee.attached_again_as(attached.debugger);
-        self.arm(&debuggee, events).await;
+        self.arm(&debuggee, attachment).await;
         self.await_runtime(attached.status.unwrap_or_default()).await;
     }
 

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use serde_json::json;
-use stillframe_client::Client;
+use stillframe_client::{Attachment, Client};
 use tokio::{task::JoinHandle, time::timeout};
 use uuid::Uuid;
 
 use super::{Adapter, Answer, News, Start};
 use crate::{
-    daemon::{self, Attachment},
+    daemon,
     failure::{Failure, Result, failure},
     program::{self, Program},
     protocol::{
@@ -34,7 +34,7 @@ impl Adapter {
     pub(super) async fn attach(&mut self, request: &Request) -> Result<Answer> {
         self.ensure_unstarted()?;
         let Attach { session, options } = request.arguments()?;
-        let attachment = Attachment::to(Client::connect().await?, session.as_deref().and_then(nonempty)).await?;
+        let attachment = daemon::attach(session.as_deref().and_then(nonempty)).await?;
         self.start = Some(Start::Attach);
         self.link(&request.ticket, attachment, options).await;
         Ok(Answer::Apart)
@@ -88,9 +88,10 @@ impl Adapter {
         let patience = if self.program.is_some() { Duration::MAX } else { TERMINAL_PATIENCE };
         let post = self.post.clone();
         tokio::spawn(async move {
-            let attachment = timeout(patience, Attachment::when_created(client, session)).await.unwrap_or_else(|_| {
-                Err(failure!("the command has made no session in {patience:?}. Its terminal may say why."))
-            });
+            let attachment = match timeout(patience, client.session(session).attach(true)).await {
+                Ok(attachment) => attachment.map_err(Into::into),
+                Err(_) => Err(failure!("the command has made no session in {patience:?}. Its terminal may say why.")),
+            };
             let _ = post.send(News::Created(attachment.map(Box::new))).await;
         })
     }

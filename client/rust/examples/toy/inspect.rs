@@ -1,10 +1,10 @@
-//! Shows the machine's values to the debugger, and lets it evaluate and assign.
+//! Shows the machine's values to the debugger, and lets it evaluate, assign and record.
 
-use std::ops::Range;
+use std::{ops::Range, rc::Rc};
 
 use stillframe_client::{
     proto::Purpose,
-    runtime::{Description, Inspector, Slot},
+    runtime::{Description, Identity, Inspector, Mutation, Recorded, Slot},
 };
 
 use crate::{
@@ -50,18 +50,38 @@ impl Inspector for Machine<'_> {
     }
 
     fn assign(&mut self, slot: Slot<Table, Value>, value: Value) -> Result<Value, String> {
-        match slot {
-            Slot::Variable(table, name) | Slot::Field(Value::Record(table), name) => {
+        let mutation = match slot {
+            Slot::Variable(table, name) => {
                 table.borrow_mut().insert(name.into(), value.clone());
+                Mutation::Variable(table, name, Some(&value))
             }
-            Slot::Item(Value::List(items), index) => {
+            Slot::Field(record @ Value::Record(fields), name) => {
+                fields.borrow_mut().insert(name.into(), value.clone());
+                Mutation::Field(record, name, Some(&value))
+            }
+            Slot::Item(list @ Value::List(items), index) => {
                 *items.borrow_mut().get_mut(index).ok_or("the list has no such item")? = value.clone();
+                Mutation::Item(list, index, &value)
             }
             Slot::Expression(scope, path) => {
-                self.environment(&scope.cloned().unwrap_or_default()).store(path, value.clone())?;
+                return self.store(&scope.cloned().unwrap_or_default(), path, value.clone()).map(|()| value);
             }
             _ => return Err("that value has no parts".into()),
-        }
+        };
+        self.debugger.clone().changed(mutation, self);
         Ok(value)
+    }
+
+    fn record(&mut self, value: &Value) -> Recorded {
+        match value {
+            Value::Number(number) => Recorded::Value((*number).into()),
+            Value::Truth(truth) => Recorded::Value((*truth).into()),
+            Value::List(items) => Recorded::List(Identity::of(items)),
+            Value::Record(fields) => Recorded::Instance(Identity::of(fields)),
+        }
+    }
+
+    fn is_same_scope(&self, one: &Table, other: &Table) -> bool {
+        Rc::ptr_eq(one, other)
     }
 }

@@ -1,10 +1,10 @@
-//! Runs a program, and tells the debugger of each task, frame, statement, failure and line of output.
+//! Runs a program, and tells the debugger of each task, frame, statement, store, failure and line of output.
 
 use std::{collections::VecDeque, io};
 
 use stillframe_client::{
     proto::Thrown,
-    runtime::{Debugger, Frame, Source},
+    runtime::{Debugger, Frame, Mutation, Source},
 };
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 
 pub struct Machine<'a> {
     program: &'a Program<'a>,
-    debugger: Debugger<Table>,
+    pub debugger: Debugger<Table>,
     source: Source,
     globals: Table,
     parked: VecDeque<Task>,
@@ -90,7 +90,7 @@ impl<'a> Machine<'a> {
     pub fn execute(&mut self, words: &[&str], locals: &Table, task: &mut Task) -> Result<(), String> {
         let environment = self.environment(locals);
         match *words {
-            [path, "=", ref value @ ..] => environment.store(path, environment.evaluate(value)?)?,
+            [path, "=", ref value @ ..] => self.store(locals, path, environment.evaluate(value)?)?,
             ["print", ref value @ ..] => {
                 let text = format!("{}\n", environment.evaluate(value)?);
                 print!("{text}");
@@ -98,7 +98,7 @@ impl<'a> Machine<'a> {
             }
             ["read", path] => {
                 let line = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-                environment.store(path, environment.evaluate(&[line.trim()])?)?;
+                self.store(locals, path, environment.evaluate(&[line.trim()])?)?;
             }
             ["fail", ref message @ ..] => return Err(message.join(" ")),
             [keyword @ ("call" | "try"), name, ref arguments @ ..] => {
@@ -113,6 +113,18 @@ impl<'a> Machine<'a> {
             }
             _ => return Err(format!("`{}` is no statement", words.join(" "))),
         }
+        Ok(())
+    }
+
+    pub fn store(&mut self, locals: &Table, path: &str, value: Value) -> Result<(), String> {
+        let (table, name) = self.environment(locals).locate(path)?;
+        table.borrow_mut().insert(name.into(), value.clone());
+        let record = Value::Record(table.clone());
+        let mutation = match path.contains('.') {
+            true => Mutation::Field(&record, name, Some(&value)),
+            false => Mutation::Variable(&table, name, Some(&value)),
+        };
+        self.debugger.clone().changed(mutation, self);
         Ok(())
     }
 

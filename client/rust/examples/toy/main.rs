@@ -24,6 +24,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         evaluates: true,
         assigns: true,
         reports_exceptions: true,
+        reports_changes: true,
         ..Options::default()
     };
     let debugger = Debugger::connect("toy", options);

@@ -61,13 +61,8 @@ impl Environment<'_> {
         }
     }
 
-    pub fn store(&self, path: &str, value: Value) -> Result<(), String> {
-        let (table, name) = self.locate(path)?;
-        table.borrow_mut().insert(name.into(), value);
-        Ok(())
-    }
-
-    fn locate<'p>(&self, path: &'p str) -> Result<(Table, &'p str), String> {
+    /// The table that holds the last name of a path, and that name.
+    pub fn locate<'p>(&self, path: &'p str) -> Result<(Table, &'p str), String> {
         let Some((owner, field)) = path.rsplit_once('.') else {
             let is_global = !self.locals.borrow().contains_key(path) && self.globals.borrow().contains_key(path);
             return Ok((if is_global { self.globals } else { self.locals }.clone(), path));

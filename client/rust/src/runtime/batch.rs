@@ -2,7 +2,12 @@
 
 use std::{collections::HashMap, mem};
 
-use crate::proto::{Opcode, Operation, Packing, StreamBatch, Value, value::Kind};
+use prost::Message;
+
+use crate::proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value, value::Kind};
+
+const MOST_WORDS: usize = 1 << 14;
+const MOST_OTHER_BYTES: usize = 1 << 18;
 
 /// The operations that a [`Stream`](super::Stream) will send next, to apply together or not at all.
 #[derive(Debug)]
@@ -11,12 +16,14 @@ pub struct Batch {
     first_id: u64,
     next_id: u64,
     names: HashMap<String, i64>,
+    /// The size of the pending values that do not fit in words.
+    other_bytes: usize,
 }
 
 impl Batch {
     pub(super) fn new(first_id: u64) -> Self {
         let pending = StreamBatch { sequence: 1, ..Default::default() };
-        Self { pending, first_id, next_id: first_id, names: HashMap::new() }
+        Self { pending, first_id, next_id: first_id, names: HashMap::new(), other_bytes: 0 }
     }
 
     /// An id for a new symbol, stack or object. Ids must be added to the batch in the order that they were taken.
@@ -51,16 +58,52 @@ impl Batch {
 
     /// Stores a value in a variable of a frame, object or module.
     pub fn store(&mut self, owner: u64, name: &str, value: impl Into<Value>) {
-        let (owner, name) = (self.word(owner), self.intern(name));
-        match value.into() {
-            Value { kind: Some(Kind::Int64(integer)), partial: false } => {
-                self.pack(Opcode::Store, [owner, name, Packing::Integer as i64, integer]);
-            }
-            value => {
-                self.pending.values.push(value);
-                self.pack(Opcode::Store, [owner, name, Packing::Value as i64, 0]);
-            }
-        }
+        let words = [self.word(owner), self.intern(name)];
+        self.pack(Opcode::Store, words);
+        self.value(value.into());
+    }
+
+    /// Unbinds such a variable.
+    pub fn delete(&mut self, owner: u64, name: &str) {
+        let words = [self.word(owner), self.intern(name)];
+        self.pack(Opcode::Delete, words);
+    }
+
+    /// Creates an instance, list or map, and returns its id. A list or map needs no class, and takes 0 for none.
+    pub fn create(&mut self, kind: ObjectKind, class: u64) -> u64 {
+        let object = self.new_id();
+        self.pack(Opcode::Create, [self.word(object), kind as i64, self.word(class)]);
+        object
+    }
+
+    /// Frees an object, even if it is held.
+    pub fn destroy(&mut self, object: u64) {
+        self.pack(Opcode::Destroy, [self.word(object)]);
+    }
+
+    /// Replaces a list's item.
+    pub fn store_item(&mut self, list: u64, index: usize, value: impl Into<Value>) {
+        self.pack(Opcode::StoreItem, [self.word(list), index as i64]);
+        self.value(value.into());
+    }
+
+    /// Removes some of a list's items, and inserts others there.
+    pub fn splice(&mut self, list: u64, start: usize, remove: usize, insert: Vec<Value>) {
+        self.pack(Opcode::Splice, [self.word(list), start as i64, remove as i64, insert.len() as i64]);
+        insert.into_iter().for_each(|item| self.value(item));
+    }
+
+    /// Adds or replaces a map's entry.
+    pub fn store_entry(&mut self, map: u64, key: impl Into<Value>, value: impl Into<Value>) {
+        self.pack(Opcode::StoreEntry, [self.word(map)]);
+        self.value(key.into());
+        self.value(value.into());
+    }
+
+    /// Removes a map's entry.
+    pub fn delete_entry(&mut self, map: u64, key: impl Into<Value>) {
+        self.pack(Opcode::DeleteEntry, [self.word(map)]);
+        self.value(key.into());
     }
 
     /// Asks for an `Applied`, and returns the sequence that it will carry.
@@ -82,21 +125,54 @@ impl Batch {
         self.pending.afresh = true;
     }
 
-    /// How many words it holds. An operation takes one to four.
-    pub fn words(&self) -> usize {
-        self.pending.words.len()
+    /// Whether it is large enough to be worth a message of its own.
+    pub fn is_full(&self) -> bool {
+        self.pending.words.len() >= MOST_WORDS || self.other_bytes >= MOST_OTHER_BYTES
     }
 
     /// Hands over what is pending, if that is anything, and begins the next batch.
     pub(super) fn take(&mut self) -> Option<StreamBatch> {
         let StreamBatch { sequence, afresh, acknowledge, .. } = self.pending;
         let next = StreamBatch { sequence: sequence.wrapping_add(1), ..Default::default() };
-        (self.words() > 0 || afresh || acknowledge).then(|| mem::replace(&mut self.pending, next))
+        self.other_bytes = 0;
+        (!self.pending.words.is_empty() || afresh || acknowledge).then(|| mem::replace(&mut self.pending, next))
     }
 
     fn pack<const N: usize>(&mut self, opcode: Opcode, operands: [i64; N]) {
         self.pending.words.push(opcode as i64);
         self.pending.words.extend(operands);
+    }
+
+    fn value(&mut self, value: Value) {
+        let (packing, word) = match value.kind {
+            Some(Kind::Int64(integer)) => (Packing::Integer, integer),
+            Some(Kind::Boolean(truth)) => (Packing::Boolean, truth.into()),
+            Some(Kind::Marker(marker)) => (Packing::Marker, marker.into()),
+            Some(Kind::Object(object)) => (Packing::Object, self.word(object.id)),
+            Some(Kind::Float64(number)) => {
+                self.pending.floats.push(number);
+                (Packing::Float, 0)
+            }
+            Some(Kind::Text(text)) if !value.partial => {
+                self.add_text(text);
+                (Packing::Text, 0)
+            }
+            Some(Kind::Opaque(Opaque { type_name, text })) if !value.partial => {
+                self.add_text(text);
+                (Packing::Opaque, self.intern(&type_name))
+            }
+            _ => {
+                self.other_bytes += value.encoded_len();
+                self.pending.values.push(value);
+                (Packing::Value, 0)
+            }
+        };
+        self.pending.words.extend([packing as i64, word]);
+    }
+
+    fn add_text(&mut self, text: String) {
+        self.other_bytes += text.len();
+        self.pending.texts.push(text);
     }
 
     /// An id travels as its distance from the first, which is short on the wire.

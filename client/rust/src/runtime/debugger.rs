@@ -3,13 +3,15 @@
 use std::{cell::RefCell, rc::Rc};
 
 use super::{
-    Inspector, Options, Procedure, Site, Source,
-    mirror::{Arrival, Link, Mirror},
+    Identity, Inspector, Mutation, Options, Procedure, Site, Source,
+    link::Link,
+    mirror::{Arrival, Mirror},
+    recorder::Recorder,
     stacks::Key,
     stop::stop,
     trigger::Verdict,
 };
-use crate::proto::{self, Channel, Range, Stop, StopReason, Thrown};
+use crate::proto::{self, Channel, Exited, Range, Stop, StopReason, Thrown};
 
 /// One program's debugger, for one thread. `S` is its [`Inspector::Scope`].
 ///
@@ -20,6 +22,7 @@ pub struct Debugger<S>(Rc<Shared<S>>);
 
 struct Shared<S> {
     link: Link<S>,
+    records: bool,
     /// Borrowed while the inspector may run. Code that it runs meets no breakpoints.
     inspecting: RefCell<()>,
 }
@@ -32,7 +35,8 @@ pub struct Interrupted;
 impl<S: Clone> Debugger<S> {
     /// Creates a session that mirrors this program. `STILLFRAME_SESSION` overrides its name.
     pub fn connect(name: &str, options: Options) -> Self {
-        Self(Rc::new(Shared { link: Link::new(Mirror::open(name, options)), inspecting: RefCell::default() }))
+        let records = options.records();
+        Self(Rc::new(Shared { link: Link::new(Mirror::open(name, options)), records, inspecting: RefCell::default() }))
     }
 
     /// Adds a source, or replaces the one with this path. The path is absolute, or any name for text with no file.
@@ -51,13 +55,7 @@ impl<S: Clone> Debugger<S> {
     /// Enters a function, until the guard is dropped. With no name it enters the source's top level, whose scope is
     /// then kept as the module's.
     pub fn frame(&self, source: &Source, name: Option<&str>, scope: S) -> Frame<S> {
-        let start = source.site(0, 0);
-        let activation = self.0.link.with(|mirror| {
-            if let (None, Some(module)) = (name, mirror.modules.get(start.module)) {
-                module.scope = Some(scope.clone());
-            }
-            Ok(mirror.stacks.push(name, Some(scope), start))
-        });
+        let activation = self.0.link.with(|mirror| Ok(mirror.push(name, Some(scope), source.site(0, 0))));
         Frame { debugger: self.clone(), activation }
     }
 
@@ -72,7 +70,10 @@ impl<S: Clone> Debugger<S> {
     pub fn at(&self, site: Site, inspector: &mut impl Inspector<Scope = S>) -> Result<(), Interrupted> {
         self.check()?;
         let Ok(_inspecting) = self.0.inspecting.try_borrow_mut() else { return Ok(()) };
-        let Some(arrival) = self.0.link.with(|mirror| Ok(mirror.arrive(site))).flatten() else { return Ok(()) };
+        if self.0.records {
+            Recorder::new(&self.0.link, inspector).catch_up();
+        }
+        let Some(arrival) = self.0.link.with(|mirror| mirror.arrive(site)).flatten() else { return Ok(()) };
         if let Some(why) = self.judge(arrival, inspector) {
             stop(&self.0.link, inspector, why);
         }
@@ -83,12 +84,33 @@ impl<S: Clone> Debugger<S> {
     pub fn raised(&self, thrown: Thrown, inspector: &mut impl Inspector<Scope = S>) -> Result<(), Interrupted> {
         self.check()?;
         let Ok(_inspecting) = self.0.inspecting.try_borrow_mut() else { return Ok(()) };
-        let filters = self.0.link.with(|mirror| Ok(mirror.armed.exceptions)).flatten().unwrap_or_default();
+        let filters = self.0.link.with(|mirror| {
+            if thrown.uncaught {
+                mirror.cause = format!("{}: {}", thrown.type_name, thrown.message);
+            }
+            mirror.stream.flush().map(|()| mirror.armed.exceptions)
+        });
+        let filters = filters.flatten().unwrap_or_default();
         if filters.raised || (filters.uncaught && thrown.uncaught) {
             let why = Stop { reason: StopReason::Exception.into(), exception: Some(thrown), ..Default::default() };
             stop(&self.0.link, inspector, why);
         }
         self.check()
+    }
+
+    /// Call this after each store, also one that the inspector makes. It does nothing unless the program is recorded.
+    ///
+    /// Leave out a call's arguments and the parts that an object is made with: the inspector is asked for those.
+    #[inline]
+    pub fn changed<I: Inspector<Scope = S>>(&self, mutation: Mutation<S, I::Value>, inspector: &mut I) {
+        if self.0.records {
+            Recorder::new(&self.0.link, inspector).report(mutation);
+        }
+    }
+
+    /// Says that a [numbered](Identity::numbered) object has gone, so that its number can be used again.
+    pub fn freed(&self, number: u64) {
+        self.0.link.with(|mirror| Ok(mirror.objects.free(&Identity::numbered(number), &mut mirror.stream.batch())));
     }
 
     /// Shows debuggers what the program has written to its standard output.
@@ -104,7 +126,8 @@ impl<S: Clone> Debugger<S> {
     /// Says that the program has ended. Later calls do nothing.
     pub fn close(&self, exit_code: i32) {
         // A daemon that is lost this late has cost the program nothing.
-        let _ = self.0.link.take().map(|mirror| mirror.stream.close(exit_code));
+        let _ =
+            self.0.link.take().map(|mirror| mirror.stream.close_with(Exited { code: exit_code, cause: mirror.cause }));
     }
 
     #[inline]
@@ -149,7 +172,7 @@ impl<S: Clone> Drop for Frame<S> {
     fn drop(&mut self) {
         let Some((key, serial)) = self.activation else { return };
         // Each is dropped outside the link, since its scope may own the frames of a coroutine.
-        while self.debugger.0.link.with(|mirror| Ok(mirror.stacks.pop(key, serial))).flatten().is_some() {}
+        while self.debugger.0.link.with(|mirror| Ok(mirror.pop(key, serial))).flatten().is_some() {}
     }
 }
 

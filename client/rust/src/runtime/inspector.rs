@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::proto::Purpose;
+use super::Recorded;
+use crate::proto::{Opaque, Purpose};
 
 /// Reads and changes an interpreter's values. It is called on the interpreter's own thread, inside
 /// [`Debugger::at`](super::Debugger::at), and nothing stops while it runs. Errors are sentences for people.
@@ -47,6 +48,22 @@ pub trait Inspector {
     /// Stores a value that [`evaluate`](Self::evaluate) gave, and returns what the slot then holds.
     fn assign(&mut self, _slot: Slot<Self::Scope, Self::Value>, _value: Self::Value) -> Result<Self::Value, String> {
         Err("this runtime assigns to no variables".into())
+    }
+
+    /// How a recording keeps a value. By default it keeps only the description, which then must not change.
+    fn record(&mut self, value: &Self::Value) -> Recorded {
+        let Description { type_name, text, .. } = self.describe(value);
+        Recorded::Value(Opaque { type_name, text }.into())
+    }
+
+    /// The keys and values of what is recorded as a map, in the order of its items.
+    fn entries(&mut self, _map: &Self::Value) -> Vec<(Self::Value, Self::Value)> {
+        Vec::new()
+    }
+
+    /// Whether two scopes are one. A runtime that reports changes to variables must implement this.
+    fn is_same_scope(&self, _one: &Self::Scope, _other: &Self::Scope) -> bool {
+        false
     }
 }
 

@@ -1,22 +1,22 @@
 //! What a debugger knows of its program, and what the daemon has asked of it.
 
+mod program;
+
 use std::{
-    cell::RefCell,
     collections::VecDeque,
-    io::{self, Write},
     rc::Rc,
-    thread,
     time::{Duration, Instant},
 };
 
 use tonic::Status;
 
+pub(super) use self::program::Arrival;
 use super::{
-    Options, Procedure, Site, Stream,
+    Options, Stream,
     breakpoints::{Breakpoint, Breakpoints},
     modules::Modules,
+    objects::Objects,
     stacks::Stacks,
-    stream::PATIENCE,
     trigger::Trigger,
 };
 use crate::{
@@ -24,43 +24,10 @@ use crate::{
     proto::{run_request::Kind as Request, run_response::Kind as Response, *},
 };
 
-/// How long a stopped program stays stopped once the daemon is lost.
-const GRACE: Duration = Duration::from_secs(3);
+/// A recording that is killed loses at most about this much of its end.
+const FLUSH_PERIOD: Duration = Duration::from_millis(20);
 /// A daemon that refuses this many fresh starts in a row will refuse the next.
 const MOST_RESTARTS: u32 = 3;
-
-/// A mirror for as long as its daemon lasts.
-pub(super) struct Link<S>(RefCell<Option<Mirror<S>>>);
-
-impl<S> Link<S> {
-    pub fn new(mirror: Result<Mirror<S>, Error>) -> Self {
-        Self(RefCell::new(mirror.inspect_err(warn).ok()))
-    }
-
-    /// Does nothing once the daemon is lost, which the first failure means. `action` must not call the interpreter.
-    #[inline]
-    pub fn with<T>(&self, action: impl FnOnce(&mut Mirror<S>) -> Result<T, Error>) -> Option<T> {
-        let result = action(self.0.try_borrow_mut().ok()?.as_mut()?);
-        result.inspect_err(|error| self.lose(error)).ok()
-    }
-
-    pub fn take(&self) -> Option<Mirror<S>> {
-        self.0.try_borrow_mut().ok()?.take()
-    }
-
-    #[cold]
-    fn lose(&self, error: &Error) {
-        if self.take().is_some_and(|mirror| mirror.is_stopped) {
-            thread::sleep(GRACE);
-        }
-        warn(error);
-    }
-}
-
-fn warn(error: &Error) {
-    // Unlike `eprintln!`, this survives a closed standard error.
-    let _ = writeln!(io::stderr(), "stillframe: running without a debugger: {error}");
-}
 
 /// What a stopped program does next.
 pub(super) enum Order {
@@ -70,17 +37,19 @@ pub(super) enum Order {
     Leave,
 }
 
-/// Why a statement may stop the program.
-pub(super) struct Arrival {
-    pub breakpoints: Vec<Rc<Breakpoint>>,
-    /// A step or a pause, which stops it whatever the breakpoints say.
-    pub reason: Option<StopReason>,
-}
-
 pub(super) struct Mirror<S> {
     pub stream: Stream,
     pub modules: Modules<S>,
     pub stacks: Stacks<S>,
+    pub records: bool,
+    pub objects: Objects,
+    /// The frames and modules whose variables a recording has yet to send.
+    pub unsent: Vec<(u64, S)>,
+    /// The exception that the program is ending with.
+    pub cause: String,
+    /// A data breakpoint may have been hit since the last statement, and these were.
+    may_have_written: bool,
+    written: Vec<Rc<Breakpoint>>,
     /// The latest that the daemon sent.
     pub armed: Armed,
     breakpoints: Breakpoints,
@@ -91,7 +60,8 @@ pub(super) struct Mirror<S> {
     restarts: u32,
     must_pause: bool,
     must_terminate: bool,
-    is_stopped: bool,
+    /// What the daemon was told, while the program is stopped.
+    stopped: Option<Stopped>,
     orders: VecDeque<Order>,
     /// The callback that is being answered, and whether anyone still waits for it.
     answering: Option<u64>,
@@ -101,11 +71,18 @@ pub(super) struct Mirror<S> {
 impl<S: Clone> Mirror<S> {
     pub fn open(name: &str, options: Options) -> Result<Self, Error> {
         let (hello, waits, evaluates) = (options.hello(name), options.waits(), options.evaluates);
+        let records = options.records();
         let target = options.target.map_or_else(Target::from_env, Ok)?;
         let mut mirror = Self {
             stream: Stream::open(target, hello, move |breakpoint| Trigger::parse(breakpoint, evaluates).err())?,
             modules: Modules::new(),
             stacks: Stacks::new(),
+            records,
+            objects: Objects::default(),
+            unsent: Vec::new(),
+            cause: String::new(),
+            may_have_written: false,
+            written: Vec::new(),
             armed: Armed::default(),
             breakpoints: Breakpoints::default(),
             evaluates,
@@ -114,42 +91,20 @@ impl<S: Clone> Mirror<S> {
             restarts: 0,
             must_pause: false,
             must_terminate: false,
-            is_stopped: false,
+            stopped: None,
             orders: VecDeque::new(),
             answering: None,
             is_cancelled: false,
         };
         // An `Armed` always follows the welcome, and the first module needs to know what is wanted.
-        mirror.receive(Some(Instant::now() + PATIENCE))?;
+        mirror.receive(mirror.stream.deadline())?;
+        if records {
+            mirror.stream.flush_every(FLUSH_PERIOD)?;
+        }
         while waits && !mirror.armed.configured && !mirror.must_terminate {
             mirror.receive(None)?;
         }
         Ok(mirror)
-    }
-
-    /// Returns the module's index. If a breakpoint may bind to it, that breakpoint is armed by then.
-    pub fn define(&mut self, source: Source, procedures: Vec<Procedure>) -> Result<usize, Error> {
-        self.catch_up()?;
-        let index = self.modules.put(source, procedures, self.stream.batch());
-        let may_bind = !self.armed.wanted.is_empty() || !self.armed.breakpoints.is_empty();
-        if may_bind { self.commit() } else { self.stream.flush() }?;
-        Ok(index)
-    }
-
-    /// Records that the program has reached a statement.
-    #[inline]
-    pub fn arrive(&mut self, site: Site) -> Option<Arrival> {
-        let is_first = self.stacks.advance(site);
-        let mut breakpoints = self.breakpoints.at(site);
-        if is_first
-            && let Some(procedure) = self.stacks.top().and_then(|top| top.procedure.as_deref())
-            && let Some(module) = self.modules.get(site.module)
-        {
-            breakpoints.extend(self.breakpoints.on_entry(&module.name, procedure));
-        }
-        let step = self.stacks.ends_step().then_some(StopReason::Step);
-        let reason = step.or(self.must_pause.then_some(StopReason::Pause));
-        (reason.is_some() || !breakpoints.is_empty()).then_some(Arrival { breakpoints, reason })
     }
 
     /// Whether the code that is running should unwind.
@@ -160,13 +115,13 @@ impl<S: Clone> Mirror<S> {
     pub fn output(&mut self, channel: Channel, text: &str, breakpoint: u64) -> Result<(), Error> {
         self.catch_up()?;
         if !self.armed.attached {
-            return Ok(());
+            return self.stream.flush();
         }
         self.stream.send(Request::Output(Output { channel: channel.into(), text: text.into(), breakpoint }))
     }
 
     pub fn announce(&mut self, stopped: Stopped) -> Result<(), Error> {
-        self.is_stopped = true;
+        self.stopped = Some(stopped.clone());
         self.stream.send(Request::Stopped(stopped))
     }
 
@@ -174,7 +129,7 @@ impl<S: Clone> Mirror<S> {
     pub fn next_order(&mut self) -> Result<Order, Error> {
         (self.answering, self.is_cancelled) = (None, false);
         self.catch_up()?;
-        while self.is_stopped {
+        while self.stopped.is_some() {
             if let Some(order) = self.orders.pop_front() {
                 if let Order::Answer(callback) = &order {
                     self.answering = Some(callback.id);
@@ -183,8 +138,11 @@ impl<S: Clone> Mirror<S> {
             }
             self.receive(None)?;
         }
-        self.stream.batch().add(ResetSessionRequest { keep_stacks: true, ..Default::default() });
-        self.stream.flush()?;
+        if !self.records {
+            self.stream.batch().add(ResetSessionRequest { keep_stacks: true, ..Default::default() });
+            self.stacks.forget_frames();
+            self.stream.flush()?;
+        }
         Ok(Order::Leave)
     }
 
@@ -207,7 +165,7 @@ impl<S: Clone> Mirror<S> {
         let sequence = self.stream.batch().acknowledge();
         self.stream.flush()?;
         while self.applied < sequence {
-            self.receive(Some(Instant::now() + PATIENCE))?;
+            self.receive(self.stream.deadline())?;
         }
         Ok(())
     }
@@ -215,7 +173,13 @@ impl<S: Clone> Mirror<S> {
     #[cold]
     fn absorb(&mut self, response: Response) -> Result<(), Error> {
         match response {
-            Response::Welcome(_) | Response::Written(_) => {}
+            Response::Welcome(welcome) => self.rejoin(welcome.sequence)?,
+            Response::Written(Written { breakpoints }) => {
+                for breakpoint in breakpoints.into_iter().filter_map(|id| self.breakpoints.with_id(id)) {
+                    self.written.retain(|earlier| earlier.id != breakpoint.id);
+                    self.written.push(breakpoint);
+                }
+            }
             Response::Applied(applied) => self.applied = applied.sequence,
             // Batches that were on their way before a fresh start fail too, and it has made up for them.
             Response::Rejected(rejected) if rejected.sequence < self.fresh_start => {}
@@ -223,7 +187,7 @@ impl<S: Clone> Mirror<S> {
             Response::Armed(armed) => self.arm(armed),
             Response::Resume(resume) => self.resume(resume.motion(), resume.stack),
             Response::Pause(_) => self.must_pause = true,
-            Response::Callback(callback) if self.is_stopped => self.orders.push_back(Order::Answer(callback)),
+            Response::Callback(callback) if self.stopped.is_some() => self.orders.push_back(Order::Answer(callback)),
             Response::Callback(Callback { id, .. }) => {
                 let error = "the program is running".into();
                 self.stream.send(Request::Reply(Reply { id, error, ..Default::default() }))?;
@@ -240,6 +204,22 @@ impl<S: Clone> Mirror<S> {
         Ok(())
     }
 
+    /// The daemon has restarted, and knows nothing of callbacks, breakpoints or the stop.
+    fn rejoin(&mut self, applied: u64) -> Result<(), Error> {
+        self.applied = applied;
+        self.is_cancelled = self.answering.is_some();
+        self.orders.retain(|order| !matches!(order, Order::Answer(_)));
+        // It gives out their ids afresh, and its debuggers may not be back yet, so a step under way must not end.
+        (self.breakpoints, self.armed.attached) = (Breakpoints::default(), false);
+        // If the session has lost anything, this is rejected, and a fresh start shows the stop again.
+        let fresh_start = self.fresh_start;
+        self.commit()?;
+        match self.stopped.clone().filter(|_| self.fresh_start == fresh_start) {
+            Some(stopped) => self.announce(stopped),
+            None => Ok(()),
+        }
+    }
+
     fn arm(&mut self, armed: Armed) {
         self.breakpoints.arm(&armed.breakpoints, &self.modules, self.evaluates);
         if self.armed.attached && !armed.attached {
@@ -250,8 +230,8 @@ impl<S: Clone> Mirror<S> {
     }
 
     fn resume(&mut self, motion: Motion, stack: u64) {
-        if self.is_stopped {
-            (self.is_stopped, self.must_pause, self.restarts) = (false, false, 0);
+        if self.stopped.take().is_some() {
+            (self.must_pause, self.restarts) = (false, 0);
             self.is_cancelled = self.answering.is_some();
             self.orders.clear();
             self.stacks.aim(motion, stack);
@@ -263,12 +243,18 @@ impl<S: Clone> Mirror<S> {
         if self.restarts > MOST_RESTARTS {
             return Err(Status::failed_precondition(rejected.message).into());
         }
-        let batch = self.stream.batch();
+        let mut batch = self.stream.batch();
         batch.start_afresh();
         self.fresh_start = batch.acknowledge();
-        self.modules.define_afresh(batch);
+        self.modules.define_afresh(&mut batch);
         self.stacks.forget_ids();
-        if self.is_stopped {
+        self.objects = Objects::default();
+        if self.records {
+            self.stacks.show(&mut self.modules, &mut batch);
+        }
+        drop(batch);
+        self.unsent = if self.records { self.scopes() } else { Vec::new() };
+        if self.stopped.is_some() {
             self.orders.retain(|order| matches!(order, Order::Answer(_)));
             self.orders.push_front(Order::ShowAgain);
         }

@@ -58,7 +58,7 @@ pub(super) struct Module<S> {
     source: proto::Source,
     procedures: Vec<Procedure>,
     /// Its id in the session, once it is defined there.
-    id: Option<u64>,
+    pub id: Option<u64>,
     procedure_ids: HashMap<String, u64>,
 }
 
@@ -73,6 +73,11 @@ impl<S> Modules<S> {
 
     pub fn index_of(&self, id: u64) -> Option<usize> {
         self.0.iter().position(|module| module.id == Some(id))
+    }
+
+    /// The id and scope of each that has run.
+    pub fn scopes(&self) -> impl Iterator<Item = (u64, &S)> {
+        self.0.iter().filter_map(|module| module.id.zip(module.scope.as_ref()))
     }
 
     /// Defines a module, or replaces the one with this path, and returns its index.

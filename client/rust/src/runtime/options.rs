@@ -20,13 +20,21 @@ pub struct Options {
     pub assigns: bool,
     /// It calls [`Debugger::raised`](super::Debugger::raised).
     pub reports_exceptions: bool,
+    /// It calls [`Debugger::changed`](super::Debugger::changed), so it can be recorded.
+    pub reports_changes: bool,
+    /// Records the program, if it reports changes. `STILLFRAME_RECORD=1` does the same.
+    pub record: bool,
     /// The daemon. `None` means [`Target::from_env`].
     pub target: Option<Target>,
 }
 
 impl Options {
     pub(super) fn waits(&self) -> bool {
-        self.wait || env::var_os("STILLFRAME_WAIT").is_some_and(|value| value == "1")
+        self.wait || is_set("STILLFRAME_WAIT")
+    }
+
+    pub(super) fn records(&self) -> bool {
+        self.reports_changes && (self.record || is_set("STILLFRAME_RECORD"))
     }
 
     pub(super) fn hello(&self, name: &str) -> Hello {
@@ -38,7 +46,8 @@ impl Options {
         };
         let runtime = Runtime {
             language: self.language.clone(),
-            captures: true,
+            captures: !self.records(),
+            records: self.records(),
             evaluates: self.evaluates,
             assigns: self.assigns,
             reports_exceptions: self.reports_exceptions,
@@ -47,4 +56,8 @@ impl Options {
         };
         Hello { target: Some(hello::Target::Create(create)), mirror: true, runtime: Some(runtime), writer: 0 }
     }
+}
+
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| value == "1")
 }

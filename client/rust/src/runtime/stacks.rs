@@ -19,6 +19,8 @@ pub(super) struct Activation<S> {
     pub scope: Option<S>,
     pub site: Site,
     has_begun: bool,
+    /// Its id in the session, while it is shown there.
+    pub frame: Option<u64>,
 }
 
 struct Stack<S> {
@@ -35,14 +37,6 @@ enum Goal {
     Below(Key, u64),
     /// The stack that was stepping has ended, so at the next statement of any.
     Anywhere,
-}
-
-/// The frames that a stop has put in the session.
-pub(super) struct Shown<S> {
-    /// The stack that was running, and its top frame.
-    pub stack: u64,
-    pub top: Option<u64>,
-    pub scopes: BTreeMap<u64, S>,
 }
 
 pub(super) struct Stacks<S> {
@@ -73,7 +67,14 @@ impl<S: Clone> Stacks<S> {
         self.calls += 1;
         let procedure = procedure.map(Into::into);
         if let Some(stack) = self.stacks.get_mut(&self.current) {
-            stack.activations.push(Activation { serial: self.calls, procedure, scope, site, has_begun: false });
+            stack.activations.push(Activation {
+                serial: self.calls,
+                procedure,
+                scope,
+                site,
+                has_begun: false,
+                frame: None,
+            });
         }
         (self.current, self.calls)
     }
@@ -100,19 +101,26 @@ impl<S: Clone> Stacks<S> {
         self.stacks.get(&self.current)?.activations.last()
     }
 
-    /// Moves the top activation to a statement, and says whether that is its first.
-    pub fn advance(&mut self, site: Site) -> bool {
-        match self.stacks.get_mut(&self.current).and_then(|stack| stack.activations.last_mut()) {
-            Some(top) => {
-                top.site = site;
-                !mem::replace(&mut top.has_begun, true)
-            }
-            None => {
-                // A statement outside every frame is top-level code, with no variables to show.
-                self.push(None, None, site);
-                false
-            }
-        }
+    /// The frame and scope of the top activation, unless that is a top level.
+    pub fn top_function(&self) -> Option<(u64, S)> {
+        self.top().filter(|top| top.procedure.is_some()).and_then(|top| top.frame.zip(top.scope.clone()))
+    }
+
+    /// The session's id for the stack that is running.
+    pub fn current_id(&self) -> u64 {
+        self.stacks.get(&self.current).and_then(|stack| stack.id).unwrap_or(0)
+    }
+
+    /// The frame and scope of each activation that is shown.
+    pub fn scopes(&self) -> impl Iterator<Item = (u64, &S)> {
+        self.stacks.values().flat_map(|stack| &stack.activations).filter_map(|it| it.frame.zip(it.scope.as_ref()))
+    }
+
+    /// Moves the top activation to a statement, and says whether that is its first. `None` if there is no activation.
+    pub fn advance(&mut self, site: Site) -> Option<bool> {
+        let top = self.stacks.get_mut(&self.current)?.activations.last_mut()?;
+        top.site = site;
+        Some(!mem::replace(&mut top.has_begun, true))
     }
 
     /// Begins a step on the stack with this id. Any other motion ends the one under way.
@@ -135,41 +143,51 @@ impl<S: Clone> Stacks<S> {
         })
     }
 
-    /// Puts every stack and its frames in the session.
-    pub fn show(&mut self, modules: &mut Modules<S>, batch: &mut Batch) -> Shown<S> {
-        for stack in self.ended.drain(..) {
-            batch.add(DestroyStackRequest { stack, ..Default::default() });
-        }
-        let mut shown = Shown { stack: 0, top: None, scopes: BTreeMap::new() };
-        for (key, Stack { name, id, activations }) in &mut self.stacks {
-            let stack = *id.get_or_insert_with(|| {
-                let id = batch.new_id();
-                batch.add(CreateStackRequest { name: name.clone(), id, ..Default::default() });
-                id
-            });
-            let mut top = None;
-            for Activation { procedure, scope, site, .. } in
-                &activations[activations.len().saturating_sub(MOST_FRAMES)..]
-            {
-                let symbol = modules.get(site.module).and_then(|module| module.symbol(procedure.as_deref(), batch));
-                let Some(symbol) = symbol else { continue };
-                let frame = *top.insert(batch.push(symbol, stack));
-                // A frame that has reached no statement stays at the start of its procedure.
-                if site.line > 0 {
-                    batch.advance(frame, site.line, site.column);
-                }
-                shown.scopes.extend(scope.clone().map(|scope| (frame, scope)));
-            }
-            if *key == self.current {
-                (shown.stack, shown.top) = (stack, top);
-            }
-        }
-        shown
+    /// Gives the session the stacks and frames that it lacks.
+    pub fn show(&mut self, modules: &mut Modules<S>, batch: &mut Batch) {
+        self.bury(batch);
+        self.stacks.values_mut().for_each(|stack| stack.show(modules, batch));
+    }
+
+    /// The same, for the stack that is running.
+    pub fn show_current(&mut self, modules: &mut Modules<S>, batch: &mut Batch) {
+        self.bury(batch);
+        self.stacks.get_mut(&self.current).into_iter().for_each(|stack| stack.show(modules, batch));
+    }
+
+    pub fn bury(&mut self, batch: &mut Batch) {
+        self.ended.drain(..).for_each(|stack| batch.add(DestroyStackRequest { stack, ..Default::default() }));
+    }
+
+    /// The session has dropped its frames.
+    pub fn forget_frames(&mut self) {
+        self.stacks.values_mut().flat_map(|stack| &mut stack.activations).for_each(|it| it.frame = None);
     }
 
     /// The session was emptied, and has only the main stack.
     pub fn forget_ids(&mut self) {
         self.ended.clear();
+        self.forget_frames();
         self.stacks.range_mut(Some(0)..).for_each(|(_, stack)| stack.id = None);
+    }
+}
+
+impl<S> Stack<S> {
+    fn show(&mut self, modules: &mut Modules<S>, batch: &mut Batch) {
+        let stack = *self.id.get_or_insert_with(|| {
+            let id = batch.new_id();
+            batch.add(CreateStackRequest { name: self.name.clone(), id, ..Default::default() });
+            id
+        });
+        let lacking = self.activations.iter().rev().take(MOST_FRAMES).take_while(|it| it.frame.is_none()).count();
+        let first = self.activations.len() - lacking;
+        for Activation { procedure, site, frame, .. } in &mut self.activations[first..] {
+            let symbol = modules.get(site.module).and_then(|module| module.symbol(procedure.as_deref(), batch));
+            *frame = symbol.map(|symbol| batch.push(symbol, stack));
+            // A frame that has reached no statement stays at the start of its procedure.
+            if let (Some(frame), 1..) = (*frame, site.line) {
+                batch.advance(frame, site.line, site.column);
+            }
+        }
     }
 }

@@ -1,22 +1,20 @@
 //! A stop: showing the program to the daemon, and answering its callbacks until it resumes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use super::{
-    Batch, Description, Inspector, Slot,
-    mirror::{Link, Order},
-};
+use super::{Batch, Description, Inspector, Slot, link::Link, mirror::Order, recorder::Recorder};
 use crate::proto::{callback::Kind as Question, place::Origin, run_request::Kind as Request, *};
 
 /// A longer text is cut, so that a page of values fits in a message.
-const LONGEST_TEXT: usize = 4096;
+pub(super) const LONGEST_TEXT: usize = 4096;
 /// The daemon's limit on a name.
-const LONGEST_NAME: usize = 1024;
+pub(super) const LONGEST_NAME: usize = 1024;
 const GONE: &str = "that is no longer part of the stopped program";
 
 /// Blocks until the program is resumed, or the daemon is lost.
 pub(super) fn stop<I: Inspector<Scope: Clone>>(link: &Link<I::Scope>, inspector: &mut I, why: Stop) -> Option<()> {
-    let mut visit = Visit { link, inspector, scopes: BTreeMap::new(), sketches: HashMap::new() };
+    let records = link.with(|mirror| Ok(mirror.records))?;
+    let mut visit = Visit { link, inspector, records, scopes: BTreeMap::new(), sketches: HashMap::new() };
     visit.show(why.clone())?;
     loop {
         match link.with(|mirror| mirror.next_order())? {
@@ -31,6 +29,9 @@ pub(super) fn stop<I: Inspector<Scope: Clone>>(link: &Link<I::Scope>, inspector:
 struct Visit<'a, I: Inspector> {
     link: &'a Link<I::Scope>,
     inspector: &'a mut I,
+    /// The session has everything already, and takes no sketches.
+    records: bool,
+    /// Those of the frames and modules.
     scopes: BTreeMap<u64, I::Scope>,
     sketches: HashMap<u64, I::Value>,
 }
@@ -40,12 +41,20 @@ struct Part<V>(String, Description, V);
 
 impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
     fn show(&mut self, why: Stop) -> Option<()> {
-        let shown = self.link.with(|mirror| Ok(mirror.stacks.show(&mut mirror.modules, mirror.stream.batch())))?;
-        self.scopes = shown.scopes;
+        let (stack, top, scopes) = self.link.with(|mirror| {
+            mirror.stacks.show(&mut mirror.modules, &mut mirror.stream.batch());
+            Ok((mirror.stacks.current_id(), mirror.stacks.top().and_then(|top| top.frame), mirror.scopes()))
+        })?;
+        self.scopes = scopes.into_iter().collect();
         self.sketches.clear();
+        self.recorder().catch_up()?;
         let request = |frame| CaptureCallback { place: Some(Place::frame(frame)), named: true, ..Default::default() };
-        let captured = shown.top.filter(|&frame| self.capture(request(frame)).is_ok()).into_iter().collect();
-        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack: shown.stack, ..why }), captured }))
+        let captured = top.filter(|&frame| !self.records && self.capture(request(frame)).is_ok()).into_iter().collect();
+        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured }))
+    }
+
+    fn recorder(&mut self) -> Recorder<'_, I> {
+        Recorder::new(self.link, self.inspector)
     }
 
     fn reply(&mut self, Callback { id, frame, kind }: Callback) -> Option<()> {
@@ -80,7 +89,7 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
         };
         let (fields, items) = (self.describe_all(fields), self.describe_all(items));
         self.link.with(|mirror| {
-            let batch = mirror.stream.batch();
+            let batch = &mut *mirror.stream.batch();
             let named = Some(glimpses(fields, &mut self.sketches, batch));
             let items = Some(glimpses(items, &mut self.sketches, batch));
             let length = length.map(|length| length as u64);
@@ -93,33 +102,55 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
     fn assign(&mut self, scope: Option<&I::Scope>, request: AssignCallback) -> Result<I::Value, String> {
         let Place { origin, expression, path } = request.place.unwrap_or_default();
         let owner = origin.as_ref().and_then(|origin| self.scope_at(origin));
-        let object = if let Some(Origin::Object(id)) = &origin { self.sketches.get(id) } else { None };
-        let slot = match (path.first().and_then(|step| step.into.as_ref()), object) {
+        let step = path.first().and_then(|step| step.into.as_ref());
+        let (mut object, mut position) = (None, None);
+        if let Some(Origin::Object(id)) = origin {
+            position = self.recall(id, step);
+            object = self.sketches.get(&id);
+        }
+        let slot = match (step, object) {
             (None, _) => Slot::Expression(scope, &expression),
             (Some(step::Into::Member(name)), Some(object)) => Slot::Field(object, name),
             (Some(step::Into::Member(name)), None) => Slot::Variable(owner.as_ref().ok_or(GONE)?, name),
-            (Some(step::Into::Index(Indices { indices })), Some(object)) => {
-                Slot::Item(object, indices.first().and_then(|&index| index.try_into().ok()).ok_or(GONE)?)
-            }
+            (Some(_), Some(object)) => Slot::Item(object, position.ok_or(GONE)?),
             _ => return Err(GONE.into()),
         };
         let value = self.inspector.evaluate(scope, &request.value, Purpose::Watch)?;
         self.inspector.assign(slot, value.ok_or_else(|| format!("`{}` has no value", request.value))?)
     }
 
+    /// Has the program's value for an object at hand, and says which of its items a step names.
+    fn recall(&mut self, id: u64, step: Option<&step::Into>) -> Option<usize> {
+        if self.records && !self.sketches.contains_key(&id) {
+            let variables = self.scopes.values().flat_map(|scope| self.inspector.variables(scope));
+            let roots = VecDeque::from_iter(variables.map(|(_, value)| value));
+            let found = self.recorder().find(id, roots)?;
+            self.sketches.insert(id, found);
+        }
+        match step? {
+            step::Into::Index(Indices { indices }) => (*indices.first()?).try_into().ok(),
+            step::Into::Key(key) => Recorder::new(self.link, self.inspector).position(self.sketches.get(&id)?, key),
+            step::Into::Member(_) | step::Into::Symbol(_) => None,
+        }
+    }
+
     /// The scope of a frame or module, if the interpreter gave it one.
     fn scope_at(&self, origin: &Origin) -> Option<I::Scope> {
-        match *origin {
-            Origin::Frame(id) => self.scopes.get(&id).cloned(),
-            Origin::Scope(SymbolRef { by: Some(symbol_ref::By::Id(id)) }) => self.link.with(|mirror| {
-                Ok(mirror.modules.index_of(id).and_then(|index| mirror.modules.get(index)?.scope.clone()))
-            })?,
+        match origin {
+            Origin::Frame(id) | Origin::Scope(SymbolRef { by: Some(symbol_ref::By::Id(id)) }) => {
+                self.scopes.get(id).cloned()
+            }
             _ => None,
         }
     }
 
     /// A value for a reply: a sketch if it can expand, else only its words.
     fn sketch(&mut self, value: I::Value) -> Option<Value> {
+        if self.records {
+            let recorded = self.recorder().value(&value)?;
+            self.sketches.extend(recorded.as_object().map(|object| (object.id, value)));
+            return Some(recorded);
+        }
         let description = self.describe(&value);
         let (expands, length) = (expands(&description), description.length.map(|length| length as u64));
         let shown = Opaque { type_name: description.type_name, text: description.text };
@@ -127,7 +158,7 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
             return Some(shown.into());
         }
         self.link.with(|mirror| {
-            let batch = mirror.stream.batch();
+            let batch = &mut *mirror.stream.batch();
             let (id, kind) = (batch.new_id(), ObjectKind::Sketch.into());
             batch.add(CreateObjectRequest { id, kind, shown: Some(shown), length, ..Default::default() });
             self.sketches.insert(id, value);
@@ -165,7 +196,7 @@ fn expands(description: &Description) -> bool {
     description.has_fields || description.length.is_some()
 }
 
-fn clip(mut text: String, most_bytes: usize) -> String {
+pub(super) fn clip(mut text: String, most_bytes: usize) -> String {
     const MARK: char = '…';
     if text.len() > most_bytes {
         let end = (0..=most_bytes - MARK.len_utf8()).rfind(|&end| text.is_char_boundary(end));

@@ -1,40 +1,50 @@
 //! A runtime's connection to the daemon, which a background thread carries.
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    ops::DerefMut,
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
-use flume::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, WeakSender};
+use flume::{SendTimeoutError, Sender};
+use parking_lot::Mutex;
 use tonic::Status;
 
-use super::Batch;
+use super::{
+    Batch,
+    carrier::{Carrier, Outgoing},
+    inbox::{Inbox, closed, silent},
+};
 use crate::{
-    Client, Error, Target,
-    proto::{
-        Armed, ArmedAck, ArmedBreakpoint, Exited, Hello, MAX_MESSAGE_BYTES, RunRequest,
-        debug_service_client::DebugServiceClient, run_request::Kind as Request, run_response::Kind as Response,
-    },
+    Error, Target,
+    proto::{ArmedBreakpoint, Exited, Hello, run_request::Kind as Request, run_response::Kind as Response},
 };
 
 /// How many messages may wait for the network before the runtime does.
 const BACKLOG: usize = 64;
 /// How long the daemon may take over what it does by itself, before it counts as lost.
-pub(super) const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(20);
 
-type Incoming = Result<Response, Error>;
-
-/// One `DebugService.Run` call. Its methods block, and need no async runtime.
+/// A runtime's `DebugService.Run` call. Its methods block, and need no async runtime.
+///
+/// If the daemon returns within its grace period, the stream joins again and sends the batches that the session lacks.
+/// Another `Welcome` says so. A `Stopped` or `Reply` that was sent before that is read reaches no one.
 #[derive(Debug)]
 pub struct Stream {
     session: String,
-    batch: Batch,
-    outbox: Sender<RunRequest>,
+    /// How many welcomes have been read.
+    joins: u32,
+    outbox: Arc<Outbox>,
     inbox: Inbox,
+}
+
+#[derive(Debug)]
+struct Outbox {
+    /// Held while sending, so that batches leave in order.
+    batch: Mutex<Batch>,
+    sender: Sender<Outgoing>,
+    patience: Duration,
 }
 
 impl Stream {
@@ -47,21 +57,15 @@ impl Stream {
         hello: Hello,
         refusal: impl Fn(&ArmedBreakpoint) -> Option<String> + Send + 'static,
     ) -> Result<Self, Error> {
-        let (outbox, requests) = flume::bounded(BACKLOG);
-        let (sender, receiver) = flume::unbounded();
-        let inbox = Inbox { receiver, unread: Arc::default() };
-        send(&outbox, Request::Hello(hello))?;
-
-        let carrier = Carrier { sender, unread: inbox.unread.clone(), outbox: outbox.downgrade(), refusal };
-        let thread = thread::Builder::new().name("stillframe".into());
-        thread.spawn(move || carrier.run(target, requests)).map_err(Status::from)?;
-
-        match inbox.receive(Some(Instant::now() + PATIENCE))? {
-            Response::Welcome(welcome) => {
-                Ok(Self { session: welcome.session, batch: Batch::new(welcome.first_id), outbox, inbox })
-            }
-            _ => Err(Status::internal("the stream did not begin with a welcome").into()),
-        }
+        let (sender, outgoing) = flume::bounded(BACKLOG);
+        let (post, inbox) = Inbox::new();
+        spawn(move || Carrier::new(outgoing, post, refusal).run(target, hello))?;
+        let Response::Welcome(welcome) = inbox.receive(Some(Instant::now() + PATIENCE))? else {
+            return Err(Status::internal("the stream did not begin with a welcome").into());
+        };
+        let patience = PATIENCE + Duration::from_millis(welcome.grace_ms.into());
+        let outbox = Arc::new(Outbox { batch: Mutex::new(Batch::new(welcome.first_id)), sender, patience });
+        Ok(Self { session: welcome.session, joins: 1, outbox, inbox })
     }
 
     /// The session's id.
@@ -70,122 +74,78 @@ impl Stream {
     }
 
     /// The batch that is being filled.
-    pub fn batch(&mut self) -> &mut Batch {
-        &mut self.batch
+    pub fn batch(&mut self) -> impl DerefMut<Target = Batch> {
+        self.outbox.batch.lock()
     }
 
     /// Sends the batch. It waits for no answer, but does wait while the daemon is far behind.
     pub fn flush(&mut self) -> Result<(), Error> {
-        self.batch.take().map_or(Ok(()), |batch| send(&self.outbox, Request::Batch(batch)))
+        self.outbox.flush()
+    }
+
+    /// Also flushes on a timer from now on, even while the program is blocked, but never while the batch is borrowed.
+    pub fn flush_every(&mut self, period: Duration) -> Result<(), Error> {
+        let outbox = Arc::downgrade(&self.outbox);
+        spawn(move || {
+            while outbox.upgrade().is_some_and(|outbox| outbox.flush().is_ok()) {
+                thread::sleep(period);
+            }
+        })
     }
 
     /// Sends the batch, then a message that may refer to it.
     pub fn send(&mut self, request: Request) -> Result<(), Error> {
         self.flush()?;
-        send(&self.outbox, request)
+        self.outbox.send(Outgoing { request, joins: self.joins })
     }
 
     /// The daemon's next message, if one has come. When none has, this costs one atomic load.
     #[inline]
     pub fn poll(&mut self) -> Result<Option<Response>, Error> {
-        if self.inbox.unread.load(Ordering::Relaxed) == 0 { Ok(None) } else { self.receive(None).map(Some) }
+        if self.inbox.is_empty() { Ok(None) } else { self.receive(None).map(Some) }
     }
 
     /// Waits for the daemon's next message, and fails at the deadline if there is one.
     pub fn receive(&mut self, deadline: Option<Instant>) -> Result<Response, Error> {
-        self.inbox.receive(deadline)
+        let response = self.inbox.receive(deadline)?;
+        if let Response::Welcome(welcome) = &response {
+            (self.session, self.joins) = (welcome.session.clone(), self.joins + 1);
+        }
+        Ok(response)
+    }
+
+    /// When to give up on what the daemon does by itself, allowing for a restart.
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        Some(Instant::now() + self.outbox.patience)
     }
 
     /// Says that the program has ended, and waits until the daemon has taken all that was sent.
-    pub fn close(mut self, exit_code: i32) -> Result<(), Error> {
-        self.send(Request::Exited(Exited { code: exit_code, ..Default::default() }))?;
+    pub fn close(self, exit_code: i32) -> Result<(), Error> {
+        self.close_with(Exited { code: exit_code, ..Default::default() })
+    }
+
+    pub(super) fn close_with(mut self, exited: Exited) -> Result<(), Error> {
+        self.send(Request::Exited(exited))?;
+        let deadline = self.deadline();
         drop(self.outbox);
-        let deadline = Instant::now() + PATIENCE;
-        while self.inbox.receive(Some(deadline)).is_ok() {}
-        Ok(())
+        self.inbox.drain(deadline)
     }
 }
 
-fn send(outbox: &Sender<RunRequest>, request: Request) -> Result<(), Error> {
-    outbox.send_timeout(RunRequest { kind: Some(request) }, PATIENCE).map_err(|error| match error {
-        SendTimeoutError::Timeout(_) => silent(),
-        SendTimeoutError::Disconnected(_) => closed(),
-    })
-}
+impl Outbox {
+    fn flush(&self) -> Result<(), Error> {
+        let mut batch = self.batch.lock();
+        batch.take().map_or(Ok(()), |taken| self.send(Outgoing { request: Request::Batch(taken), joins: 0 }))
+    }
 
-fn silent() -> Error {
-    Status::deadline_exceeded("it does not answer").into()
-}
-
-fn closed() -> Error {
-    Status::unavailable("the stream has ended").into()
-}
-
-#[derive(Debug)]
-struct Inbox {
-    receiver: Receiver<Incoming>,
-    /// Cheaper to ask than the channel. The error that ends the stream stays counted, so every later poll fails too.
-    unread: Arc<AtomicUsize>,
-}
-
-impl Inbox {
-    fn receive(&self, deadline: Option<Instant>) -> Incoming {
-        let incoming = match deadline {
-            Some(deadline) => self.receiver.recv_deadline(deadline),
-            None => self.receiver.recv().map_err(Into::into),
-        };
-        let response = incoming.map_err(|error| match error {
-            RecvTimeoutError::Timeout => silent(),
-            RecvTimeoutError::Disconnected => closed(),
-        })??;
-        self.unread.fetch_sub(1, Ordering::Relaxed);
-        Ok(response)
+    fn send(&self, outgoing: Outgoing) -> Result<(), Error> {
+        self.sender.send_timeout(outgoing, self.patience).map_err(|error| match error {
+            SendTimeoutError::Timeout(_) => silent(),
+            SendTimeoutError::Disconnected(_) => closed(),
+        })
     }
 }
 
-/// The background thread's end of a stream.
-struct Carrier<F> {
-    sender: Sender<Incoming>,
-    unread: Arc<AtomicUsize>,
-    /// Weak, so that dropping the stream closes its side of the call.
-    outbox: WeakSender<RunRequest>,
-    refusal: F,
-}
-
-impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
-    fn run(self, target: Target, requests: Receiver<RunRequest>) {
-        let end = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-            Ok(executor) => executor.block_on(self.carry(target, requests)).err().unwrap_or_else(closed),
-            Err(cause) => Status::from(cause).into(),
-        };
-        self.deliver(Err(end));
-    }
-
-    async fn carry(&self, target: Target, requests: Receiver<RunRequest>) -> Result<(), Error> {
-        let mut stub = DebugServiceClient::new(Client::connect_to(target).await?.transport())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
-            .max_encoding_message_size(MAX_MESSAGE_BYTES);
-        let mut responses = stub.run(requests.into_stream()).await?.into_inner();
-        while let Some(response) = responses.message().await? {
-            let Some(response) = response.kind else { continue };
-            let ack = if let Response::Armed(armed) = &response { Some(self.ack(armed)) } else { None };
-            self.deliver(Ok(response));
-            if let (Some(ack), Some(outbox)) = (ack, self.outbox.upgrade()) {
-                // If the call has ended, the next response says why.
-                let _ = outbox.send_async(RunRequest { kind: Some(Request::Armed(ack)) }).await;
-            }
-        }
-        Ok(())
-    }
-
-    fn ack(&self, armed: &Armed) -> ArmedAck {
-        let refused = armed.breakpoints.iter().filter_map(|it| Some((it.id, (self.refusal)(it)?))).collect();
-        ArmedAck { version: armed.version, refused }
-    }
-
-    fn deliver(&self, incoming: Incoming) {
-        self.unread.fetch_add(1, Ordering::Relaxed);
-        // This fails only once the stream is dropped, and no one is left to tell.
-        let _ = self.sender.send(incoming);
-    }
+fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
+    Ok(thread::Builder::new().name("stillframe".into()).spawn(work).map(drop).map_err(Status::from)?)
 }

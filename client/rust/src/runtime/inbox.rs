@@ -1,0 +1,85 @@
+//! The daemon's messages, on their way from the background thread to the program's.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Instant,
+};
+
+use flume::{Receiver, RecvTimeoutError, Sender};
+use tonic::Status;
+
+use crate::{Error, proto::run_response::Kind as Response};
+
+/// `None` says that the stream has ended well.
+type Incoming = Result<Option<Response>, Error>;
+
+#[derive(Debug)]
+pub(super) struct Inbox {
+    receiver: Receiver<Incoming>,
+    /// Cheaper to ask than the channel. The end of the stream stays counted, so every later poll fails too.
+    unread: Arc<AtomicUsize>,
+}
+
+/// Leads to an inbox.
+pub(super) struct Post {
+    sender: Sender<Incoming>,
+    unread: Arc<AtomicUsize>,
+}
+
+impl Post {
+    pub fn deliver(&self, incoming: Incoming) {
+        self.unread.fetch_add(1, Ordering::Relaxed);
+        // This fails only once the stream is dropped, and no one is left to tell.
+        let _ = self.sender.send(incoming);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.sender.is_disconnected()
+    }
+}
+
+impl Inbox {
+    pub fn new() -> (Post, Self) {
+        let ((sender, receiver), unread) = (flume::unbounded(), Arc::<AtomicUsize>::default());
+        (Post { sender, unread: unread.clone() }, Self { receiver, unread })
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.unread.load(Ordering::Relaxed) == 0
+    }
+
+    pub fn receive(&self, deadline: Option<Instant>) -> Result<Response, Error> {
+        let response = self.next(deadline)?.ok_or_else(closed)?;
+        self.unread.fetch_sub(1, Ordering::Relaxed);
+        Ok(response)
+    }
+
+    /// Waits for the end of the stream.
+    pub fn drain(self, deadline: Option<Instant>) -> Result<(), Error> {
+        while self.next(deadline)?.is_some() {}
+        Ok(())
+    }
+
+    fn next(&self, deadline: Option<Instant>) -> Incoming {
+        let incoming = match deadline {
+            Some(deadline) => self.receiver.recv_deadline(deadline),
+            None => self.receiver.recv().map_err(Into::into),
+        };
+        incoming.map_err(|error| match error {
+            RecvTimeoutError::Timeout => silent(),
+            RecvTimeoutError::Disconnected => closed(),
+        })?
+    }
+}
+
+pub(super) fn silent() -> Error {
+    Status::deadline_exceeded("it does not answer").into()
+}
+
+pub(super) fn closed() -> Error {
+    Status::unavailable("the stream has ended").into()
+}
