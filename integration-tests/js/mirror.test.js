@@ -4,34 +4,8 @@ import { test } from "node:test";
 import { Ref, all } from "stillframe";
 import { BreakpointState, Motion, Purpose } from "stillframe/v1";
 
-import { Daemon, PATIENT, inRepository } from "./support/daemon.js";
-import { go, topFrame, where } from "./support/debugging.js";
-
-const TINY = inRepository("integration-tests/js/support/tiny.js");
-const SQUARES = `def square n
-  let result = n * n
-  result += 0
-end
-let total = 0
-let i = 1
-while i <= 3
-  let total = total + square(i)
-  let i = i + 1
-end
-print(total)
-`;
-
-/** Starts a program that waits, and lets it run once these breakpoints are set. */
-async function debugging(t, text, breakpoints, { flags = [], exceptions, functions = [] } = {}) {
-  const daemon = await Daemon.for(t, ...flags);
-  const file = daemon.write("main.tiny", text);
-  const program = daemon.node([TINY, file], { STILLFRAME_WAIT: "1" });
-  const debug = await daemon.client.attach("tiny", { wait: true });
-  await debug.setBreakpoints(file, ...breakpoints);
-  await debug.setBreakpoints("", ...functions);
-  await debug.configure(exceptions);
-  return { daemon, file, program, debug };
-}
+import { Daemon, PATIENT } from "./support/daemon.js";
+import { SQUARES, TINY, debugging, go, topFrame, where } from "./support/debugging.js";
 
 const shown = ({ kind }) => kind.value.text;
 const partsOf = async (debug, place) =>

@@ -74,10 +74,15 @@ export class Watcher implements AsyncIterable<pb.WatchResponse> {
     return references;
   }
 
-  /** Hears no more of the symbols and sites with these ids. */
+  /** Hears no more of the symbols with these ids. */
   async remove(...remove: bigint[]): Promise<void> {
     await this.connection.call("subscribe", { ...this.#whose(), remove });
     for (const id of remove) this.#symbols?.delete(id);
+  }
+
+  /** Hears no more of the sites with these ids. */
+  async removeSites(...removeSites: bigint[]): Promise<void> {
+    await this.connection.call("subscribe", { ...this.#whose(), removeSites });
   }
 
   /** As `Session.planAccess`, and it registers the site, so that it hears when the plan is wrong. */

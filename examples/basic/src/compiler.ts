@@ -7,22 +7,7 @@ import { type Action, type Code, type Expression, Fault, type Jump, type Loop, o
 import { Reader } from "./reader.js";
 
 const ENDS = ["End Sub", "End Function", "End Property"];
-const UNCOVERED = [
-  "For Each",
-  "Select",
-  "With",
-  "While",
-  "On",
-  "GoTo",
-  "GoSub",
-  "Resume",
-  "RaiseEvent",
-  "Erase",
-  "Stop",
-  "End",
-  "Open",
-  "#",
-];
+const UNCOVERED = "For Each,Select,With,While,On,GoTo,GoSub,Resume,RaiseEvent,Erase,Stop,End,Open,#".split(",");
 
 export function compile({ file, range, text }: Ticket): Code {
   const reader = new Reader(text, range?.line ?? 1);
@@ -81,6 +66,7 @@ class Compiler {
     const { spot } = reader;
     const uncovered = reader.accept(...UNCOVERED);
     if (uncovered) throw outside(`\`${uncovered}\``);
+    if (reader.seesLabel) throw outside("a label");
     if (reader.accept("Dim", "Const", "Static", "Attribute")) this.#skipStatement();
     else if (reader.accept("If")) this.#if(spot);
     else if (reader.accept("For")) this.#for(spot);

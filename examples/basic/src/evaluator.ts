@@ -9,6 +9,8 @@ import { type Expression, Fault, type Reference, outside } from "./code.js";
 const { SUB, FUNCTION, PROPERTY_GET, PROPERTY_LET, PROPERTY_SET, DECLARE, MODULE, ENUM } = pb.SymbolKind;
 
 const PROCEDURES = [SUB, FUNCTION, DECLARE, PROPERTY_GET, PROPERTY_LET, PROPERTY_SET];
+/** The functions that the daemon evaluates. */
+const BUILT_IN = /^(Abs|Fix|Int|Sgn|LenB?|ChrW?|C(Bool|Byte|Cur|Date|Dbl|Int|Lng|LngLng|LngPtr|Sng|Str|Var))$/i;
 const CONVERSIONS: Partial<Record<string, string>> = {
   uint8: "CByte",
   int16: "CInt",
@@ -165,10 +167,9 @@ export class Evaluator {
     return place;
   }
 
-  /** The daemon has VBA's conversions and a few more, such as `Len` and `Abs`. */
-  async #builtIn(name: string, [argument = [], dimension, ...more]: Expression[]): Promise<pb.Place> {
+  async #builtIn(name: string, [argument = [], dimension]: Expression[]): Promise<pb.Place> {
     const end = ({ lbound: "lower", ubound: "upper" } as const)[name.toLowerCase()];
-    if (!end && !dimension && more.length === 0) return this.place([`${name}(`, ...argument, ")"]);
+    if (BUILT_IN.test(name) && !dimension) return this.place([`${name}(`, ...argument, ")"]);
     if (!end) throw outside(`\`${name}\``);
     const { kind } = await this.value(argument);
     const bounds = kind.case === "array" && kind.value.bounds[(await this.as("CLng", dimension ?? ["1"])) - 1];

@@ -45,9 +45,12 @@ export async function run(session: string, entry: string, wait: boolean): Promis
   try {
     const encode = (ticket: pb.Ticket) => Buffer.from(JSON.stringify(compile(ticket)));
     compiler = await new Client().session(runtime.session.key).compiler(encode);
+    const { symbol } = await runtime.session.resolve(entry);
+    if (symbol?.kind !== pb.SymbolKind.SUB) throw new Error(`\`${entry}\` names no public Sub, or more than one`);
     await runtime.apply(operation("resetSession", {}));
+    if (wait) console.error(`Waiting for a debugger to attach to ${session}.`);
     await runtime.start(wait);
-    await invoke(await runtime.session.symbol(entry), []);
+    await invoke(symbol, []);
     runtime.close();
   } catch (error) {
     runtime.close(1, String(error));

@@ -49,6 +49,11 @@ export class Reader {
     return this.sees("\n", ":", "Else");
   }
 
+  get seesLabel(): boolean {
+    const [before, , after] = this.#tokens.slice(this.#index - 1, this.#index + 2);
+    return before?.text === "\n" && after?.text === ":" && !this.sees("Do");
+  }
+
   /** Whether one of these phrases comes next, in any case. */
   sees(...phrases: string[]): boolean {
     const matches = (word: string, offset: number) =>

@@ -79,12 +79,48 @@ export class Batch {
   /** Stores in a variable of a frame, object or module. See `toValue`. */
   store(owner: bigint, name: string, value: unknown): void {
     // This may throw, and so comes before anything is packed.
-    const full = isPackable(value) ? undefined : toValue(value);
+    const packable = toPackable(value);
     const wasEmpty = this.#begin(Opcode.STORE);
     this.#id(owner);
-    this.#word(this.#names.get(name) ?? this.#intern(name));
-    this.#value(full ?? (value as Packable));
+    this.#word(this.#intern(name));
+    this.#value(packable);
     this.#end(wasEmpty);
+  }
+
+  /** Unbinds such a variable. */
+  delete(owner: bigint, name: string): void {
+    this.#pack(Opcode.DELETE, owner, [this.#intern(name)]);
+  }
+
+  /** Creates an instance, a list or a map, and gives its id. Only an instance needs a class. */
+  create(kind: pb.ObjectKind, symbol = 0n): bigint {
+    const object = this.newId();
+    this.#pack(Opcode.CREATE, object, [kind, symbol - this.firstId]);
+    return object;
+  }
+
+  destroy(object: bigint): void {
+    this.#pack(Opcode.DESTROY, object, []);
+  }
+
+  storeItem(list: bigint, index: number, value: unknown): void {
+    this.#pack(Opcode.STORE_ITEM, list, [index], [value]);
+  }
+
+  insert(list: bigint, index: number, value: unknown): void {
+    this.#pack(Opcode.SPLICE, list, [index, 0, 1], [value]);
+  }
+
+  remove(list: bigint, start: number, count: number): void {
+    this.#pack(Opcode.SPLICE, list, [start, count, 0]);
+  }
+
+  storeEntry(map: bigint, key: unknown, value: unknown): void {
+    this.#pack(Opcode.STORE_ENTRY, map, [], [key, value]);
+  }
+
+  deleteEntry(map: bigint, key: unknown): void {
+    this.#pack(Opcode.DELETE_ENTRY, map, [], [key]);
   }
 
   /** Gives what was gathered, and starts again. */
@@ -103,6 +139,15 @@ export class Batch {
     this.#message.names = names;
   }
 
+  #pack(opcode: pb.Opcode, id: bigint, words: (number | bigint)[], values: unknown[] = []): void {
+    const packables = values.map(toPackable);
+    const wasEmpty = this.#begin(opcode);
+    this.#id(id);
+    for (const word of words) this.#word(word);
+    for (const packable of packables) this.#value(packable);
+    this.#end(wasEmpty);
+  }
+
   #begin(opcode: pb.Opcode): boolean {
     const wasEmpty = this.isEmpty;
     if (opcode !== Opcode.ADVANCE) this.writes++;
@@ -115,10 +160,11 @@ export class Batch {
     if (wasEmpty || isFull) this.grew(isFull);
   }
 
-  #value(value: Packable | pb.Value): void {
+  #value(value: Packable): void {
     if (typeof value === "number") {
       this.#pair(Packing.FLOAT, 0);
       this.#floats.push(value);
+      this.#extra += 8;
     } else if (typeof value === "bigint") {
       this.#pair(Packing.INTEGER, value);
     } else if (typeof value === "boolean") {
@@ -132,7 +178,7 @@ export class Batch {
     } else {
       this.#pair(Packing.VALUE, 0);
       this.#message.values.push(value);
-      this.#extra += 256;
+      this.#extra += 64 + (value.kind.case === "opaque" ? value.kind.value.text.length : 0);
     }
   }
 
@@ -142,6 +188,8 @@ export class Batch {
   }
 
   #intern(name: string): number {
+    const known = this.#names.get(name);
+    if (known !== undefined) return known;
     this.#message.names.push(name);
     return this.#names.set(name, this.#names.size).size - 1;
   }
@@ -170,11 +218,11 @@ export class Batch {
   }
 }
 
-type Packable = number | bigint | boolean | string | Ref;
+type Packable = number | bigint | boolean | string | Ref | pb.Value;
 
-function isPackable(value: unknown): value is Packable {
-  if (typeof value === "bigint") return isInt64(value);
-  return typeof value === "number" || typeof value === "string" || typeof value === "boolean" || value instanceof Ref;
+function toPackable(value: unknown): Packable {
+  if (typeof value === "number" || typeof value === "string" || typeof value === "boolean") return value;
+  return value instanceof Ref || (typeof value === "bigint" && isInt64(value)) ? value : toValue(value);
 }
 
 function narrow(word: bigint): number | bigint {

@@ -22,6 +22,8 @@ export class Call implements Activation {
   /** The statement that it has reached. */
   site?: Site;
   readonly caller?: Call;
+  /** Its place on its stack, counting from 1 at the bottom. */
+  readonly depth: number;
 
   constructor(
     readonly routine: Routine,
@@ -29,6 +31,7 @@ export class Call implements Activation {
     readonly stack: Task,
   ) {
     this.caller = stack.top;
+    this.depth = (stack.top?.depth ?? 0) + 1;
   }
 
   get path(): string {

@@ -81,25 +81,21 @@ export class Control {
   /**
    * Leaves a stop as told, or with no `resume` runs on. It gives the target of a goto, and throws to restart a frame.
    *
-   * `frames` are the stopped activations by id, and `top` is the top one of the stack that steps.
+   * `named` is the frame that it names, and `top` is the top one of the stack that steps.
    */
-  endStop(
-    resume: pb.Resume | undefined,
-    frames: ReadonlyMap<bigint, Activation>,
-    top?: Activation,
-  ): pb.Range | undefined {
+  endStop(resume: pb.Resume | undefined, named?: Activation, top?: Activation): pb.Range | undefined {
     this.isStopped = false;
     if (!resume) return undefined;
     const isRestart = resume.motion === pb.Motion.RESTART_FRAME;
-    const activation = (isRestart && frames.get(resume.frame)) || top;
+    const activation = (isRestart && named) || top;
     this.arming.resume(resume, activation);
     if (isRestart && activation) throw new Restart(activation);
     return resume.motion === pb.Motion.GOTO ? resume.statement : undefined;
   }
 }
 
-/** `STILLFRAME_WAIT=1` and `STILLFRAME_SESSION` are meant for this process, not its children. */
-export function takeVariable(name: "STILLFRAME_WAIT" | "STILLFRAME_SESSION"): string | undefined {
+/** These are meant for this process, not its children. */
+export function takeVariable(name: `STILLFRAME_${"WAIT" | "SESSION" | "RECORD"}`): string | undefined {
   const value = process.env[name];
   Reflect.deleteProperty(process.env, name);
   return value || undefined;

@@ -10,17 +10,22 @@ import type { Target } from "../target.js";
 import type { Spot } from "./arming.js";
 import { Call, Task } from "./calls.js";
 import { Restart, takeVariable } from "./control.js";
-import { type Variables, namer } from "./description.js";
+import { type Hooks, type Variables, namer } from "./description.js";
 import { PATIENCE_MS } from "./line.js";
 import { Mirror, warn } from "./mirror.js";
-import type { Hooks } from "./snapshot.js";
 import { type Procedure, type Site, Source } from "./source.js";
 import { Stream } from "./stream.js";
+
+const MOST_PARTS = 1000;
 
 export interface Options<V extends Variables> extends Hooks<V> {
   language?: string;
   /** `connect` returns once an IDE has attached and set its breakpoints. */
   wait?: boolean;
+  /** Records every statement and every change, for stepping back and data breakpoints. */
+  record?: boolean;
+  /** How many variables, fields and items a recorded statement compares. The rest show as not captured. */
+  mostParts?: number;
   /** The interpreter makes its calls with `frame`, and lets `Restart` pass. */
   restartsFrames?: boolean;
   /** The interpreter goes where `at` says. */
@@ -31,13 +36,14 @@ export interface Options<V extends Variables> extends Hooks<V> {
 /**
  * Creates a session for a program. With no daemon it warns once, and the debugger's calls do nothing.
  *
- * `STILLFRAME_SESSION` and `STILLFRAME_WAIT=1` override the name and `wait`.
+ * `STILLFRAME_SESSION`, `STILLFRAME_WAIT=1` and `STILLFRAME_RECORD=1` override the name, `wait` and `record`.
  */
 export function connect<V extends Variables = Variables>(name: string, options: Options<V> = {}): Debugger<V> {
   const { language, restartsFrames, jumps } = options;
   const [evaluates, assigns] = ["evaluate" in options, "evaluate" in options && "assign" in options];
-  const always = { captures: true, completes: true, reportsExceptions: true, terminates: true };
-  const runtime = { ...always, language, evaluates, assigns, restartsFrames, jumps };
+  const records = takeVariable("STILLFRAME_RECORD") === "1" || options.record === true;
+  const always = { completes: true, reportsExceptions: true, terminates: true };
+  const runtime = { ...always, language, evaluates, assigns, restartsFrames, jumps, records, captures: !records };
   const value = {
     name: takeVariable("STILLFRAME_SESSION") ?? name,
     profile: { preset: pb.Preset.DYNAMIC },
@@ -46,7 +52,7 @@ export function connect<V extends Variables = Variables>(name: string, options: 
   const wait = takeVariable("STILLFRAME_WAIT") === "1" || options.wait === true;
   try {
     const stream = new Stream({ target: { case: "create", value }, mirror: true, runtime }, options.target);
-    return new Debugger(options, stream, wait);
+    return new Debugger(options, stream, wait, records ? (options.mostParts ?? MOST_PARTS) : undefined);
   } catch (error) {
     if (!(error instanceof StillframeError)) throw error;
     warn(error);
@@ -63,10 +69,12 @@ export class Debugger<V extends Variables = Variables> {
   readonly #live = new Set<Task>();
   readonly #current = new AsyncLocalStorage<Task>();
   readonly #nameModule = namer();
+  /** An exception that nothing catches is on its way out. The record keeps the frames that it was thrown in. */
+  #isDying = false;
 
-  constructor(hooks: Hooks<V>, stream?: Stream, wait = false) {
+  constructor(hooks: Hooks<V>, stream?: Stream, wait = false, mostParts?: number) {
     if (!stream) return;
-    const mirror = (this.#mirror = new Mirror(stream, hooks, () => [this.#main, ...this.#live]));
+    const mirror = (this.#mirror = new Mirror(stream, hooks, () => [this.#main, ...this.#live], mostParts));
     process.once("exit", this.close);
     if (wait) stream.line.blockUntil(() => mirror.control.arming.isConfigured);
     else stream.line.blockUntil(() => mirror.control.arming.isKnown, PATIENCE_MS);
@@ -94,8 +102,10 @@ export class Debugger<V extends Variables = Variables> {
     const [mirror, call] = [this.#mirror, this.#task().top];
     if (!mirror || !call) return undefined;
     const isFirst = !call.site;
-    call.site = site;
     mirror.stream.line.poll();
+    mirror.record(call.stack, site);
+    call.site = site;
+    this.#isDying = false;
     mirror.checkCancelled();
     const { arming } = mirror.control;
     if (!arming.isAlert && !arming.lines.has(site.line) && !(isFirst && arming.functions.length > 0)) return undefined;
@@ -127,6 +137,7 @@ export class Debugger<V extends Variables = Variables> {
   }
 
   leave(call: Call): void {
+    if (!this.#isDying) this.#mirror?.record(call.stack);
     call.stack.top = call.caller;
     if (!call.caller) this.#live.delete(call.stack);
     this.#mirror?.control.arming.leave(call);
@@ -144,6 +155,9 @@ export class Debugger<V extends Variables = Variables> {
     const task = this.#task();
     const thrown = { typeName: error instanceof Error ? error.name : typeof error, message: messageOf(error) };
     const trace = () => task.calls().map((call) => `${call.path} (${call.routine.source.path}:${String(call.line)})`);
+    this.#mirror?.record(task);
+    this.#mirror?.stream.flush();
+    this.#isDying = !caught;
     const stop = this.#mirror?.control.stopFor(thrown, !caught, trace);
     const target = stop && this.#mirror?.stop(stop, task);
     return task.top?.site && siteAt(target, task.top.site);
@@ -151,12 +165,14 @@ export class Debugger<V extends Variables = Variables> {
 
   /** Shows what the program wrote in the IDE too. It prints nothing. */
   output(text: string, { stderr = false } = {}): void {
+    this.#mirror?.stream.flush();
     this.#mirror?.control.output(text, stderr);
   }
 
   /** Says that the program has ended. The process's own exit does so too. */
   readonly close = (exitCode = 0): void => {
     process.off("exit", this.close);
+    if (!this.#isDying) this.#mirror?.record(this.#main);
     this.#mirror?.stream.close(exitCode);
     this.#mirror?.control.disarm();
   };

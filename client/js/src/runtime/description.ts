@@ -2,42 +2,110 @@
 
 import { inspect, types } from "node:util";
 
+import { create } from "@bufbuild/protobuf";
+import * as pb from "stillframe/v1";
+
+import { messageOf } from "../errors.js";
+import { toValue } from "../values.js";
 import { Unable } from "./trigger.js";
 
-/** Values by name. They are read only at a stop. */
-export type Variables = Map<string, unknown> | Record<string, unknown>;
-
-/** A value, as a person sees it. Its parts are read when it is expanded, and edited by assigning to them. */
-export interface Description {
-  text: string;
-  typeName?: string;
-  /** Its named parts. */
-  fields?: Variables;
-  /** Its elements or entries. */
-  items?: ArrayLike<unknown> | Map<unknown, unknown> | Set<unknown>;
-}
-
+export const LISTED_WIDTH = 200;
+/** A value that was asked for by name gets more room than one of a list. */
+export const EVALUATED_WIDTH = 10_000;
+const KEY_WIDTH = 100;
 /** Stands for a property whose getter is not run. */
 const GETTER = Symbol("getter");
-const KEY_WIDTH = 100;
 
-/** A value as Node shows it. It runs no getter, and none of a proxy's traps. */
-export function describe(value: unknown, width: number): Description {
-  if (value === GETTER) return { text: "[Getter]", typeName: "getter" };
+/** Values by name. */
+export type Variables = Map<string, unknown> | Record<string, unknown>;
+export type Items = ArrayLike<unknown> | Map<unknown, unknown> | Set<unknown>;
+
+/** What a value expands to. A person edits it by assigning to these. */
+export interface Parts {
+  typeName?: string;
+  fields?: Variables;
+  items?: Items;
+}
+
+/** A value, as a person sees it. */
+export interface Description extends Parts {
+  text: string;
+}
+
+/** What an interpreter gives, so that a person can look at its program in its own language. */
+export interface Hooks<V extends Variables = Variables> {
+  /** Gives watches, conditions and log messages. */
+  evaluate?(expression: string, variables: V, purpose: pb.Purpose): unknown;
+  /** Lets a person change a variable. It needs `evaluate`. */
+  assign?(variables: V, name: string, value: unknown): void;
+  /** Says how a value shows and expands. Giving nothing leaves that one as Node shows it. */
+  describe?(value: unknown): Description | string | undefined;
+}
+
+/** As the hooks say, else as Node shows it. It never fails, and runs no getter and none of a proxy's traps. */
+export function describe(hooks: Hooks, value: unknown, width: number): Description {
+  const own = ask(hooks, value);
+  const description = typeof own === "object" ? own : { ...shapeOf(value), text: own ?? textOf(value, width) };
+  return { ...description, text: clip(description.text, width) };
+}
+
+/** The parts of a value that they say all about, without the cost of its text. */
+export function partsOf(hooks: Hooks, value: unknown): Parts | undefined {
+  const own = ask(hooks, value);
+  const hidesState = types.isDate(value) || types.isRegExp(value) || types.isPromise(value);
+  const parts = typeof own === "object" ? own : own === undefined && !hidesState ? shapeOf(value) : {};
+  return expands(parts) ? parts : undefined;
+}
+
+export function expands({ fields, items }: Parts): boolean {
+  return fields !== undefined || items !== undefined;
+}
+
+/** Whether the session can hold it as it is, and no hook shows it otherwise. */
+export function isPlain(hooks: Hooks, value: unknown): boolean {
+  return isScalar(value, EVALUATED_WIDTH) && ask(hooks, value) === undefined;
+}
+
+export function opaque({ typeName = "", text }: Description): pb.Value {
+  return create(pb.ValueSchema, { kind: { case: "opaque", value: { typeName: clip(typeName, LISTED_WIDTH), text } } });
+}
+
+function isScalar(value: unknown, width: number): boolean {
+  return typeof value === "string" ? value.length <= width : Object(value) !== value && typeof value !== "symbol";
+}
+
+function ask(hooks: Hooks, value: unknown): Description | string | undefined {
+  try {
+    return value === GETTER ? { text: "[Getter]", typeName: "getter" } : hooks.describe?.(value);
+  } catch (error) {
+    return { text: `<cannot be shown: ${messageOf(error)}>` };
+  }
+}
+
+function textOf(value: unknown, width: number): string {
   const limits = { depth: 1, maxArrayLength: 20, maxStringLength: width, breakLength: Infinity };
-  const text = inspect(value, { ...limits, customInspect: false, showProxy: true });
-  if (typeof value !== "object" || value === null) return { text, typeName: value === null ? "null" : typeof value };
-  if (types.isProxy(value)) return { text, typeName: "Proxy" };
-  const typeName = (Object.getPrototypeOf(value) as object | null)?.constructor.name ?? "Object";
-  const isCollection =
-    Array.isArray(value) || types.isTypedArray(value) || value instanceof Map || value instanceof Set;
-  return isCollection ? { text, typeName, items: value } : { text, typeName, fields: value as Variables };
+  try {
+    return inspect(value, { ...limits, customInspect: false, showProxy: true });
+  } catch (error) {
+    return `<cannot be shown: ${messageOf(error)}>`;
+  }
+}
+
+function shapeOf(value: unknown): Parts {
+  if (typeof value !== "object" || value === null) return { typeName: value === null ? "null" : typeof value };
+  if (types.isProxy(value)) return { typeName: "Proxy" };
+  const made: unknown = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(value) ?? {}, "constructor")?.value;
+  const typeName = (typeof made === "function" && typeof made.name === "string" && made.name) || "Object";
+  const isCollection = Array.isArray(value) || types.isTypedArray(value) || types.isMap(value) || types.isSet(value);
+  return isCollection ? { typeName, items: value as Items } : { typeName, fields: value as Variables };
 }
 
 export function entriesOf(variables: Variables): [string, unknown][] {
   if (variables instanceof Map) return [...variables];
-  const properties = Object.entries(Object.getOwnPropertyDescriptors(variables));
-  return properties.map(([name, property]) => [name, "value" in property ? property.value : GETTER]);
+  return Object.getOwnPropertyNames(variables).map((name) => {
+    const property = Object.getOwnPropertyDescriptor(variables, name) ?? {};
+    return [name, "value" in property ? property.value : GETTER];
+  });
 }
 
 export function valueIn(variables: Variables, name: string): unknown {
@@ -50,8 +118,6 @@ export function storeIn(variables: Variables, name: string, value: unknown): voi
   if (variables instanceof Map) variables.set(name, value);
   else variables[name] = value;
 }
-
-type Items = NonNullable<Description["items"]>;
 
 export function lengthOf(items: Items): number {
   return "size" in items ? items.size : items.length;
@@ -80,9 +146,21 @@ export function replaceItem(items: Items, index: number, value: unknown): unknow
 
 /** `['key']`. A key that its text may not identify gets its position too, so no two names are the same. */
 function entryName(key: unknown, index: number): string {
-  const text = clip(describe(key, KEY_WIDTH).text, KEY_WIDTH);
-  const isLiteral = Object(key) !== key && typeof key !== "symbol" && text.length < KEY_WIDTH;
-  return isLiteral ? `[${text}]` : `[${text}] #${String(index)}`;
+  const text = clip(textOf(key, KEY_WIDTH), KEY_WIDTH);
+  return isScalar(key, KEY_WIDTH) && text.length < KEY_WIDTH ? `[${text}]` : `[${text}] #${String(index)}`;
+}
+
+const objectKeys = new WeakMap<WeakKey, pb.Value>();
+let objectKeyCount = 0;
+
+/** A recorded map's key. One that is an object keeps its first text, and gets a number to tell it from others. */
+export function keyOf(key: unknown): pb.Value {
+  if (isScalar(key, Infinity)) return toValue(key);
+  if (typeof key === "symbol" && Symbol.keyFor(key) !== undefined) return opaque({ text: String(key) });
+  const text = () => `${clip(textOf(key, KEY_WIDTH), KEY_WIDTH)} #${String(++objectKeyCount)}`;
+  const value = objectKeys.get(key as WeakKey) ?? opaque({ text: text() });
+  objectKeys.set(key as WeakKey, value);
+  return value;
 }
 
 /** The text, or as much of it as fits with an ellipsis. */
@@ -95,7 +173,7 @@ export function namer(): (name: string) => string {
   const counts = new Map<string, number>();
   return (wanted) => {
     // Three bytes a character still fit the longest name that a session takes.
-    const name = clip(wanted, 200) || "?";
+    const name = clip(wanted, LISTED_WIDTH) || "?";
     let unique = name;
     while (counts.has(unique)) {
       const count = (counts.get(name) ?? 0) + 1;

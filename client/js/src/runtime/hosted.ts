@@ -243,7 +243,7 @@ export class Hosted {
     // The watcher's news of an edit at this stop may still be on its way.
     this.#noteEdit();
     const resume = resumption();
-    return control.endStop(resume, this.#frames, this.#tops.get(resume?.stack ?? 0n));
+    return control.endStop(resume, this.#frames.get(resume?.frame ?? 0n), this.#tops.get(resume?.stack ?? 0n));
   }
 
   /** Has the daemon evaluate all that these triggers may ask for, which runs none of the program's code. */

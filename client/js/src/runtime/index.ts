@@ -6,7 +6,7 @@ export type { Batch } from "./batch.js";
 export type { Call } from "./calls.js";
 export { Restart, type Thrown } from "./control.js";
 export { type Debugger, type Options, connect } from "./debugger.js";
-export type { Description, Variables } from "./description.js";
+export type { Description, Hooks, Variables } from "./description.js";
 export { type Frame, Hosted, type HostedOptions } from "./hosted.js";
 export type { Procedure, Site, Source } from "./source.js";
 export { type Listener, Stream } from "./stream.js";

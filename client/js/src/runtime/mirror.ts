@@ -6,13 +6,15 @@ import { create } from "@bufbuild/protobuf";
 import * as pb from "stillframe/v1";
 
 import { StillframeError, messageOf } from "../errors.js";
-import { operation } from "../rpc.js";
+import { Answers, type Picture, evaluate } from "./answers.js";
 import type { Call, Task } from "./calls.js";
 import { Control, Restart } from "./control.js";
-import { clip } from "./description.js";
+import { EVALUATED_WIDTH, type Hooks, clip, describe } from "./description.js";
 import type { Heard } from "./line.js";
-import { EVALUATED_WIDTH, type Hooks, Snapshot, describeWith } from "./snapshot.js";
+import { Recorder } from "./recorder.js";
+import { Snapshot } from "./snapshot.js";
 import type { Site, Source } from "./source.js";
+import { Stacks } from "./stacks.js";
 import type { Stream } from "./stream.js";
 import { type Probe, Unable } from "./trigger.js";
 
@@ -27,8 +29,7 @@ export function warn(error: unknown): void {
 export class Mirror {
   readonly control: Control;
   readonly #sources: Source[] = [];
-  /** The stacks that the session has, but for the main one. */
-  #stacks = new Map<Task, bigint>();
+  #view: { stacks: Stacks; picture: Picture; recorder?: Recorder };
   #rejections = 0;
   /** The program's code that the debugger itself runs never stops. */
   #isProbing = false;
@@ -39,9 +40,12 @@ export class Mirror {
     private readonly hooks: Hooks,
     /** The stacks that have frames, the main one first. */
     private readonly tasks: () => [Task, ...Task[]],
+    /** If the program is recorded, how many variables, fields and items each statement compares. */
+    private readonly mostParts?: number,
   ) {
+    this.#view = this.#newView();
     this.control = new Control(stream, ({ watched, trigger }) => {
-      if (watched) return "this runtime does not report its stores, so it takes no data breakpoints.";
+      if (watched && !this.#view.recorder) return "this program is not recorded, so it takes no data breakpoints.";
       const lacksEvaluator = trigger?.condition.trim() && !hooks.evaluate;
       return lacksEvaluator ? "this runtime evaluates no expressions, so it takes no conditions." : undefined;
     });
@@ -57,13 +61,19 @@ export class Mirror {
     this.#sources.push(source);
     this.#send(source);
     this.stream.line.poll();
-    if (!this.control.arming.wantsSources) return;
-    try {
-      this.stream.syncBlocking();
-    } catch (error) {
-      // A rejection and a loss are both dealt with as they are heard.
-      if (!(error instanceof StillframeError)) throw error;
-    }
+    if (this.control.arming.wantsSources) this.#sync();
+  }
+
+  /** If the program is recorded, records what it has changed, and then that it is at `site`. */
+  record(task: Task, site?: Site): void {
+    const { recorder } = this.#view;
+    if (!recorder || this.#isBusy() || !this.stream.isOpen) return;
+    const { writes } = this.stream.batch;
+    this.#probing(() => recorder.scan(task));
+    if (site) recorder.advance(task, site);
+    // The daemon says which data breakpoints were hit before it confirms.
+    if (this.control.arming.isWatching && this.stream.batch.writes !== writes) this.#sync();
+    else this.stream.flushIfOld();
   }
 
   /** Decides whether a statement stops. It gives the target of a goto. */
@@ -71,13 +81,7 @@ export class Mirror {
     if (this.#isBusy()) return undefined;
     const { arming } = this.control;
     const reached = arming.reached(call, site.source.topLevel.id, site, isFirst);
-    let stop;
-    try {
-      this.#isProbing = true;
-      stop = arming.decide(call, site, reached, this.#probe(call));
-    } finally {
-      this.#isProbing = false;
-    }
+    const stop = this.#probing(() => arming.decide(call, site, reached, this.#probe(call)));
     return stop && this.stop(stop, call.stack);
   }
 
@@ -86,20 +90,21 @@ export class Mirror {
     if (this.#isBusy()) return undefined;
     const { control, stream } = this;
     control.beginStop();
-    let snapshot = this.#show(stop, task);
+    this.#show(stop, task);
     let resume: pb.Resume | undefined;
     while (!resume && stream.isOpen) {
       stream.line.blockUntil(() => control.orders.length > 0);
       const order = control.orders.shift();
-      if (order?.case === "callback") this.#answer(order.value, snapshot);
-      if (order?.case === "rejected") snapshot = this.#show(stop, task);
+      if (order?.case === "callback") this.#answer(order.value);
+      if (order?.case === "rejected") this.#show(stop, task);
       if (order?.case === "resume") resume = order.value;
     }
     this.#rejections = 0;
-    stream.batch.add(operation("resetSession", { keepStacks: true }));
+    const { stacks, picture } = this.#view;
+    const restarted = resume && picture.frames.get(resume.frame);
+    picture.resume();
     stream.flush();
-    const stepping = this.tasks().find((it) => (this.#stacks.get(it) ?? 0n) === resume?.stack);
-    return control.endStop(resume, snapshot.frames, stepping?.top);
+    return control.endStop(resume, restarted, stacks.taskOf(resume?.stack ?? 0n)?.top);
   }
 
   /** Ends an evaluation that no one waits for any longer, such as an endless loop. */
@@ -117,46 +122,51 @@ export class Mirror {
     this.stream.flush();
   }
 
-  #show(stop: pb.Stop, stopped: Task): Snapshot {
+  #newView() {
     const { batch } = this.stream;
-    const [main, ...others] = this.tasks();
-    const before = this.#stacks;
-    for (const [task, stack] of before) if (!others.includes(task)) batch.add(operation("destroyStack", { stack }));
-    this.#stacks = new Map(others.map((task) => [task, before.get(task) ?? this.#createStack(task)]));
-
-    const snapshot = new Snapshot(batch, this.hooks, this.#sources);
-    const tops = new Map(
-      [main, ...others].map((task) => [task, snapshot.sendFrames(task, this.#stacks.get(task) ?? 0n)]),
-    );
-    // Every debugger asks for these at once.
-    const top = tops.get(stopped);
-    if (top) snapshot.sendVariables(top);
-    const value = { stop: { ...stop, stack: this.#stacks.get(stopped) ?? 0n }, captured: top ? [top] : [] };
-    this.stream.send({ case: "stopped", value });
-    return snapshot;
+    const stacks = new Stacks(batch, this.tasks);
+    const recorder = this.mostParts
+      ? new Recorder(batch, this.hooks, stacks, this.#sources, this.mostParts)
+      : undefined;
+    return { stacks, recorder, picture: recorder ?? new Snapshot(batch, this.hooks, stacks) };
   }
 
-  #createStack({ name }: Task): bigint {
-    const id = this.stream.batch.newId();
-    this.stream.batch.add(operation("createStack", { id, name: clip(name, 200) }));
-    return id;
+  #sync(): void {
+    try {
+      this.stream.syncBlocking();
+    } catch (error) {
+      // A rejection and a loss are both dealt with as they are heard.
+      if (!(error instanceof StillframeError)) throw error;
+    }
   }
 
-  #answer(callback: pb.Callback, snapshot: Snapshot): void {
+  #probing<T>(look: () => T): T {
+    try {
+      this.#isProbing = true;
+      return look();
+    } finally {
+      this.#isProbing = false;
+    }
+  }
+
+  #show(stop: pb.Stop, stopped: Task): void {
+    const { stacks, picture } = this.#view;
+    const captured = picture.show(stopped);
+    this.stream.send({ case: "stopped", value: { stop: { ...stop, stack: stacks.idOf(stopped) }, captured } });
+  }
+
+  #answer(callback: pb.Callback): void {
     this.#callback = { id: callback.id, isCancelled: false };
-    const value = snapshot.answer(callback);
+    const value = new Answers(this.#view.picture, this.hooks, this.#sources).to(callback);
     this.#callback = undefined;
     this.stream.send({ case: "reply", value });
   }
 
   #probe({ variables }: Call): Probe {
-    const evaluate = (expression: string) => {
-      if (!this.hooks.evaluate) throw new Unable("this runtime evaluates no expressions.");
-      return this.hooks.evaluate(expression, variables, pb.Purpose.WATCH);
-    };
+    const valueOf = (expression: string) => evaluate(this.hooks, expression, variables);
     const show = (value: unknown) =>
-      typeof value === "string" ? clip(value, EVALUATED_WIDTH) : describeWith(this.hooks, value, EVALUATED_WIDTH).text;
-    return { holds: (condition) => Boolean(evaluate(condition)), show: (expression) => show(evaluate(expression)) };
+      typeof value === "string" ? clip(value, EVALUATED_WIDTH) : describe(this.hooks, value, EVALUATED_WIDTH).text;
+    return { holds: (condition) => Boolean(valueOf(condition)), show: (expression) => show(valueOf(expression)) };
   }
 
   #receive(heard: Heard): void {
@@ -173,7 +183,7 @@ export class Mirror {
       return;
     }
     this.stream.afresh();
-    this.#stacks.clear();
+    this.#view = this.#newView();
     for (const source of this.#sources) this.#send(source);
   }
 

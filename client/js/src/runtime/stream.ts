@@ -47,6 +47,7 @@ export class Stream {
   #doomed = 0;
   #rejection?: Refused;
   #timer?: NodeJS.Timeout;
+  #sentAt = 0;
 
   /** Joins a session, or throws. It blocks until then. */
   constructor(hello: MessageInitShape<typeof pb.HelloSchema>, target: Target = Target.fromEnv()) {
@@ -93,6 +94,11 @@ export class Stream {
     if (!this.batch.isEmpty) this.#sendBatch(false);
   }
 
+  /** Does the timer's work, for a program that does not yield to the event loop. */
+  flushIfOld(): void {
+    if (performance.now() - this.#sentAt >= FLUSH_MS) this.flush();
+  }
+
   /**
    * Waits until all so far is applied, and gives what the last batch did, unless a restart lost that answer.
    *
@@ -130,7 +136,7 @@ export class Stream {
       return;
     }
     const value = { ...this.batch.take(), sequence: ++this.#sent, afresh: this.#isAfresh, acknowledge };
-    [this.#isAfresh, this.#sinceBatch] = [false, 0];
+    [this.#isAfresh, this.#sinceBatch, this.#sentAt] = [false, 0, performance.now()];
     this.line.send({ case: "batch", value });
   }
 

@@ -89,7 +89,7 @@ export declare type WatchResponse = Message<"stillframe.v1.WatchResponse"> & {
   invalidations: Invalidation[];
 
   /**
-   * The watcher has missed something, as it fell 1,024 batches behind or history no longer reaches `after`.
+   * The watcher has missed something, as it fell 10,000 relinks behind or history no longer reaches `after`.
    * It must read its symbols again, and plan its sites again. The stream goes on.
    *
    * @generated from field: bool resync = 5;
@@ -185,11 +185,18 @@ export declare type SubscribeRequest = Message<"stillframe.v1.SubscribeRequest">
   add: SymbolRef[];
 
   /**
-   * The ids of symbols and sites to hear of no more.
+   * The ids of symbols to hear of no more.
    *
    * @generated from field: repeated uint64 remove = 4;
    */
   remove: bigint[];
+
+  /**
+   * The ids of sites to forget.
+   *
+   * @generated from field: repeated uint64 remove_sites = 5;
+   */
+  removeSites: bigint[];
 };
 
 /**
