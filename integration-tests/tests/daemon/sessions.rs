@@ -57,7 +57,7 @@ async fn a_switch_overrides_its_preset() -> Test {
     let created = client.create_session(request).await?.session.ok_or("no session")?;
     let off = Some(false);
     let expected = Profile { declared_variables: off, reference_counts: off, tiered_lookup: off, ..profile };
-    assert_eq!(created.profile, Some(expected));
+    assert_eq!(created.profile, Some(Profile { binds_methods: Some(true), seals_classes: Some(true), ..expected }));
     assert_eq!(created.settings, Some(Settings { defaults: Some(true), lifecycle: off }));
 
     let session = client.session("basic");

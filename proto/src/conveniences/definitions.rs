@@ -17,6 +17,7 @@ impl Definition {
         module => Module,
         class => Class,
         variable => Variable,
+        attribute => Attribute,
         constant => Constant,
         enumeration => Enum,
         enum_member => EnumMember,

@@ -131,7 +131,7 @@ impl Moves {
     /// `user` is the procedure as it was before.
     pub fn check_body(&self, user: &Symbol, uses: &[Use]) -> Result<bool> {
         let scope = if self.before.symbols.get(user.id).is_some() { user.id } else { user.module };
-        let has_moved = |written: &Use| self.check_use(user, &(written.clone(), scope), scope);
+        let has_moved = |written: &Use| self.check_use(user, &(written.clone(), scope), scope, true);
         uses.iter().map(has_moved).try_fold(false, |any, has_moved| Ok(has_moved? || any))
     }
 
@@ -157,7 +157,7 @@ impl Moves {
                 self.after.table(named) == Table::File
                     && (self.moved.contains(&named.id) || self.moved.contains(&root.id))
             });
-            match self.check_use(old, &written, scope) {
+            match self.check_use(old, &written, scope, false) {
                 Err(_) if written.0.is_type && named.is_none() => return Err(hidden()),
                 Ok(_) if is_exposed => return Err(hidden()),
                 outcome => outcome?,
@@ -166,14 +166,16 @@ impl Moves {
         Ok(())
     }
 
-    fn check_use(&self, user: &Symbol, written: &Written, new_scope: SymbolId) -> Result<bool> {
+    fn check_use(&self, user: &Symbol, written: &Written, new_scope: SymbolId, is_body: bool) -> Result<bool> {
         let (old, new) = (self.before.meanings(written), self.after.meanings(&(written.0.clone(), new_scope)));
-        // Under tiers, a lone name that means nothing may belong to a library that is not loaded.
+        // A name in a body may come to mean something, unless it stands alone under tiers, where it may belong to a
+        // library that is not loaded. In a declaration, that would cost a variable its value.
         let may_gain = |index| {
             index > 0 || !self.before.profile.tiered_lookup || written.0.is_type && written.0.name.contains('.')
         };
-        let differs =
-            |(index, (old, new)): &(usize, (&Vec<_>, &Vec<_>))| old != new && !(old.is_empty() && may_gain(*index));
+        let differs = |(index, (old, new)): &(usize, (&Vec<_>, &Vec<_>))| {
+            old != new && !(old.is_empty() && is_body && may_gain(*index))
+        };
         let Some((_, (meant, _))) = old.iter().zip(&new).enumerate().find(differs) else {
             return Ok(old.iter().flatten().any(|id| self.moved.contains(id)));
         };

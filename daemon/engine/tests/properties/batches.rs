@@ -222,3 +222,14 @@ proptest! {
         prop_assert_eq!(session.state().bytes(), State::new(profile, Settings::default()).bytes());
     }
 }
+
+#[test]
+fn an_old_version_is_freed_with_its_last_frame() {
+    let mut session = Session::new(Profile::VBA, Settings::default(), Limits { history_bytes: 0, ..Limits::DEFAULT });
+    run(&mut session, &[Action::Replace(0), Action::Call("M.n")], false).unwrap();
+    let old = std::sync::Arc::downgrade(session.state().find("M.Work").unwrap());
+    run(&mut session, &[Action::Replace(1)], false).unwrap();
+    assert!(old.upgrade().is_some());
+    run(&mut session, &[Action::Pop(false)], false).unwrap();
+    assert!(old.upgrade().is_none());
+}

@@ -3,5 +3,7 @@
 mod batches;
 mod counts;
 mod meanings;
+mod moves;
+mod plans;
 mod resolution;
 mod support;

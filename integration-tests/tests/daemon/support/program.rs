@@ -28,6 +28,14 @@ impl Program {
         Ok(Self { session: daemon.client().await.new_session("test", preset).await?, daemon })
     }
 
+    pub async fn with_profile(profile: Profile) -> Test<Self> {
+        let daemon = Daemon::start();
+        let client = daemon.client().await;
+        let request = CreateSessionRequest { name: "test".into(), profile: Some(profile), ..Default::default() };
+        client.create_session(request).await?;
+        Ok(Self { session: client.session("test"), daemon })
+    }
+
     /// A VBA session whose main project, `Depot`, has these modules.
     pub async fn vba(modules: impl IntoIterator<Item = Def>) -> Test<Self> {
         Self::with_projects([Def::project("Depot").with(modules)]).await

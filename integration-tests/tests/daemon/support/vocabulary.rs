@@ -80,3 +80,8 @@ pub fn fates(receipt: &Receipt) -> Vec<(&str, Fate)> {
     fates.sort();
     fates
 }
+
+pub fn deriving(class: &str, bases: &[&str]) -> Def {
+    let bases = bases.iter().map(|base| (*base).into()).collect();
+    Def { module: Some(ModuleHeader { bases, ..Default::default() }.into()), ..Def::class(class) }
+}
