@@ -6,11 +6,7 @@ use stillframe_integration_tests::Daemon;
 use crate::ide::in_time;
 
 fn code(data: &str, uses: &[&str]) -> Content {
-    Content {
-        data: data.as_bytes().to_vec().into(),
-        uses: uses.iter().map(|&it| it.into()).collect(),
-        ..Default::default()
-    }
+    Content { data: data.into(), uses: uses.iter().map(|&it| it.into()).collect(), ..Default::default() }
 }
 
 fn stub(name: &str) -> Definition {

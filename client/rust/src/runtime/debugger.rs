@@ -110,7 +110,10 @@ impl<S: Clone> Debugger<S> {
 
     /// Says that a [numbered](Identity::numbered) object has gone, so that its number can be used again.
     pub fn freed(&self, number: u64) {
-        self.0.link.with(|mirror| Ok(mirror.objects.free(&Identity::numbered(number), &mut mirror.stream.batch())));
+        self.0.link.with(|mirror| {
+            mirror.objects.free(&Identity::numbered(number), &mut mirror.stream.batch());
+            Ok(())
+        });
     }
 
     /// Shows debuggers what the program has written to its standard output.

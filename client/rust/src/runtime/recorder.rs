@@ -14,6 +14,7 @@ const STRETCH: usize = 1024;
 
 /// How a value is kept in history.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "it is never stored, and a box would cost each number an allocation")]
 pub enum Recorded {
     /// Something that never changes: a number, a text, or an `Opaque` in the runtime's words.
     Value(Value),
