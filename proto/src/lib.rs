@@ -21,6 +21,9 @@ pub const ERROR_DOMAIN: &str = "stillframe";
 /// The `ErrorInfo` metadata key that holds the index of the operation that failed.
 pub const OPERATION_KEY: &str = "operation";
 
+/// How the names of exported module files end.
+pub const MODULE_FILE_EXTENSION: &str = "sfm";
+
 /// Calls `$with!` on every operation that can travel in a batch, as `Variant(Request, Response)`.
 #[macro_export]
 macro_rules! operations {

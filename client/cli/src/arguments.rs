@@ -35,15 +35,19 @@ pub enum Command {
     Sessions,
     /// Create or update a session from VBA source
     Load(Load),
-    /// Make a session of an exported file. It keeps its name unless --session gives another
+    /// Make a session of an export. It keeps its name unless --session gives another
     Import {
-        file: PathBuf,
+        /// An exported session, or a whole set of module files, or their folder
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
         /// Never write the session to disk
         #[arg(long)]
         ephemeral: bool,
     },
     #[command(flatten)]
     InSession(SessionCommand),
+    /// Make private symbols shared, or shared ones private, in a session or in module files
+    Rescope(Rescope),
     /// Run the debug adapter for an editor, on standard input and output
     Dap,
     /// Print a completion script for a shell
@@ -59,6 +63,9 @@ pub enum SessionCommand {
     /// Write a session, with its sources and history, to one file
     Export {
         file: PathBuf,
+        /// Write its symbols as module files, for `rescope`, to the folder FILE
+        #[arg(long)]
+        modules: bool,
         #[command(flatten)]
         at: AtRevision,
     },
@@ -135,8 +142,6 @@ pub enum SessionCommand {
         #[command(flatten)]
         standpoint: Standpoint,
     },
-    /// Make private symbols shared, or shared ones private. It changes no source file
-    Rescope(Rescope),
 }
 
 #[derive(Args)]
@@ -151,8 +156,11 @@ pub struct Rescope {
     #[arg(long)]
     pub dry_run: bool,
     /// List the shared symbols that only one module uses
-    #[arg(long, conflicts_with_all = ["globalize", "filize", "dry_run"])]
+    #[arg(long, conflicts_with_all = ["globalize", "filize", "dry_run", "files"])]
     pub suggest: bool,
+    /// Needs no daemon: each file of `export --modules` and a new one to write, or their folder and another
+    #[arg(value_name = "IN OUT")]
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -36,9 +36,11 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
         Command::Sessions => sessions::list(&Client::connect().await?).await?,
         Command::Load(arguments) if arguments.watch => return watch::watch(session, arguments, json).await,
         Command::Load(arguments) => load::load(&Client::connect().await?, session, &arguments).await?,
-        Command::Import { file, ephemeral } => {
-            copies::import(&Client::connect().await?, session, &file, ephemeral).await?
+        Command::Import { files, ephemeral } => {
+            copies::import(&Client::connect().await?, session, &files, ephemeral).await?
         }
+        Command::Rescope(arguments) if !arguments.files.is_empty() => rescope::offline(arguments)?,
+        Command::Rescope(arguments) => rescope::live(&Client::connect().await?, session, arguments).await?,
         Command::InSession(command) => in_session(&Client::connect().await?, session, command).await?,
         Command::Completions { shell } => completions(shell),
     };
@@ -53,7 +55,10 @@ async fn in_session(client: &Client, key: Option<&str>, command: SessionCommand)
     match command {
         SessionCommand::Reset => sessions::reset(session, &chosen).await,
         SessionCommand::Close => sessions::close(session, &chosen).await,
-        SessionCommand::Export { file, at } => copies::export(client, &chosen, at.revision, &file).await,
+        SessionCommand::Export { file, modules: false, at } => {
+            copies::export(client, &chosen, at.revision, &file).await
+        }
+        SessionCommand::Export { file, at, .. } => copies::export_modules(client, &chosen, at.revision, &file).await,
         SessionCommand::Fork { name, at } => copies::fork(client, &chosen, at.revision, name).await,
         SessionCommand::Set { expression, value, origin } => {
             values::set(view(At::default()).seen_from(origin).await?, &expression, &value).await
@@ -71,8 +76,6 @@ async fn in_session(client: &Client, key: Option<&str>, command: SessionCommand)
         SessionCommand::Heap(at) => heap::heap(view(at)).await,
         SessionCommand::Why { object, standpoint } => heap::why(view_from(standpoint).await?, &object).await,
         SessionCommand::Uses { name, standpoint } => uses::uses(view_from(standpoint).await?, &name).await,
-        SessionCommand::Rescope(arguments) if arguments.suggest => rescope::suggest(session).await,
-        SessionCommand::Rescope(arguments) => rescope::rescope(view(At::default()), arguments).await,
     }
 }
 

@@ -13,6 +13,8 @@ pub enum Failure {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
     Other(String),
 }
 
@@ -20,6 +22,7 @@ impl Failure {
     pub fn exit_code(&self) -> ExitCode {
         match self {
             Self::Start(error) if error.is_usage() => ExitCode::from(2),
+            Self::Usage(_) => ExitCode::from(2),
             _ => ExitCode::FAILURE,
         }
     }

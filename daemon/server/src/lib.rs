@@ -13,6 +13,7 @@ mod history;
 mod hosted;
 mod journal;
 mod links;
+mod module_files;
 mod operations;
 mod paging;
 mod queries;
@@ -23,3 +24,4 @@ mod transfer;
 mod vocabulary;
 
 pub use daemon::{Daemon, Options, StartError};
+pub use module_files::{OfflineMark, OfflineRescope, rescope_files};

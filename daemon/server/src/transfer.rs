@@ -1,7 +1,8 @@
-//! Export and import: an archive as a stream of messages. Neither side ever holds the whole file.
+//! Export and import: an archive or module files as a stream of messages. Neither side ever holds a whole file.
 
 use std::io::{self, BufWriter, Read, Write};
 
+use stillframe_engine::{Limits, Session};
 use stillframe_proto::{self as pb, Reason};
 use tokio::{
     runtime::Handle,
@@ -13,7 +14,8 @@ use tonic::{Status, Streaming};
 
 use crate::{
     failure::{Failure, Result},
-    journal::{self, archive},
+    journal::{self, archive, module_file},
+    module_files::{Import, Layout},
     registry::{Birth, Registry},
 };
 
@@ -26,8 +28,18 @@ pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<
     let (name, session) = (hosted.record.name.clone(), block_in_place(|| hosted.copy(request.revision))?);
     let (pieces, receiver) = mpsc::channel(2);
     spawn_blocking(move || {
-        let mut file = BufWriter::with_capacity(PIECE_BYTES, Download(&pieces));
-        if let Err(cause) = archive::write(&mut file, &name, &session) {
+        let download =
+            |file: &str| BufWriter::with_capacity(PIECE_BYTES, Download { file: file.into(), pieces: &pieces });
+        let written = if request.modules {
+            let layout = Layout::of(session.state(), &name);
+            layout.names().iter().map(|name| download(name)).enumerate().try_for_each(|(index, mut file)| {
+                layout.file(index).try_for_each(|bytes| file.write_all(&bytes))?;
+                Ok(file.flush()?)
+            })
+        } else {
+            archive::write(&mut download(""), &name, &session)
+        };
+        if let Err(cause) = written {
             _ = pieces.blocking_send(Err(Failure::storage(cause).into()));
         }
     });
@@ -38,27 +50,52 @@ pub async fn import(
     registry: &Registry,
     mut pieces: Streaming<pb::ImportSessionRequest>,
 ) -> Result<pb::ImportSessionResponse, Status> {
-    let pb::ImportSessionRequest { data, name, ephemeral } = pieces.message().await?.unwrap_or_default();
+    let pb::ImportSessionRequest { data, name, ephemeral, file } = pieces.message().await?.unwrap_or_default();
     block_in_place(|| {
-        let mut file = Upload { piece: io::Cursor::new(data), pieces };
-        let (exported_as, session) = archive::read(&mut file, registry.limits).map_err(|cause| {
-            let reason =
-                if matches!(cause, journal::Error::TooLarge(_)) { Reason::LimitExceeded } else { Reason::BadArchive };
-            Failure::new(reason, format!("the file cannot be imported, as {cause}"))
-        })?;
+        let upload = Upload { file, piece: io::Cursor::new(data), next_file: None, pieces };
+        let (exported_as, session) = read(upload, registry.limits)?;
         let birth = Birth { name: if name.is_empty() { exported_as } else { name }, take_name: false, ephemeral };
         let (_, session) = registry.add(birth, session, |record, live| Ok(live.describe(record)))?;
         Ok(pb::ImportSessionResponse { session: Some(session) })
     })
 }
 
-struct Download<'a>(&'a mpsc::Sender<Outgoing>);
+/// The first file's signature tells an archive from a set of module files.
+fn read(mut upload: Upload, limits: Limits) -> Result<(String, Session)> {
+    let name = upload.name();
+    let refusal = |cause: journal::Error| {
+        let is_too_large = matches!(cause, journal::Error::TooLarge(_));
+        let reason = if is_too_large { Reason::LimitExceeded } else { Reason::BadArchive };
+        Failure::new(reason, format!("{name} cannot be imported, as {cause}"))
+    };
+    let mut signature = Vec::new();
+    let peeked = upload.by_ref().take(module_file::SIGNATURE.len() as u64).read_to_end(&mut signature);
+    peeked.map_err(|cause| refusal(cause.into()))?;
+    if signature != module_file::SIGNATURE {
+        let imported = archive::read(&mut signature.chain(&mut upload), limits).map_err(refusal)?;
+        let is_alone = upload.read(&mut [0]).is_ok() && !upload.start_next_file();
+        let not_alone = || refusal(journal::Error::Foreign("it is a whole session, and other files follow it"));
+        return is_alone.then_some(imported).ok_or_else(not_alone);
+    }
+    let mut import = Import::new(limits);
+    import.read(&name, signature.chain(&mut upload))?;
+    while upload.start_next_file() {
+        import.read(&upload.name(), &mut upload)?;
+    }
+    import.finish()
+}
+
+struct Download<'a> {
+    file: String,
+    pieces: &'a mpsc::Sender<Outgoing>,
+}
 
 impl Write for Download<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let data = bytes[..bytes.len().min(PIECE_BYTES)].to_vec();
         let count = data.len();
-        self.0.blocking_send(Ok(pb::ExportSessionResponse { data })).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        let piece = pb::ExportSessionResponse { data, file: self.file.clone() };
+        self.pieces.blocking_send(Ok(piece)).map_err(|_| io::ErrorKind::BrokenPipe)?;
         Ok(count)
     }
 
@@ -67,18 +104,33 @@ impl Write for Download<'_> {
     }
 }
 
+/// Reads to the end of one file.
 struct Upload {
+    file: String,
     piece: io::Cursor<Vec<u8>>,
+    /// The first piece of the next file, once it has come.
+    next_file: Option<pb::ImportSessionRequest>,
     pieces: Streaming<pb::ImportSessionRequest>,
+}
+
+impl Upload {
+    fn name(&self) -> String {
+        if self.file.is_empty() { "the file".into() } else { self.file.clone() }
+    }
+
+    fn start_next_file(&mut self) -> bool {
+        self.next_file.take().map(|next| (self.file, self.piece) = (next.file, io::Cursor::new(next.data))).is_some()
+    }
 }
 
 impl Read for Upload {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.piece.position() == self.piece.get_ref().len() as u64 {
-            let Some(next) = Handle::current().block_on(self.pieces.message()).map_err(io::Error::other)? else {
-                break;
-            };
-            self.piece = io::Cursor::new(next.data);
+        while self.next_file.is_none() && self.piece.position() == self.piece.get_ref().len() as u64 {
+            match Handle::current().block_on(self.pieces.message()).map_err(io::Error::other)? {
+                Some(next) if next.file.is_empty() || next.file == self.file => self.piece = io::Cursor::new(next.data),
+                Some(next) => self.next_file = Some(next),
+                None => break,
+            }
         }
         self.piece.read(buffer)
     }

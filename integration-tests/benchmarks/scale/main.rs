@@ -4,6 +4,7 @@
 
 mod chain;
 mod loading;
+mod offline;
 mod symbols;
 
 use std::time::Duration;
@@ -15,12 +16,15 @@ use stillframe_integration_tests::Daemon;
 async fn main() -> Result<(), Error> {
     let asked = |word: &str| std::env::args().any(|argument| argument == word);
     let million = if asked("--quick") { 10_000 } else { 1_000_000 };
-    let runs = |name| asked(name) || !["symbols", "loading", "chain"].into_iter().any(asked);
+    let runs = |name| asked(name) || !["symbols", "loading", "offline", "chain"].into_iter().any(asked);
     if runs("symbols") {
         symbols::run(&Daemon::start().client().await, million).await?;
     }
     if runs("loading") {
         loading::run(&Daemon::start(), million).await?;
+    }
+    if runs("offline") {
+        offline::run(&Daemon::start(), million / 10).await?;
     }
     if runs("chain") {
         chain::run(&Daemon::start().client().await, million).await?;

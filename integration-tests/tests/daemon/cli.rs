@@ -3,7 +3,9 @@
 mod copies;
 mod inspecting;
 mod load;
+mod module_files;
 mod past;
+mod rescope;
 mod serve;
 mod sessions;
 mod usage;

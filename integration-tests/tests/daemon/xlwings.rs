@@ -67,3 +67,37 @@ async fn an_instance_of_one_of_its_classes_is_created_and_destroyed() -> Test {
     program.object(object).await.refused(Reason::ObjectNotFound);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_suggested_symbol_is_made_private_and_keeps_its_value() -> Test {
+    let program = xlwings().await?;
+    let daemon = &program.daemon;
+    let suggestions = program.all(SuggestMovesRequest::default()).await?;
+    assert_mentions(daemon.run(&["rescope", "--suggest"]).success(), "WebHelpers.EnableLogging ");
+    daemon.run(&["set", "EnableLogging", "True"]).success();
+    assert_eq!(program.value("EnableLogging", "Main").await?, "WebHelpers.EnableLogging (ProjectMember)");
+
+    daemon.run(&["rescope", "--filize", "WebHelpers.EnableLogging=WebHelpers"]).success();
+    assert_eq!(program.value("EnableLogging", "Main").await?, "Unbound");
+    assert_eq!(daemon.run(&["get", "EnableLogging", "--from", "WebHelpers"]).success(), "True\n");
+
+    let others = suggestions.iter().filter(|it| it.path != "WebHelpers.EnableLogging");
+    let moves = others.map(|it| format!("--filize={}={}", it.path, it.module));
+    let report = Output::of(daemon.command(&["rescope", "--json"]).args(moves)).exits(0).json();
+    assert_eq!(report["moves"].as_array().map(Vec::len), Some(suggestions.len() - 1));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_move_that_another_module_would_break_is_refused_with_that_users_name() -> Test {
+    let program = xlwings().await?;
+    let (daemon, before) = (&program.daemon, program.revision().await?);
+    assert_mentions(daemon.run(&["uses", "Utils.FileExists"]).success(), "  Main.ExecuteWindows ");
+    daemon.run(&["export", "--modules", "old"]).success();
+    for files in [&[][..], &["old", "new"]] {
+        let refusal = daemon.run(&[&["rescope", "--filize", "Utils.FileExists=Utils"], files].concat()).exits(1);
+        assert_mentions(refusal.stderr, "`Main.ExecuteWindows` uses `FileExists` from another file");
+    }
+    assert_eq!(program.revision().await?, before);
+    Ok(())
+}

@@ -4,7 +4,7 @@ use stillframe_integration_tests::{Daemon, in_repository};
 use crate::{Test, dump, export, specimen};
 
 fn importing(data: Vec<u8>, name: &str) -> ImportSessionRequest {
-    ImportSessionRequest { data, name: name.into(), ephemeral: false }
+    ImportSessionRequest { data, name: name.into(), ..Default::default() }
 }
 
 #[tokio::test]
@@ -68,7 +68,7 @@ fn the_commands_copy_a_session_now_or_as_it_was() {
     let kept = daemon.write("kept.sf", "older file");
     assert!(daemon.run(&["export", "kept.sf", "--revision", "99"]).exits(1).stderr.contains("not kept"));
     assert_eq!(std::fs::read_to_string(kept).ok().as_deref(), Some("older file"));
-    assert!(daemon.run(&["import", "kept.sf"]).exits(1).stderr.contains("kept.sf: the file cannot be imported"));
+    assert!(daemon.run(&["import", "kept.sf"]).exits(1).stderr.contains("kept.sf cannot be imported"));
 }
 
 #[tokio::test]

@@ -14,7 +14,9 @@ type Test<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 async fn export(client: &Client, session: &str, revision: Option<u64>) -> Test<Vec<u8>> {
     let mut file = Vec::new();
-    client.export_session(ExportSessionRequest { session: session.into(), revision }, &mut file).await?;
+    client
+        .export_session(ExportSessionRequest { session: session.into(), revision, modules: false }, &mut file)
+        .await?;
     Ok(file)
 }
 

@@ -3,6 +3,7 @@
 mod cases;
 mod edits;
 mod first_load;
+mod live;
 mod options;
 mod reload;
 mod watch;

@@ -107,6 +107,18 @@ fn applies_saves_in_place_and_by_rename_and_files_that_come_and_go() {
     assert_eq!(shop.get("total"), "7");
 }
 
+#[tokio::test]
+async fn a_save_migrates_live_objects_and_leaves_live_frames_stale() {
+    let shop = Shop::with(&live::FILES);
+    let watch = Watch::start(&shop, &["shop"]);
+    live::start_selling(&shop).await.unwrap();
+    for ((name, text), (fate, path)) in live::EDITS.into_iter().zip([("migrated", "Cart"), ("stale", "Till.Sell")]) {
+        shop.write(name, text);
+        assert_eq!(watch.report()[fate], json!([path]));
+    }
+    assert_eq!(shop.get("held.items & held.coupon & total"), "\"37\"");
+}
+
 #[test]
 fn a_save_that_does_not_parse_is_reported_and_changes_nothing() {
     let (shop, watch) = watched();

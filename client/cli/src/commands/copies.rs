@@ -1,6 +1,9 @@
 //! `export`, `import` and `fork`.
 
-use std::path::Path;
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use serde_json::json;
 use stillframe_client::{
@@ -9,18 +12,22 @@ use stillframe_client::{
 };
 
 use super::sessions::{label, session_json};
-use crate::{answer::Answer, failure::Failure};
+use crate::{
+    answer::Answer,
+    failure::Failure,
+    module_files::{self, Drafts, about, folder_of},
+    words::counted,
+};
 
 /// The file is owner-only, and appears whole or not at all.
 pub async fn export(client: &Client, session: &Session, revision: Option<u64>, file: &Path) -> Result<Answer, Failure> {
-    let unwritable = |cause: std::io::Error| Failure::Other(format!("cannot write {}: {cause}", file.display()));
+    let unwritable = |cause: io::Error| Failure::Other(format!("cannot write {}: {cause}", file.display()));
     // The finished draft would take the place of a device or a pipe.
     if file.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return Err(unwritable(std::io::Error::other("it is not an ordinary file")));
+        return Err(unwritable(io::Error::other("it is not an ordinary file")));
     }
-    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let (draft, draft_path) = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?.into_parts();
-    let request = ExportSessionRequest { session: session.id.clone(), revision };
+    let (draft, draft_path) = tempfile::NamedTempFile::new_in(folder_of(file)).map_err(unwritable)?.into_parts();
+    let request = ExportSessionRequest { session: session.id.clone(), revision, modules: false };
     let mut draft = tokio::fs::File::from_std(draft);
     client.export_session(request, &mut draft).await?;
     draft.sync_all().await.map_err(unwritable)?;
@@ -30,11 +37,38 @@ pub async fn export(client: &Client, session: &Session, revision: Option<u64>, f
     Ok(Answer::new([line], json!({ "id": session.id, "name": session.name, "file": shown.to_string() })))
 }
 
-pub async fn import(client: &Client, name: Option<&str>, file: &Path, ephemeral: bool) -> Result<Answer, Failure> {
-    let about_file = |cause: &dyn std::fmt::Display| Failure::Other(format!("{}: {cause}", file.display()));
-    let data = std::fs::read(file).map_err(|cause| about_file(&cause))?;
-    let request = ImportSessionRequest { data, name: name.unwrap_or_default().into(), ephemeral };
-    Ok(created("Imported", &client.import_session(request).await.map_err(|cause| about_file(&cause))?))
+pub async fn export_modules(
+    client: &Client,
+    session: &Session,
+    revision: Option<u64>,
+    folder: &Path,
+) -> Result<Answer, Failure> {
+    let mut drafts = Drafts::default();
+    drafts.make_folder(folder)?;
+    let request = ExportSessionRequest { session: session.id.clone(), revision, modules: true };
+    let append = |name: &str, data: &[u8]| {
+        drafts.append(&folder.join(Path::new(name).file_name().ok_or(io::ErrorKind::InvalidFilename)?), data)
+    };
+    client.export_modules(request, append).await?;
+    let (files, name) = (drafts.finish()?, label(session));
+    let line = format!("Exported session {name} to {} in {}.", counted(files.len(), "module file"), folder.display());
+    Ok(Answer::new([line], json!({ "id": session.id, "name": session.name, "files": files })))
+}
+
+pub async fn import(
+    client: &Client,
+    name: Option<&str>,
+    paths: &[PathBuf],
+    ephemeral: bool,
+) -> Result<Answer, Failure> {
+    let mut files = Vec::new();
+    for path in paths {
+        for path in if path.is_dir() { module_files::list(path)? } else { vec![path.clone()] } {
+            let (file, data) = (path.display().to_string(), fs::read(&path).map_err(about(&path))?);
+            files.push(ImportSessionRequest { file, data, name: name.unwrap_or_default().into(), ephemeral });
+        }
+    }
+    Ok(created("Imported", &client.import_files(files).await?))
 }
 
 pub async fn fork(client: &Client, session: &Session, revision: Option<u64>, name: String) -> Result<Answer, Failure> {

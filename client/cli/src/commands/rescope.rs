@@ -1,19 +1,23 @@
 //! `rescope`.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use stillframe_client::{
-    Session,
+    Client, Error, Session,
     proto::{
         AnnotateRequest, Annotation, AnnotationKind, ApplyRequest, Move, Operation, RescopeRequest, RescopeResponse,
         SuggestMovesRequest, Suggestion, operation_result::Kind,
     },
 };
+use stillframe_server::{OfflineMark, rescope_files};
 
+use super::sessions;
 use crate::{
     answer::{Answer, table},
     arguments::Rescope,
     failure::Failure,
-    view::View,
+    module_files::{self, Drafts},
     words::{briefly, counted},
 };
 
@@ -23,14 +27,59 @@ const SOURCES_ARE_UNCHANGED: [&str; 3] = [
     "module starts afresh in its own.",
 ];
 
-pub async fn rescope(view: View, Rescope { globalize, filize, dry_run, .. }: Rescope) -> Result<Answer, Failure> {
+pub async fn live(client: &Client, key: Option<&str>, arguments: Rescope) -> Result<Answer, Failure> {
+    let session = client.session(sessions::choose(client, key).await?.id);
+    if arguments.suggest { suggest(&session).await } else { move_in(&session, arguments).await }
+}
+
+/// The new files appear together, or not at all.
+pub fn offline(Rescope { globalize, filize, dry_run, files, .. }: Rescope) -> Result<Answer, Failure> {
+    let (pairs, []) = files.as_chunks() else {
+        return Err(Failure::Usage("give the files in pairs: each one to read, then the new one to write.".into()));
+    };
+    let (mut inputs, mut outputs, mut drafts) = (Vec::new(), Vec::new(), Drafts::default());
+    for [input, output] in pairs {
+        if input.is_dir() {
+            let found = module_files::list(input)?;
+            outputs.extend(found.iter().filter_map(|file| file.file_name()).map(|name| output.join(name)));
+            inputs.extend(found);
+            if !dry_run {
+                drafts.make_folder(output)?;
+            }
+        } else {
+            inputs.push(input.clone());
+            outputs.push(output.clone());
+        }
+    }
+    let mut seen = HashSet::new();
+    if let Some(twice) = outputs.iter().find(|output| !seen.insert(*output)) {
+        return Err(Failure::Usage(format!("{} is given as an output twice.", twice.display())));
+    }
+    let marks = globalize.into_iter().map(|symbol| OfflineMark { symbol, module: None });
+    let marks = marks.chain(filize.into_iter().map(|(symbol, module)| OfflineMark { symbol, module: Some(module) }));
+    let append =
+        |position: usize, bytes: &[u8]| if dry_run { Ok(()) } else { drafts.append(&outputs[position], bytes) };
+    let outcome = rescope_files(&inputs, &Vec::from_iter(marks), append).map_err(Error::from)?;
+    let written = drafts.finish()?;
+
+    let mut answer = answer(&outcome.response, dry_run);
+    if !dry_run {
+        answer.lines.push(format!("Wrote {}, for `stillframe import`.", counted(written.len(), "module file")));
+    }
+    answer.json["bodies_read"] = outcome.bodies_read.into();
+    answer.json["peak_resident_bodies"] = outcome.peak_resident_bodies.into();
+    answer.json["files"] = written.into();
+    Ok(answer)
+}
+
+async fn move_in(session: &Session, Rescope { globalize, filize, dry_run, .. }: Rescope) -> Result<Answer, Failure> {
     let mut operations: Vec<_> =
         globalize.into_iter().map(|path| mark(path, AnnotationKind::Globalize, None)).collect();
     for (path, module) in filize {
-        operations.push(mark(path, AnnotationKind::Filize, Some(view.symbol(&module).await?.id)));
+        operations.push(mark(path, AnnotationKind::Filize, Some(session.symbol(module).await?.id)));
     }
     operations.push(RescopeRequest::default().into());
-    let mut reply = view.session.call(ApplyRequest { operations, dry_run, ..Default::default() }).await?;
+    let mut reply = session.call(ApplyRequest { operations, dry_run, ..Default::default() }).await?;
     let Some(Kind::Rescope(outcome)) = reply.results.pop().and_then(|result| result.kind) else {
         return Err(Failure::Other("the daemon did not say what it moved.".into()));
     };
@@ -72,13 +121,13 @@ fn answer(RescopeResponse { moves, bodies, unchecked, .. }: &RescopeResponse, dr
     Answer::new(lines, json!({ "moves": moves, "bodies": bodies, "unchecked": unchecked, "dry_run": dry_run }))
 }
 
-pub async fn suggest(session: &Session) -> Result<Answer, Failure> {
+async fn suggest(session: &Session) -> Result<Answer, Failure> {
     let suggestions = session.all(SuggestMovesRequest::default()).await?;
     let mut lines = table(suggestions.iter().map(|it| [it.path.clone(), format!("only {} uses it", it.module)]));
     match suggestions.first() {
         None => lines.push("No shared symbol is used by one module alone.".into()),
         Some(Suggestion { path, module, .. }) => lines.extend([
-            "Only recorded uses count: not a host's, another project's, or those by a name in a string.".into(),
+            "Only recorded uses count: not a host's or another project's, nor any in a string or a dead #If.".into(),
             format!("To move one: stillframe rescope --filize {path}={module}"),
         ]),
     }

@@ -5,8 +5,6 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::placement;
 use crate::{state::Tag, view::Destination, *};
 
-const MOST_UNCHECKED: usize = 1_000;
-
 #[derive(Debug)]
 pub struct Rescoped {
     pub moves: Moves,
@@ -14,6 +12,10 @@ pub struct Rescoped {
     pub bodies: u64,
     /// Stubs, whose uses are unknown.
     pub unchecked: Vec<SymbolId>,
+}
+
+impl Rescoped {
+    pub const MOST_UNCHECKED: usize = 1_000;
 }
 
 impl Transaction<'_> {
@@ -43,7 +45,7 @@ impl Transaction<'_> {
         }
         let units = destinations.keys().filter_map(|id| before.symbols.get(*id)).flat_map(|it| before.unit(it));
         let moved = units.map(|symbol| symbol.id).collect();
-        let unchecked = before.symbols.tagged(Tag::Stub).map(|stub| stub.id).take(MOST_UNCHECKED).collect();
+        let unchecked = before.symbols.tagged(Tag::Stub).map(|stub| stub.id).take(Rescoped::MOST_UNCHECKED).collect();
         let moves = Moves { after: self.view().clone(), symbols: destinations.into_keys().collect(), moved, before };
         Ok(Rescoped { bodies: moves.check()?, moves, unchecked })
     }

@@ -21,14 +21,7 @@ pub fn write(file: &mut impl Write, name: &str, session: &Session) -> Result<()>
 
 /// Returns the session, and the name that it was exported with.
 pub fn read(file: &mut impl Read, limits: Limits) -> Result<(String, Session)> {
-    if !read_array(file).is_ok_and(|signature| signature == *SIGNATURE) {
-        return Err(Error::Damaged("it does not start as an export of Stillframe does"));
-    }
-    match u32::from_le_bytes(read_array(file)?) {
-        FORMAT => {}
-        newer @ FORMAT.. => return Err(Error::Newer(newer)),
-        _ => return Err(Error::Damaged("it names no format")),
-    }
+    read_start(file, SIGNATURE, "it does not start as an export of Stillframe does")?;
     let most = limits.session_bytes;
     let name = String::from_utf8_lossy(&read_frame(file, most)?).into_owned();
     let mut restorer = Restorer::new(limits);
@@ -43,13 +36,25 @@ pub fn read(file: &mut impl Read, limits: Limits) -> Result<(String, Session)> {
     }
 }
 
+/// Reads the signature and the format. `foreign` is what to say of another signature.
+pub(super) fn read_start(file: &mut impl Read, signature: &[u8; 12], foreign: &'static str) -> Result<()> {
+    if !read_array(file).is_ok_and(|found| found == *signature) {
+        return Err(Error::Foreign(foreign));
+    }
+    match u32::from_le_bytes(read_array(file)?) {
+        FORMAT => Ok(()),
+        newer @ FORMAT.. => Err(Error::Newer(newer)),
+        _ => Err(Error::Damaged("it names no format")),
+    }
+}
+
 fn write_frame(file: &mut impl Write, bytes: &[u8]) -> Result<()> {
     file.write_all(&(bytes.len() as u64).to_le_bytes())?;
     Ok(file.write_all(bytes)?)
 }
 
 /// Memory grows with what arrives, not with the length that the frame claims.
-fn read_frame(file: &mut impl Read, most: u64) -> Result<Vec<u8>> {
+pub(super) fn read_frame(file: &mut impl Read, most: u64) -> Result<Vec<u8>> {
     let (length, mut bytes) = (u64::from_le_bytes(read_array(file)?), Vec::new());
     file.take(length.min(most)).read_to_end(&mut bytes)?;
     match bytes.len() as u64 {

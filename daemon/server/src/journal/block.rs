@@ -27,9 +27,18 @@ fn block(kind: u8, revision: u64, state: &State, write: impl FnOnce(&mut Writer)
     let mut writer = Writer::new(state);
     kind.write(&mut writer);
     write(&mut writer);
-    let mut bytes = writer.bytes;
+    Block { revision, is_commit: kind == COMMIT, bytes: with_checksum(writer.bytes) }
+}
+
+pub(super) fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    Block { revision, is_commit: kind == COMMIT, bytes }
+    bytes
+}
+
+/// The bytes before their checksum.
+pub(super) fn checked(bytes: &[u8]) -> Result<&[u8]> {
+    let checked = bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
+    checked.map(|(rest, _)| rest).ok_or(Error::Damaged("a block fails its checksum"))
 }
 
 /// `state` is the one after the commit.
@@ -89,9 +98,7 @@ impl Restorer {
 
     pub fn take(&mut self, block: &[u8]) -> Result<()> {
         const MISFIT: Error = Error::Damaged("a block does not fit those before it");
-        let checked = block.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
-        let (kind, contents) =
-            checked.and_then(|(rest, _)| rest.split_first()).ok_or(Error::Damaged("a block fails its checksum"))?;
+        let (kind, contents) = checked(block)?.split_first().ok_or(MALFORMED)?;
         if let (COMMIT, Stage::Base(state)) = (*kind, &self.stage) {
             self.stage = Stage::Commits(Session::starting_from(state.clone(), self.limits));
         }

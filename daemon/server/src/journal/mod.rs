@@ -7,13 +7,14 @@ pub mod archive;
 mod block;
 mod codec;
 mod database;
+pub mod module_file;
 mod schema;
 
 pub use block::commit_block;
 use block::{Block, Restorer, blocks_of};
 pub use database::{Database, Durability, Record};
 
-/// The version of the stored form: of the database's tables, of export files, and of `schema`.
+/// The version of the stored form: of the database's tables, of export and module files, and of `schema`.
 pub const FORMAT: u32 = 1;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -22,6 +23,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("it is damaged: {0}")]
     Damaged(&'static str),
+    #[error("{0}")]
+    Foreign(&'static str),
     #[error("it has format {0}, and this version of Stillframe reads only up to {FORMAT}; use a newer one")]
     Newer(u32),
     #[error("it passes the {0} bytes that a session may take; raise --max-session-bytes")]

@@ -32,6 +32,14 @@ export declare type ExportSessionRequest = Message<"stillframe.v1.ExportSessionR
    * @generated from field: optional uint64 revision = 2;
    */
   revision?: bigint | undefined;
+
+  /**
+   * Gives module files instead: one for each module of the default scope, and a global one for all else. They hold
+   * declarations, sources, contents and marks, and no values or history. `stillframe rescope IN OUT` rewrites them.
+   *
+   * @generated from field: bool modules = 3;
+   */
+  modules: boolean;
 };
 
 /**
@@ -52,6 +60,13 @@ export declare type ExportSessionResponse = Message<"stillframe.v1.ExportSession
    * @generated from field: bytes data = 1;
    */
   data: Uint8Array;
+
+  /**
+   * A module file's name, with no folder. The pieces of one file come together.
+   *
+   * @generated from field: string file = 2;
+   */
+  file: string;
 };
 
 /**
@@ -61,7 +76,7 @@ export declare type ExportSessionResponse = Message<"stillframe.v1.ExportSession
 export declare const ExportSessionResponseSchema: GenMessage<ExportSessionResponse>;
 
 /**
- * The next piece of a file that `ExportSession` gave. The file becomes a new session.
+ * The next piece of what `ExportSession` gave: one file, or a whole set of module files. It becomes a new session.
  *
  * @generated from message stillframe.v1.ImportSessionRequest
  */
@@ -86,6 +101,13 @@ export declare type ImportSessionRequest = Message<"stillframe.v1.ImportSessionR
    * @generated from field: bool ephemeral = 3;
    */
   ephemeral: boolean;
+
+  /**
+   * What a failure calls the file. Any other name than the last one given starts the next file.
+   *
+   * @generated from field: string file = 4;
+   */
+  file: string;
 };
 
 /**

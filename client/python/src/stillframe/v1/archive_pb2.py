@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from stillframe.v1 import session_pb2 as stillframe_dot_v1_dot_session__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/archive.proto\x12\rstillframe.v1\x1a\x1bstillframe/v1/session.proto\"K\n\x14\x45xportSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x15\n\x08revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x0b\n\t_revision\"%\n\x15\x45xportSessionResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"E\n\x14ImportSessionRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tephemeral\x18\x03 \x01(\x08\"@\n\x15ImportSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"W\n\x12\x46orkSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x15\n\x08revision\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x0b\n\t_revision\">\n\x13\x46orkSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Sessionb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/archive.proto\x12\rstillframe.v1\x1a\x1bstillframe/v1/session.proto\"\\\n\x14\x45xportSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x15\n\x08revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x0f\n\x07modules\x18\x03 \x01(\x08\x42\x0b\n\t_revision\"3\n\x15\x45xportSessionResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\"S\n\x14ImportSessionRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tephemeral\x18\x03 \x01(\x08\x12\x0c\n\x04\x66ile\x18\x04 \x01(\t\"@\n\x15ImportSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"W\n\x12\x46orkSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x15\n\x08revision\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x0b\n\t_revision\">\n\x13\x46orkSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Sessionb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,15 +33,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.archive_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EXPORTSESSIONREQUEST']._serialized_start=75
-  _globals['_EXPORTSESSIONREQUEST']._serialized_end=150
-  _globals['_EXPORTSESSIONRESPONSE']._serialized_start=152
-  _globals['_EXPORTSESSIONRESPONSE']._serialized_end=189
-  _globals['_IMPORTSESSIONREQUEST']._serialized_start=191
-  _globals['_IMPORTSESSIONREQUEST']._serialized_end=260
-  _globals['_IMPORTSESSIONRESPONSE']._serialized_start=262
-  _globals['_IMPORTSESSIONRESPONSE']._serialized_end=326
-  _globals['_FORKSESSIONREQUEST']._serialized_start=328
-  _globals['_FORKSESSIONREQUEST']._serialized_end=415
-  _globals['_FORKSESSIONRESPONSE']._serialized_start=417
-  _globals['_FORKSESSIONRESPONSE']._serialized_end=479
+  _globals['_EXPORTSESSIONREQUEST']._serialized_end=167
+  _globals['_EXPORTSESSIONRESPONSE']._serialized_start=169
+  _globals['_EXPORTSESSIONRESPONSE']._serialized_end=220
+  _globals['_IMPORTSESSIONREQUEST']._serialized_start=222
+  _globals['_IMPORTSESSIONREQUEST']._serialized_end=305
+  _globals['_IMPORTSESSIONRESPONSE']._serialized_start=307
+  _globals['_IMPORTSESSIONRESPONSE']._serialized_end=371
+  _globals['_FORKSESSIONREQUEST']._serialized_start=373
+  _globals['_FORKSESSIONREQUEST']._serialized_end=460
+  _globals['_FORKSESSIONRESPONSE']._serialized_start=462
+  _globals['_FORKSESSIONRESPONSE']._serialized_end=524
 # @@protoc_insertion_point(module_scope)

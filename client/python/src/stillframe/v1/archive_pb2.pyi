@@ -28,19 +28,25 @@ class ExportSessionRequest(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    MODULES_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     revision: _builtins.int
     """Exports it as it stood at this revision. Unset means the present."""
+    modules: _builtins.bool
+    """Gives module files instead: one for each module of the default scope, and a global one for all else. They hold
+    declarations, sources, contents and marks, and no values or history. `stillframe rescope IN OUT` rewrites them.
+    """
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
         revision: _builtins.int | None = ...,
+        modules: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "revision", b"revision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "revision", b"revision", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "modules", b"modules", "revision", b"revision", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__revision: _TypeAlias = _typing.Literal["revision"]  # noqa: Y015
     _WhichOneofArgType__revision: _TypeAlias = _typing.Literal["_revision", b"_revision"]  # noqa: Y015
@@ -55,16 +61,20 @@ class ExportSessionResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DATA_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     """At most 1 MiB."""
+    file: _builtins.str
+    """A module file's name, with no folder. The pieces of one file come together."""
     def __init__(
         self,
         *,
         data: _builtins.bytes = ...,
+        file: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "file", b"file"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -72,29 +82,33 @@ Global___ExportSessionResponse: _TypeAlias = ExportSessionResponse  # noqa: Y015
 
 @_typing.final
 class ImportSessionRequest(_message.Message):
-    """The next piece of a file that `ExportSession` gave. The file becomes a new session."""
+    """The next piece of what `ExportSession` gave: one file, or a whole set of module files. It becomes a new session."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     DATA_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     EPHEMERAL_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     """Any number of bytes."""
     name: _builtins.str
     """In the first message, the session's name. Empty means the name that it was exported with."""
     ephemeral: _builtins.bool
     """In the first message, keeps the session in memory only."""
+    file: _builtins.str
+    """What a failure calls the file. Any other name than the last one given starts the next file."""
     def __init__(
         self,
         *,
         data: _builtins.bytes = ...,
         name: _builtins.str = ...,
         ephemeral: _builtins.bool = ...,
+        file: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "ephemeral", b"ephemeral", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "ephemeral", b"ephemeral", "file", b"file", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
