@@ -19,6 +19,13 @@ def daemon(binary, tmp_path_factory):
 
 
 @pytest.fixture
+def patient_daemon(daemon):
+    """Its grace period outlasts a restart, however busy the machine is."""
+    daemon.restart("--grace-ms", "50000")
+    return daemon
+
+
+@pytest.fixture
 def program(daemon, tmp_path):
     program = Program(daemon, tmp_path.resolve())
     yield program

@@ -77,7 +77,7 @@ def test_a_log_message_prints_and_does_not_stop(program):
     program.break_at("add", condition="i > 8", log_message="{i}: { {'sum': sum} } {nothing}")
     program.debugger.configure()
     assert program.debugger.wait().phase == pb.PHASE_ENDED
-    assert [(output.channel, output.text) for output in program.debugger.output][0] == (
+    assert next((output.channel, output.text) for output in program.debugger.output) == (
         control.CHANNEL_CONSOLE,
         "9: {'sum': 36} <NameError: name 'nothing' is not defined>\n",
     )

@@ -27,9 +27,17 @@ class Daemon:
     def __init__(self, binary: Path, home: Path, listen: str = "127.0.0.1:0") -> None:
         self.home = home
         self.env = environment(home)
-        self.process = subprocess.Popen(
-            [binary, "serve", "--listen", listen], env=self.env, stdout=subprocess.PIPE, text=True
-        )
+        self._command = [str(binary), "serve", "--listen", listen]
+        self._start()
+
+    def restart(self, *flags: str) -> None:
+        """Kills it, and starts another on the same folder, with these flags from now on."""
+        self.kill()
+        self._command += flags
+        self._start()
+
+    def _start(self) -> None:
+        self.process = subprocess.Popen(self._command, env=self.env, stdout=subprocess.PIPE, text=True)
         assert self.process.stdout
         line = self.process.stdout.readline()
         if not line.startswith("Listening on "):

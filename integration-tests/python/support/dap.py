@@ -42,7 +42,9 @@ class Dap:
         validate: bool = True,
         **popen: Any,
     ) -> None:
-        self.process = subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **popen)
+        self.process: subprocess.Popen[bytes] | None = subprocess.Popen(
+            command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **popen
+        )
         self._begin(self.process.stdout, self.process.stdin, validate)
 
     @classmethod

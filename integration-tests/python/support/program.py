@@ -8,7 +8,7 @@ from textwrap import dedent
 from typing import Any
 
 from stillframe import Attachment, Client, Ref, Target
-from stillframe.session import Where
+from stillframe.names import Where
 from stillframe.v1 import control_pb2 as control
 from stillframe.v1.debugger_pb2 import PHASE_STOPPED, Breakpoint, WantedBreakpoint
 from stillframe.v1.frame_pb2 import Frame
@@ -21,7 +21,9 @@ SESSION = "program"
 
 def shown(value: Value) -> str:
     """The runtime's own text for a value."""
-    return value.object.text if value.HasField("object") else value.opaque.text
+    if value.HasField("symbol"):
+        return f"<class '{value.symbol.path.partition('.')[2].strip('[]')}'>"
+    return value.object.text or value.callable.shown.text or value.opaque.text
 
 
 def line_of(file: Path, marker: str) -> int:
@@ -62,9 +64,9 @@ class Program:
         )
         self._processes.append(self.process)
 
-    def launch(self, text: str, *, wait: bool = True) -> None:
+    def launch(self, text: str, *options: str, wait: bool = True) -> None:
         """Runs a script under `python -m stillframe`, and attaches to it."""
-        self.spawn("-m", "stillframe", "--session", SESSION, *["--wait"] * wait, self.write(text))
+        self.spawn("-m", "stillframe", "--session", SESSION, *["--wait"] * wait, *options, self.write(text))
         self.attach()
 
     def attach(self) -> None:

@@ -1,6 +1,6 @@
 """A connection to a daemon."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from google.protobuf.message import Message
@@ -10,7 +10,10 @@ from stillframe.debugger import Attachment
 from stillframe.session import Session
 from stillframe.target import Target
 from stillframe.v1 import session_pb2 as pb
+from stillframe.v1.archive_pb2 import ImportSessionRequest
 from stillframe.v1.debugger_pb2 import AttachRequest
+
+_PIECE = 1 << 20
 
 
 class Client:
@@ -31,9 +34,20 @@ class Client:
         """A handle on the session with this name or id. Nothing is sent until it is used."""
         return Session(self._connection, key)
 
-    def create_session(self, name: str = "", preset: pb.Preset.ValueType = pb.PRESET_DYNAMIC) -> Session:
-        created = self.call(pb.CreateSessionRequest(name=name, profile=pb.Profile(preset=preset)))
+    def create_session(
+        self, name: str = "", preset: pb.Preset.ValueType = pb.PRESET_DYNAMIC, *, ephemeral: bool = False
+    ) -> Session:
+        created = self.call(pb.CreateSessionRequest(name=name, profile=pb.Profile(preset=preset), ephemeral=ephemeral))
         return self.session(created.session.id)
+
+    def import_session(self, file: bytes | Iterable[bytes], name: str = "", *, ephemeral: bool = False) -> Session:
+        """Makes a session of what `Session.export` gave, whole or in pieces."""
+        # It is read first, as gRPC would log an exception in what it iterates, and not raise it.
+        data = file if isinstance(file, bytes) else b"".join(file)
+        pieces = (ImportSessionRequest(data=data[at : at + _PIECE]) for at in range(0, len(data), _PIECE))
+        return self.session(
+            self._connection.call(ImportSessionRequest(name=name, ephemeral=ephemeral), pieces).session.id
+        )
 
     def attach(self, session: str, *, wait: bool = False) -> Attachment:
         """Attaches as a debugger. With `wait`, the session need not exist yet."""

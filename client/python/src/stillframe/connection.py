@@ -1,35 +1,62 @@
 """Calling any RPC, given its request."""
 
+import threading
 from collections.abc import Iterator
 from copy import copy
+from itertools import chain
 from typing import Any
 
 import grpc
 from google.protobuf.message import Message
 
-from stillframe.errors import translate
+from stillframe.errors import Error, NoDaemon, translate
+from stillframe.patience import is_recovering, persist
 from stillframe.target import Target
 from stillframe.v1 import services_pb2, services_pb2_grpc
 
 
+class Replies(Iterator[Any]):
+    """The replies of a streaming RPC, with failures translated. After `cancel` there are no more."""
+
+    def __init__(self, call: Any, connection: "Connection") -> None:
+        self._call, self._connection = call, connection
+        self._is_cancelled = False
+
+    def __next__(self) -> Any:
+        try:
+            return next(self._call)
+        except grpc.RpcError as failure:
+            if self._is_cancelled or self._connection.is_closed:
+                raise StopIteration from None
+            raise self._connection.explain(failure) from None
+
+    def greeting(self) -> Any:
+        """The first reply."""
+        if (reply := next(self, None)) is None:
+            raise NoDaemon("the daemon closed the stream.")
+        return reply
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        self._call.cancel()
+
+
 class Connection:
-    """The generated stubs of every service on one channel, with the token added and failures translated."""
+    """The generated stubs of every service on one channel, with the token added and failures translated.
+
+    It follows a daemon that restarts. A call that the restart cuts off fails, since it may have been applied.
+    """
 
     def __init__(self, target: Target) -> None:
-        self.target = target
-        self._metadata = target.metadata()
-        self._channel = target.channel()
-        self._methods: dict[str, Any] = {}
-        for name, service in services_pb2.DESCRIPTOR.services_by_name.items():
-            stub = getattr(services_pb2_grpc, f"{name}Stub")(self._channel)
-            self._methods |= {method.input_type.name: getattr(stub, method.name) for method in service.methods}
+        self.is_closed = False
+        self._lock = threading.Lock()
+        self._open(target)
 
-    def call(self, request: Message) -> Any:
-        """The response of the RPC that takes this request. For a streaming one, it is the call."""
-        try:
-            return self._methods[request.DESCRIPTOR.name](request, metadata=self._metadata)
-        except grpc.RpcError as failure:
-            raise translate(failure, str(self.target)) from None
+    def call(self, request: Message, more: Iterator[Any] | None = None) -> Any:
+        """The response of the RPC that takes this request, or its `Replies`. `more` follows, if it takes a stream."""
+        if more is not None:
+            return self._call(request, more)
+        return persist(lambda: self._call(request, None), passes=is_recovering)
 
     def pages(self, request: Any) -> Iterator[Any]:
         """Every item of a list, from the request's page on. Each page is fetched when the one before runs out."""
@@ -42,5 +69,36 @@ class Connection:
                 return
             request.page.start = response.next
 
+    def explain(self, failure: grpc.RpcError) -> Error:
+        error = translate(failure, str(self.target))
+        # A channel that has failed would wait ever longer before it tried again.
+        self._has_failed |= isinstance(error, NoDaemon)
+        return error
+
     def close(self) -> None:
-        self._channel.close()
+        with self._lock:
+            self.is_closed = True
+            self._channel.close()
+
+    def _call(self, request: Message, more: Iterator[Message] | None) -> Any:
+        with self._lock:
+            if self.is_closed:
+                raise Error("this client is closed.")
+            if (target := self.target.current()) is not self.target or self._has_failed:
+                self._open(target)
+            method = self._methods[request.DESCRIPTOR.name]
+        try:
+            response = method(request if more is None else chain([request], more), metadata=self._metadata)
+        except grpc.RpcError as failure:
+            raise self.explain(failure) from None
+        return response if isinstance(response, Message) else Replies(response, self)
+
+    def _open(self, target: Target) -> None:
+        """The old channel goes once its calls have ended."""
+        self._metadata = target.metadata()
+        self._channel = target.channel()
+        self.target, self._has_failed = target, False
+        self._methods: dict[str, Any] = {}
+        for name, service in services_pb2.DESCRIPTOR.services_by_name.items():
+            stub = getattr(services_pb2_grpc, f"{name}Stub")(self._channel)
+            self._methods |= {method.input_type.name: getattr(stub, method.name) for method in service.methods}

@@ -1,75 +1,101 @@
 """A debugger's side of a session."""
 
 import os
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
 
-import grpc
-
-from stillframe.connection import Connection
-from stillframe.errors import Error, translate
-from stillframe.session import Session, Where, to_place
+from stillframe.connection import Connection, Replies
+from stillframe.errors import Error, NoDaemon
+from stillframe.names import Where, to_place
+from stillframe.patience import persist
+from stillframe.session import Session
 from stillframe.v1 import debugger_pb2 as pb
-from stillframe.v1.control_pb2 import MOTION_CONTINUE, ExceptionFilters, Motion, Output
+from stillframe.v1.common_pb2 import Position, Range
+from stillframe.v1.control_pb2 import MOTION_CONTINUE, MOTION_GOTO, ExceptionFilters, Motion, Output, Trigger
+from stillframe.v1.place_pb2 import Place
 from stillframe.v1.runtime_pb2 import PURPOSE_WATCH, Purpose, Resume
 from stillframe.v1.value_pb2 import Value
 
 
 class Attachment:
-    """One debugger, attached until it is closed. Read frames and variables through `session`."""
+    """One debugger, attached until it is closed. Read frames and variables through `session`.
+
+    If the daemon returns within its grace period, it attaches again and sets its breakpoints again.
+    """
 
     def __init__(self, connection: Connection, request: pb.AttachRequest) -> None:
-        self._target = connection.target
-        self._events = connection.call(request)
         self.output: list[Output] = []
         """The output that `wait` has passed over."""
-        attached = next(self.events()).attached
-        self.id = attached.debugger
+        self._connection = connection
+        self._events: SimpleQueue[pb.AttachResponse | Error | None] = SimpleQueue()
+        self._settings: dict[Hashable, Any] = {}
+        self._joining = threading.RLock()
+        self._has_detached = self._has_rejoined = False
+        self._expects_runtime_until = 0.0
+        attached = self._open(request).attached
         self.session = Session(connection, attached.session)
         self.status: pb.Status = attached.status
         """As of the last event that was read."""
+        threading.Thread(target=self._listen, name="stillframe debugger", daemon=True).start()
+
+    @property
+    def id(self) -> int:
+        """It gets another when it attaches again."""
+        with self._joining:
+            return self._id
 
     def events(self) -> Iterator[pb.AttachResponse]:
         """Each event that has not been read, as it comes."""
-        try:
-            for event in self._events:
-                if event.HasField("status") or event.HasField("attached"):
-                    self.status = event.status if event.HasField("status") else event.attached.status
-                yield event
-        except grpc.RpcError as failure:
-            raise translate(failure, str(self._target)) from None
+        return iter(self._next, None)
 
     def wait(self) -> pb.Status:
         """Waits until the program is stopped or has ended."""
-        events = self.events()
-        while self.status.phase not in (pb.PHASE_STOPPED, pb.PHASE_ENDED):
-            if (event := next(events, None)) is None:
+        while True:
+            with self._joining:
+                is_outdated, self._has_rejoined = self._has_rejoined, False
+            while is_outdated and not self._events.empty() and self._pass_over(self._next()):
+                pass
+            # A new daemon takes the program for lost until its runtime joins again.
+            is_lost = self.status.phase == pb.PHASE_ENDED and not self.status.HasField("exit_code")
+            if is_lost and (seconds := self._expects_runtime_until - time.monotonic()) > 0:
+                with suppress(Empty):
+                    if not self._pass_over(self._next(seconds)):
+                        return self.status
+            elif self.status.phase in (pb.PHASE_STOPPED, pb.PHASE_ENDED):
+                return self.status
+            elif not self._pass_over(self._next()):
                 raise Error("this debugger is no longer attached.")
-            if event.HasField("output"):
-                self.output.append(event.output)
-        return self.status
 
     def set_breakpoints(self, file: str | os.PathLike[str], *wanted: int | pb.WantedBreakpoint) -> list[pb.Breakpoint]:
         """Replaces its breakpoints in a file, which are lines unless they say more. `""` holds the function ones."""
         breakpoints = (pb.WantedBreakpoint(line=it) if isinstance(it, int) else it for it in wanted)
-        request = pb.SetBreakpointsRequest(debugger=self.id, file=os.fspath(file), breakpoints=breakpoints)
-        return list(self.session.call(request).breakpoints)
+        request = pb.SetBreakpointsRequest(file=os.fspath(file), breakpoints=breakpoints)
+        return list(self._set(request.file, request).breakpoints)
+
+    def set_data_breakpoints(self, *places: Where, trigger: Trigger | None = None) -> list[pb.Breakpoint]:
+        """Replaces its data breakpoints. Each stays on the place that it names now."""
+        at = Position(revision=self.session.describe().revision)
+        breakpoints = (pb.WantedBreakpoint(place=to_place(it), at=at, trigger=trigger) for it in places)
+        return list(self._set(Place, pb.SetBreakpointsRequest(data=True, breakpoints=breakpoints)).breakpoints)
 
     def configure(self, *, raised: bool = False, uncaught: bool = False) -> None:
         """Sets the exceptions to stop on, and lets a program that waits for a debugger start."""
         exceptions = ExceptionFilters(raised=raised, uncaught=uncaught)
-        self.session.call(pb.ConfigureDebuggerRequest(debugger=self.id, exceptions=exceptions, done=True))
+        self._set(ExceptionFilters, pb.ConfigureDebuggerRequest(exceptions=exceptions, done=True))
 
     def resume(
         self, motion: Motion.ValueType = MOTION_CONTINUE, *, stack: int | None = None, just_my_code: bool = False
     ) -> None:
         """Leaves the stop that `wait` returned. Unless told otherwise, the stack that steps is the one that stopped."""
-        stack = self.status.stop.stack if stack is None else stack
-        resume = Resume(motion=motion, stack=stack, just_my_code=just_my_code)
-        self.session.call(pb.ResumeRequest(resume=resume, stop_number=self.status.stop_number))
-        self.status = pb.Status(
-            phase=pb.PHASE_RUNNING, runtime=self.status.runtime, stop_number=self.status.stop_number
-        )
+        self._resume(Resume(motion=motion, just_my_code=just_my_code), stack)
+
+    def goto(self, line: int, column: int = 0) -> None:
+        """Makes another statement of the top frame the next to run. The program stops there."""
+        self._resume(Resume(motion=MOTION_GOTO, statement=Range(line=line, column=column)), None)
 
     def pause(self) -> None:
         self.session.call(pb.PauseRequest())
@@ -93,10 +119,11 @@ class Attachment:
 
     def detach(self, *, suspend: bool = False) -> None:
         """If it was the last debugger, a stopped program runs on, unless it is suspended for the next."""
+        self._has_detached = True
         try:
             self.session.call(pb.DetachRequest(debugger=self.id, suspend=suspend))
         finally:
-            self._events.cancel()
+            self._replies.cancel()
 
     def __enter__(self) -> "Attachment":
         return self
@@ -105,3 +132,66 @@ class Attachment:
         # It may have detached already, or have lost the daemon.
         with suppress(Error):
             self.detach()
+
+    def _set(self, setting: Hashable, request: Any) -> Any:
+        with self._joining:
+            request.debugger = self._id
+            response = self.session.call(request)
+            self._settings[setting] = request
+            return response
+
+    def _resume(self, resume: Resume, stack: int | None) -> None:
+        with self._joining:
+            has_rejoined = self._has_rejoined
+        status = self.wait() if has_rejoined else self.status
+        resume.stack = status.stop.stack if stack is None else stack
+        self.session.call(pb.ResumeRequest(resume=resume, stop_number=status.stop_number))
+        self.status = pb.Status(phase=pb.PHASE_RUNNING, runtime=status.runtime, stop_number=status.stop_number)
+
+    def _next(self, timeout: float | None = None) -> Any:
+        """The next event, or `None` after the last."""
+        event = self._events.get(timeout=timeout)
+        if not isinstance(event, pb.AttachResponse):
+            self._events.put(event)
+            if event:
+                raise event
+        elif event.HasField("status") or event.HasField("attached"):
+            self.status = event.status if event.HasField("status") else event.attached.status
+        return event
+
+    def _pass_over(self, event: pb.AttachResponse | None) -> bool:
+        if event and event.HasField("output"):
+            self.output.append(event.output)
+        return event is not None
+
+    def _open(self, request: pb.AttachRequest) -> pb.AttachResponse:
+        self._replies: Replies = self._connection.call(request)
+        first: pb.AttachResponse = self._replies.greeting()
+        self._id: int = first.attached.debugger
+        self._grace = first.attached.grace_ms / 1000
+        return first
+
+    def _listen(self) -> None:
+        """It reads all the time, since a stopped program would not wait for it to notice a restart."""
+        try:
+            while True:
+                try:
+                    for event in self._replies:
+                        self._events.put(event)
+                    break
+                except NoDaemon:
+                    if self._has_detached:
+                        break
+                    self._rejoin()
+            self._events.put(None)
+        except Error as error:
+            self._events.put(error)
+
+    def _rejoin(self) -> None:
+        with self._joining:
+            first = persist(lambda: self._open(pb.AttachRequest(session=self.session.key)), self._grace)
+            # The setting that lets a waiting program start must come last.
+            for setting, request in sorted(self._settings.items(), key=lambda it: it[0] is ExceptionFilters):
+                self._set(setting, request)
+            self._has_rejoined, self._expects_runtime_until = True, time.monotonic() + self._grace
+            self._events.put(first)

@@ -1,25 +1,38 @@
 """A handle on one session."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from typing import Any
 
 from google.protobuf.message import Message
 
+from stillframe.compiler import Compile, Compiler
 from stillframe.connection import Connection
-from stillframe.v1 import batch_pb2, frame_pb2, object_pb2, session_pb2, stack_pb2, symbol_pb2, value_pb2, variable_pb2
-from stillframe.v1.common_pb2 import Range, SymbolRef
+from stillframe.names import Code, Symbol, Where, to_content, to_place, to_scope, to_symbol
+from stillframe.v1 import (
+    access_pb2,
+    archive_pb2,
+    batch_pb2,
+    content_pb2,
+    frame_pb2,
+    history_pb2,
+    object_pb2,
+    rescope_pb2,
+    session_pb2,
+    stack_pb2,
+    symbol_pb2,
+    value_pb2,
+    variable_pb2,
+)
+from stillframe.v1.common_pb2 import Position, Range
+from stillframe.v1.compiler_pb2 import Verdict
+from stillframe.v1.control_pb2 import Motion
 from stillframe.v1.definition_pb2 import Definition
-from stillframe.v1.place_pb2 import Operand, Place, Variable
+from stillframe.v1.place_pb2 import Operand, Variable
 from stillframe.v1.receipt_pb2 import Receipt
 from stillframe.v1.resolution_pb2 import Resolution, ResolveRequest
 from stillframe.values import Ref, from_value, to_value
-
-Symbol = str | int
-"""A path such as `Ledger.Post`, or an id."""
-
-Where = str | Ref | frame_pb2.Frame | Place
-"""An expression, an object, a frame, or any place."""
+from stillframe.watcher import Watcher
 
 _OPERATIONS = {
     field.message_type.name: field.name for field in batch_pb2.Operation.DESCRIPTOR.fields if field.message_type
@@ -36,27 +49,14 @@ def operation(request: Message) -> batch_pb2.Operation:
     return wrapped
 
 
-def to_place(where: Where) -> Place:
-    match where:
-        case str():
-            return Place(expression=where)
-        case Ref():
-            return Place(object=where.id)
-        case frame_pb2.Frame():
-            return Place(frame=where.id)
-    return where
-
-
-def _to_symbol(symbol: Symbol | None) -> SymbolRef | None:
-    return None if symbol is None else SymbolRef(path=symbol) if isinstance(symbol, str) else SymbolRef(id=symbol)
-
-
 class Session:
     """`call` and `pages` reach every RPC. The rest shorten the common ones."""
 
-    def __init__(self, connection: Connection, key: str) -> None:
+    def __init__(self, connection: Connection, key: str, position: Position | None = None) -> None:
         self.key = key
         """The name or id that its requests carry."""
+        self.position = position
+        """What it reads. `None` is the present."""
         self._connection = connection
 
     def call(self, request: Message) -> Any:
@@ -67,9 +67,12 @@ class Session:
         """Every item of one of its lists. Unless the request names a position, each page reads the present anew."""
         return self._connection.pages(self._bind(request))
 
-    def apply(self, *requests: Message, expected_revision: int | None = None) -> batch_pb2.ApplyResponse:
+    def apply(
+        self, *requests: Message, expected_revision: int | None = None, dry_run: bool = False
+    ) -> batch_pb2.ApplyResponse:
         """Runs requests in order, all or none."""
-        batch = batch_pb2.ApplyRequest(operations=map(operation, requests), expected_revision=expected_revision)
+        operations = map(operation, requests)
+        batch = batch_pb2.ApplyRequest(operations=operations, expected_revision=expected_revision, dry_run=dry_run)
         response: batch_pb2.ApplyResponse = self.call(batch)
         return response
 
@@ -85,20 +88,37 @@ class Session:
     def delete(self) -> None:
         self.call(session_pb2.CloseSessionRequest())
 
+    def fork(self, name: str = "", revision: int | None = None) -> "Session":
+        """Copies it, with its history, as it stands or as it stood."""
+        return Session(
+            self._connection, self.call(archive_pb2.ForkSessionRequest(name=name, revision=revision)).session.id
+        )
+
+    def export(self, revision: int | None = None) -> Iterator[bytes]:
+        """The pieces of a file for `Client.import_session`. It holds the program's values, secrets included."""
+        return (piece.data for piece in self.call(archive_pb2.ExportSessionRequest(revision=revision)))
+
     def define(self, definition: Definition, parent: Symbol | None = None) -> int:
         """Defines a symbol with all that it contains, and returns its id."""
-        return int(self.call(symbol_pb2.DefineRequest(parent=_to_symbol(parent), definition=definition)).symbol)
+        return int(self.call(symbol_pb2.DefineRequest(parent=to_scope(parent), definition=definition)).symbol)
+
+    def replace(self, definition: Definition, parent: Symbol | None = None) -> Receipt:
+        """Makes a module match a definition, keeping what values it can."""
+        receipt: Receipt = self.call(
+            symbol_pb2.ReplaceModuleRequest(parent=to_scope(parent), definition=definition)
+        ).receipt
+        return receipt
 
     def symbol(self, symbol: Symbol) -> symbol_pb2.Symbol:
-        found: symbol_pb2.Symbol = self.call(symbol_pb2.GetSymbolRequest(symbol=_to_symbol(symbol))).symbol
+        found: symbol_pb2.Symbol = self.call(symbol_pb2.GetSymbolRequest(symbol=to_scope(symbol))).symbol
         return found
 
     def members(self, parent: Symbol | None = None) -> Iterator[symbol_pb2.Symbol]:
-        return self.pages(symbol_pb2.ListMembersRequest(parent=_to_symbol(parent)))
+        return self.pages(symbol_pb2.ListMembersRequest(parent=to_scope(parent)))
 
     def resolve(self, name: str, scope: Symbol | None = None) -> Resolution:
         """What a name means where it is written."""
-        resolution: Resolution = self.call(ResolveRequest(name=name, scope=_to_symbol(scope))).resolution
+        resolution: Resolution = self.call(ResolveRequest(name=name, scope=to_scope(scope))).resolution
         return resolution
 
     def get(self, where: Where) -> Any:
@@ -117,7 +137,7 @@ class Session:
 
     def push(self, procedure: Symbol, /, *arguments: object, **named: object) -> int:
         """Pushes a frame on the main stack, and returns its id."""
-        call = frame_pb2.Call(procedure=_to_symbol(procedure))
+        call = frame_pb2.Call(procedure=to_scope(procedure))
         for name, value in (*(("", value) for value in arguments), *named.items()):
             call.arguments.add(name=name, value=to_value(value))
         return int(self.call(frame_pb2.PushFrameRequest(call=call)).frame)
@@ -141,13 +161,97 @@ class Session:
         self, symbol: Symbol | None = None, kind: value_pb2.ObjectKind.ValueType = value_pb2.OBJECT_KIND_INSTANCE
     ) -> Ref:
         """Creates an instance of a class, or a list or a map. Nothing holds it yet."""
-        return Ref(self.call(object_pb2.CreateObjectRequest(symbol=_to_symbol(symbol), kind=kind)).object)
+        return Ref(self.call(object_pb2.CreateObjectRequest(symbol=to_scope(symbol), kind=kind)).object)
 
     def objects(self, symbol: Symbol | None = None) -> Iterator[object_pb2.Object]:
         """All of them, or those of one class."""
-        return self.pages(object_pb2.ListObjectsRequest(symbol=_to_symbol(symbol)))
+        return self.pages(object_pb2.ListObjectsRequest(symbol=to_scope(symbol)))
+
+    def at(self, when: int | Position | None) -> "Session":
+        """A handle that reads it as it was at a revision or a position. `None` is the present."""
+        return Session(self._connection, self.key, Position(revision=when) if isinstance(when, int) else when)
+
+    def seek(
+        self, motion: Motion.ValueType, *, backwards: bool = False, stack: int = 0, debugger: int = 0
+    ) -> history_pb2.SeekResponse:
+        """Where a step through history would stop, from this handle's position, with that debugger's breakpoints."""
+        request = history_pb2.SeekRequest(session=self.key, motion=motion, backwards=backwards, stack=stack)
+        request.debugger = debugger
+        if self.position:
+            getattr(request, "from").CopyFrom(self.position)
+        response: history_pb2.SeekResponse = self._connection.call(request)
+        return response
+
+    def writes(self, where: Where) -> Iterator[history_pb2.Write]:
+        """The kept writes to a variable, field or element, newest first."""
+        return self.pages(history_pb2.ListWritesRequest(place=to_place(where)))
+
+    def content(self, symbol: Symbol) -> content_pb2.GetContentResponse:
+        """A symbol's content as it is. It compiles nothing."""
+        response: content_pb2.GetContentResponse = self.call(content_pb2.GetContentRequest(symbol=to_symbol(symbol)))
+        return response
+
+    def set_content(self, symbol: Symbol, code: Code) -> Receipt:
+        request = content_pb2.SetContentRequest(symbol=to_symbol(symbol), content=to_content(code))
+        receipt: Receipt = self.call(request).receipt
+        return receipt
+
+    def force(self, symbol: Symbol, ticket: int = 0) -> content_pb2.ForceResponse:
+        """A symbol's content, compiled first if it is a stub. A compiler gives the ticket that it is working on."""
+        response: content_pb2.ForceResponse = self.call(
+            content_pb2.ForceRequest(symbol=to_symbol(symbol), ticket=ticket)
+        )
+        return response
+
+    def restart_frame(self, frame: int = 0) -> None:
+        """Starts a frame, or else the top one, again under the newest version of its procedure."""
+        self.call(frame_pb2.RestartFrameRequest(frame=frame))
+
+    def watch(self, symbols: Iterable[Symbol] | None = None, after: int | None = None) -> Watcher:
+        """Hears what becomes of these symbols, or else of all, from now or after a revision."""
+        return Watcher(self._connection, self.describe().id, None if symbols is None else map(self._id, symbols), after)
+
+    def compiler(self, compile: Compile, on_verdict: Callable[[Verdict], object] | None = None) -> Compiler:
+        """Connects as its compiler. Stubs go to `compile` until that is closed."""
+        return Compiler(self._connection, self.key, compile, on_verdict)
+
+    def plan_access(
+        self, through: access_pb2.Through.ValueType, name: str, scope: Symbol | None = None, *, store: bool = False
+    ) -> access_pb2.Plan:
+        """The instruction that loads a name, or with `store` stores it."""
+        request = access_pb2.PlanAccessRequest(through=through, name=name, scope=to_scope(scope), store=store)
+        plan: access_pb2.Plan = self.call(request).plan
+        return plan
+
+    def rescope(
+        self, globalize: Iterable[Symbol] = (), filize: Mapping[Symbol, Symbol] | None = None, *, dry_run: bool = False
+    ) -> rescope_pb2.RescopeResponse:
+        """Moves some symbols to the global table, and others each to a module's, all or none."""
+        marks = [_mark(symbol, rescope_pb2.ANNOTATION_KIND_GLOBALIZE) for symbol in globalize]
+        marks += (_mark(it, rescope_pb2.ANNOTATION_KIND_FILIZE, self._id(to)) for it, to in (filize or {}).items())
+        return self.apply(*marks, rescope_pb2.RescopeRequest(), dry_run=dry_run).results[-1].rescope
+
+    def users(self, symbol: Symbol) -> Iterator[rescope_pb2.User]:
+        """The bodies and declarations that name a symbol."""
+        return self.pages(rescope_pb2.ListUsersRequest(symbol=to_symbol(symbol)))
+
+    def suggest_moves(self) -> Iterator[rescope_pb2.Suggestion]:
+        """The shared symbols that could be private."""
+        return self.pages(rescope_pb2.SuggestMovesRequest())
+
+    def _id(self, symbol: Symbol) -> int:
+        return symbol if isinstance(symbol, int) else self.symbol(symbol).id
 
     def _bind(self, request: Any) -> Any:
         bound = copy(request)
         bound.session = self.key
+        if self.position:
+            if "at" not in request.DESCRIPTOR.fields_by_name:
+                raise TypeError(f"a {request.DESCRIPTOR.name} is no read, and the past can only be read")
+            bound.at.CopyFrom(self.position)
         return bound
+
+
+def _mark(symbol: Symbol, kind: rescope_pb2.AnnotationKind.ValueType, *data: int) -> rescope_pb2.AnnotateRequest:
+    annotation = rescope_pb2.Annotation(kind=kind, data=map(to_value, data))
+    return rescope_pb2.AnnotateRequest(symbol=to_symbol(symbol), annotation=annotation)

@@ -23,6 +23,10 @@ class Target:
     """A daemon started with `--no-auth` needs none."""
     origin: str = "as given"
     """Where the address came from, for the person who finds no daemon there."""
+    home: Path | None = None
+    """The state folder that named the address, and will name the next one."""
+    started: int = field(default=0, repr=False)
+    """When that folder's daemon wrote its address."""
 
     @staticmethod
     def from_env() -> "Target":
@@ -33,6 +37,12 @@ class Target:
     def from_home(home: str | os.PathLike[str]) -> "Target":
         """The daemon of this state folder, whatever the environment says."""
         return _find(Path(home), None, None)
+
+    def current(self) -> "Target":
+        """Itself, or where its daemon is now if that has restarted."""
+        if self.home is None or _started(self.home) in (self.started, 0):
+            return self
+        return _find(self.home, None, self.token if self.token == os.environ.get("STILLFRAME_TOKEN") else None)
 
     def __str__(self) -> str:
         return f"{self.address} ({self.origin})"
@@ -82,10 +92,17 @@ def _find(home: Path, address: str | None, token: str | None) -> Target:
     token = token or _read_line(home / "token")
     if address:
         return Target(address, token, "from STILLFRAME_ADDR")
-    file = home / "address"
+    file, started = home / "address", _started(home)
     if address := _read_line(file):
-        return Target(address, token, f"from {file}")
-    return Target(DEFAULT_ADDRESS, token, f"the default, as {file} names none")
+        return Target(address, token, f"from {file}", home, started)
+    return Target(DEFAULT_ADDRESS, token, f"the default, as {file} names none", home)
+
+
+def _started(home: Path) -> int:
+    try:
+        return os.stat(f"{home}/address").st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _read_line(file: Path) -> str | None:

@@ -4,10 +4,9 @@ import linecache
 import os
 import site
 import sysconfig
-import threading
 import tokenize
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import CodeType, FrameType
 
 import stillframe
@@ -46,17 +45,19 @@ class File:
         self.can_stop = not is_hidden and not path.startswith("<")
         """Code that was compiled from a string has no text to show."""
         self.is_library = path.startswith(_LIBRARIES)
+        self.is_recorded = False
         self.source: Source | None = None
         self.sites: dict[int, Site] = {}
 
 
 class Files:
-    def __init__(self, mirror: Mirror) -> None:
+    def __init__(self, mirror: Mirror, recorded_libraries: Collection[str] | None) -> None:
+        """With no libraries named, a recording takes them all."""
+        self._libraries = None if recorded_libraries is None else tuple(f"{name}." for name in recorded_libraries)
         self.by_name: dict[str, File] = {}
         """By `co_filename`, once `of` has seen it."""
         self._by_path: dict[str, File] = {}
         self._mirror = mirror
-        self._lock = threading.RLock()
 
     def of(self, frame: FrameType) -> File:
         name = frame.f_code.co_filename
@@ -66,7 +67,10 @@ class Files:
         if name.startswith(_FROZEN):
             path = frame.f_globals.get("__file__") or name
         module = name[len(_FROZEN) : -1] if name.startswith(_FROZEN) else frame.f_globals.get("__name__")
-        file = self.by_name[name] = self._at(path, module in _MACHINERY)
+        file = self._at(path, module in _MACHINERY)
+        is_wanted = not file.is_library or self._libraries is None or f"{module}.".startswith(self._libraries)
+        file.is_recorded = file.can_stop and is_wanted
+        self.by_name[name] = file
         return file
 
     def load(self, path: str) -> None:
@@ -76,7 +80,7 @@ class Files:
             self.source(file)
 
     def source(self, file: File) -> Source:
-        with self._lock:
+        with self._mirror.lock:
             if not file.source:
                 source = _analyse(file)
                 file.sites = {site.line: site for site in source.sites}
@@ -91,6 +95,11 @@ class Files:
 
     def routine(self, file: File, code: CodeType) -> Routine:
         return self.source(file).routine(None if code.co_name == "<module>" else code.co_name, code.co_firstlineno)
+
+    def known_routine(self, code: CodeType) -> Routine | None:
+        """It reads no file."""
+        file = self.by_name.get(code.co_filename)
+        return self.routine(file, code) if file and file.source else None
 
     def _at(self, path: str, is_machinery: bool) -> File:
         path = path if path.startswith("<") else os.path.realpath(path)

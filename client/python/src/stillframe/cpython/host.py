@@ -4,15 +4,17 @@ import builtins
 import sys
 import threading
 import time
-from collections.abc import Iterable, Sequence
-from types import FrameType
+import warnings
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
 from stillframe.cpython import expressions
 from stillframe.cpython.files import Files
-from stillframe.cpython.scopes import closure_of, globals_of, locals_of, release
-from stillframe.cpython.tracer import Places
-from stillframe.runtime import NO_VALUE, Frame, Host, Mirror, Stack
+from stillframe.cpython.recording import Recording
+from stillframe.cpython.scopes import BOILERPLATE, closure_of, globals_of, locals_of, release
+from stillframe.cpython.tracer import Places, Tracer
+from stillframe.runtime import NO_VALUE, Body, Class, Frame, Function, Host, Mirror, Stack, Unable, program_threads
 from stillframe.v1.control_pb2 import Runtime
 from stillframe.v1.runtime_pb2 import PURPOSE_HOVER, PURPOSE_REPL, Purpose
 
@@ -37,16 +39,25 @@ class CPython(Host):
         completes=True,
         reports_exceptions=True,
         terminates=True,
+        jumps=True,
     )
     globals = vars(builtins)
+    hidden_names = BOILERPLATE | {"__class__"}
 
-    def __init__(self) -> None:
+    def __init__(self, recorded_libraries: Collection[str] | None = None) -> None:
         self.mirror = Mirror(self)
-        self._files = Files(self.mirror)
-        self.tracer = Listener(self.mirror, self._files)
+        self._files = Files(self.mirror, recorded_libraries)
+        self._bodies: dict[int, tuple[CodeType, Body]] = {}
+        self.tracer: Tracer = Listener(self.mirror, self._files)
+
+    def start(self) -> None:
+        """Starts to follow the program, once the mirror has connected."""
+        if self.mirror.recorder:
+            self.tracer = Recording(self.mirror, self._files, self)
+        self.tracer.start()
 
     def stacks(self) -> Sequence[Stack]:
-        threads = self.tracer.threads()
+        threads = program_threads()
         if threads.keys() - self.mirror.held:
             self._settle(threads)
         main = threading.main_thread()
@@ -70,6 +81,44 @@ class CPython(Host):
 
     def complete(self, activation: FrameType | None, text: str) -> Iterable[str]:
         return expressions.complete(activation or _main_frame(), text)
+
+    def identify(self, value: Any) -> Class | Function:
+        code = super().identify(value)
+        function = value.__func__ if type(value) is MethodType else value
+        if isinstance(code, Function) and type(function) is FunctionType:
+            code.routine = self._files.known_routine(function.__code__)
+        return code
+
+    def jump(self, activation: FrameType, line: int) -> None:
+        try:
+            # From 3.12 it warns that it gives unbound variables `None`.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                activation.f_lineno = line  # type: ignore[misc,unused-ignore]
+        except ValueError as error:
+            raise Unable(f"{error}.") from None
+
+    def body(self, activation: FrameType) -> Body:
+        code = activation.f_code
+        # Hashing a code object takes as long as all that it holds.
+        known = self._bodies.get(id(code))
+        if not known or known[1].namespace is not activation.f_globals:
+            file, shared = self._files.of(activation), (*code.co_cellvars, *code.co_freevars)
+            body = Body(self._files.routine(file, code), activation.f_globals, shared, file.is_recorded)
+            known = self._bodies[id(code)] = code, body
+        return known[1]
+
+    def caller(self, activation: FrameType) -> FrameType | None:
+        frame = activation.f_back
+        while frame and not self._files.of(frame).is_recorded:
+            frame = frame.f_back
+        return frame
+
+    def position(self, activation: FrameType) -> tuple[int, int]:
+        return activation.f_lineno or 0, 0
+
+    def variables(self, activation: FrameType) -> Mapping[str, Any]:
+        return activation.f_locals
 
     def load(self, path: str) -> None:
         self._files.load(path)

@@ -18,7 +18,7 @@ from typing import Any
 
 from stillframe.cpython.files import is_own
 from stillframe.cpython.host import CPython
-from stillframe.runtime import Mirror, exit_code
+from stillframe.runtime import DEFAULT_LIMIT, Mirror, exit_code, explain
 from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT, Channel
 
 
@@ -26,8 +26,14 @@ def main() -> None:
     options = _parse(sys.argv[1:])
     program, *arguments = options.command
     name = program if options.module else os.path.splitext(os.path.basename(os.path.abspath(program)))[0]
-    python = CPython()
-    python.mirror.connect(options.session or name, options.wait)
+    python = CPython(options.record_libraries)
+    python.mirror.connect(
+        options.session or name,
+        wait=options.wait,
+        record=options.record or (options.record_limit, options.record_libraries) != (None, None),
+        record_limit=DEFAULT_LIMIT if options.record_limit is None else options.record_limit,
+        ephemeral=options.ephemeral,
+    )
     run = _prepare(program, arguments, options.module)
     ending: list[BaseException] = []
     if python.mirror.is_connected:
@@ -36,22 +42,36 @@ def main() -> None:
         run()
     except BaseException as error:
         ending.append(error)
-        python.tracer.end_step()
+        python.tracer.end_script()
         python.tracer.post_mortem(_without_own_frames(error))
         _report_with(error.__traceback__)
         raise
-    python.tracer.end_step()
+    python.tracer.end_script()
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m stillframe",
-        usage="%(prog)s [--session NAME] [--wait] (SCRIPT | -m MODULE) [ARG ...]",
+        usage="%(prog)s [OPTION ...] (SCRIPT | -m MODULE) [ARG ...]",
         description="Runs a Python program in a session that an IDE can attach to.",
         allow_abbrev=False,
     )
     parser.add_argument("--session", metavar="NAME", help="the session's name (default: the program's)")
     parser.add_argument("--wait", action="store_true", help="run nothing until an IDE has set its breakpoints")
+    parser.add_argument("--ephemeral", action="store_true", help="never write the session to disk")
+    parser.add_argument("--record", action="store_true", help="keep every line and change, to step back through")
+    parser.add_argument(
+        "--record-limit",
+        metavar="N",
+        type=_count,
+        help=f"record, and follow N items, entries and fields (default: {DEFAULT_LIMIT}); with 0, only local variables",
+    )
+    parser.add_argument(
+        "--record-libraries",
+        metavar="NAMES",
+        type=lambda names: names.split(","),
+        help="record only these libraries, such as `json,email.utils`, or `none` (default: all)",
+    )
     parser.add_argument("-m", dest="module", action="store_true", help="run a module, as `python -m` does")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="the script or module, and its own arguments")
     options = parser.parse_args(arguments)
@@ -67,10 +87,17 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
 def _hook(python: CPython, ending: list[BaseException]) -> None:
     def close() -> None:
         python.tracer.stop()
-        python.mirror.close(exit_code(ending[0] if ending else None))
+        error = ending[0] if ending else None
+        python.mirror.close(exit_code(error), explain(error) if error and not isinstance(error, SystemExit) else "")
 
     def on_thread_error(failure: threading.ExceptHookArgs) -> None:
         if failure.exc_value:
@@ -80,13 +107,13 @@ def _hook(python: CPython, ending: list[BaseException]) -> None:
     # Registered first, it runs after the program's own handlers and threads.
     atexit.register(close)
     report, threading.excepthook = threading.excepthook, on_thread_error
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=python.tracer.stop)
     _copy_writes(sys.stdout, python.mirror, CHANNEL_STDOUT)
     _copy_writes(sys.stderr, python.mirror, CHANNEL_STDERR)
     # The debugger's threads would give every fork this warning, and a child does not miss them.
     warnings.filterwarnings("ignore", r"This process .* is multi-threaded, use of fork", DeprecationWarning)
-    python.tracer.start()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: python.tracer.stop())
+    python.start()
 
 
 def _copy_writes(file: Any, mirror: Mirror, channel: Channel.ValueType) -> None:

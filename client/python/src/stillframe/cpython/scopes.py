@@ -7,7 +7,7 @@ from inspect import CO_OPTIMIZED
 from types import FrameType
 from typing import Any
 
-_BOILERPLATE = frozenset(
+BOILERPLATE = frozenset(
     f"__{name}__"
     for name in ("builtins", "cached", "doc", "loader", "package", "spec", "annotations", "warningregistry")
 )
@@ -88,7 +88,7 @@ class Part(Mapping[str, Any]):
 def locals_of(frame: FrameType) -> Part:
     """Without what it takes from the functions around it."""
     free = frame.f_code.co_freevars
-    return Part(Visible(frame), lambda name: name not in free and name not in _BOILERPLATE)
+    return Part(Visible(frame), lambda name: name not in free and name not in BOILERPLATE)
 
 
 def closure_of(frame: FrameType) -> Part | None:
@@ -98,4 +98,4 @@ def closure_of(frame: FrameType) -> Part | None:
 
 
 def globals_of(frame: FrameType) -> Part:
-    return Part(frame.f_globals, lambda name: name not in _BOILERPLATE)
+    return Part(frame.f_globals, lambda name: name not in BOILERPLATE)

@@ -1,4 +1,4 @@
-"""Hearing events through `sys.settrace`, before Python 3.12.
+"""Hearing events through `sys.settrace`, before Python 3.12 and for a recording.
 
 A frame has one of three trace functions: none, a watcher that only compares its line with the armed ones, or the
 full one. Each returns the frame's present one, since anything else would undo what `_listen` chose meanwhile.
@@ -16,6 +16,8 @@ from stillframe.cpython.tracer import Tracer
 from stillframe.runtime import Mirror
 
 Trace = Callable[[FrameType, str, Any], Any]
+
+RETURNS = ("RETURN_VALUE", "RETURN_CONST")
 
 
 class SetTrace(Tracer):
@@ -114,7 +116,8 @@ class SetTrace(Tracer):
         """The event is `return` for all three, and an exception thrown into a generator leaves from its yield."""
         was_thrown, self._thrown_at = value is None and self._thrown_at == (id(frame), frame.f_lasti), None
         last, *following = (opname[code] for code in frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 4 : 2])
-        if last == "RETURN_VALUE":
+        if last in RETURNS:
             return "return"
-        # 3.10 has stepped back, to repeat YIELD_FROM when it resumes.
-        return "yield" if (last == "YIELD_VALUE" or following == ["YIELD_FROM"]) and not was_thrown else "throw"
+        # 3.10 has stepped back, to repeat YIELD_FROM when it resumes, and 3.13 has stepped on.
+        has_yielded = last in ("YIELD_VALUE", "RESUME") or following == ["YIELD_FROM"]
+        return "yield" if has_yielded and not was_thrown else "throw"

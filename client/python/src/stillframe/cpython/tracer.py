@@ -11,15 +11,13 @@ from types import FrameType, TracebackType
 from typing import Literal
 
 from stillframe.cpython.files import File, Files
-from stillframe.runtime import Mirror, Site
+from stillframe.runtime import Mirror, Site, is_program_thread, program_threads
 from stillframe.v1.control_pb2 import MOTION_STEP_OUT
 
 Places = list[tuple[FrameType, int]]
 
-# `threading.enumerate` takes a lock, which a thread that is held may have.
-_THREADS: dict[int, threading.Thread] = threading._active  # type: ignore[attr-defined]
 # These are how `for`, `await` and `close` work, not errors.
-_CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
+CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _AWAITS = CO_COROUTINE | CO_ASYNC_GENERATOR | CO_ITERABLE_COROUTINE
 
 
@@ -52,16 +50,12 @@ class Tracer(ABC):
             self._sought = {path.rpartition(os.sep)[2] for path in self._arming.wanted}
             self._listen()
 
-    def threads(self) -> dict[int, threading.Thread]:
-        """The program's threads, the main one first."""
-        return {key: thread for key, thread in _THREADS.copy().items() if _is_real(thread)}
-
     def frames(self) -> dict[int, list[FrameType]]:
         """The frames of each of the program's threads, innermost first."""
         # A frame that kept itself in a variable would keep all the program's frames, and their values, until a GC.
         tops = sys._current_frames()
         try:
-            return {thread: list(self._outward(tops.get(thread))) for thread in self.threads()}
+            return {thread: list(self._outward(tops.get(thread))) for thread in program_threads()}
         finally:
             tops.clear()
 
@@ -71,16 +65,20 @@ class Tracer(ABC):
 
     def post_mortem(self, error: BaseException) -> None:
         """Stops for an exception that nothing caught. Its traceback has kept its frames."""
-        if self._arming.stops_on_uncaught and not isinstance(error, SystemExit):
-            thread = threading.get_ident()
-            try:
-                places = self._shown[thread] = []
-                places += (it for it in traceback.walk_tb(error.__traceback__) if not self._files.of(it[0]).is_hidden)
-                places.reverse()
-                self._throw(error, error.__traceback__, uncaught=True)
-                self.end_step()
-            finally:
-                del self._shown[thread]
+        if isinstance(error, SystemExit):
+            return
+        thread = threading.get_ident()
+        try:
+            places = self._shown[thread] = []
+            places += (it for it in traceback.walk_tb(error.__traceback__) if not self._files.of(it[0]).is_hidden)
+            places.reverse()
+            self._on_uncaught(error)
+        finally:
+            del self._shown[thread]
+
+    def end_script(self) -> None:
+        """Hears that the main thread has nothing more of the script to run."""
+        self.end_step()
 
     def end_step(self) -> None:
         """Gives up this thread's step, as what is left for it to run is not the program."""
@@ -88,8 +86,8 @@ class Tracer(ABC):
             self.retrace()
 
     def _is_program(self, thread: int) -> bool:
-        """Whether a thread runs the program, and not the debugger. gRPC's are not yet hidden while it connects."""
-        return thread not in self._shown and _is_real(_THREADS.get(thread)) and self._mirror.is_connected
+        """Whether a thread runs the program, and not the debugger."""
+        return thread not in self._shown and is_program_thread(thread) and self._mirror.is_connected
 
     def _shows(self, file: File) -> bool:
         """Whether a step or an exception stops there."""
@@ -102,20 +100,26 @@ class Tracer(ABC):
             self._files.source(file)
             self._mirror.sync()
 
-    def _on_line(self, frame: FrameType, file: File, is_first: bool = False) -> None:
+    def _on_line(self, frame: FrameType, file: File, is_first: bool = False, has_written: bool = False) -> None:
         thread, line = threading.get_ident(), frame.f_lineno
         if line and file.can_stop and self._is_program(thread):
             entered = self._files.routine(file, frame.f_code) if is_first else None
-            self._mirror.reach(file.sites.get(line) or self._files.site(file, line), frame, thread, entered)
+            site = file.sites.get(line) or self._files.site(file, line)
+            self._mirror.reach(site, frame, thread, entered, has_written)
 
     def _on_exception(self, frame: FrameType, error: BaseException, trace: TracebackType | None) -> None:
-        if not self._arming.stops_on_raised or issubclass(type(error), _CONTROL_FLOW):
+        if not self._arming.stops_on_raised or issubclass(type(error), CONTROL_FLOW):
             return
         if self._shows(self._files.of(frame)) and self._is_program(threading.get_ident()):
             inner = traceback.walk_tb(trace.tb_next if trace else None)
             # It stops once: in the first frame that a person would see.
             if not any(self._shows(self._files.of(it)) for it, _ in inner):
                 self._throw(error, trace, uncaught=False)
+
+    def _on_uncaught(self, error: BaseException) -> None:
+        if self._arming.stops_on_uncaught:
+            self._throw(error, error.__traceback__, uncaught=True)
+            self.end_step()
 
     def _on_leave(self, frame: FrameType, how: Literal["return", "yield", "throw"]) -> None:
         step, thread = self._arming.step, threading.get_ident()
@@ -149,8 +153,3 @@ class Tracer(ABC):
             if not self._files.of(frame).is_hidden:
                 yield frame
             frame = frame.f_back
-
-
-def _is_real(thread: threading.Thread | None) -> bool:
-    """`threading` makes up an entry for any other thread that asks for its own."""
-    return thread is not None and type(thread) is not threading._DummyThread

@@ -60,6 +60,10 @@ class Arming:
         """The files whose breakpoints wait for a source."""
         self.functions: Mapping[str, Sequence[Breakpoint]] = {}
         """The function breakpoints, by the last of their names."""
+        self.watched: frozenset[tuple[int, str]] = frozenset()
+        """The owners and names of what data breakpoints watch."""
+        self.written: set[int] = set()
+        """The data breakpoints that the daemon says were hit."""
         self._host, self._log = host, log
         self._by_id: dict[int, Breakpoint] = {}
         self._by_site: dict[Site, list[Breakpoint]] = {}
@@ -70,6 +74,7 @@ class Arming:
         by_id: dict[int, Breakpoint] = {}
         by_site: dict[Site, list[Breakpoint]] = {}
         functions: dict[str, list[Breakpoint]] = {}
+        watched: set[tuple[int, str]] = set()
         for wanted in armed.breakpoints:
             try:
                 breakpoint = self._by_id.get(wanted.id) or Breakpoint(wanted, self._host.runtime.evaluates)
@@ -77,12 +82,15 @@ class Arming:
                 ack.refused[wanted.id] = str(refusal)
                 continue
             by_id[wanted.id] = breakpoint
-            if wanted.function:
+            if wanted.HasField("watched"):
+                watched.add((wanted.watched.owner, wanted.watched.name))
+            elif wanted.function:
                 functions.setdefault(wanted.function.rpartition(".")[2], []).append(breakpoint)
             elif source := sources.get(wanted.module):
                 for site in source.sites_at(wanted.statement.line, wanted.statement.column):
                     by_site.setdefault(site, []).append(breakpoint)
         self._by_id, self.functions, self.wanted = by_id, functions, tuple(armed.wanted)
+        self.watched = frozenset(watched)
         self._mark(by_site)
         self.stops_on_raised, self.stops_on_uncaught = armed.exceptions.raised, armed.exceptions.uncaught
         self.is_attached = armed.attached
@@ -133,11 +141,17 @@ class Arming:
             # A library may call back many times before it returns, as an event loop does.
             self.step = Step(pb.MOTION_STEP_IN, step.stack, None)
 
-    def decide(self, site: Site, activation: Any, stack: Hashable, entered: Routine | None) -> pb.Stop | None:
+    def decide(
+        self, site: Site, activation: Any, stack: Hashable, entered: Routine | None, has_written: bool = False
+    ) -> pb.Stop | None:
         """Why the program stops before this statement, if it does. `entered` says that it is a routine's first."""
         stop = None
+        if has_written:
+            written, self.written = self.written, set()
+            hit = [self._by_id[id] for id in sorted(written) if id in self._by_id]
+            stop = self._hit(hit, activation, pb.STOP_REASON_DATA_BREAKPOINT)
         if site in self._by_site:
-            stop = self._hit(self._by_site.get(site, ()), activation, pb.STOP_REASON_BREAKPOINT)
+            stop = _merge(stop, self._hit(self._by_site.get(site, ()), activation, pb.STOP_REASON_BREAKPOINT))
         if entered:
             named = self.functions.get(entered.procedure.name, ())
             matching = [breakpoint for breakpoint in named if entered.is_called(breakpoint.function)]

@@ -5,8 +5,9 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from stillframe.runtime.cancellation import Cancellation, Cancelled
+from stillframe.runtime.definitions import NO_VALUE
 from stillframe.runtime.description import Items
-from stillframe.runtime.host import NO_VALUE, Host, Unable
+from stillframe.runtime.host import Host, Unable
 from stillframe.runtime.snapshot import Scope, Snapshot
 from stillframe.runtime.text import explain, sendable
 from stillframe.v1.runtime_pb2 import PURPOSE_WATCH, AssignCallback, Callback, Reply
@@ -25,9 +26,12 @@ def answer(callback: Callback, snapshot: Snapshot, host: Host, cancellation: Can
         return cancellation.run(callback.id, task)
 
     def reply_with(find: Callable[[], Any]) -> None:
-        description = run(lambda: None if (value := find()) is NO_VALUE else snapshot.describe(value, _EVALUATED_WIDTH))
-        if description:
-            reply.value.CopyFrom(snapshot.send_value(description))
+        try:
+            described = run(lambda: None if (it := find()) is NO_VALUE else snapshot.describe(it, _EVALUATED_WIDTH))
+        finally:
+            snapshot.catch_up()
+        if described:
+            reply.value.CopyFrom(snapshot.send_value(described))
 
     reply = Reply(id=callback.id)
     try:
@@ -35,7 +39,7 @@ def answer(callback: Callback, snapshot: Snapshot, host: Host, cancellation: Can
         match callback.WhichOneof("kind"):
             case "capture":
                 asked = callback.capture
-                parts = run(lambda: snapshot.look(snapshot.find(asked.place), asked.named, asked.start, asked.count))
+                parts = run(lambda: snapshot.look(asked.place, asked.named, asked.start, asked.count))
                 snapshot.send_parts(asked.place, parts)
             case "evaluate":
                 reply_with(lambda: host.evaluate(activation, callback.evaluate.expression, callback.evaluate.purpose))
@@ -61,8 +65,8 @@ def _assign(asked: AssignCallback, activation: Any, snapshot: Snapshot, host: Ho
     if place.expression:
         return host.assign(activation, place.expression, value)
     owner, (step,) = snapshot.find(place), place.path
-    if step.HasField("index") and owner.items is not None:
-        return Items(owner.items).replace(step.index.indices[0], value)
+    if owner.items is not None and (index := snapshot.index_of(place, step)) is not None:
+        return Items(owner.items).replace(index, value)
     fields: Any = owner.fields
     if fields is None or step.member not in fields:
         raise Unable(f"there is no `{step.member}` to assign to.")

@@ -8,6 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MappingProxyType, MethodTyp
 from typing import Any
 
 from stillframe.runtime.attributes import Attributes, Unread
+from stillframe.runtime.definitions import Class, Function
 from stillframe.runtime.preview import preview
 
 _COLLECTIONS = (list, tuple, OrderedDict, dict, set, frozenset, deque, MappingProxyType)
@@ -27,6 +28,8 @@ class Description:
     """Its named parts."""
     items: Collection[Any] | None = None
     """Its elements or entries: a sequence, a mapping with any keys, or a set."""
+    code: Class | Function | None = None
+    """What it is, if it can be called. A bound method expands to its receiver."""
 
 
 def describe(value: Any, width: int = 200) -> Description:
@@ -77,13 +80,14 @@ class Items:
 def _entry_name(key: Any, index: int) -> str:
     """`['key']`. A key that its text may not identify gets its position too, so no two names are the same."""
     text = preview(key, _KEY_WIDTH)
-    return f"[{text}]" if len(text) < _KEY_WIDTH and _is_literal(key) else f"[{text}] #{index}"
+    return f"[{text}]" if len(text) < _KEY_WIDTH and is_literal(key) else f"[{text}] #{index}"
 
 
-def _is_literal(key: Any) -> bool:
+def is_literal(key: Any) -> bool:
+    """Whether its text says all about it."""
     kind = type(key)
     if kind is tuple:
-        return all(map(_is_literal, key))
+        return all(map(is_literal, key))
     if kind is int:
         return bool(key.bit_length() < 4 * _KEY_WIDTH)
     return kind in (str, bytes, bool, type(None)) or (kind is float and key == key)

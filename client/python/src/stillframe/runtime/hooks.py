@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from stillframe.runtime.description import Description
-from stillframe.runtime.host import Frame, Host, Stack, Unable
+from stillframe.runtime.host import Body, Frame, Host, Stack, Unable
 from stillframe.runtime.source import Routine, Site, Source
 from stillframe.v1.control_pb2 import Runtime
 from stillframe.v1.runtime_pb2 import Purpose
@@ -28,6 +28,13 @@ class Activation:
     def source(self) -> Source | None:
         return self.routine.source if self.routine else self.site.source if self.site else None
 
+    def frame(self) -> Frame | None:
+        if not (source := self.source):
+            return None
+        routine, site = self.routine or source.top_level, self.site
+        line, column = (site.line, site.column) if site else (routine.procedure.first_line, 0)
+        return Frame(self, routine, line, column, self.variables)
+
 
 class Task:
     """The stack of a thread or a coroutine."""
@@ -45,10 +52,8 @@ class Task:
         frames = []
         call: Activation | None = self.top
         while call:
-            if source := call.source:
-                routine, site = call.routine or source.top_level, call.site
-                line, column = (site.line, site.column) if site else (routine.procedure.first_line, 0)
-                frames.append(Frame(call, routine, line, column, call.variables))
+            if frame := call.frame():
+                frames.append(frame)
             call = call.caller
         return frames[::-1]
 
@@ -111,6 +116,25 @@ class Hooks(Host):
 
     def is_plain(self, values: Sequence[Any]) -> bool:
         return not self._describe and super().is_plain(values)
+
+    def body(self, activation: Activation) -> Body:
+        routine = self._frame(activation).routine
+        return Body(routine, routine.source.variables)
+
+    def caller(self, activation: Activation) -> Activation | None:
+        return activation.caller if activation.caller and activation.caller.source else None
+
+    def position(self, activation: Activation) -> tuple[int, int]:
+        frame = self._frame(activation)
+        return frame.line, frame.column
+
+    def variables(self, activation: Activation) -> Mapping[str, Any]:
+        return activation.variables
+
+    def _frame(self, activation: Activation) -> Frame:
+        frame = activation.frame()
+        assert frame
+        return frame
 
     def _variables(self, activation: Activation | None) -> Mapping[str, Any]:
         """With no frame chosen, those of the program's outermost."""

@@ -1,17 +1,15 @@
 """What the helper needs from the runtime that uses it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any
 
+from stillframe.runtime.definitions import CODE_TYPES, NO_VALUE, Class, Function, identify
 from stillframe.runtime.description import Description, describe
 from stillframe.runtime.source import Routine
 from stillframe.v1.control_pb2 import Runtime
 from stillframe.v1.runtime_pb2 import Purpose
-
-NO_VALUE: Final = object()
-"""What a statement evaluates to, and the receiver of a plain function."""
 
 
 class Unable(Exception):
@@ -44,6 +42,24 @@ class Stack:
     is_main: bool = False
 
 
+class Body:
+    """What a recording needs to know of the code that an activation runs."""
+
+    __slots__ = ("is_plain", "is_recorded", "namespace", "routine", "shared")
+
+    def __init__(
+        self, routine: Routine, namespace: Mapping[str, Any], shared: Sequence[str] = (), is_recorded: bool = True
+    ) -> None:
+        self.routine = routine
+        self.namespace = namespace
+        """The variables of its module."""
+        self.shared = shared
+        """Its variables that other frames may have too."""
+        self.is_recorded = is_recorded
+        """Otherwise its frames are in the session only at a stop."""
+        self.is_plain = not shared and routine.parent is not None
+
+
 class Host(ABC):
     """A runtime. Where a method takes an activation, `None` means that no frame was chosen."""
 
@@ -51,6 +67,8 @@ class Host(ABC):
     """What it can do. The methods for the rest are never called."""
     globals: Mapping[str, Any] = {}
     """The variables that every module sees."""
+    hidden_names: Collection[str] = ()
+    """The variables that a recording leaves out."""
 
     @abstractmethod
     def stacks(self) -> Sequence[Stack]:
@@ -78,7 +96,19 @@ class Host(ABC):
 
     def describe(self, value: Any, width: int) -> Description:
         """How a value shows, in about this many characters, and how it expands."""
-        return describe(value, width)
+        description, kind = describe(value, width), type(value)
+        # A session shows a class in one way, so one that shows itself otherwise is left as any other object.
+        if issubclass(kind, CODE_TYPES) and (not issubclass(kind, type) or kind.__repr__ is type.__repr__):
+            description.code = self.identify(value)
+        return description
+
+    def identify(self, value: Any) -> Class | Function:
+        """What one of Python's functions, methods or classes is."""
+        return identify(value)
+
+    def jump(self, activation: Any, line: int) -> None:
+        """Makes another line the next to run, in the top frame of the stack that stopped."""
+        raise Unable("this runtime cannot move its program that way.")
 
     def is_plain(self, values: Sequence[Any]) -> bool:
         """Whether `describe` would give each of these its `repr` and no parts, so that it need not be asked."""
@@ -92,3 +122,19 @@ class Host(ABC):
 
     def rearm(self) -> None:  # noqa: B027
         """Hears that the places to stop have changed. Any thread may call it."""
+
+    def body(self, activation: Any) -> Body:
+        """For a recording, as are the next three."""
+        raise NotImplementedError
+
+    def caller(self, activation: Any) -> Any:
+        """The nearest recorded activation below this one, or `None`."""
+        raise NotImplementedError
+
+    def position(self, activation: Any) -> tuple[int, int]:
+        """Its line and column."""
+        raise NotImplementedError
+
+    def variables(self, activation: Any) -> Mapping[str, Any]:
+        """All that its frame shows."""
+        raise NotImplementedError

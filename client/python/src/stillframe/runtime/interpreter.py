@@ -13,6 +13,7 @@ from stillframe.runtime.arming import Arming
 from stillframe.runtime.description import Description
 from stillframe.runtime.hooks import Activation, Hooks, Task
 from stillframe.runtime.mirror import Mirror
+from stillframe.runtime.recording.recorder import DEFAULT_LIMIT, Recorder
 from stillframe.runtime.source import Procedure, Site, Source
 from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT
 
@@ -24,6 +25,9 @@ def connect(
     *,
     language: str = "",
     wait: bool = False,
+    record: bool = False,
+    record_limit: int = DEFAULT_LIMIT,
+    ephemeral: bool = False,
     evaluate: Callable[[str, Any], Any] | None = None,
     assign: Callable[[Any, str, Any], object] | None = None,
     describe: Callable[[Any], Description | str | None] | None = None,
@@ -31,14 +35,16 @@ def connect(
     """Creates a session for a program. With no daemon it warns once, and the debugger's calls do nothing.
 
     With `wait`, it returns once an IDE has attached and set its breakpoints.
+    `record` gives stepping back, data breakpoints and a post-mortem. It follows `record_limit` parts of objects.
+    An `ephemeral` session is never written to disk.
     `evaluate(expression, variables)` gives watches, conditions and log messages.
     `assign(variables, name, value)` lets a person change a variable. It needs `evaluate`.
     `describe(value)` says how a value shows and expands. `None` leaves that one as Python shows it.
     """
     hooks = Hooks(language, evaluate, assign, describe)
     mirror = Mirror(hooks)
-    mirror.connect(name, wait)
-    return Debugger(mirror, hooks.tasks)
+    mirror.connect(name, wait=wait, record=record, record_limit=record_limit, ephemeral=ephemeral)
+    return (_RecordingDebugger if mirror.recorder else Debugger)(mirror, hooks.tasks)
 
 
 class Debugger:
@@ -95,6 +101,7 @@ class Debugger:
 
     def raised(self, error: BaseException, caught: bool = True) -> None:
         """Says that the program has thrown, while its frames are still there."""
+        self._mirror.flush()
         if self._arming.stops_on_raised or (self._arming.stops_on_uncaught and not caught):
             task = self._current.get() or self._thread_task()
             trace = "".join(
@@ -123,11 +130,34 @@ class Debugger:
         return task
 
 
+class _RecordingDebugger(Debugger):
+    """Any call may have changed any frame's variables, so all are compared at each statement."""
+
+    def at(self, site: Site) -> None:
+        task, recorder = self._current.get() or self._thread_task(), self._mirror.recorder
+        if not recorder or threading.get_ident() in self._mirror.held:
+            return
+        top = task.top
+        previous, top.site = top.site, site
+        recorder.keep_tracks(list(self._tasks.values()))
+        recorder.catch_up()
+        track = recorder.track(task, task.name, task.is_main)
+        has_written = recorder.statement(track, top, top.variables, site.line, site.column)
+        if has_written or site.is_armed or self._arming.is_alert or (previous is None and self._arming.functions):
+            self._mirror.reach(site, top, task, None if previous else top.routine, has_written)
+
+    def frame(self, source: Source, name: str | None, variables: Variables, *, line: int | None = None) -> "_Call":
+        call = super().frame(source, name, variables, line=line)
+        call.recorder = self._mirror.recorder
+        return call
+
+
 class _Call:
-    __slots__ = ("_activation", "_arming", "_task")
+    __slots__ = ("_activation", "_arming", "_task", "recorder")
 
     def __init__(self, arming: Arming, task: Task, activation: Activation) -> None:
         self._arming, self._task, self._activation = arming, task, activation
+        self.recorder: Recorder | None = None
 
     def __enter__(self) -> None:
         self._activation.caller, self._task.top = self._task.top, self._activation
@@ -136,6 +166,10 @@ class _Call:
         caller = self._activation.caller
         assert caller
         self._task.top = caller
+        if recorder := self.recorder:
+            recorder.catch_up()
+            track = recorder.track(self._task, self._task.name, self._task.is_main)
+            recorder.leave(track, self._activation, None if error else ())
         if self._arming.step:
             self._arming.leave(self._activation, caller, caller.source)
 

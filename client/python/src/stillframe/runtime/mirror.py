@@ -7,22 +7,25 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from stillframe.errors import Error
 from stillframe.runtime.arming import Arming, Step
+from stillframe.runtime.definitions import Definitions
 from stillframe.runtime.host import Host
-from stillframe.runtime.link import spawn
+from stillframe.runtime.recording.recorder import DEFAULT_LIMIT, Recorder
+from stillframe.runtime.recording.still import Still
+from stillframe.runtime.snapshot import Snapshot
 from stillframe.runtime.source import Routine, Site, Source
 from stillframe.runtime.stop import Stops
 from stillframe.runtime.stream import Stream
 from stillframe.runtime.text import Namer, clip, message_of, sendable
+from stillframe.runtime.threads import spawn
 from stillframe.v1 import control_pb2 as control
 from stillframe.v1 import runtime_pb2 as pb
 from stillframe.v1.session_pb2 import PRESET_DYNAMIC, CreateSessionRequest, Profile
 
-GRACE_SECONDS = 3.0
-_RETRY_SECONDS = 0.1
 # A program that reaches no statement this long after a pause is blocked, and is shown where it waits.
 _BLOCKED_SECONDS = 0.1
 _MOST_REJECTIONS = 3
@@ -41,13 +44,16 @@ class Mirror:
         self.arming = Arming(host, lambda output: self._send(pb.RunRequest(output=output)))
         self.held: set[int] = set()
         """The threads that wait for their turn, or have it."""
+        self.lock = threading.RLock()
+        """The stream's. Sources are defined under it."""
+        self.recorder: Recorder | None = None
+        """Set while the program is recorded."""
         self._host = host
         self._stream: Stream | None = None
-        self._hello = pb.Hello(mirror=True, runtime=host.runtime)
         self._sources: list[Source] = []
         self._by_id: dict[int, Source] = {}
         self._name_module = Namer()
-        self._stops = Stops(host, self._by_id)
+        self._stops = Stops(host)
         self._turn = threading.Lock()
         self._news = threading.Condition()
         self._armed: pb.Armed | None = None
@@ -58,25 +64,40 @@ class Mirror:
     def is_connected(self) -> bool:
         return self._stream is not None and self._stream.is_open
 
-    def connect(self, name: str, wait: bool = False) -> None:
+    def connect(
+        self,
+        name: str,
+        *,
+        wait: bool = False,
+        record: bool = False,
+        record_limit: int = DEFAULT_LIMIT,
+        ephemeral: bool = False,
+    ) -> None:
         """Creates the session. With `wait`, it returns once a debugger has set its breakpoints.
 
-        `STILLFRAME_SESSION` and `STILLFRAME_WAIT=1` override both. They are meant for this process, not its children.
+        `STILLFRAME_SESSION`, `STILLFRAME_WAIT=1` and `STILLFRAME_RECORD=1` override the first three. They are meant
+        for this process, not its children.
         """
         name = os.environ.pop("STILLFRAME_SESSION", "") or name
         wait = os.environ.pop("STILLFRAME_WAIT", "") == "1" or wait
-        profile = Profile(preset=PRESET_DYNAMIC)
-        self._hello.create.CopyFrom(CreateSessionRequest(name=sendable(name), profile=profile, take_name=True))
+        record = os.environ.pop("STILLFRAME_RECORD", "") == "1" or record
+        profile = Profile(preset=PRESET_DYNAMIC, binds_methods=False, seals_classes=False)
+        create = CreateSessionRequest(name=sendable(name), profile=profile, take_name=True, ephemeral=ephemeral)
+        hello = pb.Hello(create=create, mirror=True, runtime=self._host.runtime)
+        hello.runtime.records = record
         try:
-            self._join()
+            stream = Stream(hello, None, self._receive, self._lose, self._rejoin, self.lock)
         except Error as error:
             self._warn(error)
             return
+        self._definitions = Definitions(stream)
+        self.recorder = Recorder(stream, self._host, self._definitions, record_limit) if record else None
+        self._stream = stream
+        stream.start()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._disown)
+        self._await(lambda armed: armed.configured or not wait)
         if wait:
-            with self._news:
-                self._news.wait_for(lambda: not self.is_connected or (self._armed and self._armed.configured))
             self.sync()
 
     def define(self, source: Source) -> None:
@@ -93,9 +114,18 @@ class Mirror:
             with suppress(Error):
                 stream.sync()
 
-    def reach(self, site: Site, activation: Any, stack: Hashable, entered: Routine | None = None) -> None:
-        """Reports a statement that may stop, as `Arming` defines it. It returns when the program is to go on."""
-        self._take_turn(stack, self.arming.decide, site, activation, stack, entered)
+    def flush(self) -> None:
+        """Sends what has been recorded, without waiting for the timer."""
+        if self.recorder and self._stream:
+            self._stream.flush()
+
+    def reach(
+        self, site: Site, activation: Any, stack: Hashable, entered: Routine | None = None, has_written: bool = False
+    ) -> None:
+        """Reports a statement that may stop, as `Arming` or the recorder says. It returns when the program goes on."""
+        if has_written:
+            self.sync()
+        self._take_turn(stack, self.arming.decide, site, activation, stack, entered, has_written)
 
     def throw(self, error: BaseException, trace: str, stack: Hashable, *, uncaught: bool) -> None:
         """Stops for an exception. Call it only if `arming` says that a debugger asks for this one."""
@@ -112,22 +142,19 @@ class Mirror:
         """Shows the program's output to any debugger."""
         if self.arming.is_attached and self._stream:
             self._stream.write(channel, text)
+        if self.recorder and text.endswith("\n"):
+            self.flush()
 
-    def close(self, exit_code: int = 0) -> None:
-        """Says that the program has ended."""
-        stream, self._stream = self._stream, None
+    def close(self, exit_code: int = 0, cause: str = "") -> None:
+        """Says that the program has ended, and what ended it."""
+        stream, self._stream, self.recorder = self._stream, None, None
         if stream:
-            stream.close(exit_code)
+            stream.close(exit_code, cause)
         self._disarm()
 
-    def _join(self) -> None:
-        stream = Stream(self._hello, receive=self._receive, lost=self._lose)
-        self._stream, self._armed = stream, None
-        self._by_id.clear()
-        self._send_all(stream)
-        stream.start()
+    def _await(self, is_ready: Callable[[pb.Armed], bool], seconds: float | None = None) -> None:
         with self._news:
-            self._news.wait_for(lambda: self._armed or not stream.is_open)
+            self._news.wait_for(lambda: not self.is_connected or (self._armed and is_ready(self._armed)), seconds)
 
     def _send(self, request: pb.RunRequest) -> None:
         if self._stream:
@@ -142,6 +169,10 @@ class Mirror:
     def _send_all(self, stream: Stream) -> None:
         with stream.lock:
             self._stops.forget()
+            self._definitions.forget()
+            self._by_id.clear()
+            if self.recorder:
+                self.recorder.forget()
             for source in self._sources:
                 self._send_source(source, stream)
 
@@ -163,31 +194,24 @@ class Mirror:
         try:
             self.arming.stop()
             _flush_output()
-            while self._stream:
-                if outcome := self._stops.serve(self._stream, stop, stack):
+            while (stream := self._stream) and stream.is_open:
+                if outcome := self._stops.serve(stream, partial(self._new_snapshot, stream), stop, stack):
                     self.arming.just_my_code, step = outcome
                     self._rejections = 0
                     break
-                if not self._await_return():
+                # A new session would not keep the stop for a debugger that has yet to find it.
+                self._await(lambda armed: armed.attached, stream.grace)
+                if not self.arming.is_attached:
                     break
         finally:
             self._host.resuming()
             self.arming.resume(step if self.arming.is_attached else None)
             self._host.rearm()
 
-    def _await_return(self) -> bool:
-        """Keeps a stop for the grace period, in case a daemon comes back and a debugger attaches to it."""
-        deadline = time.monotonic() + GRACE_SECONDS
-        while self._stream and not self._has_warned and time.monotonic() < deadline:
-            time.sleep(_RETRY_SECONDS)
-            if not self.is_connected:
-                with suppress(Error):
-                    self._join()
-            if self.arming.is_attached:
-                return True
-        if self._stream and not self.is_connected:
-            self._warn(Error("lost the daemon."))
-        return False
+    def _new_snapshot(self, stream: Stream) -> Snapshot:
+        if self.recorder:
+            return Still(stream, self._host, self._by_id, self._definitions, self.recorder)
+        return Snapshot(stream, self._host, self._by_id, self._definitions)
 
     def _receive(self, response: pb.RunResponse) -> None:
         match response.WhichOneof("kind"):
@@ -195,6 +219,8 @@ class Mirror:
                 self._arm(response.armed)
             case "rejected":
                 self._start_afresh(response.rejected)
+            case "written":
+                self.arming.written.update(response.written.breakpoints)
             case "pause":
                 self.arming.pause()
                 self._host.rearm()
@@ -208,6 +234,8 @@ class Mirror:
         for path in armed.wanted:
             self._host.load(path)
         ack = self.arming.arm(armed, self._by_id)
+        if recorder := self.recorder:
+            recorder.watch(self.arming.watched)
         self._host.rearm()
         self._send(pb.RunRequest(armed=ack))
         with self._news:
@@ -225,7 +253,15 @@ class Mirror:
         with stream.lock:
             stream.afresh()
             self._send_all(stream)
-        self._stops.deliver(pb.RunResponse(rejected=rejected))
+        self._stops.deliver(None)
+
+    def _rejoin(self, is_afresh: bool) -> None:
+        """The new daemon has no breakpoints yet, and will give the old ids to others."""
+        self._armed = None
+        self.arming.arm(pb.Armed(), {})
+        if is_afresh and self._stream:
+            self._send_all(self._stream)
+        self._stops.deliver(None if is_afresh else pb.RunResponse(welcome=pb.Welcome()))
 
     def _pause_if_blocked(self) -> None:
         time.sleep(_BLOCKED_SECONDS)
@@ -246,9 +282,8 @@ class Mirror:
         os._exit(_TERMINATED)
 
     def _lose(self, error: Error) -> None:
-        # A stop warns when its grace period is over.
-        if not self.arming.is_stopped:
-            self._warn(error)
+        self._warn(error)
+        self.recorder = None
         self._disarm()
 
     def _disarm(self) -> None:
@@ -261,7 +296,7 @@ class Mirror:
     def _disown(self) -> None:
         """In a forked child, which has none of the stream's threads and must not speak for its parent."""
         # Freeing the stream would have gRPC wait for those threads.
-        self._inherited, self._stream = self._stream, None
+        self._inherited, self._stream, self.recorder = self._stream, None, None
         self.arming.arm(pb.Armed(), {})
         self.arming.resume(None)
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from stillframe.runtime.definitions import NO_VALUE, Class, Definitions, Function
 from stillframe.runtime.description import Description, Items
-from stillframe.runtime.host import NO_VALUE, Frame, Host, Stack, Unable
+from stillframe.runtime.host import Frame, Host, Stack, Unable
 from stillframe.runtime.source import Source
 from stillframe.runtime.stream import Stream
 from stillframe.runtime.text import Namer, clip, explain
 from stillframe.v1.capture_pb2 import Glimpses
-from stillframe.v1.place_pb2 import Place
+from stillframe.v1.place_pb2 import Place, Step
 from stillframe.v1.value_pb2 import OBJECT_KIND_ENVIRONMENT, OBJECT_KIND_SKETCH, ObjectRef, Opaque, Value
 
 LISTED_WIDTH = 200
@@ -27,13 +28,22 @@ class Scope(Description):
 
 
 @dataclass(slots=True)
+class Described:
+    """A value that is ready to be sent."""
+
+    description: Description
+    receiver: Description | None = None
+
+
+@dataclass(slots=True)
 class Columns:
     """Values that have been described, and not yet sent."""
 
     names: Sequence[str]
     texts: Sequence[str]
     type_names: Sequence[str]
-    expandable: Sequence[tuple[int, Description]] = ()
+    rich: Sequence[tuple[int, Described]] = ()
+    """Those that are more than a text, by index."""
 
 
 @dataclass(slots=True)
@@ -44,6 +54,8 @@ class Parts:
     items: Columns | None = None
     start: int = 0
     length: int | None = None
+    lent: Sequence[tuple[str, Described]] = ()
+    """Values for variables that a recording has not captured."""
 
 
 class Snapshot:
@@ -52,9 +64,10 @@ class Snapshot:
     Looking may run a `__repr__`, which may take any time. So it is kept apart from sending, which holds the stream.
     """
 
-    def __init__(self, stream: Stream, host: Host, sources: Mapping[int, Source]) -> None:
+    def __init__(self, stream: Stream, host: Host, sources: Mapping[int, Source], definitions: Definitions) -> None:
         self._frames: dict[int, Frame] = {}
-        self._stream, self._host, self._sources = stream, host, sources
+        self._stream, self._host, self._sources, self._definitions = stream, host, sources, definitions
+        self._classes: dict[int, Description] = {}
         self._objects: dict[int, Description] = {}
 
     def send_stacks(self, stacks: Sequence[Stack], ids: dict[Hashable, int]) -> dict[int, int]:
@@ -85,6 +98,8 @@ class Snapshot:
                 return self._objects[place.object]
             case "scope" if place.scope.id in self._sources:
                 return Scope(self._sources[place.scope.id].variables)
+            case "scope" if place.scope.id in self._classes:
+                return self._classes[place.scope.id]
             case "scope" if place.scope.HasField("id") and place.scope.id == 0:
                 return Scope(self._host.globals)
             case "scope":
@@ -98,9 +113,21 @@ class Snapshot:
             raise Unable("that frame is not part of the present stop.")
         return self._frames[id]
 
-    def look(self, owner: Description, named: bool, start: int = 0, count: int = 0) -> Parts:
+    def index_of(self, place: Place, step: Step) -> int | None:
+        """Which of an object's items a step names, if it names one."""
+        return step.index.indices[0] if step.HasField("index") else None
+
+    def catch_up(self) -> None:
+        """Hears that the program's code has run, and may have changed anything."""
+
+    def close(self) -> None:
+        """Removes what will not stay true. This travels with the next stop if that comes at once."""
+        with self._stream.lock:
+            self._stream.add().reset_session.keep_stacks = True
+
+    def look(self, place: Place, named: bool, start: int = 0, count: int = 0) -> Parts:
         """Describes some parts of something, as they are now."""
-        parts = Parts(start=start)
+        owner, parts = self.find(place), Parts(start=start)
         if named and owner.fields is not None:
             fields = list(islice(owner.fields.items(), _MOST_NAMED))
             name = Namer()
@@ -113,17 +140,40 @@ class Snapshot:
 
     def send_parts(self, place: Place, parts: Parts) -> None:
         with self._stream.lock:
+            # What a value refers to must be sent before it.
+            named, items = (self._send_code(it.rich) if it else {} for it in (parts.named, parts.items))
             capture = self._stream.add().capture
             capture.place.CopyFrom(place)
             capture.start = parts.start
             if parts.length is not None:
                 capture.length = parts.length
-            for glimpses, columns in (capture.named, parts.named), (capture.items, parts.items):
-                if columns:
-                    self._fill(glimpses, columns)
+            if parts.named:
+                self._fill(capture.named, parts.named, named)
+            if parts.items:
+                self._fill(capture.items, parts.items, items)
 
-    def describe(self, value: Any, width: int = LISTED_WIDTH) -> Description:
+    def describe(self, value: Any, width: int = LISTED_WIDTH) -> Described:
         """As the host does, but it never fails, and its text fits."""
+        description = self._describe(value, width)
+        code = description.code
+        receiver = code.receiver if isinstance(code, Function) else NO_VALUE
+        return Described(description, None if receiver is NO_VALUE else self._describe(receiver))
+
+    def send_value(self, described: Described) -> Value:
+        """The value to refer to it by: a new sketch if it has parts."""
+        description, code = described.description, described.description.code
+        with self._stream.lock:
+            if isinstance(code, Class):
+                self._classes[self._definitions.of_class(code)] = description
+                return self._definitions.class_value(code)
+            if code:
+                receiver = self._send_sketch(described.receiver) if described.receiver else 0
+                return self._definitions.callable(code, description.type_name, description.text, receiver)
+            if _expands(description):
+                return Value(object=ObjectRef(id=self._send_sketch(description)))
+        return Value(opaque=Opaque(type_name=description.type_name, text=description.text))
+
+    def _describe(self, value: Any, width: int = LISTED_WIDTH) -> Description:
         try:
             description = self._host.describe(value, width)
             description.text = clip(description.text, width)
@@ -132,19 +182,17 @@ class Snapshot:
             return Description(clip(f"<cannot be shown: {explain(error)}>", width))
         return description
 
-    def send_value(self, description: Description) -> Value:
-        """The value to refer to it by: a new sketch if it has parts."""
-        shown = Opaque(type_name=description.type_name, text=description.text)
-        if not _expands(description):
-            return Value(opaque=shown)
-        with self._stream.lock:
-            create = self._stream.add().create_object
-            create.kind = OBJECT_KIND_SKETCH
-            create.id = self._keep(description)
-            create.shown.CopyFrom(shown)
-            if description.items is not None:
-                create.length = len(Items(description.items))
-            return Value(object=ObjectRef(id=create.id))
+    def _send_sketch(self, description: Description) -> int:
+        create = self._stream.add().create_object
+        create.kind = OBJECT_KIND_SKETCH
+        create.id = self._keep(description)
+        create.shown.type_name, create.shown.text = description.type_name, description.text
+        if description.items is not None:
+            create.length = len(Items(description.items))
+        return create.id
+
+    def _send_code(self, rich: Sequence[tuple[int, Described]]) -> dict[int, Value]:
+        return {index: self.send_value(it) for index, it in rich if it.description.code}
 
     def _push(self, frame: Frame, stack: int) -> int:
         stream = self._stream
@@ -181,16 +229,21 @@ class Snapshot:
             kinds = set(map(type, values))
             return Columns(names, texts, [kind.__name__ for kind in (kinds if len(kinds) == 1 else map(type, values))])
         described = [self.describe(value) for value in values]
-        expandable = [(index, it) for index, it in enumerate(described) if _expands(it)]
-        return Columns(names, [it.text for it in described], [it.type_name for it in described], expandable)
+        plain = [it.description for it in described]
+        rich = [(index, described[index]) for index, it in enumerate(plain) if it.code or _expands(it)]
+        return Columns(names, [it.text for it in plain], [it.type_name for it in plain], rich)
 
-    def _fill(self, glimpses: Glimpses, columns: Columns) -> None:
+    def _fill(self, glimpses: Glimpses, columns: Columns, values: Mapping[int, Value]) -> None:
         glimpses.names.extend(columns.names)
         glimpses.texts.extend(columns.texts)
         glimpses.type_names.extend(columns.type_names)
-        for index, description in columns.expandable:
-            length = None if description.items is None else len(Items(description.items))
-            glimpses.handles.add(index=index, id=self._keep(description), length=length)
+        for index, described in columns.rich:
+            if index in values:
+                glimpses.values[index].CopyFrom(values[index])
+                continue
+            items = described.description.items
+            length = None if items is None else len(Items(items))
+            glimpses.handles.add(index=index, id=self._keep(described.description), length=length)
 
 
 def _expands(description: Description) -> bool:

@@ -128,6 +128,7 @@ class Source:
                 define = stream.add().define
                 define.parent.id = self.top_level.id
                 routine._describe(define.definition, stream)
+                stream.keep()
             return routine.id
 
     def _nest(self, procedures: Iterable[Procedure]) -> None:

@@ -4,30 +4,34 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from queue import SimpleQueue
 
 from stillframe.errors import Error, NoDaemon, Refused
-from stillframe.runtime.link import Link, spawn
+from stillframe.patience import is_in_the_way, persist
+from stillframe.runtime.backlog import Backlog
+from stillframe.runtime.link import PATIENCE, Link
+from stillframe.runtime.packing import Packer
 from stillframe.runtime.text import sendable
+from stillframe.runtime.threads import spawn
 from stillframe.target import Target
 from stillframe.v1 import runtime_pb2 as pb
-from stillframe.v1.batch_pb2 import Operation
 from stillframe.v1.control_pb2 import Channel, Output
 from stillframe.v1.reason_pb2 import Reason
-from stillframe.values import INT64, to_value
 
 _FLUSH_SECONDS = 0.02
-_MOST_WORDS = 4096
+_ACKNOWLEDGE_EVERY = 8
 _MOST_WRITES = 1000
 _LONGEST_OUTPUT = 1 << 16
 
 
-class Stream:
+class Stream(Packer):
     """Gathers a runtime's operations into batches, and sends each when it is full, on a timer, or when asked.
 
-    No operation waits for an answer. Once the daemon is lost, all of them do nothing.
+    No operation waits for an answer. If the daemon returns within its grace period, the stream joins again and sends
+    what the session lacks. Otherwise it ends, and all operations do nothing.
     """
 
     def __init__(
@@ -36,19 +40,26 @@ class Stream:
         target: Target | None = None,
         receive: Callable[[pb.RunResponse], None] = lambda response: None,
         lost: Callable[[Error], None] = lambda error: None,
+        rejoined: Callable[[bool], None] = lambda is_afresh: None,
+        lock: "threading.RLock | None" = None,
     ) -> None:
-        """Joins a session, or raises `Error`. After `start`, the stream's own thread calls `receive` and `lost`."""
-        self.lock = threading.RLock()
-        """Hold it from taking an id until its operation is added, since ids must be sent in order."""
-        self._link = Link(target or Target.from_env(), hello)
-        self.session = self._link.welcome.session
-        self._receive, self._lost = receive, lost
-        self._first_id = self._next_id = self._link.welcome.first_id
-        self._names: dict[str, int] = {}
-        self._request = pb.RunRequest()
-        self._words: list[int] = []
+        """Joins a session, or raises `Error`. After `start`, the stream's own thread calls the three functions.
+
+        `rejoined` holds `lock`. It hears whether a mirror has had to start `afresh`, and must send its state again.
+        """
+        self._hello, self._target = hello, target or Target.from_env()
+        self._link = Link(self._target, hello)
+        super().__init__(self._link.welcome.first_id, lock or threading.RLock())
+        self.is_open = True
+        """It has a daemon, or still waits for one to return."""
+        self.joins = 1
+        """How often it has joined. A message that is no batch reaches only the daemon of its time."""
+        self.fresh_since = 0
+        """The sequence of the last batch that started afresh."""
+        self._receive, self._lost, self._rejoined = receive, lost, rejoined
+        self._backlog = Backlog()
         self._writes: deque[tuple[Channel.ValueType, str]] = deque()
-        self._sent = self._applied = self._fresh_since = 0
+        self._applied = self._names_sent = 0
         self._rejection: Refused | None = None
         self._answered = threading.Condition()
         self._alarm: SimpleQueue[None] = SimpleQueue()
@@ -61,48 +72,9 @@ class Stream:
         return self
 
     @property
-    def is_open(self) -> bool:
-        return self._link.is_open
-
-    def new_id(self) -> int:
-        """An id for something that the next operation creates."""
-        with self.lock:
-            self._next_id += 1
-            return self._next_id - 1
-
-    def add(self) -> Operation:
-        """Adds an empty operation. Fill it in before letting go of `lock`, which is far cheaper than building one."""
-        self._pack(pb.OPCODE_OPERATION)
-        return self._request.batch.operations.add()
-
-    def apply(self, operation: Operation) -> None:
-        with self.lock:
-            self.add().CopyFrom(operation)
-
-    def push(self, procedure: int, stack: int = 0) -> int:
-        """Pushes a frame with no arguments, and returns its id."""
-        with self.lock:
-            frame, first = self.new_id(), self._first_id
-            self._pack(pb.OPCODE_PUSH, frame - first, procedure - first, stack - first)
-            return frame
-
-    def advance(self, frame: int, line: int, column: int = 0) -> None:
-        with self.lock:
-            self._pack(pb.OPCODE_ADVANCE, frame - self._first_id, line, column)
-
-    def pop(self, frame: int) -> None:
-        with self.lock:
-            self._pack(pb.OPCODE_POP, frame - self._first_id)
-
-    def store(self, owner: int, name: str, value: object) -> None:
-        """Stores in a variable of a frame, object or module."""
-        with self.lock:
-            if type(value) is int and value in INT64:
-                self._pack(pb.OPCODE_STORE, owner - self._first_id, self._intern(name), pb.PACKING_INTEGER, value)
-            else:
-                message = to_value(value)
-                self._pack(pb.OPCODE_STORE, owner - self._first_id, self._intern(name), pb.PACKING_VALUE, 0)
-                self._request.batch.values.append(message)
+    def session(self) -> str:
+        """The session's id."""
+        return self._link.welcome.session
 
     def write(self, channel: Channel.ValueType, text: str) -> None:
         """Reports the program's output. Writes that follow one another travel as one."""
@@ -112,34 +84,35 @@ class Stream:
         else:
             self._set_alarm()
 
-    def send(self, request: pb.RunRequest) -> None:
-        """Sends a message, after all that came before it."""
+    def send(self, request: pb.RunRequest, joins: int | None = None) -> None:
+        """Sends a message, after all that came before it. One that is meant for an earlier join is dropped."""
         with self.lock:
             self.flush()
-            self._link.send(request)
+            if joins in (None, self.joins):
+                self._link.send(request)
 
     def flush(self) -> None:
         with self.lock:
+            if (request := self._take()) and self.is_open:
+                self._backlog.add(request, is_away=not self._link.is_open)
+                request.batch.acknowledge |= request.batch.sequence % _ACKNOWLEDGE_EVERY == 0
+                self._transmit(request)
             if self._writes:
                 self._flush_writes()
-            if self._words or self._request.HasField("batch"):
-                request, self._request = self._request, pb.RunRequest()
-                self._sent += 1
-                request.batch.sequence = self._sent
-                request.batch.words.extend(self._words)
-                self._words.clear()
-                self._link.send(request)
 
-    def sync(self) -> None:
-        """Waits until all so far is applied. Raises `Refused` if a batch was rejected, and `NoDaemon` after the end."""
+    def sync(self, patience: float | None = None) -> None:
+        """Waits until all so far is applied, or the daemon has been silent for `patience` seconds.
+
+        Raises `Refused` if a batch was rejected, and `NoDaemon` after the end.
+        """
         with self.lock:
-            self._request.batch.acknowledge = True
+            self._batch.acknowledge = True
             self.flush()
-            awaited = self._sent
+            awaited = self._backlog.sent
         with self._answered:
-            self._answered.wait_for(
-                lambda: self._applied >= awaited or self._rejection or self._fresh_since > awaited or not self.is_open
-            )
+            while self._applied < awaited and self.fresh_since <= awaited and self.is_open and not self._rejection:
+                if not self._answered.wait(patience):
+                    raise NoDaemon("the daemon does not answer.")
             if self._rejection:
                 raise self._rejection
             if not self.is_open:
@@ -148,31 +121,31 @@ class Stream:
     def afresh(self) -> None:
         """After a rejection: drops what is unsent, and has the next batch empty the session, of its symbols too."""
         with self.lock, self._answered:
-            # The numbers of these names are taken already, so the daemon must still hear of them.
-            names = self._request.batch.names
-            self._request = pb.RunRequest(batch=pb.StreamBatch(names=names, afresh=True))
-            self._words.clear()
-            self._fresh_since = self._sent + 1
+            self._begin()
+            self._batch.afresh = True
+            self.fresh_since = self._backlog.sent + 1
             self._rejection = None
             self._answered.notify_all()
 
-    def close(self, exit_code: int = 0) -> None:
+    def close(self, exit_code: int = 0, cause: str = "") -> None:
         """Says that the program has ended, and waits until the daemon has taken everything."""
-        self.send(pb.RunRequest(exited=pb.Exited(code=exit_code)))
+        with suppress(Error):
+            self.sync(PATIENCE + self.grace)
+        with self.lock:
+            self.send(pb.RunRequest(exited=pb.Exited(code=exit_code, cause=cause)))
+            self.is_open = False
         self._link.close()
 
-    def _pack(self, *words: int) -> None:
-        if len(self._words) >= _MOST_WORDS:
-            self.flush()
-        self._words += words
-        self._set_alarm()
+    @property
+    def grace(self) -> float:
+        """How many seconds the daemon gives a runtime or a debugger to return."""
+        return self._link.welcome.grace_ms / 1000
 
-    def _intern(self, name: str) -> int:
-        number = self._names.get(name)
-        if number is None:
-            self._request.batch.names.append(name)
-            number = self._names[name] = len(self._names)
-        return number
+    def _transmit(self, request: pb.RunRequest) -> None:
+        """Each daemon hears each name once, whichever batch first used it."""
+        request.batch.names[:] = self._names_from(self._names_sent)
+        self._names_sent = len(self._names)
+        self._link.send(request)
 
     def _flush_writes(self) -> None:
         writes = [self._writes.popleft() for _ in range(len(self._writes))]
@@ -198,7 +171,7 @@ class Stream:
         if response.HasField("rejected"):
             rejected = response.rejected
             # Once one batch fails, so do all that were on their way. Only the first is news.
-            if self._rejection or rejected.sequence < self._fresh_since:
+            if self._rejection or rejected.sequence < self.fresh_since:
                 return
             reason = Reason.Name(rejected.reason).removeprefix("REASON_")
             operation = rejected.operation if rejected.HasField("operation") else None
@@ -207,13 +180,54 @@ class Stream:
                 self._answered.notify_all()
         self._receive(response)
         if response.HasField("applied"):
-            with self._answered:
-                self._applied = response.applied.sequence
-                self._answered.notify_all()
+            self._note_applied(response.applied.sequence)
+
+    def _note_applied(self, sequence: int) -> None:
+        with self._answered:
+            self._backlog.acknowledge(sequence)
+            self._applied = sequence
+            self._answered.notify_all()
 
     def _on_end(self, error: Error | None) -> None:
+        if isinstance(error, NoDaemon):
+            try:
+                self._resume(persist(self._join_again, self.grace, is_in_the_way))
+                return
+            except Error as failure:
+                error = error if isinstance(failure, NoDaemon) else failure
+        was_open, self.is_open = self.is_open, False
+        if error and was_open:
+            self._lost(error)
         self._alarm.put(None)
         with self._answered:
             self._answered.notify_all()
-        if error:
-            self._lost(error)
+
+    def _join_again(self) -> Link:
+        self._target, first = self._target.current(), self._hello
+        hello = pb.Hello(session=self.session, writer=self._link.welcome.writer, mirror=first.mirror)
+        hello.runtime.CopyFrom(first.runtime)
+        try:
+            return Link(self._target, hello)
+        except Refused as refusal:
+            # A session that was only in memory went with the daemon. A mirror can make another.
+            if refusal.reason == "SESSION_NOT_FOUND" and first.mirror and first.HasField("create"):
+                return Link(self._target, first)
+            raise
+
+    def _resume(self, link: Link) -> None:
+        with self.lock:
+            is_same = link.welcome.session == self.session
+            missing = self._backlog.after(link.welcome.sequence) if is_same else None
+            if not self.is_open or (missing is None and not self._hello.mirror):
+                link.drop()
+                raise Error("the daemon came back without some of the program's changes.")
+            self._link, self._first_id, self._names_sent = link, link.welcome.first_id, 0
+            self.joins += 1
+            if missing is None:
+                self.afresh()
+            else:
+                self._note_applied(link.welcome.sequence)
+                for request in missing:
+                    self._transmit(request)
+            self._rejoined(missing is None)
+        link.listen(self._on_response, self._on_end)

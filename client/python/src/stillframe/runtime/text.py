@@ -11,6 +11,11 @@ def clip(text: str, width: int) -> str:
     return sendable(text if len(text) <= width else text[: width - 1] + "…")
 
 
+def name_for(key: object) -> str:
+    """A name that a session takes. Four bytes a character still fit its longest."""
+    return clip(str(key), 200) or "?"
+
+
 def explain(error: BaseException) -> str:
     """An exception on one line, as in `NameError: name 'x' is not defined`."""
     name, message = type(error).__name__, message_of(error)
@@ -31,8 +36,7 @@ class Namer:
         self._counts: dict[str, int] = {}
 
     def __call__(self, name: str) -> str:
-        # Four bytes a character still fit the longest name that a session takes.
-        unique = name = clip(name, 200) or "?"
+        unique = name = name_for(name)
         while unique in self._counts:
             self._counts[name] += 1
             unique = f"{name} ({self._counts[name]})"

@@ -10,9 +10,11 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from stillframe.v1 import common_pb2 as _common_pb2
 from stillframe.v1 import control_pb2 as _control_pb2
+from stillframe.v1 import frame_pb2 as _frame_pb2
 from stillframe.v1 import place_pb2 as _place_pb2
 from stillframe.v1 import runtime_pb2 as _runtime_pb2
 from stillframe.v1 import value_pb2 as _value_pb2
+from stillframe.v1 import variable_pb2 as _variable_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -224,6 +226,7 @@ class Status(_message.Message):
     EXIT_CODE_FIELD_NUMBER: _builtins.int
     EXIT_CAUSE_FIELD_NUMBER: _builtins.int
     LAST_RUNTIME_FIELD_NUMBER: _builtins.int
+    GLANCE_FIELD_NUMBER: _builtins.int
     phase: Global___Phase.ValueType
     """In a word."""
     stop_number: _builtins.int
@@ -244,6 +247,10 @@ class Status(_message.Message):
     def last_runtime(self) -> _control_pb2.Runtime:
         """The session's latest runtime, also once it has gone. Only `language`, `receiver_name` and `records` are kept."""
 
+    @_builtins.property
+    def glance(self) -> Global___Glance:
+        """The stopped stack, as it was when it stopped. It comes only with the news of a stop."""
+
     def __init__(
         self,
         *,
@@ -254,16 +261,47 @@ class Status(_message.Message):
         exit_code: _builtins.int | None = ...,
         exit_cause: _builtins.str = ...,
         last_runtime: _control_pb2.Runtime | None = ...,
+        glance: Global___Glance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_code", b"exit_code", "last_runtime", b"last_runtime", "runtime", b"runtime", "stop", b"stop"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_code", b"exit_code", "glance", b"glance", "last_runtime", b"last_runtime", "runtime", b"runtime", "stop", b"stop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_cause", b"exit_cause", "exit_code", b"exit_code", "last_runtime", b"last_runtime", "phase", b"phase", "runtime", b"runtime", "stop", b"stop", "stop_number", b"stop_number"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_cause", b"exit_cause", "exit_code", b"exit_code", "glance", b"glance", "last_runtime", b"last_runtime", "phase", b"phase", "runtime", b"runtime", "stop", b"stop", "stop_number", b"stop_number"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__exit_code: _TypeAlias = _typing.Literal["exit_code"]  # noqa: Y015
     _WhichOneofArgType__exit_code: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__exit_code) -> _WhichOneofReturnType__exit_code | None: ...
 
 Global___Status: _TypeAlias = Status  # noqa: Y015
+
+@_typing.final
+class Glance(_message.Message):
+    """What a debugger reads at every stop, sent along to save it the round trips."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRAMES_FIELD_NUMBER: _builtins.int
+    LOCALS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def frames(self) -> _frame_pb2.ListFramesResponse:
+        """The top 20 frames."""
+
+    @_builtins.property
+    def locals(self) -> _variable_pb2.ListVariablesResponse:
+        """The first 100 variables of the top frame. Unset if the runtime would have to be asked."""
+
+    def __init__(
+        self,
+        *,
+        frames: _frame_pb2.ListFramesResponse | None = ...,
+        locals: _variable_pb2.ListVariablesResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "locals", b"locals"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "locals", b"locals"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Glance: _TypeAlias = Glance  # noqa: Y015
 
 @_typing.final
 class ModulesChanged(_message.Message):

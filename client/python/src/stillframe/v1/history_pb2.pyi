@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from stillframe.v1 import common_pb2 as _common_pb2
 from stillframe.v1 import control_pb2 as _control_pb2
+from stillframe.v1 import debugger_pb2 as _debugger_pb2
 from stillframe.v1 import place_pb2 as _place_pb2
 from stillframe.v1 import value_pb2 as _value_pb2
 import builtins as _builtins
@@ -73,6 +74,7 @@ class SeekResponse(_message.Message):
 
     POSITION_FIELD_NUMBER: _builtins.int
     STOP_FIELD_NUMBER: _builtins.int
+    GLANCE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def position(self) -> _common_pb2.Position:
         """Unset means the present."""
@@ -84,15 +86,20 @@ class SeekResponse(_message.Message):
         Going back, a data breakpoint stops at the statement that wrote. Going forward, it stops at the next one.
         """
 
+    @_builtins.property
+    def glance(self) -> _debugger_pb2.Glance:
+        """The stack there, unless it is the present."""
+
     def __init__(
         self,
         *,
         position: _common_pb2.Position | None = ...,
         stop: _control_pb2.Stop | None = ...,
+        glance: _debugger_pb2.Glance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position", "stop", b"stop"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["glance", b"glance", "position", b"position", "stop", b"stop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["position", b"position", "stop", b"stop"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["glance", b"glance", "position", b"position", "stop", b"stop"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -67,6 +67,7 @@ class Session(_message.Message):
     EPHEMERAL_FIELD_NUMBER: _builtins.int
     ASLEEP_FIELD_NUMBER: _builtins.int
     DAMAGE_FIELD_NUMBER: _builtins.int
+    ENDED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A UUID. Wherever a request has `session`, it takes this or the name."""
     name: _builtins.str
@@ -93,6 +94,8 @@ class Session(_message.Message):
     """It has left memory for want of use, and comes back when it is next used."""
     damage: _builtins.str
     """Why what is stored of it cannot be read. Only its id, name and time of creation are then known."""
+    ended: _builtins.bool
+    """Its runtime has exited or was lost. Such a mirror is deleted after `--keep-ended-secs`."""
     @_builtins.property
     def profile(self) -> Global___Profile:
         """Its rules, with every switch set."""
@@ -124,10 +127,11 @@ class Session(_message.Message):
         ephemeral: _builtins.bool = ...,
         asleep: _builtins.bool = ...,
         damage: _builtins.str = ...,
+        ended: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "profile", b"profile", "revision", b"revision", "settings", b"settings", "symbols", b"symbols"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "ended", b"ended", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "profile", b"profile", "revision", b"revision", "settings", b"settings", "symbols", b"symbols"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

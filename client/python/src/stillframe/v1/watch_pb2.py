@@ -27,7 +27,7 @@ from stillframe.v1 import common_pb2 as stillframe_dot_v1_dot_common__pb2
 from stillframe.v1 import content_pb2 as stillframe_dot_v1_dot_content__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/watch.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/access.proto\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/content.proto\"|\n\x0cWatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12)\n\x07symbols\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\x12\n\neverything\x18\x03 \x01(\x08\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x08\n\x06_after\"\x9e\x01\n\rWatchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x0f\n\x07watcher\x18\x02 \x01(\x04\x12&\n\x07relinks\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Relink\x12\x32\n\rinvalidations\x18\x04 \x03(\x0b\x32\x1b.stillframe.v1.Invalidation\x12\x0e\n\x06resync\x18\x05 \x01(\x08\"[\n\x06Relink\x12(\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x05\x61\x66ter\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\"?\n\x0cInvalidation\x12\x0c\n\x04site\x18\x01 \x01(\x04\x12!\n\x04plan\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.Plan\"k\n\x10SubscribeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07watcher\x18\x02 \x01(\x04\x12%\n\x03\x61\x64\x64\x18\x03 \x03(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\x0e\n\x06remove\x18\x04 \x03(\x04\"S\n\x11SubscribeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12,\n\nreferences\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.Referenceb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/watch.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/access.proto\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/content.proto\"|\n\x0cWatchRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12)\n\x07symbols\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\x12\n\neverything\x18\x03 \x01(\x08\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\x04H\x00\x88\x01\x01\x42\x08\n\x06_after\"\x9e\x01\n\rWatchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x0f\n\x07watcher\x18\x02 \x01(\x04\x12&\n\x07relinks\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Relink\x12\x32\n\rinvalidations\x18\x04 \x03(\x0b\x32\x1b.stillframe.v1.Invalidation\x12\x0e\n\x06resync\x18\x05 \x01(\x08\"[\n\x06Relink\x12(\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x05\x61\x66ter\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\"?\n\x0cInvalidation\x12\x0c\n\x04site\x18\x01 \x01(\x04\x12!\n\x04plan\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.Plan\"\x81\x01\n\x10SubscribeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07watcher\x18\x02 \x01(\x04\x12%\n\x03\x61\x64\x64\x18\x03 \x03(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\x0e\n\x06remove\x18\x04 \x03(\x04\x12\x14\n\x0cremove_sites\x18\x05 \x03(\x04\"S\n\x11SubscribeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12,\n\nreferences\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.Referenceb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,8 +42,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RELINK']._serialized_end=507
   _globals['_INVALIDATION']._serialized_start=509
   _globals['_INVALIDATION']._serialized_end=572
-  _globals['_SUBSCRIBEREQUEST']._serialized_start=574
-  _globals['_SUBSCRIBEREQUEST']._serialized_end=681
-  _globals['_SUBSCRIBERESPONSE']._serialized_start=683
-  _globals['_SUBSCRIBERESPONSE']._serialized_end=766
+  _globals['_SUBSCRIBEREQUEST']._serialized_start=575
+  _globals['_SUBSCRIBEREQUEST']._serialized_end=704
+  _globals['_SUBSCRIBERESPONSE']._serialized_start=706
+  _globals['_SUBSCRIBERESPONSE']._serialized_end=789
 # @@protoc_insertion_point(module_scope)

@@ -75,7 +75,7 @@ class WatchResponse(_message.Message):
     watcher: _builtins.int
     """The watcher's id. The first message has only this and the revision that it starts from."""
     resync: _builtins.bool
-    """The watcher has missed something, as it fell 1,024 batches behind or history no longer reaches `after`.
+    """The watcher has missed something, as it fell 10,000 relinks behind or history no longer reaches `after`.
     It must read its symbols again, and plan its sites again. The stream goes on.
     """
     @_builtins.property
@@ -171,6 +171,7 @@ class SubscribeRequest(_message.Message):
     WATCHER_FIELD_NUMBER: _builtins.int
     ADD_FIELD_NUMBER: _builtins.int
     REMOVE_FIELD_NUMBER: _builtins.int
+    REMOVE_SITES_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     watcher: _builtins.int
@@ -181,7 +182,11 @@ class SubscribeRequest(_message.Message):
 
     @_builtins.property
     def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The ids of symbols and sites to hear of no more."""
+        """The ids of symbols to hear of no more."""
+
+    @_builtins.property
+    def remove_sites(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The ids of sites to forget."""
 
     def __init__(
         self,
@@ -190,10 +195,11 @@ class SubscribeRequest(_message.Message):
         watcher: _builtins.int = ...,
         add: _abc.Iterable[_common_pb2.SymbolRef] | None = ...,
         remove: _abc.Iterable[_builtins.int] | None = ...,
+        remove_sites: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "remove", b"remove", "session", b"session", "watcher", b"watcher"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "remove", b"remove", "remove_sites", b"remove_sites", "session", b"session", "watcher", b"watcher"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,141 @@
+"""Hearing every line, for `--record`."""
+
+import sys
+import threading
+from collections.abc import Callable
+from inspect import CO_GENERATOR
+from opcode import opmap
+from types import FrameType
+from typing import Any
+
+from stillframe.cpython.files import Files
+from stillframe.cpython.settrace import RETURNS, SetTrace, Trace
+from stillframe.cpython.tracer import CONTROL_FLOW
+from stillframe.runtime import Host, Mirror, Recorder, Track, program_threads
+
+_RETURNS = frozenset(opmap[name] for name in RETURNS if name in opmap)
+# Until 3.13, what a trace function last saw of a frame's variables is written back when it returns.
+_WRITES_BACK = sys.version_info < (3, 13)
+
+
+class Recording(SetTrace):
+    """Each thread has one trace function for all its recorded frames, which passes on what may stop the program."""
+
+    def __init__(self, mirror: Mirror, files: Files, host: Host) -> None:
+        super().__init__(mirror, files)
+        self._host = host
+        self._traces: dict[int, Trace] = {}
+        self._entering: set[int] = set()
+        """The ids of frames that may have a function breakpoint, until their first line."""
+
+    def start(self) -> None:
+        self.retrace()
+        threading.settrace(lambda *event: self._start_thread()(*event))
+        self._start_thread()
+
+    def end_script(self) -> None:
+        """What the interpreter runs on its way out would hide the program's last state."""
+        super().end_script()
+        if self._traces.pop(threading.get_ident(), None):
+            sys.settrace(self._call)
+
+    def _choose(self, frame: FrameType, thread: int) -> Trace | None:
+        trace = self._traces.get(thread) if self._files.of(frame).is_recorded else None
+        return trace or super()._choose(frame, thread)
+
+    def _on_uncaught(self, error: BaseException) -> None:
+        """A `finally` block may have run since, with the frames that threw already gone."""
+        recorder, thread = self._mirror.recorder, threading.get_ident()
+        if recorder and not recorder.is_interrupted:
+            for stack in self._host.stacks():
+                if stack.key == thread:
+                    recorder.show(stack)
+            self._mirror.flush()
+        super()._on_uncaught(error)
+
+    def _start_thread(self) -> Trace:
+        recorder, key, threads = self._mirror.recorder, threading.get_ident(), program_threads()
+        on_call: Trace = self._call
+        if recorder and key in threads:
+            # An earlier thread may have had this identifier.
+            recorder.keep_tracks(threads.keys() - {key})
+            track = recorder.track(key, threads[key].name, threads[key] is threading.main_thread())
+            on_call = self._follow(recorder, track, key)
+        sys.settrace(on_call)
+        return on_call
+
+    def _follow(self, recorder: Recorder, track: Track, thread: int) -> Trace:
+        mirror, arming, files, shown = self._mirror, self._arming, self._files, self._shown
+        statement, by_name = recorder.statement, files.by_name
+
+        def on_call(frame: FrameType, event: str, argument: Any) -> Trace | None:
+            code = frame.f_code
+            file = by_name.get(code.co_filename) or files.of(frame)
+            if not file.is_recorded or mirror.recorder is None or thread in shown:
+                return self._call(frame, event, argument)
+            if self._sought:
+                self._on_start(file)
+            if code.co_name in arming.functions and frame.f_lineno == code.co_firstlineno:
+                self._entering.add(id(frame))
+            return trace
+
+        def trace(frame: FrameType, event: str, argument: Any) -> Any:
+            try:
+                if mirror.recorder is None:
+                    frame.f_trace = None
+                    return None
+                if event != "line":
+                    self._record_event(recorder, track, frame, event, argument)
+                elif statement(track, frame, frame.f_locals, frame.f_lineno or 0, 0):
+                    self._check(frame, has_written=True)
+                elif arming.is_attached or arming.is_alert:
+                    self._check(frame, has_written=False)
+            except BaseException:
+                frame.f_trace = _Restorer(frame, on_call, trace)
+                raise
+            if _WRITES_BACK and len(self._traces) > 1:
+                # Another thread may have run meanwhile, and changed a variable that this frame shares.
+                frame.f_locals  # noqa: B018
+            return trace
+
+        self._traces[thread] = trace
+        return on_call
+
+    def _check(self, frame: FrameType, has_written: bool) -> None:
+        file, is_first = self._files.of(frame), id(frame) in self._entering
+        is_armed = file.source is not None and frame.f_lineno in file.source.armed_lines
+        if is_first:
+            self._entering.discard(id(frame))
+        if has_written or is_first or is_armed or self._arming.is_alert:
+            self._on_line(frame, file, is_first, has_written)
+
+    def _record_event(self, recorder: Recorder, track: Track, frame: FrameType, event: str, argument: Any) -> None:
+        if event == "return":
+            recorder.leave(track, frame, _results(frame, argument))
+        elif not issubclass(argument[0], CONTROL_FLOW) and not (argument[2] and argument[2].tb_next):
+            self._mirror.flush()
+        if self._arming.step or self._arming.stops_on_raised:
+            self._event(frame, event, argument)
+
+
+def _results(frame: FrameType, value: Any) -> tuple[Any, ...] | None:
+    """What a frame that has returned hands to its caller."""
+    code = frame.f_code
+    if code.co_flags & CO_GENERATOR or code.co_code[frame.f_lasti] not in _RETURNS:
+        return None
+    is_initializer = code.co_name == "__init__" and code.co_argcount
+    return (frame.f_locals.get(code.co_varnames[0]) if is_initializer else value,)
+
+
+class _Restorer:
+    """CPython ends tracing when a trace function raises, as on Ctrl-C. It then drops this, which starts it again."""
+
+    def __init__(self, frame: FrameType, on_call: Trace, trace: Trace) -> None:
+        self._frame, self._on_call, self._trace = frame, on_call, trace
+
+    def __call__(self, *event: Any) -> Any:
+        return self._trace(*event)
+
+    def __del__(self, settrace: Callable[[Trace], None] = sys.settrace) -> None:
+        settrace(self._on_call)
+        self._frame.f_trace = self._trace

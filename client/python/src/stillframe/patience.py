@@ -1,0 +1,38 @@
+"""Waiting for a daemon that restarts."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from stillframe.errors import Error, NoDaemon, Refused
+
+T = TypeVar("T")
+
+SECONDS = 30.0
+"""How long to wait where the daemon states no grace period."""
+_RETRY_SECONDS = 0.05
+
+
+def is_recovering(error: Error) -> bool:
+    return isinstance(error, Refused) and error.reason == "RECOVERING"
+
+
+def is_restarting(error: Error) -> bool:
+    return isinstance(error, NoDaemon) or is_recovering(error)
+
+
+def is_in_the_way(error: Error) -> bool:
+    """A daemon that has not yet missed a runtime or a compiler refuses its return."""
+    return is_restarting(error) or (isinstance(error, Refused) and error.reason == "WRONG_STATE")
+
+
+def persist(attempt: Callable[[], T], seconds: float = SECONDS, passes: Callable[[Error], bool] = is_restarting) -> T:
+    """Tries again for some time, while it fails in a way that may pass."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return attempt()
+        except Error as error:
+            if not passes(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(_RETRY_SECONDS)

@@ -1,0 +1,99 @@
+"""Functions and classes as values, and the symbols that they need."""
+
+from dataclasses import dataclass
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any, Final
+
+from stillframe.runtime.source import Routine
+from stillframe.runtime.stream import Stream
+from stillframe.runtime.text import Namer, name_for, sendable
+from stillframe.v1.definition_pb2 import SYMBOL_KIND_CLASS, SYMBOL_KIND_FUNCTION, SYMBOL_KIND_MODULE, SymbolKind
+from stillframe.v1.value_pb2 import Value
+
+NO_VALUE: Final = object()
+"""What a statement evaluates to, and the receiver of a plain function."""
+
+CODE_TYPES: Final = (type, FunctionType, MethodType, BuiltinFunctionType)
+_MODULE = "<definitions>"
+
+
+@dataclass(frozen=True, slots=True)
+class Class:
+    """Says that a value is a class."""
+
+    name: str
+    identity: int = 0
+    """Tells it from others of that name."""
+
+
+@dataclass(slots=True)
+class Function:
+    """Says that a value is a function, or a method that is bound to a receiver."""
+
+    name: str
+    receiver: Any = NO_VALUE
+    routine: Routine | None = None
+    """Its code, if the session has the source."""
+
+
+def identify(value: Any) -> Class | Function:
+    """What a value of `CODE_TYPES` is. A Python function never remembers a class, so none has an owner."""
+    kind = type(value)
+    if issubclass(kind, type):
+        return Class(type.__repr__(value).removeprefix("<class '").removesuffix("'>"), id(value))
+    if kind is FunctionType:
+        return Function(value.__qualname__)
+    if kind is MethodType:
+        function = value.__func__
+        return Function(function.__qualname__ if type(function) is FunctionType else "?", value.__self__)
+    is_bound = value.__self__ is not None and type(value.__self__) is not ModuleType
+    return Function(value.__qualname__, value.__self__ if is_bound else NO_VALUE)
+
+
+class Definitions:
+    """They are defined when first needed, in one module that has no source."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self.forget()
+
+    def forget(self) -> None:
+        """Notes that the session has lost its symbols."""
+        self._ids: dict[Class | str, int] = {}
+        self._module = 0
+        self._name = Namer()
+
+    def of_class(self, kind: Class) -> int:
+        return self._ids.get(kind) or self._define(kind, self._name(kind.name), SYMBOL_KIND_CLASS)
+
+    def class_value(self, kind: Class) -> Value:
+        value = Value()
+        value.symbol.id = self.of_class(kind)
+        return value
+
+    def callable(self, function: Function, type_name: str, text: str, receiver: int) -> Value:
+        """`receiver` is the id of the object that stands for the function's, or zero."""
+        value = Value()
+        callable = value.callable
+        if routine := function.routine:
+            callable.procedure.id = routine.id or routine.source.symbol(routine, self._stream)
+        else:
+            name = name_for(f"{function.name}()")
+            callable.procedure.id = self._ids.get(name) or self._define(name, name, SYMBOL_KIND_FUNCTION)
+        callable.shown.type_name, callable.shown.text = type_name, sendable(text)
+        if receiver:
+            callable.receiver.id = receiver
+        return value
+
+    def _define(self, key: Class | str, name: str, kind: SymbolKind.ValueType) -> int:
+        with self._stream.lock:
+            self._module = self._module or self._add(0, _MODULE, SYMBOL_KIND_MODULE)
+            self._ids[key] = self._add(self._module, name, kind)
+            return self._ids[key]
+
+    def _add(self, parent: int, name: str, kind: SymbolKind.ValueType) -> int:
+        define, id = self._stream.add().define, self._stream.new_id()
+        define.parent.id = parent
+        define.definition.id, define.definition.name, define.definition.kind = id, name, kind
+        self._stream.keep()
+        return id

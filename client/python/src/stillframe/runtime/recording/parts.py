@@ -1,0 +1,210 @@
+"""What the session was last told of some variables, items or entries. Each sends only what differs from that."""
+
+from collections.abc import Iterable, Mapping
+from itertools import compress, count
+from operator import is_not
+from typing import TYPE_CHECKING, Any
+
+from stillframe.runtime.packing import NOT_CAPTURED, NULL
+from stillframe.runtime.recording.layouts import LONGEST_TEXT, key_for
+
+if TYPE_CHECKING:
+    from stillframe.runtime.recording.heap import Heap, Shadow
+
+_UNKNOWN = object()
+
+
+class Variables:
+    """Of a frame, a module or an object."""
+
+    __slots__ = ("_heap", "_held", "known", "missing", "owner")
+
+    def __init__(self, heap: "Heap", owner: int) -> None:
+        self.owner = owner
+        self.known: dict[str, Any] = {}
+        self.missing: dict[str, None] = {}
+        """Those that show as not captured."""
+        self._heap = heap
+        self._held: dict[str, Shadow] = {}
+
+    def update(self, variables: Mapping[str, Any]) -> None:
+        known = self.known
+        get = known.get
+        for name, value in variables.items():
+            if get(name, _UNKNOWN) is not value:
+                self.put(name, value)
+        if len(known) != len(variables):
+            for name in [name for name in known if name not in variables]:
+                self._delete(name)
+
+    def put(self, name: str, value: Any) -> None:
+        heap = self._heap
+        heap.dead.append(self.known.get(name))
+        self.known[name] = value
+        if name in heap.noted and not heap.note(self.owner, name):
+            return
+        if name in self._held:
+            heap.release(self._held.pop(name))
+        elif name in self.missing:
+            del self.missing[name]
+        # Most stores are of these, and a call costs as much as all the rest.
+        kind = type(value)
+        if kind is str and len(value) <= LONGEST_TEXT and value.isascii():
+            heap.stream.store(self.owner, name, value)
+        elif kind is int and -0x8000_0000 <= value <= 0x8000_0000:
+            heap.stream.store_integer(self.owner, name, value)
+        else:
+            self._send(name, *((NULL, None) if value is None else heap.pack(value)))
+
+    def retry(self) -> None:
+        """Captures those that now fit."""
+        for name in list(self.missing):
+            packed, shadow = self._heap.pack(self.known[name])
+            if shadow:
+                del self.missing[name]
+                self._send(name, packed, shadow)
+
+    def blank(self) -> None:
+        """Has every one show as not captured, until the next `update`."""
+        for name in self.known:
+            self.put(name, NOT_CAPTURED)
+
+    def take_back(self, name: str) -> None:
+        """Has a variable that was lent a value show as not captured again."""
+        if name in self.missing:
+            self._heap.stream.store(self.owner, name, NOT_CAPTURED)
+
+    def shadows(self) -> Iterable["Shadow"]:
+        return self._held.values()
+
+    def repair(self) -> None:
+        """Sends again whatever referred to an object that is no longer followed."""
+        for name in [name for name, shadow in self._held.items() if not shadow.id]:
+            self._send(name, *self._heap.pack(self.known[name]), replaces=True)
+
+    def _send(self, name: str, packed: object, shadow: "Shadow | None", replaces: bool = False) -> None:
+        if shadow:
+            self._held[name] = shadow
+        elif replaces:
+            del self._held[name]
+        if packed is NOT_CAPTURED:
+            self.missing[name] = None
+        self._heap.stream.store(self.owner, name, packed)
+
+    def _delete(self, name: str) -> None:
+        heap = self._heap
+        heap.dead.append(self.known.pop(name))
+        heap.release(self._held.pop(name, None))
+        self.missing.pop(name, None)
+        if name not in heap.noted or heap.note(self.owner, name):
+            heap.stream.delete(self.owner, name)
+
+
+class Items:
+    """Of a list, or of anything else that has an order."""
+
+    __slots__ = ("_heap", "_held", "_known", "_owner")
+
+    def __init__(self, heap: "Heap", owner: int) -> None:
+        self._heap, self._owner = heap, owner
+        self._known: list[Any] = []
+        self._held: list[Shadow | None] = []
+
+    def update(self, base: Any, collection: Any) -> None:
+        old, new = self._known, list(base.__iter__(collection))
+        self._known = new
+        self._heap.dead.append(old)
+        if len(old) == len(new):
+            for index in _differences(old, new):
+                self._put(index)
+            return
+        shorter = min(len(old), len(new))
+        start = next(iter(_differences(old, new)), shorter)
+        kept = (
+            0 if start == shorter else next(iter(_differences(old[start:][::-1], new[start:][::-1])), shorter - start)
+        )
+        self._splice(start, len(old) - kept, new[start : len(new) - kept])
+
+    def shadows(self) -> Iterable["Shadow"]:
+        return filter(None, self._held)
+
+    def repair(self) -> None:
+        for index, shadow in enumerate(self._held):
+            if shadow and not shadow.id:
+                self._put(index)
+
+    def _put(self, index: int) -> None:
+        heap = self._heap
+        heap.release(self._held[index])
+        packed, self._held[index] = heap.pack(self._known[index])
+        heap.stream.store_item(self._owner, index, packed)
+        heap.note(self._owner)
+
+    def _splice(self, start: int, end: int, values: list[Any]) -> None:
+        heap = self._heap
+        for shadow in filter(None, self._held[start:end]):
+            heap.release(shadow)
+        packed, self._held[start:end] = zip(*map(heap.pack, values), strict=True) if values else ((), ())
+        heap.stream.splice(self._owner, start, end - start, packed)
+        heap.note(self._owner)
+
+
+class Entries:
+    """Of a dict. Keys are told apart by identity, as comparing them could run the program's code."""
+
+    __slots__ = ("_heap", "_held", "_keys", "_owner", "_values", "sent_keys")
+
+    def __init__(self, heap: "Heap", owner: int) -> None:
+        self.sent_keys: list[object] = []
+        self._heap, self._owner = heap, owner
+        self._keys: list[Any] = []
+        self._values: list[Any] = []
+        self._held: list[Shadow | None] = []
+
+    def update(self, base: Any, collection: Any) -> None:
+        # One call, which no other thread can come between.
+        keys, values = map(list, [base.keys(collection), base.values(collection)])
+        del keys[len(values) :], values[len(keys) :]
+        self._heap.dead += self._keys, self._values
+        if len(keys) < len(self._keys) or any(map(is_not, keys, self._keys)):
+            self._remove_all_but_the_start_of(keys)
+        old, self._keys, self._values = self._values, keys, values
+        for index in _differences(old, values):
+            self._put(index)
+        for index in range(len(old), len(keys)):
+            self.sent_keys.append(key_for(keys[index]))
+            self._held.append(None)
+            self._put(index)
+
+    def shadows(self) -> Iterable["Shadow"]:
+        return filter(None, self._held)
+
+    def repair(self) -> None:
+        for index, shadow in enumerate(self._held):
+            if shadow and not shadow.id:
+                self._put(index)
+
+    def _put(self, index: int) -> None:
+        heap = self._heap
+        heap.release(self._held[index])
+        packed, self._held[index] = heap.pack(self._values[index])
+        heap.stream.store_entry(self._owner, self.sent_keys[index], packed)
+        heap.note(self._owner)
+
+    def _remove_all_but_the_start_of(self, keys: list[Any]) -> None:
+        """An entry is only ever added at the end, so one that has moved must be removed and added again."""
+        heap, kept = self._heap, list[int]()
+        for index, key in enumerate(self._keys):
+            if len(kept) < len(keys) and key is keys[len(kept)]:
+                kept.append(index)
+            else:
+                heap.release(self._held[index])
+                heap.stream.delete_entry(self._owner, self.sent_keys[index])
+        heap.note(self._owner)
+        self._values = [self._values[index] for index in kept]
+        self._held = [self._held[index] for index in kept]
+        self.sent_keys = [self.sent_keys[index] for index in kept]
+
+
+def _differences(old: list[Any], new: list[Any]) -> Iterable[int]:
+    return compress(count(), map(is_not, old, new))
