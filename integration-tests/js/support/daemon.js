@@ -74,11 +74,11 @@ export class Daemon {
   }
 
   cli(...args) {
-    return this.#spawn(BINARY, args);
+    return this.spawn(BINARY, args);
   }
 
   node(args, env) {
-    return this.#spawn(process.execPath, args, env);
+    return this.spawn(process.execPath, args, env);
   }
 
   /** Runs a module that can import the package. */
@@ -98,7 +98,7 @@ export class Daemon {
     fs.rmSync(this.home, { recursive: true, force: true });
   }
 
-  #spawn(command, args, env) {
+  spawn(command, args, env) {
     const options = { cwd: inRepository("integration-tests/js"), env: { ...this.env, ...env } };
     this.#children.push(new Child(command, args, options));
     return this.#children.at(-1);

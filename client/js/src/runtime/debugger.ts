@@ -26,6 +26,8 @@ export interface Options<V extends Variables> extends Hooks<V> {
   record?: boolean;
   /** How many variables, fields and items a recorded statement compares. The rest show as not captured. */
   mostParts?: number;
+  /** The session is never written to disk. */
+  ephemeral?: boolean;
   /** The interpreter makes its calls with `frame`, and lets `Restart` pass. */
   restartsFrames?: boolean;
   /** The interpreter goes where `at` says. */
@@ -48,6 +50,7 @@ export function connect<V extends Variables = Variables>(name: string, options: 
     name: takeVariable("STILLFRAME_SESSION") ?? name,
     profile: { preset: pb.Preset.DYNAMIC },
     takeName: true,
+    ephemeral: options.ephemeral,
   };
   const wait = takeVariable("STILLFRAME_WAIT") === "1" || options.wait === true;
   try {
