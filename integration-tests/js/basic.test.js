@@ -233,6 +233,27 @@ test("a fault leaves its frames for a post-mortem", PATIENT, async (t) => {
   );
 });
 
+test("an edit reaches a program that never stops, and Terminate runs for what it releases", PATIENT, async (t) => {
+  const daemon = await Daemon.for(t);
+  const save = (declaration, isDone) => {
+    const main = `Sub Main()\n Keep\n Do Until IsDone(): Loop\n Debug.Print "done"\nEnd Sub\n`;
+    const keep = `Sub Keep()\n Set kept = New Node\n kept.Label = "kept"\n Debug.Print "looping"\nEnd Sub\n`;
+    daemon.write(
+      "app/Program.bas",
+      `${declaration}\n${main}${keep}Function IsDone()\n IsDone = ${isDone}\nEnd Function\n`,
+    );
+    return load(daemon, `${daemon.home}/app`);
+  };
+  daemon.write("app/Node.cls", NODE);
+  await save("Dim kept As Node", "False");
+  const program = daemon.node([BASIC, "app"]);
+  await program.says(/looping/);
+  await save("Dim kept As Object", "False");
+  await program.says(/bye/);
+  await save("Dim kept As Object", "True");
+  assert.deepEqual([await program.ended, program.stdout, program.stderr], [0, "born\nlooping\nbye kept!\ndone\n", ""]);
+});
+
 test("conditions, log messages and data breakpoints through ByRef work on the daemon's state", PATIENT, async (t) => {
   const { debug } = await debuggingLedger(t);
   const logged = { line: 21, trigger: { condition: "period < 3", logMessage: "{period}: {totals(period).amount}" } };

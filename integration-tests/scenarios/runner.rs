@@ -40,8 +40,8 @@ impl Runner {
     async fn take(&mut self, command: &str, given: &[Json]) -> Result<Vec<Vec<u8>>, Error> {
         let (client, session) = (&self.client, &self.session);
         Ok(match (command, given) {
-            ("create", [name, preset]) => none(self.session = client.new_session(text(name), choice(preset)).await?),
-            ("use", [name]) => none(self.session = client.session(text(name))),
+            ("create", [name, preset]) => self.switch(client.new_session(text(name), choice(preset)).await?),
+            ("use", [name]) => self.switch(client.session(text(name))),
             ("sessions", []) => each(client.all(ListSessionsRequest::default()).await?),
             ("describe", []) => each([session.describe().await?]),
             ("delete", []) => none(session.call(CloseSessionRequest::default()).await?),
@@ -88,7 +88,8 @@ impl Runner {
             }
 
             ("attach", [name]) => {
-                none(self.session = self.debug.insert(client.session(text(name)).attach(true).await?).session().clone())
+                self.debug = Some(client.session(text(name)).attach(true).await?);
+                self.switch(client.session(text(name)))
             }
             ("breakAt", [file, line]) => {
                 let wanted = WantedBreakpoint { line: number(line), ..Default::default() };
@@ -105,6 +106,11 @@ impl Runner {
             ("run", [path, source]) => none(tokio::task::block_in_place(|| run(text(path), text(source)))),
             _ => panic!("no command {command} takes {given:?}"),
         })
+    }
+
+    fn switch(&mut self, session: Session) -> Vec<Vec<u8>> {
+        self.session = session;
+        Vec::new()
     }
 
     fn debug(&mut self) -> &mut Attachment {
