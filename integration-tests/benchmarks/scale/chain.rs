@@ -2,12 +2,13 @@
 
 use std::time::Instant;
 
-use stillframe_client::{Client, Error, proto::*};
+use stillframe_client::{Error, proto::*};
+use stillframe_integration_tests::Daemon;
 
 const BATCH: usize = 10_000;
 
-pub async fn run(client: &Client, length: usize) -> Result<(), Error> {
-    let session = client.new_session("", Preset::Vba).await?;
+pub async fn run(mut daemon: Daemon, length: usize) -> Result<(), Error> {
+    let session = daemon.client().await.new_session("chain", Preset::Vba).await?;
     let link = |name| Definition::variable(name).of("Link").public();
     let class = session.define(Definition::class("Link").with([link("next")])).await?.symbol;
     session.define(Definition::module("Chain").with([link("head")])).await?;
@@ -26,6 +27,13 @@ pub async fn run(client: &Client, length: usize) -> Result<(), Error> {
         session.call(ApplyRequest { operations, writer, sequence, ..Default::default() }).await?;
     }
     row("Create and link them", start);
+
+    daemon.kill();
+    let start = Instant::now();
+    daemon.restart(&[]);
+    let session = daemon.client().await.session("chain");
+    assert_eq!(session.object(end - 1).await?.references, 1);
+    row("Recover them after a kill, from the start of the daemon to an answer", start);
 
     let start = Instant::now();
     let why = session.call(ExplainObjectRequest { object: end - 1, ..Default::default() }).await?;

@@ -3,7 +3,9 @@
 //! `--quick` runs at a hundredth of the size, to show that it works. `integration-tests/bench` builds and runs it.
 
 mod chain;
+mod edits;
 mod loading;
+mod moves;
 mod offline;
 mod symbols;
 
@@ -16,7 +18,7 @@ use stillframe_integration_tests::Daemon;
 async fn main() -> Result<(), Error> {
     let asked = |word: &str| std::env::args().any(|argument| argument == word);
     let million = if asked("--quick") { 10_000 } else { 1_000_000 };
-    let runs = |name| asked(name) || !["symbols", "loading", "offline", "chain"].into_iter().any(asked);
+    let runs = |name| asked(name) || !["symbols", "loading", "offline", "chain", "edits", "moves"].into_iter().any(asked);
     if runs("symbols") {
         symbols::run(&Daemon::start().client().await, million).await?;
     }
@@ -27,7 +29,13 @@ async fn main() -> Result<(), Error> {
         offline::run(&Daemon::start(), million / 10).await?;
     }
     if runs("chain") {
-        chain::run(&Daemon::start().client().await, million).await?;
+        chain::run(Daemon::start(), million).await?;
+    }
+    if runs("edits") {
+        edits::run(&Daemon::start(), million / 10, if asked("--quick") { 3 } else { 200 }).await?;
+    }
+    if runs("moves") {
+        moves::run(&Daemon::start().client().await, million).await?;
     }
     Ok(())
 }

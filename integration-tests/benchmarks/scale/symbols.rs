@@ -7,7 +7,7 @@ use stillframe_client::{Client, Error, Session, proto::*};
 use crate::median;
 
 /// Each unit is a module and a class, with this many symbols between them.
-const UNIT: usize = 100;
+pub const UNIT: usize = 100;
 const MEMBERS: usize = 47;
 const ROUNDS: usize = 15;
 
@@ -66,14 +66,18 @@ fn unit(index: usize) -> [Operation; 2] {
     modules.map(|module| ReplaceModuleRequest { definition: Some(module), ..Default::default() }.into())
 }
 
+pub async fn session_of(client: &Client, symbols: usize) -> Result<Session, Error> {
+    let (session, units) = (client.new_session("", Preset::Vba).await?, symbols / UNIT);
+    for first in (0..units).step_by(200) {
+        session.apply((first..units.min(first + 200)).flat_map(unit)).await?;
+    }
+    assert_eq!(session.describe().await?.symbols, symbols as u64);
+    Ok(session)
+}
+
 impl Subject {
     async fn build(client: &Client, symbols: usize) -> Result<Self, Error> {
-        let (session, units) = (client.new_session("", Preset::Vba).await?, symbols / UNIT);
-        for first in (0..units).step_by(200) {
-            session.apply((first..units.min(first + 200)).flat_map(unit)).await?;
-        }
-        assert_eq!(session.describe().await?.symbols, symbols as u64);
-        Ok(Self { session, units, draws: 0 })
+        Ok(Self { session: session_of(client, symbols).await?, units: symbols / UNIT, draws: 0 })
     }
 
     /// Scatters over the whole session, so that a large one does not stay in the processor's cache.

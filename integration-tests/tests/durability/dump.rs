@@ -41,6 +41,7 @@ pub async fn at(session: &Session, at: Option<Position>) -> Test<String> {
             if symbol.kind() == SymbolKind::Module {
                 text += &variables(Place::scope(symbol.id)).await?;
             }
+            text += &links(session, &symbol, at).await?;
             parents.push(symbol.id);
         }
     }
@@ -62,4 +63,38 @@ pub async fn at(session: &Session, at: Option<Position>) -> Test<String> {
         text += &variables(Place::object(object.id)).await?;
     }
     Ok(text)
+}
+
+async fn links(session: &Session, symbol: &Symbol, at: Option<Position>) -> Test<String> {
+    let mut text = String::new();
+    let of = Some(get_content_request::Of::Symbol(symbol.id.into()));
+    match session.call(GetContentRequest { of, at, ..Default::default() }).await {
+        Err(error) if error.reason() == Some(Reason::NoContent) => {}
+        reply => {
+            let GetContentResponse { content, links, .. } = reply?;
+            let content = content.unwrap_or_default();
+            let (data, uses, types) = (content.data.escape_ascii(), &content.uses, &content.type_uses);
+            writeln!(text, "    {:?} `{data}` uses {uses:?} and {types:?} as {links:?}", content.kind())?;
+        }
+    }
+    for annotation in &symbol.annotations {
+        writeln!(text, "    {:?} {}", annotation.kind(), Literal(&annotation.data[0]))?;
+    }
+    if symbol.kind() == SymbolKind::Class {
+        let scope = Some(symbol.id.into());
+        let class = session.call(GetClassRequest { symbol: scope.clone(), at, ..Default::default() }).await?;
+        let ancestors: Vec<_> = class.ancestors.iter().map(|ancestor| &ancestor.path).collect();
+        let hook = PlanAccessRequest { through: Through::Instance.into(), scope, name: "hook".into(), at, ..Default::default() };
+        let row = session.call(hook).await?.plan.unwrap_or_default().row;
+        writeln!(text, "    derives from {ancestors:?}, composed {}, `hook` loads by row {row}", class.composed)?;
+    }
+    Ok(text)
+}
+
+/// The present, and how its program ended.
+pub async fn with_ending(session: &Session) -> Test<String> {
+    let status = session.attach(false).await?.attached().status.clone().unwrap_or_default();
+    let Runtime { language, receiver_name, records, .. } = status.last_runtime.clone().unwrap_or_default();
+    let ending = format!("{:?} {language:?} {receiver_name:?} {records} {:?} {:?}\n", status.phase(), status.exit_code, status.exit_cause);
+    Ok(at(session, None).await? + &ending)
 }

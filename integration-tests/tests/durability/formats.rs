@@ -11,7 +11,7 @@ const FIXTURES: &str = "integration-tests/tests/durability/format-1";
 
 async fn assert_whole(name: &str, session: &Session) -> Test {
     let expected = fs::read_to_string(in_repository(FIXTURES).join(format!("{name}.txt")))?;
-    assert_eq!(dump::at(session, None).await?, expected);
+    assert_eq!(dump::with_ending(session).await?, expected);
     Ok(())
 }
 
@@ -22,7 +22,7 @@ async fn the_specimens_read_as_expected_before_they_are_stored() -> Test {
     specimen::build(&client).await?;
     for name in specimen::NAMES {
         if let Ok(to) = std::env::var("MAKE") {
-            fs::write(format!("{to}/{name}.txt"), dump::at(&client.session(name), None).await?)?;
+            fs::write(format!("{to}/{name}.txt"), dump::with_ending(&client.session(name)).await?)?;
         }
         assert_whole(name, &client.session(name)).await?;
     }

@@ -1,7 +1,7 @@
 //! Two sessions that between them hold every kind of thing that is stored.
 
 use stillframe_client::{
-    Client, Session,
+    Client, Destination, Session,
     proto::{Definition as Def, value::Kind, *},
 };
 
@@ -11,7 +11,10 @@ pub const NAMES: [&str; 2] = ["typed", "dynamic"];
 
 pub async fn build(client: &Client) -> Test {
     typed(&client.new_session(NAMES[0], Preset::Vba).await?).await?;
-    dynamic(&client.new_session(NAMES[1], Preset::Dynamic).await?).await
+    let session = client.new_session(NAMES[1], Preset::Dynamic).await?;
+    dynamic(&session).await?;
+    linked(&session).await?;
+    run_and_exit(client, NAMES[1]).await
 }
 
 fn shop(text: &str, locals: &[&str]) -> Def {
@@ -147,7 +150,7 @@ async fn dynamic(session: &Session) -> Test {
     session
         .set(
             Place::object(node).member("step"),
-            Callable { shown: None, procedure: Some("main.outer.inner".into()), environment, context },
+            Callable { shown: Some(Opaque { type_name: "method".into(), text: "<step>".into() }), procedure: Some("main.outer.inner".into()), environment, context },
         )
         .await?;
     let items = Some(Glimpses { texts: vec!["'x'".into()], type_names: vec!["str".into()], ..Default::default() });
@@ -158,5 +161,35 @@ async fn dynamic(session: &Session) -> Test {
     session.set(Place::frame(frame).member("table"), Value::object(map)).await?;
     session.set(Place::scope("main").member("gone"), Value::object(node)).await?;
     session.call(DestroyObjectRequest { object: create(ObjectKind::List, None).await?, ..Default::default() }).await?;
+    Ok(())
+}
+
+async fn linked(session: &Session) -> Test {
+    let content = |kind: ContentKind, data: &str| {
+        let (uses, type_uses) = (vec!["outer".into()], vec!["Node".into()]);
+        Content { kind: kind.into(), data: data.into(), uses, type_uses }
+    };
+    let method = |name, kind| Def { content: Some(content(kind, "as written")), ..Def::function(name) };
+    let module = Some(ModuleHeader { bases: vec!["main.Node".into()], ..Default::default() }.into());
+    let methods = [method("lazy", ContentKind::Stub), method("done", ContentKind::Source)];
+    session.define_in("main", Def { module, ..Def::class("Leaf").with(methods) }).await?;
+    session.set_content("main.Leaf.done", content(ContentKind::Code, "compiled")).await?;
+    for value in ["1", "outer"] {
+        session.set(Place::scope("main").expression("Leaf.hook"), Place::scope("main").expression(value)).await?;
+    }
+    session.call(ComposeClassRequest { symbol: Some("main.Leaf".into()), ..Default::default() }).await?;
+    session.rescope([("main.outer", Destination::Global)], false).await?;
+    let annotation = Some(Annotation { kind: AnnotationKind::Filize.into(), data: vec![7.into()] });
+    session.call(AnnotateRequest { symbol: Some("outer".into()), annotation, ..Default::default() }).await?;
+    Ok(())
+}
+
+async fn run_and_exit(client: &Client, session: &str) -> Test {
+    let runtime = Some(Runtime { language: "toy".into(), receiver_name: "this".into(), records: true, ..Default::default() });
+    let hello = Hello { target: Some(hello::Target::Session(session.into())), runtime, ..Default::default() };
+    let says = [run_request::Kind::Hello(hello), run_request::Kind::Exited(Exited { code: 3, cause: "a slip".into() })];
+    let requests = tokio_stream::iter(says.map(|kind| RunRequest { kind: Some(kind) }));
+    let mut responses = debug_service_client::DebugServiceClient::new(client.transport()).run(requests).await?.into_inner();
+    while responses.message().await?.is_some() {}
     Ok(())
 }
