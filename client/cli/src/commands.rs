@@ -39,7 +39,7 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
         Command::Import { files, ephemeral } => {
             copies::import(&Client::connect().await?, session, &files, ephemeral).await?
         }
-        Command::Rescope(arguments) if !arguments.files.is_empty() => rescope::offline(arguments)?,
+        Command::Rescope(arguments) if !arguments.files.is_empty() => rescope::offline(session, arguments)?,
         Command::Rescope(arguments) => rescope::live(&Client::connect().await?, session, arguments).await?,
         Command::InSession(command) => in_session(&Client::connect().await?, session, command).await?,
         Command::Completions { shell } => completions(shell),

@@ -33,9 +33,12 @@ pub async fn live(client: &Client, key: Option<&str>, arguments: Rescope) -> Res
 }
 
 /// The new files appear together, or not at all.
-pub fn offline(Rescope { globalize, filize, dry_run, files, .. }: Rescope) -> Result<Answer, Failure> {
+pub fn offline(key: Option<&str>, Rescope { globalize, filize, dry_run, files, .. }: Rescope) -> Result<Answer, Failure> {
+    if key.is_some() {
+        return Err(Failure::Usage("give either --session or module files, which need no session.".into()));
+    }
     let (pairs, []) = files.as_chunks() else {
-        return Err(Failure::Usage("give the files in pairs: each one to read, then the new one to write.".into()));
+        return Err(Failure::Usage("module files come in pairs: one to read, then one to write. A symbol comes after --globalize or --filize.".into()));
     };
     let (mut inputs, mut outputs, mut drafts) = (Vec::new(), Vec::new(), Drafts::default());
     for [input, output] in pairs {

@@ -135,6 +135,7 @@ fn files_come_in_pairs_in_any_order_and_under_any_names() {
     assert_eq!(meaning(&daemon, "float", "Report"), "unbound");
 
     offline(&daemon, &[global, "a", report]).exits(2);
+    offline(&daemon, &["old", "new", "--session", "shop"]).exits(2);
     assert_mentions(offline(&daemon, &[global, "a", report, "b", till, "a"]).exits(2).stderr, "twice");
 }
 
