@@ -10,7 +10,7 @@ import pytest
 from dap.editor import values
 from dap.hosted import browse, create, push, store
 from dap.workbench import SESSION, tell
-from stillframe.v1 import debugger_pb2, object_pb2, services_pb2_grpc, session_pb2, variable_pb2
+from stillframe.v1 import debugger_pb2, services_pb2_grpc, session_pb2, value_pb2, variable_pb2
 from stillframe.v1.symbol_pb2 import ListMembersResponse
 from support.daemon import environment
 from support.dap import Refused
@@ -121,7 +121,7 @@ def test_an_array_of_billions_comes_as_ranges_of_ranges(bench):
 
 def test_keys_that_show_alike_get_names_that_tell_them_apart(bench):
     editor = browse(bench, "Public table")
-    store(bench, {"expression": "table"}, create(bench, kind=object_pb2.OBJECT_KIND_MAP))
+    store(bench, {"expression": "table"}, create(bench, kind=value_pb2.OBJECT_KIND_MAP))
     for key in ({"int16": 1}, {"int32": 1}):
         store(bench, {"expression": "table", "path": [{"key": key}]}, {"value": {"text": "old"}})
     table = editor.evaluate("table")

@@ -1,6 +1,6 @@
 //! A state that moves through history, one operation at a time.
 
-use super::{History, Position};
+use super::{CHECKPOINT_EFFECTS, History, Position};
 use crate::*;
 
 /// The point just before one operation. Unlike a [`Position`], each point has only one mark.
@@ -41,12 +41,46 @@ impl Mark {
     }
 }
 
+/// A frame's move to a statement.
+#[derive(Clone, Copy)]
+pub(super) struct Advance {
+    pub frame: FrameId,
+    pub from: Range,
+    pub to: Range,
+}
+
 impl Stride<'_> {
-    /// The frame that it moved to a statement, and where from.
-    pub fn advance(&self) -> Option<(FrameId, Range)> {
-        self.inverses.iter().find_map(|inverse| match inverse {
-            Effect::Location(frame, from) => Some((*frame, *from)),
+    pub fn advance(&self) -> Option<Advance> {
+        self.effects.iter().zip(self.inverses).find_map(|pair| match pair {
+            (Effect::Location(frame, to), Effect::Location(_, from)) => {
+                Some(Advance { frame: *frame, from: *from, to: *to })
+            }
             _ => None,
+        })
+    }
+
+    /// Whether a stack is empty, or not there, on either side of it.
+    pub fn borders_empty(&self, stack: StackId) -> bool {
+        let empties = |effect: &Effect| match effect {
+            Effect::Stack(id, new) => *id == stack && new.as_ref().is_none_or(|new| new.top.is_none()),
+            _ => false,
+        };
+        self.effects.iter().chain(self.inverses).any(empties)
+    }
+}
+
+impl Commit {
+    /// The last operation of a batch also has the effects that ended the batch.
+    fn strides(&self, steps: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = Stride<'_>> {
+        (steps.start..steps.end.min(self.steps.len().max(1))).filter_map(|step| {
+            let from = Mark { revision: self.revision, step };
+            let start = if step == 0 { 0 } else { *self.steps.get(step)? };
+            let (end, to) = match self.steps.get(step + 1) {
+                Some(end) => (*end, Mark { step: step + 1, ..from }),
+                None => (self.effects.len(), Mark::after(self.revision)),
+            };
+            let (effects, inverses) = (self.effects.get(start..end)?, self.inverses.get(start..end)?);
+            Some(Stride { from, to, effects, inverses, follows_gap: self.gap && step == 0 })
         })
     }
 }
@@ -64,7 +98,7 @@ impl Cursor {
         self.mark.position()
     }
 
-    pub(super) fn redo(&mut self, stride: Stride) {
+    fn redo(&mut self, stride: Stride) {
         stride.effects.iter().for_each(|effect| _ = self.state.apply(effect.clone()));
         self.arrive(stride.to);
     }
@@ -83,31 +117,30 @@ impl Cursor {
 impl History {
     /// The operations after a mark, in order.
     pub(super) fn later(&self, mark: Mark) -> impl Iterator<Item = Stride<'_>> {
-        std::iter::successors(self.stride(mark), |stride| self.stride(stride.to))
+        let first = move |commit: &Commit| if commit.revision == mark.revision { mark.step } else { 0 };
+        let commits = (mark.revision..).map_while(|revision| self.commit(revision));
+        commits.flat_map(move |commit| commit.strides(first(commit)..usize::MAX))
     }
 
     /// The operations before a mark, newest first.
     pub(super) fn earlier(&self, mark: Mark) -> impl Iterator<Item = Stride<'_>> {
-        let before = |Mark { revision, step }: Mark| match step.checked_sub(1) {
-            Some(step) => self.stride(Mark { revision, step }),
-            None => {
-                let commit = &self.kept(revision.checked_sub(1)?)?.commit;
-                self.stride(Mark { revision: commit.revision, step: commit.steps.len().saturating_sub(1) })
-            }
-        };
-        std::iter::successors(before(mark), move |stride| before(stride.from))
+        let end = move |commit: &Commit| if commit.revision == mark.revision { mark.step } else { usize::MAX };
+        let commits = (0..=mark.position().revision).rev().map_while(|revision| self.commit(revision));
+        commits.flat_map(move |commit| commit.strides(0..end(commit)).rev())
     }
 
-    /// The last operation of a batch also has the effects that ended the batch.
-    fn stride(&self, from: Mark) -> Option<Stride<'_>> {
-        let commit = &self.kept(from.revision)?.commit;
-        let start = if from.step == 0 { 0 } else { *commit.steps.get(from.step)? };
-        let (end, to) = match commit.steps.get(from.step + 1) {
-            Some(end) => (*end, Mark { step: from.step + 1, ..from }),
-            None => (commit.effects.len(), Mark::after(from.revision)),
-        };
-        let (effects, inverses) = (commit.effects.get(start..end)?, commit.inverses.get(start..end)?);
-        Some(Stride { from, to, effects, inverses, follows_gap: commit.gap && from.step == 0 })
+    /// In effects, if both are kept.
+    fn distance(&self, one: Mark, other: Mark) -> Option<u64> {
+        Some(self.offset(one)?.abs_diff(self.offset(other)?))
+    }
+
+    fn walk(&self, cursor: &mut Cursor, goal: Mark) {
+        for stride in self.later(cursor.mark).take_while(|stride| stride.to <= goal) {
+            cursor.redo(stride);
+        }
+        for stride in self.earlier(cursor.mark).take_while(|stride| stride.from >= goal) {
+            cursor.undo(stride);
+        }
     }
 
     /// How many effects came before a mark, if it is kept or is the present.
@@ -147,15 +180,18 @@ impl Session {
         let (history, present) = (&self.history, self.present());
         let checkpoints = [history.checkpoints.get_prev(&goal), history.checkpoints.get_next(&goal)];
         let starts = checkpoints.into_iter().flatten().map(|(_, cursor)| cursor).chain(recent).chain([&present]);
-        let distance = |start: &Cursor| Some(history.offset(start.mark)?.abs_diff(history.offset(goal)?));
+        let distance = |start: &Cursor| history.distance(start.mark, goal);
         let nearest = starts.min_by_key(|start| distance(start).unwrap_or(u64::MAX));
         let mut cursor = nearest.filter(|start| distance(start).is_some()).unwrap_or(&present).clone();
-        for stride in history.later(cursor.mark).take_while(|stride| stride.to <= goal) {
-            cursor.redo(stride);
-        }
-        for stride in history.earlier(cursor.mark).take_while(|stride| stride.from >= goal) {
-            cursor.undo(stride);
-        }
+        history.walk(&mut cursor, goal);
         cursor
+    }
+
+    /// Moves a cursor, by way of a checkpoint if it has far to go.
+    pub(super) fn bring(&self, cursor: &mut Cursor, goal: Mark) {
+        match self.history.distance(cursor.mark, goal) {
+            Some(..CHECKPOINT_EFFECTS) => self.history.walk(cursor, goal),
+            _ => *cursor = self.cursor_at_mark(goal, &[]),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod relinks;
+mod search;
 mod seek;
 mod writes;
 
