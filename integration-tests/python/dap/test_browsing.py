@@ -11,7 +11,7 @@ from dap.editor import values
 from dap.hosted import browse, create, push, store
 from dap.workbench import SESSION, tell
 from stillframe.v1 import debugger_pb2, services_pb2_grpc, session_pb2, value_pb2, variable_pb2
-from stillframe.v1.symbol_pb2 import ListMembersResponse
+from stillframe.v1.symbol_pb2 import DefineRequest, ListMembersResponse
 from support.daemon import environment
 from support.dap import Refused
 
@@ -129,6 +129,31 @@ def test_keys_that_show_alike_get_names_that_tell_them_apart(bench):
 
     editor.set(table, second, '"new"')
     assert values(editor.expand(table)) == {first: '"old"', second: '"new"'}
+
+
+def test_a_bound_method_shows_its_receiver_which_expands(bench):
+    dynamic = session_pb2.CreateSessionRequest(name=SESSION, profile={"preset": "PRESET_DYNAMIC"})
+    bench.call("Session", "CreateSession", dynamic)
+    add = {"name": "add", "kind": "SYMBOL_KIND_FUNCTION"}
+    cart = {"name": "Cart", "kind": "SYMBOL_KIND_CLASS", "members": [add]}
+    shop = {"name": "shop", "kind": "SYMBOL_KIND_MODULE", "members": [cart, add | {"name": "main"}]}
+    bench.call("Symbol", "Define", DefineRequest(session=SESSION, definition=shop))
+    frame = push(bench, "shop.main", 1)
+    store(bench, {"frame": frame, "expression": "cart"}, create(bench, symbol={"path": "shop.Cart"}))
+    store(bench, {"frame": frame, "expression": "cart.total"}, {"value": {"int64": 5}})
+    for name, source in {"bound": "cart.add", "unbound": "Cart.add"}.items():
+        store(bench, {"frame": frame, "expression": name}, {"place": {"frame": frame, "expression": source}})
+    editor = browse(bench)
+    found = editor.locals()
+    (receiver,) = editor.expand(found["bound"]).values()
+    total = editor.expand(receiver)["total"]
+
+    assert found["bound"]["value"].endswith(f"shop.Cart.add on {found['cart']['value']}")
+    assert (receiver["value"], receiver["type"]) == (found["cart"]["value"], "Cart")
+    assert (total["value"], editor.value(total["evaluateName"])) == ("5", "5")
+    assert found["unbound"]["variablesReference"] == 0
+    editor.set(receiver, "total", "6")
+    assert editor.value("cart.total") == "6"
 
 
 def test_a_program_that_has_ended_can_be_attached_to_and_browsed(bench):

@@ -133,7 +133,7 @@ def test_an_editor_in_the_past_stays_there_when_another_lets_the_program_end(ben
     assert editor.value("count") == "1"
     editor.set_breakpoints(bench.script)
     assert "last known state" in editor.step("continue")["description"]
-    assert editor.line == bench.script.line("print")
+    assert (editor.frame["name"], editor.line) == ("app", len(bench.script.text.splitlines()))
 
 
 @pytest.mark.parametrize(

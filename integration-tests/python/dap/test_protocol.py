@@ -172,7 +172,7 @@ def test_capabilities_narrow_to_what_the_runtime_can_do(bench):
     assert narrowed["supportsFunctionBreakpoints"]
 
 
-def test_python_can_do_all_that_is_first_advertised_but_what_needs_a_recording_or_a_jump(bench):
+def test_python_can_do_all_that_is_first_advertised_but_restart_a_frame_and_what_needs_a_recording(bench):
     editor = bench.stop_at(COUNTING)
     narrowed = editor.wait_event("capabilities")["capabilities"]
 
@@ -180,5 +180,4 @@ def test_python_can_do_all_that_is_first_advertised_but_what_needs_a_recording_o
         "supportsStepBack",
         "supportsDataBreakpoints",
         "supportsRestartFrame",
-        "supportsGotoTargetsRequest",
     }

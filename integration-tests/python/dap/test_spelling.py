@@ -42,7 +42,7 @@ def test_long_python_values_are_cut_and_entries_have_names_that_evaluate(bench):
     found = editor.locals()
     entries = editor.expand(found["table"])
 
-    assert (found["point"]["value"], found["kind"]["value"]) == ("Point(x=1)", "<class 'Point'>")
+    assert (found["point"]["value"], found["kind"]["value"]) == ("Point(x=1)", "<class '__main__.Point'>")
     assert found["numbers"]["value"].startswith("[0, 1, ") and found["numbers"]["value"].endswith(", …]")
     assert {name: editor.value(it["evaluateName"]) for name, it in entries.items()} == {"['a']": "1", "[None]": "2"}
     assert found["move"]["value"].startswith("<bound method Point.move of ")

@@ -44,6 +44,17 @@ def test_steps_enter_libraries_unless_asked_not_to(bench, just_my_code, file):
     assert editor.frame["source"]["name"] == file
 
 
+@pytest.mark.parametrize("record", [False, True])
+def test_goto_skips_a_statement(bench, record):
+    editor = bench.stop_at("count = 1\ncount = 2  # here\nprint(count)\nprint('end')", record=record)
+    (target,) = editor.request("gotoTargets", source=editor.frame["source"], line=3)["targets"]
+    editor.request("goto", threadId=editor.thread, targetId=target["id"])
+
+    assert (editor.wait_stop()["reason"], editor.line) == ("goto", 3)
+    assert editor.finish() == 0
+    assert bench.program.stdout.read() == "1\nend\n"
+
+
 def test_a_response_comes_before_the_stop_that_it_causes(bench):
     editor = bench.stop_at("for i in range(100):  # here\n    pass")
     for _ in range(50):

@@ -67,7 +67,9 @@ impl Adapter {
     }
 
     pub(super) fn exited(&mut self, code: i32) {
-        (self.program, self.exit_code) = (None, Some(code));
+        // A child that `terminate` kills while it winds down has already said how it ended.
+        let said = self.exit_code.filter(|_| self.expects_end);
+        (self.program, self.exit_code) = (None, said.or(Some(code)));
         self.fail_launch(failure!("the command exited with status {code} before it made a session."));
         self.finish_if_over();
     }
