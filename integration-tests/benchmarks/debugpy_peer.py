@@ -10,10 +10,8 @@ import platform
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +19,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "python"))
 
-from support.daemon import Daemon, find_binary  # noqa: E402
+from support.daemon import Daemon, find_binary, scratch_daemon  # noqa: E402
 from support.dap import Dap, Message  # noqa: E402
 from support.program import line_of  # noqa: E402
 
@@ -161,16 +159,6 @@ def debugpy(daemon: Daemon, size: Size) -> Seconds:
     # Its adapter logs a traceback or two as it shuts down.
     with Dap([sys.executable, "-m", "debugpy.adapter"], env, validate=False, stderr=subprocess.DEVNULL) as dap:
         return Editor(dap, launch, size).measure()
-
-
-@contextmanager
-def scratch_daemon() -> Iterator[Daemon]:
-    with tempfile.TemporaryDirectory() as home:
-        daemon = Daemon(find_binary(), Path(home))
-        try:
-            yield daemon
-        finally:
-            daemon.kill()
 
 
 def table(size: Size, ours: list[Seconds], theirs: list[Seconds]) -> Iterator[str]:

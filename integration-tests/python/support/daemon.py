@@ -2,6 +2,9 @@
 
 import os
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -53,3 +56,13 @@ class Daemon:
         """Ends it with no warning, and waits until it is gone."""
         with self.process:
             self.process.kill()
+
+
+@contextmanager
+def scratch_daemon() -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory() as home:
+        daemon = Daemon(find_binary(), Path(home))
+        try:
+            yield daemon
+        finally:
+            daemon.kill()

@@ -7,7 +7,7 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
-from stillframe import Attachment, Client, Ref, Target
+from stillframe import Attachment, Client, Ref, Session, Target
 from stillframe.names import Where
 from stillframe.v1 import control_pb2 as control
 from stillframe.v1.debugger_pb2 import PHASE_STOPPED, Breakpoint, WantedBreakpoint
@@ -30,6 +30,11 @@ def line_of(file: Path, marker: str) -> int:
     """The line that ends in the comment `# marker`."""
     (line,) = (at for at, text in enumerate(file.read_text().splitlines(), 1) if text.endswith(f"# {marker}"))
     return line
+
+
+def marker_of(frame: Frame) -> str:
+    """The comment that its line ends in, or else the line."""
+    return Path(frame.file).read_text().splitlines()[frame.location.line - 1].rpartition("# ")[2].strip()
 
 
 @dataclass
@@ -73,9 +78,16 @@ class Program:
         self.debugger = self.client.attach(SESSION, wait=True)
         self.session = self.debugger.session
 
-    def run_to(self, text: str, *markers: str) -> str:
+    def record(self, text: str, *options: str, **environment: str) -> Session:
+        """Records a script that ends well, with no debugger."""
+        self.spawn("-m", "stillframe", "--session", SESSION, "--record", *options, self.write(text), **environment)
+        ending = self.finish()
+        assert (ending.code, ending.stderr) == (0, ""), ending
+        return self.client.session(SESSION)
+
+    def run_to(self, text: str, *markers: str, record: bool = False) -> str:
         """Launches a script, and runs to the first of these breakpoints."""
-        self.launch(text)
+        self.launch(text, *["--record"] * record)
         self.break_at(*markers)
         return self.start()
 
@@ -90,8 +102,7 @@ class Program:
 
     def wait(self) -> str:
         assert self.debugger.wait().phase == PHASE_STOPPED, self.finish()
-        text = Path(self.top.file).read_text().splitlines()[self.top.location.line - 1]
-        return text.rpartition("# ")[2].strip()
+        return marker_of(self.top)
 
     def move(self, motion: control.Motion.ValueType, **options: Any) -> str:
         self.debugger.resume(motion, **options)

@@ -10,6 +10,7 @@ from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
 from stillframe.cpython import expressions
+from stillframe.cpython.effects import effects_of
 from stillframe.cpython.files import Files
 from stillframe.cpython.recording import Recording
 from stillframe.cpython.scopes import BOILERPLATE, closure_of, globals_of, locals_of, release
@@ -104,7 +105,9 @@ class CPython(Host):
         known = self._bodies.get(id(code))
         if not known or known[1].namespace is not activation.f_globals:
             file, shared = self._files.of(activation), (*code.co_cellvars, *code.co_freevars)
-            body = Body(self._files.routine(file, code), activation.f_globals, shared, file.is_recorded)
+            body = Body(
+                self._files.routine(file, code), activation.f_globals, effects_of(code), shared, file.is_recorded
+            )
             known = self._bodies[id(code)] = code, body
         return known[1]
 

@@ -3,9 +3,9 @@
 import sys
 import threading
 from collections.abc import Callable
-from inspect import CO_GENERATOR
+from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from opcode import opmap
-from types import FrameType
+from types import FrameType, TracebackType
 from typing import Any
 
 from stillframe.cpython.files import Files
@@ -14,6 +14,7 @@ from stillframe.cpython.tracer import CONTROL_FLOW
 from stillframe.runtime import Host, Mirror, Recorder, Track, program_threads
 
 _RETURNS = frozenset(opmap[name] for name in RETURNS if name in opmap)
+_RESUMES = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 # Until 3.13, what a trace function last saw of a frame's variables is written back when it returns.
 _WRITES_BACK = sys.version_info < (3, 13)
 
@@ -72,7 +73,13 @@ class Recording(SetTrace):
             code = frame.f_code
             file = by_name.get(code.co_filename) or files.of(frame)
             if not file.is_recorded or mirror.recorder is None or thread in shown:
+                track.distrust()
                 return self._call(frame, event, argument)
+            if code.co_freevars and code.co_flags & _RESUMES:
+                # The rest of the line that it yielded in has no event.
+                effect = self._host.body(frame).effects.get(frame.f_lineno)
+                if effect and effect.shared:
+                    track.distrust(effect.shared)
             if self._sought:
                 self._on_start(file)
             if code.co_name in arming.functions and frame.f_lineno == code.co_firstlineno:
@@ -84,12 +91,17 @@ class Recording(SetTrace):
                 if mirror.recorder is None:
                     frame.f_trace = None
                     return None
-                if event != "line":
-                    self._record_event(recorder, track, frame, event, argument)
-                elif statement(track, frame, frame.f_locals, frame.f_lineno or 0, 0):
-                    self._check(frame, has_written=True)
-                elif arming.is_attached or arming.is_alert:
-                    self._check(frame, has_written=False)
+                if event == "line":
+                    has_written = statement(track, frame, frame.f_lineno or 0, 0)
+                    if arming.is_attached or arming.is_alert:
+                        self._check(frame, has_written)
+                else:
+                    if event == "return":
+                        recorder.leave(track, frame, _results(frame, argument))
+                    elif _is_news(*argument):
+                        mirror.flush()
+                    if arming.step or arming.stops_on_raised:
+                        self._event(frame, event, argument)
             except BaseException:
                 frame.f_trace = _Restorer(frame, on_call, trace)
                 raise
@@ -109,19 +121,16 @@ class Recording(SetTrace):
         if has_written or is_first or is_armed or self._arming.is_alert:
             self._on_line(frame, file, is_first, has_written)
 
-    def _record_event(self, recorder: Recorder, track: Track, frame: FrameType, event: str, argument: Any) -> None:
-        if event == "return":
-            recorder.leave(track, frame, _results(frame, argument))
-        elif not issubclass(argument[0], CONTROL_FLOW) and not (argument[2] and argument[2].tb_next):
-            self._mirror.flush()
-        if self._arming.step or self._arming.stops_on_raised:
-            self._event(frame, event, argument)
+
+def _is_news(kind: type[BaseException], error: object, trace: TracebackType | None) -> bool:
+    """Whether an exception is an error, and has only now been raised."""
+    return not issubclass(kind, CONTROL_FLOW) and not (trace and trace.tb_next)
 
 
 def _results(frame: FrameType, value: Any) -> tuple[Any, ...] | None:
     """What a frame that has returned hands to its caller."""
     code = frame.f_code
-    if code.co_flags & CO_GENERATOR or code.co_code[frame.f_lasti] not in _RETURNS:
+    if code.co_code[frame.f_lasti] not in _RETURNS:
         return None
     is_initializer = code.co_name == "__init__" and code.co_argcount
     return (frame.f_locals.get(code.co_varnames[0]) if is_initializer else value,)

@@ -8,7 +8,7 @@ from stillframe.runtime.arming import Arming, Step
 from stillframe.runtime.attributes import Unread, names_of, peek
 from stillframe.runtime.definitions import NO_VALUE, Class, Function
 from stillframe.runtime.description import Description
-from stillframe.runtime.host import Body, Frame, Host, Stack, Unable
+from stillframe.runtime.host import Body, Effect, Frame, Host, Stack, Unable
 from stillframe.runtime.interpreter import Debugger, connect, exit_code
 from stillframe.runtime.mirror import Mirror
 from stillframe.runtime.packing import NOT_CAPTURED, NULL, Shown
@@ -28,6 +28,7 @@ __all__ = [
     "Class",
     "Debugger",
     "Description",
+    "Effect",
     "Frame",
     "Function",
     "Host",

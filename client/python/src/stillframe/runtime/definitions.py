@@ -1,7 +1,7 @@
 """Functions and classes as values, and the symbols that they need."""
 
 from dataclasses import dataclass
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Final
 
 from stillframe.runtime.source import Routine
@@ -38,16 +38,32 @@ class Function:
 
 def identify(value: Any) -> Class | Function:
     """What a value of `CODE_TYPES` is. A Python function never remembers a class, so none has an owner."""
-    kind = type(value)
-    if issubclass(kind, type):
+    if issubclass(type(value), type):
         return Class(type.__repr__(value).removeprefix("<class '").removesuffix("'>"), id(value))
-    if kind is FunctionType:
-        return Function(value.__qualname__)
-    if kind is MethodType:
-        function = value.__func__
-        return Function(function.__qualname__ if type(function) is FunctionType else "?", value.__self__)
-    is_bound = value.__self__ is not None and type(value.__self__) is not ModuleType
-    return Function(value.__qualname__, value.__self__ if is_bound else NO_VALUE)
+    return Function(name_of(value), receiver_of(value))
+
+
+def name_of(function: Any) -> str:
+    """A method can wrap any callable, which might compute its name."""
+    if type(function) is MethodType and type(function.__func__) is not FunctionType:
+        return type(function.__func__).__qualname__
+    name: str = function.__qualname__
+    return name
+
+
+def code_of(function: Any) -> CodeType | None:
+    """`None` unless it is written in Python."""
+    if type(function) is MethodType:
+        function = function.__func__
+    return function.__code__ if type(function) is FunctionType else None
+
+
+def receiver_of(function: Any) -> Any:
+    if type(function) is FunctionType:
+        return NO_VALUE
+    receiver = function.__self__
+    is_bound = type(function) is MethodType or (receiver is not None and type(receiver) is not ModuleType)
+    return receiver if is_bound else NO_VALUE
 
 
 class Definitions:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from stillframe.runtime.definitions import CODE_TYPES, NO_VALUE, Class, Function, identify
@@ -42,22 +42,31 @@ class Stack:
     is_main: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """What a statement can change, at most."""
+
+    names: Sequence[str] | None = None
+    """The variables of its frame. `None` is any."""
+    shared: Sequence[str] = ()
+    """Those of them that other frames may have too."""
+    mutates: bool = True
+    """Objects, or the variables of modules."""
+
+
+@dataclass(slots=True)
 class Body:
     """What a recording needs to know of the code that an activation runs."""
 
-    __slots__ = ("is_plain", "is_recorded", "namespace", "routine", "shared")
-
-    def __init__(
-        self, routine: Routine, namespace: Mapping[str, Any], shared: Sequence[str] = (), is_recorded: bool = True
-    ) -> None:
-        self.routine = routine
-        self.namespace = namespace
-        """The variables of its module."""
-        self.shared = shared
-        """Its variables that other frames may have too."""
-        self.is_recorded = is_recorded
-        """Otherwise its frames are in the session only at a stop."""
-        self.is_plain = not shared and routine.parent is not None
+    routine: Routine
+    namespace: Mapping[str, Any]
+    """The variables of its module."""
+    effects: Mapping[int, Effect] = field(default_factory=dict)
+    """By line, where they are known."""
+    shared: Collection[str] = ()
+    """Its variables that other frames may have too."""
+    is_recorded: bool = True
+    """Otherwise its frames are in the session only at a stop."""
 
 
 class Host(ABC):

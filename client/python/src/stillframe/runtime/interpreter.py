@@ -142,7 +142,7 @@ class _RecordingDebugger(Debugger):
         recorder.keep_tracks(list(self._tasks.values()))
         recorder.catch_up()
         track = recorder.track(task, task.name, task.is_main)
-        has_written = recorder.statement(track, top, top.variables, site.line, site.column)
+        has_written = recorder.statement(track, top, site.line, site.column)
         if has_written or site.is_armed or self._arming.is_alert or (previous is None and self._arming.functions):
             self._mirror.reach(site, top, task, None if previous else top.routine, has_written)
 

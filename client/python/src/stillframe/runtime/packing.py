@@ -106,29 +106,38 @@ class Packer(ABC):
 
     def advance(self, frame: int, line: int, column: int = 0) -> None:
         with self.lock:
-            if len(self._words) >= self._room:
-                self._make_room()
-            self._words += OPCODE_ADVANCE, frame - self._first_id, line, column
-            self._kept = len(self._words)
+            self.advance_held(frame, line, column)
+
+    def advance_held(self, frame: int, line: int, column: int) -> None:
+        """For a caller that holds `lock`."""
+        words = self._words
+        if len(words) >= self._room:
+            self._make_room()
+        words += OPCODE_ADVANCE, frame - self._first_id, line, column
+        self._kept = len(words)
 
     def pop(self, frame: int) -> None:
-        self._pack(OPCODE_POP, frame - self._first_id)
+        with self.lock:
+            if len(self._words) >= self._room:
+                self._make_room()
+            self._words += OPCODE_POP, frame - self._first_id
 
     def store(self, owner: int, name: str, value: object) -> None:
         """Stores in a variable of a frame, object, class or module."""
         with self.lock:
-            if len(self._words) >= self._room:
-                self._make_room()
-            packing, word = self._value(value)
-            number = self._names.get(name) or self._intern(name)
-            self._words += OPCODE_STORE, owner - self._first_id, number, packing, word
+            self.store_held(owner, name, value)
 
-    def store_integer(self, owner: int, name: str, value: int) -> None:
-        """A faster `store`, for a caller that holds `lock` and an integer of 64 bits."""
-        if len(self._words) >= self._room:
+    def store_held(self, owner: int, name: str, value: object) -> None:
+        """For a caller that holds `lock`."""
+        words = self._words
+        if len(words) >= self._room:
             self._make_room()
         number = self._names.get(name) or self._intern(name)
-        self._words += OPCODE_STORE, owner - self._first_id, number, PACKING_INTEGER, value
+        if type(value) is int and -0x3FFF_FFFF < value < 0x3FFF_FFFF:
+            words += OPCODE_STORE, owner - self._first_id, number, PACKING_INTEGER, value
+        else:
+            packing, word = self._value(value)
+            words += OPCODE_STORE, owner - self._first_id, number, packing, word
 
     def delete(self, owner: int, name: str) -> None:
         with self.lock:
@@ -192,31 +201,28 @@ class Packer(ABC):
                 raise
 
     def _value(self, value: object) -> tuple[int, int]:
-        if type(value) is int and -0x8000_0000_0000_0000 <= value <= 0x7FFF_FFFF_FFFF_FFFF:
-            return PACKING_INTEGER, value
-        if type(value) is Ref:
-            return PACKING_OBJECT, value.id - self._first_id
         if type(value) is str:
-            self._add_text(value)
+            self._texts.append(value)
+            self._room -= len(value) >> 3
             return PACKING_TEXT, 0
         if type(value) is _Marker:
             return PACKING_MARKER, MARKER_NULL if value is NULL else MARKER_NOT_CAPTURED
+        if type(value) is Ref:
+            return PACKING_OBJECT, value.id - self._first_id
+        if type(value) is int and -0x8000_0000_0000_0000 <= value <= 0x7FFF_FFFF_FFFF_FFFF:
+            return PACKING_INTEGER, value
         if type(value) is bool:
             return PACKING_BOOLEAN, int(value)
         if type(value) is float:
             self._batch.floats.append(value)
             return PACKING_FLOAT, 0
         if type(value) is Shown:
-            self._add_text(value.text)
+            self._value(value.text)
             return PACKING_OPAQUE, self._intern(value.type_name)
-        message = to_value(value)
-        self._batch.values.append(message)
+        message = value if type(value) is Value else to_value(value)
+        self._values.append(message)
         self._room -= message.ByteSize() >> 3
         return PACKING_VALUE, 0
-
-    def _add_text(self, text: str) -> None:
-        self._batch.texts.append(text)
-        self._room -= len(text) >> 3
 
     def _intern(self, name: str) -> int:
         return self._names.setdefault(name, len(self._names))
@@ -242,6 +248,7 @@ class Packer(ABC):
     def _begin(self) -> None:
         self._request = RunRequest()
         self._batch = self._request.batch
+        self._texts, self._values = self._batch.texts, self._batch.values
         self._words.clear()
         self._operations_at: list[int] = []
         self._room = self._kept = 0

@@ -1,20 +1,20 @@
 """The objects that a recording follows, and the bound on how many."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
-from stillframe.runtime.definitions import CODE_TYPES, NO_VALUE, Class, Definitions
+from stillframe.runtime.definitions import CODE_TYPES, NO_VALUE, Class, Definitions, code_of, name_of, receiver_of
 from stillframe.runtime.host import Host
 from stillframe.runtime.packing import NOT_CAPTURED
 from stillframe.runtime.recording.layouts import Layout, named
 from stillframe.runtime.recording.parts import Entries, Items, Variables
 from stillframe.runtime.recording.scanner import Scanner
 from stillframe.runtime.stream import Stream
-from stillframe.v1.value_pb2 import OBJECT_KIND_MAP
+from stillframe.v1.value_pb2 import OBJECT_KIND_MAP, Value
 from stillframe.values import Ref
 
-_MOST_LAYOUTS = 4096
+_MOST_CACHED = 4096
 _NOT_CAPTURED = NOT_CAPTURED, None
 
 
@@ -102,6 +102,7 @@ class Heap:
         self._host, self._definitions = host, definitions
         self._shadows: dict[int, Shadow] = {}
         self._orphans: list[Shadow] = []
+        self._code: dict[Hashable, Value] = {}
         self._layouts: dict[int, Layout] = {}
 
     def watch(self, watched: Collection[tuple[int, str]]) -> None:
@@ -148,10 +149,12 @@ class Heap:
     def find(self, id: int) -> Shadow | None:
         return next((shadow for shadow in self._shadows.values() if shadow.id == id), None)
 
-    def scan(self) -> None:
-        """Sends what has changed in every object and module that is followed."""
-        for owner in self.scanner.changed():
+    def scan(self) -> bool:
+        """Sends what has changed in every object and module that is followed, and says whether anything had."""
+        changed = self.scanner.changed()
+        for owner in changed:
             owner.refresh(self)
+        return bool(changed)
 
     def settle(self) -> None:
         """Fills the new objects, nearest first, and drops those that nothing holds."""
@@ -202,19 +205,32 @@ class Heap:
         shadow.value = shadow.attributes = shadow.fields = shadow.items = None
 
     def _pack_code(self, value: Any) -> tuple[object, Shadow | None]:
+        """Building a message costs as much as several statements, so the recent ones are kept."""
+        if len(self._code) >= _MOST_CACHED:
+            self._code.clear()
+        kind, receiver = type(value), None
+        key: Hashable
+        if issubclass(kind, type):
+            key = id(value), type.__repr__(value)
+        elif (bound := receiver_of(value)) is NO_VALUE:
+            key = repr(value), id(code_of(value))
+        else:
+            receiver = None if issubclass(type(bound), CODE_TYPES) else self.pack(bound)[1]
+            key = name_of(value), id(code_of(value)), object.__repr__(bound), receiver and receiver.id
+        if key not in self._code:
+            self._code[key] = self._build_code(value, receiver)
+        return self._code[key], receiver
+
+    def _build_code(self, value: Any, receiver: Shadow | None) -> Value:
         code = self._host.identify(value)
         if isinstance(code, Class):
-            return self._definitions.class_value(code), None
-        if code.receiver is NO_VALUE:
-            text, receiver = repr(value), None
-        else:
-            text = f"<bound method {code.name} of {object.__repr__(code.receiver)}>"
-            is_followed = not issubclass(type(code.receiver), CODE_TYPES)
-            receiver = self.pack(code.receiver)[1] if is_followed else None
-        return self._definitions.callable(code, type(value).__name__, text, receiver.id if receiver else 0), receiver
+            return self._definitions.class_value(code)
+        is_bound = code.receiver is not NO_VALUE
+        text = f"<bound method {code.name} of {object.__repr__(code.receiver)}>" if is_bound else repr(value)
+        return self._definitions.callable(code, type(value).__name__, text, receiver.id if receiver else 0)
 
     def _lay_out(self, kind: type) -> Layout:
-        if len(self._layouts) >= _MOST_LAYOUTS:
+        if len(self._layouts) >= _MOST_CACHED:
             self._layouts.clear()
         layout = self._layouts[id(kind)] = Layout(kind)
         return layout

@@ -37,24 +37,40 @@ class Variables:
             for name in [name for name in known if name not in variables]:
                 self._delete(name)
 
+    def update_some(self, variables: Mapping[str, Any], names: Iterable[str]) -> None:
+        for name in names:
+            value = variables.get(name, _UNKNOWN)
+            if value is self.known.get(name, _UNKNOWN):
+                continue
+            if value is _UNKNOWN:
+                self._delete(name)
+            else:
+                self.put(name, value)
+
     def put(self, name: str, value: Any) -> None:
         heap = self._heap
-        heap.dead.append(self.known.get(name))
-        self.known[name] = value
+        known, kind = self.known, type(value)
+        if name in known:
+            heap.dead.append(known[name])
+            if name in self._held:
+                heap.release(self._held.pop(name))
+            elif name in self.missing:
+                del self.missing[name]
+        known[name] = value
         if name in heap.noted and not heap.note(self.owner, name):
             return
-        if name in self._held:
-            heap.release(self._held.pop(name))
-        elif name in self.missing:
-            del self.missing[name]
         # Most stores are of these, and a call costs as much as all the rest.
-        kind = type(value)
-        if kind is str and len(value) <= LONGEST_TEXT and value.isascii():
-            heap.stream.store(self.owner, name, value)
-        elif kind is int and -0x8000_0000 <= value <= 0x8000_0000:
-            heap.stream.store_integer(self.owner, name, value)
+        if kind is int:
+            is_plain = value.bit_length() <= LONGEST_TEXT
         else:
-            self._send(name, *((NULL, None) if value is None else heap.pack(value)))
+            is_plain = kind is bool or (kind is str and len(value) <= LONGEST_TEXT and value.isascii())
+        if is_plain:
+            heap.stream.store_held(self.owner, name, value)
+        elif value is None:
+            heap.stream.store_held(self.owner, name, NULL)
+        else:
+            packed, shadow = heap.pack(value)
+            self._send(name, packed, shadow)
 
     def retry(self) -> None:
         """Captures those that now fit."""
@@ -80,16 +96,15 @@ class Variables:
     def repair(self) -> None:
         """Sends again whatever referred to an object that is no longer followed."""
         for name in [name for name, shadow in self._held.items() if not shadow.id]:
-            self._send(name, *self._heap.pack(self.known[name]), replaces=True)
+            del self._held[name]
+            self._send(name, *self._heap.pack(self.known[name]))
 
-    def _send(self, name: str, packed: object, shadow: "Shadow | None", replaces: bool = False) -> None:
+    def _send(self, name: str, packed: object, shadow: "Shadow | None") -> None:
         if shadow:
             self._held[name] = shadow
-        elif replaces:
-            del self._held[name]
-        if packed is NOT_CAPTURED:
+        elif packed is NOT_CAPTURED:
             self.missing[name] = None
-        self._heap.stream.store(self.owner, name, packed)
+        self._heap.stream.store_held(self.owner, name, packed)
 
     def _delete(self, name: str) -> None:
         heap = self._heap

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, S
 from typing import Any, TypeVar
 
 from stillframe.runtime.definitions import Definitions
-from stillframe.runtime.host import Body, Frame, Host, Stack
+from stillframe.runtime.host import Body, Effect, Frame, Host, Stack
 from stillframe.runtime.recording.heap import Heap, Module, Shadow
 from stillframe.runtime.recording.parts import Variables
 from stillframe.runtime.source import Source
@@ -14,6 +14,7 @@ from stillframe.runtime.text import name_for
 T = TypeVar("T")
 
 DEFAULT_LIMIT = 1000
+_ANY = Effect()
 _TIDY_EVERY = 4096
 # Beyond this many, the program's own modules are dropped when idle, as a library's are.
 _MOST_MODULES = 16
@@ -22,11 +23,13 @@ _MOST_MODULES = 16
 class Call:
     """A frame of the session's."""
 
-    __slots__ = ("activation", "body", "has_left", "id", "line", "module", "variables")
+    __slots__ = ("activation", "body", "effect", "has_left", "id", "line", "module", "variables")
 
     def __init__(self, id: int, activation: Any, body: Body, variables: Variables, module: Module) -> None:
         self.id, self.activation, self.body, self.variables, self.module = id, activation, body, variables, module
         self.line = 0
+        self.effect = _ANY
+        """What may have changed since it was last read."""
         self.has_left = False
         """It has yielded or thrown. It stays until something else runs, as the last known state."""
 
@@ -37,6 +40,16 @@ class Track:
     def __init__(self, name: str, is_main: bool) -> None:
         self.name, self.is_main = name, is_main
         self.clear()
+
+    def distrust(self, shared: Sequence[str] = ()) -> None:
+        """Hears that code will run with no statement reported. It may change any object, and these shared variables."""
+        for call in reversed(self.calls):
+            if not call.has_left:
+                effect = call.effect
+                if not effect.mutates or (shared and not set(shared).issubset(effect.shared)):
+                    names = None if effect.names is None else (*effect.names, *shared)
+                    call.effect = Effect(names, (*effect.shared, *shared))
+                return
 
     def clear(self) -> None:
         self.id = 0
@@ -89,30 +102,34 @@ class Recorder:
         """Drops the other stacks."""
         self._change(self._keep_tracks, keys)
 
-    def statement(self, track: Track, activation: Any, variables: Mapping[str, Any], line: int, column: int) -> bool:
+    def statement(self, track: Track, activation: Any, line: int, column: int) -> bool:
         """Records what has changed, then that a statement is next. It says whether `reach` must check for writes."""
         # This is `_change` spelled out, as it runs for every statement.
         with self._lock:
             try:
-                if track.running is not activation:
-                    self._enter(track, activation)
-                elif self._limit:
-                    self.heap.scan()
-                heap, call = self.heap, track.calls[-1]
-                if call.body.is_plain:
-                    call.variables.update(variables)
+                if track.running is activation:
+                    call = track.calls[-1]
+                    effect = call.effect
+                    may_mutate = self._limit and (effect.mutates or len(self._tracks) > 1)
+                    # What was too large to follow may have shrunk.
+                    has_changed = may_mutate and (self.heap.scan() or bool(call.variables.missing))
+                    if effect.names != ():
+                        self._update(call, effect)
+                        has_changed = True
                 else:
-                    self._update(call, variables)
+                    call, has_changed = self._enter(track, activation), True
                 self._until_tidy -= 1
-                if self._limit or not self._until_tidy:
+                if (self._limit and (has_changed or track.results)) or not self._until_tidy:
                     self._settle(track, call)
-                call.line = line
-                self._stream.advance(call.id, line, column)
+                call.line, call.effect = line, call.body.effects.get(line, _ANY)
+                self._stream.advance_held(call.id, line, column)
             except BaseException:
                 self._interrupt()
                 raise
+            heap = self.heap
             has_written, heap.has_written = heap.has_written, False
-        heap.dead.clear()
+        if heap.dead:
+            heap.dead.clear()
         return has_written
 
     def leave(self, track: Track, activation: Any, results: Sequence[Any] | None) -> None:
@@ -161,7 +178,7 @@ class Recorder:
         self._stream.keep()
         self.forget()
 
-    def _enter(self, track: Track, activation: Any) -> None:
+    def _enter(self, track: Track, activation: Any) -> Call:
         """Each change is sent while the frame that made it is on top, which is how history knows who wrote."""
         if self.is_interrupted:
             self._start_again()
@@ -179,36 +196,46 @@ class Recorder:
             path.pop()
         while len(calls) > depth:
             self._pop(track)
-        if self._limit:
+        if calls:
+            self._read(calls[-1])
+        elif self._limit:
             self.heap.scan()
-        if path and calls:
-            self._update(calls[-1])
-        for it in reversed(path):
-            call = self._push(track, it)
-            if it is not activation:
+        while path:
+            call = self._push(track, it := path.pop())
+            if path:
                 self._place(call, *self._host.position(it))
+            else:
+                self._update(call, _ANY)
         track.running = activation
+        return calls[-1]
 
     def _leave(self, track: Track, activation: Any, results: Sequence[Any] | None) -> None:
         if (depth := track.depths.get(id(activation))) is None:
             return
-        heap, call = self.heap, track.calls[depth]
-        track.running = None
+        heap, calls = self.heap, track.calls
+        call, track.running = calls[depth], None
         # The main stack's last frame is what a program that has ended is seen in.
-        is_staying = results is None or (track.is_main and not depth)
-        while not is_staying and len(track.calls) > depth + 1:
-            self._pop(track)
-        if self._limit:
-            heap.scan()
-        if is_staying or heap.watched or not call.body.is_plain:
-            self._update(call)
-        if is_staying:
+        if results is None or (track.is_main and not depth):
+            self._read(call)
             call.has_left = True
         else:
+            while len(calls) > depth + 1:
+                self._pop(track)
+            self._read(call, skips_own=not heap.watched)
             self._pop(track)
+            if calls and not calls[-1].has_left:
+                track.running = calls[-1].activation
         if self._limit:
             track.results += filter(None, map(heap.hold, results or ()))
             self._settle()
+
+    def _read(self, call: Call, skips_own: bool = False) -> None:
+        """Sends what a call's statement has changed so far."""
+        effect = call.effect
+        if self._limit and (effect.mutates or len(self._tracks) > 1):
+            self.heap.scan()
+        if effect.shared if skips_own else effect.names != ():
+            self._update(call, effect)
 
     def _show(self, track: Track, frames: Sequence[Frame]) -> tuple[int, dict[int, Frame]]:
         calls, shown, start = track.calls, list[Frame](), 0
@@ -250,7 +277,7 @@ class Recorder:
             if module.namespace is not None and (type(module.namespace) is not dict or not self._limit):
                 module.refresh(self.heap)
         for call in self._calls():
-            self._update(call)
+            self._update(call, _ANY)
         self._settle()
 
     def _push(self, track: Track, activation: Any) -> Call:
@@ -260,7 +287,9 @@ class Recorder:
             create.name = name_for(track.name)
             create.id = track.id = stream.new_id()
         routine, source = body.routine, body.routine.source
-        module = self._follow(source, body.namespace)
+        module = self.modules.get(source)
+        if module is None or module.is_idle or module.namespace is not body.namespace:
+            module = self._follow(source, body.namespace)
         frame = stream.push(routine.id or source.symbol(routine, stream), track.id)
         variables = module.variables if routine is source.top_level else Variables(self.heap, frame)
         track.depths[id(activation)] = len(track.calls)
@@ -268,9 +297,9 @@ class Recorder:
         return call
 
     def _place(self, call: Call, line: int, column: int) -> None:
-        self._update(call)
+        self._update(call, _ANY)
         self._settle()
-        call.line = line
+        call.line, call.effect = line, call.body.effects.get(line, _ANY)
         self._stream.advance(call.id, line, column)
 
     def _pop(self, track: Track) -> None:
@@ -278,21 +307,23 @@ class Recorder:
         del track.depths[id(call.activation)]
         self._stream.pop(call.id)
         self.heap.dead.append(call)
-        if call.variables.owner == call.id:
+        if self._limit and call.variables.owner == call.id:
             for shadow in call.variables.shadows():
                 self.heap.release(shadow)
 
-    def _update(self, call: Call, variables: Mapping[str, Any] | None = None) -> None:
-        """Reads a frame's variables, and those of the frames that share one that changed."""
-        if call.variables.owner != call.id:
-            return
-        known, shared = call.variables.known, call.body.shared
-        before = [known.get(name, known) for name in shared] if known else ()
-        call.variables.update(dict(self._host.variables(call.activation)) if variables is None else variables)
-        if changed := [name for name, old in zip(shared, before, strict=False) if known.get(name, known) is not old]:
+    def _update(self, call: Call, effect: Effect) -> None:
+        """Reads some of a frame's variables, also in the other frames that have them."""
+        if effect.names is not None:
+            call.variables.update_some(self._host.variables(call.activation), effect.names)
+        elif call.variables.owner == call.id:
+            # Another thread may change them meanwhile.
+            call.variables.update(dict(self._host.variables(call.activation)))
+        elif not self._limit and len(call.body.namespace) != len(call.variables.known):
+            call.module.refresh(self.heap)
+        if effect.shared:
             for other in self._calls():
-                if other is not call and any(name in other.body.shared for name in changed):
-                    other.variables.update(dict(self._host.variables(other.activation)))
+                if other is not call and (names := [name for name in effect.shared if name in other.body.shared]):
+                    other.variables.update_some(self._host.variables(other.activation), names)
 
     def _follow(self, source: Source, namespace: Mapping[str, Any]) -> Module:
         module = self.modules.get(source)

@@ -1,0 +1,365 @@
+"""What `--record` keeps of a Python program, and its bounds."""
+
+import signal
+
+import pytest
+
+from stillframe.v1 import control_pb2 as control
+from stillframe.v1.debugger_pb2 import PHASE_ENDED
+from stillframe.v1.place_pb2 import Place
+from support.past import NOT_CAPTURED, Moment, timeline, values_of
+from support.program import SESSION, line_of
+
+
+def test_every_line_is_kept_with_its_stack_and_variables(program):
+    session = program.record("""
+        def double(n):  # def
+            twice = n * 2  # double
+            del n  # del
+            return twice  # return
+        total = double(4)  # call
+        pass  # end
+    """)
+    moments = timeline(session)
+    assert [it.marker for it in moments] == ["def", "call", "double", "del", "return", "end"]
+    assert [it.variables() for it in moments[2:5]] == [{"n": 4}, {"n": 4, "twice": 8}, {"twice": 8}]
+    assert [frame.path for frame in moments[2].frames] == ["main.double", "main"]
+    assert session.get("main.total") == 8
+
+
+CHANGES = {
+    "list": ("[1, 2]", "it.insert(1, 5)", "it.reverse()", [1, 2], [1, 5, 2], [2, 5, 1]),
+    "equal items": ("[1]", "it[0] = 1.5", "it *= 2", [1], [1.5], [1.5, 1.5]),
+    "dict": ("{'a': 1}", "it[2] = None", "del it['a']", {'["a"]': 1}, {'["a"]': 1, "[2]": None}, {"[2]": None}),
+    "set": ("{1}", "it.add(2)", "it -= {1}", [1], [1, 2], [2]),
+    "deque": ("deque([1])", "it.appendleft(0)", "it.rotate()", [1], [0, 1], [1, 0]),
+    "defaultdict": ("defaultdict(int)", "it[1]", "it[1] += 1", {}, {"[1]": 0}, {"[1]": 1}),
+    "object": ("Plain()", "it.a = 1", "it.__dict__ = {'b': 2}", {}, {"a": 1}, {"b": 2}),
+    "slots": ("Slotted()", "it.a = 1", "del it.a", {}, {"a": 1}, {}),
+    "nested": ("([[]],)", "it[0][0].append(1)", "heappush(it[0][0], 0)", [[[]]], [[[1]]], [[[0, 1]]]),
+}
+
+
+@pytest.mark.parametrize("kind", CHANGES)
+def test_a_change_inside_an_object_shows_from_the_next_line(program, kind):
+    made, first, second, *values = CHANGES[kind]
+    session = program.record(f"""
+        from _collections import defaultdict, deque
+        from _heapq import heappush
+        class Plain: pass
+        class Slotted: __slots__ = "a"
+        def change():
+            it = {made}
+            {first}  # made
+            {second}  # first
+            pass  # second
+        change()
+    """)
+    assert values_of(session, "it") == list(zip(("made", "first", "second"), values, strict=True))
+
+
+def test_generators_closures_and_exceptions(program):
+    session = program.record("""
+        def outer():
+            count = 0
+            def counter():  # zero
+                nonlocal count
+                count += yield
+                yield  # sent
+            running = counter()
+            next(running)
+            running.send(5)
+            try:
+                count = 1 // 0
+            except ZeroDivisionError as error:
+                count = -1  # caught
+            pass  # after
+        outer()
+    """)
+    assert values_of(session, "count") == [("zero", 0), ("sent", 5), ("after", -1)]
+    moments = {it.marker: it for it in timeline(session)}
+    assert moments["sent"].variables(moments["sent"].frames[1])["count"] == 5
+    assert ("error" in moments["caught"].variables(), "error" in moments["after"].variables()) == (True, False)
+
+
+def test_coroutines_keep_their_own_variables(program):
+    source = """
+        import asyncio
+        async def work(name):
+            await asyncio.sleep(0)  # before
+            return name  # after
+        async def main():
+            await asyncio.gather(work("a"), work("b"))
+        asyncio.run(main())
+    """
+    moments = timeline(program.record(source, "--record-libraries=none"))
+    seen = [f"{it.marker} {it.variables()['name']}" for it in moments if it.frames[0].path == "main.work"]
+    assert seen == ["before a", "before b", "after a", "after b"]
+
+
+def test_each_write_is_listed_with_its_line_whichever_thread_made_it(program):
+    source = """
+        import threading
+        total = 0  # first
+        def add():
+            global total
+            total += 5  # thread
+        worker = threading.Thread(target=add)
+        worker.start(); worker.join()
+        total *= 2  # last
+    """
+    writes = program.record(source, "--record-libraries=none").writes("main.total")
+    assert [(it.value.int64, it.location.line) for it in writes] == [
+        (value, line_of(program.file, marker)) for value, marker in ((10, "last"), (5, "thread"), (0, "first"))
+    ]
+
+
+GROWING = """
+    def grow():
+        items = [0]
+        items += range(1500)  # small
+        items[0] = 7  # large
+        del items[2:]
+        pass  # shrunk
+    grow()
+"""
+
+
+def test_what_is_past_the_bound_is_not_captured_and_never_an_older_value(program):
+    assert values_of(program.record(GROWING), "items") == [("small", [0]), ("large", NOT_CAPTURED), ("shrunk", [7, 0])]
+
+
+def test_a_flag_raises_the_bound(program):
+    values = values_of(program.record(GROWING, "--record-limit=2000"), "items")
+    assert [value for _, value in values] == [[0], [0, *range(1500)], [7, *range(1500)], [7, 0]]
+
+
+def test_many_objects_are_each_right_or_not_captured(program):
+    source = """
+        def fill():
+            rows = []
+            for n in range(12):
+                rows.append([n] * 5)
+                for row in rows: row[0] = n
+                pass  # turn
+        fill()
+    """
+    moments = timeline(program.record(source, "--record-limit=20"))
+    turns = [it.variables()["rows"] for it in moments if it.marker == "turn"]
+    assert (len(turns), NOT_CAPTURED in turns[2], NOT_CAPTURED in turns[-1]) == (12, False, True)
+    for n, rows in enumerate(turns):
+        assert len(rows) == n + 1
+        assert all(row in (NOT_CAPTURED, [n, *[at] * 4]) for at, row in enumerate(rows))
+
+
+def test_locals_only(program):
+    source = """
+        rate = 1
+        def work(n, items):
+            global rate
+            rate = n = 2
+            pass  # changed
+        work(1, [1])
+    """
+    (moment,) = (it for it in timeline(program.record(source, "--record-limit=0")) if it.marker == "changed")
+    assert moment.variables() == {"n": 2, "items": NOT_CAPTURED}
+    assert moment.variables("main")["rate"] == NOT_CAPTURED
+
+
+def test_a_value_whose_changes_cannot_be_seen_is_not_captured_and_a_long_one_is_cut(program):
+    session = program.record("buffer, text, large = bytearray(1), 'x' * 5000, 2**70\npass")
+    variables = Moment(session).variables()
+    assert (variables["buffer"], variables["text"], variables["large"]) == (NOT_CAPTURED, f"'{'x' * 998}…", 2**70)
+
+
+def test_a_stop_shows_what_the_recording_left_out_and_its_past_does_not(program):
+    program.run_to("big = list(range(5000))\npass  # stop\nbig.clear()\npass  # end", "stop", "end", record=True)
+    assert program.variables(program.value("big"))["[4999]"] == "4999"
+    assert program.variables()["big"].startswith("[0, 1, 2")
+    program.resume()
+    assert [it.variables()["big"] for it in timeline(program.session)[-2:]] == [NOT_CAPTURED, []]
+
+
+@pytest.mark.parametrize(
+    ("flags", "modules"),
+    [
+        ([], {"bisect", "colorsys"}),
+        (["--record-libraries=colorsys"], {"colorsys"}),
+        (["--record-libraries=none"], set()),
+    ],
+)
+def test_a_flag_narrows_the_libraries(program, flags, modules):
+    program.write("x = 1", "mine.py")
+    source = """
+        import sys
+        sys.modules.pop("bisect", None)
+        import bisect, colorsys, mine
+        colorsys.rgb_to_yiq(0, 0, 0)
+    """
+    recorded = {it.frames[0].path.partition(".")[0] for it in timeline(program.record(source, *flags))}
+    assert recorded & {"main", "mine", "bisect", "colorsys"} == {"main", "mine", *modules}
+
+
+def test_a_change_by_a_library_that_is_not_recorded_is_still_seen(program):
+    source = """
+        import functools
+        class Box:
+            size = functools.cached_property(bool)
+        def read(box):
+            box.size  # before
+            pass  # after
+        read(Box())
+    """
+    assert values_of(program.record(source, "--record-libraries=none"), "box") == [
+        ("before", {}),
+        ("after", {"size": True}),
+    ]
+
+
+def test_recording_runs_none_of_the_programs_code_and_frees_what_it_frees(program):
+    source = """
+        class Loud:
+            def shout(self, *_): print("called")
+            __eq__ = __len__ = __iter__ = __repr__ = __getattr__ = __bool__ = shout
+            __hash__, size = object.__hash__, property(shout)
+            def __del__(self): print("freed")
+        def use():
+            loud = Loud()
+            held = [loud, {loud: loud.shout}]
+            pass
+        use()
+        print("end")
+    """
+    program.launch(source, "--record")
+    program.debugger.configure()
+    assert program.finish().stdout == "freed\nend\n"
+
+
+def test_a_blocked_program_is_flushed_by_the_timer(program):
+    program.launch("x = 5\ninput()  # blocked", "--record", wait=False)
+    while not ((moment := Moment(program.session)).frames and moment.marker == "blocked"):
+        pass
+    assert moment.variables()["x"] == 5
+
+
+@pytest.mark.parametrize("event", ["print('a line')", "1 / 0"])
+def test_output_and_an_exception_flush_without_the_timer(program, event):
+    program.write(f"""
+        import stillframe.runtime.stream
+        stillframe.runtime.stream.Stream._set_alarm = lambda stream: None
+        import time; time.sleep(0.2)
+        x = 5
+        try:
+            {event}  # event
+        finally:
+            input()
+    """)
+    program.spawn("-m", "stillframe", "--session", SESSION, "--record-libraries=none", program.file)
+    program.attach()
+    while not ((moment := Moment(program.session)).frames and moment.marker in ("event", "input()")):
+        pass
+    assert moment.variables()["x"] == 5
+
+
+def test_a_program_that_has_raised_is_seen_where_it_raised(program):
+    source = """
+        def fail(sizes):
+            return 1 / sizes[0]  # raise
+        try:
+            fail([0])
+        finally:
+            pass
+    """
+    program.launch(source, "--record", wait=False)
+    assert program.finish().code == 1
+    assert program.debugger.wait().exit_cause == "ZeroDivisionError: division by zero"
+    last = Moment(program.session)
+    assert (last.marker, last.variables()) == ("raise", {"sizes": [0]})
+
+
+def test_a_killed_program_is_stepped_back_through_after_the_daemon_restarts(program):
+    source = """
+        class Box: pass
+        def fill(a):
+            for n in range(5):
+                a.b.append(n)  # append
+            input()  # blocked
+        box = Box()
+        box.b = []
+        fill(box)
+    """
+    program.launch(source, "--record", wait=False)
+    while not ((moment := Moment(program.session)).frames and moment.marker == "blocked"):
+        pass
+    program.debugger.detach()
+    program.process.kill()
+    assert program.finish().code == -signal.SIGKILL
+    program.daemon.restart()
+
+    program.attach()
+    status = program.debugger.wait()
+    assert (status.phase, status.HasField("exit_code"), status.last_runtime.records) == (PHASE_ENDED, False, True)
+    assert program.value("a.b[3] > 2").boolean
+    appends = [it.variables() for it in Moment(program.session).backwards() if it.marker == "append"]
+    assert appends == [{"a": {"b": list(range(n))}, "n": n} for n in reversed(range(5))]
+
+
+def test_a_recording_goes_on_after_an_interrupt(program):
+    source = """
+        turns = 0
+        try:
+            print("running", flush=True)
+            while True:
+                turns += 1
+        except KeyboardInterrupt:
+            turns = "interrupted"
+        pass  # end
+    """
+    program.launch(source, "--record", wait=False)
+    assert program.read_line() == "running"
+    program.process.send_signal(signal.SIGINT)
+    assert program.finish().code == 0
+    assert (Moment(program.session).marker, program.session.get("main.turns")) == ("end", "interrupted")
+
+
+@pytest.mark.parametrize("is_ephemeral", [False, True])
+def test_an_ephemeral_session_is_never_written_to_disk(program, is_ephemeral):
+    session = program.record("secret = 'open' + 'sesame'.upper()\npass", *["--ephemeral"] * is_ephemeral)
+    assert session.get("main.secret") == "openSESAME"
+    program.daemon.restart()
+    files = (file for file in program.daemon.home.rglob("*") if file.is_file())
+    assert any(b"openSESAME" in file.read_bytes() for file in files) != is_ephemeral
+    assert len(list(program.client.sessions())) == (not is_ephemeral)
+
+
+WRITES = """
+    class Account: pass
+    total, account, items, table = 0, Account(), [0, 0], {"a": 0}
+    account.balance = 0
+    def post(alias, values):
+        global total
+        local = 0
+        account.other = values[0] = table["b"] = 1  # start
+        total = 5  # total
+        alias.balance = 5  # account.balance
+        values.__setitem__(1, 5)  # items[1]
+        table.update(a=5)  # table["a"]
+        local = 5  # local
+        pass
+    post(account, items)
+"""
+
+
+@pytest.mark.parametrize("watched", ["total", "account.balance", "items[1]", 'table["a"]', "local"])
+def test_a_data_breakpoint_stops_after_the_write_and_going_back_at_it(program, watched):
+    program.run_to(WRITES, "start", record=True)
+    program.break_at()
+    (breakpoint,) = program.debugger.set_data_breakpoints(Place(frame=program.top.id, expression=watched))
+    program.resume()
+    assert (program.stop.reason, program.stop.breakpoints) == (control.STOP_REASON_DATA_BREAKPOINT, [breakpoint.id])
+    assert (program.top.location.line, program.show(watched)) == (line_of(program.file, watched) + 1, "5")
+
+    found = program.session.seek(control.MOTION_CONTINUE, backwards=True, debugger=program.debugger.id)
+    assert Moment(program.session.at(found.position)).marker == watched
+    program.debugger.resume()
+    assert program.debugger.wait().exit_code == 0
