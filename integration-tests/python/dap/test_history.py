@@ -162,6 +162,18 @@ def test_a_data_breakpoint_stops_the_live_program_and_keeps_its_place_when_it_is
     assert (total["description"], editor.line) == ("cart.total", bench.script.line("return"))
 
 
+def test_a_data_breakpoint_takes_a_condition_both_ways(bench, editor):
+    def watch_total(condition):
+        id = editor.data_info(editor.locals()["cart"], "total")["dataId"]
+        editor.request("setDataBreakpoints", breakpoints=[{"dataId": id, "condition": condition}])
+
+    editor.set_breakpoints(bench.script)
+    watch_total("price == 7")
+    assert (editor.step("continue")["reason"], editor.value("cart.total")) == ("data breakpoint", "12")
+    watch_total("price == 5")
+    assert (editor.step("reverseContinue")["reason"], editor.value("cart.total")) == ("data breakpoint", "0")
+
+
 def test_a_program_that_is_not_recorded_has_no_past(bench):
     editor = bench.stop_at(SHOP)
     with pytest.raises(Refused, match="not recorded"):

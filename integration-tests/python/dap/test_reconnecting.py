@@ -60,6 +60,28 @@ def test_an_editor_keeps_its_place_in_the_past(patient):
         assert editor.line == patient.script.line(text)
 
 
+def test_a_data_breakpoint_outlasts_a_restart(patient):
+    editor = patient.stop_at("def f(n):\n    pass  # here\n    n += 1\n    return n\nf(1)", record=True)
+    editor.watch_data((editor.scopes()["Locals"], "n"))
+    patient.daemon.kill()
+    patient.start_daemon_again()
+
+    assert (editor.step("continue")["reason"], editor.value("n")) == ("data breakpoint", "2")
+
+
+def test_a_program_that_was_killed_with_its_daemon_is_stepped_back_through_after_a_restart(patient):
+    patient.stop_at(COUNT, "third =", record=True).request("disconnect", suspendDebuggee=True)
+    patient.program.kill()
+    patient.daemon.kill()
+    patient.start_daemon_again()
+    editor = patient.attach()
+
+    assert "last known state" in editor.start()["description"]
+    assert values(editor.locals()) == {"first": "[1]", "second": "2"}
+    editor.step("stepBack")
+    assert (editor.line, values(editor.locals())) == (patient.script.line("second ="), {"first": "[1]"})
+
+
 def test_a_running_program_stops_at_its_breakpoint_after_a_restart(patient):
     editor = patient.stop_at(COUNT)
     editor.set_breakpoints(patient.script, patient.script.line("return"))
