@@ -7,19 +7,17 @@ import argparse
 import random
 import statistics
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "python"))
 
-from stillframe import Client, Target  # noqa: E402
-from stillframe.v1.common_pb2 import Position  # noqa: E402
+from stillframe import Client, Session, Target  # noqa: E402
 from stillframe.v1.control_pb2 import MOTION_STEP_IN  # noqa: E402
-from stillframe.v1.history_pb2 import SeekRequest  # noqa: E402
-from support.daemon import Daemon, find_binary  # noqa: E402
+from stillframe.v1.place_pb2 import Place  # noqa: E402
+from support.daemon import Daemon, find_binary, scratch_daemon  # noqa: E402
 from support.dap import Dap, Message  # noqa: E402
 from support.program import line_of  # noqa: E402
 
@@ -76,33 +74,29 @@ class Editor:
     def cross(self, command: str, marker: str) -> float:
         self.break_at(marker)
         seconds = self.move(command)
-        assert self.seen[0] == line_of(SUBJECT, marker), "history is too short: raise --max-history-bytes"
+        assert self.seen[0] == line_of(SUBJECT, marker)
         return seconds
 
 
-def jumper(client: Client) -> Callable[[], float]:
-    """Each call times finding the statement at a random point, and reading its frames and variables."""
-    session = client.session(next(iter(client.sessions())).id)
-    newest, chance = session.describe().revision, random.Random(1)
-
-    def jump() -> float:
-        position = Position(revision=chance.randint(1, newest), step=chance.randrange(3000))
+def jump(session: Session, turns: int, count: int) -> Iterator[float]:
+    """Times finding the statement after a random turn of the loop began, with its frames and variables."""
+    writes = list(session.writes(Place(frame=next(session.frames()).id, expression="turn")))
+    assert len(writes) == turns, "history is too short: raise STILLFRAME_MAX_HISTORY_BYTES"
+    for write in random.Random(1).sample(writes, count):
         start = time.perf_counter()
-        found = session.call(SeekRequest(motion=MOTION_STEP_IN, **{"from": position}))
-        seconds = time.perf_counter() - start
-        assert found.glance.frames.frames or not found.HasField("position")
-        return seconds
-
-    return jump
+        found = session.at(write.position).seek(MOTION_STEP_IN)
+        yield time.perf_counter() - start
+        assert [it.value for it in found.glance.locals.variables if it.name == "turn"] == [write.value]
 
 
 def measure(daemon: Daemon, turns: int, rounds: int, jumps: int) -> Iterator[str]:
-    def row(name: str, times: list[float] | tuple[float, ...], target: str = "") -> str:
+    def row(name: str, times: Sequence[float], target: str = "") -> str:
         return f"| {name} | {statistics.median(times) * 1000:,.2f} ms | {max(times) * 1000:,.2f} ms | {target} |"
 
-    with Dap([find_binary(), "dap"], daemon.env, validate=False) as dap, Client(Target.from_home(daemon.home)) as client:
-        editor, jump = Editor(dap, turns), jumper(client)
-        jumping = [jump() for _ in range(jumps)]
+    with Dap([find_binary(), "dap"], daemon.env, validate=False) as dap:
+        editor = Editor(dap, turns)
+        with Client(Target.from_home(daemon.home)) as client:
+            jumping = list(jump(client.session(next(client.sessions()).id), turns, jumps))
         crossings = [(editor.cross("reverseContinue", "start"), editor.cross("continue", "end")) for _ in range(rounds)]
         editor.break_at()
         live, back, replay = zip(*editor.step(rounds), strict=True)
@@ -112,7 +106,7 @@ def measure(daemon: Daemon, turns: int, rounds: int, jumps: int) -> Iterator[str
     yield row("Step forward and refresh, live", live)
     yield row("Step forward and refresh, replayed", replay)
     yield row("Step back and refresh: {:.2f}x the first, {:.2f}x the second".format(*ratios), back, "2x")
-    yield row(f"Jump to one of {jumps} random points", jumping, "50 ms")
+    yield row(f"Jump to one of {jumps} random points", jumping, "50 ms at the slowest")
     yield row("Reverse continue over all of it, to a breakpoint", [it for it, _ in crossings])
     yield row("Continue over all of it, to a breakpoint", [it for _, it in crossings])
 
@@ -121,12 +115,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times moving through a long history.")
     parser.add_argument("--quick", action="store_true", help="a short history, which only shows that it works")
     turns, rounds, jumps = (1000, 1, 5) if parser.parse_args().quick else (200_000, 10, 500)
-    with tempfile.TemporaryDirectory() as home:
-        daemon = Daemon(find_binary(), Path(home))
-        try:
-            print(*measure(daemon, turns, rounds, jumps), sep="\n")
-        finally:
-            daemon.kill()
+    with scratch_daemon() as daemon:
+        print(*measure(daemon, turns, rounds, jumps), sep="\n")
 
 
 if __name__ == "__main__":
