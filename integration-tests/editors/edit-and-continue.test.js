@@ -37,8 +37,7 @@ test("a save in a stopped loop gives an old object a new field, and the new code
   }
   await window.makeRoom();
   await window.variable("running", "372.5");
-  await window.expand("savings", "Account");
-  await window.variable("funds", "372.5");
+  await window.field("savings", "funds", "372.5");
 
   await window.press("Control+P");
   await window.page.keyboard.type("Account.cls");
@@ -46,12 +45,12 @@ test("a save in a stopped loop gives an old object a new field, and the new code
   await addLine(window, "Private funds", "Public Deposits As Long");
   await addLine(window, "funds + amount", "Deposits = Deposits + 1");
   await window.press("Control+S");
-  await window.variable("Deposits", /\b0$/);
-  await window.variable("funds", "372.5");
+  await window.field("savings", "Deposits", /\b0$/);
+  await window.field("savings", "funds", "372.5");
   await window.screenshot("edit-and-continue");
 
   await window.press("F5");
-  await window.variable("Deposits", /\b1$/);
+  await window.field("savings", "Deposits", /\b1$/);
   await window.variable("running", "498");
   await window.click("Disconnect");
   assert.match(await program.succeeds(), /Ada closes with 1490/);

@@ -13,8 +13,7 @@ class Order:
 def checkout(order: Order) -> int:
     subtotal = sum(order.prices.values())
     shipping = 12 if order.express else 5
-    total = subtotal + shipping
-    return total
+    return subtotal + shipping
 
 
 order = Order("Ada", {"tea": 18, "teapot": 40, "cups": 24})

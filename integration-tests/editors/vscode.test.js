@@ -25,21 +25,21 @@ test("breakpoint, step, expand an object, change a variable, and the program pri
   await window.evaluate("max(order.prices, key=order.prices.get)");
   await window.shows("console", "'teapot'");
 
-  await window.press("F10");
-  await window.stoppedAt(SHIPPING_LINE + 1);
-  await window.variable("shipping", "5");
-  await window.expand("order", "Order");
+  await window.toggle("order", "Order");
   await window.variable("customer", "'Ada'");
-  await window.expand("prices", "teapot");
+  await window.toggle("prices", "teapot");
   await window.variable("['teapot']", "40");
   await window.screenshot("vscode");
+  await window.toggle("order", "Order");
 
+  await window.press("F10");
+  await window.stoppedAt(SHIPPING_LINE + 1);
   await window.change("shipping", "5", "1000");
   await window.press("F5");
   await window.shows("console", "Ada pays 1082");
 });
 
-test("Step Back returns a variable to its earlier value, and stepping on comes back to the program", async (t) => {
+test("Step Back shows an earlier value, Reverse finds who wrote it, and stepping on returns to the program", async (t) => {
   const window = await code.open(t, "recorded", {
     "grow.py": "def grow(size):\n    size = size * 7\n    size = size + 100\n    print('size', size)\n\ngrow(6)\n",
     ...launchJson({ ...LAUNCH, name: "Stillframe", console: "internalConsole", record: true }),
@@ -53,8 +53,15 @@ test("Step Back returns a variable to its earlier value, and stepping on comes b
   await window.stoppedAt(3);
   await window.variable("size", /\b42$/);
   await window.shows("callStack", "In the past");
-  await window.screenshot("step-back");
 
+  await window.choose("size", "Break on Value Change");
+  await window.shows("breakpoints", "size");
+  await window.click("Reverse");
+  await window.stoppedAt(2);
+  await window.variable("size", /\b6$/);
+
+  await window.press("F10");
+  await window.stoppedAt(3);
   await window.press("F10");
   await window.stoppedAt(4);
   await window.variable("size", /\b142$/);

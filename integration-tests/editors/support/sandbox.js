@@ -8,7 +8,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** Turns a hang into a failure. No test waits this long when all is well. */
-export const PATIENCE_MS = 180_000;
+export const PATIENCE_MS = 120_000;
 
 export const inRepository = (relative) => fileURLToPath(new URL(`../../../${relative}`, import.meta.url));
 

@@ -116,17 +116,41 @@ class Window {
     await this.page.locator(".debug-top-stack-frame-line").waitFor();
   }
 
-  /** The row of the Variables view with this name, once its value holds this text. */
-  async variable(name, value) {
-    const row = this.page.locator(".debug-variables .monaco-list-row").filter({
+  #row(name, value) {
+    return this.page.locator(".debug-variables .monaco-list-row").filter({
       has: this.page.locator(".name", { hasText: new RegExp(`^${name.replace(/\W/g, "\\$&")}( =)?\\s*$`) }),
       hasText: value,
     });
+  }
+
+  /** The row of the Variables view with this name, once its value holds this text. */
+  async variable(name, value) {
+    const row = this.#row(name, value);
     await row.waitFor();
     return row;
   }
 
-  async expand(name, value) {
+  /** Waits for an object's field. When VS Code reads the variables again, it sometimes folds the object. */
+  async field(object, name, value) {
+    const field = this.#row(name, value);
+    const folded = this.#row(object).locator(".monaco-tl-twistie.collapsed");
+    do {
+      await field.or(folded).first().waitFor();
+      // One step, since a row can be drawn again between finding it and a click.
+      await folded.evaluateAll((twisties) => twisties.forEach((twistie) => twistie.click()));
+    } while (!(await field.isVisible()));
+  }
+
+  /** Picks an item of a variable's menu. */
+  async choose(name, item) {
+    await (await this.variable(name)).click({ button: "right" });
+    await this.page.getByRole("menuitem", { name: item }).hover();
+    // A menu that has just opened ignores clicks.
+    await this.press("Enter");
+  }
+
+  /** Expands an object, or folds it. */
+  async toggle(name, value) {
     await (await this.variable(name, value)).locator(".monaco-tl-twistie").click();
   }
 
@@ -138,12 +162,13 @@ class Window {
     await this.variable(name, to);
   }
 
-  /** Waits for text in the debug `console`, the `terminal`, the `callStack`, a `notification` or the `picker`. */
+  /** Waits for text in one part of the workbench. */
   async shows(where, text) {
     const selector = {
       console: ".repl .monaco-list-row",
       terminal: ".xterm-rows",
       callStack: ".call-stack-state-message",
+      breakpoints: ".debug-breakpoints .monaco-list-row",
       notification: ".notification-list-item-message",
       picker: ".quick-input-list .monaco-list-row",
     }[where];
