@@ -53,7 +53,7 @@ REFERENCE = """
         return "..."
 
     def trace(frame, event, argument):
-        if event == "line" and frame.f_code.co_filename != "<string>":
+        if event == "line" and not frame.f_code.co_filename.startswith(("<string>", "<frozen importlib")):
             stack, caller = [], frame
             while caller.f_code.co_name != "main":
                 stack.append([caller.f_code.co_name, caller.f_lineno])

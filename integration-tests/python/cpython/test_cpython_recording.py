@@ -246,7 +246,7 @@ def test_a_blocked_program_is_flushed_by_the_timer(program):
 def test_output_and_an_exception_flush_without_the_timer(program, event):
     program.write(f"""
         import stillframe.runtime.stream
-        stillframe.runtime.stream.Stream._set_alarm = lambda stream: None
+        stillframe.runtime.stream._FLUSH_SECONDS = 1000
         import time; time.sleep(0.2)
         x = 5
         try:
@@ -304,22 +304,42 @@ def test_a_killed_program_is_stepped_back_through_after_the_daemon_restarts(prog
     assert appends == [{"a": {"b": list(range(n))}, "n": n} for n in reversed(range(5))]
 
 
-def test_a_recording_goes_on_after_an_interrupt(program):
+def test_a_recording_goes_on_wherever_an_interrupt_lands(program):
     source = """
-        turns = 0
-        try:
-            print("running", flush=True)
+        import signal, time
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        def count(n):
+            return [n[0] + 1]
+        def spin(seconds):
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            n = [0]
             while True:
-                turns += 1
-        except KeyboardInterrupt:
-            turns = "interrupted"
-        pass  # end
+                n = count(n)
+        for turn in range(200):
+            try:
+                spin(0.0002 + turn / 1e6)
+            except KeyboardInterrupt:
+                pass
+        while True: time.sleep(0.01)  # end
     """
-    program.launch(source, "--record", wait=False)
-    assert program.read_line() == "running"
-    program.process.send_signal(signal.SIGINT)
-    assert program.finish().code == 0
-    assert (Moment(program.session).marker, program.session.get("main.turns")) == ("end", "interrupted")
+    program.launch(source, "--record-libraries=none", wait=False)
+    while not ((moment := Moment(program.session)).frames and moment.marker == "end"):
+        assert program.process.poll() is None, program.finish()
+    assert moment.variables()["turn"] == 199
+
+
+def test_a_program_can_still_set_its_own_trace_function(program):
+    source = """
+        import sys
+        def main():
+            for trace in None, lambda *event: None:
+                sys.settrace(trace)
+                (lambda: None)()
+                assert sys.gettrace() is trace
+        main()
+        assert sys.gettrace().__name__ == "<lambda>"
+    """
+    assert "main.main" in [it.frames[0].path for it in timeline(program.record(source))]
 
 
 @pytest.mark.parametrize("is_ephemeral", [False, True])

@@ -18,6 +18,7 @@ from typing import Any
 
 from stillframe.cpython.files import is_own
 from stillframe.cpython.host import CPython
+from stillframe.cpython.tracer import Tracer
 from stillframe.runtime import DEFAULT_LIMIT, Mirror, exit_code, explain
 from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT, Channel
 
@@ -44,7 +45,7 @@ def main() -> None:
         ending.append(error)
         python.tracer.end_script()
         python.tracer.post_mortem(_without_own_frames(error))
-        _report_with(error.__traceback__)
+        _report_with(error.__traceback__, python.tracer)
         raise
     python.tracer.end_script()
 
@@ -102,7 +103,8 @@ def _hook(python: CPython, ending: list[BaseException]) -> None:
     def on_thread_error(failure: threading.ExceptHookArgs) -> None:
         if failure.exc_value:
             python.tracer.post_mortem(failure.exc_value)
-        report(failure)
+        with python.tracer.aside():
+            report(failure)
 
     # Registered first, it runs after the program's own handlers and threads.
     atexit.register(close)
@@ -171,12 +173,17 @@ def _entries(trace: TracebackType | None) -> Iterator[TracebackType]:
         trace = trace.tb_next
 
 
-def _report_with(trace: TracebackType | None) -> None:
+def _report_with(trace: TracebackType | None, tracer: Tracer) -> None:
     """Has the interpreter report the exception with this traceback, not the one that it gathers on its way out."""
     hook = sys.excepthook
 
     def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
         sys.excepthook = hook
-        hook(kind, error.with_traceback(trace), trace)
+        if hook is not sys.__excepthook__:
+            hook(kind, error.with_traceback(trace), trace)
+            return
+        # From 3.13, the interpreter's own hook runs library code.
+        with tracer.aside():
+            hook(kind, error.with_traceback(trace), trace)
 
     sys.excepthook = report

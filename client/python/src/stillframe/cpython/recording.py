@@ -2,13 +2,13 @@
 
 import sys
 import threading
-from collections.abc import Callable
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from opcode import opmap
 from types import FrameType, TracebackType
 from typing import Any
 
 from stillframe.cpython.files import Files
+from stillframe.cpython.lasting import set_lasting_trace
 from stillframe.cpython.settrace import RETURNS, SetTrace, Trace
 from stillframe.cpython.tracer import CONTROL_FLOW
 from stillframe.runtime import Host, Mirror, Recorder, Track, program_threads
@@ -62,7 +62,7 @@ class Recording(SetTrace):
             recorder.keep_tracks(threads.keys() - {key})
             track = recorder.track(key, threads[key].name, threads[key] is threading.main_thread())
             on_call = self._follow(recorder, track, key)
-        sys.settrace(on_call)
+        set_lasting_trace(on_call)
         return on_call
 
     def _follow(self, recorder: Recorder, track: Track, thread: int) -> Trace:
@@ -87,24 +87,20 @@ class Recording(SetTrace):
             return trace
 
         def trace(frame: FrameType, event: str, argument: Any) -> Any:
-            try:
-                if mirror.recorder is None:
-                    frame.f_trace = None
-                    return None
-                if event == "line":
-                    has_written = statement(track, frame, frame.f_lineno or 0, 0)
-                    if arming.is_attached or arming.is_alert:
-                        self._check(frame, has_written)
-                else:
-                    if event == "return":
-                        recorder.leave(track, frame, _results(frame, argument))
-                    elif _is_news(*argument):
-                        mirror.flush()
-                    if arming.step or arming.stops_on_raised:
-                        self._event(frame, event, argument)
-            except BaseException:
-                frame.f_trace = _Restorer(frame, on_call, trace)
-                raise
+            if mirror.recorder is None:
+                frame.f_trace = None
+                return None
+            if event == "line":
+                has_written = statement(track, frame, frame.f_lineno or 0, 0)
+                if arming.is_attached or arming.is_alert:
+                    self._check(frame, has_written)
+            else:
+                if event == "return":
+                    recorder.leave(track, frame, _results(frame, argument))
+                elif _is_news(*argument):
+                    mirror.flush()
+                if arming.step or arming.stops_on_raised:
+                    self._event(frame, event, argument)
             if _WRITES_BACK and len(self._traces) > 1:
                 # Another thread may have run meanwhile, and changed a variable that this frame shares.
                 frame.f_locals  # noqa: B018
@@ -134,17 +130,3 @@ def _results(frame: FrameType, value: Any) -> tuple[Any, ...] | None:
         return None
     is_initializer = code.co_name == "__init__" and code.co_argcount
     return (frame.f_locals.get(code.co_varnames[0]) if is_initializer else value,)
-
-
-class _Restorer:
-    """CPython ends tracing when a trace function raises, as on Ctrl-C. It then drops this, which starts it again."""
-
-    def __init__(self, frame: FrameType, on_call: Trace, trace: Trace) -> None:
-        self._frame, self._on_call, self._trace = frame, on_call, trace
-
-    def __call__(self, *event: Any) -> Any:
-        return self._trace(*event)
-
-    def __del__(self, settrace: Callable[[Trace], None] = sys.settrace) -> None:
-        settrace(self._on_call)
-        self._frame.f_trace = self._trace

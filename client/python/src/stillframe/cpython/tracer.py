@@ -7,6 +7,7 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_ITERABLE_COROUTINE
+from opcode import opmap
 from types import FrameType, TracebackType
 from typing import Literal
 
@@ -19,6 +20,7 @@ Places = list[tuple[FrameType, int]]
 # These are how `for`, `await` and `close` work, not errors.
 CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _AWAITS = CO_COROUTINE | CO_ASYNC_GENERATOR | CO_ITERABLE_COROUTINE
+_CLEANUP_THROW = opmap.get("CLEANUP_THROW")
 
 
 class Tracer(ABC):
@@ -67,14 +69,14 @@ class Tracer(ABC):
         """Stops for an exception that nothing caught. Its traceback has kept its frames."""
         if isinstance(error, SystemExit):
             return
-        thread = threading.get_ident()
-        try:
-            places = self._shown[thread] = []
+        with self.aside() as places:
             places += (it for it in traceback.walk_tb(error.__traceback__) if not self._files.of(it[0]).is_hidden)
             places.reverse()
             self._on_uncaught(error)
-        finally:
-            del self._shown[thread]
+
+    def aside(self) -> "_Aside":
+        """What this thread runs meanwhile is not the program. It is shown at any places that are added."""
+        return _Aside(self._shown)
 
     def end_script(self) -> None:
         """Hears that the main thread has nothing more of the script to run."""
@@ -102,6 +104,9 @@ class Tracer(ABC):
 
     def _on_line(self, frame: FrameType, file: File, is_first: bool = False, has_written: bool = False) -> None:
         thread, line = threading.get_ident(), frame.f_lineno
+        # An exception that is thrown into an `await` has a line event of its own.
+        if _CLEANUP_THROW and frame.f_code.co_code[frame.f_lasti] == _CLEANUP_THROW:
+            return
         if line and file.can_stop and self._is_program(thread):
             entered = self._files.routine(file, frame.f_code) if is_first else None
             site = file.sites.get(line) or self._files.site(file, line)
@@ -138,11 +143,9 @@ class Tracer(ABC):
         self.retrace()
         if is_stepping_out and how != "throw":
             # The caller may have more calls to make on its line, so it is shown there and not at its next one.
-            try:
-                self._shown[thread] = self.places(thread, self._outward(caller))
+            with self.aside() as places:
+                places += self.places(thread, self._outward(caller))
                 self._mirror.reach(Site(source, caller.f_lineno), caller, thread)
-            finally:
-                del self._shown[thread]
 
     def _throw(self, error: BaseException, trace: TracebackType | None, *, uncaught: bool) -> None:
         text = "".join(traceback.format_exception(type(error), error, trace))
@@ -153,3 +156,16 @@ class Tracer(ABC):
             if not self._files.of(frame).is_hidden:
                 yield frame
             frame = frame.f_back
+
+
+class _Aside:
+    """Not written with `contextlib`, where a step could stop."""
+
+    def __init__(self, shown: dict[int, Places]) -> None:
+        self._shown = shown
+
+    def __enter__(self) -> Places:
+        return self._shown.setdefault(threading.get_ident(), [])
+
+    def __exit__(self, *exception: object) -> None:
+        self._shown.pop(threading.get_ident(), None)

@@ -117,7 +117,7 @@ class Mirror:
     def flush(self) -> None:
         """Sends what has been recorded, without waiting for the timer."""
         if self.recorder and self._stream:
-            self._stream.flush()
+            self._stream.hurry()
 
     def reach(
         self, site: Site, activation: Any, stack: Hashable, entered: Routine | None = None, has_written: bool = False

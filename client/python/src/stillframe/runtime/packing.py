@@ -241,6 +241,8 @@ class Packer(ABC):
     def _take(self) -> RunRequest | None:
         """The batch so far, if it says anything."""
         request, batch = self._request, self._batch
+        # Ctrl-C may have cut an earlier try short.
+        del batch.words[:]
         batch.words.extend(self._words)
         self._begin()
         return request if batch.words or batch.acknowledge or batch.afresh else None

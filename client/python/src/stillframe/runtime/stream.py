@@ -1,13 +1,12 @@
 """A runtime's stream of batches."""
 
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from stillframe.errors import Error, NoDaemon, Refused
 from stillframe.patience import is_in_the_way, persist
@@ -63,6 +62,7 @@ class Stream(Packer):
         self._rejection: Refused | None = None
         self._answered = threading.Condition()
         self._alarm: SimpleQueue[None] = SimpleQueue()
+        self._hurry: SimpleQueue[None] = SimpleQueue()
         self._is_alarm_set = False
 
     def start(self) -> "Stream":
@@ -99,6 +99,12 @@ class Stream(Packer):
                 self._transmit(request)
             if self._writes:
                 self._flush_writes()
+
+    def hurry(self) -> None:
+        """Has the timer's thread flush now. Ctrl-C cannot cut that short, and many calls at once make one batch."""
+        if self._hurry.empty():
+            self._hurry.put(None)
+        self._set_alarm()
 
     def sync(self, patience: float | None = None) -> None:
         """Waits until all so far is applied, or the daemon has been silent for `patience` seconds.
@@ -163,7 +169,8 @@ class Stream(Packer):
     def _flush_on_time(self) -> None:
         while self.is_open:
             self._alarm.get()
-            time.sleep(_FLUSH_SECONDS)
+            with suppress(Empty):
+                self._hurry.get(timeout=_FLUSH_SECONDS)
             self._is_alarm_set = False
             self.flush()
 
