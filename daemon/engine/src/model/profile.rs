@@ -62,7 +62,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub const DEFAULT: Self = Self { stack_depth: 5000, session_bytes: 2 << 30, history_bytes: 512 << 20 };
+    pub const DEFAULT: Self = Self { stack_depth: 5000, session_bytes: 2 << 30, history_bytes: 1 << 30 };
 
     /// How deep arrays and records may nest in a value, and symbols in one another. It bounds all recursion over
     /// users' data, and keeps any value within the 100 levels that protobuf decoders allow.
