@@ -65,6 +65,8 @@ fn literals_take_their_types() {
         &H10000% -> overflow: the number &H10000% does not fit its type
         1e999 -> overflow: the number 1e999 does not fit its type
         "say ""hi""" -> String "say ""hi"""
+        'it\'s\t"so"' -> String "it's" & vbTab & """so"""
+        'a\q' -> syntax error at offset 0: the string has no closing quote, or an unknown escape
         TRUE -> Boolean True
         empty -> Empty
         Null -> Null
@@ -140,6 +142,7 @@ fn arithmetic_keeps_the_wider_type() {
         -7 \ 2 -> Integer -3
         -7 Mod 2 -> Integer -1
         6.5 Mod 4 -> Long 2
+        7 % 4 -> Integer 3
         1 / 0 -> division by zero
         1 Mod 0.4 -> division by zero
         (-8) ^ 0.5 -> type mismatch: a negative number can only be raised to a whole power
@@ -198,6 +201,8 @@ fn comparisons() {
         p Is p -> Boolean True
         p Is q -> Boolean False
         Not p Is Nothing -> Boolean True
+        p is not q -> Boolean True
+        p Is Not p -> Boolean False
         1 Is Nothing -> type mismatch: Is needs an object or Nothing on each side
         p = q -> type mismatch: an object or Nothing can only be compared, with Is
         "abcbd" Like "a*b?" -> Boolean True

@@ -39,7 +39,9 @@ pub async fn run(daemon: &Daemon, size: usize, rounds: usize) -> Result<(), Erro
     println!("| From the start of the writer's call | {:.2} ms |", milliseconds(after_request));
     println!("| From its end | {:.2} ms |", milliseconds(after_reply));
 
-    println!("\n| Editing one body, {STALLED} of the watchers stalled | No watchers | {WATCHERS} | Ratio |\n|---|--:|--:|--:|");
+    println!(
+        "\n| Editing one body, {STALLED} of the watchers stalled | No watchers | {WATCHERS} | Ratio |\n|---|--:|--:|--:|"
+    );
     let spread = |index: usize| match index < PROCEDURES as usize {
         true => format!("Edited.Work{index}"),
         false => format!("Module{}", index % (size / symbols::UNIT)),
@@ -134,10 +136,16 @@ impl Subject {
 
 /// Each procedure has two parameters, three locals, a module variable of its own, and eight uses.
 fn module(edits: u32, top: u32) -> Definition {
-    let lines = |first, count| Range { line: top + first, column: 1, end_line: top + first + count - 1, end_column: 40 };
+    let lines =
+        |first, count| Range { line: top + first, column: 1, end_line: top + first + count - 1, end_column: 40 };
     let members = (0..PROCEDURES).flat_map(|index| {
-        let at = |offset, count, definition| Definition { range: Some(lines(1 + index * LINES_EACH + offset, count)), ..definition };
-        let variables = [Definition::parameter("a"), Definition::parameter("b")].into_iter().chain(["x", "y", "z"].map(Definition::local));
+        let at = |offset, count, definition| Definition {
+            range: Some(lines(1 + index * LINES_EACH + offset, count)),
+            ..definition
+        };
+        let variables = [Definition::parameter("a"), Definition::parameter("b")]
+            .into_iter()
+            .chain(["x", "y", "z"].map(Definition::local));
         let uses = (0..8).map(|other| format!("total{}", (index + other) % PROCEDURES)).collect();
         let data = if index == 0 { edits } else { 0 }.to_string().into();
         let content = Some(Content { kind: ContentKind::Source.into(), data, uses, type_uses: Vec::new() });
@@ -145,9 +153,11 @@ fn module(edits: u32, top: u32) -> Definition {
         let procedure = procedure.with(variables.map(|variable| at(2, 1, variable.of("Long"))));
         [at(0, 1, Definition::variable(format!("total{index}")).of("Long")), at(1, LINES_EACH - 1, procedure)]
     });
-    let text = format!("' {edits}\n") + &"    total = total + Work(a, b) * x - y\n".repeat((PROCEDURES * LINES_EACH) as usize);
+    let text =
+        format!("' {edits}\n") + &"    total = total + Work(a, b) * x - y\n".repeat((PROCEDURES * LINES_EACH) as usize);
     let statements = (1..=PROCEDURES * LINES_EACH).map(|line| lines(line, 1)).collect();
-    let header = ModuleHeader { source: Some(Source { path: "Edited.bas".into(), text, statements }), ..Default::default() };
+    let header =
+        ModuleHeader { source: Some(Source { path: "Edited.bas".into(), text, statements }), ..Default::default() };
     Definition { module: Some(header.into()), ..Definition::module("Edited").with(members) }
 }
 

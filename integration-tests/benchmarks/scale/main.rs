@@ -18,7 +18,8 @@ use stillframe_integration_tests::Daemon;
 async fn main() -> Result<(), Error> {
     let asked = |word: &str| std::env::args().any(|argument| argument == word);
     let million = if asked("--quick") { 10_000 } else { 1_000_000 };
-    let runs = |name| asked(name) || !["symbols", "loading", "offline", "chain", "edits", "moves"].into_iter().any(asked);
+    let runs =
+        |name| asked(name) || !["symbols", "loading", "offline", "chain", "edits", "moves"].into_iter().any(asked);
     if runs("symbols") {
         symbols::run(&Daemon::start().client().await, million).await?;
     }

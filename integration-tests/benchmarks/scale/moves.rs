@@ -13,7 +13,8 @@ pub async fn run(client: &Client, size: usize) -> Result<(), Error> {
     println!("| A live move | {} symbols | {size} symbols | Ratio |\n|---|--:|--:|--:|", size / 100);
     for uses in [10, 100, 1_000] {
         let content = Some(Content { uses: vec!["moved".into()], ..Default::default() });
-        let users = (0..uses).map(|index| Definition { content: content.clone(), ..Definition::sub(format!("Use{index}")) });
+        let users =
+            (0..uses).map(|index| Definition { content: content.clone(), ..Definition::sub(format!("Use{index}")) });
         let home = Definition::module("Home").with([Definition::variable("moved").private()]).with(users);
         for session in &sessions {
             session.call(ReplaceModuleRequest { definition: Some(home.clone()), ..Default::default() }).await?;

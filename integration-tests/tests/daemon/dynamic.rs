@@ -186,3 +186,18 @@ async fn each_stack_has_its_own_frames() -> Test {
     program.push(Call { stack: stacks[2], ..Call::to("app.run").pass(0) }).await.refused(Reason::StackNotFound);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_watch_can_be_written_as_python_writes_it() -> Test {
+    let program = Program::dynamic([]).await?;
+    let list = create(&program, ObjectKind::List).await?;
+    let items = vec![1.into(), 2.into(), "three".into()];
+    program.call(SpliceListRequest { object: list, items, ..Default::default() }).await?;
+    program.apply([store(global("items"), Value::object(list)), store(global("last"), Marker::Null)]).await?;
+    let watch = async |expression| program.get(Place::scope("app").expression(expression)).await;
+    for truth in ["items[-1] == 'three'", "len(items) == 3", "items[1] % 2 == 0", "last is None", "items is not None"] {
+        assert_eq!(watch(truth).await?, true.into(), "{truth}");
+    }
+    watch("items[-4]").await.refused(Reason::OutOfBounds);
+    Ok(())
+}

@@ -84,7 +84,13 @@ async fn links(session: &Session, symbol: &Symbol, at: Option<Position>) -> Test
         let scope = Some(symbol.id.into());
         let class = session.call(GetClassRequest { symbol: scope.clone(), at, ..Default::default() }).await?;
         let ancestors: Vec<_> = class.ancestors.iter().map(|ancestor| &ancestor.path).collect();
-        let hook = PlanAccessRequest { through: Through::Instance.into(), scope, name: "hook".into(), at, ..Default::default() };
+        let hook = PlanAccessRequest {
+            through: Through::Instance.into(),
+            scope,
+            name: "hook".into(),
+            at,
+            ..Default::default()
+        };
         let row = session.call(hook).await?.plan.unwrap_or_default().row;
         writeln!(text, "    derives from {ancestors:?}, composed {}, `hook` loads by row {row}", class.composed)?;
     }
@@ -95,6 +101,11 @@ async fn links(session: &Session, symbol: &Symbol, at: Option<Position>) -> Test
 pub async fn with_ending(session: &Session) -> Test<String> {
     let status = session.attach(false).await?.attached().status.clone().unwrap_or_default();
     let Runtime { language, receiver_name, records, .. } = status.last_runtime.clone().unwrap_or_default();
-    let ending = format!("{:?} {language:?} {receiver_name:?} {records} {:?} {:?}\n", status.phase(), status.exit_code, status.exit_cause);
+    let ending = format!(
+        "{:?} {language:?} {receiver_name:?} {records} {:?} {:?}\n",
+        status.phase(),
+        status.exit_code,
+        status.exit_cause
+    );
     Ok(at(session, None).await? + &ending)
 }

@@ -21,23 +21,7 @@ async fn the_specimens_read_as_expected_before_they_are_stored() -> Test {
     let client = daemon.client().await;
     specimen::build(&client).await?;
     for name in specimen::NAMES {
-        if let Ok(to) = std::env::var("MAKE") {
-            fs::write(format!("{to}/{name}.txt"), dump::with_ending(&client.session(name)).await?)?;
-        }
         assert_whole(name, &client.session(name)).await?;
-    }
-    if let Ok(to) = std::env::var("MAKE") {
-        let mut daemon = daemon;
-        for n in specimen::NAMES {
-            daemon.run(&["export", &format!("{to}/{n}.stillframe"), "--session", n]).success();
-        }
-        daemon.restart(&["--max-history-bytes", "0"]);
-        for n in specimen::NAMES {
-            daemon.run(&["fork", &format!("{n}-base"), "--session", n]).success();
-        }
-        daemon.kill();
-        rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?
-            .execute_batch(&format!("VACUUM INTO '{to}/sessions.db'"))?;
     }
     Ok(())
 }

@@ -150,7 +150,12 @@ async fn dynamic(session: &Session) -> Test {
     session
         .set(
             Place::object(node).member("step"),
-            Callable { shown: Some(Opaque { type_name: "method".into(), text: "<step>".into() }), procedure: Some("main.outer.inner".into()), environment, context },
+            Callable {
+                shown: Some(Opaque { type_name: "method".into(), text: "<step>".into() }),
+                procedure: Some("main.outer.inner".into()),
+                environment,
+                context,
+            },
         )
         .await?;
     let items = Some(Glimpses { texts: vec!["'x'".into()], type_names: vec!["str".into()], ..Default::default() });
@@ -185,11 +190,13 @@ async fn linked(session: &Session) -> Test {
 }
 
 async fn run_and_exit(client: &Client, session: &str) -> Test {
-    let runtime = Some(Runtime { language: "toy".into(), receiver_name: "this".into(), records: true, ..Default::default() });
+    let runtime =
+        Some(Runtime { language: "toy".into(), receiver_name: "this".into(), records: true, ..Default::default() });
     let hello = Hello { target: Some(hello::Target::Session(session.into())), runtime, ..Default::default() };
     let says = [run_request::Kind::Hello(hello), run_request::Kind::Exited(Exited { code: 3, cause: "a slip".into() })];
     let requests = tokio_stream::iter(says.map(|kind| RunRequest { kind: Some(kind) }));
-    let mut responses = debug_service_client::DebugServiceClient::new(client.transport()).run(requests).await?.into_inner();
+    let mut responses =
+        debug_service_client::DebugServiceClient::new(client.transport()).run(requests).await?.into_inner();
     while responses.message().await?.is_some() {}
     Ok(())
 }

@@ -152,7 +152,7 @@ impl State {
             Holder::Frame(id) => {
                 let Some(frame) = self.frames.get(&id) else { return labels };
                 let label = |what| format!("{}.{what}", self.path(&frame.procedure));
-                frame.receiver.iter().for_each(|receiver| search(receiver, &|| label("Me")));
+                frame.receiver.iter().for_each(|receiver| search(receiver, &|| label(self.receiver_name())));
                 frame.environment.iter().for_each(|it| search(&Value::Object(*it), &|| label("<environment>")));
                 cells.extend(frame.locals.iter().map(|local| Cell::Local(id, local.symbol.id)));
             }

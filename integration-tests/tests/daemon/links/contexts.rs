@@ -169,7 +169,7 @@ async fn c17_a_bound_method_keeps_its_receiver_alive_and_why_says_so() -> Test {
     assign(&program, "h", "a.m").await?;
     assign(&program, "a", "0").await?;
     assert_mentions(program.daemon.run(&["why", &object.to_string()]).success(), "kept alive by app.h.<receiver>");
-    assert_eq!(program.parts(app("h")).await?, [format!("receiver = A#{object}")]);
+    assert_eq!(program.parts(app("h")).await?, [format!("Me = A#{object}")]);
     assign(&program, "h", "0").await?;
     program.object(object).await.refused(Reason::ObjectNotFound);
     Ok(())
