@@ -162,6 +162,27 @@ def test_a_data_breakpoint_stops_the_live_program_and_keeps_its_place_when_it_is
     assert (total["description"], editor.line) == ("cart.total", bench.script.line("return"))
 
 
+def test_a_data_breakpoint_finds_the_thread_that_wrote_a_modules_entry(bench):
+    text = """
+        import threading
+        stock = {"tea": 1, "cups": 2}
+        def sell():
+            stock["tea"] -= 1
+            stock["cups"] -= 1
+        seller = threading.Thread(target=sell)
+        seller.start()
+        seller.join()
+        pass  # here
+    """
+    editor = bench.stop_at(text, record=True)
+    main = editor.thread
+    editor.watch_data((editor.expand(editor.scopes()["Module"])["stock"], "['tea']"))
+
+    assert editor.step("reverseContinue")["threadId"] != main
+    assert (editor.line, editor.value("stock['tea']")) == (bench.script.line('["tea"] -='), "1")
+    assert editor.thread in [it["id"] for it in editor.request("threads")["threads"]]
+
+
 def test_a_data_breakpoint_takes_a_condition_both_ways(bench, editor):
     def watch_total(condition):
         id = editor.data_info(editor.locals()["cart"], "total")["dataId"]
@@ -200,6 +221,21 @@ def test_a_program_that_has_raised_is_attached_to_at_its_last_statement(bench):
     assert editor.value("size") == "3"
     assert editor.step("next")["description"] == description
     assert editor.finish() == 1
+
+
+def test_an_export_is_stepped_through_where_its_source_is_missing(bench):
+    script, export = bench.write(CRASH), bench.folder / "report.stillframe"
+    bench.run(script, wait=False, record=True).wait()
+    bench.cli("export", export)
+    bench.cli("close")
+    script.path.unlink()
+    bench.cli("import", export, "--session", "app")
+    editor = bench.attach()
+
+    assert "ZeroDivisionError" in editor.start()["description"]
+    editor.step("stepBack")
+    assert values(editor.locals()) == {"rows": "{'sizes': [1, 2, 3]}", "size": "3"}
+    assert editor.request("source", sourceReference=editor.frame["source"]["sourceReference"])["content"] == script.text
 
 
 def test_a_launched_program_that_fails_stays_to_be_looked_at(bench):

@@ -111,6 +111,16 @@ def test_a_runtime_that_does_not_come_back_has_ended(patient, monkeypatch):
     assert "last known state" in editor.wait_stop()["description"]
 
 
+def test_a_daemon_that_comes_back_without_the_session_ends_debugging_and_the_program_runs_on(bench):
+    editor = bench.stop_at(COUNT)
+    bench.daemon.restart("--in-memory")
+    editor.wait_event("terminated")
+    tell(bench.program)
+
+    assert "Lost the session" in editor.output("important")
+    assert bench.program.wait(60) == 0
+
+
 def test_an_editor_can_leave_while_the_daemon_is_away(patient):
     editor = patient.stop_at(COUNT)
     patient.daemon.kill()
