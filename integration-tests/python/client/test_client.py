@@ -1,5 +1,6 @@
 """The Python client against a real daemon."""
 
+import re
 import socket
 from datetime import datetime
 from decimal import Decimal
@@ -18,7 +19,7 @@ from stillframe.v1.services_pb2_grpc import SessionServiceStub
 from stillframe.v1.session_pb2 import PRESET_VBA, ListSessionsRequest
 from stillframe.v1.value_pb2 import MARKER_NOTHING, OBJECT_KIND_LIST, Value
 from stillframe.v1.variable_pb2 import SetValueRequest
-from support.daemon import Daemon
+from support.daemon import ROOT, Daemon
 
 
 @pytest.fixture
@@ -56,6 +57,12 @@ def test_sessions(client):
     assert client.session("first").describe().id == first.key
     second.delete()
     assert [session.name for session in client.sessions()] == ["first"]
+
+
+def test_the_example_in_the_manual(program):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    program.spawn("-c", example)
+    assert program.finish().stdout.splitlines() == re.findall(r"# (.*)", example)
 
 
 def test_symbols(ledger):

@@ -56,6 +56,15 @@ def test_triggers(program, trigger, stops):
     assert seen == stops
 
 
+def test_a_false_condition_sends_nothing(program):
+    program.run_to("pass  # first\nfor i in range(200_000):\n    pass  # turn", "first")
+    program.break_at("turn", condition="i == 199_999")
+    before = program.session.describe().revision
+    assert program.resume() == "turn"
+    assert program.session.describe().revision - before <= 3
+    assert (program.show("i"), program.debugger.status.stop_number) == ("199999", 2)
+
+
 @pytest.mark.parametrize(("condition", "why"), [("1 / 0", "ZeroDivisionError"), ("i ==", "SyntaxError")])
 def test_a_condition_that_raises_stops_and_says_why(program, condition, why):
     program.launch(LOOP)

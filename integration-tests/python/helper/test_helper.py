@@ -9,6 +9,7 @@ from stillframe import Refused
 from stillframe.v1 import control_pb2 as control
 from stillframe.v1 import debugger_pb2 as pb
 from stillframe.v1.place_pb2 import Indices, Place, Step
+from support.past import timeline
 from support.program import shown
 
 PRELUDE = """
@@ -247,6 +248,34 @@ def test_without_evaluate_conditions_and_edits_are_refused(program):
     with pytest.raises(Refused) as refusal:
         program.debugger.assign("x", "2", program.top.id)
     assert refusal.value.reason == "NO_RUNTIME"
+
+
+def test_a_recording_keeps_each_statement_and_gives_data_breakpoints(program):
+    script = """
+        outer = {"items": []}
+        with start(record=True, **HOOKS), dbg.frame(source, None, outer):
+            at(1)
+            with frame("f", n=1):
+                at(11)
+                outer["items"].append(5)
+                at(12)
+                outer["total"] = 0
+            at(2)
+            outer["total"] = 7
+            at(3, 4)
+    """
+    launch(program, script, "2")
+    program.start()
+    program.debugger.set_data_breakpoints("program.total")
+    assert (program.resume(), program.stop.reason) == ("3", control.STOP_REASON_DATA_BREAKPOINT)
+    program.run_on()
+    assert [(it.marker, len(it.frames), it.variables("program")) for it in timeline(program.session)][:5] == [
+        ("1", 1, {"items": []}),
+        ("11", 2, {"items": []}),
+        ("12", 2, {"items": [5]}),
+        ("2", 1, {"items": [5], "total": 0}),
+        ("3", 1, {"items": [5], "total": 7}),
+    ]
 
 
 def test_a_pause_reaches_a_tight_loop(program):

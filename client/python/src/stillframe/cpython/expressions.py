@@ -33,10 +33,10 @@ def _globals(frame: FrameType, is_nested: bool) -> dict[str, Any]:
     return frame.f_globals
 
 
-def holds(frame: FrameType, condition: str) -> bool:
+def holds(activation: FrameType, condition: str) -> bool:
     """Faster than `evaluate`, since a condition is checked far more often than it assigns."""
     code, is_nested = _compile(condition)
-    return bool(eval(code, _globals(frame, True) if is_nested else frame.f_globals, frame.f_locals))
+    return bool(eval(code, _globals(activation, True) if is_nested else activation.f_globals, activation.f_locals))
 
 
 def evaluate(frame: FrameType, expression: str) -> Any:

@@ -74,8 +74,7 @@ class CPython(Host):
             return expressions.look(frame, expression)
         return (expressions.execute if purpose == PURPOSE_REPL else expressions.evaluate)(frame, expression)
 
-    def holds(self, activation: FrameType, condition: str) -> bool:
-        return expressions.holds(activation, condition)
+    holds = staticmethod(expressions.holds)
 
     def assign(self, activation: FrameType | None, target: str, value: Any) -> Any:
         return expressions.assign(activation or _main_frame(), target, value)
@@ -112,8 +111,8 @@ class CPython(Host):
         return known[1]
 
     def caller(self, activation: FrameType) -> FrameType | None:
-        frame = activation.f_back
-        while frame and not self._files.of(frame).is_recorded:
+        frame, files = activation.f_back, self._files
+        while frame and not (files.by_name.get(frame.f_code.co_filename) or files.of(frame)).is_recorded:
             frame = frame.f_back
         return frame
 

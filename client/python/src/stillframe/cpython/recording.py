@@ -75,7 +75,7 @@ class Recording(SetTrace):
             if not file.is_recorded or mirror.recorder is None or thread in shown:
                 track.distrust()
                 return self._call(frame, event, argument)
-            if code.co_freevars and code.co_flags & _RESUMES:
+            if code.co_flags & _RESUMES and code.co_freevars:
                 # The rest of the line that it yielded in has no event.
                 effect = self._host.body(frame).effects.get(frame.f_lineno)
                 if effect and effect.shared:

@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, ItemsView, Iterator, Mapping, MutableMapping
 from inspect import CO_OPTIMIZED
 from types import FrameType
 from typing import Any
@@ -65,6 +65,10 @@ class Visible(MutableMapping[str, Any]):
     def __len__(self) -> int:
         return len(self._frame.f_locals)
 
+    def items(self) -> ItemsView[str, Any]:
+        """Each read of `f_locals` may copy all of them."""
+        return dict(self._frame.f_locals).items()
+
 
 class Part(Mapping[str, Any]):
     """Some of the variables of a frame or a module."""
@@ -83,6 +87,9 @@ class Part(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+    def items(self) -> ItemsView[str, Any]:
+        return {name: value for name, value in list(self._variables.items()) if self._has(name)}.items()
 
 
 def locals_of(frame: FrameType) -> Part:

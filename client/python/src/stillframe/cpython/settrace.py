@@ -72,7 +72,7 @@ class SetTrace(Tracer):
         return watchers[key]
 
     def _watcher(self, file: File, code: CodeType) -> Trace | None:
-        lines = file.source.armed_lines & lines_of(code) if file.source else set()
+        lines = file.source.armed_lines & lines_of(code) if file.source and file.source.armed_lines else ()
         on_line, on_event = self._on_line, self._event
 
         def watch_lines(frame: FrameType, event: str, argument: Any) -> Any:

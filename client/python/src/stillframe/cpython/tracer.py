@@ -152,8 +152,9 @@ class Tracer(ABC):
         self._mirror.throw(error, text, threading.get_ident(), uncaught=uncaught)
 
     def _outward(self, frame: FrameType | None) -> Iterator[FrameType]:
+        by_name = self._files.by_name
         while frame:
-            if not self._files.of(frame).is_hidden:
+            if not (by_name.get(frame.f_code.co_filename) or self._files.of(frame)).is_hidden:
                 yield frame
             frame = frame.f_back
 

@@ -150,8 +150,8 @@ class Arming:
             written, self.written = self.written, set()
             hit = [self._by_id[id] for id in sorted(written) if id in self._by_id]
             stop = self._hit(hit, activation, pb.STOP_REASON_DATA_BREAKPOINT)
-        if site in self._by_site:
-            stop = _merge(stop, self._hit(self._by_site.get(site, ()), activation, pb.STOP_REASON_BREAKPOINT))
+        if (here := self._by_site.get(site)) and (at_line := self._hit(here, activation, pb.STOP_REASON_BREAKPOINT)):
+            stop = _merge(stop, at_line)
         if entered:
             named = self.functions.get(entered.procedure.name, ())
             matching = [breakpoint for breakpoint in named if entered.is_called(breakpoint.function)]

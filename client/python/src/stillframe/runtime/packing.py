@@ -102,7 +102,17 @@ class Packer(ABC):
 
     def push(self, procedure: int, stack: int = 0) -> int:
         """Pushes a frame with no arguments, and returns its id."""
-        return self._create(OPCODE_PUSH, procedure - self._first_id, stack - self._first_id)
+        with self.lock:
+            return self.push_held(procedure, stack)
+
+    def push_held(self, procedure: int, stack: int) -> int:
+        """For a caller that holds `lock`."""
+        words, first, taken = self._words, self._first_id, self._ids_taken
+        if len(words) >= self._room:
+            self._make_room()
+        words += OPCODE_PUSH, taken, procedure - first, stack - first
+        self._ids_taken = taken + 1
+        return first + taken
 
     def advance(self, frame: int, line: int, column: int = 0) -> None:
         with self.lock:
@@ -118,9 +128,14 @@ class Packer(ABC):
 
     def pop(self, frame: int) -> None:
         with self.lock:
-            if len(self._words) >= self._room:
-                self._make_room()
-            self._words += OPCODE_POP, frame - self._first_id
+            self.pop_held(frame)
+
+    def pop_held(self, frame: int) -> None:
+        """For a caller that holds `lock`."""
+        words = self._words
+        if len(words) >= self._room:
+            self._make_room()
+        words += OPCODE_POP, frame - self._first_id
 
     def store(self, owner: int, name: str, value: object) -> None:
         """Stores in a variable of a frame, object, class or module."""
@@ -135,6 +150,8 @@ class Packer(ABC):
         number = self._names.get(name) or self._intern(name)
         if type(value) is int and -0x3FFF_FFFF < value < 0x3FFF_FFFF:
             words += OPCODE_STORE, owner - self._first_id, number, PACKING_INTEGER, value
+        elif value is NOT_CAPTURED:
+            words += OPCODE_STORE, owner - self._first_id, number, PACKING_MARKER, MARKER_NOT_CAPTURED
         else:
             packing, word = self._value(value)
             words += OPCODE_STORE, owner - self._first_id, number, packing, word
@@ -145,7 +162,12 @@ class Packer(ABC):
 
     def create(self, kind: ObjectKind.ValueType, of_class: int = 0) -> int:
         """Creates an instance, a list or a map, and returns its id."""
-        return self._create(OPCODE_CREATE, kind, of_class - self._first_id)
+        with self.lock:
+            if len(self._words) >= self._room:
+                self._make_room()
+            self._words += OPCODE_CREATE, self._ids_taken, kind, of_class - self._first_id
+            self._ids_taken += 1
+            return self._first_id + self._ids_taken - 1
 
     def destroy(self, object: int) -> None:
         self._pack(OPCODE_DESTROY, object - self._first_id)
@@ -176,14 +198,6 @@ class Packer(ABC):
             del self._operations_at[-1], self._batch.operations[len(self._operations_at) :]
         # What was dropped may have left texts and values, so the next operation must start another batch.
         self._room = 0
-
-    def _create(self, opcode: int, first: int, second: int) -> int:
-        with self.lock:
-            if len(self._words) >= self._room:
-                self._make_room()
-            self._words += opcode, self._ids_taken, first, second
-            self._ids_taken += 1
-            return self._first_id + self._ids_taken - 1
 
     def _pack(self, *words: int, values: Sequence[object] = ()) -> None:
         with self.lock:

@@ -20,6 +20,9 @@ class _Full(Exception):
 
 def preview(value: Any, width: int) -> str:
     """`repr(value)`, cut to a width. Of the program's code it runs only a `__repr__` that someone wrote by hand."""
+    kind = type(value)
+    if value is None or kind is bool or kind is float or (kind is int and value.bit_length() < _LONGEST_INTEGER_BITS):
+        return clip(repr(value), width)
     writer = _Writer(width)
     try:
         writer.value(value)

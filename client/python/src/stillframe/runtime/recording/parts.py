@@ -69,8 +69,13 @@ class Variables:
         elif value is None:
             heap.stream.store_held(self.owner, name, NULL)
         else:
+            # This is `_send` spelled out.
             packed, shadow = heap.pack(value)
-            self._send(name, packed, shadow)
+            if shadow:
+                self._held[name] = shadow
+            elif packed is NOT_CAPTURED:
+                self.missing[name] = None
+            heap.stream.store_held(self.owner, name, packed)
 
     def retry(self) -> None:
         """Captures those that now fit."""

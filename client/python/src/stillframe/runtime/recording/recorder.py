@@ -134,7 +134,15 @@ class Recorder:
 
     def leave(self, track: Track, activation: Any, results: Sequence[Any] | None) -> None:
         """Records that a call has ended with these values, or with `None` that it has yielded or thrown."""
-        self._change(self._leave, track, activation, results)
+        # This is `_change` spelled out too.
+        with self._lock:
+            try:
+                if not self.is_interrupted:
+                    self._leave(track, activation, results)
+            except BaseException:
+                self._interrupt()
+                raise
+        self.heap.dead.clear()
 
     def catch_up(self) -> None:
         """Records what has changed in any frame, and not only in the running one."""
@@ -180,6 +188,13 @@ class Recorder:
 
     def _enter(self, track: Track, activation: Any) -> Call:
         """Each change is sent while the frame that made it is on top, which is how history knows who wrote."""
+        if track.running is not None and self._host.caller(activation) is track.running:
+            # A plain call, which the rest would take far longer to find out.
+            self._read(track.calls[-1])
+            call = self._push(track, activation)
+            self._update(call, _ANY)
+            track.running = activation
+            return call
         if self.is_interrupted:
             self._start_again()
         calls, path, depth = track.calls, [], 0
@@ -221,7 +236,8 @@ class Recorder:
         else:
             while len(calls) > depth + 1:
                 self._pop(track)
-            self._read(call, skips_own=not heap.watched)
+            if self._limit or heap.watched or call.effect.shared:
+                self._read(call, skips_own=not heap.watched)
             self._pop(track)
             if calls and not calls[-1].has_left:
                 track.running = calls[-1].activation
@@ -290,7 +306,7 @@ class Recorder:
         module = self.modules.get(source)
         if module is None or module.is_idle or module.namespace is not body.namespace:
             module = self._follow(source, body.namespace)
-        frame = stream.push(routine.id or source.symbol(routine, stream), track.id)
+        frame = stream.push_held(routine.id or source.symbol(routine, stream), track.id)
         variables = module.variables if routine is source.top_level else Variables(self.heap, frame)
         track.depths[id(activation)] = len(track.calls)
         track.calls.append(call := Call(frame, activation, body, variables, module))
@@ -305,7 +321,7 @@ class Recorder:
     def _pop(self, track: Track) -> None:
         call = track.calls.pop()
         del track.depths[id(call.activation)]
-        self._stream.pop(call.id)
+        self._stream.pop_held(call.id)
         self.heap.dead.append(call)
         if self._limit and call.variables.owner == call.id:
             for shadow in call.variables.shadows():
