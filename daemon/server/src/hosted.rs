@@ -142,7 +142,11 @@ impl Live {
 
     pub fn set_runtime(&mut self, runtime: Runtime) -> Result<()> {
         let batch = Batch { is_bookkeeping: true, ..Batch::default() };
-        self.transact(batch, |transaction| Ok(transaction.set_runtime(runtime))).map(drop)
+        let work = |transaction: &mut Transaction| {
+            transaction.set_runtime(runtime);
+            Ok(())
+        };
+        self.transact(batch, work).map(drop)
     }
 
     pub fn grant_writer(&mut self, mirror: bool) -> Result<(WriterId, pb::Receipt)> {

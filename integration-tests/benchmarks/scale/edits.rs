@@ -4,7 +4,10 @@ use std::time::{Duration, Instant};
 
 use stillframe_client::{Client, Error, Session, Target, proto::*};
 use stillframe_integration_tests::Daemon;
-use tokio::runtime::{Builder, Runtime};
+use tokio::{
+    runtime::{Builder, Runtime},
+    sync::mpsc,
+};
 
 use crate::{median, symbols};
 
@@ -13,6 +16,7 @@ const LINES_EACH: u32 = 20;
 const EDITED: &str = "Edited.Work0";
 const WATCHERS: usize = 1_000;
 const STALLED: usize = 100;
+const CROWDS: usize = 3;
 
 #[derive(Clone, Copy)]
 enum Edit {
@@ -33,11 +37,15 @@ pub async fn run(daemon: &Daemon, size: usize, rounds: usize) -> Result<(), Erro
     compare("One body is edited", Edit::OneBody, [&mut empty, &mut large], rounds).await?;
     compare("A line is added on top", Edit::LineOnTop, [&mut empty, &mut large], rounds).await?;
 
-    let mut watched = Subject::new(&client, size).await?;
-    let (after_request, after_reply) = latency(daemon, &mut watched, rounds).await?;
+    let (after_request, after_reply) = latency(daemon, &mut large, rounds).await?;
     println!("\n| A watcher hears of an edited body | Time |\n|---|--:|");
     println!("| From the start of the writer's call | {:.2} ms |", milliseconds(after_request));
     println!("| From its end | {:.2} ms |", milliseconds(after_reply));
+    let (all, mut hearing) = crowd(daemon, &large.session, &|_| EDITED.into()).await?;
+    let (start, ..) = large.edit(Edit::OneBody).await?;
+    hearing.recv().await;
+    println!("| From the start, the last of {} | {:.2} ms |", WATCHERS - STALLED, milliseconds(start.elapsed()));
+    all.shutdown_background();
 
     println!(
         "\n| Editing one body, {STALLED} of the watchers stalled | No watchers | {WATCHERS} | Ratio |\n|---|--:|--:|--:|"
@@ -49,33 +57,36 @@ pub async fn run(daemon: &Daemon, size: usize, rounds: usize) -> Result<(), Erro
     let crowds: [(&str, &dyn Fn(usize) -> String); 2] =
         [("The others watch a symbol each", &spread), ("The others all watch that body", &|_| EDITED.into())];
     for (name, symbol) in crowds {
-        let crowd = crowd(daemon, &watched.session, symbol).await?;
-        // Fills what the transport holds for those that stall.
-        for _ in 0..3 * rounds {
-            large.edit(Edit::LineOnTop).await?;
-            watched.edit(Edit::LineOnTop).await?;
+        // A crowd is served between edits too, so the time without one is taken while there is none.
+        let mut samples = [Vec::new(), Vec::new()];
+        for _ in 0..CROWDS {
+            samples[0].extend(large.time(Edit::OneBody, rounds).await?);
+            let (crowd, _) = crowd(daemon, &large.session, symbol).await?;
+            // Fills what the transport holds for those that stall.
+            large.time(Edit::LineOnTop, 3 * rounds).await?;
+            samples[1].extend(large.time(Edit::OneBody, rounds).await?);
+            crowd.shutdown_background();
         }
-        compare(name, Edit::OneBody, [&mut large, &mut watched], rounds).await?;
-        crowd.shutdown_background();
+        row(name, samples);
     }
     println!();
     Ok(())
 }
 
-/// Takes turns in runs of ten, so that what an edit sets off falls mostly on its own session's time.
 async fn compare(name: &str, edit: Edit, mut subjects: [&mut Subject; 2], rounds: usize) -> Result<(), Error> {
     let mut samples = [Vec::new(), Vec::new()];
-    for _ in 0..rounds.div_ceil(10) {
+    for _ in 0..rounds {
         for (subject, samples) in subjects.iter_mut().zip(&mut samples) {
-            for _ in 0..10 {
-                let (start, end, _) = subject.edit(edit).await?;
-                samples.push(end - start);
-            }
+            samples.extend(subject.time(edit, 1).await?);
         }
     }
+    row(name, samples);
+    Ok(())
+}
+
+fn row(name: &str, samples: [Vec<Duration>; 2]) {
     let [first, second] = samples.map(|samples| milliseconds(median(samples)));
     println!("| {name} | {first:.2} ms | {second:.2} ms | {:.2} |", second / first);
-    Ok(())
 }
 
 async fn latency(daemon: &Daemon, subject: &mut Subject, rounds: usize) -> Result<(Duration, Duration), Error> {
@@ -93,16 +104,27 @@ async fn latency(daemon: &Daemon, subject: &mut Subject, rounds: usize) -> Resul
 }
 
 /// The watchers run on a thread of their own. Those that stall asked for everything.
-async fn crowd(daemon: &Daemon, session: &Session, symbol: &dyn Fn(usize) -> String) -> Result<Runtime, Error> {
+/// The channel closes once each of the others has heard something.
+async fn crowd(
+    daemon: &Daemon,
+    session: &Session,
+    symbol: &dyn Fn(usize) -> String,
+) -> Result<(Runtime, mpsc::Receiver<()>), Error> {
     let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("start a runtime");
     let symbols: Vec<_> = (0..WATCHERS - STALLED).map(symbol).collect();
     let (target, key) = (Target::from_home(&daemon.home())?, session.key().to_owned());
+    let (unheard, hearing) = mpsc::channel(1);
     let gather = async move {
         let reading = Client::connect_to(target.clone()).await?.session(&key);
         for symbol in symbols {
             let mut watcher = reading.watcher().await?;
             watcher.add([symbol]).await?;
-            tokio::spawn(async move { while watcher.next().await.is_ok() {} });
+            let mut unheard = Some(unheard.clone());
+            tokio::spawn(async move {
+                while watcher.next().await.is_ok() {
+                    unheard.take();
+                }
+            });
         }
         for _ in 0..STALLED {
             let watcher = Client::connect_to(target.clone()).await?.session(&key).watch_everything(None).await?;
@@ -111,7 +133,7 @@ async fn crowd(daemon: &Daemon, session: &Session, symbol: &dyn Fn(usize) -> Str
         Ok::<_, Error>(())
     };
     runtime.spawn(gather).await.expect("connect the watchers")?;
-    Ok(runtime)
+    Ok((runtime, hearing))
 }
 
 impl Subject {
@@ -119,6 +141,14 @@ impl Subject {
         let mut subject = Self { session: symbols::session_of(client, size).await?, edits: 0 };
         subject.edit(Edit::OneBody).await?;
         Ok(subject)
+    }
+
+    async fn time(&mut self, edit: Edit, count: usize) -> Result<Vec<Duration>, Error> {
+        let mut samples = Vec::new();
+        for _ in 0..count {
+            samples.push(self.edit(edit).await.map(|(start, end, _)| end - start)?);
+        }
+        Ok(samples)
     }
 
     /// Returns when the call began and ended, and the revision that it made.

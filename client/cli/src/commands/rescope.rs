@@ -33,12 +33,18 @@ pub async fn live(client: &Client, key: Option<&str>, arguments: Rescope) -> Res
 }
 
 /// The new files appear together, or not at all.
-pub fn offline(key: Option<&str>, Rescope { globalize, filize, dry_run, files, .. }: Rescope) -> Result<Answer, Failure> {
+pub fn offline(
+    key: Option<&str>,
+    Rescope { globalize, filize, dry_run, files, .. }: Rescope,
+) -> Result<Answer, Failure> {
     if key.is_some() {
         return Err(Failure::Usage("give either --session or module files, which need no session.".into()));
     }
     let (pairs, []) = files.as_chunks() else {
-        return Err(Failure::Usage("module files come in pairs: one to read, then one to write. A symbol comes after --globalize or --filize.".into()));
+        return Err(Failure::Usage(
+            "module files come in pairs: one to read, then one to write. A symbol comes after --globalize or --filize."
+                .into(),
+        ));
     };
     let (mut inputs, mut outputs, mut drafts) = (Vec::new(), Vec::new(), Drafts::default());
     for [input, output] in pairs {

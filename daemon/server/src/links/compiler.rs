@@ -79,7 +79,9 @@ pub fn compile(
         while let Ok(Some(pb::CompileRequest { kind })) = requests.message().await {
             let Some(compile_request::Kind::Compiled(compiled)) = kind else {
                 let failure = Failure::bad_request("after its first message, a compiler sends only `compiled`");
-                _ = outbox.upgrade().map(|outbox| outbox.try_send(Err(failure.into())));
+                if let Some(outbox) = outbox.upgrade() {
+                    _ = outbox.try_send(Err(failure.into()));
+                }
                 break;
             };
             block_in_place(|| judge(&mut hosted.lock(), compiled));

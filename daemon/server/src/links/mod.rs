@@ -3,6 +3,7 @@
 //! `tickets` and `watchers` are their state, under the session's lock; the other modules wait on the network outside it.
 
 mod compiler;
+mod post;
 mod tickets;
 mod watch;
 mod watchers;

@@ -1,14 +1,15 @@
 //! A watcher's stream, and the calls that change what it hears of.
 
-use std::sync::Arc;
-
 use stillframe_engine::{Position, Session, State, SymbolId};
 use stillframe_proto::{self as pb, symbol_ref::By};
 use tokio::{sync::mpsc, task::block_in_place};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::watchers::{BACKLOG, Interest, Mail, News};
+use super::{
+    post::{BACKLOG, BATCHES_A_TURN, Mail, News},
+    watchers::Interest,
+};
 use crate::{
     decode, encode,
     failure::{Failure, Result},
@@ -25,10 +26,10 @@ pub fn watch(
     let session = live.session.clone();
     let symbols = request.symbols.into_iter().map(|symbol| watched(session.state(), symbol, request.after.is_some()));
     let interest = Interest { symbols: symbols.collect::<Result<_>>()?, everything: request.everything };
-    let (watcher, mut mail) = live.watchers.add(interest.clone());
+    let mut inbox = live.watchers.add(interest.clone());
     drop(live);
 
-    let (outbox, receiver) = mpsc::channel(1);
+    let (watcher, (outbox, receiver)) = (inbox.id, mpsc::channel(BATCHES_A_TURN));
     tokio::spawn(async move {
         let relay = async {
             let revision = request.after.unwrap_or(session.state().revision());
@@ -43,8 +44,9 @@ pub fn watch(
             }
             // Mail stays in the backlog until the stream has room for it.
             loop {
-                let room = outbox.reserve().await.ok()?;
-                room.send(Ok(open(mail.recv().await?, &hosted, watcher)));
+                let room = outbox.reserve_many(BATCHES_A_TURN).await.ok()?;
+                room.zip(open(inbox.next().await?, &hosted, watcher))
+                    .for_each(|(room, message)| room.send(Ok(message)));
             }
         };
         tokio::select! {
@@ -64,18 +66,27 @@ fn watched(state: &State, symbol: pb::SymbolRef, resumes: bool) -> Result<Symbol
     }
 }
 
-fn open(mail: Mail, hosted: &Hosted, watcher: u64) -> pb::WatchResponse {
+fn open(mail: Mail, hosted: &Hosted, watcher: u64) -> Vec<pb::WatchResponse> {
     match mail {
-        Mail::News(revision, News { relinks, invalidations }, _) => {
-            let relinks = relinks.into_iter().map(Arc::unwrap_or_clone).collect();
-            pb::WatchResponse { revision, relinks, invalidations, ..Default::default() }
-        }
+        Mail::News(news) => news.chunk_by(|a, b| a.0 == b.0).map(of_one_batch).collect(),
         Mail::Missed => {
             let mut live = hosted.lock();
             live.watchers.catch_up(watcher);
-            resync(live.session.state())
+            vec![resync(live.session.state())]
         }
     }
+}
+
+fn of_one_batch(news: &[(u64, News)]) -> pb::WatchResponse {
+    let mut message = pb::WatchResponse::default();
+    for (revision, news) in news {
+        message.revision = *revision;
+        match news {
+            News::Relink(relink) => message.relinks.push(pb::Relink::clone(relink)),
+            News::Invalidation(invalidation) => message.invalidations.push(*invalidation),
+        }
+    }
+    message
 }
 
 /// What history tells of the time after a revision, or else a resync.

@@ -2,21 +2,21 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    sync::Arc,
+    sync::{Arc, Weak},
 };
 
+use parking_lot::Mutex;
 use stillframe_engine::{Commit, Plan, Revised, Site, State, SymbolId};
 use stillframe_proto::{self as pb, Reason};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::mpsc;
 use uuid::Uuid;
 
+use super::post::{Mail, News, Post};
 use crate::{
     encode,
     failure::{Failure, Result},
 };
 
-/// How many relinks and invalidations may wait for one watcher.
-pub(super) const BACKLOG: usize = 10_000;
 const MOST_SITES: usize = 1_000_000;
 
 #[derive(Default)]
@@ -27,13 +27,11 @@ pub struct Watchers {
     /// By the hash of their name, and their id.
     sites: BTreeMap<(u64, u64), Planned>,
     last_site: u64,
+    /// It has its own lock, so that no watcher waits for the session's.
+    post: Arc<Mutex<Post>>,
 }
 
 struct Watcher {
-    inbox: mpsc::UnboundedSender<Mail>,
-    room: Arc<Semaphore>,
-    /// It has missed something, and gets no more until it has heard so.
-    lagging: bool,
     symbols: BTreeSet<SymbolId>,
     /// Each site's id, and the hash of its name.
     sites: HashMap<u64, u64>,
@@ -45,17 +43,18 @@ struct Planned {
     plan: Plan,
 }
 
-pub(super) enum Mail {
-    /// With the room that it takes in the backlog.
-    News(u64, News, #[expect(dead_code, reason = "it is held to be dropped")] OwnedSemaphorePermit),
-    Missed,
+/// A watcher's end of the post. It ends when the session is closed.
+pub(super) struct Inbox {
+    pub id: u64,
+    turns: mpsc::Receiver<()>,
+    post: Weak<Mutex<Post>>,
 }
 
-/// What one commit means to one watcher.
-#[derive(Default)]
-pub(super) struct News {
-    pub relinks: Vec<Arc<pb::Relink>>,
-    pub invalidations: Vec<pb::Invalidation>,
+impl Inbox {
+    pub async fn next(&mut self) -> Option<Mail> {
+        self.turns.recv().await?;
+        self.post.upgrade()?.lock().collect(self.id)
+    }
 }
 
 /// What a watcher hears of.
@@ -74,13 +73,12 @@ impl Interest {
 /// What watchers do.
 impl Watchers {
     /// Its id is random, so that one from before a restart names no other watcher.
-    pub(super) fn add(&mut self, Interest { symbols, everything }: Interest) -> (u64, mpsc::UnboundedReceiver<Mail>) {
-        let (id, (inbox, mail)) = (1 + Uuid::new_v4().as_u64_pair().1 % (1 << 52), mpsc::unbounded_channel());
+    pub(super) fn add(&mut self, Interest { symbols, everything }: Interest) -> Inbox {
+        let id = 1 + Uuid::new_v4().as_u64_pair().1 % (1 << 52);
         self.by_symbol.extend(symbols.iter().map(|symbol| (*symbol, id)));
         self.of_everything.extend(everything.then_some(id));
-        let room = Arc::new(Semaphore::new(BACKLOG));
-        self.by_id.insert(id, Watcher { inbox, room, lagging: false, symbols, sites: HashMap::new() });
-        (id, mail)
+        self.by_id.insert(id, Watcher { symbols, sites: HashMap::new() });
+        Inbox { id, turns: self.post.lock().open(id), post: Arc::downgrade(&self.post) }
     }
 
     pub(super) fn remove(&mut self, id: u64) {
@@ -88,6 +86,7 @@ impl Watchers {
         watcher.symbols.into_iter().for_each(|symbol| _ = self.by_symbol.remove(&(symbol, id)));
         watcher.sites.into_iter().for_each(|(site, name)| _ = self.sites.remove(&(name, site)));
         self.of_everything.remove(&id);
+        self.post.lock().close(id);
     }
 
     pub(super) fn subscribe(&mut self, id: u64, add: &[SymbolId], remove: &[u64], remove_sites: &[u64]) -> Result<()> {
@@ -118,7 +117,7 @@ impl Watchers {
     /// It is about to be told to read everything again.
     pub(super) fn catch_up(&mut self, id: u64) {
         let Some(watcher) = self.by_id.get_mut(&id) else { return };
-        watcher.lagging = false;
+        self.post.lock().catch_up(id);
         watcher.sites.drain().for_each(|(site, name)| _ = self.sites.remove(&(name, site)));
     }
 }
@@ -130,36 +129,28 @@ impl Watchers {
         if self.by_id.is_empty() || commit.symbol_effects().next().is_none() {
             return;
         }
-        let mut news = HashMap::new();
-        self.gather_relinks(commit, state, &mut news);
-        self.gather_invalidations(commit, state, &mut news);
-        for (id, news) in news {
-            if let Some(watcher) = self.by_id.get_mut(&id) {
-                watcher.tell(commit.revision, news);
-            }
-        }
+        let (wrong_plans, mut post) = (self.take_wrong_plans(commit, state), self.post.lock());
+        self.tell_relinks(commit, state, &mut post);
+        wrong_plans.into_iter().for_each(|(watcher, it)| post.leave(watcher, commit.revision, News::Invalidation(it)));
     }
 
-    fn gather_relinks(&self, commit: &Commit, state: &State, news: &mut HashMap<u64, News>) {
-        let listens = |id: &u64| self.by_id.get(id).is_some_and(|watcher| !watcher.lagging);
-        let of_everything: Vec<_> = self.of_everything.iter().copied().filter(listens).collect();
+    fn tell_relinks(&self, commit: &Commit, state: &State, post: &mut Post) {
+        let of_everything: Vec<_> = self.of_everything.iter().copied().filter(|id| post.listens(*id)).collect();
         let audience = |change: Revised| {
             let general = if change.is_local() { &[] } else { &of_everything[..] };
             let own = self.by_symbol.range((change.id, 0)..=(change.id, u64::MAX)).map(|(_, watcher)| *watcher);
-            own.filter(move |id| listens(id) && general.binary_search(id).is_err()).chain(general.iter().copied())
+            own.filter(move |id| general.binary_search(id).is_err()).chain(general.iter().copied())
         };
         for (change, relink) in encode::relinks(commit, state, |change| audience(change).next().is_some()) {
             let relink = Arc::new(relink);
-            for watcher in audience(change) {
-                let relinks = &mut news.entry(watcher).or_default().relinks;
-                relinks.extend((relinks.len() <= BACKLOG).then(|| relink.clone()));
-            }
+            audience(change).for_each(|watcher| post.leave(watcher, commit.revision, News::Relink(relink.clone())));
         }
     }
 
-    fn gather_invalidations(&mut self, commit: &Commit, state: &State, news: &mut HashMap<u64, News>) {
+    /// Forgets the sites whose plans a commit has changed, and gives each with its watcher.
+    fn take_wrong_plans(&mut self, commit: &Commit, state: &State) -> Vec<(u64, pb::Invalidation)> {
         if self.sites.is_empty() {
-            return;
+            return Vec::new();
         }
         let spans = match commit.replanned_names() {
             Some(names) => names.into_iter().map(|name| (name, 0)..=(name, u64::MAX)).collect(),
@@ -171,24 +162,12 @@ impl Watchers {
             .filter(|(_, old, new)| *new != Some(old.plan))
             .map(|(key, old, new)| (key, old.watcher, new))
             .collect();
-        for ((name, site), watcher, plan) in wrong {
+        let forget = |((name, site), watcher, plan): (_, u64, Option<Plan>)| {
             self.sites.remove(&(name, site));
             self.by_id.get_mut(&watcher).map(|watcher| watcher.sites.remove(&site));
-            news.entry(watcher)
-                .or_default()
-                .invalidations
-                .push(pb::Invalidation { site, plan: plan.map(encode::plan) });
-        }
-    }
-}
-
-impl Watcher {
-    fn tell(&mut self, revision: u64, news: News) {
-        if !self.lagging {
-            let room = self.room.clone().try_acquire_many_owned((news.relinks.len() + news.invalidations.len()) as u32);
-            self.lagging = room.is_err();
-            _ = self.inbox.send(room.map_or(Mail::Missed, |room| Mail::News(revision, news, room)));
-        }
+            (watcher, pb::Invalidation { site, plan: plan.map(encode::plan) })
+        };
+        wrong.into_iter().map(forget).collect()
     }
 }
 

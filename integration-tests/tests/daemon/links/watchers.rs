@@ -95,3 +95,23 @@ async fn a_watcher_that_stops_reading_holds_up_no_writer_and_is_then_told_to_res
     assert_eq!(stalled.relinks(&program).await?, ["none -> #Later v1"]);
     Ok(())
 }
+
+#[tokio::test]
+async fn in_a_crowd_each_watcher_hears_of_every_batch_in_order() -> Test {
+    let program = Program::vba([module(&[("P", "0")])]).await?;
+    let mut crowd = Vec::new();
+    for _ in 0..50 {
+        crowd.push(Watch::of(&program, &["M.P"]).await?);
+    }
+    let mut revisions = Vec::new();
+    for text in 1..=30 {
+        revisions.push(program.run([replace(module(&[("P", &text.to_string())]))]).await?.revision);
+    }
+    for watch in &mut crowd {
+        for revision in &revisions {
+            let news = watch.next().await?;
+            assert_eq!((news.revision, news.relinks.len()), (*revision, 1));
+        }
+    }
+    Ok(())
+}
