@@ -1,5 +1,6 @@
 //! The program between two changes of its status, or at one point of its past. Frame ids and variable references last no longer.
 
+mod ahead;
 mod container;
 mod evaluation;
 mod frames;
@@ -16,7 +17,7 @@ use stillframe_client::proto::{
     Frame, Glance, ListFramesResponse, ListVariablesResponse, Phase, Place, Position, Status, Step,
 };
 
-use self::{container::Container, names::Names};
+use self::{ahead::Ahead, container::Container, names::Names};
 use crate::{
     capabilities::latest_runtime,
     debuggee::Debuggee,
@@ -33,6 +34,7 @@ pub struct Moment {
     language: Language,
     /// What came with the news of the stop, for as long as it can be trusted.
     glance: Mutex<Glance>,
+    ahead: Mutex<Ahead>,
     handles: Mutex<Handles>,
 }
 
@@ -50,7 +52,7 @@ impl Moment {
     pub fn new(debuggee: Arc<Debuggee>, mut status: Status, at: Option<Position>) -> Arc<Self> {
         let glance = Mutex::new(status.glance.take().unwrap_or_default());
         let language = Language::named(latest_runtime(&status).map_or("", |runtime| &runtime.language));
-        Arc::new(Self { debuggee, status, at, language, glance, handles: Mutex::default() })
+        Arc::new(Self { debuggee, status, at, language, glance, ahead: Mutex::default(), handles: Mutex::default() })
     }
 
     pub fn is_running(&self) -> bool {
@@ -68,11 +70,13 @@ impl Moment {
     /// Modules were replaced, so frames may have become stale, and variables have come or gone.
     pub fn forget_all(&self) {
         *self.glance.lock() = Glance::default();
+        self.forget_values();
     }
 
     /// Some of the program's code has run, or a variable was assigned.
     pub fn forget_values(&self) {
         self.glance.lock().locals = None;
+        *self.ahead.lock() = Ahead::default();
     }
 
     /// The first page of a stack's frames.

@@ -73,6 +73,22 @@ def test_a_huge_list_comes_a_page_at_a_time(bench):
     assert editor.expand(numbers, filter="indexed", start=2_000_000, count=1) == {}
 
 
+def test_pages_that_follow_each_other_show_a_change_made_between_them(bench):
+    editor = bench.stop_at("numbers = list(range(95))\npass  # here", supportsVariablePaging=True)
+    numbers = editor.locals()["numbers"]
+
+    def read(*starts):
+        pages = (editor.expand(numbers, filter="indexed", start=start, count=10) for start in starts)
+        return [int(value) for page in pages for value in values(page).values()]
+
+    assert read(0, 10, 20) == list(range(30))
+    editor.set(numbers, "[30]", "-1")
+    assert read(30, 40) == [-1, *range(31, 50)]
+    editor.evaluate("numbers.insert(50, -2) or numbers.pop()")
+    assert read(50, 60, 70, 80, 90) == [-2, *range(50, 94)]
+    assert read(10, 20, 0) == [*range(10, 30), *range(10)]
+
+
 def test_a_page_may_be_longer_than_the_daemons(bench):
     editor = bench.stop_at(MILLION, supportsVariablePaging=True)
     page = editor.expand(editor.locals()["numbers"], filter="indexed", start=5, count=10_010)

@@ -23,7 +23,7 @@ pub struct Container {
     /// What its parts' expressions extend: empty for a scope, and none if no expression reaches it.
     expression: Option<String>,
     /// The offsets of its items.
-    items: Range<u64>,
+    pub items: Range<u64>,
     /// It is a range of another container's items.
     is_range: bool,
 }

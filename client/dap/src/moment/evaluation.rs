@@ -23,8 +23,7 @@ impl Moment {
         let (debugger, at) = (self.debuggee.debugger(), self.at);
         let mut request = EvaluateRequest { debugger, frame, at, expression: expression.clone(), ..Default::default() };
         request.set_purpose(purpose);
-        self.forget_values();
-        let reply = self.debuggee.session.call(request).await?;
+        let reply = self.changing(self.debuggee.session.call(request)).await?;
         let operand = operand(&expression);
         let found = Found { frame, expression: Some(&operand), place: || within(frame, &expression) };
         let shown = reply.value.map(|value| self.show(value, reply.r#type, found)).unwrap_or_default();
@@ -52,10 +51,17 @@ impl Moment {
         self.ensure_present()?;
         let debugger = self.debuggee.debugger();
         let request = AssignRequest { debugger, frame, place: Some(place.clone()), value, ..Default::default() };
-        self.forget_values();
-        let value = self.debuggee.session.call(request).await?.value.unwrap_or_default();
+        let value = self.changing(self.debuggee.session.call(request)).await?.value.unwrap_or_default();
         let place = || if place.origin.is_some() { place } else { within(frame, &place.expression) };
         Ok(self.show(value, String::new(), Found { frame, expression, place }))
+    }
+
+    /// What is read ahead while a call may be changing values cannot be trusted either.
+    async fn changing<T>(&self, call: impl Future<Output = T>) -> T {
+        self.forget_values();
+        let outcome = call.await;
+        self.forget_values();
+        outcome
     }
 
     pub async fn completions(&self, asked: arguments::Completions) -> Result<Value> {

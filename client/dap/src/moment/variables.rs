@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use stillframe_client::proto::{
-    self, GetScopeRequest, ListMembersRequest, ListVariablesRequest, Page, Place, Step, Symbol, SymbolKind,
+    self, GetScopeRequest, ListMembersRequest, ListVariablesRequest, Page, PartGroup, Place, Step, Symbol, SymbolKind,
 };
 
 use super::{
@@ -37,9 +37,22 @@ impl Moment {
         let Selection { windows, folded } = container.select(&asked, self.debuggee.editor.supports_variable_paging);
 
         let (mut variables, mut names) = (List::named("variables"), Names::default());
-        let mut windows = stream::iter(windows).map(|window| self.read(&place, window)).buffered(WINDOWS_AT_ONCE);
-        while let Some(parts) = windows.next().await {
-            parts?.into_iter().for_each(|part| variables.push(&self.variable(&container, &place, part, &mut names)));
+        let mut show = |parts: Vec<proto::Variable>| {
+            parts.into_iter().for_each(|part| variables.push(&self.variable(&container, &place, part, &mut names)));
+        };
+        // Where the daemon holds the only copy, any client may change it unannounced.
+        let is_steady = self.status.runtime.as_ref().is_some_and(|runtime| runtime.captures);
+        if let [Window { group: PartGroup::Indexed, offsets }] = &windows[..]
+            && is_steady
+        {
+            let read = |offsets| self.read(&place, Window { group: PartGroup::Indexed, offsets });
+            let page = self.ahead.lock().turn(asked.variables_reference, offsets.clone(), container.items.end, read);
+            show(page.parts().await?);
+        } else {
+            let mut windows = stream::iter(windows).map(|window| self.read(&place, window)).buffered(WINDOWS_AT_ONCE);
+            while let Some(parts) = windows.next().await {
+                show(parts?);
+            }
         }
         container.ranges(folded).for_each(|(name, range)| variables.push(&self.folder(name, None, range)));
         self.remember_names(asked.variables_reference, names);
@@ -75,22 +88,24 @@ impl Moment {
         Ok(Some(Place::scope(module.ok_or_else(|| failure!("the frame's procedure is in no module."))?.id)))
     }
 
-    async fn read(&self, place: &Place, window: Window) -> Result<Vec<proto::Variable>> {
+    fn read(&self, place: &Place, window: Window) -> impl Future<Output = Result<Vec<proto::Variable>>> + use<> {
         let mut glimpsed = if window.has_all_fields() { self.glimpsed_parts(place) } else { None };
-        let Window { group, mut offsets } = window;
+        let (Window { group, mut offsets }, debuggee) = (window, self.debuggee.clone());
         let request =
             ListVariablesRequest { place: Some(place.clone()), only: group.into(), at: self.at, ..Default::default() };
-        let mut parts = Vec::new();
-        while !offsets.is_empty() {
-            let page = Some(Page { start: offsets.start, limit: (offsets.end - offsets.start) as u32 });
-            let reply = match glimpsed.take() {
-                Some(reply) => reply,
-                None => self.debuggee.session.call(ListVariablesRequest { page, ..request.clone() }).await?,
-            };
-            offsets.start = if reply.next == 0 { offsets.end } else { reply.next };
-            parts.extend(reply.variables);
+        async move {
+            let mut parts = Vec::new();
+            while !offsets.is_empty() {
+                let page = Some(Page { start: offsets.start, limit: (offsets.end - offsets.start) as u32 });
+                let reply = match glimpsed.take() {
+                    Some(reply) => reply,
+                    None => debuggee.session.call(ListVariablesRequest { page, ..request.clone() }).await?,
+                };
+                offsets.start = if reply.next == 0 { offsets.end } else { reply.next };
+                parts.extend(reply.variables);
+            }
+            Ok(parts)
         }
-        Ok(parts)
     }
 
     fn variable(&self, container: &Container, place: &Place, part: proto::Variable, names: &mut Names) -> Variable {
