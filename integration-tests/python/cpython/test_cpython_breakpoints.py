@@ -109,6 +109,13 @@ def test_a_function_breakpoint_stops_once_for_each_call(program):
     assert program.debugger.wait().phase == pb.PHASE_ENDED
 
 
+def test_a_breakpoint_in_a_function_on_one_line_stops_at_each_call(program):
+    program.launch("import one\nfor n in range(3):\n    one.double(n)")
+    program.break_at("one", file=program.write("def double(n): return n * 2  # one", "one.py"))
+    program.start()
+    assert [(program.resume(), program.variables()) for _ in range(3)] == [("one", {"n": n}) for n in "012"]
+
+
 def test_a_breakpoint_in_the_standard_library(program):
     program.launch("import textwrap\ntextwrap.shorten('a b', 9)")
     program.debugger.set_breakpoints(os.path.realpath(textwrap.__file__), textwrap.shorten.__code__.co_firstlineno + 1)

@@ -51,9 +51,7 @@ class Monitoring(Tracer):
     def _listen(self) -> None:
         arming, events = self._arming, _EVENTS.NO_EVENTS
         if arming.is_attached or arming.is_alert:
-            events |= _EVENTS.LINE | _EVENTS.JUMP
-        if arming.functions or self._sought:
-            events |= _EVENTS.PY_START
+            events |= _EVENTS.LINE | _EVENTS.JUMP | _EVENTS.PY_START
         if arming.stops_on_raised:
             events |= _EVENTS.RAISE
         if arming.step:
@@ -65,21 +63,22 @@ class Monitoring(Tracer):
 
     def _start(self, code: CodeType, offset: int) -> Any:
         generation, frame = self._generation, sys._getframe(1)
-        self._on_start(self._files.of(frame))
+        self._on_start(file := self._files.of(frame))
         if code.co_name in self._arming.functions:
             self._entering[threading.get_ident()] = id(frame)
             return None
-        return _DISABLE if generation == self._generation else None
+        # From 3.14, a function on one line has a line event only while its start has an event too.
+        is_needed = self._may_stop(file, code, code.co_firstlineno)
+        return None if is_needed or generation != self._generation else _DISABLE
 
     def _line(self, code: CodeType, line: int) -> Any:
         return self._reach(sys._getframe(1), line)
 
     def _jump(self, code: CodeType, offset: int, destination: int) -> Any:
         """A loop on one line has no line event of its own when it turns."""
-        frame = sys._getframe(1)
-        if destination > offset or _line_at(code, destination) != frame.f_lineno:
+        if destination > offset or (line := _line_at(code, offset)) is None or line != _line_at(code, destination):
             return _DISABLE
-        return self._reach(frame, frame.f_lineno)
+        return self._reach(sys._getframe(1), line)
 
     def _reach(self, frame: FrameType, line: int) -> Any:
         generation, code = self._generation, frame.f_code
