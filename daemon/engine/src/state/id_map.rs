@@ -20,7 +20,7 @@ pub struct IdMap<T> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "both are the same size, as `T` is a pointer")]
+#[expect(clippy::large_enum_variant, reason = "both are about the same size, as `T` is a pointer")]
 enum Node<T> {
     Branch([Option<Arc<Node<T>>>; WIDTH]),
     Leaf([Option<T>; WIDTH]),

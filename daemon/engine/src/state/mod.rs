@@ -5,6 +5,7 @@ mod effect;
 mod heap;
 mod id_map;
 mod restore;
+mod scope_index;
 mod symbol_table;
 
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use imbl::{GenericHashMap, OrdSet, shared_ptr::DefaultSharedPtr};
 use smallvec::SmallVec;
 use stillframe_expr::Expr;
 
-use super::id_map::IdMap;
+use super::{id_map::IdMap, scope_index::ScopeIndex};
 use crate::model::*;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,8 +15,9 @@ pub struct SymbolTable {
     by_id: IdMap<Arc<Symbol>>,
     /// Each list is sorted.
     by_key: GenericHashMap<Key, SmallVec<[SymbolId; 2]>, FixedState, DefaultSharedPtr>,
-    /// Parent, order, member.
-    members: OrdSet<(SymbolId, u32, SymbolId)>,
+    /// By the hash of their names.
+    by_name: ScopeIndex,
+    by_order: ScopeIndex,
     /// What is mentioned, the module that mentions it, and the declaration that does.
     mentions: OrdSet<(Mention, SymbolId, SymbolId)>,
     tags: OrdSet<(Tag, SymbolId)>,
@@ -37,7 +38,6 @@ pub enum Tag {
 /// Names are held as hashes, so whoever looks one up must compare it too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Key {
-    Member(SymbolId, u64),
     Export(SymbolId, u64),
     GlobalClasses(SymbolId),
     Projects,
@@ -89,7 +89,8 @@ impl SymbolTable {
 
     /// The members of a scope that may have this name. A module's include those of its Enums.
     pub fn candidates(&self, scope: SymbolId, name: &str) -> impl Iterator<Item = &Arc<Symbol>> + use<'_> {
-        self.under(Key::Member(scope, name::hash(name)))
+        let name = name::hash(name);
+        self.by_name.range(scope, name..=name).filter_map(|member| self.get(member))
     }
 
     /// The exported symbols of a project that may have this name.
@@ -111,8 +112,8 @@ impl SymbolTable {
         parent: SymbolId,
         orders: std::ops::RangeInclusive<u32>,
     ) -> impl DoubleEndedIterator<Item = &Arc<Symbol>> {
-        let range = (parent, *orders.start(), SymbolId::MIN)..=(parent, *orders.end(), SymbolId::MAX);
-        self.members.range(range).filter_map(|(_, _, member)| self.get(*member))
+        let (first, last) = orders.into_inner();
+        self.by_order.range(parent, first.into()..=last.into()).filter_map(|member| self.get(member))
     }
 
     /// The declarations that mention something, in one module or in all.
@@ -165,7 +166,8 @@ impl SymbolTable {
             ids.insert(ids.partition_point(|id| *id < symbol.id), symbol.id);
         }
         self.tags.extend(tags(symbol).map(|tag| (tag, symbol.id)));
-        self.members.insert((symbol.parent, symbol.order, symbol.id));
+        naming_scopes(symbol).for_each(|scope| self.by_name.insert(scope, (name::hash(&symbol.name), symbol.id)));
+        self.by_order.insert(symbol.parent, (symbol.order.into(), symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.insert((mention, symbol.module, symbol.id));
         }
@@ -180,7 +182,8 @@ impl SymbolTable {
             }
         }
         tags(symbol).for_each(|tag| _ = self.tags.remove(&(tag, symbol.id)));
-        self.members.remove(&(symbol.parent, symbol.order, symbol.id));
+        naming_scopes(symbol).for_each(|scope| self.by_name.remove(scope, (name::hash(&symbol.name), symbol.id)));
+        self.by_order.remove(symbol.parent, (symbol.order.into(), symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.remove(&(mention, symbol.module, symbol.id));
         }
@@ -198,12 +201,13 @@ fn tags(symbol: &Symbol) -> impl Iterator<Item = Tag> {
     uses.chain(symbol.bases().iter().copied().map(Tag::Derives)).chain(flags.into_iter().flatten())
 }
 
+fn naming_scopes(symbol: &Symbol) -> impl Iterator<Item = SymbolId> {
+    [symbol.parent].into_iter().chain((symbol.kind == Kind::EnumMember).then_some(symbol.module))
+}
+
 fn keys(symbol: &Symbol) -> impl Iterator<Item = Key> {
-    let name = name::hash(&symbol.name);
     [
-        Some(Key::Member(symbol.parent, name)),
-        (symbol.kind == Kind::EnumMember).then_some(Key::Member(symbol.module, name)),
-        symbol.exported.then_some(Key::Export(symbol.project, name)),
+        symbol.exported.then(|| Key::Export(symbol.project, name::hash(&symbol.name))),
         symbol.is(Modifiers::GLOBAL_NAMESPACE).then_some(Key::GlobalClasses(symbol.project)),
         (symbol.kind == Kind::Project).then_some(Key::Projects),
     ]

@@ -1,0 +1,105 @@
+//! The members of each scope, sorted by a number.
+//!
+//! Most scopes are small, and keep theirs side by side. Work in one then touches little memory, however large the
+//! session is.
+
+use std::{ops::RangeInclusive, sync::Arc};
+
+use imbl::OrdSet;
+
+use super::id_map::IdMap;
+use crate::model::SymbolId;
+
+const FEW: usize = 128;
+
+type Entry = (u64, SymbolId);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ScopeIndex(IdMap<Members>);
+
+/// Which form it has depends only on its length, which is never zero.
+#[derive(Clone, Debug, PartialEq)]
+enum Members {
+    Few(Arc<[Entry]>),
+    Many(Arc<OrdSet<Entry>>),
+}
+
+impl ScopeIndex {
+    pub fn range(&self, scope: SymbolId, keys: RangeInclusive<u64>) -> impl DoubleEndedIterator<Item = SymbolId> {
+        let (first, last) = ((*keys.start(), SymbolId::MIN), (*keys.end(), SymbolId::MAX));
+        let (few, many) = match self.0.get(scope.0) {
+            Some(Members::Few(all)) => {
+                let rest = &all[all.partition_point(|entry| *entry < first)..];
+                (&rest[..rest.partition_point(|entry| *entry <= last)], None)
+            }
+            Some(Members::Many(all)) => (&[][..], Some(all.range(first..=last))),
+            None => (&[][..], None),
+        };
+        few.iter().chain(many.into_iter().flatten()).map(|(_, member)| *member)
+    }
+
+    pub fn insert(&mut self, scope: SymbolId, entry: Entry) {
+        match self.0.get_mut(scope.0) {
+            None => _ = self.0.swap(scope.0, Some(Members::Few([entry].into()))),
+            Some(Members::Many(all)) => _ = Arc::make_mut(all).insert(entry),
+            Some(members) => members.edit_few(|all| {
+                let Err(index) = all.binary_search(&entry) else { return };
+                all.insert(index, entry);
+            }),
+        }
+    }
+
+    pub fn remove(&mut self, scope: SymbolId, entry: Entry) {
+        match self.0.get_mut(scope.0) {
+            None => {}
+            Some(Members::Few(all)) if **all == [entry] => _ = self.0.swap(scope.0, None),
+            Some(Members::Many(all)) if all.len() > FEW + 1 => _ = Arc::make_mut(all).remove(&entry),
+            Some(members) => members.edit_few(|all| all.retain(|other| *other != entry)),
+        }
+    }
+}
+
+impl Members {
+    fn edit_few(&mut self, edit: impl FnOnce(&mut Vec<Entry>)) {
+        let mut entries = Vec::with_capacity(FEW + 1);
+        match self {
+            Self::Few(all) => entries.extend_from_slice(all),
+            Self::Many(all) => entries.extend(all.iter()),
+        }
+        edit(&mut entries);
+        *self = if entries.len() <= FEW { Self::Few(entries.into()) } else { Self::Many(Arc::new(entries.into())) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        /// About half of the possible entries come to be present, so the length wanders across `FEW`.
+        #[test]
+        fn it_behaves_as_a_sorted_set_on_both_sides_of_few(
+            edits in proptest::collection::vec((any::<bool>(), 0..FEW as u64, 1..3_u64), 1500),
+        ) {
+            let (scope, mut index, mut model) = (SymbolId(7), ScopeIndex::default(), BTreeSet::new());
+            for (is_insert, key, member) in edits {
+                let entry = (key, SymbolId(member));
+                if is_insert { index.insert(scope, entry) } else { index.remove(scope, entry) }
+                _ = if is_insert { model.insert(entry) } else { model.remove(&entry) };
+                let expected = model.iter().filter(|it| (key / 2..=key).contains(&it.0)).map(|it| it.1);
+                prop_assert!(index.range(scope, key / 2..=key).rev().eq(expected.rev()));
+            }
+            let mut afresh = ScopeIndex::default();
+            model.iter().for_each(|entry| afresh.insert(scope, *entry));
+            prop_assert_eq!(&index, &afresh);
+            model.iter().for_each(|entry| index.remove(scope, *entry));
+            prop_assert_eq!(index, ScopeIndex::default());
+        }
+    }
+}
