@@ -1,6 +1,6 @@
 //! Walks an expression, asking a host about its names.
 
-use crate::{Error, Expr, Operator, Scalar, arithmetic, compare, intrinsics, like, logic};
+use crate::{Comparison, Error, Expr, Logic, Operator, Scalar, arithmetic, compare, intrinsics, like, logic};
 
 /// The value of an expression.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,15 +32,29 @@ pub trait Host {
     fn ignores_case(&self) -> bool {
         false
     }
+
+    /// Whether `Not`, `And`, `Or` and a comparison with Null work as in Python.
+    fn is_dynamic(&self) -> bool {
+        false
+    }
+
+    /// For a dynamic host, whether an object is false, as an empty list is.
+    fn is_empty(&self, _object: u64) -> bool {
+        false
+    }
 }
 
-/// Evaluates an expression. As in VBA, both sides of `And` and `Or` are always evaluated.
+/// Evaluates an expression.
 pub fn evaluate<H: Host>(expr: &Expr, host: &mut H) -> Result<Operand, H::Error> {
     match expr {
         Expr::Literal(value) => Ok(Operand::Scalar(value.clone())),
         Expr::Nothing => Ok(Operand::Object(None)),
         Expr::Group(inner) => evaluate(inner, host),
         Expr::Negate(inner) => call(arithmetic::negate, inner, host),
+        Expr::Not(inner) if host.is_dynamic() => {
+            let value = evaluate(inner, host)?;
+            Ok(Operand::Scalar(Scalar::Boolean(!is_truthy(&value, host))))
+        }
         Expr::Not(inner) => call(logic::not, inner, host),
         Expr::Chain(first, rest) => chain(first, rest, host),
         Expr::Name(_) | Expr::Member(..) | Expr::Index(..) => match host.reference(expr)? {
@@ -58,26 +72,43 @@ fn chain<H: Host>(first: &Expr, rest: &[(Operator, Expr)], host: &mut H) -> Resu
     let mut left = evaluate(first, host)?;
     // A run of `&` is joined at once, so that its text is copied once.
     for run in rest.chunk_by(|(a, _), (b, _)| [*a, *b] == [Operator::Concatenate; 2]) {
-        left = Operand::Scalar(match run {
-            [(operator, right)] => binary(*operator, left, evaluate(right, host)?, host.ignores_case())?,
+        left = match run {
+            [(Operator::Logic(operator @ (Logic::And | Logic::Or)), right)] if host.is_dynamic() => {
+                if is_truthy(&left, host) == (*operator == Logic::Or) { left } else { evaluate(right, host)? }
+            }
+            [(operator, right)] => Operand::Scalar(binary(*operator, left, evaluate(right, host)?, host)?),
             _ => {
                 let mut parts = vec![left.into_scalar()?];
                 for (_, part) in run {
                     parts.push(evaluate(part, host)?.into_scalar()?);
                 }
-                arithmetic::concatenate(&parts)?
+                Operand::Scalar(arithmetic::concatenate(&parts)?)
             }
-        });
+        };
     }
     Ok(left)
 }
 
-fn binary(operator: Operator, left: Operand, right: Operand, ignore_case: bool) -> Result<Scalar, Error> {
-    let sides = [&left, &right];
-    let has_identity =
-        sides.iter().all(|side| matches!(side, Operand::Object(_))) || sides.contains(&&Operand::Scalar(Scalar::Null));
-    if matches!(operator, Operator::Is | Operator::IsNot) && has_identity {
-        return Ok(Scalar::Boolean((left == right) == (operator == Operator::Is)));
+fn is_truthy(value: &Operand, host: &impl Host) -> bool {
+    match value {
+        Operand::Object(object) => object.is_some_and(|object| !host.is_empty(object)),
+        Operand::Scalar(Scalar::String(text)) => !text.is_empty(),
+        Operand::Scalar(value) => value.is_true().unwrap_or(false),
+    }
+}
+
+fn binary(operator: Operator, left: Operand, right: Operand, host: &impl Host) -> Result<Scalar, Error> {
+    let (sides, ignore_case) = ([&left, &right], host.ignores_case());
+    let has_null = sides.contains(&&Operand::Scalar(Scalar::Null));
+    let has_identity = has_null || sides.iter().all(|side| matches!(side, Operand::Object(_)));
+    match operator {
+        Operator::Is | Operator::IsNot if has_identity => {
+            return Ok(Scalar::Boolean((left == right) == (operator == Operator::Is)));
+        }
+        Operator::Comparison(test @ (Comparison::Equal | Comparison::NotEqual)) if has_null && host.is_dynamic() => {
+            return Ok(Scalar::Boolean((left == right) == (test == Comparison::Equal)));
+        }
+        _ => {}
     }
     let scalars = left.into_scalar().and_then(|left| Ok([left, right.into_scalar()?]));
     match (operator, scalars) {

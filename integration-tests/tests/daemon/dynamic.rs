@@ -198,6 +198,12 @@ async fn a_watch_can_be_written_as_python_writes_it() -> Test {
     for truth in ["items[-1] == 'three'", "len(items) == 3", "items[1] % 2 == 0", "last is None", "items is not None"] {
         assert_eq!(watch(truth).await?, true.into(), "{truth}");
     }
+    let blank = create(&program, ObjectKind::List).await?;
+    program.set(global("blank"), Value::object(blank)).await?;
+    for truth in ["last == None", "items != None", "not last", "not blank", "not ''", "not not items", "not not 1"] {
+        assert_eq!(watch(truth).await?, true.into(), "{truth}");
+    }
+    assert_eq!(watch("blank and blank[0] or items[0] and items[2]").await?, "three".into());
     watch("items[-4]").await.refused(Reason::OutOfBounds);
     Ok(())
 }

@@ -196,6 +196,14 @@ impl Host for Observer<'_> {
         compares_text(self.state, self.viewer)
     }
 
+    fn is_dynamic(&self) -> bool {
+        !self.state.profile.declared_variables
+    }
+
+    fn is_empty(&self, object: u64) -> bool {
+        self.state.heap.get(ObjectId(object)).and_then(|object| object.length()) == Some(0)
+    }
+
     fn reference(&mut self, reference: &Expr) -> Result<Option<Operand>> {
         if self.is_intrinsic(reference) {
             return Ok(self.length(reference).map(|length| Operand::Scalar(Scalar::LongLong(length as i64))));
