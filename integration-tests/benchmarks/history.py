@@ -24,7 +24,6 @@ from support.program import line_of  # noqa: E402
 SUBJECT = HERE / "peer/long_run.py"
 LINES_PER_TURN = 5
 STEPS_PER_ROUND = 20
-HISTORY_BYTES = 1 << 30
 
 
 class Editor:
@@ -82,7 +81,7 @@ class Editor:
 def jump(session: Session, turns: int, count: int) -> Iterator[float]:
     """Times finding the statement after a random turn of the loop began, with its frames and variables."""
     writes = list(session.writes(Place(frame=next(session.frames()).id, expression="turn")))
-    assert len(writes) == turns, "history is too short: raise HISTORY_BYTES"
+    assert len(writes) == turns, "the default history is too short"
     for write in random.Random(1).sample(writes, count):
         start = time.perf_counter()
         found = session.at(write.position).seek(MOTION_STEP_IN)
@@ -117,7 +116,6 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a short history, which only shows that it works")
     turns, rounds, jumps = (1000, 1, 5) if parser.parse_args().quick else (200_000, 10, 500)
     with scratch_daemon() as daemon:
-        daemon.restart("--max-history-bytes", str(HISTORY_BYTES))
         print(*measure(daemon, turns, rounds, jumps), sep="\n")
 
 
