@@ -59,7 +59,7 @@ pub async fn run(daemon: &Daemon, size: usize, rounds: usize) -> Result<(), Erro
     for (name, symbol) in crowds {
         // A crowd is served between edits too, so the time without one is taken while there is none.
         let mut samples = [Vec::new(), Vec::new()];
-        for _ in 0..CROWDS {
+        for _ in 0..CROWDS.min(rounds) {
             samples[0].extend(large.time(Edit::OneBody, rounds).await?);
             let (crowd, _) = crowd(daemon, &large.session, symbol).await?;
             // Fills what the transport holds for those that stall.

@@ -1,6 +1,6 @@
 //! Measures the built daemon over a real socket, checks every result, and prints Markdown tables.
 //!
-//! `--quick` runs at a hundredth of the size, to show that it works. `integration-tests/bench` builds and runs it.
+//! `--quick` runs one round at a hundredth of the size, to show that it works. `integration-tests/bench` builds and runs it.
 
 mod chain;
 mod edits;
@@ -18,10 +18,11 @@ use stillframe_integration_tests::Daemon;
 async fn main() -> Result<(), Error> {
     let asked = |word: &str| std::env::args().any(|argument| argument == word);
     let million = if asked("--quick") { 10_000 } else { 1_000_000 };
+    let rounds = |full| if asked("--quick") { 1 } else { full };
     let runs =
         |name| asked(name) || !["symbols", "loading", "offline", "chain", "edits", "moves"].into_iter().any(asked);
     if runs("symbols") {
-        symbols::run(&Daemon::start().client().await, million).await?;
+        symbols::run(&Daemon::start().client().await, million, rounds(15)).await?;
     }
     if runs("loading") {
         loading::run(&Daemon::start(), million).await?;
@@ -33,7 +34,7 @@ async fn main() -> Result<(), Error> {
         chain::run(Daemon::start(), million).await?;
     }
     if runs("edits") {
-        edits::run(&Daemon::start(), million / 10, if asked("--quick") { 3 } else { 200 }).await?;
+        edits::run(&Daemon::start(), million / 10, rounds(200)).await?;
     }
     if runs("moves") {
         moves::run(&Daemon::start().client().await, million).await?;

@@ -9,7 +9,6 @@ use crate::median;
 /// Each unit is a module and a class, with this many symbols between them.
 pub const UNIT: usize = 100;
 const MEMBERS: usize = 47;
-const ROUNDS: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Work {
@@ -34,7 +33,7 @@ struct Subject {
     draws: usize,
 }
 
-pub async fn run(client: &Client, symbols: usize) -> Result<(), Error> {
+pub async fn run(client: &Client, symbols: usize, rounds: usize) -> Result<(), Error> {
     let mut subjects = [Subject::build(client, symbols / 100).await?, Subject::build(client, symbols).await?];
     println!("| Operation | Sent | {} symbols | {symbols} symbols | Ratio |\n|---|---|--:|--:|--:|", symbols / 100);
     for (work, name) in ROWS {
@@ -42,7 +41,7 @@ pub async fn run(client: &Client, symbols: usize) -> Result<(), Error> {
         let sendings = [("one call each", 1, 200), ("1,000 to a batch", 1_000, 1)];
         for (sent, size, calls) in sendings.into_iter().filter(|(_, size, _)| work != Work::Members || *size == 1) {
             let mut samples = [Vec::new(), Vec::new()];
-            for _ in 0..ROUNDS {
+            for _ in 0..rounds {
                 for (subject, samples) in subjects.iter_mut().zip(&mut samples) {
                     samples.push(subject.round(work, size, calls).await? / (size * calls) as u32);
                 }

@@ -27,9 +27,9 @@ def environment(home: Path) -> dict[str, str]:
 class Daemon:
     """A running `stillframe serve`. A process started with `env` finds it."""
 
-    def __init__(self, binary: Path, home: Path, listen: str = "127.0.0.1:0") -> None:
+    def __init__(self, binary: Path, home: Path, listen: str = "127.0.0.1:0", log: str = "info") -> None:
         self.home = home
-        self.env = environment(home)
+        self.env = environment(home) | {"STILLFRAME_LOG": log}
         self._command = [str(binary), "serve", "--listen", listen]
         self._start()
 
@@ -61,7 +61,7 @@ class Daemon:
 @contextmanager
 def scratch_daemon() -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory() as home:
-        daemon = Daemon(find_binary(), Path(home))
+        daemon = Daemon(find_binary(), Path(home), log="warn")
         try:
             yield daemon
         finally:
