@@ -29,7 +29,8 @@ class Daemon:
 
     def __init__(self, binary: Path, home: Path, listen: str = "127.0.0.1:0", log: str = "info") -> None:
         self.home = home
-        self.env = environment(home) | {"STILLFRAME_LOG": log}
+        self.env = environment(home)
+        self._log = log
         self._command = [str(binary), "serve", "--listen", listen]
         self._start()
 
@@ -40,7 +41,8 @@ class Daemon:
         self._start()
 
     def _start(self) -> None:
-        self.process = subprocess.Popen(self._command, env=self.env, stdout=subprocess.PIPE, text=True)
+        env = self.env | {"STILLFRAME_LOG": self._log}
+        self.process = subprocess.Popen(self._command, env=env, stdout=subprocess.PIPE, text=True)
         assert self.process.stdout
         line = self.process.stdout.readline()
         if not line.startswith("Listening on "):
