@@ -1,6 +1,6 @@
 //! One session in memory. Nothing waits on the network while it has the session's lock.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::{Mutex, MutexGuard};
 use stillframe_engine::{Batch, Cursor, Position, Revised, Runtime, Session, State, Transaction, WriterId};
@@ -16,6 +16,8 @@ use crate::{
 };
 
 const RECENT_CURSORS: usize = 4;
+/// Most locks are free again sooner than other tasks can be moved to another thread.
+const BRIEF_WAIT: Duration = Duration::from_micros(200);
 
 pub struct Hosted {
     pub record: Record,
@@ -44,9 +46,9 @@ pub struct Journal {
     pub pruned_bytes: u64,
 }
 
-/// A lock may be held for long, so other tasks are moved off a thread that has to wait for it.
+/// A lock may be held for long, so other tasks are moved off a thread that has to wait long for it.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.try_lock().unwrap_or_else(|| block_in_place(|| mutex.lock()))
+    mutex.try_lock_for(BRIEF_WAIT).unwrap_or_else(|| block_in_place(|| mutex.lock()))
 }
 
 impl Hosted {

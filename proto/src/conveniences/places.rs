@@ -40,7 +40,7 @@ impl Place {
 
     /// Steps into a map's entry.
     pub fn key(self, key: impl Into<Value>) -> Self {
-        self.step(step::Into::Key(key.into()))
+        self.step(step::Into::Key(Box::new(key.into())))
     }
 
     fn step(mut self, into: step::Into) -> Self {

@@ -3,53 +3,67 @@
 use std::{collections::VecDeque, mem, ops::Range};
 
 use stillframe_client::proto::Variable;
-use tokio::task::JoinHandle;
+use tokio::sync::oneshot;
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
-const PAGES: usize = 3;
+/// A call costs as much as several hundred items do, so each one reads this many pages.
+const PAGES_A_CALL: usize = 4;
 
 #[derive(Default)]
 pub struct Ahead {
     /// The container that was last paged, and where that page ended.
     last: (u32, u64),
-    pages: VecDeque<Reading>,
+    pages: VecDeque<(Range<u64>, Reading)>,
 }
 
-/// A page that is being read. Dropping it cancels that.
-pub struct Reading {
-    offsets: Range<u64>,
-    task: JoinHandle<Result<Vec<Variable>>>,
-}
+/// A page that is being read. It never comes if that fails.
+pub type Reading = oneshot::Receiver<Vec<Variable>>;
 
 impl Ahead {
-    /// Gives the page that is asked for. If it follows the last one, the next few are started too.
-    pub fn turn<F>(&mut self, container: u32, asked: Range<u64>, end: u64, read: impl Fn(Range<u64>) -> F) -> Reading
+    /// Gives the page that is asked for, if it was foreseen. If it follows the last one, later ones are started.
+    pub fn turn<F>(
+        &mut self,
+        container: u32,
+        asked: Range<u64>,
+        end: u64,
+        read: impl FnOnce(Range<u64>) -> F,
+    ) -> Option<Reading>
     where
         F: Future<Output = Result<Vec<Variable>>> + Send + 'static,
     {
-        let start = |offsets: Range<u64>| Reading { task: tokio::spawn(read(offsets.clone())), offsets };
         let follows = mem::replace(&mut self.last, (container, asked.end)) == (container, asked.start);
-        let page = self.pages.pop_front().filter(|page| follows && page.offsets == asked).unwrap_or_else(|| {
+        let page = self.pages.pop_front().filter(|(offsets, _)| follows && *offsets == asked);
+        if page.is_none() {
             self.pages.clear();
-            start(asked.clone())
-        });
-        let size = asked.end - asked.start;
-        let starts = (self.pages.len()..PAGES).map(|index| asked.end + size * index as u64);
-        let next = starts.take_while(|first| follows && *first < end).map(|first| first..end.min(first + size));
-        self.pages.extend(next.map(start));
-        page
+        }
+        let (size, start) = (asked.end - asked.start, self.pages.back().map_or(asked.end, |(last, _)| last.end));
+        if follows && start < end && self.pages.len() < 2 * PAGES_A_CALL {
+            let firsts = (0..PAGES_A_CALL as u64).map(|index| start + size * index).take_while(|first| *first < end);
+            let senders = firsts.map(|first| self.expect(first..end.min(first + size))).collect();
+            tokio::spawn(deal(read(start..end.min(start + size * PAGES_A_CALL as u64)), size as usize, senders));
+        }
+        page.map(|(_, reading)| reading)
+    }
+
+    fn expect(&mut self, offsets: Range<u64>) -> oneshot::Sender<Vec<Variable>> {
+        let (sender, reading) = oneshot::channel();
+        self.pages.push_back((offsets, reading));
+        sender
     }
 }
 
-impl Reading {
-    pub async fn parts(mut self) -> Result<Vec<Variable>> {
-        (&mut self.task).await.map_err(|_| Failure::Cancelled)?
-    }
-}
-
-impl Drop for Reading {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
+/// Splits what is read among its pages. It gives up once no one waits for the last.
+async fn deal(
+    read: impl Future<Output = Result<Vec<Variable>>>,
+    size: usize,
+    mut pages: Vec<oneshot::Sender<Vec<Variable>>>,
+) -> Option<()> {
+    let last = pages.last_mut()?;
+    let mut parts = tokio::select! {
+        parts = read => parts.ok()?.into_iter(),
+        () = last.closed() => return None,
+    };
+    pages.into_iter().for_each(|page| _ = page.send(parts.by_ref().take(size).collect()));
+    Some(())
 }

@@ -1,6 +1,6 @@
 //! Listing and changing what a scope or a value contains.
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, future::OptionFuture, stream};
 use serde::Serialize;
 use stillframe_client::proto::{
     self, GetScopeRequest, ListMembersRequest, ListVariablesRequest, Page, PartGroup, Place, Step, Symbol, SymbolKind,
@@ -47,7 +47,10 @@ impl Moment {
         {
             let read = |offsets| self.read(&place, Window { group: PartGroup::Indexed, offsets });
             let page = self.ahead.lock().turn(asked.variables_reference, offsets.clone(), container.items.end, read);
-            show(page.parts().await?);
+            show(match OptionFuture::from(page).await {
+                Some(Ok(parts)) => parts,
+                _ => read(offsets.clone()).await?,
+            });
         } else {
             let mut windows = stream::iter(windows).map(|window| self.read(&place, window)).buffered(WINDOWS_AT_ONCE);
             while let Some(parts) = windows.next().await {

@@ -50,7 +50,7 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
         self.recorder().catch_up()?;
         let request = |frame| CaptureCallback { place: Some(Place::frame(frame)), named: true, ..Default::default() };
         let captured = top.filter(|&frame| !self.records && self.capture(request(frame)).is_ok()).into_iter().collect();
-        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured }))
+        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured, batch: None }))
     }
 
     fn recorder(&mut self) -> Recorder<'_, I> {

@@ -131,14 +131,16 @@ impl Connection {
     async fn take(&mut self, request: pb::RunRequest) -> Result<()> {
         use run_request::Kind::*;
         match request.kind {
-            Some(Batch(batch)) => return self.apply(batch).await,
+            Some(Batch(batch)) => self.apply(Some(batch)).await?,
             Some(Armed(ack)) => self.hosted.lock().control.acknowledge(ack),
-            Some(Stopped(stopped)) => {
+            Some(Stopped(mut stopped)) => {
+                self.apply(stopped.batch.take()).await?;
                 let Live { session, control, .. } = &mut *self.hosted.lock();
                 control.stop(stopped, session.state());
             }
             Some(Output(output)) => self.hosted.lock().control.output(output),
-            Some(Reply(reply)) => {
+            Some(Reply(mut reply)) => {
+                self.apply(reply.batch.take()).await?;
                 let Live { session, control, .. } = &mut *self.hosted.lock();
                 control.connected_link()?.answer(reply, session.state());
             }
@@ -148,7 +150,8 @@ impl Connection {
         Ok(())
     }
 
-    async fn apply(&mut self, mut batch: pb::StreamBatch) -> Result<()> {
+    async fn apply(&mut self, batch: Option<pb::StreamBatch>) -> Result<()> {
+        let Some(mut batch) = batch else { return Ok(()) };
         self.intern(std::mem::take(&mut batch.names))?;
         let (sequence, is_quick) = (batch.sequence, self.is_mirror && batch.encoded_len() < SMALL_BATCH);
         let attempt = |live: &mut Live, batch| match is_quick {

@@ -24,7 +24,7 @@ fn step(state: &State, step: pb::Step) -> Result<Step> {
         step::Into::Member(name) => Step::Member(name.into()),
         step::Into::Symbol(symbol) => Step::Symbol(SymbolId(symbol)),
         step::Into::Index(index) => Step::Index(index.indices.into()),
-        step::Into::Key(key) => Step::Key(value(state, key)?),
+        step::Into::Key(key) => Step::Key(value(state, *key)?),
     })
 }
 

@@ -57,7 +57,7 @@ pub fn variable(state: &State, variable: Variable) -> pb::Variable {
         Step::Member(name) => step::Into::Member(name.to_string()),
         Step::Symbol(symbol) => step::Into::Symbol(symbol.0),
         Step::Index(indices) => step::Into::Index(pb::Indices { indices: indices.into() }),
-        Step::Key(key) => step::Into::Key(value(state, &key)),
+        Step::Key(key) => step::Into::Key(value(state, &key).into()),
     };
     pb::Variable {
         name: variable.name,

@@ -556,6 +556,13 @@ export declare type Stopped = Message<"stillframe.v1.Stopped"> & {
    * @generated from field: repeated uint64 captured = 2;
    */
   captured: bigint[];
+
+  /**
+   * A last batch to apply first, where a message of its own would be slow.
+   *
+   * @generated from field: stillframe.v1.StreamBatch batch = 3;
+   */
+  batch?: StreamBatch | undefined;
 };
 
 /**
@@ -854,6 +861,13 @@ export declare type Reply = Message<"stillframe.v1.Reply"> & {
    * @generated from field: repeated string completions = 4;
    */
   completions: string[];
+
+  /**
+   * A last batch to apply first, where a message of its own would be slow.
+   *
+   * @generated from field: stillframe.v1.StreamBatch batch = 5;
+   */
+  batch?: StreamBatch | undefined;
 };
 
 /**

@@ -87,16 +87,20 @@ class Stream(Packer):
     def send(self, request: pb.RunRequest, joins: int | None = None) -> None:
         """Sends a message, after all that came before it. One that is meant for an earlier join is dropped."""
         with self.lock:
-            self.flush()
-            if joins in (None, self.joins):
+            is_current, kind = joins in (None, self.joins), request.WhichOneof("kind")
+            # Each message costs gRPC several switches between threads, and a debugger waits for these.
+            if is_current and kind in ("stopped", "reply") and not self._writes:
+                if last := self._seal():
+                    getattr(request, kind).batch.CopyFrom(last.batch)
+            else:
+                self.flush()
+            if is_current:
                 self._link.send(request)
 
     def flush(self) -> None:
         with self.lock:
-            if (request := self._take()) and self.is_open:
-                self._backlog.add(request, is_away=not self._link.is_open)
-                request.batch.acknowledge |= request.batch.sequence % _ACKNOWLEDGE_EVERY == 0
-                self._transmit(request)
+            if request := self._seal():
+                self._link.send(request)
             if self._writes:
                 self._flush_writes()
 
@@ -147,11 +151,19 @@ class Stream(Packer):
         """How many seconds the daemon gives a runtime or a debugger to return."""
         return self._link.welcome.grace_ms / 1000
 
-    def _transmit(self, request: pb.RunRequest) -> None:
+    def _seal(self) -> pb.RunRequest | None:
+        """The batch so far, which must be the next thing sent."""
+        if not (request := self._take()) or not self.is_open:
+            return None
+        self._backlog.add(request, is_away=not self._link.is_open)
+        request.batch.acknowledge |= request.batch.sequence % _ACKNOWLEDGE_EVERY == 0
+        return self._with_names(request)
+
+    def _with_names(self, request: pb.RunRequest) -> pb.RunRequest:
         """Each daemon hears each name once, whichever batch first used it."""
         request.batch.names[:] = self._names_from(self._names_sent)
         self._names_sent = len(self._names)
-        self._link.send(request)
+        return request
 
     def _flush_writes(self) -> None:
         writes = [self._writes.popleft() for _ in range(len(self._writes))]
@@ -235,6 +247,6 @@ class Stream(Packer):
             else:
                 self._note_applied(link.welcome.sequence)
                 for request in missing:
-                    self._transmit(request)
+                    link.send(self._with_names(request))
             self._rejoined(missing is None)
         link.listen(self._on_response, self._on_end)

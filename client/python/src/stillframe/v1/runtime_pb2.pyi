@@ -635,6 +635,7 @@ class Stopped(_message.Message):
 
     STOP_FIELD_NUMBER: _builtins.int
     CAPTURED_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def stop(self) -> _control_pb2.Stop:
         """Why."""
@@ -643,15 +644,20 @@ class Stopped(_message.Message):
     def captured(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The ids of the frames that were captured with the stop, so that listing them takes no callback."""
 
+    @_builtins.property
+    def batch(self) -> Global___StreamBatch:
+        """A last batch to apply first, where a message of its own would be slow."""
+
     def __init__(
         self,
         *,
         stop: _control_pb2.Stop | None = ...,
         captured: _abc.Iterable[_builtins.int] | None = ...,
+        batch: Global___StreamBatch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["stop", b"stop"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "stop", b"stop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured", b"captured", "stop", b"stop"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "captured", b"captured", "stop", b"stop"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -905,6 +911,7 @@ class Reply(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     COMPLETIONS_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The callback's id."""
     error: _builtins.str
@@ -917,6 +924,10 @@ class Reply(_message.Message):
     def completions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The completions that were asked for."""
 
+    @_builtins.property
+    def batch(self) -> Global___StreamBatch:
+        """A last batch to apply first, where a message of its own would be slow."""
+
     def __init__(
         self,
         *,
@@ -924,10 +935,11 @@ class Reply(_message.Message):
         error: _builtins.str = ...,
         value: _value_pb2.Value | None = ...,
         completions: _abc.Iterable[_builtins.str] | None = ...,
+        batch: Global___StreamBatch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["completions", b"completions", "error", b"error", "id", b"id", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "completions", b"completions", "error", b"error", "id", b"id", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
