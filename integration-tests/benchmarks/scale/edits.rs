@@ -16,7 +16,7 @@ const LINES_EACH: u32 = 20;
 const EDITED: &str = "Edited.Work0";
 const WATCHERS: usize = 1_000;
 const STALLED: usize = 100;
-const CROWDS: usize = 3;
+const CROWDS: usize = 9;
 
 #[derive(Clone, Copy)]
 enum Edit {

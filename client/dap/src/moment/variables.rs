@@ -105,7 +105,7 @@ impl Moment {
                     None => debuggee.session.call(ListVariablesRequest { page, ..request.clone() }).await?,
                 };
                 offsets.start = if reply.next == 0 { offsets.end } else { reply.next };
-                parts.extend(reply.variables);
+                if parts.is_empty() { parts = reply.variables } else { parts.extend(reply.variables) }
             }
             Ok(parts)
         }

@@ -2,10 +2,10 @@
 
 mod apply;
 mod effect;
+mod group_index;
 mod heap;
 mod id_map;
 mod restore;
-mod scope_index;
 mod symbol_table;
 
 use std::sync::Arc;

@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
-use foldhash::fast::FixedState;
-use imbl::{GenericHashMap, OrdSet, shared_ptr::DefaultSharedPtr};
-use smallvec::SmallVec;
+use imbl::OrdSet;
 use stillframe_expr::Expr;
 
-use super::{id_map::IdMap, scope_index::ScopeIndex};
+use super::{group_index::GroupIndex, id_map::IdMap};
 use crate::model::*;
+
+/// Enough that a million exports leave each group small, and so cheap to copy when an older state shares it.
+const EXPORT_GROUPS: u64 = 1 << 14;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SymbolTable {
     by_id: IdMap<Arc<Symbol>>,
-    /// Each list is sorted.
-    by_key: GenericHashMap<Key, SmallVec<[SymbolId; 2]>, FixedState, DefaultSharedPtr>,
-    /// By the hash of their names.
-    by_name: ScopeIndex,
-    by_order: ScopeIndex,
+    /// Each scope's members. Names are held as hashes, so whoever looks one up must compare it too.
+    by_name: GroupIndex,
+    by_order: GroupIndex,
+    exports: GroupIndex,
     /// What is mentioned, the module that mentions it, and the declaration that does.
     mentions: OrdSet<(Mention, SymbolId, SymbolId)>,
     tags: OrdSet<(Tag, SymbolId)>,
@@ -33,14 +33,9 @@ pub enum Tag {
     Derives(SymbolId),
     Annotated,
     Stub,
-}
-
-/// Names are held as hashes, so whoever looks one up must compare it too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Key {
-    Export(SymbolId, u64),
-    GlobalClasses(SymbolId),
-    Projects,
+    /// It is a class of this project whose members need no qualifier.
+    GlobalClass(SymbolId),
+    Project,
 }
 
 /// Something that a declaration's meaning depends on.
@@ -90,20 +85,22 @@ impl SymbolTable {
     /// The members of a scope that may have this name. A module's include those of its Enums.
     pub fn candidates(&self, scope: SymbolId, name: &str) -> impl Iterator<Item = &Arc<Symbol>> + use<'_> {
         let name = name::hash(name);
-        self.by_name.range(scope, name..=name).filter_map(|member| self.get(member))
+        self.by_name.range(scope.0, name..=name).filter_map(|member| self.get(member))
     }
 
     /// The exported symbols of a project that may have this name.
     pub fn export_candidates(&self, project: SymbolId, name: &str) -> impl Iterator<Item = &Arc<Symbol>> + use<'_> {
-        self.under(Key::Export(project, name::hash(name)))
+        let (group, key) = export_key(project, name);
+        let found = self.exports.range(group, key..=key).filter_map(|export| self.get(export));
+        found.filter(move |export| export.project == project)
     }
 
     pub fn global_classes(&self, project: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {
-        self.under(Key::GlobalClasses(project))
+        self.tagged(Tag::GlobalClass(project))
     }
 
     pub fn projects(&self) -> impl Iterator<Item = &Arc<Symbol>> {
-        self.under(Key::Projects)
+        self.tagged(Tag::Project)
     }
 
     /// The members whose order is in a range.
@@ -113,7 +110,7 @@ impl SymbolTable {
         orders: std::ops::RangeInclusive<u32>,
     ) -> impl DoubleEndedIterator<Item = &Arc<Symbol>> {
         let (first, last) = orders.into_inner();
-        self.by_order.range(parent, first.into()..=last.into()).filter_map(|member| self.get(member))
+        self.by_order.range(parent.0, first.into()..=last.into()).filter_map(|member| self.get(member))
     }
 
     /// The declarations that mention something, in one module or in all.
@@ -137,10 +134,6 @@ impl SymbolTable {
         self.by_id.from(start.0).map(|(_, symbol)| symbol)
     }
 
-    fn under(&self, key: Key) -> impl Iterator<Item = &Arc<Symbol>> {
-        self.by_key.get(&key).into_iter().flatten().filter_map(|id| self.get(*id))
-    }
-
     pub(super) fn swap(&mut self, id: SymbolId, symbol: Option<Arc<Symbol>>) -> Option<Arc<Symbol>> {
         let old = self.by_id.swap(id.0, symbol.clone());
         let indexed_as = |symbol: &Arc<Symbol>| {
@@ -161,29 +154,26 @@ impl SymbolTable {
     }
 
     fn index(&mut self, symbol: &Symbol) {
-        for key in keys(symbol) {
-            let ids = self.by_key.entry(key).or_default();
-            ids.insert(ids.partition_point(|id| *id < symbol.id), symbol.id);
+        if symbol.exported {
+            let (group, key) = export_key(symbol.project, &symbol.name);
+            self.exports.insert(group, (key, symbol.id));
         }
         self.tags.extend(tags(symbol).map(|tag| (tag, symbol.id)));
-        naming_scopes(symbol).for_each(|scope| self.by_name.insert(scope, (name::hash(&symbol.name), symbol.id)));
-        self.by_order.insert(symbol.parent, (symbol.order.into(), symbol.id));
+        naming_scopes(symbol).for_each(|scope| self.by_name.insert(scope.0, (name::hash(&symbol.name), symbol.id)));
+        self.by_order.insert(symbol.parent.0, (symbol.order.into(), symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.insert((mention, symbol.module, symbol.id));
         }
     }
 
     fn unindex(&mut self, symbol: &Symbol) {
-        for key in keys(symbol) {
-            let mut ids = self.by_key.remove(&key).unwrap_or_default();
-            ids.retain(|id| *id != symbol.id);
-            if !ids.is_empty() {
-                self.by_key.insert(key, ids);
-            }
+        if symbol.exported {
+            let (group, key) = export_key(symbol.project, &symbol.name);
+            self.exports.remove(group, (key, symbol.id));
         }
         tags(symbol).for_each(|tag| _ = self.tags.remove(&(tag, symbol.id)));
-        naming_scopes(symbol).for_each(|scope| self.by_name.remove(scope, (name::hash(&symbol.name), symbol.id)));
-        self.by_order.remove(symbol.parent, (symbol.order.into(), symbol.id));
+        naming_scopes(symbol).for_each(|scope| self.by_name.remove(scope.0, (name::hash(&symbol.name), symbol.id)));
+        self.by_order.remove(symbol.parent.0, (symbol.order.into(), symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.remove(&(mention, symbol.module, symbol.id));
         }
@@ -195,6 +185,8 @@ fn tags(symbol: &Symbol) -> impl Iterator<Item = Tag> {
         symbol.is_attribute.then(|| Tag::InClass(Mention::name(&symbol.name))),
         (!symbol.accrued().annotations.is_empty()).then_some(Tag::Annotated),
         symbol.present_content().filter(|content| content.kind == ContentKind::Stub).map(|_| Tag::Stub),
+        symbol.is(Modifiers::GLOBAL_NAMESPACE).then_some(Tag::GlobalClass(symbol.project)),
+        (symbol.kind == Kind::Project).then_some(Tag::Project),
     ];
     let names = symbol.uses().flat_map(|written| name::segments(&written.name));
     let uses = names.map(|segment| Tag::Uses(Mention::name(segment.name)));
@@ -205,12 +197,8 @@ fn naming_scopes(symbol: &Symbol) -> impl Iterator<Item = SymbolId> {
     [symbol.parent].into_iter().chain((symbol.kind == Kind::EnumMember).then_some(symbol.module))
 }
 
-fn keys(symbol: &Symbol) -> impl Iterator<Item = Key> {
-    [
-        symbol.exported.then(|| Key::Export(symbol.project, name::hash(&symbol.name))),
-        symbol.is(Modifiers::GLOBAL_NAMESPACE).then_some(Key::GlobalClasses(symbol.project)),
-        (symbol.kind == Kind::Project).then_some(Key::Projects),
-    ]
-    .into_iter()
-    .flatten()
+/// An export's group, and its number there.
+fn export_key(project: SymbolId, name: &str) -> (u64, u64) {
+    let key = name::hash(name).wrapping_add(project.0);
+    (key % EXPORT_GROUPS, key)
 }

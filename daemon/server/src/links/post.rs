@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 /// How many relinks and invalidations may wait for one watcher.
 pub(super) const BACKLOG: usize = 10_000;
 pub(super) const BATCHES_A_TURN: usize = 8;
-const TURNS_A_ROUND: usize = 16;
+const TURNS_A_ROUND: usize = 8;
 const REST: Duration = Duration::from_millis(1);
 
 /// Wakes one watcher.

@@ -1,6 +1,6 @@
-//! The members of each scope, sorted by a number.
+//! Groups of symbols, such as the members of each scope, sorted by a number.
 //!
-//! Most scopes are small, and keep theirs side by side. Work in one then touches little memory, however large the
+//! Most groups are small, and keep theirs side by side. Work in one then touches little memory, however large the
 //! session is.
 
 use std::{ops::RangeInclusive, sync::Arc};
@@ -15,7 +15,7 @@ const FEW: usize = 128;
 type Entry = (u64, SymbolId);
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct ScopeIndex(IdMap<Members>);
+pub struct GroupIndex(IdMap<Members>);
 
 /// Which form it has depends only on its length, which is never zero.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,10 +24,10 @@ enum Members {
     Many(Arc<OrdSet<Entry>>),
 }
 
-impl ScopeIndex {
-    pub fn range(&self, scope: SymbolId, keys: RangeInclusive<u64>) -> impl DoubleEndedIterator<Item = SymbolId> {
+impl GroupIndex {
+    pub fn range(&self, group: u64, keys: RangeInclusive<u64>) -> impl DoubleEndedIterator<Item = SymbolId> {
         let (first, last) = ((*keys.start(), SymbolId::MIN), (*keys.end(), SymbolId::MAX));
-        let (few, many) = match self.0.get(scope.0) {
+        let (few, many) = match self.0.get(group) {
             Some(Members::Few(all)) => {
                 let rest = &all[all.partition_point(|entry| *entry < first)..];
                 (&rest[..rest.partition_point(|entry| *entry <= last)], None)
@@ -38,9 +38,9 @@ impl ScopeIndex {
         few.iter().chain(many.into_iter().flatten()).map(|(_, member)| *member)
     }
 
-    pub fn insert(&mut self, scope: SymbolId, entry: Entry) {
-        match self.0.get_mut(scope.0) {
-            None => _ = self.0.swap(scope.0, Some(Members::Few([entry].into()))),
+    pub fn insert(&mut self, group: u64, entry: Entry) {
+        match self.0.get_mut(group) {
+            None => _ = self.0.swap(group, Some(Members::Few([entry].into()))),
             Some(Members::Many(all)) => _ = Arc::make_mut(all).insert(entry),
             Some(members) => members.edit_few(|all| {
                 let Err(index) = all.binary_search(&entry) else { return };
@@ -49,10 +49,10 @@ impl ScopeIndex {
         }
     }
 
-    pub fn remove(&mut self, scope: SymbolId, entry: Entry) {
-        match self.0.get_mut(scope.0) {
+    pub fn remove(&mut self, group: u64, entry: Entry) {
+        match self.0.get_mut(group) {
             None => {}
-            Some(Members::Few(all)) if **all == [entry] => _ = self.0.swap(scope.0, None),
+            Some(Members::Few(all)) if **all == [entry] => _ = self.0.swap(group, None),
             Some(Members::Many(all)) if all.len() > FEW + 1 => _ = Arc::make_mut(all).remove(&entry),
             Some(members) => members.edit_few(|all| all.retain(|other| *other != entry)),
         }
@@ -87,19 +87,19 @@ mod tests {
         fn it_behaves_as_a_sorted_set_on_both_sides_of_few(
             edits in proptest::collection::vec((any::<bool>(), 0..FEW as u64, 1..3_u64), 1500),
         ) {
-            let (scope, mut index, mut model) = (SymbolId(7), ScopeIndex::default(), BTreeSet::new());
+            let (group, mut index, mut model) = (7, GroupIndex::default(), BTreeSet::new());
             for (is_insert, key, member) in edits {
                 let entry = (key, SymbolId(member));
-                if is_insert { index.insert(scope, entry) } else { index.remove(scope, entry) }
+                if is_insert { index.insert(group, entry) } else { index.remove(group, entry) }
                 _ = if is_insert { model.insert(entry) } else { model.remove(&entry) };
                 let expected = model.iter().filter(|it| (key / 2..=key).contains(&it.0)).map(|it| it.1);
-                prop_assert!(index.range(scope, key / 2..=key).rev().eq(expected.rev()));
+                prop_assert!(index.range(group, key / 2..=key).rev().eq(expected.rev()));
             }
-            let mut afresh = ScopeIndex::default();
-            model.iter().for_each(|entry| afresh.insert(scope, *entry));
+            let mut afresh = GroupIndex::default();
+            model.iter().for_each(|entry| afresh.insert(group, *entry));
             prop_assert_eq!(&index, &afresh);
-            model.iter().for_each(|entry| index.remove(scope, *entry));
-            prop_assert_eq!(index, ScopeIndex::default());
+            model.iter().for_each(|entry| index.remove(group, *entry));
+            prop_assert_eq!(index, GroupIndex::default());
         }
     }
 }
