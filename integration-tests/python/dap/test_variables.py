@@ -87,6 +87,7 @@ def test_pages_that_follow_each_other_show_a_change_made_between_them(bench):
     editor.evaluate("numbers.insert(50, -2) or numbers.pop()")
     assert read(50, 60, 70, 80, 90) == [-2, *range(50, 94)]
     assert read(10, 20, 0) == [*range(10, 30), *range(10)]
+    assert read(*range(0, 110, 10)) == [*range(30), -1, *range(31, 50), -2, *range(50, 94)]
 
 
 def test_a_page_may_be_longer_than_the_daemons(bench):
