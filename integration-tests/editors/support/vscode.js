@@ -72,6 +72,15 @@ export class VsCode {
   }
 }
 
+/** An element has no box if it is drawn again while it is measured, as a line is when its colours arrive. */
+async function boxOf(element) {
+  for (;;) {
+    await element.waitFor();
+    const box = await element.boundingBox();
+    if (box) return box;
+  }
+}
+
 /** What a person does in the workbench. Each action waits until it shows. */
 class Window {
   constructor(page, folder) {
@@ -84,8 +93,8 @@ class Window {
     await this.page.getByRole("treeitem", { name: file }).dblclick();
     const line = this.page.locator(".view-line", { hasText: text });
     await line.click();
-    const { y, height } = await line.boundingBox();
-    const { x, width } = await this.page.locator(".editor-instance .glyph-margin").boundingBox();
+    const { y, height } = await boxOf(line);
+    const { x, width } = await boxOf(this.page.locator(".editor-instance .glyph-margin"));
     // The margin offers a breakpoint to a pointer that moves, but only once the extension has loaded.
     await eventually(async () => {
       await this.page.mouse.move(x + width * 4, y + height / 2);
@@ -179,7 +188,7 @@ class Window {
 
   /** Widens the side bar and folds the Watch view, so that every variable shows. */
   async makeRoom() {
-    const { x, y, width } = await this.page.locator(".part.sidebar").boundingBox();
+    const { x, y, width } = await boxOf(this.page.locator(".part.sidebar"));
     await this.page.mouse.move(x + width, y + 100);
     await this.page.mouse.down();
     await this.page.mouse.move(x + width + 130, y + 100);
