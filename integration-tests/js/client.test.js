@@ -63,7 +63,7 @@ test("each failure has its own class, and says what to do", PATIENT, async (t) =
   assert.match((await failureAt({ address, token: "two\nlines" })).message, /`stillframe token` prints/);
   const malformed = await failureAt({ address: "no port" });
   assert.ok(malformed instanceof StillframeError);
-  assert.match(malformed.message, /Write HOST:PORT or unix:PATH/);
+  assert.match(malformed.message, /Write HOST:PORT, https:\/\/HOST:PORT or unix:PATH/);
   const absent = await failureAt({ address: `unix:${daemon.home}/nothing` });
   assert.ok(absent instanceof NoDaemon);
   assert.match(absent.message, /stillframe serve/);

@@ -1,27 +1,23 @@
 // Calling any RPC, on a connection that follows its daemon.
 
-import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { type DescMethodStreaming, type DescMethodUnary, create } from "@bufbuild/protobuf";
-import type { Interceptor, Transport } from "@connectrpc/connect";
-import { Http2SessionManager, createGrpcTransport } from "@connectrpc/connect-node";
+import type { Transport } from "@connectrpc/connect";
 
-import { StillframeError, isTransient, translate } from "./errors.js";
+import { type Channel, openChannel } from "./channel.js";
+import { isTransient, translate } from "./errors.js";
 import { METHODS, isRead } from "./rpc.js";
 import type { Item, PagedRpc, Request, Response, StreamingRpc, UnaryRpc } from "./rpc.js";
 import { type Target, describeTarget, findAgain } from "./target.js";
 
-const UNIX_PREFIX = "unix:";
 const RETRY_MS = 50;
-// HTTP/2's own 64 KiB would make a large reply take many round trips.
-const WINDOW_BYTES = 4 << 20;
 
 export class Connection {
   #target: Target;
-  #channel?: { manager: Http2SessionManager; transport: Transport };
+  #channel?: Channel;
 
-  /** For any generated stub. It adds the token, and its failures are Connect's own. */
+  /** For any generated stub. It adds the headers, and its failures are Connect's own. */
   readonly transport: Transport = {
     unary: (...call) => this.#open().unary(...call),
     stream: (...call) => this.#open().stream(...call),
@@ -97,23 +93,8 @@ export class Connection {
   #open(): Transport {
     if (this.#channel && !["closed", "error"].includes(this.#channel.manager.state())) return this.#channel.transport;
     this.#target = findAgain(this.#target);
-    const { address, token } = this.#target;
-    const socket = address.startsWith(UNIX_PREFIX) ? address.slice(UNIX_PREFIX.length) : undefined;
-    // HTTP/2 wants an authority, and a socket's path is not one.
-    const baseUrl = `http://${socket ? "localhost" : address}`;
-    if (!socket && !(/^[^/@?#]+:\d+$/.test(address) && URL.canParse(baseUrl))) {
-      throw new StillframeError(`${describeTarget(this.#target)} is not an address. Write HOST:PORT or unix:PATH.`);
-    }
-    const createConnection = socket ? () => connect(socket) : undefined;
-    const options = { createConnection, settings: { initialWindowSize: WINDOW_BYTES } };
-    const manager = new Http2SessionManager(baseUrl, undefined, options);
-    const transport = createGrpcTransport({
-      baseUrl,
-      sessionManager: manager,
-      interceptors: token ? [bearer(token)] : [],
-    });
-    this.#channel = { manager, transport };
-    return transport;
+    this.#channel = openChannel(this.#target);
+    return this.#channel.transport;
   }
 }
 
@@ -128,16 +109,4 @@ export async function persist<T>(attempt: () => Promise<T>, patienceMs = Infinit
     }
     await sleep(RETRY_MS, undefined, { signal });
   }
-}
-
-function bearer(token: string): Interceptor {
-  if (!/^[ -~]*$/.test(token)) {
-    throw new StillframeError(
-      "the token holds characters that a header cannot carry. `stillframe token` prints the right one.",
-    );
-  }
-  return (next) => (request) => {
-    request.header.set("authorization", `Bearer ${token}`);
-    return next(request);
-  };
 }

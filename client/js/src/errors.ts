@@ -54,7 +54,25 @@ export function translate(failure: unknown, where: string): unknown {
   // Connect reports a request that it cannot encode as it does a broken connection.
   return isAnswer || rawMessage.startsWith("serialize")
     ? new StillframeError(`the call to the daemon failed (${Code[code]}): ${rawMessage}`, { cause: failure })
-    : new NoDaemon(`no daemon answers at ${where}. Start one with \`stillframe serve\`.`, { cause: failure });
+    : unreachable(failure, where);
+}
+
+/** Waiting cures none of TLS's failures, so they are not `NoDaemon`. */
+function unreachable(cause: ConnectError, where: string): StillframeError {
+  const { code = "" } = (cause.cause ?? {}) as { code?: string };
+  if (code === "ERR_TLS_CERT_ALTNAME_INVALID") {
+    return new StillframeError(`the certificate of ${where} names another host.`, { cause });
+  }
+  if (/CERT|SIGNATURE|INVALID_CA|INVALID_PURPOSE/.test(code)) {
+    const cure = "STILLFRAME_CA names the roots to trust.";
+    return new StillframeError(`the certificate of ${where} is not trusted: ${cause.rawMessage}. ${cure}`, { cause });
+  }
+  if (code === "ERR_SSL_WRONG_VERSION_NUMBER") {
+    return new StillframeError(`${where} does not speak TLS. Leave out https://.`, { cause });
+  }
+  return cause.code === Code.Unavailable || /^(https:\/\/|unix:)/.test(where)
+    ? new NoDaemon(`no daemon answers at ${where}. Start one with \`stillframe serve\`.`, { cause })
+    : new NoDaemon(`${where} hung up. Either the daemon has gone, or it speaks TLS and needs https://.`, { cause });
 }
 
 function readErrorInfo(bytes: Uint8Array): { reason: string; domain: string; operation?: number } {

@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 
 import { StillframeError, messageOf } from "./errors.js";
 
@@ -10,10 +10,14 @@ const DEFAULT_ADDRESS = "127.0.0.1:7410";
 
 /** Where a daemon listens, and the token that it wants. */
 export interface Target {
-  /** `HOST:PORT` or `unix:PATH`. */
+  /** `HOST:PORT`, `https://HOST:PORT` or `unix:PATH`. */
   readonly address: string;
   /** A daemon started with `--no-auth` needs none. */
   readonly token?: string;
+  /** A PEM file of the only roots to trust over TLS. Without one, Node's are trusted. */
+  readonly ca?: string;
+  /** Behind a proxy, the node for a call that names none. */
+  readonly node?: string;
   /** Where the address came from, for the person who finds no daemon there. */
   readonly origin?: string;
   /** The files to read again before each new connection, since a daemon may come back on another port. */
@@ -21,8 +25,13 @@ export interface Target {
 }
 
 export const Target = {
-  /** What `STILLFRAME_ADDR` and `STILLFRAME_TOKEN` say, else the files in the state folder, else the default. */
-  fromEnv: (): Target => find(defaultHome(), process.env.STILLFRAME_ADDR, process.env.STILLFRAME_TOKEN),
+  /** What `STILLFRAME_ADDR`, `_TOKEN`, `_CA` and `_NODE` say, else the state folder's files, else the default. */
+  fromEnv(): Target {
+    const { STILLFRAME_ADDR, STILLFRAME_TOKEN, STILLFRAME_CA, STILLFRAME_NODE } = process.env;
+    // The program may change its folder before it connects again.
+    const ca = STILLFRAME_CA ? resolve(STILLFRAME_CA) : undefined;
+    return { ...find(defaultHome(), STILLFRAME_ADDR, STILLFRAME_TOKEN), ca, node: STILLFRAME_NODE || undefined };
+  },
   /** The daemon of this state folder, whatever the environment says. */
   fromHome: (home: string): Target => find(home),
 };

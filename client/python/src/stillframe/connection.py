@@ -42,7 +42,7 @@ class Replies(Iterator[Any]):
 
 
 class Connection:
-    """The generated stubs of every service on one channel, with the token added and failures translated.
+    """The generated stubs of every service on one channel, with the headers added and failures translated.
 
     It follows a daemon that restarts. A call that the restart cuts off fails, since it may have been applied.
     """
@@ -86,16 +86,17 @@ class Connection:
                 raise Error("this client is closed.")
             if (target := self.target.current()) is not self.target or self._has_failed:
                 self._open(target)
-            method = self._methods[request.DESCRIPTOR.name]
+            method, metadata = self._methods[request.DESCRIPTOR.name], self.target.metadata(request)
         try:
-            response = method(request if more is None else chain([request], more), metadata=self._metadata)
+            response = method(request if more is None else chain([request], more), metadata=metadata)
         except grpc.RpcError as failure:
             raise self.explain(failure) from None
         return response if isinstance(response, Message) else Replies(response, self)
 
     def _open(self, target: Target) -> None:
         """The old channel goes once its calls have ended."""
-        self._metadata = target.metadata()
+        # A token or a node that no header can carry fails here, before any call.
+        target.metadata()
         self._channel = target.channel()
         self.target, self._has_failed = target, False
         self._methods: dict[str, Any] = {}

@@ -1,5 +1,6 @@
 """What can go wrong, in sentences for people and reasons for programs."""
 
+import re
 from typing import Any
 
 import grpc
@@ -41,6 +42,22 @@ def translate(failure: grpc.RpcError, where: str) -> Error:
         if detail.Unpack(info) and info.domain == _DOMAIN:
             operation = info.metadata.get("operation")
             return Refused(message, info.reason, int(operation) if operation else None, failure.code())
-    if failure.code() == grpc.StatusCode.UNAVAILABLE:
-        return NoDaemon(f"no daemon answers at {where}. Start one with `stillframe serve`.")
+    # A proxy whose daemon has died can only reset the stream.
+    if failure.code() == grpc.StatusCode.UNAVAILABLE or "RST_STREAM" in message:
+        return _unreachable(message, where)
     return Error(f"the call to the daemon failed ({failure.code().name}): {message}")
+
+
+def _unreachable(message: str, where: str) -> Error:
+    """gRPC tells these causes apart only in words. Waiting cures none of TLS's, so they are not `NoDaemon`."""
+    if distrust := re.search(r"CERTIFICATE_VERIFY_FAILED(: [^:]+)?", message):
+        cure = "STILLFRAME_CA names the roots to trust."
+        return Error(f"the certificate of {where} is not trusted{distrust[1] or ''}. {cure}")
+    if "Hostname Verification" in message:
+        return Error(f"the certificate of {where} names another host.")
+    if "WRONG_VERSION_NUMBER" in message:
+        return Error(f"{where} does not speak TLS. Leave out https://.")
+    hung_up = re.search(r"failed to connect.*(Socket closed|SETTINGS|reset by peer|Broken pipe)", message)
+    if hung_up and not where.startswith(("https://", "unix:")):
+        return NoDaemon(f"{where} hung up. Either the daemon has gone, or it speaks TLS and needs https://.")
+    return NoDaemon(f"no daemon answers at {where}. Start one with `stillframe serve`.")

@@ -26,7 +26,9 @@ from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT, Channel
 def main() -> None:
     options = _parse(sys.argv[1:])
     program, *arguments = options.command
-    name = program if options.module else os.path.splitext(os.path.basename(os.path.abspath(program)))[0]
+    # What comes before a `/` would be taken for a node.
+    name = os.path.basename(os.path.abspath(program))
+    name = name if options.module else os.path.splitext(name)[0]
     python = CPython(options.record_libraries)
     python.mirror.connect(
         options.session or name,

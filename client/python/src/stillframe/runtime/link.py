@@ -46,8 +46,9 @@ class Link:
         self._outbox: SimpleQueue[RunRequest | None] = SimpleQueue()
         self._progress: SimpleQueue[None] = SimpleQueue()
         self._ended: SimpleQueue[None] = SimpleQueue()
-        self.send(RunRequest(hello=hello))
-        metadata = target.metadata()
+        first = RunRequest(hello=hello)
+        self.send(first)
+        metadata = target.metadata(first)
         self._channel = _open_channel(target)
         with hiding_grpc():
             stub: Any = DebugServiceStub(self._channel)
