@@ -9,6 +9,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     // These are large and rare, and would make every message that can hold one slow to move.
     let configuration =
         tonic_prost_build::configure().boxed(".stillframe.v1.Definition.module").boxed(".stillframe.v1.Step.into.key");
-    configuration.compile_fds(descriptors)?;
+    configuration.codec_path("crate::codec::Codec").compile_fds(descriptors)?;
     Ok(())
 }

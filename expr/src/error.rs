@@ -21,6 +21,9 @@ pub enum Error {
     /// The expression or its value passes a limit.
     #[error("too large: {0}")]
     TooLarge(String),
+    /// The expression nests deeper than this.
+    #[error("too large: an expression may have at most {0} levels of nesting")]
+    TooDeep(usize),
 }
 
 impl Error {

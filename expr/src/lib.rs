@@ -26,5 +26,5 @@ pub use error::Error;
 pub use evaluate::{Host, Operand, evaluate};
 pub use expr::{Arithmetic, Comparison, Expr, Logic, Operator};
 pub use intrinsics::is_intrinsic_function;
-pub use parser::parse;
+pub use parser::{MAX_NESTING, parse, parse_within};
 pub use scalar::{Scalar, ScalarType};

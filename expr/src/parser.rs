@@ -5,7 +5,8 @@ use arcstr::ArcStr;
 use crate::lexer::{self, Token};
 use crate::{Arithmetic, Comparison, Error, Expr, Logic, Operator, Scalar, lexical};
 
-const MAX_NESTING: usize = 48;
+/// The deepest that an expression may nest.
+pub const MAX_NESTING: usize = 48;
 /// Members and indexes in one reference, counting those in its arguments.
 const MAX_LINKS: usize = 128;
 const MAX_TOKENS: usize = 200_000;
@@ -15,7 +16,13 @@ const NEGATE: u8 = 13;
 
 /// Parses an expression in VBA's syntax.
 pub fn parse(text: &str) -> Result<Expr, Error> {
-    let mut parser = Parser { text, token: Token::End, start: 0, end: 0, tokens: 0, nesting: 0, links: None };
+    parse_within(text, MAX_NESTING)
+}
+
+/// The same, with a lower limit on nesting.
+pub fn parse_within(text: &str, deepest: usize) -> Result<Expr, Error> {
+    let deepest = deepest.min(MAX_NESTING);
+    let mut parser = Parser { text, token: Token::End, start: 0, end: 0, tokens: 0, nesting: 0, deepest, links: None };
     parser.advance()?;
     let expr = parser.expression(0)?;
     match parser.token {
@@ -32,6 +39,7 @@ struct Parser<'a> {
     end: usize,
     tokens: usize,
     nesting: usize,
+    deepest: usize,
     /// How many members and indexes the outermost reference has so far, while inside one.
     links: Option<usize>,
 }
@@ -39,7 +47,10 @@ struct Parser<'a> {
 impl Parser<'_> {
     /// Parses an operand, and the operators after it that bind tighter than `floor`.
     fn expression(&mut self, floor: u8) -> Result<Expr, Error> {
-        count(&mut self.nesting, MAX_NESTING, "levels of nesting")?;
+        self.nesting += 1;
+        if self.nesting > self.deepest {
+            return Err(Error::TooDeep(self.deepest));
+        }
         let first = self.operand()?;
         let mut rest = Vec::new();
         while let Some((operator, precedence)) = binary_operator(&self.token).filter(|&(_, level)| level > floor) {

@@ -35,8 +35,8 @@ fn the_deepest_expressions_fit_a_small_stack() {
             let nested = |depth: usize| value(&format!("{}s{}", open.repeat(depth), close.repeat(depth)));
             let too_deep = (1..1000).find(|&depth| nested(depth).is_err()).expect("there is a limit");
             assert!(too_deep > 10, "{open}");
-            assert!(matches!(nested(too_deep), Err(Error::TooLarge(_))), "{open}");
-            assert!(matches!(nested(1_000_000), Err(Error::TooLarge(_))), "{open}");
+            assert!(matches!(nested(too_deep), Err(Error::TooDeep(48) | Error::TooLarge(_))), "{open}");
+            assert!(matches!(nested(1_000_000), Err(Error::TooDeep(48) | Error::TooLarge(_))), "{open}");
         }
     };
     std::thread::Builder::new().stack_size(512 << 10).spawn(check).unwrap().join().unwrap();

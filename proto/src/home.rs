@@ -8,6 +8,20 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7410";
 /// Marks an address as the path of a Unix socket.
 pub const UNIX_PREFIX: &str = "unix:";
 
+/// Marks an address as one that speaks TLS.
+pub const TLS_PREFIX: &str = "https://";
+
+/// Takes the place of [`Home::token_file`].
+pub const TOKEN_VARIABLE: &str = "STILLFRAME_TOKEN";
+
+/// Takes the place of [`Home::read_token_file`].
+pub const READ_TOKEN_VARIABLE: &str = "STILLFRAME_READ_TOKEN";
+
+/// A variable of the environment, without the line end that a secret made from a file has. An empty one is not set.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
 /// A daemon's state folder.
 #[derive(Clone, Debug)]
 pub struct Home(pub PathBuf);
@@ -22,6 +36,11 @@ impl Home {
     /// Holds the bearer token.
     pub fn token_file(&self) -> PathBuf {
         self.0.join("token")
+    }
+
+    /// Holds the token that can inspect, but not change or evaluate.
+    pub fn read_token_file(&self) -> PathBuf {
+        self.0.join("read-token")
     }
 
     /// Holds `HOST:PORT` or `unix:PATH` while a daemon runs.

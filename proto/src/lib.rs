@@ -1,7 +1,9 @@
 //! The `stillframe.v1` contract: its messages, its gRPC stubs, and how a client finds the daemon.
 
+mod codec;
 mod conveniences;
 pub mod home;
+pub mod node;
 
 #[allow(clippy::large_enum_variant)]
 mod generated {
@@ -12,7 +14,7 @@ pub use generated::*;
 /// The contract as an encoded `FileDescriptorSet`, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 
-/// The largest message that the daemon and its clients accept, in bytes.
+/// The largest message that a daemon accepts unless told otherwise, in bytes.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// The domain of every `ErrorInfo` that the daemon sends.

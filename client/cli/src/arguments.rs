@@ -26,11 +26,15 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the daemon
-    Serve(Serve),
+    Serve(Box<Serve>),
     /// Exit with 0 only if the daemon is serving
     Health,
     /// Print the bearer token
-    Token,
+    Token {
+        /// The one that can inspect, but not change or evaluate
+        #[arg(long)]
+        read_only: bool,
+    },
     /// List the sessions, newest first
     Sessions,
     /// Create or update a session from VBA source
@@ -165,11 +169,21 @@ pub struct Rescope {
 
 #[derive(Args)]
 pub struct Serve {
-    #[command(flatten)]
-    pub options: stillframe_server::Options,
     /// Load this VBA project before serving
     #[arg(long, value_name = "DIR", env = "STILLFRAME_LOAD")]
     pub load: Option<PathBuf>,
+    /// How the log on standard error is written
+    #[arg(long, env = "STILLFRAME_LOG_FORMAT", value_enum, value_name = "FORMAT", default_value_t = LogFormat::Text)]
+    pub log_format: LogFormat,
+    #[command(flatten)]
+    pub options: stillframe_server::Options,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    /// One object on each line
+    Json,
 }
 
 #[derive(Args, Clone, Default)]

@@ -29,10 +29,10 @@ use crate::{
 pub async fn run(Arguments { session, json, command }: Arguments) -> Result<ExitCode, Failure> {
     let session = session.as_deref();
     let answer = match command {
-        Command::Serve(arguments) => return serve::serve(arguments, session, json).await,
+        Command::Serve(arguments) => return serve::serve(*arguments, session, json).await,
         Command::Dap => return Ok(stillframe_dap::serve().await.map(|()| ExitCode::SUCCESS)?),
         Command::Health => daemon::health().await?,
-        Command::Token => daemon::token()?,
+        Command::Token { read_only } => daemon::token(read_only)?,
         Command::Sessions => sessions::list(&Client::connect().await?).await?,
         Command::Load(arguments) if arguments.watch => return watch::watch(session, arguments, json).await,
         Command::Load(arguments) => load::load(&Client::connect().await?, session, &arguments).await?,

@@ -4,6 +4,7 @@ mod answer;
 mod arguments;
 mod commands;
 mod failure;
+mod logging;
 mod module_files;
 mod signals;
 mod terminal;

@@ -15,6 +15,9 @@ pub fn print(lines: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()>
 
 /// Writes a line to standard error.
 pub fn note(line: &str) {
+    if crate::logging::is_json() {
+        return tracing::warn!("{line}");
+    }
     // There is nowhere left to report a failure.
     let _ = writeln!(io::stderr(), "{}", printable(line));
 }

@@ -3,10 +3,14 @@
 use std::io;
 
 use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tonic::Streaming;
 
 use crate::{
     Client, Error,
-    proto::{ExportSessionRequest, ImportSessionRequest, Session, session_service_client::SessionServiceClient},
+    proto::{
+        ExportSessionRequest, ExportSessionResponse, ImportSessionRequest, Session,
+        session_service_client::SessionServiceClient,
+    },
 };
 
 const PIECE_BYTES: usize = 1 << 20;
@@ -18,7 +22,7 @@ impl Client {
         request: ExportSessionRequest,
         mut file: impl AsyncWrite + Unpin,
     ) -> Result<(), Error> {
-        let mut pieces = SessionServiceClient::new(self.transport()).export_session(request).await?.into_inner();
+        let mut pieces = self.export(request).await?;
         while let Some(piece) = pieces.message().await? {
             file.write_all(&piece.data).await.map_err(Error::Unwritable)?;
         }
@@ -32,7 +36,7 @@ impl Client {
         mut take: impl FnMut(&str, &[u8]) -> io::Result<()>,
     ) -> Result<(), Error> {
         let request = ExportSessionRequest { modules: true, ..request };
-        let mut pieces = SessionServiceClient::new(self.transport()).export_session(request).await?.into_inner();
+        let mut pieces = self.export(request).await?;
         while let Some(piece) = pieces.message().await? {
             take(&piece.file, &piece.data).map_err(Error::Unwritable)?;
         }
@@ -46,9 +50,14 @@ impl Client {
 
     /// The same for a set of module files, each whole in a request that names it.
     pub async fn import_files(&self, files: Vec<ImportSessionRequest>) -> Result<Session, Error> {
+        let transport = self.transport_to(files.first().map_or("", |first| &first.name));
         let pieces = tokio_stream::iter(files.into_iter().flat_map(in_pieces));
-        let reply = SessionServiceClient::new(self.transport()).import_session(pieces).await?;
+        let reply = SessionServiceClient::new(transport).import_session(pieces).await?;
         Ok(reply.into_inner().session.unwrap_or_default())
+    }
+
+    async fn export(&self, request: ExportSessionRequest) -> Result<Streaming<ExportSessionResponse>, Error> {
+        Ok(SessionServiceClient::new(self.transport_to(&request.session)).export_session(request).await?.into_inner())
     }
 }
 

@@ -20,7 +20,7 @@ impl Session {
     /// Attaches a debugger. With `wait`, a session of this name need not be there yet.
     pub async fn attach(&self, wait: bool) -> Result<Attachment, Error> {
         let request = AttachRequest { session: self.key().into(), wait };
-        let mut events = self.client().debugging().attach(request).await?.into_inner();
+        let mut events = self.client().debugging(self.key()).attach(request).await?.into_inner();
         match message(&mut events).await?.event {
             Some(Event::Attached(attached)) => {
                 Ok(Attachment { session: self.client().session(&attached.session), attached, events })

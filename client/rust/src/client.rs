@@ -1,32 +1,25 @@
 //! The connection to a daemon.
 
-use std::time::Duration;
-
 use tonic::{
     Request, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
-    transport::{Channel, Endpoint},
+    transport::Channel,
 };
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
 
 use crate::{
     Error, Target, connector,
-    proto::{
-        MAX_MESSAGE_BYTES, debug_service_client::DebugServiceClient, home::UNIX_PREFIX,
-        link_service_client::LinkServiceClient,
-    },
+    proto::{debug_service_client::DebugServiceClient, link_service_client::LinkServiceClient, node},
 };
 
-type Transport = InterceptedService<Channel, Bearer>;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+type Transport = InterceptedService<Channel, Headers>;
 
 /// A connection to a daemon. Clones share it. If it breaks, the next call connects again.
 #[derive(Clone, Debug)]
 pub struct Client {
     channel: Channel,
-    bearer: Bearer,
+    headers: Headers,
 }
 
 impl Client {
@@ -37,47 +30,43 @@ impl Client {
 
     /// Connects to this daemon.
     pub async fn connect_to(target: Target) -> Result<Self, Error> {
-        let Target { address, token, origin, .. } = target.clone();
-        let bearer = Bearer(token.as_deref().map(header).transpose()?);
-        let Some(endpoint) = endpoint(&address) else { return Err(Error::BadAddress { address, origin }) };
-        let connector = tower::service_fn(move |_| connector::open(target.clone()));
-        match endpoint.connect_timeout(CONNECT_TIMEOUT).connect_with_connector(connector).await {
-            Ok(channel) => Ok(Self { channel, bearer }),
-            Err(cause) => Err(Error::NoDaemon { address, origin, cause }),
-        }
+        let token = target.token.as_deref().map(bearer).transpose()?;
+        let node = target.node.as_deref().map(|name| node_header(name).ok_or_else(|| Error::BadNode(name.into())));
+        let headers = Headers { token, node: node.transpose()? };
+        Ok(Self { channel: connector::connect(target).await?, headers })
     }
 
     /// Whether the daemon says that it is serving. It is not while it starts or stops.
     pub async fn health(&self) -> Result<bool, Error> {
-        let reply = HealthClient::new(self.channel.clone()).check(HealthCheckRequest::default()).await?;
+        let reply = HealthClient::new(self.transport()).check(HealthCheckRequest::default()).await?;
         Ok(reply.get_ref().status() == ServingStatus::Serving)
     }
 
     /// The connection with its token, for any generated stub.
     pub fn transport(&self) -> InterceptedService<Channel, impl Interceptor + Clone + Send + use<>> {
-        InterceptedService::new(self.channel.clone(), self.bearer.clone())
+        self.transport_to("")
     }
 
-    pub(crate) fn debugging(&self) -> DebugServiceClient<Transport> {
-        DebugServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    /// A proxy routes its calls to the node that this session's id or name starts with.
+    pub(crate) fn transport_to(&self, session: &str) -> Transport {
+        let node = node::split(session).0.and_then(node_header).or_else(|| self.headers.node.clone());
+        InterceptedService::new(self.channel.clone(), Headers { token: self.headers.token.clone(), node })
     }
 
-    pub(crate) fn links(&self) -> LinkServiceClient<Transport> {
-        LinkServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    pub(crate) fn debugging(&self, session: &str) -> DebugServiceClient<Transport> {
+        DebugServiceClient::new(self.transport_to(session)).max_decoding_message_size(usize::MAX)
+    }
+
+    pub(crate) fn links(&self, session: &str) -> LinkServiceClient<Transport> {
+        LinkServiceClient::new(self.transport_to(session)).max_decoding_message_size(usize::MAX)
     }
 }
 
-fn endpoint(address: &str) -> Option<Endpoint> {
-    if address.starts_with(UNIX_PREFIX) {
-        // HTTP/2 wants an authority, and a socket's path is not one.
-        return Some(Endpoint::from_static("http://localhost"));
-    }
-    Endpoint::from_shared(format!("http://{address}")).ok().filter(|endpoint| endpoint.uri().port().is_some())
+fn node_header(name: &str) -> Option<AsciiMetadataValue> {
+    name.parse().ok().filter(|_| node::is_name(name))
 }
 
-fn header(token: &str) -> Result<AsciiMetadataValue, Error> {
+fn bearer(token: &str) -> Result<AsciiMetadataValue, Error> {
     let mut header: AsciiMetadataValue = format!("Bearer {token}").parse().map_err(|_| Error::BadToken)?;
     // Keeps it out of `Debug` output and out of HTTP/2's compression tables.
     header.set_sensitive(true);
@@ -85,12 +74,17 @@ fn header(token: &str) -> Result<AsciiMetadataValue, Error> {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Bearer(Option<AsciiMetadataValue>);
+pub(crate) struct Headers {
+    token: Option<AsciiMetadataValue>,
+    node: Option<AsciiMetadataValue>,
+}
 
-impl Interceptor for Bearer {
+impl Interceptor for Headers {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        if let Some(header) = &self.0 {
-            request.metadata_mut().insert("authorization", header.clone());
+        for (name, value) in [("authorization", &self.token), (node::HEADER, &self.node)] {
+            if let Some(value) = value {
+                request.metadata_mut().insert(name, value.clone());
+            }
         }
         Ok(request)
     }

@@ -29,7 +29,8 @@ impl Session {
         let (answers, requests) = mpsc::unbounded_channel();
         // The receiver is right here, so this cannot fail.
         let _ = answers.send(CompileRequest { kind: Some(Request::Session(self.key().into())) });
-        let mut tickets = self.client().links().compile(UnboundedReceiverStream::new(requests)).await?.into_inner();
+        let mut tickets =
+            self.client().links(self.key()).compile(UnboundedReceiverStream::new(requests)).await?.into_inner();
         match message(&mut tickets).await?.kind {
             Some(Response::Session(id)) => Ok(Compiler { session: self.client().session(id), answers, tickets }),
             _ => Err(Status::internal("the stream did not begin with the session").into()),

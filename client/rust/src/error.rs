@@ -5,7 +5,9 @@ use std::{io, iter, path::PathBuf};
 use tonic::{Code, Status};
 use tonic_types::{ErrorInfo, StatusExt};
 
-use crate::proto::{ERROR_DOMAIN, OPERATION_KEY, Reason};
+use crate::proto::{ERROR_DOMAIN, OPERATION_KEY, Reason, node::NAME_RULE};
+
+type Cause = dyn std::error::Error + 'static;
 
 /// A failure to reach the daemon, or its refusal of a request.
 #[derive(Debug, thiserror::Error)]
@@ -13,8 +15,15 @@ use crate::proto::{ERROR_DOMAIN, OPERATION_KEY, Reason};
 pub enum Error {
     #[error("no daemon answers at {address} ({origin}): {}. Start one with `stillframe serve`.", root(cause))]
     NoDaemon { address: String, origin: String, cause: tonic::transport::Error },
-    #[error("`{address}` ({origin}) is not an address. Write HOST:PORT or unix:PATH.")]
+    #[error("`{address}` ({origin}) is not an address. Write HOST:PORT, https://HOST:PORT or unix:PATH.")]
     BadAddress { address: String, origin: String },
+    #[error(
+        "TLS with {address} failed: {}. The daemon needs --tls-cert, and STILLFRAME_CA names the roots to trust.",
+        root(cause)
+    )]
+    Tls { address: String, cause: tonic::transport::Error },
+    #[error("`{0}` is not a node's name, which is {NAME_RULE}.")]
+    BadNode(String),
     #[error("the token holds characters that a header cannot carry. `stillframe token` prints the right one.")]
     BadToken,
     #[error("cannot read {}: {cause}", path.display())]
@@ -52,6 +61,15 @@ impl Error {
         }
     }
 
+    pub(crate) fn of_connecting(address: String, origin: String, cause: tonic::transport::Error) -> Self {
+        // This is how rustls reports a refusal, which no waiting will cure.
+        let is_refusal = |error: &io::Error| error.kind() == io::ErrorKind::InvalidData;
+        if chain(&cause).any(|error| error.downcast_ref().is_some_and(is_refusal)) {
+            return Self::Tls { address, cause };
+        }
+        Self::NoDaemon { address, origin, cause }
+    }
+
     fn status(&self) -> Option<&Status> {
         match self {
             Self::Status(status) => Some(status),
@@ -80,6 +98,10 @@ fn sentence(status: &Status) -> String {
 }
 
 /// The innermost cause, since the layers around it only say "transport error".
-fn root(error: &(dyn std::error::Error + 'static)) -> String {
-    iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+fn root(error: &Cause) -> String {
+    chain(error).last().unwrap_or(error).to_string()
+}
+
+fn chain(error: &Cause) -> impl Iterator<Item = &Cause> {
+    iter::successors(Some(error), |error| error.source())
 }

@@ -17,14 +17,29 @@ pub trait SessionRpc: Rpc {
     fn session(&mut self) -> &mut String;
 }
 
+/// What says which node a request is for.
+trait Routed {
+    fn route(&self) -> &str;
+}
+
+impl Routed for CreateSessionRequest {
+    fn route(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Routed for ListSessionsRequest {
+    fn route(&self) -> &str {
+        ""
+    }
+}
+
 macro_rules! rpcs {
     ($($stub:ty { $($method:ident($request:ident) -> $response:ident;)* })*) => {$($(
         impl Client {
             #[doc = concat!("Sends a [`", stringify!($request), "`].")]
             pub async fn $method(&self, request: $request) -> Result<$response, Error> {
-                let mut stub = <$stub>::new(self.transport())
-                    .max_decoding_message_size(MAX_MESSAGE_BYTES)
-                    .max_encoding_message_size(MAX_MESSAGE_BYTES);
+                let mut stub = <$stub>::new(self.transport_to(request.route())).max_decoding_message_size(usize::MAX);
                 Ok(stub.$method(request).await?.into_inner())
             }
         }
@@ -46,6 +61,12 @@ macro_rules! session_rpcs {
         $($(impl SessionRpc for $request {
             fn session(&mut self) -> &mut String {
                 &mut self.session
+            }
+        }
+
+        impl Routed for $request {
+            fn route(&self) -> &str {
+                &self.session
             }
         })*)*
     };

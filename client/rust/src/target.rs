@@ -1,19 +1,25 @@
 //! Finding the daemon.
 
-use std::{env, fs, io::ErrorKind, path::PathBuf};
+use std::{fs, io::ErrorKind, path::PathBuf};
 
-use crate::{Error, Home, proto::home::DEFAULT_ADDRESS};
+use crate::{
+    Error, Home,
+    proto::home::{DEFAULT_ADDRESS, READ_TOKEN_VARIABLE, TOKEN_VARIABLE, variable},
+};
 
 const ADDRESS_VARIABLE: &str = "STILLFRAME_ADDR";
-const TOKEN_VARIABLE: &str = "STILLFRAME_TOKEN";
 
 /// Where a daemon listens, and the token that it wants.
 #[derive(Clone)]
 pub struct Target {
-    /// `HOST:PORT` or `unix:PATH`.
+    /// `HOST:PORT`, `https://HOST:PORT` or `unix:PATH`.
     pub address: String,
     /// A daemon started with `--no-auth` needs none.
     pub token: Option<String>,
+    /// A PEM file of the only roots to trust over TLS. Without one, the platform's are trusted.
+    pub ca: Option<PathBuf>,
+    /// Behind a proxy, the node for a call that names none.
+    pub node: Option<String>,
     /// Where the address came from, for the person who finds no daemon there.
     pub(crate) origin: String,
     /// Where a daemon that starts again says where it listens.
@@ -23,18 +29,33 @@ pub struct Target {
 impl Target {
     /// Exactly this address and token.
     pub fn new(address: impl Into<String>, token: Option<&str>) -> Self {
-        Self { address: address.into(), token: token.map(Into::into), origin: "as given".into(), address_file: None }
+        let (token, (ca, node, address_file)) = (token.map(Into::into), Default::default());
+        Self { address: address.into(), token, ca, node, origin: "as given".into(), address_file }
     }
 
-    /// What `STILLFRAME_ADDR` and `STILLFRAME_TOKEN` say, else the files in [`Home::from_env`], else the default.
+    /// What `STILLFRAME_ADDR`, `_TOKEN`, `_CA` and `_NODE` say, else the files in [`Home::from_env`], else the default.
     pub fn from_env() -> Result<Self, Error> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        Self::find(Home::from_env().as_ref(), variable(ADDRESS_VARIABLE), variable(TOKEN_VARIABLE))
+        Self::from_env_with(TOKEN_VARIABLE, Home::token_file)
+    }
+
+    /// The same with the token that can only inspect, which `STILLFRAME_READ_TOKEN` or the state folder holds.
+    pub fn read_only_from_env() -> Result<Self, Error> {
+        Self::from_env_with(READ_TOKEN_VARIABLE, Home::read_token_file)
+    }
+
+    fn from_env_with(token_variable: &str, token_file: fn(&Home) -> PathBuf) -> Result<Self, Error> {
+        let home = Home::from_env();
+        let token = match (variable(token_variable), &home) {
+            (None, Some(home)) => read_line(token_file(home))?,
+            (token, _) => token,
+        };
+        let found = Self::find(home.as_ref(), variable(ADDRESS_VARIABLE), token)?;
+        Ok(Self { ca: variable("STILLFRAME_CA").map(Into::into), node: variable("STILLFRAME_NODE"), ..found })
     }
 
     /// The daemon of this state folder, whatever the environment says.
     pub fn from_home(home: &Home) -> Result<Self, Error> {
-        Self::find(Some(home), None, None)
+        Self::find(Some(home), None, read_line(home.token_file())?)
     }
 
     fn find(home: Option<&Home>, address: Option<String>, token: Option<String>) -> Result<Self, Error> {
@@ -47,11 +68,7 @@ impl Target {
             },
             (None, None) => (DEFAULT_ADDRESS.into(), "the default".into()),
         };
-        let token = match (token, home) {
-            (None, Some(home)) => read_line(home.token_file())?,
-            (token, _) => token,
-        };
-        Ok(Self { address, token, origin, address_file })
+        Ok(Self { address, token, ca: None, node: None, origin, address_file })
     }
 
     /// While the state folder names no daemon, it is the first address and not the default, which may be another's.

@@ -125,7 +125,7 @@ impl Watcher {
             after: self.revision,
         };
         let open = || async {
-            let mut stream = self.session.client().links().watch(request.clone()).await?.into_inner();
+            let mut stream = self.session.client().links(&request.session).watch(request.clone()).await?.into_inner();
             Ok((message(&mut stream).await?, stream))
         };
         let (first, stream) = persist(PATIENCE, open).await?;

@@ -106,6 +106,9 @@ impl From<stillframe_expr::Error> for Error {
         use stillframe_expr::Error as Failure;
         let reason = match &error {
             Failure::Unbound(name) => return Self::unbound(name),
+            Failure::TooDeep(_) => {
+                return Self::new(Reason::LimitExceeded, format!("{error} (--max-expression-depth)"));
+            }
             Failure::Syntax { .. } => Reason::Syntax,
             Failure::TypeMismatch(_) => Reason::TypeMismatch,
             Failure::Overflow(_) => Reason::Overflow,

@@ -1,11 +1,10 @@
 use crate::*;
 
-/// A state, its history and its limits. A clone takes constant time, and can be read while the original moves on.
+/// A state and its history. A clone takes constant time, and can be read while the original moves on.
 #[derive(Clone, Debug)]
 pub struct Session {
     pub(crate) state: State,
     pub(crate) history: History,
-    pub(crate) limits: Limits,
 }
 
 impl Session {
@@ -15,14 +14,14 @@ impl Session {
 
     /// A session with no history yet.
     pub fn starting_from(state: State, limits: Limits) -> Self {
-        Self { state, history: History::default(), limits }
+        Self { state: State { limits, ..state }, history: History::default() }
     }
 
     /// Applies a commit that was stored. After `None`, the session is of no further use.
     pub fn replay(&mut self, mut commit: Commit) -> Option<()> {
         commit.inverses = commit.replay(&mut self.state)?;
         let contents = commit.effects.iter().chain(&commit.inverses).map(Effect::weight).sum();
-        self.history.push(commit, contents, &self.state, self.limits.history_bytes);
+        self.history.push(commit, contents, &self.state);
         Some(())
     }
 
@@ -32,6 +31,12 @@ impl Session {
 
     pub fn history(&self) -> &History {
         &self.history
+    }
+
+    /// Keeps at most this much history, now and from now on.
+    pub fn limit_history(&mut self, bytes: u64) {
+        self.state.limits.history_bytes = bytes;
+        self.history.trim(bytes);
     }
 
     /// The oldest revision that can still be read.

@@ -26,7 +26,7 @@ pub async fn apply_one<O: Operation + Clone>(
 
 /// Runs a batch, all or none, and once however often it is sent.
 pub async fn apply(registry: &Registry, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
-    let hosted = registry.find(&request.session)?;
+    let hosted = registry.find_free(&request.session).await?;
     let attempt = |live: &mut Live, request| block_in_place(|| apply_once(live, request));
     compiling(&hosted, registry.patience.callback, None, request, attempt).await
 }
@@ -35,9 +35,8 @@ fn apply_once(live: &mut Live, request: pb::ApplyRequest) -> Result<pb::ApplyRes
     let pb::ApplyRequest { session, operations, expected_revision, writer, sequence, dry_run, afresh } = request;
     let batch = Batch { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh, ..Batch::default() };
     if live.session.has_applied(&batch) {
-        let first = live.answers.get(&batch.writer).filter(|(latest, _)| *latest == sequence);
         let receipt = Some(pb::Receipt { revision: live.session.state().revision(), ..Default::default() });
-        let answer = first.map_or(pb::ApplyResponse { receipt, ..Default::default() }, |(_, it)| it.clone());
+        let answer = live.answer_to(&batch).cloned().unwrap_or(pb::ApplyResponse { receipt, ..Default::default() });
         return Ok(pb::ApplyResponse { repeated: true, ..answer });
     }
     let (results, receipt) = live.transact(batch, |transaction| {
@@ -49,7 +48,7 @@ fn apply_once(live: &mut Live, request: pb::ApplyRequest) -> Result<pb::ApplyRes
     })?;
     let answer = pb::ApplyResponse { receipt: Some(receipt), results, repeated: false };
     if batch.writer != WriterId::DAEMON && !dry_run {
-        live.answers.insert(batch.writer, (sequence, answer.clone()));
+        live.keep_answer(&batch, answer.clone());
     }
     Ok(answer)
 }

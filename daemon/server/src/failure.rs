@@ -1,7 +1,8 @@
 //! A failed request, and the gRPC status that reports it.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, panic::AssertUnwindSafe};
 
+use futures_util::FutureExt;
 use stillframe_engine as engine;
 use stillframe_proto::{ERROR_DOMAIN, OPERATION_KEY, Reason};
 use tonic::{Code, Status};
@@ -37,6 +38,12 @@ impl Failure {
     }
 }
 
+/// Turns a panic into a failure. A session whose lock it held is [read again](crate::hosted::Hosted::is_broken).
+pub async fn isolated<T, E: From<Failure>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    let fault = || Failure::new(Reason::Internal, "the daemon has a fault, which its log locates; please report it");
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(fault().into()))
+}
+
 impl From<engine::Error> for Failure {
     fn from(error: engine::Error) -> Self {
         Self { stub: error.stub, ..Self::new(crate::vocabulary::reason(error.reason), error.message.as_str()) }
@@ -55,12 +62,14 @@ fn code(reason: Reason) -> Code {
     use Reason::*;
     match reason {
         BadToken => Code::Unauthenticated,
+        ReadOnly => Code::PermissionDenied,
+        Internal => Code::Internal,
         SessionNotFound | SymbolNotFound | FrameNotFound | StackNotFound | ObjectNotFound | TemporaryNotFound
         | UnboundName => Code::NotFound,
         DebuggerNotFound | WatcherNotFound | NoContent | SymbolRetired => Code::NotFound,
         CompileFailed | CompilerUnavailable | StubCycle | ClassSealed => Code::FailedPrecondition,
         StillReferenced | TypeNotVisible | NameCaptured => Code::FailedPrecondition,
-        NoRuntime | RuntimeError => Code::FailedPrecondition,
+        NoRuntime | RuntimeError | WrongNode => Code::FailedPrecondition,
         StorageFailed | Recovering => Code::Unavailable,
         Damaged => Code::DataLoss,
         RuntimeTimeout => Code::DeadlineExceeded,

@@ -85,8 +85,8 @@ fn write(Write { after, value, frame }: Write) -> pb::Write {
     }
 }
 
-/// A page starts at a position, as one number. Its low bits hold any step that fits in a message, or zero for all.
-const STEP_BITS: u32 = pb::MAX_MESSAGE_BYTES.ilog2();
+/// A page starts at a position, as one number. Its low bits hold any step of a batch, or zero for all.
+const STEP_BITS: u32 = crate::limits::BATCH_ITEM_BITS;
 
 fn start_of(Position { revision, step }: Position) -> u64 {
     revision << STEP_BITS | u64::from(step.unwrap_or(0))

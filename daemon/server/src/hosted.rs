@@ -1,10 +1,19 @@
 //! One session in memory. Nothing waits on the network while it has the session's lock.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    ops::{Deref, DerefMut},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use parking_lot::{Mutex, MutexGuard};
+use prost::Message;
 use stillframe_engine::{Batch, Cursor, Position, Revised, Runtime, Session, State, Transaction, WriterId};
-use stillframe_proto as pb;
+use stillframe_proto::{self as pb, Reason};
 use tokio::task::block_in_place;
 
 use crate::{
@@ -13,6 +22,7 @@ use crate::{
     failure::{Failure, Result},
     journal::{self, Database, Record},
     links::{Tickets, Watchers},
+    quota::Claim,
 };
 
 const RECENT_CURSORS: usize = 4;
@@ -22,6 +32,9 @@ const BRIEF_WAIT: Duration = Duration::from_micros(200);
 pub struct Hosted {
     pub record: Record,
     live: Mutex<Live>,
+    /// Calls wait here, and not each on a thread, while the lock is held for long.
+    queue: tokio::sync::Mutex<()>,
+    is_broken: AtomicBool,
     /// Where the past was last read, as a debugger reads there again and then steps close by.
     cursors: Mutex<Vec<Cursor>>,
 }
@@ -34,7 +47,16 @@ pub struct Live {
     /// `None` for an ephemeral session, and for one that was closed.
     pub journal: Option<Journal>,
     /// Each writer's latest sequence number and answer, for a retry.
-    pub answers: HashMap<WriterId, (u64, pb::ApplyResponse)>,
+    answers: HashMap<WriterId, (u64, pb::ApplyResponse)>,
+    answer_bytes: u64,
+    memory: Claim,
+    is_closed: bool,
+}
+
+/// A session under its lock.
+pub struct Locked<'a> {
+    live: MutexGuard<'a, Live>,
+    is_broken: &'a AtomicBool,
 }
 
 /// Where a session is stored.
@@ -52,23 +74,36 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Hosted {
-    pub fn new(record: Record, session: Session, journal: Option<Journal>) -> Self {
-        let (control, (tickets, watchers, answers)) = (Control::of(session.state()), Default::default());
-        Self {
-            record,
-            live: Mutex::new(Live { session, control, tickets, watchers, journal, answers }),
-            cursors: Mutex::default(),
+    pub fn new(record: Record, session: Session, journal: Option<Journal>, memory: Claim) -> Self {
+        let control = Control::of(session.state());
+        let (tickets, watchers, answers, answer_bytes, is_closed) = Default::default();
+        let mut live = Live { session, control, tickets, watchers, journal, answers, answer_bytes, memory, is_closed };
+        live.count_memory();
+        let (queue, is_broken, cursors) = Default::default();
+        Self { record, live: Mutex::new(live), queue, is_broken, cursors }
+    }
+
+    pub fn lock(&self) -> Locked<'_> {
+        Locked { live: lock(&self.live), is_broken: &self.is_broken }
+    }
+
+    /// Waits until the lock has been free. However many calls wait, they take one thread.
+    pub async fn until_free(&self) {
+        if self.live.is_locked() {
+            let _first = self.queue.lock().await;
+            drop(self.lock());
         }
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Live> {
-        lock(&self.live)
+    /// A panic may have left it half changed. It is closed, and the registry reads it again from the journal.
+    pub fn is_broken(&self) -> bool {
+        self.is_broken.load(Ordering::Acquire)
     }
 
     /// The present, or a position in the past. It is read outside the lock, so no reader holds up a writer.
     pub fn view(&self, at: Option<pb::Position>) -> Result<State> {
-        let Some(at) = at else { return Ok(self.lock().session.state().clone()) };
-        let session = self.lock().session.clone();
+        let Some(at) = at else { return Ok(self.lock().open()?.session.state().clone()) };
+        let session = self.copy(None)?;
         Ok(self.cursor(&session, decode::position(at))?.state().clone())
     }
 
@@ -96,7 +131,7 @@ impl Hosted {
 
     /// The session with its history, now or as it was at a revision.
     pub fn copy(&self, revision: Option<u64>) -> Result<Session> {
-        let session = self.lock().session.clone();
+        let session = self.lock().open()?.session.clone();
         Ok(if let Some(revision) = revision { session.until(revision)? } else { session })
     }
 
@@ -105,7 +140,36 @@ impl Hosted {
     }
 }
 
+impl Deref for Locked<'_> {
+    type Target = Live;
+
+    fn deref(&self) -> &Live {
+        &self.live
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut Live {
+        &mut self.live
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.is_broken.store(true, Ordering::Release);
+            self.live.close();
+        }
+    }
+}
+
 impl Live {
+    /// Fails a call that found the session just before it was closed.
+    fn open(&self) -> Result<&Self> {
+        let closed = || Failure::new(Reason::Recovering, "the session was closed or reloaded meanwhile; try again");
+        (!self.is_closed).then_some(self).ok_or_else(closed)
+    }
+
     pub fn describe(&self, record: &Record) -> pb::Session {
         let described = encode::session(record, Some(&self.session));
         pb::Session { ephemeral: self.journal.is_none(), ended: self.control.has_ended(), ..described }
@@ -117,7 +181,8 @@ impl Live {
         batch: Batch,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<(T, pb::Receipt)> {
-        let mut transaction = self.session.begin(Batch { has_compiler: self.tickets.has_compiler(), ..batch })?;
+        let room = Some(self.open()?.memory.room()).filter(|_| !batch.is_bookkeeping);
+        let mut transaction = self.session.begin(Batch { has_compiler: self.tickets.has_compiler(), room, ..batch })?;
         let answer = work(&mut transaction)?;
         let (mut written, mut is_edit) = (Vec::new(), false);
         let receipt = transaction.commit_if(|commit, state| {
@@ -129,6 +194,7 @@ impl Live {
             self.watchers.follow(commit, state);
             Ok::<_, Failure>(())
         })?;
+        self.count_memory();
         self.control.report_written(written);
         if is_edit {
             self.control.symbols_changed(self.session.state());
@@ -136,8 +202,31 @@ impl Live {
         Ok((answer, encode::receipt(receipt)))
     }
 
+    pub fn limit_history(&mut self, bytes: u64) {
+        self.session.limit_history(bytes);
+        self.count_memory();
+    }
+
+    fn count_memory(&mut self) {
+        self.memory.set(self.session.state().bytes() + self.session.history().bytes() + self.answer_bytes);
+    }
+
+    /// The answer to this batch, if it is its writer's latest.
+    pub fn answer_to(&self, batch: &Batch) -> Option<&pb::ApplyResponse> {
+        self.answers.get(&batch.writer).filter(|(latest, _)| *latest == batch.sequence).map(|(_, answer)| answer)
+    }
+
+    pub fn keep_answer(&mut self, batch: &Batch, answer: pb::ApplyResponse) {
+        let weight = |answer: &pb::ApplyResponse| (answer.encoded_len() + size_of_val(&*answer.results)) as u64;
+        self.answer_bytes += weight(&answer);
+        self.answer_bytes -=
+            self.answers.insert(batch.writer, (batch.sequence, answer)).map_or(0, |old| weight(&old.1));
+        self.count_memory();
+    }
+
     /// Ends every stream on the session, and stores nothing more.
     pub fn close(&mut self) {
+        self.is_closed = true;
         self.tickets.disconnect();
         (self.journal, self.control, self.watchers) = Default::default();
     }

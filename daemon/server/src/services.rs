@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{batch, debug, history, links, queries, registry::Registry, sessions, transfer};
+use crate::{batch, debug, gate::ReadOnly, history, links, queries, registry::Registry, sessions, transfer};
 
 #[derive(Clone)]
 pub struct Services {
@@ -36,20 +36,23 @@ macro_rules! service {
 /// only before it begins, so a caller that hangs up cannot stop it halfway.
 macro_rules! serve {
     (write, $registry:ident, $request:ident) => {{
-        let hosted = $registry.find(&$request.session)?;
+        let hosted = $registry.find_free(&$request.session).await?;
         let (mut response, receipt) = batch::apply_one($registry, &hosted, $request).await?;
         response.receipt = Some(receipt);
         response
     }};
     (read, $registry:ident, $request:ident) => {{
-        let hosted = $registry.find(&$request.session)?;
+        let hosted = $registry.find_free(&$request.session).await?;
         let (mut response, revision) = queries::answer(&hosted, $request.at, $request)?;
         response.revision = revision;
         response
     }};
-    (long_read, $registry:ident, $request:ident) => {
-        block_in_place(|| Ok::<_, Status>(serve!(read, $registry, $request)))?
-    };
+    (long_read, $registry:ident, $request:ident) => {{
+        let hosted = $registry.find_free(&$request.session).await?;
+        let (mut response, revision) = block_in_place(|| queries::answer(&hosted, $request.at, $request))?;
+        response.revision = revision;
+        response
+    }};
     (blocking $handler:path, $registry:ident, $request:ident) => {
         block_in_place(|| $handler($registry, $request))?
     };
@@ -201,7 +204,8 @@ service! {
         }
 
         async fn attach(&self, request: Request<pb::AttachRequest>) -> Result<Response<Self::AttachStream>, Status> {
-            Ok(Response::new(debug::attach(&self.registry, request.into_inner()).await?))
+            let is_onlooker = request.extensions().get::<ReadOnly>().is_some();
+            Ok(Response::new(debug::attach(&self.registry, request.into_inner(), is_onlooker).await?))
         }
     }
 }

@@ -26,7 +26,7 @@ pub fn create_with<T>(
     prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
 ) -> Result<(Arc<Hosted>, T)> {
     let session =
-        Session::new(decode::profile(profile)?, decode::settings(settings, Settings::default()), registry.limits);
+        Session::new(decode::profile(profile)?, decode::settings(settings, Settings::default()), registry.limits());
     registry.add(Birth { name, take_name, ephemeral }, session, prepare)
 }
 

@@ -28,10 +28,11 @@ def test_calls_find_the_new_daemon_and_its_history(daemon, session):
         session.at(revision).set("app.x", 3)
 
 
-def test_a_watcher_resumes_where_it_was(daemon, session):
+@pytest.mark.parametrize("gently", [False, True])
+def test_a_watcher_resumes_where_it_was(daemon, session, gently):
     with session.watch(["app.f"]) as watcher:
         (added,) = watcher.add("app.g")
-        daemon.restart()
+        daemon.restart(gently=gently)
         revision = session.set_content("app.g", b"new").revision
         news = next(watcher)
         assert (news.revision, news.resync, [it.after.symbol for it in news.relinks]) == (
@@ -51,9 +52,10 @@ def test_a_watcher_with_sites_is_told_to_plan_again(daemon, session):
         assert next(watcher).resync
 
 
-def test_a_compiler_connects_again(daemon, session):
+@pytest.mark.parametrize("gently", [False, True])
+def test_a_compiler_connects_again(daemon, session, gently):
     with session.compiler(lambda ticket: ticket.stub.data.upper()):
         assert session.force("app.f").content.data == b"SOURCE"
-        daemon.restart()
+        daemon.restart(gently=gently)
         forced = persist(lambda: session.force("app.g"), passes=lambda error: error.reason == "COMPILER_UNAVAILABLE")
         assert forced.content.data == b"SOURCE"

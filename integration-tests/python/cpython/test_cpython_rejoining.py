@@ -15,10 +15,10 @@ LOOP = """
 """
 
 
-@pytest.mark.parametrize("record", [False, True])
-def test_the_next_step_works_and_the_breakpoints_stay(program, record):
+@pytest.mark.parametrize(("record", "gently"), [(False, False), (True, False), (True, True)])
+def test_the_next_step_works_and_the_breakpoints_stay(program, record, gently):
     program.run_to(LOOP, "append", record=record)
-    program.daemon.restart()
+    program.daemon.restart(gently=gently)
     # The first call that reaches the new daemon may come before the debugger has heard of the old one's end.
     next(it for it in program.debugger.events() if it.HasField("attached"))
     assert (program.wait(), program.next(), program.show("items")) == ("append", "for", "[0]")

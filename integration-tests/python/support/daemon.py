@@ -34,8 +34,11 @@ class Daemon:
         self._command = [str(binary), "serve", "--listen", listen]
         self._start()
 
-    def restart(self, *flags: str) -> None:
-        """Kills it, and starts another on the same folder, with these flags from now on."""
+    def restart(self, *flags: str, gently: bool = False) -> None:
+        """Kills it, or sends SIGTERM, and starts another on the same folder, with these flags from now on."""
+        if gently:
+            self.process.terminate()
+            assert self.process.wait() == 0
         self.kill()
         self._command += flags
         self._start()

@@ -13,8 +13,8 @@ pub async fn health() -> Result<Answer, Failure> {
     Ok(Answer::new([line], json!({ "serving": serving, "address": address })).positive_if(serving))
 }
 
-pub fn token() -> Result<Answer, Failure> {
+pub fn token(read_only: bool) -> Result<Answer, Failure> {
     let missing = || Failure::Other("there is no token yet. `stillframe serve` writes one when it starts.".into());
-    let token = Target::from_env()?.token.ok_or_else(missing)?;
+    let token = if read_only { Target::read_only_from_env() } else { Target::from_env() }?.token.ok_or_else(missing)?;
     Ok(Answer::new([token.clone()], json!({ "token": token })))
 }

@@ -1,30 +1,24 @@
 //! `serve`.
 
-use std::{
-    convert::Infallible,
-    env, future,
-    io::{self, IsTerminal},
-    path::PathBuf,
-    process::ExitCode,
-};
+use std::{convert::Infallible, future, path::PathBuf, process::ExitCode};
 
 use serde_json::json;
 use stillframe_client::{Client, Home, Target};
 use stillframe_server::Daemon;
-use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use super::load::load;
 use crate::{
     answer::{Answer, table},
     arguments::{Load, Serve},
     failure::Failure,
+    logging,
     signals::stop_signal,
 };
 
-const LOG_VARIABLE: &str = "STILLFRAME_LOG";
-
 pub async fn serve(arguments: Serve, session: Option<&str>, as_json: bool) -> Result<ExitCode, Failure> {
-    start_logging()?;
+    logging::start(arguments.log_format)?;
+    // Each connection takes a file, and many systems start a process with room for 1,024. It can serve without more.
+    _ = rlimit::increase_nofile_limit(u64::MAX);
     let no_home = || Failure::Other("this platform has no state folder. Set STILLFRAME_HOME to one.".into());
     let home = Home::from_env().ok_or_else(no_home)?;
     // Before the address file exists, so that whoever finds the daemon can also stop it cleanly.
@@ -39,24 +33,25 @@ pub async fn serve(arguments: Serve, session: Option<&str>, as_json: bool) -> Re
     outcome
 }
 
-/// Loads the project, says that the daemon is ready, and then waits for ever.
+/// Recovers the sessions, loads the project, says that the daemon is ready, and then waits for ever.
 async fn open(
     daemon: &Daemon,
     project: Option<PathBuf>,
     session: Option<&str>,
     as_json: bool,
 ) -> Result<Infallible, Failure> {
+    daemon.recover().await?;
     let mut loaded = None;
     if let Some(path) = project {
-        let client = Client::connect_to(Target::new(daemon.address(), daemon.token())).await?;
+        let client = Client::connect_to(Target::new(&daemon.local_address, daemon.token.as_deref())).await?;
         loaded = Some(load(&client, session, &Load { path, ..Default::default() }).await?);
     }
     daemon.ready().await;
-    welcome(daemon.address(), loaded).print(as_json)?;
+    welcome(daemon, loaded).print(as_json)?;
     future::pending().await
 }
 
-fn welcome(address: &str, loaded: Option<Answer>) -> Answer {
+fn welcome(Daemon { address, monitor_address, .. }: &Daemon, loaded: Option<Answer>) -> Answer {
     let next_steps: &[_] = match loaded {
         Some(_) => &[
             ["modules", "List the project's modules"],
@@ -68,17 +63,9 @@ fn welcome(address: &str, loaded: Option<Answer>) -> Answer {
     let (summary, report) = loaded.map(|loaded| (loaded.lines, loaded.json)).unwrap_or_default();
 
     let mut lines = vec![format!("Listening on {address}")];
+    lines.extend(monitor_address.iter().map(|address| format!("Monitoring on {address}")));
     lines.extend(summary);
     lines.extend(["".into(), "Try, in another terminal:".into()]);
     lines.extend(table(next_steps.iter().map(|[command, does]| [format!("  stillframe {command}"), does.to_string()])));
-    Answer::new(lines, json!({ "address": address, "load": report }))
-}
-
-fn start_logging() -> Result<(), Failure> {
-    let filter = env::var(LOG_VARIABLE).ok().filter(|filter| !filter.is_empty()).unwrap_or_else(|| "info".into());
-    let filter: Targets = filter.parse().map_err(|error| Failure::Other(format!("{LOG_VARIABLE}: {error}")))?;
-    // The subscriber would report a closed standard error on standard error, and panic.
-    let log = fmt::layer().with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).log_internal_errors(false);
-    tracing_subscriber::registry().with(log).with(filter).init();
-    Ok(())
+    Answer::new(lines, json!({ "address": address, "monitor": monitor_address, "load": report }))
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use stillframe_client::proto::{
-    ConfigureDebuggerRequest, DetachRequest, Motion, PauseRequest, Phase, Resume, ResumeRequest, TerminateRequest,
+    ConfigureDebuggerRequest, DetachRequest, Motion, PauseRequest, Phase, Reason, Resume, ResumeRequest,
+    TerminateRequest,
 };
 
 use super::{
@@ -79,7 +80,11 @@ impl Adapter {
     pub(super) async fn configure(&self) -> Result<Value> {
         if let Ok(debuggee) = self.debuggee() {
             let request = ConfigureDebuggerRequest { debugger: debuggee.debugger(), ..self.configuration.clone() };
-            debuggee.session.call(request).await?;
+            match debuggee.session.call(request).await {
+                // An editor configures itself even when it only came to look.
+                Err(error) if error.reason() != Some(Reason::ReadOnly) => return Err(error.into()),
+                _ => {}
+            }
         }
         Ok(json!({}))
     }

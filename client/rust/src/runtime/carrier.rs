@@ -107,9 +107,14 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
 
 impl Call {
     async fn open(client: &Client, hello: Hello) -> Result<Self, Error> {
+        let mut stub = client.debugging(match &hello.target {
+            Some(hello::Target::Session(session)) => session,
+            Some(hello::Target::Create(request)) => &request.name,
+            None => "",
+        });
         let (requests, queued) = flume::bounded(1);
         send(&requests, Request::Hello(hello)).await;
-        let mut responses = client.debugging().run(queued.into_stream()).await?.into_inner();
+        let mut responses = stub.run(queued.into_stream()).await?.into_inner();
         match message(&mut responses).await?.kind {
             Some(Response::Welcome(welcome)) => Ok(Self { welcome, requests, responses }),
             _ => Err(Status::internal("the stream did not begin with a welcome").into()),

@@ -85,6 +85,11 @@ impl History {
         self.gaps.iter().copied()
     }
 
+    /// The weight of the commits that it keeps.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
     /// The weight of all the commits that no longer fit.
     pub fn dropped_bytes(&self) -> u64 {
         self.dropped_bytes
@@ -113,7 +118,7 @@ impl History {
     }
 
     /// `contents` is the weight of all that its effects and their inverses hold, and `state` is the one after it.
-    pub(crate) fn push(&mut self, mut commit: Commit, contents: u64, state: &State, budget: u64) {
+    pub(crate) fn push(&mut self, mut commit: Commit, contents: u64, state: &State) {
         commit.effects.shrink_to_fit();
         commit.inverses.shrink_to_fit();
         let lists = 2 * size_of_val(&*commit.effects) + size_of_val(&*commit.steps);
@@ -126,6 +131,11 @@ impl History {
         self.bytes += weight;
         self.gaps.extend(commit.gap.then_some(commit.revision));
         self.commits.push_back(Kept { commit: Arc::new(commit), weight, effects_before });
+        self.trim(state.limits.history_bytes);
+    }
+
+    /// Forgets the oldest commits until the rest fit.
+    pub(crate) fn trim(&mut self, budget: u64) {
         while self.bytes > budget
             && let Some(Kept { commit: oldest, weight, .. }) = self.commits.pop_front()
         {

@@ -227,7 +227,11 @@ pub struct Formula {
 
 impl Formula {
     pub fn parse(text: &str) -> crate::Result<Self> {
-        Ok(Self { expression: stillframe_expr::parse(text)?, text: text.into() })
+        Self::parse_within(text, &super::Limits::DEFAULT)
+    }
+
+    pub fn parse_within(text: &str, limits: &super::Limits) -> crate::Result<Self> {
+        Ok(Self { expression: stillframe_expr::parse_within(text, limits.expression_depth.into())?, text: text.into() })
     }
 }
 

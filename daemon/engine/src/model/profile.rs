@@ -59,10 +59,21 @@ pub struct Limits {
     pub stack_depth: u32,
     pub session_bytes: u64,
     pub history_bytes: u64,
+    /// Neither depth can be raised above its default.
+    pub value_depth: u8,
+    pub expression_depth: u8,
+    pub batch_operations: u32,
 }
 
 impl Limits {
-    pub const DEFAULT: Self = Self { stack_depth: 5000, session_bytes: 2 << 30, history_bytes: 1 << 30 };
+    pub const DEFAULT: Self = Self {
+        stack_depth: 5000,
+        session_bytes: 2 << 30,
+        history_bytes: 1 << 30,
+        value_depth: Self::NESTING as u8,
+        expression_depth: stillframe_expr::MAX_NESTING as u8,
+        batch_operations: 2_000_000,
+    };
 
     /// How deep arrays and records may nest in a value, and symbols in one another. It bounds all recursion over
     /// users' data, and keeps any value within the 100 levels that protobuf decoders allow.

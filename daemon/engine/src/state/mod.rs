@@ -24,6 +24,8 @@ use crate::{Result, model::*};
 pub struct State {
     pub(crate) profile: Profile,
     pub(crate) settings: Settings,
+    /// They are its daemon's, and no effect changes them.
+    pub(crate) limits: Limits,
     pub(crate) revision: u64,
     pub(crate) bytes: u64,
     pub(crate) writers: OrdMap<WriterId, Writer>,
@@ -43,6 +45,7 @@ impl State {
         let mut state = Self {
             profile,
             settings,
+            limits: Limits::DEFAULT,
             revision: 0,
             bytes: 0,
             writers: OrdMap::new(),
@@ -66,6 +69,10 @@ impl State {
 
     pub fn settings(&self) -> Settings {
         self.settings
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
     }
 
     pub fn revision(&self) -> u64 {

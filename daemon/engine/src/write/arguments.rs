@@ -115,7 +115,7 @@ impl Transaction<'_> {
                 return Ok(local(Binding::Alias(Box::new(slot.place))));
             }
         }
-        check_nesting(0, &value)?;
+        check_nesting(self.state, 0, &value)?;
         Ok(local(Binding::Own(conform(self.state, value)?)))
     }
 }

@@ -145,7 +145,7 @@ impl Transaction<'_> {
         let receiver = operand.map(|operand| self.fetch(operand)).transpose()?;
         let state = &*self.state;
         if !state.profile.declared_variables || state.profile.binds_methods {
-            receiver.iter().try_for_each(|receiver| super::store::check_nesting(0, receiver))?;
+            receiver.iter().try_for_each(|receiver| super::store::check_nesting(self.state, 0, receiver))?;
             return Ok(receiver);
         }
         let title = || state.title(procedure);
@@ -172,7 +172,7 @@ impl Transaction<'_> {
 
     fn push(&mut self, id: FrameId, mut frame: Frame) -> Result<()> {
         let stack = self.state.stack(frame.stack)?.clone();
-        let most = self.limits.stack_depth;
+        let most = self.state.limits.stack_depth;
         frame.caller = stack.top;
         frame.depth = self.state.depth(&stack).saturating_add(1);
         ensure!(frame.depth <= most, StackOverflow, "out of stack space at {most} frames; raise --max-stack-depth");

@@ -86,7 +86,7 @@ impl Transaction<'_> {
         let start = start.unwrap_or(length.saturating_sub(remove));
         let fits = start.checked_add(remove).is_some_and(|end| end <= length);
         ensure!(fits, OutOfBounds, "cannot remove {remove} items at {start} from a list of {length}");
-        insert.iter().try_for_each(|item| check_nesting(0, item))?;
+        insert.iter().try_for_each(|item| check_nesting(self.state, 0, item))?;
         self.record(Effect::Splice { list, start: start as usize, remove: remove as usize, insert });
         Ok(())
     }
@@ -149,7 +149,7 @@ impl Transaction<'_> {
 
     /// Puts a value that already fits into a place that was just located.
     pub(super) fn write(&mut self, place: Place, value: Value) -> Result<()> {
-        check_nesting(place.path.len(), &value)?;
+        check_nesting(self.state, place.path.len(), &value)?;
         let is_stored = self.state.cell(&place.cell).is_some();
         match place.cell {
             _ if !place.path.is_empty() => {
@@ -164,7 +164,7 @@ impl Transaction<'_> {
                 self.record(Effect::Local(frame, symbol, Some(local)));
             }
             Cell::Entry(map, key) if !is_stored => {
-                check_nesting(0, &key)?;
+                check_nesting(self.state, 0, &key)?;
                 let ticket = self.map(map)?.next_ticket();
                 self.record(Effect::Entry { map, ticket, entry: Some(Entry { key, value }) });
             }
@@ -214,9 +214,10 @@ impl Transaction<'_> {
     }
 }
 
-pub(super) fn check_nesting(depth: usize, value: &Value) -> Result<()> {
-    const MOST: usize = Limits::NESTING;
-    ensure!(depth + value.depth() <= MOST, LimitExceeded, "arrays and records nest at most {MOST} deep");
+pub(super) fn check_nesting(state: &State, depth: usize, value: &Value) -> Result<()> {
+    let most = Limits::NESTING.min(state.limits.value_depth.into());
+    let fits = depth + value.depth() <= most;
+    ensure!(fits, LimitExceeded, "arrays and records nest at most {most} deep (--max-value-depth)");
     Ok(())
 }
 

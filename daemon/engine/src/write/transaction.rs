@@ -17,6 +17,8 @@ pub struct Batch {
     pub is_bookkeeping: bool,
     /// A body as written counts as a stub.
     pub has_compiler: bool,
+    /// By how many bytes the session may grow, if it shares memory with others.
+    pub room: Option<u64>,
 }
 
 /// A batch under way. Call [`Self::end_step`] after each operation, and drop the transaction if any fails.
@@ -24,7 +26,6 @@ pub struct Batch {
 pub struct Transaction<'a> {
     pub(super) state: &'a mut State,
     history: &'a mut History,
-    pub(super) limits: Limits,
     batch: Batch,
     may_write: bool,
     commit: Commit,
@@ -43,7 +44,7 @@ pub struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub(crate) fn begin(session: &'a mut Session, batch: Batch) -> Result<Self> {
-        let Session { state, history, limits } = session;
+        let Session { state, history } = session;
         let writer = admit(state, batch)?;
         let mut transaction = Self {
             last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
@@ -52,7 +53,6 @@ impl<'a> Transaction<'a> {
             may_write: state.mirror.is_none() || writer.mirror || batch.is_bookkeeping,
             state,
             history,
-            limits: *limits,
             batch,
             commit: Commit { gap: batch.afresh, ..Commit::default() },
             step_start: 0,
@@ -84,6 +84,9 @@ impl<'a> Transaction<'a> {
         self.reap();
         self.commit.steps.push(self.step_start);
         self.step_start = self.commit.effects.len();
+        let most = self.state.limits.batch_operations;
+        let fits = self.commit.steps.len() <= most as usize;
+        ensure!(fits, LimitExceeded, "a batch has at most {most} operations; split it, or raise --max-batch-items");
         self.check_memory()
     }
 
@@ -109,12 +112,7 @@ impl<'a> Transaction<'a> {
                 self.state.revision = self.commit.revision;
                 // What the batch removed is what it wrote, less what the state gained.
                 let removed = (self.written + self.bytes_before).saturating_sub(self.state.bytes);
-                self.history.push(
-                    take(&mut self.commit),
-                    self.written + removed,
-                    self.state,
-                    self.limits.history_bytes,
-                );
+                self.history.push(take(&mut self.commit), self.written + removed, self.state);
             }
         }
         receipt.revision = self.state.revision;
@@ -189,20 +187,33 @@ impl<'a> Transaction<'a> {
 
     /// Once true it stays so, and the batch fails.
     pub(super) fn has_written_too_much(&self) -> bool {
-        self.written / 2 > self.limits.session_bytes
+        self.written / 2 > self.most_bytes()
+    }
+
+    fn most_bytes(&self) -> u64 {
+        self.state.limits.session_bytes.min(self.bytes_before.saturating_add(self.batch.room.unwrap_or(u64::MAX)))
     }
 
     /// A batch that frees memory is let through.
     fn check_memory(&self) -> Result<()> {
-        let most = self.limits.session_bytes;
-        let fits = self.state.bytes <= most.max(self.bytes_before) && !self.has_written_too_much();
-        ensure!(fits, LimitExceeded, "that passes the session's {most} bytes; free some, or raise --max-session-bytes");
-        Ok(())
+        let most = self.most_bytes();
+        if self.state.bytes <= most.max(self.bytes_before) && !self.has_written_too_much() {
+            return Ok(());
+        }
+        let (whose, flag) = match most == self.state.limits.session_bytes {
+            true => ("the session may take", "--max-session-bytes"),
+            false => ("the daemon has left for the session", "--max-memory-bytes"),
+        };
+        Err(error!(LimitExceeded, "that passes the {most} bytes that {whose}; free some, or raise {flag}"))
     }
 }
 
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
+        // The state may be in any condition then, and a second panic would end the process.
+        if std::thread::panicking() {
+            return;
+        }
         for inverse in self.commit.inverses.drain(..).rev() {
             self.state.apply(inverse);
         }

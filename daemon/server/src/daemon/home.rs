@@ -8,7 +8,8 @@ use std::{
 
 use stillframe_proto::home::Home;
 
-use super::{StartError, token};
+use super::{Options, StartError};
+use crate::gate::Tokens;
 
 /// A home folder that no other daemon can use until this is dropped.
 pub struct ClaimedHome {
@@ -31,13 +32,21 @@ impl ClaimedHome {
         }
     }
 
+    pub fn tokens(&self, Options { token, read_token, .. }: &Options) -> Result<Tokens, StartError> {
+        let find = |given: &Option<String>, file| given.clone().map_or_else(|| self.token(file), Ok);
+        let (full, read_only) = (find(token, self.home.token_file())?, find(read_token, self.home.read_token_file())?);
+        if full == read_only {
+            return Err(StartError::Usage("the read-only token is the same as the full one; choose another".into()));
+        }
+        Ok(Tokens { full, read_only })
+    }
+
     /// The token that is there, or on first start a new one.
-    pub fn token(&self) -> Result<String, StartError> {
-        let file = self.home.token_file();
+    fn token(&self, file: PathBuf) -> Result<String, StartError> {
         let token = match fs::read_to_string(&file) {
             Ok(token) if !token.trim().is_empty() => Ok(token.trim().to_owned()),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => token::generate().and_then(|token| self.write(&file, &token).map(|()| token)),
+            _ => new_token().and_then(|token| self.write(&file, &token).map(|()| token)),
         };
         token.map_err(StartError::io(format_args!("use {}", file.display())))
     }
@@ -58,6 +67,12 @@ impl ClaimedHome {
         file.persist(path)?;
         Ok(())
     }
+}
+
+fn new_token() -> io::Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(io::Error::other)?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 impl Drop for ClaimedHome {

@@ -1,14 +1,26 @@
 //! Where the daemon may listen, and listening there.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::{
+    io,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs},
+    time::Duration,
+};
 
 use stillframe_proto::home::UNIX_PREFIX;
-use tonic::{
-    service::Routes,
-    transport::{Server, server::TcpIncoming},
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpSocket,
 };
 
 use super::{Options, StartError};
+
+/// How many connections may wait to be accepted, as when every client comes back after a restart.
+const BACKLOG: u32 = 4096;
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
+
+pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
 
 pub enum Endpoint {
     Tcp(SocketAddr),
@@ -23,29 +35,40 @@ pub struct Listener {
 }
 
 enum Incoming {
-    Tcp(TcpIncoming),
+    Tcp(tokio::net::TcpListener),
     #[cfg(unix)]
-    Unix(tokio::net::UnixListener, tempfile::TempPath),
+    Unix {
+        listener: tokio::net::UnixListener,
+        _removed_on_drop: tempfile::TempPath,
+    },
 }
 
 impl Endpoint {
-    pub fn parse(Options { listen, plaintext, no_auth, .. }: &Options) -> Result<Self, StartError> {
-        let refuse = |why: &str| StartError::Usage(format!("cannot listen on `{listen}`: {why}"));
-        match listen.strip_prefix(UNIX_PREFIX) {
+    pub const ANY_LOOPBACK_PORT: Self = Self::Tcp(SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0));
+
+    /// That of `--listen`, if it is safe.
+    pub fn of_clients(Options { listen, plaintext, no_auth, tls_cert, .. }: &Options) -> Result<Self, StartError> {
+        match Self::parse(listen)? {
+            Self::Tcp(address) if address.ip().is_loopback() => Ok(Self::Tcp(address)),
+            Self::Tcp(_) if *no_auth => Err(refusal(listen, "--no-auth is accepted on loopback only")),
+            Self::Tcp(_) if !plaintext && tls_cert.is_none() => {
+                Err(refusal(listen, "beyond loopback, give --tls-cert and --tls-key, or --plaintext to do without"))
+            }
             #[cfg(unix)]
-            Some(path) => std::path::absolute(path).map(Self::Unix).map_err(|cause| refuse(&cause.to_string())),
-            #[cfg(not(unix))]
-            Some(_) => Err(refuse("this system has no Unix sockets")),
-            None => match listen.to_socket_addrs().ok().and_then(|mut addresses| addresses.next()) {
-                None => Err(refuse("give HOST:PORT or unix:PATH")),
-                Some(address) if address.ip().is_loopback() => Ok(Self::Tcp(address)),
-                Some(_) if *no_auth => Err(refuse("--no-auth is accepted on loopback only")),
-                Some(_) if !plaintext => {
-                    Err(refuse("traffic beyond loopback is not encrypted; add --plaintext to accept that"))
-                }
-                Some(address) => Ok(Self::Tcp(address)),
-            },
+            Self::Unix(_) if tls_cert.is_some() => Err(refusal(listen, "TLS needs HOST:PORT")),
+            endpoint => Ok(endpoint),
         }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, StartError> {
+        let endpoint = match text.strip_prefix(UNIX_PREFIX) {
+            #[cfg(unix)]
+            Some(path) => std::path::absolute(path).ok().map(Self::Unix),
+            #[cfg(not(unix))]
+            Some(_) => return Err(refusal(text, "this system has no Unix sockets")),
+            None => text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next()).map(Self::Tcp),
+        };
+        endpoint.ok_or_else(|| refusal(text, "give HOST:PORT or unix:PATH"))
     }
 
     pub fn bind(self) -> Result<Listener, StartError> {
@@ -57,20 +80,26 @@ impl Endpoint {
     }
 }
 
-fn bind_tcp(address: SocketAddr) -> std::io::Result<Listener> {
-    // `Server::tcp_nodelay` does not reach a listener that is bound here.
-    let incoming = TcpIncoming::bind(address)?.with_nodelay(Some(true));
-    let mut bound = incoming.local_addr()?;
+fn refusal(address: &str, why: &str) -> StartError {
+    StartError::Usage(format!("cannot listen on `{address}`: {why}"))
+}
+
+fn bind_tcp(address: SocketAddr) -> io::Result<Listener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // A restart need not wait for the old connections to time out. On Windows it would share a port that is in use.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    let mut bound = socket.local_addr()?;
     match bound.ip() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => bound.set_ip(Ipv4Addr::LOCALHOST.into()),
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => bound.set_ip(Ipv6Addr::LOCALHOST.into()),
         _ => {}
     }
-    Ok(Listener { address: bound.to_string(), incoming: Incoming::Tcp(incoming) })
+    Ok(Listener { address: bound.to_string(), incoming: Incoming::Tcp(socket.listen(BACKLOG)?) })
 }
 
 #[cfg(unix)]
-fn bind_unix(path: &std::path::Path) -> std::io::Result<Listener> {
+fn bind_unix(path: &std::path::Path) -> io::Result<Listener> {
     use std::{
         fs,
         os::unix::{
@@ -79,33 +108,39 @@ fn bind_unix(path: &std::path::Path) -> std::io::Result<Listener> {
         },
     };
     let is_socket = fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket());
-    let is_refused = |error: std::io::Error| error.kind() == std::io::ErrorKind::ConnectionRefused;
+    let is_refused = |error: io::Error| error.kind() == io::ErrorKind::ConnectionRefused;
     if is_socket && UnixStream::connect(path).is_err_and(is_refused) {
         // A daemon that was killed left it behind.
         fs::remove_file(path)?;
     }
     let listener = tokio::net::UnixListener::bind(path)?;
-    let removed_on_drop = tempfile::TempPath::try_from_path(path)?;
+    let incoming = Incoming::Unix { listener, _removed_on_drop: tempfile::TempPath::try_from_path(path)? };
     fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
-    Ok(Listener {
-        address: format!("{UNIX_PREFIX}{}", path.display()),
-        incoming: Incoming::Unix(listener, removed_on_drop),
-    })
+    Ok(Listener { address: format!("{UNIX_PREFIX}{}", path.display()), incoming })
 }
 
 impl Listener {
-    pub async fn serve(self, routes: Routes, shutdown: impl Future<Output = ()>) {
-        let server = Server::builder().add_routes(routes);
-        let outcome = match self.incoming {
-            Incoming::Tcp(incoming) => server.serve_with_incoming_shutdown(incoming, shutdown).await,
-            #[cfg(unix)]
-            Incoming::Unix(listener, _path) => {
-                let incoming = tokio_stream::wrappers::UnixListenerStream::new(listener);
-                server.serve_with_incoming_shutdown(incoming, shutdown).await
+    /// It outlasts a lack of file descriptors.
+    pub async fn accept(&self) -> Box<dyn Socket> {
+        loop {
+            match self.try_accept().await {
+                Ok(socket) => return socket,
+                Err(cause) => tracing::warn!(%cause, "cannot accept a connection"),
             }
-        };
-        if let Err(error) = outcome {
-            tracing::error!(%error, "the server failed");
+            tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
+        }
+    }
+
+    async fn try_accept(&self) -> io::Result<Box<dyn Socket>> {
+        match &self.incoming {
+            Incoming::Tcp(listener) => {
+                let (socket, _) = listener.accept().await?;
+                // It fails only on a socket that its peer has reset, which the first read finds out.
+                _ = socket.set_nodelay(true);
+                Ok(Box::new(socket))
+            }
+            #[cfg(unix)]
+            Incoming::Unix { listener, .. } => Ok(Box::new(listener.accept().await?.0)),
         }
     }
 }

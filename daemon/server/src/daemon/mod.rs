@@ -1,36 +1,42 @@
 //! Starting and stopping the daemon.
 
+mod connections;
 mod home;
 mod listener;
+mod monitor;
 mod options;
-mod token;
+mod routes;
+mod tls;
 
 use std::{sync::Arc, time::Duration};
 
 pub use options::Options;
-use stillframe_proto::{
-    DESCRIPTORS, MAX_MESSAGE_BYTES, debug_service_server::DebugServiceServer, frame_service_server::FrameServiceServer,
-    heap_service_server::HeapServiceServer, history_service_server::HistoryServiceServer, home::Home,
-    link_service_server::LinkServiceServer, session_service_server::SessionServiceServer,
-    symbol_service_server::SymbolServiceServer,
-};
+use stillframe_proto::home::{Home, TLS_PREFIX};
 use tokio::{
-    sync::oneshot,
-    task::{JoinHandle, JoinSet, block_in_place, spawn_blocking},
+    task::{JoinSet, block_in_place, spawn_blocking},
+    time::{Instant, timeout_at},
 };
-use tonic::{
-    server::NamedService,
-    service::{Routes, interceptor::InterceptedService},
+use tonic_health::ServingStatus;
+
+use self::{
+    connections::Connections,
+    home::ClaimedHome,
+    listener::Endpoint,
+    monitor::Monitor,
+    routes::{Health, routes},
+    tls::Tls,
 };
-use tonic_health::{ServingStatus, server::HealthReporter};
+use crate::{
+    gate::{Gate, Tokens},
+    journal::{self, Database},
+    registry::Registry,
+    services::Services,
+};
 
-use self::{home::ClaimedHome, listener::Endpoint, token::Guard};
-use crate::{journal::Database, registry::Registry, services::Services};
-
-/// How long calls under way get to finish. An idle or stalled connection would otherwise hold the daemon forever.
-const DRAIN: Duration = Duration::from_millis(500);
 /// The time between flushes of the journal, and between rounds of upkeep.
 const BEAT: Duration = Duration::from_secs(1);
+/// How long the last answers have to reach their callers. A client that is idle may never acknowledge the goodbye.
+const LINGER: Duration = Duration::from_millis(500);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -43,6 +49,8 @@ pub enum StartError {
     Io { action: String, cause: std::io::Error },
     #[error("cannot use the journal {file}, as {cause}")]
     Journal { file: String, cause: String },
+    #[error("cannot use --tls-cert and --tls-key: {0}")]
+    Tls(String),
     #[error("cannot describe the contract: {0}")]
     Reflection(#[from] tonic_reflection::server::Error),
 }
@@ -52,6 +60,10 @@ impl StartError {
         matches!(self, Self::Usage(_))
     }
 
+    fn journal(home: &ClaimedHome) -> impl FnOnce(journal::Error) -> Self {
+        |cause| Self::Journal { file: home.journal_file().display().to_string(), cause: cause.to_string() }
+    }
+
     fn io(action: impl std::fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::Io { action: action.to_string(), cause }
     }
@@ -59,79 +71,108 @@ impl StartError {
 
 /// A running daemon. It needs tokio's multi-thread runtime.
 pub struct Daemon {
-    address: String,
-    token: Option<String>,
-    health: HealthReporter,
-    /// Those that health reports on. The empty name is the daemon as a whole.
-    service_names: Vec<&'static str>,
-    shutdown: oneshot::Sender<()>,
-    server: JoinHandle<()>,
+    /// Where it listens: `HOST:PORT`, `https://HOST:PORT` or `unix:PATH`.
+    pub address: String,
+    /// Where clients on this machine reach it without TLS.
+    pub local_address: String,
+    pub monitor_address: Option<String>,
+    /// The full one.
+    pub token: Option<String>,
+    drain: Duration,
+    health: Health,
+    gate: Arc<Gate>,
     registry: Arc<Registry>,
+    listeners: JoinSet<()>,
     chores: JoinSet<()>,
     home: ClaimedHome,
 }
 
 impl Daemon {
-    /// Binds, leaves its address and token in `home`, and recovers the sessions that are stored there.
-    /// Health says not serving until [`Self::ready`].
+    /// Listens, and leaves its address and tokens in `home`. Only health and reflection answer until [`Self::recover`].
     pub async fn start(options: Options, home: &Home) -> Result<Self, StartError> {
-        let endpoint = Endpoint::parse(&options)?;
+        let endpoint = Endpoint::of_clients(&options)?;
+        let monitor = options.monitor.as_deref().map(Endpoint::parse).transpose()?;
+        let tls = options.tls_cert.as_ref().zip(options.tls_key.as_ref());
+        let tls = tls.map(|(certificate, key)| Tls::open(certificate, key)).transpose()?;
         let home = ClaimedHome::claim(home)?;
-        let token = if options.no_auth { None } else { Some(options.token.clone().map_or_else(|| home.token(), Ok)?) };
-        let file = home.journal_file();
-        let unusable = |cause: crate::journal::Error| StartError::Journal {
-            file: file.display().to_string(),
-            cause: cause.to_string(),
+        let tokens = (!options.no_auth).then(|| home.tokens(&options)).transpose()?;
+        let database = (!options.in_memory).then(|| Database::open(&home.journal_file(), options.sync));
+        let database = database.transpose().map_err(StartError::journal(&home))?;
+
+        let node = options.node.clone().unwrap_or_default();
+        let registry = Arc::new(Registry::new(database, node, &options.limits, options.patience()));
+        let (routes, health) = routes(Services { registry: registry.clone() }).await?;
+        let token = tokens.as_ref().map(|Tokens { full, .. }| full.clone());
+        let gate = Arc::new(Gate::new(routes, tokens, options.limits, registry.memory.clone()));
+        let connections = Connections::new(gate.clone(), &options);
+
+        let (mut listeners, mut chores) = (JoinSet::new(), JoinSet::new());
+        let mut listen = |endpoint: Endpoint, tls| {
+            let listener = endpoint.bind()?;
+            let address = listener.address.clone();
+            listeners.spawn(connections.clone().serve(listener, tls));
+            Ok::<_, StartError>(address)
         };
-        let database =
-            (!options.in_memory).then(|| Database::open(&file, options.sync)).transpose().map_err(unusable)?;
-        let registry = Arc::new(Registry::new(database, options.limits(), options.patience()));
-        let listener = endpoint.bind()?;
+        let (address, local_address) = match tls {
+            // A certificate seldom names the loopback address, and local clients should need no setting.
+            Some(_) => (TLS_PREFIX.to_owned() + &listen(endpoint, tls)?, listen(Endpoint::ANY_LOOPBACK_PORT, None)?),
+            None => listen(endpoint, None).map(|address| (address.clone(), address))?,
+        };
+        let monitor_address = monitor.map(Endpoint::bind).transpose()?.map(|listener| {
+            let address = listener.address.clone();
+            let (health, gate, registry) = (health.routes.clone(), gate.clone(), registry.clone());
+            chores.spawn(Monitor { health, gate, registry, connections }.serve(listener));
+            address
+        });
+        home.publish(&local_address)?;
 
-        let guard = Guard::new(token.as_deref());
-        let (health, health_service) = tonic_health::server::health_reporter();
-        let (routes, service_names) =
-            routes(Routes::new(health_service), Services { registry: registry.clone() }, &guard)?;
-        report(&health, &service_names, ServingStatus::NotServing).await;
-        let address = listener.address.clone();
-        home.publish(&address)?;
-        let (shutdown, stopped) = oneshot::channel();
-        let server = tokio::spawn(listener.serve(routes, async { _ = stopped.await }));
-
-        block_in_place(|| registry.recover()).map_err(unusable)?;
-        guard.open();
-        let (mut chores, retention) = (JoinSet::new(), options.retention());
+        let (retention, drain) = (options.retention(), Duration::from_millis(options.drain_ms.into()));
         chores.spawn(every_beat(registry.clone(), Registry::flush));
         chores.spawn(every_beat(registry.clone(), move |registry| registry.tend(retention)));
-        Ok(Self { address, token, health, service_names, shutdown, server, registry, chores, home })
+        Ok(Self {
+            address,
+            local_address,
+            monitor_address,
+            token,
+            drain,
+            health,
+            gate,
+            registry,
+            listeners,
+            chores,
+            home,
+        })
     }
 
-    /// `HOST:PORT` or `unix:PATH`, as a client on this machine would dial it.
-    pub fn address(&self) -> &str {
-        &self.address
-    }
-
-    pub fn token(&self) -> Option<&str> {
-        self.token.as_deref()
+    /// Reads the stored sessions, and then takes calls. Health says not serving until [`Self::ready`].
+    pub async fn recover(&self) -> Result<(), StartError> {
+        let registry = self.registry.clone();
+        let recovered = spawn_blocking(move || registry.recover()).await;
+        recovered
+            .unwrap_or_else(|fault| Err(std::io::Error::from(fault).into()))
+            .map_err(StartError::journal(&self.home))?;
+        self.gate.open();
+        Ok(())
     }
 
     pub async fn ready(&self) {
-        report(&self.health, &self.service_names, ServingStatus::Serving).await;
+        self.health.report(ServingStatus::Serving).await;
         tracing::info!(address = self.address, "serving");
     }
 
-    /// Lets calls under way finish, for a short while.
+    /// Ends every stream, and lets the calls under way finish until the deadline.
     pub async fn stop(mut self) {
-        report(&self.health, &self.service_names, ServingStatus::NotServing).await;
-        for name in &self.service_names {
-            // Ends the streams that watch it.
-            self.health.clear_service_status(name).await;
+        let deadline = Instant::now() + self.drain;
+        self.health.report(ServingStatus::NotServing).await;
+        self.gate.stopping.cancel();
+        self.gate.calls.close();
+        if timeout_at(deadline, self.gate.calls.wait()).await.is_err() {
+            tracing::warn!(calls = self.gate.calls.len(), "cut calls short, as --drain-ms has passed");
         }
-        _ = self.shutdown.send(());
-        if tokio::time::timeout(DRAIN, &mut self.server).await.is_err() {
-            self.server.abort();
-            _ = self.server.await;
-        }
+        self.health.clear().await;
+        let closed = async { while self.listeners.join_next().await.is_some() {} };
+        _ = timeout_at(deadline.min(Instant::now() + LINGER), closed).await;
+        self.listeners.shutdown().await;
         self.chores.abort_all();
         block_in_place(|| self.registry.flush());
         drop(self.home);
@@ -139,45 +180,10 @@ impl Daemon {
     }
 }
 
-/// Adds reflection and the guarded services, and lists the names that health reports on.
-fn routes(open: Routes, services: Services, guard: &Guard) -> Result<(Routes, Vec<&'static str>), StartError> {
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(DESCRIPTORS)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-    };
-    let mut routes = open.add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?);
-    let mut names = vec![""];
-    macro_rules! add_guarded {
-        ($($server:ident),*) => {$(
-            let server = $server::new(services.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-            routes = routes.add_service(InterceptedService::new(server, guard.clone()));
-            names.push($server::<Services>::NAME);
-        )*};
-    }
-    add_guarded!(
-        SessionServiceServer,
-        SymbolServiceServer,
-        FrameServiceServer,
-        HeapServiceServer,
-        LinkServiceServer,
-        HistoryServiceServer,
-        DebugServiceServer
-    );
-    Ok((routes, names))
-}
-
 async fn every_beat(registry: Arc<Registry>, chore: impl Fn(&Registry) + Copy + Send + 'static) {
     loop {
         tokio::time::sleep(BEAT).await;
         let registry = registry.clone();
         _ = spawn_blocking(move || chore(&registry)).await;
-    }
-}
-
-async fn report(health: &HealthReporter, names: &[&str], status: ServingStatus) {
-    for name in names {
-        health.set_service_status(name, status).await;
     }
 }

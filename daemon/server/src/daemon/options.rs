@@ -1,10 +1,9 @@
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
-use clap::builder::BoolishValueParser;
-use stillframe_engine::Limits;
-use stillframe_proto::home::DEFAULT_ADDRESS;
+use clap::{builder::BoolishValueParser, value_parser};
+use stillframe_proto::home::{self, DEFAULT_ADDRESS};
 
-use crate::{debug::Patience, journal::Durability, registry::Retention};
+use crate::{debug::Patience, journal::Durability, limits::Limits, node::Node, registry::Retention};
 
 /// The flags of `stillframe serve`.
 #[derive(Clone, clap::Args)]
@@ -12,6 +11,22 @@ pub struct Options {
     /// Where to listen: HOST:PORT, or unix:PATH
     #[arg(long, env = "STILLFRAME_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     pub listen: String,
+
+    /// Speak TLS there, with this PEM certificate chain. It is read again when it changes
+    #[arg(long, env = "STILLFRAME_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+
+    /// The certificate's PEM key
+    #[arg(long, env = "STILLFRAME_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+
+    /// Also serve health and /metrics there, with no token or TLS
+    #[arg(long, env = "STILLFRAME_MONITOR", value_name = "ADDR")]
+    pub monitor: Option<String>,
+
+    /// This daemon's name among several. Its sessions' ids start with it
+    #[arg(long, env = "STILLFRAME_NODE", value_name = "NAME")]
+    pub node: Option<Node>,
 
     /// Keep sessions only in memory, and write no journal
     #[arg(long, env = "STILLFRAME_IN_MEMORY", value_parser = BoolishValueParser::new())]
@@ -29,6 +44,10 @@ pub struct Options {
     #[arg(long, env = "STILLFRAME_KEEP_ENDED_SECS", value_name = "S", default_value_t = 7 * 24 * 3600)]
     pub keep_ended_secs: u32,
 
+    /// Delete any session that no one has used for this long [default: never]
+    #[arg(long, env = "STILLFRAME_KEEP_UNUSED_SECS", value_name = "S", value_parser = value_parser!(u32).range(1..))]
+    pub keep_unused_secs: Option<u32>,
+
     /// Ask for no token. Any user of this machine can then read and change every session
     #[arg(long, env = "STILLFRAME_NO_AUTH", value_parser = BoolishValueParser::new())]
     pub no_auth: bool,
@@ -38,20 +57,12 @@ pub struct Options {
     pub plaintext: bool,
 
     /// Takes the place of the token in the home folder. It is no flag, since any user can read a command line.
-    #[arg(skip = std::env::var("STILLFRAME_TOKEN").ok().filter(|token| !token.is_empty()))]
+    #[arg(skip = home::variable(home::TOKEN_VARIABLE))]
     pub token: Option<String>,
 
-    /// The most frames on one stack
-    #[arg(long, env = "STILLFRAME_MAX_STACK_DEPTH", value_name = "N", default_value_t = Limits::DEFAULT.stack_depth)]
-    pub max_stack_depth: u32,
-
-    /// The most memory for one session's symbols, frames and objects
-    #[arg(long, env = "STILLFRAME_MAX_SESSION_BYTES", value_name = "N", default_value_t = Limits::DEFAULT.session_bytes)]
-    pub max_session_bytes: u64,
-
-    /// The most memory for one session's history
-    #[arg(long, env = "STILLFRAME_MAX_HISTORY_BYTES", value_name = "N", default_value_t = Limits::DEFAULT.history_bytes)]
-    pub max_history_bytes: u64,
+    /// The same for the read-only token.
+    #[arg(skip = home::variable(home::READ_TOKEN_VARIABLE))]
+    pub read_token: Option<String>,
 
     /// How long a stopped runtime has to evaluate, assign or show something
     #[arg(long, env = "STILLFRAME_CALLBACK_TIMEOUT_MS", value_name = "MS", default_value_t = 10_000)]
@@ -60,12 +71,24 @@ pub struct Options {
     /// How long a stopped program waits after its last debugger is lost
     #[arg(long, env = "STILLFRAME_GRACE_MS", value_name = "MS", default_value_t = 3_000)]
     pub grace_ms: u32,
+
+    /// Ping a connection that has been silent this long, and drop it after as long again
+    #[arg(long, env = "STILLFRAME_KEEPALIVE_SECS", value_name = "S", default_value_t = 60)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    pub keepalive_secs: u32,
+
+    /// How long calls under way have to finish after SIGTERM
+    #[arg(long, env = "STILLFRAME_DRAIN_MS", value_name = "MS", default_value_t = 5_000)]
+    pub drain_ms: u32,
+
+    #[command(flatten)]
+    pub limits: Limits,
 }
 
 impl Options {
     pub(super) fn retention(&self) -> Retention {
-        let duration = |seconds: u32| Duration::from_secs(seconds.into());
-        Retention { in_memory: duration(self.idle_secs), ended: duration(self.keep_ended_secs) }
+        let unused = self.keep_unused_secs.map_or(Duration::MAX, seconds);
+        Retention { in_memory: seconds(self.idle_secs), ended: seconds(self.keep_ended_secs), unused }
     }
 
     pub(super) fn patience(&self) -> Patience {
@@ -73,11 +96,11 @@ impl Options {
         Patience { callback: duration(self.callback_timeout_ms), grace: duration(self.grace_ms) }
     }
 
-    pub(super) fn limits(&self) -> Limits {
-        Limits {
-            stack_depth: self.max_stack_depth,
-            session_bytes: self.max_session_bytes,
-            history_bytes: self.max_history_bytes,
-        }
+    pub(super) fn keepalive(&self) -> Duration {
+        seconds(self.keepalive_secs)
     }
+}
+
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
 }

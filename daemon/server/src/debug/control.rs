@@ -44,6 +44,8 @@ struct Debugger {
     events: mpsc::Sender<Event>,
     /// It has missed an event, and gets no more until it has caught up.
     lagging: bool,
+    /// It has the read-only token, so the program runs as if it were not there.
+    is_onlooker: bool,
     configured: bool,
     exceptions: pb::ExceptionFilters,
     groups: BTreeMap<Group, Vec<Breakpoint>>,
@@ -69,11 +71,11 @@ impl Debugger {
 /// What debuggers do.
 impl Control {
     /// The events start with `Attached`.
-    pub(super) fn attach(&mut self) -> (u64, mpsc::Receiver<Event>) {
+    pub(super) fn attach(&mut self, is_onlooker: bool) -> (u64, mpsc::Receiver<Event>) {
         let (id, (events, receiver)) = (self.new_id(), mpsc::channel(BACKLOG));
-        let (exceptions, groups) = Default::default();
-        self.debuggers.insert(id, Debugger { events, lagging: true, configured: false, exceptions, groups });
-        self.awaited = None;
+        let (configured, exceptions, groups) = Default::default();
+        self.debuggers.insert(id, Debugger { events, lagging: true, is_onlooker, configured, exceptions, groups });
+        self.awaited.take_if(|_| !is_onlooker);
         self.catch_up(id);
         self.rearm();
         (id, receiver)
@@ -90,8 +92,10 @@ impl Control {
     }
 
     pub(super) fn detach(&mut self, id: u64, parting: Parting) -> Result<()> {
-        self.debuggers.remove(&id).ok_or_else(|| no_debugger(id))?;
-        self.awaited = Some(id).filter(|_| parting == Parting::StayStopped && self.debuggers.is_empty());
+        if self.debuggers.remove(&id).ok_or_else(|| no_debugger(id))?.is_onlooker {
+            return Ok(());
+        }
+        self.awaited = Some(id).filter(|_| parting == Parting::StayStopped && self.is_alone());
         self.rearm();
         self.run_on_if_alone();
         Ok(())
@@ -233,7 +237,7 @@ impl Control {
     /// Keeps a stop for debuggers that were lost with the daemon. Returns the id to give up on.
     pub(super) fn await_debuggers(&mut self) -> u64 {
         let id = self.new_id();
-        self.awaited = self.debuggers.is_empty().then_some(id);
+        self.awaited = self.is_alone().then_some(id);
         id
     }
 
@@ -312,7 +316,7 @@ impl Control {
         });
         pb::Armed {
             version: 0,
-            attached: !self.debuggers.is_empty(),
+            attached: !self.is_alone(),
             configured: debuggers().any(|debugger| debugger.configured),
             breakpoints: debuggers().flat_map(Debugger::breakpoints).filter_map(Breakpoint::armed).collect(),
             exceptions: Some(pb::ExceptionFilters {
@@ -323,8 +327,12 @@ impl Control {
         }
     }
 
+    fn is_alone(&self) -> bool {
+        self.debuggers.values().all(|debugger| debugger.is_onlooker)
+    }
+
     fn run_on_if_alone(&mut self) {
-        if self.debuggers.is_empty() && self.awaited.is_none() {
+        if self.is_alone() && self.awaited.is_none() {
             // It fails when the program is not stopped, which is as good.
             _ = self.resume(pb::Resume { motion: pb::Motion::Continue.into(), ..Default::default() }, 0);
         }

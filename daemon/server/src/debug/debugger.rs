@@ -26,10 +26,14 @@ const MOST_DATA_BREAKPOINTS: usize = 100;
 
 type Outgoing = Result<pb::AttachResponse, Status>;
 
-pub async fn attach(registry: &Registry, request: pb::AttachRequest) -> Result<ReceiverStream<Outgoing>> {
+pub async fn attach(
+    registry: &Registry,
+    request: pb::AttachRequest,
+    is_onlooker: bool,
+) -> Result<ReceiverStream<Outgoing>> {
     let hosted =
         if request.wait { registry.wait_for(&request.session).await? } else { registry.find(&request.session)? };
-    let (id, events) = hosted.lock().control.attach();
+    let (id, events) = hosted.lock().control.attach(is_onlooker);
     let (stream, receiver) = mpsc::channel(1);
     let grace = registry.patience.grace;
     tokio::spawn(async move {
@@ -59,7 +63,7 @@ async fn relay(
         };
         let Some(mut event) = event else { return };
         if let Event::Attached(attached) = &mut event {
-            attached.session = hosted.record.id.to_string();
+            attached.session = hosted.record.handle.clone();
             attached.grace_ms = grace.as_millis() as u32;
         }
         if stream.send(Ok(pb::AttachResponse { event: Some(event) })).await.is_err() {

@@ -20,7 +20,7 @@ pub async fn list_variables(
     registry: &Registry,
     request: pb::ListVariablesRequest,
 ) -> Result<pb::ListVariablesResponse> {
-    let hosted = registry.find(&request.session)?;
+    let hosted = registry.find_free(&request.session).await?;
     let capture = capture_for(&hosted.lock(), &request)?;
     let state = match capture {
         Some((frame, capture)) => ask(registry, &hosted, frame, Kind::Capture(capture)).await?.1,
@@ -61,7 +61,7 @@ fn capture_for(live: &Live, request: &pb::ListVariablesRequest) -> Result<Option
 }
 
 pub async fn evaluate(registry: &Registry, request: pb::EvaluateRequest) -> Result<pb::EvaluateResponse> {
-    let (hosted, purpose) = (registry.find(&request.session)?, request.purpose);
+    let (hosted, purpose) = (registry.find_free(&request.session).await?, request.purpose);
     if request.at.is_some() || !can(&hosted, |runtime| runtime.evaluates) {
         let place = Some(in_frame(request.frame, request.expression));
         let (read, _) = queries::answer(&hosted, request.at, pb::GetValueRequest { place, ..Default::default() })?;
@@ -80,7 +80,7 @@ pub async fn evaluate(registry: &Registry, request: pb::EvaluateRequest) -> Resu
 
 pub async fn assign(registry: &Registry, request: pb::AssignRequest) -> Result<pb::AssignResponse> {
     let pb::AssignRequest { session, debugger, frame, place, value } = request;
-    let (hosted, mut place) = (registry.find(&session)?, place.unwrap_or_default());
+    let (hosted, mut place) = (registry.find_free(&session).await?, place.unwrap_or_default());
     let state = hosted.view(None)?;
     let value = if state.mirror().is_none() {
         place.origin = place.origin.or(frame_origin(frame));
@@ -119,7 +119,7 @@ fn translate(state: &State, place: &mut pb::Place) -> Result<()> {
 }
 
 pub async fn complete(registry: &Registry, request: pb::CompleteRequest) -> Result<pb::CompleteResponse> {
-    let hosted = registry.find(&request.session)?;
+    let hosted = registry.find_free(&request.session).await?;
     let mut completions = if request.at.is_none() && can(&hosted, |runtime| runtime.completes) {
         ask(registry, &hosted, request.frame, Kind::Complete(request.text)).await?.0.completions
     } else {

@@ -15,7 +15,7 @@ use super::{
     packed::Program,
 };
 use crate::{
-    failure::{Failure, Result},
+    failure::{Failure, Result, isolated},
     hosted::{Hosted, Live},
     journal::Record,
     links::compiling,
@@ -47,16 +47,16 @@ pub fn run(
 ) -> ReceiverStream<Result<pb::RunResponse, Status>> {
     let (outbox, receiver) = mpsc::channel(BACKLOG);
     tokio::spawn(async move {
-        if let Err(failure) = serve(&registry, requests, &outbox).await {
-            _ = outbox.send(Err(failure.into())).await;
+        if let Err(status) = isolated(serve(&registry, requests, &outbox)).await {
+            _ = outbox.send(Err(status)).await;
         }
     });
     ReceiverStream::new(receiver)
 }
 
-async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, outbox: &Outbox) -> Result<()> {
-    let Ok(Some(pb::RunRequest { kind: Some(run_request::Kind::Hello(hello)) })) = requests.message().await else {
-        return Err(Failure::bad_request("a runtime's first message is `hello`"));
+async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, outbox: &Outbox) -> Result<(), Status> {
+    let Some(pb::RunRequest { kind: Some(run_request::Kind::Hello(hello)) }) = requests.message().await? else {
+        return Err(Failure::bad_request("a runtime's first message is `hello`").into());
     };
     let (mut connection, broken) = block_in_place(|| Connection::open(registry, hello, outbox.clone()))?;
     let mut broken = pin!(broken);
@@ -68,12 +68,11 @@ async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, out
         };
         tokio::select! {
             biased;
-            request = next => match request {
-                Ok(Some(request)) => connection.take(request).await?,
-                Ok(None) => return Ok(()),
-                Err(status) => return Err(Failure::bad_request(status.message())),
+            request = next => match request? {
+                Some(request) => connection.take(request).await?,
+                None => return Ok(()),
             },
-            () = &mut broken => return Err(Failure::new(Reason::WrongState, "the session closed, or the runtime stopped reading")),
+            () = &mut broken => return Err(connection.why_broken().into()),
         }
     }
 }
@@ -86,7 +85,7 @@ impl Connection {
             let Live { session, control, .. } = live;
             let (link, (first_id, last_id)) = (Link::new(runtime, outbox), writer.ids().into_inner());
             link.send(Kind::Welcome(pb::Welcome {
-                session: record.id.to_string(),
+                session: record.handle.clone(),
                 writer: writer.0,
                 first_id,
                 last_id,
@@ -126,6 +125,13 @@ impl Connection {
             },
             broken,
         ))
+    }
+
+    fn why_broken(&self) -> Failure {
+        match self.hosted.is_broken() {
+            true => Failure::new(Reason::Recovering, "the session is being read again; join it again"),
+            false => Failure::new(Reason::WrongState, "the session closed, or the runtime stopped reading"),
+        }
     }
 
     async fn take(&mut self, request: pb::RunRequest) -> Result<()> {

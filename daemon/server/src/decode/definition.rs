@@ -33,8 +33,8 @@ pub fn definition(state: &State, definition: Option<pb::Definition>) -> Result<D
             kind,
             access: vocabulary::parse_access(access)?,
             modifiers: vocabulary::parse_modifiers(&modifiers)?,
-            declared_type: r#type.map(declared_type).transpose()?,
-            value: formula(&value)?.map(Box::new),
+            declared_type: r#type.map(|it| declared_type(state, it)).transpose()?,
+            value: formula(state, &value)?.map(Box::new),
             header: has_header.then(|| header(state, *module.unwrap_or_default(), references)).transpose()?,
             content: content.map(super::content).transpose()?.map(Arc::new),
         },
@@ -43,16 +43,17 @@ pub fn definition(state: &State, definition: Option<pb::Definition>) -> Result<D
     })
 }
 
-fn declared_type(declared: pb::DeclaredType) -> Result<DeclaredType> {
+fn declared_type(state: &State, declared: pb::DeclaredType) -> Result<DeclaredType> {
     let dimension = |dimension: &pb::Dimension| {
-        let upper = formula(&dimension.upper)?.ok_or_else(|| Failure::bad_request("a dimension needs `upper`"))?;
-        Ok(Dimension { lower: formula(&dimension.lower)?, upper })
+        let upper =
+            formula(state, &dimension.upper)?.ok_or_else(|| Failure::bad_request("a dimension needs `upper`"))?;
+        Ok(Dimension { lower: formula(state, &dimension.lower)?, upper })
     };
     let dimensions: Box<[_]> = declared.dimensions.iter().map(dimension).collect::<Result<_>>()?;
     Ok(DeclaredType {
         name: declared.name.into(),
         dimensions: (declared.array || !dimensions.is_empty()).then_some(dimensions),
-        length: formula(&declared.length)?.map(Box::new),
+        length: formula(state, &declared.length)?.map(Box::new),
     })
 }
 

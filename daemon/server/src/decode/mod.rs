@@ -79,8 +79,8 @@ pub fn settings(changes: Option<pb::Settings>, present: Settings) -> Settings {
 }
 
 /// Empty text is no expression.
-fn formula(text: &str) -> Result<Option<Formula>> {
-    (!text.is_empty()).then(|| Formula::parse(text)).transpose().map_err(|error| {
+fn formula(state: &State, text: &str) -> Result<Option<Formula>> {
+    (!text.is_empty()).then(|| Formula::parse_within(text, state.limits())).transpose().map_err(|error| {
         let failure = Failure::from(error);
         Failure { message: format!("in `{}`: {}", crate::encode::prefix(text, 100), failure.message), ..failure }
     })

@@ -14,7 +14,7 @@ pub fn route(state: &State, place: Option<pb::Place>) -> Result<Route> {
             Some(place::Origin::Object(object)) => Origin::Object(ObjectId(object)),
             Some(place::Origin::Temporary(temporary)) => Origin::Temporary(TemporaryId(temporary)),
         },
-        expression: formula(&place.expression)?.map(|formula| formula.expression),
+        expression: formula(state, &place.expression)?.map(|formula| formula.expression),
         steps: place.path.into_iter().map(|it| step(state, it)).collect::<Result<_>>()?,
     })
 }

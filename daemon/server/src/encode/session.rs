@@ -5,7 +5,7 @@ use crate::journal::Record;
 
 /// Of a session that cannot be read, only the record is known.
 pub fn session(record: &Record, session: Option<&Session>) -> pb::Session {
-    let (id, name) = (record.id.to_string(), record.name.clone());
+    let (id, name) = (record.handle.clone(), record.name.clone());
     let named = pb::Session { id, name, created_ms: record.created_ms, ..Default::default() };
     let Some(session) = session else { return named };
     let state = session.state();

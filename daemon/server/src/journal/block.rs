@@ -8,7 +8,7 @@ use super::{
 };
 
 /// A base is cut into blocks of about this many bytes, so that storing it holds up no other session for long.
-const BASE_BLOCK_BYTES: usize = 1 << 20;
+const BASE_BLOCK_BYTES: usize = 64 << 10;
 
 /// A block's first byte. The profile and revision come first, then the base's effects, then commits.
 const START: u8 = 0;

@@ -3,25 +3,33 @@
 //! All sessions share one connection. Each statement takes it anew and is short, so a large session takes turns with
 //! the others.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 use stillframe_engine::{Limits, Session};
 use uuid::Uuid;
 
 use super::{Block, Error, FORMAT, Restorer, Result, blocks_of};
+use crate::node::Node;
 
 const TABLES: &str = "
     CREATE TABLE sessions (
         serial INTEGER PRIMARY KEY, id BLOB NOT NULL, name TEXT NOT NULL, created_ms INTEGER NOT NULL,
-        ended_ms INTEGER,
+        ended_ms INTEGER, used_ms INTEGER NOT NULL,
         base INTEGER -- The revision of its complete base. Null while it is being stored or deleted.
     );
     CREATE TABLE bases (session INTEGER, revision INTEGER, number INTEGER, block BLOB NOT NULL,
         PRIMARY KEY (session, revision, number));
-    CREATE TABLE commits (session INTEGER, revision INTEGER, block BLOB NOT NULL, PRIMARY KEY (session, revision));
+    CREATE TABLE commits (session INTEGER, revision INTEGER, block BLOB NOT NULL,
+        pieces INTEGER NOT NULL, -- How many pieces of a large block come before `block`, which is then its end.
+        PRIMARY KEY (session, revision));
+    CREATE TABLE pieces (session INTEGER, revision INTEGER, number INTEGER, piece BLOB NOT NULL,
+        PRIMARY KEY (session, revision, number));
 ";
+
+/// The most that one statement writes. Another session's write waits for no more than that.
+const PIECE_BYTES: usize = 64 << 10;
 
 /// What an acknowledged write survives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -38,11 +46,23 @@ pub struct Record {
     /// Counts sessions from 1, in the order of creation.
     pub serial: u64,
     pub id: Uuid,
+    /// The id as clients know it. It follows `--node`, and is not stored.
+    pub handle: String,
     pub name: String,
     pub created_ms: u64,
 }
 
+/// What decides when a session expires, in milliseconds since 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Times {
+    /// When its runtime was first found gone.
+    pub ended_ms: Option<u64>,
+    /// It has not been used since.
+    pub used_ms: u64,
+}
+
 pub struct Database {
+    path: PathBuf,
     connection: Mutex<Connection>,
     /// Flushes the log without holding up writers.
     flusher: Mutex<Connection>,
@@ -78,34 +98,44 @@ impl Database {
         if format == 0 {
             connection.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT;"))?;
         }
-        Ok(Self { connection: Mutex::new(connection), flusher: Mutex::new(connect()?) })
+        Ok(Self { path: path.into(), connection: Mutex::new(connection), flusher: Mutex::new(connect()?) })
     }
 
-    /// The whole sessions, each with when it ended. It deletes those that a crash left half stored or half deleted.
-    pub fn sessions(&self) -> Result<Vec<(Record, Option<u64>)>> {
-        let select = "SELECT serial, id, name, created_ms, ended_ms, base IS NOT NULL FROM sessions ORDER BY serial";
+    /// The whole sessions. It deletes those that a crash left half stored or half deleted.
+    pub fn sessions(&self, node: &Node) -> Result<Vec<(Record, Times)>> {
+        let select =
+            "SELECT serial, id, name, created_ms, ended_ms, used_ms, base IS NOT NULL FROM sessions ORDER BY serial";
         let number = |value: i64| value as u64;
         let row = |row: &rusqlite::Row| {
-            let (serial, created_ms) = (number(row.get(0)?), number(row.get(3)?));
-            let record = Record { serial, id: Uuid::from_bytes(row.get(1)?), name: row.get(2)?, created_ms };
-            Ok((record, row.get::<_, Option<i64>>(4)?.map(number), row.get::<_, bool>(5)?))
+            let (serial, id, created_ms) = (number(row.get(0)?), Uuid::from_bytes(row.get(1)?), number(row.get(3)?));
+            let record = Record { serial, id, handle: node.handle(id), name: row.get(2)?, created_ms };
+            let times = Times { ended_ms: row.get::<_, Option<i64>>(4)?.map(number), used_ms: number(row.get(5)?) };
+            Ok((record, times, row.get::<_, bool>(6)?))
         };
         let rows = self.connection.lock().prepare(select)?.query_map([], row)?.collect::<Result<Vec<_>, _>>()?;
         let (whole, partial): (Vec<_>, Vec<_>) = rows.into_iter().partition(|(.., is_whole)| *is_whole);
         partial.iter().try_for_each(|(record, ..)| self.delete(record.serial))?;
-        Ok(whole.into_iter().map(|(record, ended_ms, _)| (record, ended_ms)).collect())
+        Ok(whole.into_iter().map(|(record, times, _)| (record, times)).collect())
     }
 
-    pub fn add(&self, Record { serial, id, name, created_ms }: &Record, session: &Session) -> Result<()> {
+    pub fn add(&self, Record { serial, id, name, created_ms, .. }: &Record, session: &Session) -> Result<()> {
         let values = params![*serial as i64, id.as_bytes(), name, *created_ms as i64];
-        self.execute("INSERT INTO sessions (serial, id, name, created_ms) VALUES (?, ?, ?, ?)", values)?;
+        self.execute(
+            "INSERT INTO sessions (serial, id, name, created_ms, used_ms) VALUES (?1, ?2, ?3, ?4, ?4)",
+            values,
+        )?;
         // What a failure leaves behind has no base, and goes at the next start.
         self.store_base(*serial, session, true)
     }
 
-    pub fn append(&self, serial: u64, block: &Block) -> Result<()> {
-        let values = params![serial as i64, block.revision as i64, block.bytes];
-        self.execute("INSERT OR REPLACE INTO commits VALUES (?, ?, ?)", values).map(drop)
+    /// The pieces count only once the row that follows them is there.
+    pub fn append(&self, serial: u64, Block { revision, bytes, .. }: &Block) -> Result<()> {
+        let (key, revision, mut pieces) = (serial as i64, *revision as i64, bytes.chunks(PIECE_BYTES));
+        let (end, count) = (pieces.next_back(), pieces.len() as i64);
+        for (number, piece) in (0_i64..).zip(pieces) {
+            self.execute("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?)", params![key, revision, number, piece])?;
+        }
+        self.execute("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?)", params![key, revision, end, count]).map(drop)
     }
 
     /// Stores the session's oldest kept state as its base, and only then deletes all that came before.
@@ -113,7 +143,7 @@ impl Database {
         self.store_base(serial, session, false)?;
         let revision = session.oldest_revision() as i64;
         self.delete_blocks("bases", serial, revision - 1)?;
-        self.delete_blocks("commits", serial, revision)
+        ["commits", "pieces"].into_iter().try_for_each(|table| self.delete_blocks(table, serial, revision))
     }
 
     fn store_base(&self, serial: u64, session: &Session, with_commits: bool) -> Result<()> {
@@ -135,12 +165,19 @@ impl Database {
             self.connection.lock().query_row("SELECT base FROM sessions WHERE serial = ?", [key], |row| row.get(0))?;
         let mut restorer = Restorer::new(limits);
         let of_base =
-            "SELECT number, block FROM bases WHERE session = ?1 AND revision = ?2 AND number > ?3 ORDER BY number";
-        let of_commits =
-            "SELECT revision, block FROM commits WHERE session = ?1 AND revision > max(?2, ?3) ORDER BY revision";
+            "SELECT number, block, 0 FROM bases WHERE session = ?1 AND revision = ?2 AND number > ?3 ORDER BY number";
+        let of_commits = "SELECT revision, block, pieces FROM commits WHERE session = ?1 AND revision > max(?2, ?3)
+            ORDER BY revision";
         for select in [of_base, of_commits] {
             let mut last = -1;
-            while let Some((number, block)) = self.next_block(select, [key, base, last])? {
+            while let Some((number, end, pieces)) = self.row::<(i64, Vec<u8>, i64)>(select, [key, base, last])? {
+                let mut block = Vec::new();
+                for piece in 0..pieces {
+                    let select = "SELECT piece FROM pieces WHERE session = ? AND revision = ? AND number = ?";
+                    let piece = self.row::<(Vec<u8>,)>(select, [key, number, piece])?;
+                    block.extend(piece.ok_or(Error::Damaged("a piece of a block is missing"))?.0);
+                }
+                block.extend(end);
                 restorer.take(&block)?;
                 last = number;
             }
@@ -148,17 +185,16 @@ impl Database {
         restorer.finish()
     }
 
-    fn next_block(&self, select: &str, keys: [i64; 3]) -> Result<Option<(i64, Vec<u8>)>> {
-        let connection = self.connection.lock();
-        Ok(connection.prepare_cached(select)?.query_row(keys, |row| Ok((row.get(0)?, row.get(1)?))).optional()?)
+    fn row<T>(&self, select: &str, keys: [i64; 3]) -> Result<Option<T>>
+    where
+        T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
+    {
+        self.in_turn(|connection| connection.prepare_cached(select)?.query_row(keys, |row| row.try_into()).optional())
     }
 
-    pub fn mark_ended(&self, serial: u64, ended_ms: Option<u64>) -> Result<()> {
-        self.execute(
-            "UPDATE sessions SET ended_ms = ? WHERE serial = ?",
-            params![ended_ms.map(|ms| ms as i64), serial as i64],
-        )
-        .map(drop)
+    pub fn set_times(&self, serial: u64, Times { ended_ms, used_ms }: Times) -> Result<()> {
+        let values = params![ended_ms.map(|ms| ms as i64), used_ms as i64, serial as i64];
+        self.execute("UPDATE sessions SET ended_ms = ?, used_ms = ? WHERE serial = ?", values).map(drop)
     }
 
     /// From now on the session is gone, even if a crash stops [`Self::delete`].
@@ -167,13 +203,14 @@ impl Database {
     }
 
     pub fn delete(&self, serial: u64) -> Result<()> {
-        ["bases", "commits"].into_iter().try_for_each(|table| self.delete_blocks(table, serial, i64::MAX))?;
+        ["bases", "commits", "pieces"].into_iter().try_for_each(|table| self.delete_blocks(table, serial, i64::MAX))?;
         self.execute("DELETE FROM sessions WHERE serial = ?", [serial as i64]).map(drop)
     }
 
     /// Deletes those up to a revision, a few at a time.
     fn delete_blocks(&self, table: &str, serial: u64, revision: i64) -> Result<()> {
-        let some = format!("SELECT rowid FROM {table} WHERE session = ? AND revision <= ? LIMIT 256");
+        let few = if table == "commits" { 64 } else { 8 };
+        let some = format!("SELECT rowid FROM {table} WHERE session = ? AND revision <= ? LIMIT {few}");
         while self.execute(&format!("DELETE FROM {table} WHERE rowid IN ({some})"), [serial as i64, revision])? > 0 {}
         Ok(())
     }
@@ -183,7 +220,20 @@ impl Database {
         Ok(self.flusher.lock().execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?)
     }
 
+    /// The size of the file, without its log.
+    pub fn bytes(&self) -> u64 {
+        std::fs::metadata(&self.path).map_or(0, |file| file.len())
+    }
+
     fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<usize> {
-        Ok(self.connection.lock().prepare_cached(statement)?.execute(values)?)
+        self.in_turn(|connection| connection.prepare_cached(statement)?.execute(values))
+    }
+
+    /// Whoever has waited longest goes next, even if this thread has more to do at once.
+    fn in_turn<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let connection = self.connection.lock();
+        let outcome = work(&connection);
+        MutexGuard::unlock_fair(connection);
+        Ok(outcome?)
     }
 }

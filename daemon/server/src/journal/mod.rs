@@ -12,7 +12,7 @@ mod schema;
 
 pub use block::commit_block;
 use block::{Block, Restorer, blocks_of};
-pub use database::{Database, Durability, Record};
+pub use database::{Database, Durability, Record, Times};
 
 /// The version of the stored form: of the database's tables, of export and module files, and of `schema`.
 pub const FORMAT: u32 = 1;

@@ -11,7 +11,7 @@ use tonic::{Status, Streaming};
 use super::tickets::{Outbox, Ticket};
 use crate::{
     decode, encode,
-    failure::{Failure, Result},
+    failure::{Failure, Result, isolated},
     hosted::{Hosted, Live},
     registry::Registry,
 };
@@ -76,19 +76,22 @@ pub fn compile(
         };
         // The stream ends when the session lets go of its outbox.
         let outbox = { outbox }.downgrade();
-        while let Ok(Some(pb::CompileRequest { kind })) = requests.message().await {
-            let Some(compile_request::Kind::Compiled(compiled)) = kind else {
-                let failure = Failure::bad_request("after its first message, a compiler sends only `compiled`");
-                if let Some(outbox) = outbox.upgrade() {
-                    _ = outbox.try_send(Err(failure.into()));
-                }
-                break;
-            };
-            block_in_place(|| judge(&mut hosted.lock(), compiled));
+        if let (Err(status), Some(outbox)) = (isolated(listen(&hosted, requests)).await, outbox.upgrade()) {
+            _ = outbox.try_send(Err(status));
         }
         hosted.lock().tickets.disconnect();
     });
     ReceiverStream::new(receiver)
+}
+
+async fn listen(hosted: &Hosted, mut requests: Streaming<pb::CompileRequest>) -> Result<(), Status> {
+    while let Some(pb::CompileRequest { kind }) = requests.message().await? {
+        let Some(compile_request::Kind::Compiled(compiled)) = kind else {
+            return Err(Failure::bad_request("after its first message, a compiler sends only `compiled`").into());
+        };
+        block_in_place(|| judge(&mut hosted.lock(), compiled));
+    }
+    Ok(())
 }
 
 fn connect(registry: &Registry, first: Option<pb::CompileRequest>, outbox: Outbox) -> Result<Arc<Hosted>> {
@@ -98,7 +101,7 @@ fn connect(registry: &Registry, first: Option<pb::CompileRequest>, outbox: Outbo
     let hosted = registry.find(&session)?;
     let mut live = hosted.lock();
     live.tickets.connect(outbox)?;
-    live.tickets.send(Kind::Session(hosted.record.id.to_string()));
+    live.tickets.send(Kind::Session(hosted.record.handle.clone()));
     drop(live);
     Ok(hosted)
 }

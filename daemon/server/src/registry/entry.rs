@@ -1,166 +1,180 @@
 //! One session of the registry, which may be in memory or only on disk.
 
 use std::{
-    sync::Arc,
-    time::{Duration, Instant},
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use parking_lot::Mutex;
-use stillframe_engine::Limits;
 use stillframe_proto::{self as pb, Reason};
 use tokio::task::block_in_place;
 
-use super::now_ms;
+use super::{Registry, Retention, now_ms, since};
 use crate::{
     encode,
     failure::{Failure, Result},
     hosted::{Hosted, Journal, lock},
-    journal::{self, Database, Record},
+    journal::{self, Database, Record, Times},
+    quota::Claim,
 };
 
 /// A base is written again once the journal could drop a quarter of the session's size, or this much if that is more.
 const LEAST_TO_PRUNE: u64 = 4 << 20;
+/// The stored time of use runs up to this far ahead, so that it is seldom written and never too early.
+const USE_AHEAD: Duration = Duration::from_secs(3600);
 
 pub struct Entry {
     pub record: Record,
+    /// `None` for an ephemeral session.
+    database: Option<Arc<Database>>,
+    /// As they are stored. Whoever holds this lock may rewrite or delete what is stored. It comes before `residence`.
+    times: Mutex<Times>,
     residence: Mutex<Residence>,
-    /// When its runtime was first found gone. Whoever holds this lock may rewrite or delete what is stored.
-    ended_ms: Mutex<Option<u64>>,
+    used_ms: AtomicU64,
+    _counted: Claim,
 }
 
-enum Residence {
-    Awake {
-        hosted: Arc<Hosted>,
-        used: Instant,
-    },
-    Asleep(Arc<Database>, Box<pb::Session>),
+#[derive(Clone)]
+pub enum Residence {
+    Awake(Arc<Hosted>),
+    Asleep(Arc<pb::Session>),
     /// What is stored is left as it is, until the session is closed.
-    Damaged(Arc<Database>, String),
+    Damaged(Arc<str>),
     Closed,
 }
 
 impl Entry {
-    pub fn awake(hosted: Arc<Hosted>) -> Self {
-        let record = hosted.record.clone();
-        Self {
-            record,
-            residence: Mutex::new(Residence::Awake { hosted, used: Instant::now() }),
-            ended_ms: Mutex::default(),
-        }
-    }
-
-    /// Reads a session from the database, and so finds out whether it is whole.
-    pub fn recover(record: Record, ended_ms: Option<u64>, database: &Arc<Database>, limits: Limits) -> Self {
-        let residence = Mutex::new(load(&record, database, limits));
-        Self { record, residence, ended_ms: Mutex::new(ended_ms) }
+    pub fn new(record: Record, times: Times, database: Option<Arc<Database>>, at: Residence, counted: Claim) -> Self {
+        let (used_ms, residence) = (times.used_ms.into(), Mutex::new(at));
+        Self { record, database, times: Mutex::new(times), residence, used_ms, _counted: counted }
     }
 
     /// Brings it into memory if it has left.
-    pub fn hosted(&self, limits: Limits) -> Result<Arc<Hosted>> {
-        let mut residence = lock(&self.residence);
-        if let Residence::Asleep(database, _) = &*residence {
-            *residence = block_in_place(|| load(&self.record, database, limits));
-        }
-        match &mut *residence {
-            Residence::Awake { hosted, used } => {
-                *used = Instant::now();
-                Ok(hosted.clone())
+    pub fn hosted(&self, registry: &Registry) -> Result<Arc<Hosted>> {
+        self.used_ms.store(now_ms(), Relaxed);
+        let residence = match self.residence(registry) {
+            Residence::Asleep(session) => {
+                let _room = registry.memory.claim(session.bytes)?;
+                self.load_if(registry, |residence| matches!(residence, Residence::Asleep(_)))
             }
-            Residence::Damaged(_, cause) => Err(Failure::new(
+            residence => residence,
+        };
+        match residence {
+            Residence::Awake(hosted) => Ok(hosted),
+            Residence::Damaged(cause) => Err(Failure::new(
                 Reason::Damaged,
                 format!("the session cannot be read, as {cause}; close it to delete it"),
             )),
-            Residence::Asleep(..) | Residence::Closed => {
-                Err(Failure::new(Reason::SessionNotFound, "the session was closed"))
-            }
+            _ => Err(Failure::new(Reason::SessionNotFound, "the session was closed")),
         }
+    }
+
+    /// Where it is now, unless it is being read from disk.
+    pub fn peek(&self) -> Option<Residence> {
+        self.residence.try_lock().map(|residence| residence.clone())
+    }
+
+    /// Where it is, after reading it again if a panic broke it.
+    pub fn residence(&self, registry: &Registry) -> Residence {
+        let is_broken = |residence: &Residence| matches!(residence, Residence::Awake(hosted) if hosted.is_broken());
+        let residence = lock(&self.residence).clone();
+        if is_broken(&residence) { self.load_if(registry, is_broken) } else { residence }
+    }
+
+    fn load_if(&self, registry: &Registry, is_due: impl Fn(&Residence) -> bool) -> Residence {
+        block_in_place(|| {
+            let (_stored, mut residence) = (self.times.lock(), self.residence.lock());
+            if is_due(&residence) {
+                *residence = load(&self.record, self.database.as_ref(), registry);
+            }
+            residence.clone()
+        })
     }
 
     /// Leaves it where it is.
-    pub fn describe(&self) -> pb::Session {
-        let hosted = match &*lock(&self.residence) {
-            Residence::Awake { hosted, .. } => hosted.clone(),
-            Residence::Asleep(_, session) => return pb::Session { asleep: true, ..pb::Session::clone(session) },
-            Residence::Damaged(_, cause) => {
-                return pb::Session { damage: cause.clone(), ..encode::session(&self.record, None) };
-            }
-            Residence::Closed => return encode::session(&self.record, None),
-        };
-        hosted.describe()
+    pub fn describe(&self, registry: &Registry) -> pb::Session {
+        match self.residence(registry) {
+            Residence::Awake(hosted) => hosted.describe(),
+            Residence::Asleep(session) => pb::Session { asleep: true, ..pb::Session::clone(&session) },
+            Residence::Damaged(cause) => pb::Session { damage: (*cause).into(), ..encode::session(&self.record, None) },
+            Residence::Closed => encode::session(&self.record, None),
+        }
     }
 
     pub fn close(&self) -> journal::Result<()> {
-        let _chores = lock(&self.ended_ms);
-        let mut residence = lock(&self.residence);
-        let database = match &*residence {
-            Residence::Awake { hosted, .. } => hosted.lock().journal.as_ref().map(|journal| journal.database.clone()),
-            Residence::Asleep(database, _) | Residence::Damaged(database, _) => Some(database.clone()),
-            Residence::Closed => None,
-        };
-        database.iter().try_for_each(|database| database.forget(self.record.serial))?;
-        if let Residence::Awake { hosted, .. } = std::mem::replace(&mut *residence, Residence::Closed) {
+        let (_stored, mut residence) = (lock(&self.times), lock(&self.residence));
+        self.database.iter().try_for_each(|database| database.forget(self.record.serial))?;
+        if let Residence::Awake(hosted) = std::mem::replace(&mut *residence, Residence::Closed) {
             hosted.lock().close();
         }
-        database.iter().try_for_each(|database| database.delete(self.record.serial))
+        self.database.iter().try_for_each(|database| database.delete(self.record.serial))
     }
 
-    /// Takes a stored session out of memory, if no one has used it for so long and no stream is open on it.
+    /// Takes a stored session out of memory, if no one has used it for so long. An open stream counts as use.
     pub fn sleep_after(&self, idle: Duration) {
         let mut residence = self.residence.lock();
-        if let Residence::Awake { hosted, used } = &*residence
-            && used.elapsed() >= idle
-            && Arc::strong_count(hosted) == 1
-            && let Some(Journal { database, .. }) = { hosted.lock().journal.clone() }
-        {
-            *residence = Residence::Asleep(database, Box::new(hosted.describe()));
+        let Residence::Awake(hosted) = &*residence else { return };
+        if Arc::strong_count(hosted) > 1 {
+            self.used_ms.store(now_ms(), Relaxed);
+        } else if self.database.is_some() && !hosted.is_broken() && since(self.used_ms.load(Relaxed)) >= idle {
+            *residence = Residence::Asleep(Arc::new(hosted.describe()));
         }
     }
 
-    /// Prunes what is stored, and says when a mirror's runtime left.
-    pub fn tend(&self) -> journal::Result<Option<u64>> {
-        let mut ended_ms = self.ended_ms.lock();
-        let hosted = match &*self.residence.lock() {
-            Residence::Awake { hosted, .. } => hosted.clone(),
-            _ => return Ok(*ended_ms),
-        };
+    pub fn has_expired(&self, retention: Retention) -> bool {
+        let has_ended = self.times.lock().ended_ms.is_some_and(|ended_ms| since(ended_ms) >= retention.ended);
+        has_ended || since(self.used_ms.load(Relaxed)) >= retention.unused
+    }
+
+    /// Trims its history to its share, prunes what is stored, and notes when it ended and was used.
+    pub fn tend(&self, registry: &Registry, retention: Retention) -> journal::Result<()> {
+        let Residence::Awake(hosted) = self.residence(registry) else { return Ok(()) };
+        let mut times = self.times.lock();
         hosted.forget_cursors();
         let (session, journal, has_ended) = {
-            let live = hosted.lock();
-            (
-                live.session.clone(),
-                live.journal.clone(),
-                live.session.state().mirror().is_some() && live.control.has_ended(),
-            )
+            let mut live = hosted.lock();
+            live.limit_history(registry.limits().history_bytes);
+            let has_ended = live.session.state().mirror().is_some() && live.control.has_ended();
+            (live.session.clone(), live.journal.clone(), has_ended)
         };
+
         // A runtime that was lost may have joined again.
-        if has_ended != ended_ms.is_some() {
-            let now = has_ended.then(now_ms);
-            journal.iter().try_for_each(|journal| journal.database.mark_ended(journal.serial, now))?;
-            *ended_ms = now;
+        let ended_ms = has_ended.then(|| times.ended_ms.unwrap_or_else(now_ms));
+        let (used_ms, ahead) = (self.used_ms.load(Relaxed), USE_AHEAD.min(retention.unused / 16));
+        let used_ms = if used_ms > times.used_ms { used_ms + ahead.as_millis() as u64 } else { times.used_ms };
+        if *times != (Times { ended_ms, used_ms }) {
+            journal.iter().try_for_each(|it| it.database.set_times(it.serial, Times { ended_ms, used_ms }))?;
+            *times = Times { ended_ms, used_ms };
         }
+
         let dropped = session.history().dropped_bytes();
         let is_due =
             |journal: &Journal| dropped - journal.pruned_bytes > LEAST_TO_PRUNE.max(session.state().bytes() / 4);
         if let Some(journal) = journal.filter(is_due) {
             journal.database.compact(journal.serial, &session)?;
-            hosted.lock().journal = Some(Journal { pruned_bytes: dropped, ..journal });
+            hosted.lock().journal.iter_mut().for_each(|journal| journal.pruned_bytes = dropped);
         }
-        Ok(*ended_ms)
+        Ok(())
     }
 }
 
-fn load(record: &Record, database: &Arc<Database>, limits: Limits) -> Residence {
-    match database.load(record.serial, limits) {
-        Ok(session) => {
-            let journal = Journal { database: database.clone(), serial: record.serial, pruned_bytes: 0 };
-            Residence::Awake {
-                hosted: Arc::new(Hosted::new(record.clone(), session, Some(journal))),
-                used: Instant::now(),
-            }
-        }
+/// Reads a session from the database, and so finds out whether it is whole.
+pub fn load(record: &Record, database: Option<&Arc<Database>>, registry: &Registry) -> Residence {
+    let read = || {
+        let database = database.ok_or("a fault of the daemon broke it, and it was never stored")?;
+        let session = database.load(record.serial, registry.limits()).map_err(|cause| cause.to_string())?;
+        let journal = Journal { database: database.clone(), serial: record.serial, pruned_bytes: 0 };
+        Ok::<_, String>(Hosted::new(record.clone(), session, Some(journal), registry.memory.record(0)))
+    };
+    match catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err("the daemon has a fault".into())) {
+        Ok(hosted) => Residence::Awake(Arc::new(hosted)),
         Err(cause) => {
-            tracing::error!(id = %record.id, name = ?record.name, %cause, "set a session aside");
-            Residence::Damaged(database.clone(), cause.to_string())
+            tracing::error!(id = %record.id, name = record.name, cause, "set a session aside");
+            Residence::Damaged(cause.into())
         }
     }
 }

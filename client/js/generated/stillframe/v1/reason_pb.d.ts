@@ -493,6 +493,27 @@ export enum Reason {
    * @generated from enum value: REASON_NAME_CAPTURED = 67;
    */
   NAME_CAPTURED = 67,
+
+  /**
+   * The token is the read-only one, and the RPC could change something or run the program's code.
+   *
+   * @generated from enum value: REASON_READ_ONLY = 68;
+   */
+  READ_ONLY = 68,
+
+  /**
+   * The session is named as `NODE/NAME`, and this daemon is not that node.
+   *
+   * @generated from enum value: REASON_WRONG_NODE = 69;
+   */
+  WRONG_NODE = 69,
+
+  /**
+   * The daemon has a fault of its own. The session is read again from its journal.
+   *
+   * @generated from enum value: REASON_INTERNAL = 70;
+   */
+  INTERNAL = 70,
 }
 
 /**

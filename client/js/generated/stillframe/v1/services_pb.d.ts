@@ -30,7 +30,10 @@ import type { AssignRequestSchema, AssignResponseSchema, AttachRequestSchema, At
 export declare const file_stillframe_v1_services: GenFile;
 
 /**
- * Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`.
+ * Sessions, and batches of operations on one.
+ *
+ * Every service needs the header `authorization: Bearer TOKEN`. The read-only token reaches only the RPCs that are
+ * marked `NO_SIDE_EFFECTS`. Behind a proxy, `stillframe-node: NODE` says where the session lives.
  *
  * @generated from service stillframe.v1.SessionService
  */
@@ -804,7 +807,7 @@ export declare const DebugService: GenService<{
     output: typeof RunResponseSchema;
   },
   /**
-   * A debugger's connection: the program's events.
+   * A debugger's connection: the program's events. With the read-only token, the program does not wait for it.
    *
    * @generated from rpc stillframe.v1.DebugService.Attach
    */

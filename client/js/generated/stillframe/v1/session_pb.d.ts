@@ -19,7 +19,8 @@ export declare const file_stillframe_v1_session: GenFile;
  */
 export declare type Session = Message<"stillframe.v1.Session"> & {
   /**
-   * A UUID. Wherever a request has `session`, it takes this or the name.
+   * Its handle: a UUID, after `NODE/` if the daemon has a `--node`. Wherever a request has `session`, it takes this or
+   * the name, and `NODE/` may come before any name.
    *
    * @generated from field: string id = 1;
    */
@@ -242,7 +243,7 @@ export declare const SettingsSchema: GenMessage<Settings>;
  */
 export declare type CreateSessionRequest = Message<"stillframe.v1.CreateSessionRequest"> & {
   /**
-   * Optional. At most 256 bytes, with no control characters, and not a UUID.
+   * Optional. At most 256 bytes, with no `/` or control characters, and not a UUID.
    *
    * @generated from field: string name = 1;
    */

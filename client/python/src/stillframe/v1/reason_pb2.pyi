@@ -158,6 +158,12 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """After the move, a declaration could no longer see its type."""
     REASON_NAME_CAPTURED: _Reason.ValueType  # 67
     """After the move, a recorded use would mean something else."""
+    REASON_READ_ONLY: _Reason.ValueType  # 68
+    """The token is the read-only one, and the RPC could change something or run the program's code."""
+    REASON_WRONG_NODE: _Reason.ValueType  # 69
+    """The session is named as `NODE/NAME`, and this daemon is not that node."""
+    REASON_INTERNAL: _Reason.ValueType  # 70
+    """The daemon has a fault of its own. The session is read again from its journal."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a request failed, or why a declaration is invalid.
@@ -302,4 +308,10 @@ REASON_TYPE_NOT_VISIBLE: Reason.ValueType  # 66
 """After the move, a declaration could no longer see its type."""
 REASON_NAME_CAPTURED: Reason.ValueType  # 67
 """After the move, a recorded use would mean something else."""
+REASON_READ_ONLY: Reason.ValueType  # 68
+"""The token is the read-only one, and the RPC could change something or run the program's code."""
+REASON_WRONG_NODE: Reason.ValueType  # 69
+"""The session is named as `NODE/NAME`, and this daemon is not that node."""
+REASON_INTERNAL: Reason.ValueType  # 70
+"""The daemon has a fault of its own. The session is read again from its journal."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015

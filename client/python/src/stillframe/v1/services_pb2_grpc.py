@@ -45,7 +45,10 @@ if _version_not_supported:
 
 
 class SessionServiceStub:
-    """Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`.
+    """Sessions, and batches of operations on one.
+
+    Every service needs the header `authorization: Bearer TOKEN`. The read-only token reaches only the RPCs that are
+    marked `NO_SIDE_EFFECTS`. Behind a proxy, `stillframe-node: NODE` says where the session lives.
     """
 
     def __init__(self, channel):
@@ -112,7 +115,10 @@ class SessionServiceStub:
 
 
 class SessionServiceServicer:
-    """Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`.
+    """Sessions, and batches of operations on one.
+
+    Every service needs the header `authorization: Bearer TOKEN`. The read-only token reaches only the RPCs that are
+    marked `NO_SIDE_EFFECTS`. Behind a proxy, `stillframe-node: NODE` says where the session lives.
     """
 
     def CreateSession(self, request, context):
@@ -259,7 +265,10 @@ def add_SessionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SessionService:
-    """Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`.
+    """Sessions, and batches of operations on one.
+
+    Every service needs the header `authorization: Bearer TOKEN`. The read-only token reaches only the RPCs that are
+    marked `NO_SIDE_EFFECTS`. Behind a proxy, `stillframe-node: NODE` says where the session lives.
     """
 
     @staticmethod
@@ -3439,7 +3448,7 @@ class DebugServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Attach(self, request, context):
-        """A debugger's connection: the program's events.
+        """A debugger's connection: the program's events. With the read-only token, the program does not wait for it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,7 +46,11 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class SessionServiceStub:
-    """Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`."""
+    """Sessions, and batches of operations on one.
+
+    Every service needs the header `authorization: Bearer TOKEN`. The read-only token reaches only the RPCs that are
+    marked `NO_SIDE_EFFECTS`. Behind a proxy, `stillframe-node: NODE` says where the session lives.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -77,7 +81,11 @@ class SessionServiceStub:
 
 @_typing.type_check_only
 class SessionServiceAsyncStub(SessionServiceStub):
-    """Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`."""
+    """Sessions, and batches of operations on one.
+
+    Every service needs the header `authorization: Bearer TOKEN`. The read-only token reaches only the RPCs that are
+    marked `NO_SIDE_EFFECTS`. Behind a proxy, `stillframe-node: NODE` says where the session lives.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateSession: _aio.UnaryUnaryMultiCallable[_session_pb2.CreateSessionRequest, _session_pb2.CreateSessionResponse]  # type: ignore[assignment]
@@ -104,7 +112,11 @@ class SessionServiceAsyncStub(SessionServiceStub):
     """Makes a session of such a file."""
 
 class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Sessions, and batches of operations on one. Every service needs the header `authorization: Bearer TOKEN`."""
+    """Sessions, and batches of operations on one.
+
+    Every service needs the header `authorization: Bearer TOKEN`. The read-only token reaches only the RPCs that are
+    marked `NO_SIDE_EFFECTS`. Behind a proxy, `stillframe-node: NODE` says where the session lives.
+    """
 
     @_abc_1.abstractmethod
     def CreateSession(
@@ -1021,7 +1033,7 @@ class DebugServiceStub:
     Run: _grpc.StreamStreamMultiCallable[_runtime_pb2.RunRequest, _runtime_pb2.RunResponse]
     """A runtime's connection: its batches and stops go in, and what debuggers arm and ask comes back."""
     Attach: _grpc.UnaryStreamMultiCallable[_debugger_pb2.AttachRequest, _debugger_pb2.AttachResponse]
-    """A debugger's connection: the program's events."""
+    """A debugger's connection: the program's events. With the read-only token, the program does not wait for it."""
     SetBreakpoints: _grpc.UnaryUnaryMultiCallable[_debugger_pb2.SetBreakpointsRequest, _debugger_pb2.SetBreakpointsResponse]
     """Replaces a debugger's breakpoints in one file."""
     ConfigureDebugger: _grpc.UnaryUnaryMultiCallable[_debugger_pb2.ConfigureDebuggerRequest, _debugger_pb2.ConfigureDebuggerResponse]
@@ -1049,7 +1061,7 @@ class DebugServiceAsyncStub(DebugServiceStub):
     Run: _aio.StreamStreamMultiCallable[_runtime_pb2.RunRequest, _runtime_pb2.RunResponse]  # type: ignore[assignment]
     """A runtime's connection: its batches and stops go in, and what debuggers arm and ask comes back."""
     Attach: _aio.UnaryStreamMultiCallable[_debugger_pb2.AttachRequest, _debugger_pb2.AttachResponse]  # type: ignore[assignment]
-    """A debugger's connection: the program's events."""
+    """A debugger's connection: the program's events. With the read-only token, the program does not wait for it."""
     SetBreakpoints: _aio.UnaryUnaryMultiCallable[_debugger_pb2.SetBreakpointsRequest, _debugger_pb2.SetBreakpointsResponse]  # type: ignore[assignment]
     """Replaces a debugger's breakpoints in one file."""
     ConfigureDebugger: _aio.UnaryUnaryMultiCallable[_debugger_pb2.ConfigureDebuggerRequest, _debugger_pb2.ConfigureDebuggerResponse]  # type: ignore[assignment]
@@ -1086,7 +1098,7 @@ class DebugServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _debugger_pb2.AttachRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_debugger_pb2.AttachResponse], _abc.AsyncIterator[_debugger_pb2.AttachResponse]]:
-        """A debugger's connection: the program's events."""
+        """A debugger's connection: the program's events. With the read-only token, the program does not wait for it."""
 
     @_abc_1.abstractmethod
     def SetBreakpoints(

@@ -69,7 +69,9 @@ class Session(_message.Message):
     DAMAGE_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """A UUID. Wherever a request has `session`, it takes this or the name."""
+    """Its handle: a UUID, after `NODE/` if the daemon has a `--node`. Wherever a request has `session`, it takes this or
+    the name, and `NODE/` may come before any name.
+    """
     name: _builtins.str
     """Its name, or empty."""
     revision: _builtins.int
@@ -255,7 +257,7 @@ class CreateSessionRequest(_message.Message):
     TAKE_NAME_FIELD_NUMBER: _builtins.int
     EPHEMERAL_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Optional. At most 256 bytes, with no control characters, and not a UUID."""
+    """Optional. At most 256 bytes, with no `/` or control characters, and not a UUID."""
     take_name: _builtins.bool
     """Lets the name be one that is in use. A name means the newest session that has it; the others go by id."""
     ephemeral: _builtins.bool

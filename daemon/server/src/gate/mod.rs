@@ -1,0 +1,120 @@
+//! What every call passes on its way to its service: the token, the limits, the metrics and a net for panics.
+
+mod contract;
+mod scale;
+mod stream;
+mod token;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Instant,
+};
+
+use hyper::{Request, Response, body::Incoming};
+use stillframe_proto::Reason;
+pub use token::{ReadOnly, Tokens};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::{Code, Status, body::Body, service::Routes};
+use tower::ServiceExt;
+
+use self::{
+    contract::{CONTRACT, Method},
+    scale::{Scale, Weighed},
+    stream::{Stream, stopping},
+};
+use crate::{
+    failure::{Failure, Result, isolated},
+    limits::Limits,
+    metrics::Metrics,
+    quota::Quota,
+};
+
+pub struct Gate {
+    routes: Routes,
+    /// `None` lets everyone in.
+    tokens: Option<Tokens>,
+    limits: Limits,
+    memory: Arc<Quota>,
+    is_open: AtomicBool,
+    pub streams: Arc<Quota>,
+    pub metrics: Metrics,
+    /// The calls whose answers have not begun.
+    pub calls: TaskTracker,
+    pub stopping: CancellationToken,
+}
+
+/// What the calls of one connection share.
+#[derive(Clone)]
+pub struct Caller {
+    pub streams: Arc<Quota>,
+    /// Why it may only ask about health.
+    pub refusal: Option<Failure>,
+}
+
+impl Gate {
+    pub fn new(routes: Routes, tokens: Option<Tokens>, limits: Limits, memory: Arc<Quota>) -> Self {
+        let (streams, (is_open, calls, stopping)) = (Quota::new(u64::MAX, "streams"), Default::default());
+        let (routes, metrics) = (routes.prepare(), Metrics::new());
+        Self { routes, tokens, limits, memory, is_open, streams, metrics, calls, stopping }
+    }
+
+    /// Until then, the sessions are still being recovered.
+    pub fn open(&self) {
+        self.is_open.store(true, Ordering::Release);
+    }
+
+    pub async fn call(&self, caller: &Caller, request: Request<Incoming>) -> Response<Body> {
+        let Some(method) = CONTRACT.methods.get(request.uri().path()) else {
+            return Status::unimplemented("the daemon has no such RPC").into_http();
+        };
+        let (_under_way, start) = (self.calls.token(), Instant::now());
+        let response = isolated(self.answer(method, caller, request)).await.unwrap_or_else(Status::into_http);
+        let code = response.headers().get(Status::GRPC_STATUS).map_or(Code::Ok, |it| Code::from_bytes(it.as_bytes()));
+        let time = start.elapsed();
+        self.metrics.count(&method.name, code, time);
+        tracing::debug!(method = method.name, ?code, micros = time.as_micros() as u64, "answered");
+        response
+    }
+
+    async fn answer(
+        &self,
+        method: &Method,
+        caller: &Caller,
+        mut request: Request<Incoming>,
+    ) -> Result<Response<Body>, Status> {
+        if method.is_guarded {
+            self.admit(method, caller, &mut request)?;
+        }
+        let scale = Scale::new(method.request, &self.limits, self.memory.record(0));
+        let answer = self.routes.clone().oneshot(request.map(|body| Weighed { body, scale }));
+        if !method.is_stream {
+            let Ok(response) = answer.await;
+            return Ok(response);
+        }
+        let claims = [caller.streams.claim(1)?, self.streams.record(1)];
+        // Health ends its own streams, once it has told them.
+        let cut = method.is_guarded.then(|| self.stopping.clone());
+        let Ok(response) = match &cut {
+            Some(cut) => cut.run_until_cancelled(answer).await.ok_or_else(stopping)?,
+            None => answer.await,
+        };
+        Ok(response.map(|body| Body::new(Stream::new(body, cut, claims))))
+    }
+
+    fn admit(&self, method: &Method, caller: &Caller, request: &mut Request<Incoming>) -> Result<()> {
+        if let Some(read_only) = self.tokens.as_ref().map_or(Ok(None), |tokens| tokens.check(request.headers()))? {
+            if !method.is_read {
+                let message = format!("{} needs the full token, and this one is read-only", method.name);
+                return Err(Failure::new(Reason::ReadOnly, message));
+            }
+            request.extensions_mut().insert(read_only);
+        }
+        if !self.is_open.load(Ordering::Acquire) {
+            return Err(Failure::new(Reason::Recovering, "the daemon is still reading its sessions; try again"));
+        }
+        caller.refusal.clone().map_or(Ok(()), Err)
+    }
+}

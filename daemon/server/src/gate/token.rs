@@ -1,0 +1,33 @@
+//! Who may call.
+
+use hyper::{HeaderMap, header::AUTHORIZATION};
+use stillframe_proto::Reason;
+use subtle::ConstantTimeEq;
+
+use crate::failure::{Failure, Result};
+
+#[derive(Clone)]
+pub struct Tokens {
+    pub full: String,
+    pub read_only: String,
+}
+
+/// Marks a request that came with the read-only token.
+#[derive(Clone, Copy)]
+pub struct ReadOnly;
+
+impl Tokens {
+    pub fn check(&self, headers: &HeaderMap) -> Result<Option<ReadOnly>> {
+        let header = headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.split_once(' '));
+        let given = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")).map(|(_, token)| token);
+        let is = |token: &str| given.is_some_and(|given| given.as_bytes().ct_eq(token.as_bytes()).into());
+        match (is(&self.full), is(&self.read_only)) {
+            (true, _) => Ok(None),
+            (_, true) => Ok(Some(ReadOnly)),
+            _ => {
+                let cure = "send `authorization: Bearer TOKEN`, with what `stillframe token` prints";
+                Err(Failure::new(Reason::BadToken, format!("the token is missing or wrong; {cure}")))
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The limits that an operator can set.
+
+use clap::value_parser;
+use stillframe_engine as engine;
+use stillframe_proto::MAX_MESSAGE_BYTES;
+
+const ENGINE: engine::Limits = engine::Limits::DEFAULT;
+
+/// The most that `--max-batch-items` can be is just below 2 to this power.
+pub const BATCH_ITEM_BITS: u32 = 26;
+
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// The most sessions, in memory or not
+    #[arg(long, env = "STILLFRAME_MAX_SESSIONS", value_name = "N", default_value_t = 100_000)]
+    pub max_sessions: u64,
+
+    /// The most memory for all sessions and their requests. Their histories share half of it
+    #[arg(long, env = "STILLFRAME_MAX_MEMORY_BYTES", value_name = "N", default_value_t = 8 << 30)]
+    pub max_memory_bytes: u64,
+
+    /// The most memory for one session's symbols, frames and objects
+    #[arg(long, env = "STILLFRAME_MAX_SESSION_BYTES", value_name = "N", default_value_t = ENGINE.session_bytes)]
+    pub max_session_bytes: u64,
+
+    /// The most memory for one session's history
+    #[arg(long, env = "STILLFRAME_MAX_HISTORY_BYTES", value_name = "N", default_value_t = ENGINE.history_bytes)]
+    pub max_history_bytes: u64,
+
+    /// The most frames on one stack
+    #[arg(long, env = "STILLFRAME_MAX_STACK_DEPTH", value_name = "N", default_value_t = ENGINE.stack_depth)]
+    pub max_stack_depth: u32,
+
+    /// The largest request
+    #[arg(long, env = "STILLFRAME_MAX_MESSAGE_BYTES", value_name = "N", default_value_t = MAX_MESSAGE_BYTES as u32)]
+    pub max_message_bytes: u32,
+
+    /// The most operations, definitions, values and other list items in one request
+    #[arg(long, env = "STILLFRAME_MAX_BATCH_ITEMS", value_name = "N", default_value_t = ENGINE.batch_operations)]
+    #[arg(value_parser = value_parser!(u32).range(1..1 << BATCH_ITEM_BITS))]
+    pub max_batch_items: u32,
+
+    /// How deep arrays and records may nest. Protobuf allows no more than the default
+    #[arg(long, env = "STILLFRAME_MAX_VALUE_DEPTH", value_name = "N", default_value_t = ENGINE.value_depth)]
+    #[arg(value_parser = value_parser!(u8).range(1..=ENGINE.value_depth.into()))]
+    pub max_value_depth: u8,
+
+    /// How deep an expression may nest, up to the default
+    #[arg(long, env = "STILLFRAME_MAX_EXPRESSION_DEPTH", value_name = "N", default_value_t = ENGINE.expression_depth)]
+    #[arg(value_parser = value_parser!(u8).range(1..=ENGINE.expression_depth.into()))]
+    pub max_expression_depth: u8,
+
+    /// The most open connections
+    #[arg(long, env = "STILLFRAME_MAX_CONNECTIONS", value_name = "N", default_value_t = 4096)]
+    pub max_connections: u32,
+
+    /// The most open streams on one connection. Unary calls do not count
+    #[arg(long, env = "STILLFRAME_MAX_STREAMS", value_name = "N", default_value_t = 2048)]
+    pub max_streams: u32,
+}
+
+impl Limits {
+    /// Those of one session.
+    pub fn of_session(&self) -> engine::Limits {
+        engine::Limits {
+            stack_depth: self.max_stack_depth,
+            session_bytes: self.max_session_bytes,
+            history_bytes: self.max_history_bytes,
+            value_depth: self.max_value_depth,
+            expression_depth: self.max_expression_depth,
+            batch_operations: self.max_batch_items,
+        }
+    }
+}

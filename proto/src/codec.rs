@@ -1,0 +1,67 @@
+//! Protobuf for the generated stubs. Other tasks do not have to wait while a large message is encoded or decoded.
+
+use std::marker::PhantomData;
+
+use prost::{Message, bytes::Buf};
+use tokio::{
+    runtime::{Handle, RuntimeFlavor},
+    task::block_in_place,
+};
+use tonic::{
+    Status,
+    codec::{self, DecodeBuf, EncodeBuf},
+};
+
+/// About half a millisecond of work.
+const LARGE_BYTES: usize = 128 << 10;
+
+/// Sends `T` and receives `U`.
+pub struct Codec<T, U>(PhantomData<fn(T) -> U>);
+
+impl<T, U> Default for Codec<T, U> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<T: Message + 'static, U: Message + Default + 'static> codec::Codec for Codec<T, U> {
+    type Encode = T;
+    type Decode = U;
+    type Encoder = Self;
+    type Decoder = Self;
+
+    fn encoder(&mut self) -> Self {
+        Self::default()
+    }
+
+    fn decoder(&mut self) -> Self {
+        Self::default()
+    }
+}
+
+impl<T: Message, U> codec::Encoder for Codec<T, U> {
+    type Item = T;
+    type Error = Status;
+
+    fn encode(&mut self, message: T, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        let bytes = message.encoded_len();
+        buffer.reserve(bytes);
+        work_on(bytes, move || message.encode_raw(buffer));
+        Ok(())
+    }
+}
+
+impl<T, U: Message + Default> codec::Decoder for Codec<T, U> {
+    type Item = U;
+    type Error = Status;
+
+    fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<U>, Status> {
+        // gRPC gives this code to a message that cannot be parsed.
+        work_on(buffer.remaining(), || U::decode(buffer)).map(Some).map_err(|cause| Status::internal(cause.to_string()))
+    }
+}
+
+fn work_on<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    let has_threads = || Handle::try_current().is_ok_and(|it| it.runtime_flavor() == RuntimeFlavor::MultiThread);
+    if bytes > LARGE_BYTES && has_threads() { block_in_place(work) } else { work() }
+}
