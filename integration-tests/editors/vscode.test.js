@@ -9,7 +9,7 @@ const [LAUNCH, ATTACH] = JSON.parse(documented("json")).configurations;
 const launchJson = (configuration) => ({ ".vscode/launch.json": { configurations: [configuration] } });
 
 const code = new VsCode();
-before(() => code.start());
+before(() => code.start({ isBundled: true }));
 after(() => code.stop());
 
 test("breakpoint, step, expand an object, change a variable, and the program prints the change", async (t) => {

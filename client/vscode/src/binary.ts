@@ -1,7 +1,12 @@
-// The `stillframe` binary, as the settings name it.
+// The `stillframe` binary, as the settings name it or the extension carries it.
 
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as vscode from "vscode";
+
+/** Only a package for one platform has it. */
+const BUNDLED = join(__dirname, "../bin/stillframe");
 
 /** The binary cannot be started at all, so the cure is in the settings. */
 export class MissingBinary extends Error {}
@@ -11,7 +16,8 @@ export class Binary {
   private readonly options: { cwd?: string };
 
   constructor(folder: vscode.WorkspaceFolder | undefined) {
-    this.path = vscode.workspace.getConfiguration("stillframe", folder).get<string>("path") || "stillframe";
+    const chosen = vscode.workspace.getConfiguration("stillframe", folder).get<string>("path");
+    this.path = chosen || (existsSync(BUNDLED) ? BUNDLED : "stillframe");
     this.options = { cwd: folder?.uri.fsPath };
   }
 

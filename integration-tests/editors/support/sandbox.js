@@ -12,6 +12,8 @@ export const PATIENCE_MS = 120_000;
 
 export const inRepository = (relative) => fileURLToPath(new URL(`../../../${relative}`, import.meta.url));
 
+export const BINARY = fs.realpathSync(process.env.STILLFRAME_BIN || inRepository("target/debug/stillframe"));
+
 export const SHOP = fs.readFileSync(inRepository("integration-tests/editors/shop.py"), "utf8");
 /** The line of `shop.py` that works out the shipping. */
 export const SHIPPING_LINE = 15;
@@ -96,9 +98,8 @@ export class Sandbox {
 
   /** Starts the daemon. */
   async open() {
-    const binary = fs.realpathSync(process.env.STILLFRAME_BIN || inRepository("target/debug/stillframe"));
     fs.mkdirSync(path.join(this.home, "bin"));
-    fs.symlinkSync(binary, path.join(this.home, "bin/stillframe"));
+    fs.symlinkSync(BINARY, path.join(this.home, "bin/stillframe"));
     await this.start("stillframe", ["serve"]).says(/Listening on/);
   }
 

@@ -1,9 +1,10 @@
 // Real VS Code with the packaged extension: code-server, in headless Chromium.
 
+import fs from "node:fs";
 import path from "node:path";
 import { chromium } from "playwright-core";
 
-import { PATIENCE_MS, Sandbox, eventually, inRepository } from "./sandbox.js";
+import { BINARY, PATIENCE_MS, Sandbox, eventually, inRepository } from "./sandbox.js";
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
@@ -33,21 +34,32 @@ const BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules
 export class VsCode {
   sandbox = new Sandbox();
 
-  async start() {
+  /** With `isBundled` it installs the platform package, and VS Code finds no `stillframe` on PATH. */
+  async start({ isBundled = false } = {}) {
     await this.sandbox.open();
     const data = path.dirname(path.dirname(this.sandbox.write("data/User/settings.json", JSON.stringify(SETTINGS))));
+    const hasBinary = (folder) => fs.existsSync(path.join(folder, "stillframe"));
+    const searched = this.sandbox.env.PATH.split(path.delimiter).filter((folder) => !isBundled || !hasBinary(folder));
     // VS Code takes its PATH from a login shell.
-    this.sandbox.write(".profile", `PATH='${this.sandbox.env.PATH}'\n`);
+    this.sandbox.write(".profile", `PATH='${searched.join(path.delimiter)}'\n`);
     const tools = inRepository(".tools/editors/bin");
     // It needs the Node that was installed beside it.
-    const env = { PATH: [tools, this.sandbox.env.PATH].join(path.delimiter), EXTENSIONS_GALLERY: "{}" };
+    const env = { PATH: [tools, ...searched].join(path.delimiter), EXTENSIONS_GALLERY: "{}" };
     const folders = ["--user-data-dir", data, "--extensions-dir", path.join(data, "extensions")];
     const server = (...flags) => this.sandbox.start("code-server", [...folders, ...flags], env);
 
-    await server("--install-extension", inRepository("client/vscode/stillframe.vsix")).succeeds();
+    const extension = isBundled ? await this.#buildPlatformPackage() : inRepository("client/vscode/stillframe.vsix");
+    await server("--install-extension", extension).succeeds();
     [, this.url] = await server(...SERVER_FLAGS).says(/listening on (http:\S+)\s/);
     const executablePath = (await this.sandbox.run("sh", ["-c", "command -v chromium"])).trim();
     this.browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS, timeout: PATIENCE_MS });
+  }
+
+  async #buildPlatformPackage() {
+    const out = path.join(this.sandbox.home, "packages");
+    const env = { STILLFRAME_STATIC_BIN: path.resolve(process.env.STILLFRAME_STATIC_BIN || BINARY) };
+    await this.sandbox.run(inRepository("client/vscode/build-platform-vsix"), [out], env);
+    return path.join(out, ...fs.readdirSync(out));
   }
 
   async stop() {
