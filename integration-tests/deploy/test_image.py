@@ -2,6 +2,8 @@
 
 import tarfile
 
+import pytest
+
 from servers import attempt, free_port, run
 
 
@@ -13,6 +15,7 @@ def entries(image):
     return found
 
 
+@pytest.mark.release
 def test_it_is_under_25_mb(image):
     assert image.size < 25_000_000
 
@@ -25,6 +28,7 @@ def test_it_holds_only_the_binary_and_its_licences(image):
     }
 
 
+@pytest.mark.release
 def test_its_binary_needs_no_loader_or_library(unpacked):
     headers = run("readelf", "--program-headers", "--dynamic", unpacked.entrypoint[0])
     assert "LOAD" in headers
