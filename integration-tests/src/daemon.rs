@@ -7,15 +7,12 @@ use std::{
     process::{Child, Command, Stdio},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
-    time::Duration,
 };
 
 use stillframe_client::{Client, Target};
 
-use crate::Sandbox;
+use crate::{PATIENCE, Sandbox};
 
-/// Turns a hang into a failure. No test waits this long when all is well.
-const PATIENCE: Duration = Duration::from_secs(120);
 const ANY_PORT: [&str; 2] = ["--listen", "127.0.0.1:0"];
 const LOG_FILE: &str = "daemon.log";
 
@@ -75,6 +72,13 @@ impl Daemon {
         self.child.id()
     }
 
+    /// A figure of memory from Linux, in bytes: `VmRSS` is the present one, and `VmHWM` the peak.
+    pub fn memory(&self, figure: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).expect("the daemon runs, on Linux");
+        let kibibytes = |line: &str| line.strip_prefix(figure)?.split_whitespace().nth(1)?.parse::<u64>().ok();
+        status.lines().find_map(kibibytes).expect("Linux has that figure") << 10
+    }
+
     /// What it has written to standard error so far.
     pub fn log(&self) -> String {
         fs::read_to_string(self.path().join(LOG_FILE)).unwrap_or_default()
@@ -97,7 +101,7 @@ impl Daemon {
     }
 
     /// The next line of standard output, or none once the daemon has ended.
-    fn next_line(&self) -> Option<String> {
+    pub(crate) fn next_line(&self) -> Option<String> {
         let line = self.lines.recv_timeout(PATIENCE);
         assert_ne!(line, Err(RecvTimeoutError::Timeout), "the daemon hangs");
         line.ok()

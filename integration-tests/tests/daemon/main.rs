@@ -21,6 +21,7 @@ mod lifetime;
 mod links;
 mod paging;
 mod past;
+mod production;
 mod redefinition;
 mod resolution;
 mod retention;

@@ -210,6 +210,21 @@ async fn a_debugger_that_stops_reading_holds_up_no_one_and_is_then_told_where_th
 }
 
 #[tokio::test]
+async fn an_onlooker_hears_of_a_stop_but_does_not_hold_the_program_there() -> Test {
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, true).await?;
+    let token = daemon.run(&["token", "--read-only"]).success();
+    let (_, mut events) =
+        wire.attach(&Client::connect_to(Target::new(daemon.address(), Some(token.trim()))).await?).await?;
+
+    wire.say(Says::Stopped(Stopped::default()))?;
+    assert!(matches!(wire.hear().await?, Hears::Resume(_)));
+    let phase = |event| if let Event::Status(status) = event { Some(status.phase()) } else { None };
+    assert_eq!([next(&mut events, phase).await?, next(&mut events, phase).await?], [Phase::Stopped, Phase::Running]);
+    Ok(())
+}
+
+#[tokio::test]
 async fn closing_a_session_ends_both_streams() -> Test {
     let daemon = Daemon::start();
     let client = daemon.client().await;

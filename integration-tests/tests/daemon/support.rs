@@ -10,7 +10,7 @@ pub use stillframe_client::{
     Client, Error, Literal, Session, Target,
     proto::{Definition as Def, *},
 };
-pub use stillframe_integration_tests::{Daemon, Output, Sandbox, in_repository};
+pub use stillframe_integration_tests::{Daemon, Monitor, Output, Rude, Sandbox, in_repository};
 
 pub use self::{program::Program, runtime::Runtime, vocabulary::*};
 

@@ -2,37 +2,14 @@
 
 use std::{fs, net::TcpListener};
 
-use tonic::{Code, transport::Channel};
+use tonic::transport::Channel;
 
 use crate::support::*;
-
-async fn connect(daemon: &Daemon, token: Option<&str>) -> Test<Client> {
-    Ok(Client::connect_to(Target::new(daemon.address(), token)).await?)
-}
-
-#[tokio::test]
-async fn every_service_refuses_a_missing_or_wrong_token_but_health_needs_none() -> Test {
-    let program = Program::vba([]).await?;
-    let right = fs::read_to_string(program.daemon.home().token_file())?;
-    let right = right.trim();
-    for token in [None, Some("wrong"), Some(&right[1..]), Some(&format!("{right}0"))] {
-        let client = connect(&program.daemon, token).await?;
-        let session = client.session("test");
-        assert_eq!(session.describe().await.refused(Reason::BadToken).code(), Some(Code::Unauthenticated));
-        session.symbol("Depot").await.refused(Reason::BadToken);
-        session.call(ListStacksRequest::default()).await.refused(Reason::BadToken);
-        session.call(SurveyHeapRequest::default()).await.refused(Reason::BadToken);
-        assert!(client.health().await?);
-    }
-    assert_eq!(connect(&program.daemon, Some(right)).await?.session("test").describe().await?.name, "test");
-    assert!(!program.daemon.log().contains(right));
-    Ok(())
-}
 
 #[tokio::test]
 async fn no_auth_needs_no_token() -> Test {
     let daemon = Daemon::start_with(&["--no-auth"]);
-    connect(&daemon, None).await?.new_session("open", Preset::Vba).await?;
+    Client::connect_to(Target::new(daemon.address(), None)).await?.new_session("open", Preset::Vba).await?;
     assert_eq!(daemon.run(&["sessions", "--json"]).json()[0]["name"], "open");
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 mod entry;
 mod index;
+#[cfg(test)]
+mod tests;
 mod upkeep;
 
 use std::{
