@@ -14,7 +14,8 @@ _HARMLESS = (
     *_STORES,
     *_CELL_STORES,
     *("LOAD_", "POP_JUMP", "JUMP_", "UNARY_", "RETURN_", "COMPARE_OP", "IS_OP", "TO_BOOL", "NOT_TAKEN", "NOP"),
-    *("BUILD_TUPLE", "BUILD_SLICE", "COPY", "SWAP", "DUP_TOP", "ROT_", "POP_TOP", "RESUME", "EXTENDED_ARG"),
+    *("BUILD_TUPLE", "BUILD_LIST", "BUILD_SLICE", "BUILD_STRING"),
+    *("COPY", "SWAP", "DUP_TOP", "ROT_", "POP_TOP", "RESUME", "EXTENDED_ARG"),
     *("BINARY_ADD", "BINARY_SUBTRACT", "BINARY_MULTIPLY", "BINARY_FLOOR_DIVIDE", "BINARY_MODULO"),
 )
 
@@ -42,8 +43,11 @@ def _names(instructions: list[dis.Instruction], kinds: tuple[str, ...]) -> tuple
 
 
 def _mutates(instructions: list[dis.Instruction]) -> bool:
-    return not all(it.opname.startswith(_HARMLESS) or _is_plain_operator(it) for it in instructions)
+    return not all(it.opname.startswith(_HARMLESS) or _is_plain(it) for it in instructions)
 
 
-def _is_plain_operator(instruction: dis.Instruction) -> bool:
+def _is_plain(instruction: dis.Instruction) -> bool:
+    """An empty dict hashes nothing, and an operator that is not in place makes a new value."""
+    if instruction.opname == "BUILD_MAP":
+        return not instruction.arg
     return instruction.opname == "BINARY_OP" and not instruction.argrepr.endswith(("=", "]"))

@@ -5,7 +5,8 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
@@ -119,8 +120,8 @@ class CPython(Host):
     def position(self, activation: FrameType) -> tuple[int, int]:
         return activation.f_lineno or 0, 0
 
-    def variables(self, activation: FrameType) -> Mapping[str, Any]:
-        return activation.f_locals
+    # A recording calls it for most lines, and this way runs no Python.
+    variables: Any = staticmethod(attrgetter("f_locals"))
 
     def load(self, path: str) -> None:
         self._files.load(path)

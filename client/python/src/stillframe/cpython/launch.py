@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import builtins
+import gc
 import io
 import os
 import pkgutil
@@ -37,6 +38,8 @@ def main() -> None:
         record_limit=DEFAULT_LIMIT if options.record_limit is None else options.record_limit,
         ephemeral=options.ephemeral,
     )
+    # The collector would walk all that the debugger has imported again and again, and several times at the exit.
+    gc.freeze()
     run = _prepare(program, arguments, options.module)
     ending: list[BaseException] = []
     if python.mirror.is_connected:

@@ -26,6 +26,7 @@ class Recording(SetTrace):
         super().__init__(mirror, files)
         self._host = host
         self._traces: dict[int, Trace] = {}
+        self._reads_again = False
         self._entering: set[int] = set()
         """The ids of frames that may have a function breakpoint, until their first line."""
 
@@ -101,12 +102,13 @@ class Recording(SetTrace):
                     mirror.flush()
                 if arming.step or arming.stops_on_raised:
                     self._event(frame, event, argument)
-            if _WRITES_BACK and len(self._traces) > 1:
+            if self._reads_again:
                 # Another thread may have run meanwhile, and changed a variable that this frame shares.
                 frame.f_locals  # noqa: B018
             return trace
 
         self._traces[thread] = trace
+        self._reads_again = _WRITES_BACK and len(self._traces) > 1
         return on_call
 
     def _check(self, frame: FrameType, has_written: bool) -> None:

@@ -52,6 +52,14 @@ class Effect:
     """Those of them that other frames may have too."""
     mutates: bool = True
     """Objects, or the variables of modules."""
+    private: Sequence[str] = field(init=False)
+    """`names`, if they are known and none is shared."""
+    stores: bool = field(init=False)
+    """It can change some variable of its frame."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "private", () if self.shared else self.names or ())
+        object.__setattr__(self, "stores", self.names is None or bool(self.names))
 
 
 @dataclass(slots=True)

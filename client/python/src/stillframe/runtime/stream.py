@@ -162,7 +162,7 @@ class Stream(Packer):
     def _with_names(self, request: pb.RunRequest) -> pb.RunRequest:
         """Each daemon hears each name once, whichever batch first used it."""
         request.batch.names[:] = self._names_from(self._names_sent)
-        self._names_sent = len(self._names)
+        self._names_sent = len(self.names)
         return request
 
     def _flush_writes(self) -> None:
@@ -240,7 +240,7 @@ class Stream(Packer):
             if not self.is_open or (missing is None and not self._hello.mirror):
                 link.drop()
                 raise Error("the daemon came back without some of the program's changes.")
-            self._link, self._first_id, self._names_sent = link, link.welcome.first_id, 0
+            self._link, self.first_id, self._names_sent = link, link.welcome.first_id, 0
             self.joins += 1
             if missing is None:
                 self.afresh()

@@ -6,13 +6,16 @@ from typing import Any
 
 from stillframe.runtime.definitions import CODE_TYPES, NO_VALUE, Class, Definitions, code_of, name_of, receiver_of
 from stillframe.runtime.host import Host
-from stillframe.runtime.packing import NOT_CAPTURED
+from stillframe.runtime.packing import NOT_CAPTURED, Built, Packed
 from stillframe.runtime.recording.layouts import Layout, named
 from stillframe.runtime.recording.parts import Entries, Items, Variables
 from stillframe.runtime.recording.scanner import Scanner
 from stillframe.runtime.stream import Stream
+from stillframe.v1.runtime_pb2 import PACKING_OBJECT
 from stillframe.v1.value_pb2 import OBJECT_KIND_MAP, Value
-from stillframe.values import Ref
+
+Packing = tuple[object, "Shadow | None"]
+"""What to send for a value, and the shadow that its receiver now holds, if it has one."""
 
 _MOST_CACHED = 4096
 _NOT_CAPTURED = NOT_CAPTURED, None
@@ -23,13 +26,13 @@ class Shadow:
 
     __slots__ = ("attributes", "fields", "holders", "id", "items", "layout", "ref", "size", "value")
 
-    def __init__(self, heap: "Heap", value: Any, layout: Layout, size: int) -> None:
-        self.id = heap.stream.create(layout.kind, layout.symbol)
+    def __init__(self, heap: "Heap", value: Any, layout: Layout, attributes: dict[Any, Any] | None, size: int) -> None:
+        self.id = heap.stream.create_held(layout.kind, layout.symbol)
         """Zero once it is no longer followed."""
-        self.ref = Ref(self.id)
+        self.ref = Packed(PACKING_OBJECT, self.id - heap.stream.first_id)
         self.value, self.layout, self.size = value, layout, size
         self.holders = 1
-        self.attributes = layout.attributes(value)
+        self.attributes = attributes
         self.fields = Variables(heap, self.id) if layout.has_fields else None
         self.items = (Entries if layout.kind == OBJECT_KIND_MAP else Items)(heap, self.id) if layout.base else None
 
@@ -91,7 +94,9 @@ class Heap:
         self.is_overgrown = False
         """Some object alone is over the limit."""
         self.unfinished: deque[Shadow] = deque()
-        """Those that are still to be filled, and those that nothing may hold any longer."""
+        """Those that are still to be filled."""
+        self.orphans: list[Shadow] = []
+        """Those that nothing may hold any longer."""
         self.dead: list[Any] = []
         """What was let go of. Its finalizers must run where the stream is not held."""
         self.noted: Collection[str] = host.hidden_names
@@ -101,8 +106,7 @@ class Heap:
         """Something that a data breakpoint watches may have been written to."""
         self._host, self._definitions = host, definitions
         self._shadows: dict[int, Shadow] = {}
-        self._orphans: list[Shadow] = []
-        self._code: dict[Hashable, Value] = {}
+        self._code: dict[Hashable, Built] = {}
         self._layouts: dict[int, Layout] = {}
 
     def watch(self, watched: Collection[tuple[int, str]]) -> None:
@@ -115,20 +119,21 @@ class Heap:
             self.has_written = True
         return name not in self._host.hidden_names
 
-    def pack(self, value: Any) -> tuple[object, Shadow | None]:
-        """What to send for a value, and the shadow that the caller now holds, if it has one."""
+    def pack(self, value: Any) -> Packing:
         layout = self._layouts.get(id(type(value))) or self._lay_out(type(value))
+        if leaf := layout.leaf:
+            return leaf(value), None
         if layout.is_code:
             return self._pack_code(value)
-        if layout.leaf:
-            return layout.leaf(value), None
+        if not self.limit:
+            return _NOT_CAPTURED
         if shadow := self._shadows.get(id(value)):
             shadow.holders += 1
             return shadow.ref, shadow
-        if not self.room or (size := layout.size(value, layout.attributes(value))) > self.room:
+        if not self.room or (size := layout.size(value, attributes := layout.attributes(value))) > self.room:
             return _NOT_CAPTURED
         layout.symbol = layout.symbol or self._definitions.of_class(Class(layout.type.__name__))
-        shadow = self._shadows[id(value)] = Shadow(self, value, layout, size)
+        shadow = self._shadows[id(value)] = Shadow(self, value, layout, attributes, size)
         self.room -= size
         self.used += size
         self.unfinished.append(shadow)
@@ -144,21 +149,22 @@ class Heap:
         if shadow:
             shadow.holders -= 1
             if not shadow.holders:
-                self._orphans.append(shadow)
+                self.orphans.append(shadow)
 
     def find(self, id: int) -> Shadow | None:
         return next((shadow for shadow in self._shadows.values() if shadow.id == id), None)
 
     def scan(self) -> bool:
         """Sends what has changed in every object and module that is followed, and says whether anything had."""
-        changed = self.scanner.changed()
+        if not (changed := self.scanner.changed()):
+            return False
         for owner in changed:
             owner.refresh(self)
-        return bool(changed)
+        return True
 
     def settle(self) -> None:
         """Fills the new objects, nearest first, and drops those that nothing holds."""
-        unfinished, orphans = self.unfinished, self._orphans
+        unfinished, orphans = self.unfinished, self.orphans
         while unfinished:
             shadow = unfinished.popleft()
             if shadow.layout.can_change:
@@ -188,7 +194,7 @@ class Heap:
         for parts in *roots, *(parts for shadow in kept for parts in (shadow.fields, shadow.items)):
             if parts:
                 parts.repair()
-        self._orphans.clear()
+        self.orphans.clear()
         self.room = self.limit
 
     def _drop(self, shadow: Shadow) -> None:
@@ -198,16 +204,15 @@ class Heap:
         self.used -= shadow.size
         if shadow.layout.can_change:
             self.scanner.remove(shadow)
-        for part in shadow.shadows():
-            self.release(part)
+        for parts in shadow.fields, shadow.items:
+            for part in parts.shadows() if parts else ():
+                self.release(part)
         # Shadows in a cycle must not keep the program's objects until the collector comes.
         self.dead += shadow.value, shadow.attributes, shadow.fields, shadow.items
         shadow.value = shadow.attributes = shadow.fields = shadow.items = None
 
-    def _pack_code(self, value: Any) -> tuple[object, Shadow | None]:
+    def _pack_code(self, value: Any) -> Packing:
         """Building a message costs as much as several statements, so the recent ones are kept."""
-        if len(self._code) >= _MOST_CACHED:
-            self._code.clear()
         kind, receiver = type(value), None
         key: Hashable
         if issubclass(kind, type):
@@ -217,9 +222,11 @@ class Heap:
         else:
             receiver = None if issubclass(type(bound), CODE_TYPES) else self.pack(bound)[1]
             key = name_of(value), id(code_of(value)), object.__repr__(bound), receiver and receiver.id
-        if key not in self._code:
-            self._code[key] = self._build_code(value, receiver)
-        return self._code[key], receiver
+        if not (built := self._code.get(key)):
+            if len(self._code) >= _MOST_CACHED:
+                self._code.clear()
+            built = self._code[key] = Built(self._build_code(value, receiver))
+        return built, receiver
 
     def _build_code(self, value: Any, receiver: Shadow | None) -> Value:
         code = self._host.identify(value)

@@ -10,7 +10,7 @@ from typing import Any
 from stillframe.runtime.attributes import is_special
 from stillframe.runtime.definitions import CODE_TYPES
 from stillframe.runtime.description import is_literal
-from stillframe.runtime.packing import NOT_CAPTURED, NULL, Shown
+from stillframe.runtime.packing import NOT_CAPTURED, NULL, Packed, Shown
 from stillframe.runtime.preview import preview
 from stillframe.runtime.text import clip, sendable
 from stillframe.v1.value_pb2 import OBJECT_KIND_INSTANCE, OBJECT_KIND_LIST, OBJECT_KIND_MAP
@@ -46,7 +46,7 @@ class Layout:
         self.dict_slot = slot if type(slot) in (GetSetDescriptorType, MemberDescriptorType) else None
         self.has_fields = bool(self.slots or self.dict_slot)
         self.can_change = self.has_fields or self.base not in (tuple, frozenset)
-        self.leaf = _leaf(kind, has_parts=bool(self.base or self.has_fields))
+        self.leaf = None if self.is_code else _leaf(kind, has_parts=bool(self.base or self.has_fields))
         """Gives what to send for a value that has no parts to follow."""
         self.symbol = 0
 
@@ -76,7 +76,7 @@ def named(variables: dict[Any, Any]) -> dict[str, Any]:
 def key_for(key: Any) -> object:
     """What to send for a dict's key. No two keys that live together get the same."""
     if key is None or type(key) in (int, str, bool) or (type(key) is float and key == key):
-        packed = scalar(key)
+        packed = _PLAIN[id(type(key))](key)
         if type(packed) is not Shown:
             return packed
     name = type(key).__name__
@@ -86,16 +86,32 @@ def key_for(key: Any) -> object:
     return Shown(name, f"{preview(key, _WIDTH)} at {id(key):#x}" if is_steady else sendable(object.__repr__(key)))
 
 
-def scalar(value: Any) -> object:
-    """What to send for `None`, a number, a string or bytes. A long one is cut short."""
-    kind = type(value)
-    if value is None:
-        return NULL
-    if kind is str or kind is bytes:
-        is_whole = len(value) <= LONGEST_TEXT and (kind is bytes or value.isascii() or sendable(value) == value)
-    else:
-        is_whole = kind is not int or value.bit_length() <= LONGEST_TEXT
-    return value if is_whole else Shown(kind.__name__, preview(value, LONGEST_TEXT))
+def _integer(value: int) -> object:
+    return value if value.bit_length() <= LONGEST_TEXT else _cut(value)
+
+
+def _text(value: str) -> object:
+    return value if len(value) <= LONGEST_TEXT and (value.isascii() or sendable(value) == value) else _cut(value)
+
+
+def _bytes(value: bytes) -> object:
+    return value if len(value) <= LONGEST_TEXT else _cut(value)
+
+
+def _cut(value: Any) -> Shown:
+    return Shown(type(value).__name__, preview(value, LONGEST_TEXT))
+
+
+# By the identity of a type, since hashing one can run its metaclass's code.
+_PLAIN: dict[int, Callable[[Any], object]] = {
+    id(type(None)): {None: NULL}.get,
+    id(bool): bool,
+    id(int): _integer,
+    id(float): float,
+    id(str): _text,
+    id(bytes): _bytes,
+    id(Packed): lambda value: NOT_CAPTURED,
+}
 
 
 def _slots(kind: type) -> list[tuple[str, Any]]:
@@ -112,8 +128,8 @@ def _has_steady_text(kind: type) -> bool:
 
 def _leaf(kind: Any, has_parts: bool) -> Callable[[Any], object] | None:
     name = sendable(kind.__name__)
-    if kind in (type(None), bool, int, float, str, bytes):
-        return scalar
+    if plain := _PLAIN.get(id(kind)):
+        return plain
     if _has_steady_text(kind) or (not has_parts and kind.__repr__ is object.__repr__):
         return lambda value: Shown(name, preview(value, _WIDTH))
     if base := next((base for base in _SCALARS if issubclass(kind, base)), None):

@@ -1,12 +1,14 @@
 """What the session was last told of some variables, items or entries. Each sends only what differs from that."""
 
-from collections.abc import Iterable, Mapping
-from itertools import compress, count
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress, count, filterfalse
 from operator import is_not
 from typing import TYPE_CHECKING, Any
 
-from stillframe.runtime.packing import NOT_CAPTURED, NULL
-from stillframe.runtime.recording.layouts import LONGEST_TEXT, key_for
+from stillframe.runtime.packing import NOT_CAPTURED
+from stillframe.runtime.recording.layouts import key_for
+from stillframe.runtime.recording.scanner import addresses
+from stillframe.v1.runtime_pb2 import OPCODE_STORE, PACKING_INTEGER
 
 if TYPE_CHECKING:
     from stillframe.runtime.recording.heap import Heap, Shadow
@@ -17,65 +19,62 @@ _UNKNOWN = object()
 class Variables:
     """Of a frame, a module or an object."""
 
-    __slots__ = ("_heap", "_held", "known", "missing", "owner")
+    __slots__ = ("_heap", "_held", "known", "missing", "owner", "word")
 
     def __init__(self, heap: "Heap", owner: int) -> None:
         self.owner = owner
+        self.word = owner - heap.stream.first_id
+        """The owner, as it is packed."""
         self.known: dict[str, Any] = {}
         self.missing: dict[str, None] = {}
         """Those that show as not captured."""
         self._heap = heap
         self._held: dict[str, Shadow] = {}
 
-    def update(self, variables: Mapping[str, Any]) -> None:
-        known = self.known
-        get = known.get
-        for name, value in variables.items():
-            if get(name, _UNKNOWN) is not value:
-                self.put(name, value)
-        if len(known) != len(variables):
-            for name in [name for name in known if name not in variables]:
-                self._delete(name)
+    def update(self, variables: dict[str, Any]) -> None:
+        self.update_some(variables, variables)
+        if len(self.known) != len(variables):
+            self.update_some(variables, list(filterfalse(variables.__contains__, self.known)))
 
     def update_some(self, variables: Mapping[str, Any], names: Iterable[str]) -> None:
+        known, heap = self.known, self._heap
         for name in names:
             value = variables.get(name, _UNKNOWN)
-            if value is self.known.get(name, _UNKNOWN):
-                continue
+            if name in known:
+                old = known[name]
+                if value is old:
+                    continue
+                if type(old) is not int:
+                    heap.dead.append(old)
+                    if name in self.missing:
+                        del self.missing[name]
+                    elif name in self._held:
+                        heap.release(self._held.pop(name))
             if value is _UNKNOWN:
-                self._delete(name)
+                if name in known:
+                    self._delete(name)
+                continue
+            known[name] = value
+            if name in heap.noted and not heap.note(self.owner, name):
+                continue
+            # Most stores are of these, and a call costs as much as all the rest.
+            if type(value) is int and value.bit_length() < 64:
+                packed = None
             else:
-                self.put(name, value)
-
-    def put(self, name: str, value: Any) -> None:
-        heap = self._heap
-        known, kind = self.known, type(value)
-        if name in known:
-            heap.dead.append(known[name])
-            if name in self._held:
-                heap.release(self._held.pop(name))
-            elif name in self.missing:
-                del self.missing[name]
-        known[name] = value
-        if name in heap.noted and not heap.note(self.owner, name):
-            return
-        # Most stores are of these, and a call costs as much as all the rest.
-        if kind is int:
-            is_plain = value.bit_length() <= LONGEST_TEXT
-        else:
-            is_plain = kind is bool or (kind is str and len(value) <= LONGEST_TEXT and value.isascii())
-        if is_plain:
-            heap.stream.store_held(self.owner, name, value)
-        elif value is None:
-            heap.stream.store_held(self.owner, name, NULL)
-        else:
-            # This is `_send` spelled out.
-            packed, shadow = heap.pack(value)
-            if shadow:
-                self._held[name] = shadow
-            elif packed is NOT_CAPTURED:
-                self.missing[name] = None
-            heap.stream.store_held(self.owner, name, packed)
+                packed, shadow = heap.pack(value)
+                if packed is NOT_CAPTURED:
+                    self.missing[name] = None
+                elif shadow:
+                    self._held[name] = shadow
+            stream = heap.stream
+            words = stream.words
+            if len(words) >= stream.room:
+                stream.make_room()
+            if packed is None:
+                words += OPCODE_STORE, self.word, stream.names[name], PACKING_INTEGER, value
+            else:
+                packing, word = stream.pack(packed)
+                words += OPCODE_STORE, self.word, stream.names[name], packing, word
 
     def retry(self) -> None:
         """Captures those that now fit."""
@@ -83,12 +82,12 @@ class Variables:
             packed, shadow = self._heap.pack(self.known[name])
             if shadow:
                 del self.missing[name]
-                self._send(name, packed, shadow)
+                self._held[name] = shadow
+                self._heap.stream.store_held(self.owner, name, packed)
 
     def blank(self) -> None:
         """Has every one show as not captured, until the next `update`."""
-        for name in self.known:
-            self.put(name, NOT_CAPTURED)
+        self.update(dict.fromkeys(self.known, NOT_CAPTURED))
 
     def take_back(self, name: str) -> None:
         """Has a variable that was lent a value show as not captured again."""
@@ -101,23 +100,18 @@ class Variables:
     def repair(self) -> None:
         """Sends again whatever referred to an object that is no longer followed."""
         for name in [name for name, shadow in self._held.items() if not shadow.id]:
+            packed, shadow = self._heap.pack(self.known[name])
             del self._held[name]
-            self._send(name, *self._heap.pack(self.known[name]))
-
-    def _send(self, name: str, packed: object, shadow: "Shadow | None") -> None:
-        if shadow:
-            self._held[name] = shadow
-        elif packed is NOT_CAPTURED:
-            self.missing[name] = None
-        self._heap.stream.store_held(self.owner, name, packed)
+            if shadow:
+                self._held[name] = shadow
+            elif packed is NOT_CAPTURED:
+                self.missing[name] = None
+            self._heap.stream.store_held(self.owner, name, packed)
 
     def _delete(self, name: str) -> None:
-        heap = self._heap
-        heap.dead.append(self.known.pop(name))
-        heap.release(self._held.pop(name, None))
-        self.missing.pop(name, None)
-        if name not in heap.noted or heap.note(self.owner, name):
-            heap.stream.delete(self.owner, name)
+        del self.known[name]
+        if self._heap.note(self.owner, name):
+            self._heap.stream.delete(self.owner, name)
 
 
 class Items:
@@ -139,10 +133,12 @@ class Items:
                 self._put(index)
             return
         shorter = min(len(old), len(new))
-        start = next(iter(_differences(old, new)), shorter)
-        kept = (
-            0 if start == shorter else next(iter(_differences(old[start:][::-1], new[start:][::-1])), shorter - start)
-        )
+        # Most changes of length are at the end.
+        if not shorter or addresses(old[:shorter]) == addresses(new[:shorter]):
+            self._splice(shorter, len(old), new[shorter:])
+            return
+        start = next(_differences(old, new))
+        kept = next(_differences(old[start:][::-1], new[start:][::-1]), shorter - start)
         self._splice(start, len(old) - kept, new[start : len(new) - kept])
 
     def shadows(self) -> Iterable["Shadow"]:
@@ -161,10 +157,14 @@ class Items:
         heap.note(self._owner)
 
     def _splice(self, start: int, end: int, values: list[Any]) -> None:
-        heap = self._heap
-        for shadow in filter(None, self._held[start:end]):
+        heap, packed, held = self._heap, [], []
+        for shadow in self._held[start:end]:
             heap.release(shadow)
-        packed, self._held[start:end] = zip(*map(heap.pack, values), strict=True) if values else ((), ())
+        for value in values:
+            item, shadow = heap.pack(value)
+            packed.append(item)
+            held.append(shadow)
+        self._held[start:end] = held
         heap.stream.splice(self._owner, start, end - start, packed)
         heap.note(self._owner)
 
@@ -184,12 +184,14 @@ class Entries:
     def update(self, base: Any, collection: Any) -> None:
         # One call, which no other thread can come between.
         keys, values = map(list, [base.keys(collection), base.values(collection)])
+        if not keys and not self._keys:
+            return
         del keys[len(values) :], values[len(keys) :]
         self._heap.dead += self._keys, self._values
         if len(keys) < len(self._keys) or any(map(is_not, keys, self._keys)):
             self._remove_all_but_the_start_of(keys)
         old, self._keys, self._values = self._values, keys, values
-        for index in _differences(old, values):
+        for index in _differences(old, values) if old else ():
             self._put(index)
         for index in range(len(old), len(keys)):
             self.sent_keys.append(key_for(keys[index]))
@@ -226,5 +228,5 @@ class Entries:
         self.sent_keys = [self.sent_keys[index] for index in kept]
 
 
-def _differences(old: list[Any], new: list[Any]) -> Iterable[int]:
+def _differences(old: list[Any], new: list[Any]) -> Iterator[int]:
     return compress(count(), map(is_not, old, new))

@@ -10,6 +10,7 @@ from stillframe.runtime.recording.parts import Variables
 from stillframe.runtime.source import Source
 from stillframe.runtime.stream import Stream
 from stillframe.runtime.text import name_for
+from stillframe.v1.runtime_pb2 import OPCODE_ADVANCE
 
 T = TypeVar("T")
 
@@ -23,10 +24,14 @@ _MOST_MODULES = 16
 class Call:
     """A frame of the session's."""
 
-    __slots__ = ("activation", "body", "effect", "has_left", "id", "line", "module", "variables")
+    __slots__ = ("activation", "body", "effect", "has_left", "id", "line", "module", "variables", "word")
 
-    def __init__(self, id: int, activation: Any, body: Body, variables: Variables, module: Module) -> None:
-        self.id, self.activation, self.body, self.variables, self.module = id, activation, body, variables, module
+    def __init__(self, id: int, word: int, activation: Any, body: Body, variables: Variables, module: Module) -> None:
+        self.id = id
+        self.word = word
+        """Its id, as it is packed."""
+        self.activation, self.body = activation, body
+        self.variables, self.module = variables, module
         self.line = 0
         self.effect = _ANY
         """What may have changed since it was last read."""
@@ -73,6 +78,7 @@ class Recorder:
             definitions,
             limit,
         )
+        self._variables = host.variables
         self._tracks: dict[Hashable, Track] = {}
         self._watched: Collection[tuple[int, str]] = ()
         self.forget()
@@ -104,30 +110,42 @@ class Recorder:
 
     def statement(self, track: Track, activation: Any, line: int, column: int) -> bool:
         """Records what has changed, then that a statement is next. It says whether `reach` must check for writes."""
-        # This is `_change` spelled out, as it runs for every statement.
+        stream = self._stream
+        # This is `_change` spelled out, and so is `_place`, as it runs for every statement.
         with self._lock:
             try:
                 if track.running is activation:
                     call = track.calls[-1]
                     effect = call.effect
-                    may_mutate = self._limit and (effect.mutates or len(self._tracks) > 1)
-                    # What was too large to follow may have shrunk.
-                    has_changed = may_mutate and (self.heap.scan() or bool(call.variables.missing))
-                    if effect.names != ():
-                        self._update(call, effect)
+                    if self._limit:
+                        may_mutate = effect.mutates or len(self._tracks) > 1
+                        # What was too large to follow may have shrunk.
+                        has_changed = may_mutate and (self.heap.scan() or bool(call.variables.missing))
+                    if effect.stores:
                         has_changed = True
+                        if effect.private:
+                            call.variables.update_some(self._variables(activation), effect.private)
+                        else:
+                            self._update(call, effect)
                 else:
                     call, has_changed = self._enter(track, activation), True
-                self._until_tidy -= 1
-                if (self._limit and (has_changed or track.results)) or not self._until_tidy:
-                    self._settle(track, call)
-                call.line, call.effect = line, call.body.effects.get(line, _ANY)
-                self._stream.advance_held(call.id, line, column)
+                if self._limit:
+                    self._until_tidy -= 1
+                    if has_changed or track.results or not self._until_tidy:
+                        self._settle(track, call)
+                call.line = line
+                call.effect = call.body.effects.get(line, _ANY)
+                words = stream.words
+                if len(words) >= stream.room:
+                    stream.make_room()
+                words += OPCODE_ADVANCE, call.word, line, column
+                stream.kept = len(words)
             except BaseException:
                 self._interrupt()
                 raise
             heap = self.heap
-            has_written, heap.has_written = heap.has_written, False
+            if has_written := heap.has_written:
+                heap.has_written = False
         if heap.dead:
             heap.dead.clear()
         return has_written
@@ -137,12 +155,30 @@ class Recorder:
         # This is `_change` spelled out too.
         with self._lock:
             try:
-                if not self.is_interrupted:
-                    self._leave(track, activation, results)
+                if (depth := track.depths.get(id(activation))) is None or self.is_interrupted:
+                    return
+                heap, calls = self.heap, track.calls
+                call = calls[depth]
+                track.running = None
+                # The main stack's last frame is what a program that has ended is seen in.
+                if results is None or (not depth and track.is_main):
+                    self._read(call)
+                    call.has_left = True
+                else:
+                    while calls[-1] is not call:
+                        self._pop(track)
+                    if self._limit or heap.watched or call.effect.shared:
+                        self._read(call, skips_own=not heap.watched)
+                    self._pop(track)
+                    if calls and not calls[-1].has_left:
+                        track.running = calls[-1].activation
+                if self._limit:
+                    track.results += filter(None, map(heap.hold, results or ()))
+                    self._settle()
             except BaseException:
                 self._interrupt()
                 raise
-        self.heap.dead.clear()
+        heap.dead.clear()
 
     def catch_up(self) -> None:
         """Records what has changed in any frame, and not only in the running one."""
@@ -188,11 +224,12 @@ class Recorder:
 
     def _enter(self, track: Track, activation: Any) -> Call:
         """Each change is sent while the frame that made it is on top, which is how history knows who wrote."""
-        if track.running is not None and self._host.caller(activation) is track.running:
+        if (running := track.running) is not None and self._host.caller(activation) is running:
             # A plain call, which the rest would take far longer to find out.
-            self._read(track.calls[-1])
+            if self._limit or track.calls[-1].effect.stores:
+                self._read(track.calls[-1])
             call = self._push(track, activation)
-            self._update(call, _ANY)
+            self._update_all(call)
             track.running = activation
             return call
         if self.is_interrupted:
@@ -220,37 +257,16 @@ class Recorder:
             if path:
                 self._place(call, *self._host.position(it))
             else:
-                self._update(call, _ANY)
+                self._update_all(call)
         track.running = activation
         return calls[-1]
-
-    def _leave(self, track: Track, activation: Any, results: Sequence[Any] | None) -> None:
-        if (depth := track.depths.get(id(activation))) is None:
-            return
-        heap, calls = self.heap, track.calls
-        call, track.running = calls[depth], None
-        # The main stack's last frame is what a program that has ended is seen in.
-        if results is None or (track.is_main and not depth):
-            self._read(call)
-            call.has_left = True
-        else:
-            while len(calls) > depth + 1:
-                self._pop(track)
-            if self._limit or heap.watched or call.effect.shared:
-                self._read(call, skips_own=not heap.watched)
-            self._pop(track)
-            if calls and not calls[-1].has_left:
-                track.running = calls[-1].activation
-        if self._limit:
-            track.results += filter(None, map(heap.hold, results or ()))
-            self._settle()
 
     def _read(self, call: Call, skips_own: bool = False) -> None:
         """Sends what a call's statement has changed so far."""
         effect = call.effect
         if self._limit and (effect.mutates or len(self._tracks) > 1):
             self.heap.scan()
-        if effect.shared if skips_own else effect.names != ():
+        if effect.shared if skips_own else effect.stores:
             self._update(call, effect)
 
     def _show(self, track: Track, frames: Sequence[Frame]) -> tuple[int, dict[int, Frame]]:
@@ -293,12 +309,12 @@ class Recorder:
             if module.namespace is not None and (type(module.namespace) is not dict or not self._limit):
                 module.refresh(self.heap)
         for call in self._calls():
-            self._update(call, _ANY)
+            self._update_all(call)
         self._settle()
 
     def _push(self, track: Track, activation: Any) -> Call:
         stream, body = self._stream, self._host.body(activation)
-        if not track.id and not track.is_main:
+        if not track.is_main and not track.id:
             create = stream.add().create_stack
             create.name = name_for(track.name)
             create.id = track.id = stream.new_id()
@@ -309,11 +325,11 @@ class Recorder:
         frame = stream.push_held(routine.id or source.symbol(routine, stream), track.id)
         variables = module.variables if routine is source.top_level else Variables(self.heap, frame)
         track.depths[id(activation)] = len(track.calls)
-        track.calls.append(call := Call(frame, activation, body, variables, module))
+        track.calls.append(call := Call(frame, frame - stream.first_id, activation, body, variables, module))
         return call
 
     def _place(self, call: Call, line: int, column: int) -> None:
-        self._update(call, _ANY)
+        self._update_all(call)
         self._settle()
         call.line, call.effect = line, call.body.effects.get(line, _ANY)
         self._stream.advance(call.id, line, column)
@@ -329,17 +345,21 @@ class Recorder:
 
     def _update(self, call: Call, effect: Effect) -> None:
         """Reads some of a frame's variables, also in the other frames that have them."""
-        if effect.names is not None:
-            call.variables.update_some(self._host.variables(call.activation), effect.names)
-        elif call.variables.owner == call.id:
-            # Another thread may change them meanwhile.
-            call.variables.update(dict(self._host.variables(call.activation)))
-        elif not self._limit and len(call.body.namespace) != len(call.variables.known):
-            call.module.refresh(self.heap)
+        if effect.names is None:
+            self._update_all(call)
+        else:
+            call.variables.update_some(self._variables(call.activation), effect.names)
         if effect.shared:
             for other in self._calls():
                 if other is not call and (names := [name for name in effect.shared if name in other.body.shared]):
-                    other.variables.update_some(self._host.variables(other.activation), names)
+                    other.variables.update_some(self._variables(other.activation), names)
+
+    def _update_all(self, call: Call) -> None:
+        if call.variables is not call.module.variables:
+            # Another thread may change them meanwhile.
+            call.variables.update({**self._variables(call.activation)})
+        elif not self._limit and len(call.body.namespace) != len(call.variables.known):
+            call.module.refresh(self.heap)
 
     def _follow(self, source: Source, namespace: Mapping[str, Any]) -> Module:
         module = self.modules.get(source)
@@ -358,7 +378,8 @@ class Recorder:
         heap = self.heap
         if track and track.results:
             self._release_results(track)
-        heap.settle()
+        if heap.unfinished or heap.orphans:
+            heap.settle()
         if heap.is_overgrown or heap.used > 2 * heap.limit:
             heap.trim(self._roots(track), heap.limit if heap.used > 2 * heap.limit else heap.used)
         elif self._until_tidy <= 0:

@@ -4,55 +4,78 @@ Lists and dicts have no hooks for that, and `==` would run the program's code an
 all their parts are laid in one row, by calls written in C, and that row is compared with the last.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from ctypes import string_at
+from collections.abc import Callable, Collection, Iterable, Sequence
+from ctypes import POINTER, c_char
+from functools import reduce
 from gc import get_referents
-from itertools import chain, compress, count
-from operator import ne
+from itertools import chain, compress
+from operator import iadd, ne
 from typing import Any, Generic, TypeVar
+
+from stillframe.runtime.recording.stamps import HAS_STAMPS, Stamps
 
 Owner = TypeVar("Owner")
 
-_HEADER, _WORD = tuple.__basicsize__, tuple.__itemsize__
+_WORD = tuple.__itemsize__
+# A list ends in the address of its items, and then its capacity.
+_ITEMS = list.__basicsize__ - 2 * _WORD
+_pointer_at: Callable[[int], Any] = POINTER(c_char).from_address
+_RECENT = 6
 
 
-def _addresses(row: tuple[Any, ...]) -> bytes:
-    return string_at(id(row) + _HEADER, len(row) * _WORD)
+def addresses(row: list[Any]) -> bytes:
+    """Of the items of a list that no other thread can reach."""
+    image: bytes = _pointer_at(id(row) + _ITEMS)[: len(row) * _WORD]
+    return image
 
 
 _SPACER = (object(),)
-_SPACE = _addresses(_SPACER)
+_SPACE = addresses([*_SPACER])
+
+
+def _joined(*sources: Iterable[Any]) -> list[Any]:
+    row: list[Any] = reduce(iadd, sources, [])
+    return row
 
 
 class _Table(Generic[Owner]):
-    """Each owner has the same number of sources, and then a spacer."""
+    """Each owner has the same number of sources, and then a spacer.
 
-    def __init__(self, width: int, read: Callable[..., Iterable[Any]]) -> None:
+    Those that were added or changed last come first, as they are the likeliest to change or go next.
+    """
+
+    def __init__(self, width: int, read: Callable[..., list[Any]]) -> None:
         self.owners: list[Owner] = []
         self.sources: list[Any] = []
-        self.images: list[bytes] = []
-        self._places: dict[Owner, int] = {}
+        self.image = b""
         self._width, self._read = width + 1, read
 
-    def add(self, owner: Owner, *sources: Any) -> None:
-        self._places[owner] = len(self.owners)
-        self.owners.append(owner)
-        self.sources += *sources, _SPACER
-        self.images.append(_addresses(tuple(self._read(*sources))))
+    def add(self, owner: Owner, sources: Sequence[Any]) -> None:
+        self.owners.insert(0, owner)
+        self.sources[:0] = sources
+        self.image = addresses(self._read(*sources)) + self.image
 
-    def remove(self, owner: Owner) -> None:
-        """The last one takes its place."""
-        if (place := self._places.pop(owner, None)) is None:
-            return
-        width, last, image = self._width, self.owners.pop(), self.images.pop()
-        if last is not owner:
-            self._places[last], self.owners[place], self.images[place] = place, last, image
-            self.sources[place * width : (place + 1) * width] = self.sources[-width:]
-        del self.sources[-width:]
+    def remove(self, owner: Owner) -> tuple[list[Any], bytes]:
+        """Returns its sources and its part of the image."""
+        place = self.owners.index(owner)
+        span = slice(place * self._width, (place + 1) * self._width)
+        images, sources = self.image.split(_SPACE, place + 1), self.sources[span]
+        image = images.pop(place)
+        del self.owners[place], self.sources[span]
+        self.image = _SPACE.join(images)
+        return sources, image
 
-    def update(self, images: list[bytes]) -> list[Owner]:
-        changed = [self.owners[place] for place in compress(count(), map(ne, images, self.images))]
-        self.images = images
+    def update(self, image: bytes) -> list[Owner]:
+        """Takes a new image, and returns the owners whose parts of it differ."""
+        old, self.image = self.image, image
+        before, after = old.split(_SPACE, _RECENT), image.split(_SPACE, _RECENT)
+        if before[-1] == after[-1]:
+            return list(compress(self.owners, map(ne, before, after)))
+        changed = list(compress(self.owners, map(ne, old.split(_SPACE), image.split(_SPACE))))
+        for owner in changed[-_RECENT:]:
+            self.sources[:0], own = self.remove(owner)
+            self.owners.insert(0, owner)
+            self.image = own + _SPACE + self.image
         return changed
 
 
@@ -62,36 +85,43 @@ class Scanner(Generic[Owner]):
     def __init__(self) -> None:
         self._parts = _Table[Owner](2, get_referents)
         # The collector does not visit keys that are strings.
-        self._keys = _Table[Owner](1, chain)
-        self._image: bytes | None = b""
+        self._keys = _Table[Owner](1, _joined)
+        self._stamps = Stamps[Owner]()
+        self._tables: dict[Owner, list[_Table[Owner] | Stamps[Owner]]] = {}
 
     def add(self, owner: Owner, value: Any, attributes: dict[Any, Any] | None = None) -> None:
         """Watches a value and its `__dict__`. Read them after this, so that no change falls between."""
-        self._parts.add(owner, value, attributes)
-        keys = dict.keys(value) if issubclass(type(value), dict) else None
+        tables = self._tables[owner] = []
+        if HAS_STAMPS and type(stamped := value if attributes is None else attributes) is dict:
+            self._stamps.add(owner, stamped)
+            tables.append(self._stamps)
+            if stamped is value:
+                return
+            attributes = None
+        self._parts.add(owner, (value, attributes, _SPACER))
+        tables.append(self._parts)
+        keys: Iterable[Any] | None = dict.keys(value) if issubclass(type(value), dict) else None
         if attributes is not None:
-            self._keys.add(owner, dict.keys(attributes) if keys is None else _Both(keys, dict.keys(attributes)))
-        elif keys is not None:
-            self._keys.add(owner, keys)
-        self._image = None
+            keys = dict.keys(attributes) if keys is None else _Both(keys, dict.keys(attributes))
+        if keys is not None:
+            self._keys.add(owner, (keys, _SPACER))
+            tables.append(self._keys)
 
     def remove(self, owner: Owner) -> None:
-        self._parts.remove(owner)
-        self._keys.remove(owner)
-        self._image = None
+        for table in self._tables.pop(owner, ()):
+            table.remove(owner)
 
-    def changed(self) -> Sequence[Owner]:
+    def changed(self) -> Collection[Owner]:
         """Those that differ from when this was last asked."""
-        parts, keys = self._parts, self._keys
-        row = get_referents(*parts.sources)
-        row += chain.from_iterable(keys.sources)
-        image = _addresses(tuple(row))
-        if self._image is None:
-            self._image = _SPACE.join([*parts.images, *keys.images, b""])
-        if image == self._image:
-            return ()
-        self._image, images, middle = image, image.split(_SPACE), len(parts.owners)
-        return list(dict.fromkeys(parts.update(images[:middle]) + keys.update(images[middle:-1])))
+        parts, keys, stamps = self._parts, self._keys, self._stamps
+        changed: list[Owner] = []
+        if parts.owners and (image := addresses(get_referents(*parts.sources))) != parts.image:
+            changed = parts.update(image)
+        if keys.owners and (image := addresses(_joined(*keys.sources))) != keys.image:
+            changed += keys.update(image)
+        if (image := b"".join(stamps.views)) != stamps.image:
+            changed += stamps.update(image)
+        return dict.fromkeys(changed) if len(changed) > 1 else changed
 
 
 class _Both:
