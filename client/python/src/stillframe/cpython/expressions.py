@@ -3,7 +3,7 @@
 import ast
 import keyword
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
@@ -33,10 +33,17 @@ def _globals(frame: FrameType, is_nested: bool) -> dict[str, Any]:
     return frame.f_globals
 
 
-def holds(activation: FrameType, condition: str) -> bool:
+def condition(expression: str) -> Callable[[FrameType], object]:
     """Faster than `evaluate`, since a condition is checked far more often than it assigns."""
-    code, is_nested = _compile(condition)
-    return bool(eval(code, _globals(activation, True) if is_nested else activation.f_globals, activation.f_locals))
+    code, is_nested = None, False
+
+    def test(frame: FrameType) -> object:
+        nonlocal code, is_nested
+        if code is None:
+            code, is_nested = _compile(expression)
+        return eval(code, _globals(frame, True) if is_nested else frame.f_globals, frame.f_locals)
+
+    return test
 
 
 def evaluate(frame: FrameType, expression: str) -> Any:

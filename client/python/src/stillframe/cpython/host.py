@@ -75,7 +75,7 @@ class CPython(Host):
             return expressions.look(frame, expression)
         return (expressions.execute if purpose == PURPOSE_REPL else expressions.evaluate)(frame, expression)
 
-    holds = staticmethod(expressions.holds)
+    condition = staticmethod(expressions.condition)
 
     def assign(self, activation: FrameType | None, target: str, value: Any) -> Any:
         return expressions.assign(activation or _main_frame(), target, value)

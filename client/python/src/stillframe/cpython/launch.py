@@ -41,6 +41,9 @@ def main() -> None:
     # The collector would walk all that the debugger has imported again and again, and several times at the exit.
     gc.freeze()
     run = _prepare(program, arguments, options.module)
+    if python.mirror.waits and python.mirror.is_connected and not options.module:
+        python.load(os.path.abspath(program))
+    python.mirror.start()
     ending: list[BaseException] = []
     if python.mirror.is_connected:
         _hook(python, ending)

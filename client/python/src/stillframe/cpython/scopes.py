@@ -18,7 +18,7 @@ _UNSHARED = 3
 def _write_back(frame: FrameType) -> None:
     """Before 3.13, a function's `f_locals` is only a copy."""
     if sys.version_info < (3, 13) and frame.f_code.co_flags & CO_OPTIMIZED:
-        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(1))
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 1)
 
 
 def release(frame: FrameType) -> None:

@@ -2,12 +2,12 @@
 
 import os
 import sys
-import threading
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_ITERABLE_COROUTINE
 from opcode import opmap
+from threading import RLock, get_ident
 from types import FrameType, TracebackType
 from typing import Literal
 
@@ -28,7 +28,7 @@ class Tracer(ABC):
 
     def __init__(self, mirror: Mirror, files: Files) -> None:
         self._mirror, self._arming, self._files = mirror, mirror.arming, files
-        self._retracing = threading.RLock()
+        self._retracing = RLock()
         self._sought: set[str] = set()
         self._shown: dict[int, Places] = {}
 
@@ -84,7 +84,7 @@ class Tracer(ABC):
 
     def end_step(self) -> None:
         """Gives up this thread's step, as what is left for it to run is not the program."""
-        if self._arming.give_up(threading.get_ident()):
+        if self._arming.give_up(get_ident()):
             self.retrace()
 
     def _is_program(self, thread: int) -> bool:
@@ -98,24 +98,30 @@ class Tracer(ABC):
     def _on_start(self, file: File) -> None:
         """Defines a file that did not exist yet when its breakpoint was set."""
         is_sought = file.can_stop and not file.source and file.name in self._sought
-        if is_sought and self._is_program(threading.get_ident()):
+        if is_sought and self._is_program(get_ident()):
             self._files.source(file)
             self._mirror.sync()
 
     def _on_line(self, frame: FrameType, file: File, is_first: bool = False, has_written: bool = False) -> None:
-        thread, line = threading.get_ident(), frame.f_lineno
+        thread, line, arming = get_ident(), frame.f_lineno, self._arming
         # An exception that is thrown into an `await` has a line event of its own.
         if _CLEANUP_THROW and frame.f_code.co_code[frame.f_lasti] == _CLEANUP_THROW:
             return
-        if line and file.can_stop and self._is_program(thread):
-            entered = self._files.routine(file, frame.f_code) if is_first else None
-            site = file.sites.get(line) or self._files.site(file, line)
-            self._mirror.reach(site, frame, thread, entered, has_written)
+        if not line or not file.can_stop or thread in self._shown or not is_program_thread(thread):
+            return
+        site, met = file.sites.get(line) or self._files.site(file, line), None
+        # Most conditions are false, and taking a turn to find that out would double their cost.
+        if not (arming.is_alert or is_first or has_written):
+            met = arming.test(arming.by_site.get(site, ()), frame)
+            if not met:
+                return
+        entered = self._files.routine(file, frame.f_code) if is_first else None
+        self._mirror.reach(site, frame, thread, entered, has_written, met)
 
     def _on_exception(self, frame: FrameType, error: BaseException, trace: TracebackType | None) -> None:
         if not self._arming.stops_on_raised or issubclass(type(error), CONTROL_FLOW):
             return
-        if self._shows(self._files.of(frame)) and self._is_program(threading.get_ident()):
+        if self._shows(self._files.of(frame)) and self._is_program(get_ident()):
             inner = traceback.walk_tb(trace.tb_next if trace else None)
             # It stops once: in the first frame that a person would see.
             if not any(self._shows(self._files.of(it)) for it, _ in inner):
@@ -127,7 +133,7 @@ class Tracer(ABC):
             self.end_step()
 
     def _on_leave(self, frame: FrameType, how: Literal["return", "yield", "throw"]) -> None:
-        step, thread = self._arming.step, threading.get_ident()
+        step, thread = self._arming.step, get_ident()
         if not step or step.activation is not frame:
             return
         is_stepping_out = step.motion == MOTION_STEP_OUT
@@ -149,7 +155,7 @@ class Tracer(ABC):
 
     def _throw(self, error: BaseException, trace: TracebackType | None, *, uncaught: bool) -> None:
         text = "".join(traceback.format_exception(type(error), error, trace))
-        self._mirror.throw(error, text, threading.get_ident(), uncaught=uncaught)
+        self._mirror.throw(error, text, get_ident(), uncaught=uncaught)
 
     def _outward(self, frame: FrameType | None) -> Iterator[FrameType]:
         by_name = self._files.by_name
@@ -166,7 +172,7 @@ class _Aside:
         self._shown = shown
 
     def __enter__(self) -> Places:
-        return self._shown.setdefault(threading.get_ident(), [])
+        return self._shown.setdefault(get_ident(), [])
 
     def __exit__(self, *exception: object) -> None:
-        self._shown.pop(threading.get_ident(), None)
+        self._shown.pop(get_ident(), None)

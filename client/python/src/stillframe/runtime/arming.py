@@ -15,15 +15,20 @@ _LOG_WIDTH = 10_000
 
 
 class Breakpoint:
-    def __init__(self, armed: pb.ArmedBreakpoint, can_evaluate: bool) -> None:
+    def __init__(self, armed: pb.ArmedBreakpoint, host: Host) -> None:
         self.id = armed.id
         self.function = armed.function
         self.condition = armed.trigger.condition.strip()
         self.log_message = armed.trigger.log_message
         self.is_due = hit_test(armed.trigger.hit_condition)
         self.hits = 0
-        if self.condition and not can_evaluate:
+        if self.condition and not host.runtime.evaluates:
             raise Unable("this runtime evaluates no expressions, so it takes no conditions.")
+        self.holds = host.condition(self.condition) if self.condition else None
+
+
+Met = list[tuple[Breakpoint, str]]
+"""The breakpoints whose conditions hold, and those whose conditions failed, with why."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +69,9 @@ class Arming:
         """The owners and names of what data breakpoints watch."""
         self.written: set[int] = set()
         """The data breakpoints that the daemon says were hit."""
+        self.by_site: Mapping[Site, Sequence[Breakpoint]] = {}
         self._host, self._log = host, log
         self._by_id: dict[int, Breakpoint] = {}
-        self._by_site: dict[Site, list[Breakpoint]] = {}
 
     def arm(self, armed: Armed, sources: Mapping[int, Source]) -> ArmedAck:
         """Puts a new `Armed` in force. A breakpoint that stays keeps its hit count."""
@@ -77,7 +82,7 @@ class Arming:
         watched: set[tuple[int, str]] = set()
         for wanted in armed.breakpoints:
             try:
-                breakpoint = self._by_id.get(wanted.id) or Breakpoint(wanted, self._host.runtime.evaluates)
+                breakpoint = self._by_id.get(wanted.id) or Breakpoint(wanted, self._host)
             except Unable as refusal:
                 ack.refused[wanted.id] = str(refusal)
                 continue
@@ -141,21 +146,37 @@ class Arming:
             # A library may call back many times before it returns, as an event loop does.
             self.step = Step(pb.MOTION_STEP_IN, step.stack, None)
 
+    def test(self, breakpoints: Sequence[Breakpoint], activation: Any) -> Met:
+        """Evaluates their conditions.
+
+        A runtime that reports no statements meanwhile can ask this first, and need not report a site where none is met.
+        """
+        met: Met = []
+        for breakpoint in breakpoints:
+            try:
+                if (holds := breakpoint.holds) is None or holds(activation):
+                    met.append((breakpoint, ""))
+            except (Exception, SystemExit) as error:
+                met.append((breakpoint, f"The condition `{breakpoint.condition}` failed: {explain(error)}"))
+        return met
+
     def decide(
-        self, site: Site, activation: Any, stack: Hashable, entered: Routine | None, has_written: bool = False
+        self, site: Site, activation: Any, stack: Hashable, entered: Routine | None, has_written: bool, met: Met | None
     ) -> pb.Stop | None:
         """Why the program stops before this statement, if it does. `entered` says that it is a routine's first."""
         stop = None
         if has_written:
             written, self.written = self.written, set()
             hit = [self._by_id[id] for id in sorted(written) if id in self._by_id]
-            stop = self._hit(hit, activation, pb.STOP_REASON_DATA_BREAKPOINT)
-        if (here := self._by_site.get(site)) and (at_line := self._hit(here, activation, pb.STOP_REASON_BREAKPOINT)):
-            stop = _merge(stop, at_line)
+            stop = self._hit(self.test(hit, activation), activation, pb.STOP_REASON_DATA_BREAKPOINT)
+        if here := self.by_site.get(site):
+            # Some may have been removed while this thread waited for its turn.
+            met = self.test(here, activation) if met is None else [it for it in met if it[0] in here]
+            stop = _merge(stop, self._hit(met, activation, pb.STOP_REASON_BREAKPOINT))
         if entered:
             named = self.functions.get(entered.procedure.name, ())
-            matching = [breakpoint for breakpoint in named if entered.is_called(breakpoint.function)]
-            stop = _merge(stop, self._hit(matching, activation, pb.STOP_REASON_FUNCTION_BREAKPOINT))
+            met = self.test([it for it in named if entered.is_called(it.function)], activation)
+            stop = _merge(stop, self._hit(met, activation, pb.STOP_REASON_FUNCTION_BREAKPOINT))
         if stop or not self.is_alert:
             return stop
         if self.is_pausing:
@@ -170,17 +191,11 @@ class Arming:
             return step.motion != pb.MOTION_STEP_OUT
         return step.enters(stack) and not self.passes_over(site.source)
 
-    def _hit(
-        self, breakpoints: Sequence[Breakpoint], activation: Any, reason: pb.StopReason.ValueType
-    ) -> pb.Stop | None:
+    def _hit(self, met: Met, activation: Any, reason: pb.StopReason.ValueType) -> pb.Stop | None:
         stop = None
-        for breakpoint in breakpoints:
-            try:
-                if breakpoint.condition and not self._host.holds(activation, breakpoint.condition):
-                    continue
-            except (Exception, SystemExit) as error:
-                why = f"The condition `{breakpoint.condition}` failed: {explain(error)}"
-                stop = _merge(stop, pb.Stop(reason=reason, breakpoints=[breakpoint.id], description=why))
+        for breakpoint, failure in met:
+            if failure:
+                stop = _merge(stop, pb.Stop(reason=reason, breakpoints=[breakpoint.id], description=failure))
                 continue
             breakpoint.hits += 1
             if not breakpoint.is_due(breakpoint.hits):
@@ -201,7 +216,7 @@ class Arming:
 
     def _mark(self, by_site: dict[Site, list[Breakpoint]]) -> None:
         """Arms the new sites before it disarms the old, as the program runs meanwhile."""
-        gone, self._by_site = self._by_site.keys() - by_site.keys(), by_site
+        gone, self.by_site = self.by_site.keys() - by_site.keys(), by_site
         for site in by_site:
             site.is_armed = True
             site.source.armed_lines.add(site.line)

@@ -50,7 +50,11 @@ class Items:
 
     def __init__(self, collection: Collection[Any]) -> None:
         self._collection: Any = collection
-        self._kind: Any = next((kind for kind in _COLLECTIONS if issubclass(type(collection), kind)), type(collection))
+        self._kind: Any = type(collection)
+        for kind in _COLLECTIONS:
+            if issubclass(self._kind, kind):
+                self._kind = kind
+                break
 
     def __len__(self) -> int:
         return int(self._kind.__len__(self._collection))

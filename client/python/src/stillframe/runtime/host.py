@@ -1,7 +1,7 @@
 """What the helper needs from the runtime that uses it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -107,9 +107,9 @@ class Host(ABC):
         """Changes a variable of a frame, closure or module, given the mapping that shows it."""
         variables[name] = value
 
-    def holds(self, activation: Any, condition: str) -> bool:
-        """Whether a breakpoint's condition is true."""
-        return bool(self.evaluate(activation, condition, Purpose.PURPOSE_WATCH))
+    def condition(self, expression: str) -> Callable[[Any], object]:
+        """What tests a breakpoint's condition in an activation. Only the test may raise."""
+        return lambda activation: self.evaluate(activation, expression, Purpose.PURPOSE_WATCH)
 
     def describe(self, value: Any, width: int) -> Description:
         """How a value shows, in about this many characters, and how it expands."""

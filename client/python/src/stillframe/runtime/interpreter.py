@@ -44,6 +44,7 @@ def connect(
     hooks = Hooks(language, evaluate, assign, describe)
     mirror = Mirror(hooks)
     mirror.connect(name, wait=wait, record=record, record_limit=record_limit, ephemeral=ephemeral)
+    mirror.start()
     return (_RecordingDebugger if mirror.recorder else Debugger)(mirror, hooks.tasks)
 
 

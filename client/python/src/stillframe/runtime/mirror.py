@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from stillframe.errors import Error
-from stillframe.runtime.arming import Arming, Step
+from stillframe.runtime.arming import Arming, Met, Step
 from stillframe.runtime.definitions import Definitions
 from stillframe.runtime.host import Host
 from stillframe.runtime.recording.recorder import DEFAULT_LIMIT, Recorder
@@ -48,6 +48,8 @@ class Mirror:
         """The stream's. Sources are defined under it."""
         self.recorder: Recorder | None = None
         """Set while the program is recorded."""
+        self.waits = False
+        """The program is not to run before a debugger is ready."""
         self._host = host
         self._stream: Stream | None = None
         self._sources: list[Source] = []
@@ -73,13 +75,13 @@ class Mirror:
         record_limit: int = DEFAULT_LIMIT,
         ephemeral: bool = False,
     ) -> None:
-        """Creates the session. With `wait`, it returns once a debugger has set its breakpoints.
+        """Creates the session. Call `start` next, which with `wait` returns once a debugger has set its breakpoints.
 
         `STILLFRAME_SESSION`, `STILLFRAME_WAIT=1` and `STILLFRAME_RECORD=1` override the first three. They are meant
         for this process, not its children.
         """
         name = os.environ.pop("STILLFRAME_SESSION", "") or name
-        wait = os.environ.pop("STILLFRAME_WAIT", "") == "1" or wait
+        self.waits = os.environ.pop("STILLFRAME_WAIT", "") == "1" or wait
         record = os.environ.pop("STILLFRAME_RECORD", "") == "1" or record
         profile = Profile(preset=PRESET_DYNAMIC, binds_methods=False, seals_classes=False)
         create = CreateSessionRequest(name=sendable(name), profile=profile, take_name=True, ephemeral=ephemeral)
@@ -96,8 +98,11 @@ class Mirror:
         stream.start()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._disown)
-        self._await(lambda armed: armed.configured or not wait)
-        if wait:
+
+    def start(self) -> None:
+        """Returns when the program may run. What is defined before this costs a debugger no time as it attaches."""
+        self._await(lambda armed: armed.configured or not self.waits)
+        if self.waits:
             self.sync()
 
     def define(self, source: Source) -> None:
@@ -120,12 +125,21 @@ class Mirror:
             self._stream.hurry()
 
     def reach(
-        self, site: Site, activation: Any, stack: Hashable, entered: Routine | None = None, has_written: bool = False
+        self,
+        site: Site,
+        activation: Any,
+        stack: Hashable,
+        entered: Routine | None = None,
+        has_written: bool = False,
+        met: Met | None = None,
     ) -> None:
-        """Reports a statement that may stop, as `Arming` or the recorder says. It returns when the program goes on."""
+        """Reports a statement that may stop, as `Arming` or the recorder says. It returns when the program goes on.
+
+        `met` is what `Arming.test` gave for the site, if the runtime has asked already.
+        """
         if has_written:
             self.sync()
-        self._take_turn(stack, self.arming.decide, site, activation, stack, entered, has_written)
+        self._take_turn(stack, self.arming.decide, site, activation, stack, entered, has_written, met)
 
     def throw(self, error: BaseException, trace: str, stack: Hashable, *, uncaught: bool) -> None:
         """Stops for an exception. Call it only if `arming` says that a debugger asks for this one."""

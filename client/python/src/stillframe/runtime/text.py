@@ -8,6 +8,8 @@ def sendable(text: str) -> str:
 
 def clip(text: str, width: int) -> str:
     """The text, or as much of it as fits with an ellipsis."""
+    if len(text) <= width and text.isascii():
+        return text
     return sendable(text if len(text) <= width else text[: width - 1] + "…")
 
 

@@ -26,12 +26,12 @@ def spawn(work: Callable[[], None]) -> None:
 
 def program_threads() -> dict[int, threading.Thread]:
     """By identifier, the main one first. It takes no lock, which a thread that is held may have."""
-    return {key: thread for key, thread in _threading._active.copy().items() if _is_programs(thread)}
+    return {key: thread for key, thread in _threading._active.copy().items() if is_program_thread(key)}
 
 
 def is_program_thread(identifier: int) -> bool:
     thread = _threading._active.get(identifier)
-    return thread is not None and _is_programs(thread)
+    return thread is not None and type(thread) is not threading._DummyThread and not (_starting and _is_grpcs(thread))
 
 
 @contextmanager
@@ -52,10 +52,6 @@ def hiding_grpc() -> Iterator[None]:
                     _hidden[key]._delete = partial(_hidden.pop, key, None)
                     del _threading._active[key]
         _starting.pop()
-
-
-def _is_programs(thread: threading.Thread) -> bool:
-    return type(thread) is not threading._DummyThread and not (_starting and _is_grpcs(thread))
 
 
 def _is_grpcs(thread: threading.Thread) -> bool:
