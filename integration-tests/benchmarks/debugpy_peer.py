@@ -7,25 +7,33 @@ import argparse
 import ast
 import importlib.metadata
 import platform
+import socket
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "python"))
 
+from stillframe import Client, Target  # noqa: E402
 from support.daemon import Daemon, find_binary, scratch_daemon  # noqa: E402
-from support.dap import Dap, Message  # noqa: E402
+from support.dap import DEADLINE_SECONDS, Dap, Message  # noqa: E402
 from support.program import line_of  # noqa: E402
+from support.table import HEADER, duration, row  # noqa: E402
 
 SUBJECT = HERE / "peer/subject.py"
+LINES = {it: line_of(SUBJECT, it) for it in ("unhit", "hot", "before", "conditional", "stepping", "list")}
 # debugpy gives a long list in ranges of this size, so both take the same number of requests.
 PAGE = 1000
+# For a program that has just begun to wait for an editor to finish starting.
+SETTLE_SECONDS = 0.3
 
 
 @dataclass
@@ -38,8 +46,12 @@ class Size:
     turns: int
 
 
+NO_WORK = Size(0, 0, 0, 0)
+
+
 @dataclass
 class Seconds:
+    attach: float
     step: float
     listing: float
     condition: float
@@ -49,25 +61,31 @@ class Seconds:
 class Editor:
     """Drives one debugger through the subject, and checks what it shows."""
 
-    def __init__(self, dap: Dap, launch: Message, size: Size) -> None:
+    def __init__(self, dap: Dap, command: str, arguments: Message, size: Size) -> None:
+        """Launches or attaches, and returns at the first stop."""
         self._dap, self._size, self._thread = dap, size, 0
         dap.request("initialize", adapterID="benchmark", pathFormat="path", supportsVariablePaging=True)
-        launching = dap.send("launch", **launch)
+        starting = dap.send(command, justMyCode=True, **arguments)
         dap.wait_event("initialized")
         self._break_at("unhit", "hot")
         dap.request("configurationDone")
-        dap.wait_response(launching)
+        dap.wait_response(starting)
+        self._wait()
 
-    def measure(self) -> Seconds:
+    def measure(self, attach: float) -> Seconds:
         hot_loop, condition, step, listing = self._hot_loop(), self._condition(), self._step(), self._listing()
         self._dap.request("continue", threadId=self._thread)
         assert self._dap.wait_event("exited")["exitCode"] == 0
         self._dap.wait_event("terminated")
-        return Seconds(step, listing, condition, hot_loop)
+        return Seconds(attach, step, listing, condition, hot_loop)
+
+    def leave_first_stop(self) -> None:
+        assert "hot" in self._refresh("hot")
+        self._dap.request("continue", threadId=self._thread)
+        self._dap.wait_event("terminated")
 
     def _hot_loop(self) -> float:
         """The subject times this itself, in CPU time."""
-        self._wait()
         seconds, total = ast.literal_eval(self._refresh("hot")["hot"]["value"])
         assert total == sum(turn * turn & 7 for turn in range(self._size.turns))
         return float(seconds)
@@ -115,7 +133,7 @@ class Editor:
                 yield from self._items(child)
 
     def _break_at(self, *markers: str, **trigger: str) -> None:
-        breakpoints = [{"line": line_of(SUBJECT, marker), **trigger} for marker in markers]
+        breakpoints = [{"line": LINES[marker], **trigger} for marker in markers]
         self._dap.request("setBreakpoints", source={"path": str(SUBJECT)}, breakpoints=breakpoints)
 
     def _run_to(self, marker: str) -> None:
@@ -134,7 +152,7 @@ class Editor:
 
     def _refresh(self, marker: str = "") -> dict[str, Message]:
         top = self._dap.request("stackTrace", threadId=self._thread, levels=20)["stackFrames"][0]
-        assert not marker or top["line"] == line_of(SUBJECT, marker)
+        assert not marker or top["line"] == LINES[marker]
         scope = self._dap.request("scopes", frameId=top["id"])["scopes"][0]
         return {variable["name"]: variable for variable in self._variables(scope)}
 
@@ -143,36 +161,80 @@ class Editor:
         return list(response["variables"])
 
 
-def arguments(size: Size) -> list[str]:
-    return [str(number) for number in astuple(size)]
+def subject(size: Size) -> list[str]:
+    return [str(SUBJECT), *map(str, astuple(size))]
+
+
+@contextmanager
+def waiting(env: Mapping[str, str], *arguments: str) -> Iterator["subprocess.Popen[str]"]:
+    """Runs the subject with no work to do, behind these arguments of Python's."""
+    command = [sys.executable, *arguments, *subject(NO_WORK)]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as program:
+        try:
+            yield program
+            assert program.wait(DEADLINE_SECONDS) == 0
+        finally:
+            program.kill()
+
+
+def time_to_attach(connect: Callable[[], Dap], arguments: Message) -> float:
+    """From starting the editor's side to the `stopped` event."""
+    time.sleep(SETTLE_SECONDS)
+    start = time.perf_counter()
+    with connect() as dap:
+        editor = Editor(dap, "attach", arguments, NO_WORK)
+        seconds = time.perf_counter() - start
+        editor.leave_first_stop()
+    return seconds
 
 
 def stillframe(daemon: Daemon, size: Size) -> Seconds:
-    launch = {"command": [sys.executable, "-m", "stillframe", str(SUBJECT), *arguments(size)], "justMyCode": True}
-    with Dap([find_binary(), "dap"], daemon.env, validate=False) as dap:
-        return Editor(dap, launch, size).measure()
+    adapter = partial(Dap, [find_binary(), "dap"], daemon.env, validate=False)
+    with (
+        Client(Target.from_home(daemon.home)) as client,
+        waiting(daemon.env, "-m", "stillframe", "--wait", "--session", "waiting") as program,
+    ):
+        while all(session.name != "waiting" for session in client.sessions()):
+            assert program.poll() is None
+            time.sleep(0.01)
+        attach = time_to_attach(adapter, {"session": "waiting"})
+        client.session("waiting").delete()
+    with adapter() as dap:
+        launch = {"command": [sys.executable, "-m", "stillframe", *subject(size)]}
+        return Editor(dap, "launch", launch, size).measure(attach)
+
+
+def debugpy_attach(env: Mapping[str, str]) -> float:
+    with waiting(env, str(HERE / "peer/waiting.py")) as program:
+        assert program.stdout
+        address = "127.0.0.1", int(program.stdout.readline())
+        return time_to_attach(lambda: Dap.over(socket.create_connection(address), validate=False), {})
+
+
+def without_stalls(daemon: Daemon) -> dict[str, str]:
+    return daemon.env | {"PYTHONPATH": str(SUBJECT.parent)}
 
 
 def debugpy(daemon: Daemon, size: Size) -> Seconds:
-    launch = {"program": str(SUBJECT), "args": arguments(size), "justMyCode": True, "console": "internalConsole"}
-    env = daemon.env | {"PYTHONPATH": str(SUBJECT.parent)}
+    attach, env = debugpy_attach(daemon.env), without_stalls(daemon)
     # Its adapter logs a traceback or two as it shuts down.
     with Dap([sys.executable, "-m", "debugpy.adapter"], env, validate=False, stderr=subprocess.DEVNULL) as dap:
-        return Editor(dap, launch, size).measure()
+        launch = {"program": str(SUBJECT), "args": subject(size)[1:], "console": "internalConsole"}
+        return Editor(dap, "launch", launch, size).measure(attach)
 
 
 def table(size: Size, ours: list[Seconds], theirs: list[Seconds]) -> Iterator[str]:
     rows = [
-        ("Step and refresh", 3),
-        (f"Read all of a {size.length:,}-element list", 10),
-        (f"A condition that is false {size.conditions:,} times", 3),
-        (f"{size.turns:,} turns of a loop with an unhit breakpoint", 4),
+        ("Attach to first stop", 10),
+        ("Step and refresh over DAP", 4),
+        (f"All of a {size.length:,}-element list", 10),
+        (f"A condition that is false {size.conditions:,} times", 5),
+        (f"{size.turns:,} turns past an unhit breakpoint", 4),
     ]
-    yield "| Measure | Stillframe | debugpy | Faster by | Target |"
-    yield "|---|---:|---:|---:|---:|"
+    yield HEADER
     for index, (name, target) in enumerate(rows):
         our, their = (statistics.median(astuple(it)[index] for it in rounds) for rounds in (ours, theirs))
-        yield f"| {name} | {our * 1000:,.2f} ms | {their * 1000:,.2f} ms | {their / our:.1f}x | {target}x |"
+        yield row(name, duration(our), f"debugpy: {duration(their)}", f"{their / our:.1f}x", f"at least {target}x")
 
 
 def main() -> None:
@@ -185,9 +247,12 @@ def main() -> None:
         for _ in range(rounds):
             ours.append(stillframe(daemon, size))
             theirs.append(debugpy(daemon, size))
+        unstalled = statistics.median(debugpy_attach(without_stalls(daemon)) for _ in range(rounds))
     print(*table(size, ours, theirs), sep="\n")
     peer = importlib.metadata.version("debugpy")
-    print(f"\nMedians of {rounds}. CPython {platform.python_version()}, debugpy {peer} with TCP_NODELAY forced.")
+    print(f"\nMedians of {rounds}. CPython {platform.python_version()}, debugpy {peer} with TCP_NODELAY forced,")
+    ratio = unstalled / statistics.median(it.attach for it in ours)
+    print(f"but as shipped for attaching. With TCP_NODELAY it attaches in {duration(unstalled)}: {ratio:.1f}x.")
 
 
 if __name__ == "__main__":

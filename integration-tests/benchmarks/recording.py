@@ -16,9 +16,10 @@ sys.path.insert(0, str(HERE.parent / "python"))
 
 from stillframe import Client, Target  # noqa: E402
 from support.daemon import Daemon, scratch_daemon  # noqa: E402
+from support.table import HEADER, row  # noqa: E402
 
 SUBJECT = HERE / "peer/typical.py"
-MODES = [("Everything", "--record", 50_000), ("Locals only", "--record-limit=0", 200_000)]
+MODES = [("", "--record", 50_000), (", locals only", "--record-limit=0", 200_000)]
 
 
 def run(daemon: Daemon, *arguments: object) -> tuple[float, float]:
@@ -49,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times recording.")
     parser.add_argument("--quick", action="store_true", help="one small round, which only shows that it works")
     wanted, repeats = (2000, 1) if parser.parse_args().quick else (400_000, 5)
-    print("| Code | Recorded | Lines a second | Target | Slowdown |\n|---|---|---:|---:|---:|")
+    print(HEADER)
     with scratch_daemon() as daemon:
         for workload in "difflib", "fractions", "textwrap":
             lines, _ = run(daemon, SUBJECT, workload, 1, "count")
@@ -57,9 +58,9 @@ def main() -> None:
             plain = statistics.median(plain_seconds(daemon, workload, rounds) for _ in range(repeats))
             for name, flag, target in MODES:
                 seconds = statistics.median(recorded_seconds(daemon, flag, workload, rounds) for _ in range(repeats))
-                print(
-                    f"| {workload} | {name} | {lines * rounds / seconds:,.0f} | {target:,} | {seconds / plain:.0f}x |"
-                )
+                rate, beside = lines * rounds / seconds, f"plain Python: {seconds / plain:.0f}x faster"
+                work, wish = f"Recording {workload}{name}", f"at least {target:,} lines/s"
+                print(row(work, f"{rate:,.0f} lines/s", beside, f"{rate / target:.2f}x", wish))
     print(f"\nMedians of {repeats}, of about {wanted:,} lines each. CPython {platform.python_version()}.")
 
 

@@ -2,37 +2,18 @@
 
 import json
 import os
-import re
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.daemon import ROOT
 from support.dap import Dap
-
-PAGE = (ROOT / "docs/tutorial.md").read_text()
-
-
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
-
-
-def side(diff, marks):
-    return "".join(line[1:] or "\n" for line in diff.splitlines(keepends=True) if line[0] in marks)
+from support.tutorial import blocks, follow, side
 
 
 @pytest.fixture
 def folder(tmp_path):
-    """A copy of the example, with the page's changes made."""
-    folder = shutil.copytree(ROOT / "examples/tutorial", tmp_path.resolve() / "tiny")
-    text = (folder / "tiny.py").read_text()
-    for diff in blocks("diff"):
-        assert text.count(side(diff, " -\n")) == 1, diff
-        text = text.replace(side(diff, " -\n"), side(diff, " +\n"))
-    (folder / "tiny.py").write_text(text)
-    return folder
+    return follow(tmp_path.resolve() / "tiny")
 
 
 def test_it_adds_at_most_30_lines():
