@@ -240,3 +240,14 @@ def test_the_debugger_keeps_nothing_alive(program):
     program.variables(program.value("loud"))
     assert program.next() == "returned"
     assert program.run_on() == "freed\nreturned\n"
+
+
+def test_a_value_whose_class_is_unhashable_does_not_hide_the_others(program):
+    source = """
+        class Meta(type): __hash__ = None
+        def main(count, odd):
+            pass  # stop
+        main(1, Meta("Odd", (), {})())
+    """
+    program.run_to(source, "stop")
+    assert program.variables()["count"] == "1"

@@ -77,6 +77,8 @@ class Hooks(Host):
             terminates=True,
         )
         self._evaluate, self._assign, self._describe = evaluate, assign, describe
+        if describe:
+            self.plain_types = ()
 
     def stacks(self) -> Sequence[Stack]:
         for key, task in list(self.tasks.items()):
@@ -113,9 +115,6 @@ class Hooks(Host):
             return replace(description)
         default = super().describe(value, width)
         return default if description is None else replace(default, text=description)
-
-    def is_plain(self, values: Sequence[Any]) -> bool:
-        return not self._describe and super().is_plain(values)
 
     def body(self, activation: Activation) -> Body:
         routine = self._frame(activation).routine

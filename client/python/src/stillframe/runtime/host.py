@@ -86,6 +86,8 @@ class Host(ABC):
     """The variables that every module sees."""
     hidden_names: Collection[str] = ()
     """The variables that a recording leaves out."""
+    plain_types: Collection[type] = (int, float, bool, type(None))
+    """`describe` would give a value of one of these its `repr` and no parts, so it need not be asked."""
 
     @abstractmethod
     def stacks(self) -> Sequence[Stack]:
@@ -126,10 +128,6 @@ class Host(ABC):
     def jump(self, activation: Any, line: int) -> None:
         """Makes another line the next to run, in the top frame of the stack that stopped."""
         raise Unable("this runtime cannot move its program that way.")
-
-    def is_plain(self, values: Sequence[Any]) -> bool:
-        """Whether `describe` would give each of these its `repr` and no parts, so that it need not be asked."""
-        return {int, float, bool, type(None)}.issuperset(map(type, values))
 
     def load(self, path: str) -> None:  # noqa: B027
         """Defines the source that a breakpoint waits for, if it can be had."""

@@ -8,6 +8,7 @@ from typing import Any
 from stillframe.runtime.definitions import NO_VALUE, Class, Definitions, Function
 from stillframe.runtime.description import Description, Items
 from stillframe.runtime.host import Frame, Host, Stack, Unable
+from stillframe.runtime.preview import preview
 from stillframe.runtime.source import Source
 from stillframe.runtime.stream import Stream
 from stillframe.runtime.text import Namer, clip, explain
@@ -198,9 +199,9 @@ class Snapshot:
         stream = self._stream
         receiver = None if frame.receiver is NO_VALUE else self.describe(frame.receiver)
         with stream.lock:
-            procedure = frame.routine.source.symbol(frame.routine, stream)
+            procedure = frame.routine.id or frame.routine.source.symbol(frame.routine, stream)
             if receiver is None and frame.closure is None:
-                id = stream.push(procedure, stack)
+                id = stream.push_held(procedure, stack)
             else:
                 value = self.send_value(receiver) if receiver else None
                 environment = 0 if frame.closure is None else self._send_environment(procedure, frame.closure)
@@ -209,7 +210,7 @@ class Snapshot:
                 call.id = id = stream.new_id()
                 if value:
                     call.receiver.value.CopyFrom(value)
-            stream.advance(id, frame.line, frame.column)
+            stream.advance_held(id, frame.line, frame.column)
         self._frames[id] = frame
         return id
 
@@ -225,13 +226,22 @@ class Snapshot:
         return id
 
     def _columns(self, names: Sequence[str], values: Sequence[Any]) -> Columns:
-        if self._host.is_plain(values) and (texts := _short_reprs(values)) is not None:
-            kinds = set(map(type, values))
-            return Columns(names, texts, [kind.__name__ for kind in (kinds if len(kinds) == 1 else map(type, values))])
-        described = [self.describe(value) for value in values]
-        plain = [it.description for it in described]
-        rich = [(index, described[index]) for index, it in enumerate(plain) if it.code or _expands(it)]
-        return Columns(names, [it.text for it in plain], [it.type_name for it in plain], rich)
+        # By identity, as a metaclass can make its classes unhashable.
+        plain, kinds = set(map(id, self._host.plain_types)), set(map(id, map(type, values)))
+        if kinds <= plain and (texts := _short_reprs(values)) is not None:
+            return Columns(names, texts, [type(it).__name__ for it in (values[:1] if len(kinds) == 1 else values)])
+        texts, type_names, rich = [], [], []
+        for index, value in enumerate(values):
+            if id(type(value)) in plain:
+                texts.append(preview(value, LISTED_WIDTH))
+                type_names.append(type(value).__name__)
+                continue
+            described = self.describe(value)
+            texts.append(described.description.text)
+            type_names.append(described.description.type_name)
+            if described.description.code or _expands(described.description):
+                rich.append((index, described))
+        return Columns(names, texts, type_names, rich)
 
     def _fill(self, glimpses: Glimpses, columns: Columns, values: Mapping[int, Value]) -> None:
         glimpses.names.extend(columns.names)
