@@ -183,6 +183,7 @@ def test_a_node_is_added_while_a_program_is_stopped(cluster, proxy, client, benc
     assert old.get("total") == 7
     assert "Former worker" not in proxy.server.log.read_text(), "the old proxy must still carry the streams"
     stopped.finish()
+    assert stopped.editor.output("console") == ""
 
 
 def test_a_killed_node_takes_only_its_own_sessions_and_brings_them_back(cluster, proxy, client, bench):

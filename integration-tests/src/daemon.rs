@@ -11,7 +11,7 @@ use std::{
 
 use stillframe_client::{Client, Target};
 
-use crate::{PATIENCE, Sandbox};
+use crate::{PATIENCE, Sandbox, memory_of};
 
 const ANY_PORT: [&str; 2] = ["--listen", "127.0.0.1:0"];
 const LOG_FILE: &str = "daemon.log";
@@ -72,11 +72,9 @@ impl Daemon {
         self.child.id()
     }
 
-    /// A figure of memory from Linux, in bytes: `VmRSS` is the present one, and `VmHWM` the peak.
+    /// See [`memory_of`].
     pub fn memory(&self, figure: &str) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).expect("the daemon runs, on Linux");
-        let kibibytes = |line: &str| line.strip_prefix(figure)?.split_whitespace().nth(1)?.parse::<u64>().ok();
-        status.lines().find_map(kibibytes).expect("Linux has that figure") << 10
+        memory_of(self.id(), figure)
     }
 
     /// What it has written to standard error so far.

@@ -1,5 +1,6 @@
 //! The `stillframe` binary. Every command but `serve` is an ordinary gRPC client.
 
+mod allocator;
 mod answer;
 mod arguments;
 mod commands;
@@ -14,16 +15,15 @@ mod words;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Builder;
 
 use crate::{
     arguments::{Arguments, Command},
     failure::Failure,
 };
 
-/// A load is mostly small allocations, and this serves them faster than the system does.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// Each has a stack and a heap of its own. Exports and imports may take half, and a crowd of writers waits for the rest.
+const MOST_THREADS: usize = 128;
 
 fn main() -> ExitCode {
     run(Arguments::parse()).unwrap_or_else(|failure| {
@@ -36,7 +36,7 @@ fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let runtime = match arguments.command {
         // It relays one small message after another, and waking a second thread would slow each.
         Command::Dap => Builder::new_current_thread().enable_all().build()?,
-        _ => Runtime::new()?,
+        _ => Builder::new_multi_thread().max_blocking_threads(MOST_THREADS).enable_all().build()?,
     };
     let outcome = runtime.block_on(commands::run(arguments));
     // A signal may have cut a load short, and its files need not be read to the end.

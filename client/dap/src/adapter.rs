@@ -4,12 +4,13 @@ mod control;
 mod ending;
 mod events;
 mod history;
+mod listening;
 mod questions;
 mod reconnection;
 mod start;
 mod stops;
 
-use std::{io, sync::Arc, thread};
+use std::{io, sync::Arc};
 
 use serde_json::{Value, json};
 use stillframe_client::{
@@ -25,7 +26,7 @@ use crate::{
     failure::{Failure, Result, failure},
     moment::Moment,
     program::Program,
-    protocol::{Editor, Message, Outbox, Request, read_message},
+    protocol::{Editor, Message, Outbox, Request},
 };
 
 const INBOX_CAPACITY: usize = 256;
@@ -94,7 +95,7 @@ impl Adapter {
     }
 
     pub async fn run(mut self) -> io::Result<()> {
-        listen(self.post.clone())?;
+        listening::listen(self.post.clone())?;
         while let Some(news) = self.inbox.recv().await {
             match news {
                 News::Editor(Ok(Some(Message::Request(request)))) if request.command() == "disconnect" => {
@@ -178,19 +179,4 @@ enum Answer {
     Now(Value),
     /// The handler sees to the response itself.
     Apart,
-}
-
-/// Reads on a thread of its own, since a read of standard input cannot be cancelled.
-fn listen(post: mpsc::Sender<News>) -> io::Result<()> {
-    let read_all = move || {
-        let mut input = io::stdin().lock();
-        loop {
-            let message = read_message(&mut input);
-            let is_last = !matches!(message, Ok(Some(_)));
-            if post.blocking_send(News::Editor(message)).is_err() || is_last {
-                break;
-            }
-        }
-    };
-    thread::Builder::new().spawn(read_all).map(drop)
 }

@@ -61,6 +61,11 @@ impl Error {
         }
     }
 
+    pub(crate) fn was_never_sent(&self) -> bool {
+        let is_unsent = |cause: &Cause| cause.downcast_ref().is_some_and(hyper::Error::is_canceled);
+        self.status().is_some_and(|status| chain(status).any(is_unsent))
+    }
+
     pub(crate) fn of_connecting(address: String, origin: String, cause: tonic::transport::Error) -> Self {
         // This is how rustls reports a refusal, which no waiting will cure.
         let is_refusal = |error: &io::Error| error.kind() == io::ErrorKind::InvalidData;

@@ -2,6 +2,9 @@
 
 use crate::{Client, Error, proto::*};
 
+/// A connection that a proxy has retired is only found out by the next call. One below this size is then sent again.
+const MOST_SPARE_BYTES: usize = 64 << 10;
+
 /// The request message of a unary RPC.
 pub trait Rpc {
     /// What the daemon answers.
@@ -40,7 +43,11 @@ macro_rules! rpcs {
             #[doc = concat!("Sends a [`", stringify!($request), "`].")]
             pub async fn $method(&self, request: $request) -> Result<$response, Error> {
                 let mut stub = <$stub>::new(self.transport_to(request.route())).max_decoding_message_size(usize::MAX);
-                Ok(stub.$method(request).await?.into_inner())
+                let spare = (prost::Message::encoded_len(&request) < MOST_SPARE_BYTES).then(|| request.clone());
+                match (stub.$method(request).await.map_err(Error::from), spare) {
+                    (Err(error), Some(spare)) if error.was_never_sent() => Ok(stub.$method(spare).await?.into_inner()),
+                    (outcome, _) => Ok(outcome?.into_inner()),
+                }
             }
         }
 

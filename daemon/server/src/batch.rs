@@ -12,14 +12,28 @@ use crate::{
     registry::Registry,
 };
 
+/// A request this small, such as a store or the batch of one step, is quicker than moving other tasks off its thread.
+pub const SMALL_BYTES: usize = 16 << 10;
+/// But where references are counted, any store may free the whole heap.
+const FEW_OBJECTS: usize = 1_000;
+
+/// Moves other tasks off this thread for the work, unless it is sure to be brief.
+pub fn working<T>(live: &mut Live, is_small: bool, work: impl FnOnce(&mut Live) -> T) -> T {
+    let state = live.session.state();
+    let may_cascade = state.profile().reference_counts && state.object_count() > FEW_OBJECTS;
+    if is_small && !may_cascade { work(live) } else { block_in_place(|| work(live)) }
+}
+
 /// Runs one operation as a batch of its own.
 pub async fn apply_one<O: Operation + Clone>(
     registry: &Registry,
     hosted: &Hosted,
     operation: O,
+    is_small: bool,
 ) -> Result<(O::Response, pb::Receipt)> {
     let attempt = |live: &mut Live, operation: O| {
-        block_in_place(|| live.transact(Batch::default(), |transaction| step(transaction, 0, |it| operation.run(it))))
+        let run = |transaction: &mut Transaction| step(transaction, 0, |it| operation.run(it));
+        working(live, is_small, |live| live.transact(Batch::default(), run))
     };
     compiling(hosted, registry.patience.callback, None, operation, attempt).await
 }

@@ -7,7 +7,6 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
 };
 
 use parking_lot::{Mutex, MutexGuard};
@@ -22,12 +21,11 @@ use crate::{
     failure::{Failure, Result},
     journal::{self, Database, Record},
     links::{Tickets, Watchers},
+    lock::lock,
     quota::Claim,
 };
 
 const RECENT_CURSORS: usize = 4;
-/// Most locks are free again sooner than other tasks can be moved to another thread.
-const BRIEF_WAIT: Duration = Duration::from_micros(200);
 
 pub struct Hosted {
     pub record: Record,
@@ -66,11 +64,6 @@ pub struct Journal {
     pub serial: u64,
     /// How much of what history has dropped is gone from the database too.
     pub pruned_bytes: u64,
-}
-
-/// A lock may be held for long, so other tasks are moved off a thread that has to wait long for it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.try_lock_for(BRIEF_WAIT).unwrap_or_else(|| block_in_place(|| mutex.lock()))
 }
 
 impl Hosted {

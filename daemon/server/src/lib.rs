@@ -15,6 +15,7 @@ mod hosted;
 mod journal;
 mod limits;
 mod links;
+mod lock;
 mod metrics;
 mod module_files;
 mod node;

@@ -32,12 +32,18 @@ macro_rules! service {
     };
 }
 
-/// Work that may take long moves other tasks off its thread, which costs more than a paged read does. A write awaits
+/// Work that may take long moves other tasks off its thread, which costs more than a read or a store does. A write awaits
 /// only before it begins, so a caller that hangs up cannot stop it halfway.
 macro_rules! serve {
-    (write, $registry:ident, $request:ident) => {{
-        let hosted = $registry.find_free(&$request.session).await?;
-        let (mut response, receipt) = batch::apply_one($registry, &hosted, $request).await?;
+    (write, $registry:ident, $request:ident) => {
+        serve!(writing is_small = prost::Message::encoded_len(&$request) < batch::SMALL_BYTES, $registry, $request)
+    };
+    (long_write, $registry:ident, $request:ident) => {
+        serve!(writing is_small = false, $registry, $request)
+    };
+    (writing is_small = $is_small:expr, $registry:ident, $request:ident) => {{
+        let (hosted, is_small) = ($registry.find_free(&$request.session).await?, $is_small);
+        let (mut response, receipt) = batch::apply_one($registry, &hosted, $request, is_small).await?;
         response.receipt = Some(receipt);
         response
     }};
@@ -66,8 +72,8 @@ service! {
     create_session(CreateSessionRequest) -> CreateSessionResponse = blocking sessions::create;
     get_session(GetSessionRequest) -> GetSessionResponse = blocking sessions::get;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse = blocking sessions::list;
-    configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse = write;
-    reset_session(ResetSessionRequest) -> ResetSessionResponse = write;
+    configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse = long_write;
+    reset_session(ResetSessionRequest) -> ResetSessionResponse = long_write;
     close_session(CloseSessionRequest) -> CloseSessionResponse = blocking sessions::close;
     grant_writer(GrantWriterRequest) -> GrantWriterResponse = blocking sessions::grant_writer;
     apply(ApplyRequest) -> ApplyResponse = waiting batch::apply;
@@ -93,23 +99,23 @@ service! {
 
 service! {
     symbol_service_server::SymbolService;
-    define(DefineRequest) -> DefineResponse = write;
-    redefine(RedefineRequest) -> RedefineResponse = write;
-    undefine(UndefineRequest) -> UndefineResponse = write;
-    replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse = write;
-    unload_module(UnloadModuleRequest) -> UnloadModuleResponse = write;
+    define(DefineRequest) -> DefineResponse = long_write;
+    redefine(RedefineRequest) -> RedefineResponse = long_write;
+    undefine(UndefineRequest) -> UndefineResponse = long_write;
+    replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse = long_write;
+    unload_module(UnloadModuleRequest) -> UnloadModuleResponse = long_write;
     get_symbol(GetSymbolRequest) -> GetSymbolResponse = read;
     list_members(ListMembersRequest) -> ListMembersResponse = read;
     get_scope(GetScopeRequest) -> GetScopeResponse = read;
     get_source(GetSourceRequest) -> GetSourceResponse = read;
     list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse = long_read;
     resolve(ResolveRequest) -> ResolveResponse = read;
-    compose_class(ComposeClassRequest) -> ComposeClassResponse = write;
+    compose_class(ComposeClassRequest) -> ComposeClassResponse = long_write;
     get_class(GetClassRequest) -> GetClassResponse = long_read;
     get_value(GetValueRequest) -> GetValueResponse = read;
     set_value(SetValueRequest) -> SetValueResponse = write;
     delete_value(DeleteValueRequest) -> DeleteValueResponse = write;
-    resize_array(ResizeArrayRequest) -> ResizeArrayResponse = write;
+    resize_array(ResizeArrayRequest) -> ResizeArrayResponse = long_write;
     list_variables(ListVariablesRequest) -> ListVariablesResponse = waiting debug::list_variables;
 }
 
@@ -124,7 +130,7 @@ service! {
     get_frame(GetFrameRequest) -> GetFrameResponse = read;
     list_frames(ListFramesRequest) -> ListFramesResponse = read;
     create_stack(CreateStackRequest) -> CreateStackResponse = write;
-    destroy_stack(DestroyStackRequest) -> DestroyStackResponse = write;
+    destroy_stack(DestroyStackRequest) -> DestroyStackResponse = long_write;
     list_stacks(ListStacksRequest) -> ListStacksResponse = read;
 }
 
@@ -135,7 +141,7 @@ service! {
     get_object(GetObjectRequest) -> GetObjectResponse = read;
     list_objects(ListObjectsRequest) -> ListObjectsResponse = read;
     destroy_object(DestroyObjectRequest) -> DestroyObjectResponse = write;
-    splice_list(SpliceListRequest) -> SpliceListResponse = write;
+    splice_list(SpliceListRequest) -> SpliceListResponse = long_write;
     hold(HoldRequest) -> HoldResponse = write;
     release(ReleaseRequest) -> ReleaseResponse = write;
     dispatch(DispatchRequest) -> DispatchResponse = read;
@@ -144,21 +150,21 @@ service! {
     confirm(ConfirmRequest) -> ConfirmResponse = write;
     explain_object(ExplainObjectRequest) -> ExplainObjectResponse = long_read;
     survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = long_read;
-    sweep_heap(SweepHeapRequest) -> SweepHeapResponse = write;
-    capture(CaptureRequest) -> CaptureResponse = write;
+    sweep_heap(SweepHeapRequest) -> SweepHeapResponse = long_write;
+    capture(CaptureRequest) -> CaptureResponse = long_write;
 }
 
 service! {
     link_service_server::LinkService;
     get_content(GetContentRequest) -> GetContentResponse = read;
-    set_content(SetContentRequest) -> SetContentResponse = write;
+    set_content(SetContentRequest) -> SetContentResponse = long_write;
     force(ForceRequest) -> ForceResponse = waiting links::force;
-    restart_frame(RestartFrameRequest) -> RestartFrameResponse = write;
+    restart_frame(RestartFrameRequest) -> RestartFrameResponse = long_write;
     subscribe(SubscribeRequest) -> SubscribeResponse = blocking links::subscribe;
     plan_access(PlanAccessRequest) -> PlanAccessResponse = blocking links::plan_access;
-    annotate(AnnotateRequest) -> AnnotateResponse = write;
-    clear_annotation(ClearAnnotationRequest) -> ClearAnnotationResponse = write;
-    rescope(RescopeRequest) -> RescopeResponse = write;
+    annotate(AnnotateRequest) -> AnnotateResponse = long_write;
+    clear_annotation(ClearAnnotationRequest) -> ClearAnnotationResponse = long_write;
+    rescope(RescopeRequest) -> RescopeResponse = long_write;
     list_users(ListUsersRequest) -> ListUsersResponse = long_read;
     suggest_moves(SuggestMovesRequest) -> SuggestMovesResponse = long_read;
     {

@@ -29,8 +29,8 @@ macro_rules! same_names {
 
 /// Refuses a number that this version of the contract does not have, where a getter would give the default.
 pub fn known<E: TryFrom<i32>>(number: i32) -> Result<E> {
-    let name = std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
-    E::try_from(number).map_err(|_| Failure::bad_request(format!("{number} is not a known {name}")))
+    let name = || std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
+    E::try_from(number).map_err(|_| Failure::bad_request(format!("{number} is not a known {}", name())))
 }
 
 same_names!(kind, parse_kind: engine::Kind => pb::SymbolKind {

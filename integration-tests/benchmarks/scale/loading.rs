@@ -1,15 +1,11 @@
 //! `stillframe load` on real code: one project made of renamed copies of the xlwings add-in.
 
-use std::{
-    collections::HashSet,
-    fs,
-    time::{Duration, Instant},
-};
+use std::{collections::HashSet, fs, time::Instant};
 
 use stillframe_client::{Error, Session, proto::*};
 use stillframe_integration_tests::{Daemon, in_repository};
 
-use crate::median;
+use crate::{median, targets};
 
 const ROUNDS: usize = 5;
 const MODULES: usize = 13;
@@ -46,14 +42,10 @@ pub async fn run(daemon: &Daemon, lines: usize) -> Result<(), Error> {
         daemon.run(&["close", "--session", "large"]).success();
     }
     let lines = copies * lines_of_one;
-    println!(
-        "| `stillframe load`, {lines} lines in {} modules | Time | Lines a second |\n|---|--:|--:|",
-        copies * MODULES
-    );
-    for (name, samples) in [("Into a new session", first), ("Again, unchanged", again)] {
-        let seconds = Duration::as_secs_f64(&median(samples));
-        println!("| {name} | {seconds:.2} s | {:.0} |", lines as f64 / seconds);
-    }
+    targets::header();
+    let (rate, again) = (lines as f64 / median(first).as_secs_f64(), lines as f64 / median(again).as_secs_f64());
+    let beside = format!("again, unchanged: {again:.0} lines/s");
+    targets::row("Loading VBA", format!("{rate:.0} lines/s"), beside, rate / 1e6, "at least 1000000 lines/s");
     println!();
     Ok(())
 }

@@ -1,26 +1,46 @@
 //! Measures the built daemon over a real socket, checks every result, and prints Markdown tables.
 //!
 //! `--quick` runs one round at a hundredth of the size, to show that it works. `integration-tests/bench` builds and runs it.
+//! Any other argument names a part to run, as in `main`.
 
+mod calls;
 mod chain;
 mod edits;
+mod engine;
+mod footprint;
 mod loading;
 mod moves;
 mod offline;
+mod redis;
+mod streams;
 mod symbols;
-
-use std::time::Duration;
+mod targets;
 
 use stillframe_client::Error;
 use stillframe_integration_tests::Daemon;
+
+/// The daemon's own, for the engine's sake.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let asked = |word: &str| std::env::args().any(|argument| argument == word);
     let million = if asked("--quick") { 10_000 } else { 1_000_000 };
     let rounds = |full| if asked("--quick") { 1 } else { full };
-    let runs =
-        |name| asked(name) || !["symbols", "loading", "offline", "chain", "edits", "moves"].into_iter().any(asked);
+    let runs = |name| asked(name) || std::env::args().skip(1).all(|argument| argument == "--quick");
+    if runs("calls") {
+        calls::run(&Daemon::start().client().await, million / 200).await?;
+    }
+    if runs("streams") {
+        streams::run(4 * million, rounds(5)).await?;
+    }
+    if runs("engine") {
+        engine::run(2 * million, rounds(9));
+    }
+    if runs("footprint") {
+        footprint::run(million, rounds(15)).await?;
+    }
     if runs("symbols") {
         symbols::run(&Daemon::start().client().await, million, rounds(15)).await?;
     }
@@ -42,7 +62,7 @@ async fn main() -> Result<(), Error> {
     Ok(())
 }
 
-fn median(mut samples: Vec<Duration>) -> Duration {
-    samples.sort();
+fn median<T: Copy + PartialOrd>(mut samples: Vec<T>) -> T {
+    samples.sort_by(|one, other| one.partial_cmp(other).expect("they are numbers"));
     samples[samples.len() / 2]
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use stillframe_client::{Client, Error, Session, proto::*};
 
-use crate::median;
+use crate::{median, targets};
 
 /// Each unit is a module and a class, with this many symbols between them.
 pub const UNIT: usize = 100;
@@ -15,30 +15,36 @@ enum Work {
     Resolve,
     Define,
     Alternate,
+    Redefine,
     Create,
+    Destroy,
     Members,
 }
 
-const ROWS: [(Work, &str); 5] = [
-    (Work::Resolve, "Resolve a name of another module"),
-    (Work::Define, "Define a variable"),
+const ROWS: [(Work, &str); 7] = [
+    (Work::Resolve, "Resolve"),
+    (Work::Define, "Define"),
     (Work::Alternate, "Define and resolve in turn"),
-    (Work::Create, "Create an instance"),
-    (Work::Members, "List a module's 47 members"),
+    (Work::Redefine, "Redefine"),
+    (Work::Create, "Create"),
+    (Work::Destroy, "Destroy"),
+    (Work::Members, "List 47 members"),
 ];
 
 struct Subject {
     session: Session,
     units: usize,
     draws: usize,
+    /// The ids of as many objects as it has symbols.
+    objects: Vec<u64>,
 }
 
 pub async fn run(client: &Client, symbols: usize, rounds: usize) -> Result<(), Error> {
     let mut subjects = [Subject::build(client, symbols / 100).await?, Subject::build(client, symbols).await?];
-    println!("| Operation | Sent | {} symbols | {symbols} symbols | Ratio |\n|---|---|--:|--:|--:|", symbols / 100);
+    targets::header();
     for (work, name) in ROWS {
         // One call hides the engine behind the wire, so batches show it too.
-        let sendings = [("one call each", 1, 200), ("1,000 to a batch", 1_000, 1)];
+        let sendings = [("one call", 1, 200.min(symbols / 1000)), ("in a batch", 1_000.min(symbols / 1000), 1)];
         for (sent, size, calls) in sendings.into_iter().filter(|(_, size, _)| work != Work::Members || *size == 1) {
             let mut samples = [Vec::new(), Vec::new()];
             for _ in 0..rounds {
@@ -47,7 +53,9 @@ pub async fn run(client: &Client, symbols: usize, rounds: usize) -> Result<(), E
                 }
             }
             let [small, large] = samples.map(|samples| median(samples).as_secs_f64() * 1e6);
-            println!("| {name} | {sent} | {small:.1} µs | {large:.1} µs | {:.2} |", large / small);
+            let (work, beside) =
+                (format!("{name} among {symbols}, {sent}"), format!("{}: {small:.1} µs", symbols / 100));
+            targets::row(&work, format!("{large:.1} µs"), beside, large / small, "at most 2x");
         }
     }
     println!();
@@ -76,7 +84,23 @@ pub async fn session_of(client: &Client, symbols: usize) -> Result<Session, Erro
 
 impl Subject {
     async fn build(client: &Client, symbols: usize) -> Result<Self, Error> {
-        Ok(Self { session: session_of(client, symbols).await?, units: symbols / UNIT, draws: 0 })
+        let session = session_of(client, symbols).await?;
+        let mut subject = Self { session, units: symbols / UNIT, draws: 0, objects: Vec::new() };
+        subject.create_objects().await?;
+        Ok(subject)
+    }
+
+    async fn create_objects(&mut self) -> Result<(), Error> {
+        while let missing @ 1.. = self.units * UNIT - self.objects.len() {
+            let operations: Vec<_> =
+                (0..missing.min(10_000)).map(|_| self.operation(Work::Create, 0, &mut String::new())).collect();
+            for result in self.send(operations).await? {
+                let operation_result::Kind::CreateObject(created) = result else { panic!("{result:?} is no object") };
+                self.objects.push(created.object);
+            }
+        }
+        assert_eq!(self.session.describe().await?.objects, self.objects.len() as u64);
+        Ok(())
     }
 
     /// Scatters over the whole session, so that a large one does not stay in the processor's cache.
@@ -107,6 +131,7 @@ impl Subject {
             undo.extend(results.into_iter().filter_map(check));
         }
         self.session.apply(undo).await?;
+        self.create_objects().await?;
         Ok(elapsed)
     }
 
@@ -120,6 +145,20 @@ impl Subject {
                 operation::Kind::Define(DefineRequest { parent: module, definition, ..Default::default() })
             }
             (Work::Alternate, _) => operation::Kind::Resolve(resolve(latest.clone())),
+            (Work::Redefine, _) => {
+                let unit = self.draw(self.units);
+                let variable = Definition::variable(format!("value{unit}_{}", self.draw(MEMBERS))).public();
+                let declared = DeclaredType::fixed_string(&(self.draws % 60_000 + 1).to_string());
+                let (parent, definition) = (Some(format!("Module{unit}").into()), Some(variable.of(declared)));
+                operation::Kind::Redefine(RedefineRequest { parent, definition, ..Default::default() })
+            }
+            (Work::Destroy, _) => {
+                let index = self.draw(self.objects.len());
+                operation::Kind::DestroyObject(DestroyObjectRequest {
+                    object: self.objects.swap_remove(index),
+                    ..Default::default()
+                })
+            }
             (Work::Create, _) => {
                 let symbol = Some(format!("Class{}", self.draw(self.units)).into());
                 operation::Kind::CreateObject(CreateObjectRequest { symbol, ..Default::default() })
@@ -130,11 +169,13 @@ impl Subject {
 
     /// One operation goes as its own RPC.
     async fn send(&self, operations: Vec<operation::Kind>) -> Result<Vec<operation_result::Kind>, Error> {
-        use operation::Kind::{CreateObject, Define, Resolve};
+        use operation::Kind::{CreateObject, Define, DestroyObject, Redefine, Resolve};
         use operation_result::Kind as Answer;
         Ok(match &operations[..] {
             [Resolve(request)] => vec![Answer::Resolve(self.session.call(request.clone()).await?)],
             [Define(request)] => vec![Answer::Define(self.session.call(request.clone()).await?)],
+            [Redefine(request)] => vec![Answer::Redefine(self.session.call(request.clone()).await?)],
+            [DestroyObject(request)] => vec![Answer::DestroyObject(self.session.call(request.clone()).await?)],
             [CreateObject(request)] => vec![Answer::CreateObject(self.session.call(request.clone()).await?)],
             _ => {
                 let reply =
@@ -158,6 +199,7 @@ fn check(result: operation_result::Kind) -> Option<Operation> {
             assert_eq!(answer.resolution.map(|resolution| resolution.outcome()), Some(Outcome::Resolved));
             None
         }
+        operation_result::Kind::Redefine(_) | operation_result::Kind::DestroyObject(_) => None,
         other => panic!("no operation here gives {other:?}"),
     }
 }

@@ -8,6 +8,7 @@ use stillframe_server::Daemon;
 
 use super::load::load;
 use crate::{
+    allocator,
     answer::{Answer, table},
     arguments::{Load, Serve},
     failure::Failure,
@@ -25,6 +26,7 @@ pub async fn serve(arguments: Serve, session: Option<&str>, as_json: bool) -> Re
     let stop_signal = stop_signal()?;
 
     let daemon = Daemon::start(arguments.options, &home).await?;
+    tokio::spawn(allocator::keep_returning_memory());
     let outcome = tokio::select! {
         () = stop_signal => Ok(ExitCode::SUCCESS),
         Err(failure) = open(&daemon, arguments.load, session, as_json) => Err(failure),

@@ -5,6 +5,7 @@ use std::{collections::VecDeque, mem, ops::Range};
 use stillframe_client::proto::Variable;
 use tokio::sync::oneshot;
 
+use super::variables::Listing;
 use crate::failure::Result;
 
 /// A call costs as much as several hundred items do, so each one reads this many pages.
@@ -18,7 +19,7 @@ pub struct Ahead {
 }
 
 /// A page that is being read. It never comes if that fails.
-pub type Reading = oneshot::Receiver<Vec<Variable>>;
+pub type Reading = oneshot::Receiver<Listing>;
 
 impl Ahead {
     /// Gives the page that is asked for, if it was foreseen. If it follows the last one, later ones are started.
@@ -28,6 +29,7 @@ impl Ahead {
         asked: Range<u64>,
         end: u64,
         read: impl FnOnce(Range<u64>) -> F,
+        show: impl Fn(Vec<Variable>) -> Option<Listing> + Send + 'static,
     ) -> Option<Reading>
     where
         F: Future<Output = Result<Vec<Variable>>> + Send + 'static,
@@ -41,12 +43,12 @@ impl Ahead {
         if follows && start < end && self.pages.len() < 2 * PAGES_A_CALL {
             let firsts = (0..PAGES_A_CALL as u64).map(|index| start + size * index).take_while(|first| *first < end);
             let senders = firsts.map(|first| self.expect(first..end.min(first + size))).collect();
-            tokio::spawn(deal(read(start..end.min(start + size * PAGES_A_CALL as u64)), size as usize, senders));
+            tokio::spawn(deal(read(start..end.min(start + size * PAGES_A_CALL as u64)), show, size as usize, senders));
         }
         page.map(|(_, reading)| reading)
     }
 
-    fn expect(&mut self, offsets: Range<u64>) -> oneshot::Sender<Vec<Variable>> {
+    fn expect(&mut self, offsets: Range<u64>) -> oneshot::Sender<Listing> {
         let (sender, reading) = oneshot::channel();
         self.pages.push_back((offsets, reading));
         sender
@@ -56,14 +58,19 @@ impl Ahead {
 /// Splits what is read among its pages. It gives up once no one waits for the last.
 async fn deal(
     read: impl Future<Output = Result<Vec<Variable>>>,
+    show: impl Fn(Vec<Variable>) -> Option<Listing>,
     size: usize,
-    mut pages: Vec<oneshot::Sender<Vec<Variable>>>,
+    mut pages: Vec<oneshot::Sender<Listing>>,
 ) -> Option<()> {
     let last = pages.last_mut()?;
     let mut parts = tokio::select! {
         parts = read => parts.ok()?.into_iter(),
         () = last.closed() => return None,
     };
-    pages.into_iter().for_each(|page| _ = page.send(parts.by_ref().take(size).collect()));
+    for page in pages {
+        page.send(show(parts.by_ref().take(size).collect())?).ok()?;
+        // The editor may be waiting for an earlier one.
+        tokio::task::yield_now().await;
+    }
     Some(())
 }

@@ -1,6 +1,8 @@
 //! Listing and changing what a scope or a value contains.
 
-use futures_util::{StreamExt, future::OptionFuture, stream};
+use std::sync::Arc;
+
+use futures_util::{StreamExt, TryStreamExt, future::OptionFuture, stream};
 use serde::Serialize;
 use stillframe_client::proto::{
     self, GetScopeRequest, ListMembersRequest, ListVariablesRequest, Page, PartGroup, Place, Step, Symbol, SymbolKind,
@@ -8,6 +10,7 @@ use stillframe_client::proto::{
 
 use super::{
     Moment,
+    ahead::Reading,
     container::{Container, Selection, Subject, Window},
     names::Names,
     shown::{Found, Shown},
@@ -30,45 +33,65 @@ struct Variable {
     shown: Shown,
 }
 
+/// A response in the making, and the names that it shows.
+pub struct Listing {
+    variables: List,
+    names: Names,
+}
+
 impl Moment {
-    pub async fn variables(&self, asked: arguments::Variables) -> Result<Json> {
+    pub async fn variables(self: &Arc<Self>, asked: arguments::Variables) -> Result<Json> {
         let container = self.container(asked.variables_reference)?;
         let Some(place) = self.locate(&container.subject).await? else { return self.project(container.frame).await };
         let Selection { windows, folded } = container.select(&asked, self.debuggee.editor.supports_variable_paging);
 
-        let (mut variables, mut names) = (List::named("variables"), Names::default());
-        let mut show = |parts: Vec<proto::Variable>| {
-            parts.into_iter().for_each(|part| variables.push(&self.variable(&container, &place, part, &mut names)));
-        };
-        // Where the daemon holds the only copy, any client may change it unannounced.
-        let is_steady = self.status.runtime.as_ref().is_some_and(|runtime| runtime.captures);
-        if let [Window { group: PartGroup::Indexed, offsets }] = &windows[..]
-            && is_steady
-        {
-            let read = |offsets| self.read(&place, Window { group: PartGroup::Indexed, offsets });
-            let page = self.ahead.lock().turn(asked.variables_reference, offsets.clone(), container.items.end, read);
-            show(match OptionFuture::from(page).await {
-                Some(Ok(parts)) => parts,
-                _ => read(offsets.clone()).await?,
-            });
-        } else {
-            let mut windows = stream::iter(windows).map(|window| self.read(&place, window)).buffered(WINDOWS_AT_ONCE);
-            while let Some(parts) = windows.next().await {
-                show(parts?);
+        let foreseen = self.read_ahead(asked.variables_reference, &container, &place, &windows);
+        let Listing { mut variables, names } = match OptionFuture::from(foreseen).await {
+            Some(Ok(listing)) => listing,
+            _ => {
+                let windows = stream::iter(windows).map(|window| self.read(&place, window)).buffered(WINDOWS_AT_ONCE);
+                self.listing(&container, &place, windows.try_concat().await?)
             }
-        }
+        };
         container.ranges(folded).for_each(|(name, range)| variables.push(&self.folder(name, None, range)));
         self.remember_names(asked.variables_reference, names);
         Ok(variables.finish())
     }
 
-    pub async fn set_variable(&self, asked: arguments::SetVariable) -> Result<Shown> {
+    fn read_ahead(
+        self: &Arc<Self>,
+        handle: u32,
+        container: &Container,
+        place: &Place,
+        windows: &[Window],
+    ) -> Option<Reading> {
+        let [Window { group: PartGroup::Indexed, offsets }] = windows else { return None };
+        // Where the daemon holds the only copy, any client may change it unannounced.
+        self.status.runtime.as_ref().filter(|runtime| runtime.captures)?;
+        let read = |offsets| self.read(place, Window { group: PartGroup::Indexed, offsets });
+        let (moment, end, container, place) =
+            (Arc::downgrade(self), container.items.end, container.clone(), place.clone());
+        let show = move |parts| Some(moment.upgrade()?.listing(&container, &place, parts));
+        self.ahead.lock().turn(handle, offsets.clone(), end, read, show)
+    }
+
+    fn listing(&self, container: &Container, place: &Place, parts: Vec<proto::Variable>) -> Listing {
+        let (mut variables, mut names) = (List::named("variables"), Names::default());
+        parts.into_iter().for_each(|part| variables.push(&self.variable(container, place, part, &mut names)));
+        Listing { variables, names }
+    }
+
+    pub async fn set_variable(self: &Arc<Self>, asked: arguments::SetVariable) -> Result<Shown> {
         let arguments::SetVariable { variables_reference, name, value } = asked;
         let (container, place) = self.part_named(variables_reference, &name).await?;
         self.assign(container.frame, place, container.expression_of(&name).as_deref(), value).await
     }
 
-    pub(super) async fn part_named(&self, variables_reference: u32, name: &str) -> Result<(Container, Place)> {
+    pub(super) async fn part_named(
+        self: &Arc<Self>,
+        variables_reference: u32,
+        name: &str,
+    ) -> Result<(Container, Place)> {
         let container = self.container(variables_reference)?;
         if self.step(variables_reference, name).is_none() {
             self.variables(arguments::Variables { variables_reference, ..Default::default() }).await?;

@@ -1,5 +1,7 @@
 //! What a data breakpoint could watch.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use stillframe_client::proto::{GetValueRequest, Position};
 
@@ -11,7 +13,7 @@ use crate::{
 };
 
 impl Moment {
-    pub async fn data_breakpoint_info(&self, asked: arguments::DataBreakpointInfo) -> Result<Value> {
+    pub async fn data_breakpoint_info(self: &Arc<Self>, asked: arguments::DataBreakpointInfo) -> Result<Value> {
         Ok(match self.pin(asked).await {
             Ok((id, name)) => json!({ "dataId": id, "description": name, "accessTypes": ["write"] }),
             Err(why) => json!({ "dataId": null, "description": why.to_string() }),
@@ -19,7 +21,7 @@ impl Moment {
     }
 
     /// Editors send a breakpoint again with each later one, when its name may mean something else.
-    async fn pin(&self, asked: arguments::DataBreakpointInfo) -> Result<(String, String)> {
+    async fn pin(self: &Arc<Self>, asked: arguments::DataBreakpointInfo) -> Result<(String, String)> {
         let arguments::DataBreakpointInfo { variables_reference, name, frame_id } = asked;
         if !is_recorded(&self.status) {
             return Err(Failure::NotRecorded);

@@ -1,7 +1,8 @@
 //! The packed form of a runtime's operations.
 
-use std::{collections::HashMap, mem};
+use std::mem;
 
+use foldhash::HashMap;
 use prost::Message;
 
 use crate::proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value, value::Kind};
@@ -23,7 +24,7 @@ pub struct Batch {
 impl Batch {
     pub(super) fn new(first_id: u64) -> Self {
         let pending = StreamBatch { sequence: 1, ..Default::default() };
-        Self { pending, first_id, next_id: first_id, names: HashMap::new(), other_bytes: 0 }
+        Self { pending, first_id, next_id: first_id, names: HashMap::default(), other_bytes: 0 }
     }
 
     /// An id for a new symbol, stack or object. Ids must be added to the batch in the order that they were taken.

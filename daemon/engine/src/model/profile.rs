@@ -35,7 +35,10 @@ impl Profile {
     };
 
     pub(crate) fn same_name(self, a: &str, b: &str) -> bool {
-        a == b || self.ignore_case && name::folded(a).eq(name::folded(b))
+        let is_ascii = || a.is_ascii() && b.is_ascii();
+        a == b
+            || self.ignore_case
+                && if is_ascii() { a.eq_ignore_ascii_case(b) } else { name::folded(a).eq(name::folded(b)) }
     }
 }
 

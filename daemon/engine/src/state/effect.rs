@@ -36,7 +36,7 @@ pub enum Effect {
 
 impl Effect {
     /// Visits the values that it puts in place.
-    fn values(&self, visit: &mut dyn FnMut(&Value)) {
+    fn values(&self, visit: &mut impl FnMut(&Value)) {
         match self {
             Self::Store(_, Some(value)) => visit(value),
             Self::Frame(_, Some(frame)) => frame.values(visit),
@@ -49,7 +49,7 @@ impl Effect {
     }
 
     /// Visits the objects that those values hold.
-    pub(crate) fn held(&self, visit: &mut dyn FnMut(ObjectId)) {
+    pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId)) {
         self.values(&mut |value| value.held(visit));
     }
 

@@ -42,10 +42,7 @@ impl GroupIndex {
         match self.0.get_mut(group) {
             None => _ = self.0.swap(group, Some(Members::Few([entry].into()))),
             Some(Members::Many(all)) => _ = Arc::make_mut(all).insert(entry),
-            Some(members) => members.edit_few(|all| {
-                let Err(index) = all.binary_search(&entry) else { return };
-                all.insert(index, entry);
-            }),
+            Some(members @ Members::Few(_)) => members.insert_among_few(entry),
         }
     }
 
@@ -54,20 +51,29 @@ impl GroupIndex {
             None => {}
             Some(Members::Few(all)) if **all == [entry] => _ = self.0.swap(group, None),
             Some(Members::Many(all)) if all.len() > FEW + 1 => _ = Arc::make_mut(all).remove(&entry),
-            Some(members) => members.edit_few(|all| all.retain(|other| *other != entry)),
+            Some(members) => *members = Members::of(members.iter().filter(|other| *other != entry).collect()),
         }
     }
 }
 
 impl Members {
-    fn edit_few(&mut self, edit: impl FnOnce(&mut Vec<Entry>)) {
-        let mut entries = Vec::with_capacity(FEW + 1);
+    fn of(entries: Arc<[Entry]>) -> Self {
+        if entries.len() <= FEW { Self::Few(entries) } else { Self::Many(Arc::new(entries.iter().copied().collect())) }
+    }
+
+    fn iter(&self) -> Box<dyn Iterator<Item = Entry> + '_> {
         match self {
-            Self::Few(all) => entries.extend_from_slice(all),
-            Self::Many(all) => entries.extend(all.iter()),
+            Self::Few(all) => Box::new(all.iter().copied()),
+            Self::Many(all) => Box::new(all.iter().copied()),
         }
-        edit(&mut entries);
-        *self = if entries.len() <= FEW { Self::Few(entries.into()) } else { Self::Many(Arc::new(entries.into())) };
+    }
+
+    fn insert_among_few(&mut self, entry: Entry) {
+        if let Self::Few(all) = self
+            && let Err(index) = all.binary_search(&entry)
+        {
+            *self = Self::of(all[..index].iter().chain([&entry]).chain(&all[index..]).copied().collect());
+        }
     }
 }
 

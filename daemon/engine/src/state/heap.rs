@@ -12,7 +12,8 @@ pub struct Heap {
     pub subscriptions: OrdMap<Subscription, u64>,
     /// The objects whose life [`Life::is_waiting`].
     pub waiting: OrdSet<ObjectId>,
-    by_symbol: OrdSet<(SymbolId, ObjectId)>,
+    /// For a symbol and a run of 64 ids, a bit for each that is one of its objects. No entry is zero.
+    by_symbol: OrdMap<(SymbolId, u64), u64>,
 }
 
 impl Heap {
@@ -39,7 +40,11 @@ impl Heap {
 
     /// The objects of a class, or the environments of a procedure, from an id on.
     pub fn objects_of(&self, symbol: SymbolId, start: ObjectId) -> impl Iterator<Item = ObjectId> {
-        self.by_symbol.range((symbol, start)..=(symbol, ObjectId::MAX)).map(|(_, object)| *object)
+        let runs = self.by_symbol.range((symbol, start.0 / 64)..=(symbol, u64::MAX));
+        let ids = runs.flat_map(|(&(_, run), &bits)| {
+            (0..64).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| run * 64 + bit)
+        });
+        ids.map(ObjectId).filter(move |id| *id >= start)
     }
 
     pub fn subscribers(&self, source: ObjectId) -> impl Iterator<Item = (Subscription, u64)> {
@@ -62,11 +67,8 @@ impl Heap {
     pub(super) fn swap(&mut self, id: ObjectId, object: Option<Arc<Object>>) -> Option<Arc<Object>> {
         let new = object.as_ref().map(|object| (object.symbol, object.life.is_waiting()));
         let old = self.objects.swap(id.0, object);
-        if let Some(old) = &old {
-            self.by_symbol.remove(&(old.symbol, id));
-        }
-        if let Some((symbol, _)) = new {
-            self.by_symbol.insert((symbol, id));
+        for symbol in old.iter().map(|old| old.symbol).chain(new.map(|(symbol, _)| symbol)) {
+            self.toggle(symbol, id);
         }
         self.set_waiting(id, new.is_some_and(|(_, waiting)| waiting));
         old
@@ -75,6 +77,14 @@ impl Heap {
     pub(super) fn swap_life(&mut self, id: ObjectId, life: Life) -> Option<Life> {
         self.set_waiting(id, life.is_waiting());
         Some(std::mem::replace(&mut self.get_mut(id)?.life, life))
+    }
+
+    fn toggle(&mut self, symbol: SymbolId, ObjectId(id): ObjectId) {
+        let bits = self.by_symbol.entry((symbol, id / 64)).or_default();
+        *bits ^= 1 << (id % 64);
+        if *bits == 0 {
+            self.by_symbol.remove(&(symbol, id / 64));
+        }
     }
 
     fn set_waiting(&mut self, id: ObjectId, waiting: bool) {

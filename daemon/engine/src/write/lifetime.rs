@@ -1,7 +1,5 @@
 //! How objects end.
 
-use std::mem::take;
-
 use crate::*;
 
 impl Transaction<'_> {
@@ -65,8 +63,8 @@ impl Transaction<'_> {
     /// Ends the objects that have lost their last reference, depth first, with a stack of its own.
     pub(super) fn reap(&mut self) {
         let mut pending = Vec::new();
-        loop {
-            pending.extend(take(&mut self.released).into_iter().rev());
+        while !(self.released.is_empty() && pending.is_empty()) {
+            pending.extend(self.released.drain(..).rev());
             let Some(id) = pending.pop() else { return };
             let Some(object) = self.state.heap.get(id).filter(|object| object.references == 0) else { continue };
             match object.life {

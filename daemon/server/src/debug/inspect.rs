@@ -98,9 +98,13 @@ pub async fn assign(registry: &Registry, request: pb::AssignRequest) -> Result<p
 
 async fn store(registry: &Registry, hosted: &Hosted, place: pb::Place, from: pb::Place) -> Result<Option<pb::Value>> {
     let (place, to) = (Some(place), Some(pb::Operand { from: Some(operand::From::Place(from)) }));
-    let (_, receipt) =
-        batch::apply_one(registry, hosted, pb::SetValueRequest { place: place.clone(), to, ..Default::default() })
-            .await?;
+    let (_, receipt) = batch::apply_one(
+        registry,
+        hosted,
+        pb::SetValueRequest { place: place.clone(), to, ..Default::default() },
+        false,
+    )
+    .await?;
     let at = Some(pb::Position { revision: receipt.revision, step: None });
     Ok(queries::answer(hosted, at, pb::GetValueRequest { place, ..Default::default() })?.0.value)
 }

@@ -2,6 +2,7 @@
 
 use arcstr::ArcStr;
 use stillframe_engine::*;
+use stillframe_expr::Scalar;
 use stillframe_proto::{self as pb, Opcode, Packing};
 
 use crate::{
@@ -93,7 +94,7 @@ impl Program<'_> {
         use pb::value::Kind;
         let kind = match self.choice()? {
             Packing::Unspecified => return Err(Failure::bad_request("0 is not a packing")),
-            Packing::Integer => Kind::Int64(self.word()?),
+            Packing::Integer => return Ok(Scalar::LongLong(self.word()?).into()),
             Packing::Boolean => Kind::Boolean(self.word()? != 0),
             Packing::Marker => Kind::Marker(self.number()?),
             Packing::Object => return Ok(Value::Object(decode::object(state, self.id()?)?)),

@@ -15,6 +15,7 @@ use super::{
     packed::Program,
 };
 use crate::{
+    batch::{SMALL_BYTES, working},
     failure::{Failure, Result, isolated},
     hosted::{Hosted, Live},
     journal::Record,
@@ -25,9 +26,6 @@ use crate::{
 
 /// How many messages may wait for a runtime. Its own requests are read only while half of that is free.
 const BACKLOG: usize = 1024;
-
-/// A mirror's batch below this many bytes, such as that of a step, is quicker than moving other tasks off its thread.
-const SMALL_BATCH: usize = 16 << 10;
 
 struct Connection {
     hosted: Arc<Hosted>,
@@ -159,11 +157,10 @@ impl Connection {
     async fn apply(&mut self, batch: Option<pb::StreamBatch>) -> Result<()> {
         let Some(mut batch) = batch else { return Ok(()) };
         self.intern(std::mem::take(&mut batch.names))?;
-        let (sequence, is_quick) = (batch.sequence, self.is_mirror && batch.encoded_len() < SMALL_BATCH);
-        let attempt = |live: &mut Live, batch| match is_quick {
-            true => self.attempt(live, batch),
-            false => block_in_place(|| self.attempt(live, batch)),
-        };
+        // Only a mirror's are known to hold no long operation.
+        let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 4 && batch.encoded_len() < SMALL_BYTES;
+        let sequence = batch.sequence;
+        let attempt = |live: &mut Live, batch| working(live, is_small, |live| self.attempt(live, batch));
         if let Err(failure) = compiling(&self.hosted, self.patience, None, batch, attempt).await {
             let (reason, operation) = (failure.reason.into(), failure.operation.map(|index| index as u32));
             let rejected = pb::Rejected { sequence, reason, message: failure.message, operation };

@@ -4,7 +4,7 @@ use std::{any::Any, rc::Rc, sync::Arc};
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
-use prost::encoding::{decode_varint, encode_varint};
+use prost::encoding::decode_varint;
 use stillframe_engine::{Effect, Limits, State, Symbol};
 
 use super::{Error, Result};
@@ -170,8 +170,14 @@ macro_rules! variants {
 pub(super) use {records, stored_as, variants};
 
 impl Stored for u64 {
+    #[inline]
     fn write(&self, writer: &mut Writer) {
-        encode_varint(*self, &mut writer.bytes);
+        let mut rest = *self;
+        while rest >= 0x80 {
+            writer.bytes.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        writer.bytes.push(rest as u8);
     }
 
     fn read(reader: &mut Reader) -> Result<Self> {

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 use stillframe_engine::{Limits, Session};
+use tokio::task::block_in_place;
 use uuid::Uuid;
 
 use super::{Block, Error, FORMAT, Restorer, Result, blocks_of};
-use crate::node::Node;
+use crate::{lock::lock, node::Node};
 
 const TABLES: &str = "
     CREATE TABLE sessions (
@@ -63,6 +64,7 @@ pub struct Times {
 
 pub struct Database {
     path: PathBuf,
+    durability: Durability,
     connection: Mutex<Connection>,
     /// Flushes the log without holding up writers.
     flusher: Mutex<Connection>,
@@ -98,7 +100,7 @@ impl Database {
         if format == 0 {
             connection.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT;"))?;
         }
-        Ok(Self { path: path.into(), connection: Mutex::new(connection), flusher: Mutex::new(connect()?) })
+        Ok(Self { path: path.into(), durability, connection: Mutex::new(connection), flusher: Mutex::new(connect()?) })
     }
 
     /// The whole sessions. It deletes those that a crash left half stored or half deleted.
@@ -231,8 +233,11 @@ impl Database {
 
     /// Whoever has waited longest goes next, even if this thread has more to do at once.
     fn in_turn<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let connection = self.connection.lock();
-        let outcome = work(&connection);
+        let connection = lock(&self.connection);
+        let outcome = match self.durability {
+            Durability::Normal => work(&connection),
+            Durability::Full => block_in_place(|| work(&connection)),
+        };
         MutexGuard::unlock_fair(connection);
         Ok(outcome?)
     }

@@ -17,8 +17,9 @@ use super::{Registry, Retention, now_ms, since};
 use crate::{
     encode,
     failure::{Failure, Result},
-    hosted::{Hosted, Journal, lock},
+    hosted::{Hosted, Journal},
     journal::{self, Database, Record, Times},
+    lock::lock,
     quota::Claim,
 };
 
