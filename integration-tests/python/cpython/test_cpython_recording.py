@@ -84,6 +84,21 @@ def test_generators_closures_and_exceptions(program):
     assert ("error" in moments["caught"].variables(), "error" in moments["after"].variables()) == (True, False)
 
 
+@pytest.mark.parametrize("line", ["x = 2; x = look()", "x = look(x := 2)", "for x in [2]: look()", "x = 2; y = look()"])
+@pytest.mark.parametrize("limit", [0, 1000])
+def test_a_callee_sees_what_its_callers_line_has_stored_so_far(program, line, limit):
+    source = f"""
+        def look(*_):
+            pass  # callee
+        def main():
+            x = 1
+            {line}
+        main()
+    """
+    (moment,) = (it for it in timeline(program.record(source, f"--record-limit={limit}")) if it.marker == "callee")
+    assert moment.variables(moment.frames[1])["x"] == 2
+
+
 def test_coroutines_keep_their_own_variables(program):
     source = """
         import asyncio

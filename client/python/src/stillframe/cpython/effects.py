@@ -2,6 +2,7 @@
 
 import dis
 from inspect import CO_OPTIMIZED
+from itertools import dropwhile
 from types import CodeType
 
 from stillframe.runtime import Effect
@@ -30,11 +31,14 @@ def effects_of(code: CodeType) -> dict[int, Effect]:
         by_line.setdefault(lines.get(instruction.offset), []).append(instruction)
     # What belongs to no line, such as the end of `except E as e`, can follow any.
     stray = by_line.pop(None, [])
-    return {
-        line: Effect(_names(own + stray, _STORES + _CELL_STORES), _names(own + stray, _CELL_STORES), _mutates(own))
-        for line, own in by_line.items()
-        if line
-    }
+    return {line: _effect(own, stray) for line, own in by_line.items() if line}
+
+
+def _effect(own: list[dis.Instruction], stray: list[dis.Instruction]) -> Effect:
+    both, stores = own + stray, _STORES + _CELL_STORES
+    from_first_store = dropwhile(lambda it: not it.opname.startswith(stores), own)
+    stores_last = all(it.opname.startswith(_STORES) for it in from_first_store) and not _names(stray, stores)
+    return Effect(_names(both, stores), _names(both, _CELL_STORES), _mutates(own), stores_last)
 
 
 def _names(instructions: list[dis.Instruction], kinds: tuple[str, ...]) -> tuple[str, ...]:

@@ -52,6 +52,8 @@ class Effect:
     """Those of them that other frames may have too."""
     mutates: bool = True
     """Objects, or the variables of modules."""
+    stores_last: bool = False
+    """It changes none of `names` until all its calls have returned."""
     private: Sequence[str] = field(init=False)
     """`names`, if they are known and none is shared."""
     stores: bool = field(init=False)

@@ -102,7 +102,7 @@ class Mirror:
     def start(self) -> None:
         """Returns when the program may run. What is defined before this costs a debugger no time as it attaches."""
         self._await(lambda armed: armed.configured or not self.waits)
-        if self.waits:
+        if self.waits and self.arming.wanted:
             self.sync()
 
     def define(self, source: Source) -> None:

@@ -129,6 +129,7 @@ class Recorder:
                             self._update(call, effect)
                 else:
                     call, has_changed = self._enter(track, activation), True
+                # With no objects to follow, nothing needs settling or tidying.
                 if self._limit:
                     self._until_tidy -= 1
                     if has_changed or track.results or not self._until_tidy:
@@ -226,8 +227,9 @@ class Recorder:
         """Each change is sent while the frame that made it is on top, which is how history knows who wrote."""
         if (running := track.running) is not None and self._host.caller(activation) is running:
             # A plain call, which the rest would take far longer to find out.
-            if self._limit or track.calls[-1].effect.stores:
-                self._read(track.calls[-1])
+            below = track.calls[-1]
+            if self._limit or not below.effect.stores_last:
+                self._read(below, skips_own=below.effect.stores_last)
             call = self._push(track, activation)
             self._update_all(call)
             track.running = activation
