@@ -71,7 +71,10 @@ impl Commit {
             return None;
         }
         state.revision = self.revision;
-        self.effects.iter().map(|effect| state.admits(effect).then(|| state.apply(effect.clone()))?).collect()
+        let apply = |effect: &Effect| state.admits(effect).then(|| state.apply(effect.clone()))?;
+        let inverses = self.effects.iter().map(apply).collect::<Option<_>>()?;
+        // A commit records its writers last.
+        self.effects.iter().all(|effect| state.has_issued(effect)).then_some(inverses)
     }
 }
 

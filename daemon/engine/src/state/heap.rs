@@ -60,7 +60,8 @@ impl Heap {
     /// References to a freed object are not counted. Undoing the free brings back the count that it had.
     pub(super) fn count_reference(&mut self, id: ObjectId, change: i64) {
         if let Some(object) = self.get_mut(id) {
-            object.references = object.references.saturating_add_signed(change);
+            // A file may bring a wrong count, and undoing must restore even that.
+            object.references = object.references.wrapping_add_signed(change);
         }
     }
 

@@ -30,14 +30,33 @@ impl State {
 
     /// Puts back one of [`Self::effects`]. It counts no references, as objects come with their counts.
     pub fn restore(&mut self, effect: Effect) -> Option<()> {
-        self.admits(&effect).then(|| self.apply_uncounted(effect))?.map(drop)
+        (self.admits(&effect) && self.has_issued(&effect)).then(|| self.apply_uncounted(effect))?.map(drop)
     }
 
-    /// Whether an effect keeps true what reads rely on to end: symbols form a shallow tree, and writers
-    /// have ids left. The engine's own effects always do, but a file's need not.
+    /// Whether what an effect puts in place has an id that was given out, and so will not be given to another.
+    pub(crate) fn has_issued(&self, effect: &Effect) -> bool {
+        match *effect {
+            Effect::Symbol(SymbolId(id), _)
+            | Effect::Stack(StackId(id), _)
+            | Effect::Frame(FrameId(id), _)
+            | Effect::Object(ObjectId(id), _)
+            | Effect::Store(Place { cell: Cell::Temporary(TemporaryId(id)), .. }, _) => {
+                self.writers.get(&WriterId::of(id)).is_some_and(|writer| id <= writer.last_id)
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, a writer's ids only
+    /// grow, and at most one writer is a mirror. The engine's own effects always do, but a file's need not.
     pub(crate) fn admits(&self, effect: &Effect) -> bool {
         match effect {
-            Effect::Writer(id, Some(writer)) => *id <= WriterId::MAX && writer.last_id < *id.ids().end(),
+            Effect::Writer(_, None) => false,
+            Effect::Writer(id, Some(writer)) => {
+                let so_far = self.writers.get(id).map_or(0, |old| old.last_id);
+                let is_rival = writer.mirror && self.mirror.is_some_and(|mirror| mirror != *id);
+                *id <= WriterId::MAX && (so_far..=*id.ids().end()).contains(&writer.last_id) && !is_rival
+            }
             Effect::Symbol(id, None) => self.members(*id).next().is_none(),
             Effect::Symbol(id, Some(symbol)) => {
                 let depth = self.lineage(symbol.parent).count();

@@ -137,13 +137,13 @@ impl SymbolTable {
     pub(super) fn swap(&mut self, id: SymbolId, symbol: Option<Arc<Symbol>>) -> Option<Arc<Symbol>> {
         let old = self.by_id.swap(id.0, symbol.clone());
         let indexed_as = |symbol: &Arc<Symbol>| {
-            let Symbol { parent, module, project, order, exported, .. } = **symbol;
+            let Symbol { parent, module, project, order, exported, is_attribute, .. } = **symbol;
             (
                 Arc::as_ptr(&symbol.declaration),
                 symbol.accrued.as_ref().map(Arc::as_ptr),
                 [parent, module, project],
                 order,
-                exported,
+                [exported, is_attribute],
             )
         };
         if old.as_ref().map(indexed_as) != symbol.as_ref().map(indexed_as) {

@@ -121,6 +121,8 @@ impl<'a> Transaction<'a> {
 
     /// Registers a writer, which may be the only one from now on.
     pub fn grant_writer(&mut self, mirror: bool) -> Result<WriterId> {
+        // Undoing a second mirror would leave the session with none.
+        self.check_writer()?;
         let last = self.state.writers.get_max().map_or(WriterId::DAEMON, |(last, _)| *last);
         ensure!(last < WriterId::MAX, LimitExceeded, "a session has at most {} writers", WriterId::MAX.0);
         let id = WriterId(last.0 + 1);
@@ -156,6 +158,8 @@ impl<'a> Transaction<'a> {
     /// The id that the writer chose, if it is its own and new, or else one of the daemon's.
     pub(super) fn new_id(&mut self, chosen: Option<u64>) -> Result<u64> {
         let Some(id) = chosen else {
+            let has_ids = self.last_minted < *WriterId::DAEMON.ids().end();
+            ensure!(has_ids, LimitExceeded, "the daemon has no ids left for this session; choose them with a writer");
             self.last_minted += 1;
             return Ok(self.last_minted);
         };

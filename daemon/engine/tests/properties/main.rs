@@ -7,3 +7,4 @@ mod moves;
 mod plans;
 mod resolution;
 mod support;
+mod writers;

@@ -1,0 +1,44 @@
+//! No id is given out twice, and no session has two mirrors, whatever a file or a client asks for.
+
+use crate::support::*;
+
+fn stack(id: u64) -> Effect {
+    Effect::Stack(StackId(id), Some(Stack::default()))
+}
+
+fn minted(last_id: u64) -> Effect {
+    Effect::Writer(WriterId::DAEMON, Some(Writer { last_id, ..Writer::default() }))
+}
+
+fn replayed(effects: Vec<Effect>) -> Option<Session> {
+    let mut session = session(Profile::DYNAMIC);
+    session.replay(Commit::new(1, effects, Vec::new(), false)).map(|()| session)
+}
+
+#[test]
+fn a_stored_id_must_have_been_given_out() {
+    assert!(replayed(vec![stack(2), minted(2)]).is_some());
+    assert!(replayed(vec![stack(2), minted(1)]).is_none());
+    assert!(replayed(vec![minted(2), minted(1)]).is_none());
+    assert!(replayed(vec![Effect::Writer(WriterId::DAEMON, None)]).is_none());
+    assert!(State::at_revision(Profile::DYNAMIC, 0).restore(stack(1)).is_none());
+}
+
+#[test]
+fn a_session_that_has_used_its_last_id_is_read_again_and_mints_no_more() {
+    let mut session = replayed(vec![minted(*WriterId::DAEMON.ids().end())]).unwrap();
+    let refusal = apply(&mut session, |it| it.create_stack(None, "more".into())).unwrap_err();
+    assert_eq!(refusal.reason, Reason::LimitExceeded);
+}
+
+#[test]
+fn refusing_a_second_mirror_keeps_the_first() {
+    let mut session = session(Profile::DYNAMIC);
+    let (first, _) = apply(&mut session, |it| it.grant_writer(true)).unwrap();
+    assert_eq!(apply(&mut session, |it| it.grant_writer(true)).unwrap_err().reason, Reason::Mirrored);
+    assert_eq!(session.state().mirror(), Some(first));
+
+    let mirror = |id| Effect::Writer(WriterId(id), Some(Writer { mirror: true, ..Writer::default() }));
+    assert!(replayed(vec![mirror(1), mirror(1)]).is_some());
+    assert!(replayed(vec![mirror(1), mirror(2)]).is_none());
+}
