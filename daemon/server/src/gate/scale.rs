@@ -64,7 +64,7 @@ impl Scale {
         Self { request, most_bytes, most_items, memory, expecting: Part::Prefix, number, offset, items, inside }
     }
 
-    fn take(&mut self, mut bytes: &[u8]) -> Result<()> {
+    pub fn take(&mut self, mut bytes: &[u8]) -> Result<()> {
         while let Some(&byte) = bytes.first() {
             let count = if let Part::Bytes(left) = self.expecting { left.min(bytes.len() as u64) } else { 1 };
             (bytes, self.offset) = (&bytes[count as usize..], self.offset + count);
@@ -73,7 +73,15 @@ impl Scale {
                 Part::Bytes(left) => self.skip(left - count)?,
                 part => self.varint(byte)?.map_or(Ok(part), |number| self.after(part, number))?,
             };
+            // The next message starts the count again, and may have come with this one.
+            if matches!(self.expecting, Part::Prefix) {
+                self.claim()?;
+            }
         }
+        self.claim()
+    }
+
+    fn claim(&mut self) -> Result<()> {
         let weight = self.offset + self.items * ITEM_BYTES;
         if weight > LIGHT_BYTES { self.memory.grow_to(weight) } else { Ok(()) }
     }
