@@ -25,3 +25,9 @@ use std::io;
 pub async fn serve() -> io::Result<()> {
     adapter::Adapter::new(protocol::Outbox::stdout()?).run().await
 }
+
+/// What the fuzz targets need to read an editor's messages, with no adapter around them.
+#[doc(hidden)]
+pub mod fuzzing {
+    pub use crate::protocol::{Editor, Message, arguments, read_message};
+}

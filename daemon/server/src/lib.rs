@@ -9,6 +9,8 @@ mod debug;
 mod decode;
 mod encode;
 mod failure;
+#[doc(hidden)]
+pub mod fuzzing;
 mod gate;
 mod history;
 mod hosted;

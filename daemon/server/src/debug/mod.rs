@@ -8,7 +8,7 @@ mod control;
 mod debugger;
 mod inspect;
 mod link;
-mod packed;
+pub mod packed;
 mod runtime;
 
 use std::time::Duration;

@@ -1,7 +1,7 @@
 //! What every call passes on its way to its service: the token, the limits, the metrics and a net for panics.
 
-mod contract;
-mod scale;
+pub mod contract;
+pub mod scale;
 mod stream;
 mod token;
 

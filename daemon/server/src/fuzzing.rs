@@ -1,0 +1,14 @@
+//! What the fuzz targets need to run requests against a session of their own, with no daemon around it.
+
+pub use crate::{
+    debug::packed::Program,
+    decode::{route, site},
+    encode::receipt,
+    failure::{Failure, Result},
+    gate::{contract::CONTRACT, scale::Scale},
+    journal::archive,
+    limits::Limits,
+    module_files::{Import, Layout},
+    queries::Query,
+    quota::Quota,
+};

@@ -1,0 +1,85 @@
+use stillframe_engine::{Contents, Group, Kind, Route};
+use stillframe_proto::{self as pb, Opcode, Packing};
+
+use super::Generator;
+
+impl Generator<'_> {
+    pub(super) fn packed_batch(&mut self) -> pb::StreamBatch {
+        let mut batch = pb::StreamBatch { afresh: self.one_in(100), ..Default::default() };
+        for _ in 0..self.pick(&[1, 1, 1, 2, 4]) {
+            let is_full = self.state.symbol_count() < 4 || self.one_in(4);
+            let opcode = if is_full { Opcode::Operation } else { self.rng.i32(2..=12).try_into().unwrap() };
+            let words = self.words(opcode, &mut batch);
+            batch.words.extend(words);
+        }
+        batch
+    }
+
+    /// With nothing for the opcode to work on, it gives an operation in full.
+    fn words(&mut self, opcode: Opcode, batch: &mut pb::StreamBatch) -> Vec<i64> {
+        let first_id = *self.writer.ids().start();
+        let word = |id: u64| id.wrapping_sub(first_id) as i64;
+        let mut symbol = |is_wanted: fn(Kind) -> bool| self.symbol(is_wanted).map_or(0, |symbol| symbol.id.0);
+        let (module, class, procedure) =
+            (symbol(Kind::is_module), symbol(|kind| kind == Kind::Class), symbol(Kind::is_procedure));
+        let (frame, top, object) = (self.frame(true), self.top(), self.object(|_| true));
+        let ((list, index), map) = (self.list(), self.object(|it| matches!(it.contents, Contents::Map(_))));
+        let (mut words, values) = match opcode {
+            Opcode::Advance if frame != 0 => (vec![word(frame), self.number(), self.number()], 0),
+            Opcode::Push if procedure != 0 => (vec![word(self.new_id()), word(procedure), word(self.stack())], 0),
+            Opcode::Pop if top != 0 => (vec![word(top)], 0),
+            Opcode::Store | Opcode::Delete => {
+                let (owner, name) = self.variable(&[frame, object, module]);
+                (vec![word(owner), intern(name, batch)], i64::from(opcode == Opcode::Store))
+            }
+            Opcode::StoreItem if list != 0 => (vec![word(list), index], 1),
+            Opcode::Splice if list != 0 => {
+                let count = self.rng.i64(0..4);
+                (vec![word(list), index, self.sometimes(3, Self::number).unwrap_or(0), count], count)
+            }
+            Opcode::StoreEntry if map != 0 => (vec![word(map)], 2),
+            Opcode::DeleteEntry if map != 0 => (vec![word(map)], 1),
+            Opcode::Create if class != 0 && self.rng.bool() => (vec![word(self.new_id()), 1, word(class)], 0),
+            Opcode::Create => (vec![word(self.new_id()), self.rng.i64(2..4), word(0)], 0),
+            Opcode::Destroy if object != 0 => (vec![word(object)], 0),
+            _ => {
+                batch.operations.push(self.operation());
+                return vec![Opcode::Operation as i64];
+            }
+        };
+        words.insert(0, opcode as i64);
+        for _ in 0..values {
+            let packing = self.rng.i32(1..=8).try_into().unwrap();
+            match packing {
+                Packing::Text | Packing::Opaque => batch.texts.push(self.number().to_string()),
+                Packing::Float => batch.floats.push(self.number() as f64),
+                Packing::Value => batch.values.push(self.value(2)),
+                _ => {}
+            }
+            let operand = match packing {
+                Packing::Object => word(self.object(|_| true)),
+                Packing::Opaque => intern(self.name(|_| true), batch),
+                Packing::Marker => self.rng.i64(1..6),
+                _ => self.number(),
+            };
+            words.extend([packing as i64, operand]);
+        }
+        words
+    }
+
+    /// One of these owners, and mostly the name of a variable that it has.
+    fn variable(&mut self, owners: &[u64]) -> (u64, String) {
+        let names = |owner: u64| {
+            let route = Route { origin: self.state.origin_with_id(owner).ok()?, ..Route::default() };
+            Some(self.state.list(&route, Group::Named, 0).ok()?.variables.map(move |it| (owner, it.name)))
+        };
+        let known: Vec<_> = owners.iter().filter_map(|owner| names(*owner)).flatten().collect();
+        let chosen = self.rng.choice(known).filter(|_| !self.one_in(4));
+        chosen.unwrap_or_else(|| (self.pick(owners), self.name(Kind::is_variable)))
+    }
+}
+
+fn intern(name: String, batch: &mut pb::StreamBatch) -> i64 {
+    batch.names.push(name);
+    batch.names.len() as i64 - 1
+}
