@@ -48,8 +48,8 @@ async fn churn(session: &Session, round: i32) -> Result<(), Error> {
     session.set(mine().member("field7"), &*class).await?;
     assert_eq!(session.get(mine().member("field7")).await?, class.as_str().into());
     session.pop(frame).await?;
-    session.call(UnloadModuleRequest { module: Some(class.into()), ..Default::default() }).await?;
+    session.call(UndefineRequest { symbol: Some(class.into()), ..Default::default() }).await?;
     let left = session.describe().await?;
-    assert_eq!((left.objects, left.frames), (0, 0));
+    assert_eq!((left.objects, left.frames, left.symbols), (0, 0, 7));
     attachment.detach().await
 }

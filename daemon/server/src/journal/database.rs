@@ -3,7 +3,10 @@
 //! All sessions share one connection. Each statement takes it anew and is short, so a large session takes turns with
 //! the others.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
@@ -31,6 +34,10 @@ const TABLES: &str = "
 
 /// The most that one statement writes. Another session's write waits for no more than that.
 const PIECE_BYTES: usize = 64 << 10;
+/// Whoever writes this much between two flushes makes the next one itself, so that no other writer has to.
+const MOST_UNFLUSHED_BYTES: usize = 64 << 20;
+/// A log of this many pages, which is 32 MiB, is made to start over.
+const LONG_LOG: i64 = 8192;
 
 /// What an acknowledged write survives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -68,6 +75,7 @@ pub struct Database {
     connection: Mutex<Connection>,
     /// Flushes the log without holding up writers.
     flusher: Mutex<Connection>,
+    unflushed_bytes: AtomicUsize,
 }
 
 impl Database {
@@ -89,10 +97,10 @@ impl Database {
         let connect = || {
             let connection = Connection::open(path)?;
             let synchronous = if durability == Durability::Full { "FULL" } else { "NORMAL" };
-            // `flush` keeps the log short. The automatic checkpoint is for when writers never let it catch up.
+            // `flush` keeps the log short. The automatic checkpoint, which holds up every writer, is a last resort.
             connection.execute_batch(&format!(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous}; PRAGMA fullfsync = ON;
-                 PRAGMA wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 16777216;"
+                 PRAGMA wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 134217728;"
             ))?;
             Ok::<_, Error>(connection)
         };
@@ -100,7 +108,13 @@ impl Database {
         if format == 0 {
             connection.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT;"))?;
         }
-        Ok(Self { path: path.into(), durability, connection: Mutex::new(connection), flusher: Mutex::new(connect()?) })
+        Ok(Self {
+            path: path.into(),
+            durability,
+            connection: Mutex::new(connection),
+            flusher: Mutex::new(connect()?),
+            unflushed_bytes: 0.into(),
+        })
     }
 
     /// The whole sessions. It deletes those that a crash left half stored or half deleted.
@@ -136,6 +150,9 @@ impl Database {
         let (end, count) = (pieces.next_back(), pieces.len() as i64);
         for (number, piece) in (0_i64..).zip(pieces) {
             self.execute("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?)", params![key, revision, number, piece])?;
+            if self.unflushed_bytes.fetch_add(piece.len(), Relaxed) > MOST_UNFLUSHED_BYTES {
+                block_in_place(|| self.flush())?;
+            }
         }
         self.execute("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?)", params![key, revision, end, count]).map(drop)
     }
@@ -219,7 +236,17 @@ impl Database {
 
     /// Makes all that was written so far survive a power cut.
     pub fn flush(&self) -> Result<()> {
-        Ok(self.flusher.lock().execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?)
+        let checkpoint = |connection: &Connection| {
+            connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.get::<_, i64>("log"))
+        };
+        let flusher = self.flusher.lock();
+        self.unflushed_bytes.store(0, Relaxed);
+        // The log starts over only when a write finds all of it flushed. So writers wait for what little is left.
+        if checkpoint(&flusher)? > LONG_LOG {
+            checkpoint(&flusher)?;
+            self.in_turn(checkpoint)?;
+        }
+        Ok(())
     }
 
     /// The size of the file, without its log.

@@ -34,12 +34,9 @@ pub fn watch(
         let relay = async {
             let revision = request.after.unwrap_or(session.state().revision());
             let first = pb::WatchResponse { revision, watcher, ..Default::default() };
-            let missed = if request.after.is_some() {
-                block_in_place(|| since(session, revision, &interest))
-            } else {
-                Vec::new()
-            };
-            for message in [first].into_iter().chain(missed) {
+            // It takes the session in any case, which would otherwise keep all its history for as long as this lasts.
+            let missed = request.after.map(|after| block_in_place(|| since(session, after, &interest)));
+            for message in [first].into_iter().chain(missed.into_iter().flatten()) {
                 outbox.send(Ok(message)).await.ok()?;
             }
             // Mail stays in the backlog until the stream has room for it.
