@@ -10,7 +10,7 @@ macro_rules! into_operation {
     ($($variant:ident($request:ident, $response:ident),)*) => {$(
         impl From<$request> for Operation {
             fn from(request: $request) -> Self {
-                Self { kind: Some(operation::Kind::$variant(request)) }
+                Self { kind: Some(operation::Kind::$variant(request.into())) }
             }
         }
     )*};

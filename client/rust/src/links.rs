@@ -84,7 +84,7 @@ impl Session {
         operations.push(RescopeRequest::default().into());
         let mut reply = self.call(ApplyRequest { operations, dry_run, ..Default::default() }).await?;
         match reply.results.pop().and_then(|result| result.kind) {
-            Some(operation_result::Kind::Rescope(moved)) => Ok(RescopeResponse { receipt: reply.receipt, ..moved }),
+            Some(operation_result::Kind::Rescope(moved)) => Ok(RescopeResponse { receipt: reply.receipt, ..*moved }),
             _ => Err(tonic::Status::internal("the batch did not end in a rescope").into()),
         }
     }

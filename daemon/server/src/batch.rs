@@ -101,7 +101,7 @@ pub fn run(operation: pb::Operation, session: &str, transaction: &mut Transactio
         ($($variant:ident($request:ident, $response:ident),)*) => {
             match operation.kind {
                 $(Some(operation::Kind::$variant(request)) if request.session.is_empty() || request.session == session => {
-                    operation_result::Kind::$variant(request.run(transaction)?)
+                    operation_result::Kind::$variant(request.run(transaction)?.into())
                 })*
                 Some(_) => return Err(Failure::bad_request("leave `session` empty in the operations of a batch")),
                 None => return Err(Failure::bad_request("the operation is empty, or unknown to this daemon")),

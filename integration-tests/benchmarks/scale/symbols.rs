@@ -135,51 +135,57 @@ impl Subject {
         Ok(elapsed)
     }
 
-    fn operation(&mut self, work: Work, number: usize, latest: &mut String) -> operation::Kind {
+    fn operation(&mut self, work: Work, number: usize, latest: &mut String) -> Operation {
         let module = Some(self.module());
         let resolve = |name| ResolveRequest { name, scope: module.clone(), ..Default::default() };
         match (work, number % 2) {
             (Work::Define, _) | (Work::Alternate, 0) => {
                 *latest = format!("fresh{}", self.draws);
                 let definition = Some(Definition::variable(latest.as_str()).of("Long").public());
-                operation::Kind::Define(DefineRequest { parent: module, definition, ..Default::default() })
+                Operation::from(DefineRequest { parent: module, definition, ..Default::default() })
             }
-            (Work::Alternate, _) => operation::Kind::Resolve(resolve(latest.clone())),
+            (Work::Alternate, _) => Operation::from(resolve(latest.clone())),
             (Work::Redefine, _) => {
                 let unit = self.draw(self.units);
                 let variable = Definition::variable(format!("value{unit}_{}", self.draw(MEMBERS))).public();
                 let declared = DeclaredType::fixed_string(&(self.draws % 60_000 + 1).to_string());
                 let (parent, definition) = (Some(format!("Module{unit}").into()), Some(variable.of(declared)));
-                operation::Kind::Redefine(RedefineRequest { parent, definition, ..Default::default() })
+                Operation::from(RedefineRequest { parent, definition, ..Default::default() })
             }
             (Work::Destroy, _) => {
                 let index = self.draw(self.objects.len());
-                operation::Kind::DestroyObject(DestroyObjectRequest {
-                    object: self.objects.swap_remove(index),
-                    ..Default::default()
-                })
+                Operation::from(DestroyObjectRequest { object: self.objects.swap_remove(index), ..Default::default() })
             }
             (Work::Create, _) => {
                 let symbol = Some(format!("Class{}", self.draw(self.units)).into());
-                operation::Kind::CreateObject(CreateObjectRequest { symbol, ..Default::default() })
+                Operation::from(CreateObjectRequest { symbol, ..Default::default() })
             }
-            _ => operation::Kind::Resolve(resolve(format!("value{}_{}", self.draw(self.units), self.draw(MEMBERS)))),
+            _ => Operation::from(resolve(format!("value{}_{}", self.draw(self.units), self.draw(MEMBERS)))),
         }
     }
 
     /// One operation goes as its own RPC.
-    async fn send(&self, operations: Vec<operation::Kind>) -> Result<Vec<operation_result::Kind>, Error> {
+    async fn send(&self, operations: Vec<Operation>) -> Result<Vec<operation_result::Kind>, Error> {
         use operation::Kind::{CreateObject, Define, DestroyObject, Redefine, Resolve};
         use operation_result::Kind as Answer;
         Ok(match &operations[..] {
-            [Resolve(request)] => vec![Answer::Resolve(self.session.call(request.clone()).await?)],
-            [Define(request)] => vec![Answer::Define(self.session.call(request.clone()).await?)],
-            [Redefine(request)] => vec![Answer::Redefine(self.session.call(request.clone()).await?)],
-            [DestroyObject(request)] => vec![Answer::DestroyObject(self.session.call(request.clone()).await?)],
-            [CreateObject(request)] => vec![Answer::CreateObject(self.session.call(request.clone()).await?)],
+            [Operation { kind: Some(Resolve(request)) }] => {
+                vec![Answer::Resolve(self.session.call(*request.clone()).await?.into())]
+            }
+            [Operation { kind: Some(Define(request)) }] => {
+                vec![Answer::Define(self.session.call(*request.clone()).await?.into())]
+            }
+            [Operation { kind: Some(Redefine(request)) }] => {
+                vec![Answer::Redefine(self.session.call(*request.clone()).await?.into())]
+            }
+            [Operation { kind: Some(DestroyObject(request)) }] => {
+                vec![Answer::DestroyObject(self.session.call(*request.clone()).await?.into())]
+            }
+            [Operation { kind: Some(CreateObject(request)) }] => {
+                vec![Answer::CreateObject(self.session.call(*request.clone()).await?.into())]
+            }
             _ => {
-                let reply =
-                    self.session.apply(operations.into_iter().map(|kind| Operation { kind: Some(kind) })).await?;
+                let reply = self.session.apply(operations).await?;
                 reply.results.into_iter().filter_map(|result| result.kind).collect()
             }
         })

@@ -1,10 +1,13 @@
 //! A quiet session, while another takes the largest batches that are allowed.
 
-use std::time::{Duration, Instant};
+use std::{
+    process::Command,
+    time::{Duration, Instant},
+};
 
 use prost::{Message, bytes::Bytes};
 use stillframe_client::{Error, Session, Target, proto::*};
-use stillframe_integration_tests::Daemon;
+use stillframe_integration_tests::{Daemon, Output};
 use tonic::{Request, client::Grpc};
 
 use crate::{program, store};
@@ -54,6 +57,9 @@ pub async fn run(shrink: usize) -> Result<(), Error> {
 /// Sends batches back to back for a while, and gives the time of one.
 #[tokio::main(flavor = "current_thread")]
 async fn flood(target: Target, operations: Vec<Bytes>, span: Duration) -> Result<Duration, Error> {
+    // It stands for a client on another machine, so it takes only the processor time that is left over.
+    let thread = std::fs::read_link("/proc/thread-self").expect("it runs on Linux");
+    Output::of(Command::new("chrt").args(["--idle", "--pid", "0"]).args(thread.file_name())).success();
     let client = stillframe_client::Client::connect_to(target).await?;
     let session = program(&client, false).await?;
     let mut grpc = Grpc::new(client.transport()).max_decoding_message_size(usize::MAX);

@@ -18,8 +18,8 @@ use crate::{
     quota::Claim,
 };
 
-/// About what an operation or a definition takes once it is decoded.
-const ITEM_BYTES: u64 = 256;
+/// About what an operation with its result, or a definition, takes once it is decoded.
+const ITEM_BYTES: u64 = 512;
 /// A request this light is let through when memory is full, so that its sender can free some.
 const LIGHT_BYTES: u64 = 64 << 10;
 /// Protobuf's decoders stop here.

@@ -3,10 +3,7 @@
 //! All sessions share one connection. Each statement takes it anew and is short, so a large session takes turns with
 //! the others.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::path::{Path, PathBuf};
 
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
@@ -14,7 +11,7 @@ use stillframe_engine::{Limits, Session};
 use tokio::task::block_in_place;
 use uuid::Uuid;
 
-use super::{Block, Error, FORMAT, Restorer, Result, blocks_of};
+use super::{Block, Error, FORMAT, Restorer, Result, blocks_of, large::LargeCommits};
 use crate::{lock::lock, node::Node};
 
 const TABLES: &str = "
@@ -25,17 +22,13 @@ const TABLES: &str = "
     );
     CREATE TABLE bases (session INTEGER, revision INTEGER, number INTEGER, block BLOB NOT NULL,
         PRIMARY KEY (session, revision, number));
-    CREATE TABLE commits (session INTEGER, revision INTEGER, block BLOB NOT NULL,
-        pieces INTEGER NOT NULL, -- How many pieces of a large block come before `block`, which is then its end.
+    CREATE TABLE commits (session INTEGER, revision INTEGER,
+        block BLOB NOT NULL, -- Empty for a large one, which is a file.
         PRIMARY KEY (session, revision));
-    CREATE TABLE pieces (session INTEGER, revision INTEGER, number INTEGER, piece BLOB NOT NULL,
-        PRIMARY KEY (session, revision, number));
 ";
 
 /// The most that one statement writes. Another session's write waits for no more than that.
-const PIECE_BYTES: usize = 64 << 10;
-/// Whoever writes this much between two flushes makes the next one itself, so that no other writer has to.
-const MOST_UNFLUSHED_BYTES: usize = 64 << 20;
+const LARGE_BYTES: usize = 1 << 20;
 /// A log of this many pages, which is 32 MiB, is made to start over.
 const LONG_LOG: i64 = 8192;
 
@@ -75,7 +68,7 @@ pub struct Database {
     connection: Mutex<Connection>,
     /// Flushes the log without holding up writers.
     flusher: Mutex<Connection>,
-    unflushed_bytes: AtomicUsize,
+    large: LargeCommits,
 }
 
 impl Database {
@@ -100,7 +93,7 @@ impl Database {
             // `flush` keeps the log short. The automatic checkpoint, which holds up every writer, is a last resort.
             connection.execute_batch(&format!(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous}; PRAGMA fullfsync = ON;
-                 PRAGMA wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 134217728;"
+                 PRAGMA wal_autocheckpoint = 65536; PRAGMA journal_size_limit = 67108864;"
             ))?;
             Ok::<_, Error>(connection)
         };
@@ -113,7 +106,7 @@ impl Database {
             durability,
             connection: Mutex::new(connection),
             flusher: Mutex::new(connect()?),
-            unflushed_bytes: 0.into(),
+            large: LargeCommits(std::path::absolute(path)?.with_extension("large")),
         })
     }
 
@@ -144,17 +137,14 @@ impl Database {
         self.store_base(*serial, session, true)
     }
 
-    /// The pieces count only once the row that follows them is there.
+    /// A large one counts only once its row is there.
     pub fn append(&self, serial: u64, Block { revision, bytes, .. }: &Block) -> Result<()> {
-        let (key, revision, mut pieces) = (serial as i64, *revision as i64, bytes.chunks(PIECE_BYTES));
-        let (end, count) = (pieces.next_back(), pieces.len() as i64);
-        for (number, piece) in (0_i64..).zip(pieces) {
-            self.execute("INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?)", params![key, revision, number, piece])?;
-            if self.unflushed_bytes.fetch_add(piece.len(), Relaxed) > MOST_UNFLUSHED_BYTES {
-                block_in_place(|| self.flush())?;
-            }
-        }
-        self.execute("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?)", params![key, revision, end, count]).map(drop)
+        let inline: &[u8] = match bytes.len() {
+            ..=LARGE_BYTES => bytes,
+            _ => block_in_place(|| self.large.write(serial, *revision, bytes)).map(|()| &[])?,
+        };
+        let values = params![serial as i64, *revision as i64, inline];
+        self.execute("INSERT OR REPLACE INTO commits VALUES (?, ?, ?)", values).map(drop)
     }
 
     /// Stores the session's oldest kept state as its base, and only then deletes all that came before.
@@ -162,7 +152,10 @@ impl Database {
         self.store_base(serial, session, false)?;
         let revision = session.oldest_revision() as i64;
         self.delete_blocks("bases", serial, revision - 1)?;
-        ["commits", "pieces"].into_iter().try_for_each(|table| self.delete_blocks(table, serial, revision))
+        self.delete_blocks("commits", serial, revision)?;
+        // A power cut must not bring back the rows without their files.
+        self.flush()?;
+        self.large.delete_through(serial, revision as u64)
     }
 
     fn store_base(&self, serial: u64, session: &Session, with_commits: bool) -> Result<()> {
@@ -184,30 +177,20 @@ impl Database {
             self.connection.lock().query_row("SELECT base FROM sessions WHERE serial = ?", [key], |row| row.get(0))?;
         let mut restorer = Restorer::new(limits);
         let of_base =
-            "SELECT number, block, 0 FROM bases WHERE session = ?1 AND revision = ?2 AND number > ?3 ORDER BY number";
-        let of_commits = "SELECT revision, block, pieces FROM commits WHERE session = ?1 AND revision > max(?2, ?3)
+            "SELECT number, block FROM bases WHERE session = ?1 AND revision = ?2 AND number > ?3 ORDER BY number";
+        let of_commits = "SELECT revision, block FROM commits WHERE session = ?1 AND revision > max(?2, ?3)
             ORDER BY revision";
         for select in [of_base, of_commits] {
             let mut last = -1;
-            while let Some((number, end, pieces)) = self.row::<(i64, Vec<u8>, i64)>(select, [key, base, last])? {
-                let mut block = Vec::new();
-                for piece in 0..pieces {
-                    let select = "SELECT piece FROM pieces WHERE session = ? AND revision = ? AND number = ?";
-                    let piece = self.row::<(Vec<u8>,)>(select, [key, number, piece])?;
-                    block.extend(piece.ok_or(Error::Damaged("a piece of a block is missing"))?.0);
-                }
-                block.extend(end);
-                restorer.take(&block)?;
+            while let Some((number, block)) = self.row(select, [key, base, last])? {
+                restorer.take(&if block.is_empty() { self.large.read(serial, number as u64)? } else { block })?;
                 last = number;
             }
         }
         restorer.finish()
     }
 
-    fn row<T>(&self, select: &str, keys: [i64; 3]) -> Result<Option<T>>
-    where
-        T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
-    {
+    fn row(&self, select: &str, keys: [i64; 3]) -> Result<Option<(i64, Vec<u8>)>> {
         self.in_turn(|connection| connection.prepare_cached(select)?.query_row(keys, |row| row.try_into()).optional())
     }
 
@@ -222,13 +205,14 @@ impl Database {
     }
 
     pub fn delete(&self, serial: u64) -> Result<()> {
-        ["bases", "commits", "pieces"].into_iter().try_for_each(|table| self.delete_blocks(table, serial, i64::MAX))?;
+        ["bases", "commits"].into_iter().try_for_each(|table| self.delete_blocks(table, serial, i64::MAX))?;
+        self.large.delete(serial)?;
         self.execute("DELETE FROM sessions WHERE serial = ?", [serial as i64]).map(drop)
     }
 
     /// Deletes those up to a revision, a few at a time.
     fn delete_blocks(&self, table: &str, serial: u64, revision: i64) -> Result<()> {
-        let few = if table == "commits" { 64 } else { 8 };
+        let few = if table == "commits" { 16 } else { 8 };
         let some = format!("SELECT rowid FROM {table} WHERE session = ? AND revision <= ? LIMIT {few}");
         while self.execute(&format!("DELETE FROM {table} WHERE rowid IN ({some})"), [serial as i64, revision])? > 0 {}
         Ok(())
@@ -240,7 +224,6 @@ impl Database {
             connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.get::<_, i64>("log"))
         };
         let flusher = self.flusher.lock();
-        self.unflushed_bytes.store(0, Relaxed);
         // The log starts over only when a write finds all of it flushed. So writers wait for what little is left.
         if checkpoint(&flusher)? > LONG_LOG {
             checkpoint(&flusher)?;

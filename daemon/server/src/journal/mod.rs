@@ -7,6 +7,7 @@ pub mod archive;
 mod block;
 mod codec;
 mod database;
+mod large;
 pub mod module_file;
 mod schema;
 

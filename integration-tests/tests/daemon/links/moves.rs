@@ -48,7 +48,8 @@ async fn refusal(program: &Program, marks: Vec<Operation>, reason: Reason) -> Te
     let error = program.call(RescopeRequest::default()).await.refused(reason);
     assert_eq!(program.describe().await?, before);
     for mark in marks {
-        let Some(operation::Kind::Annotate(AnnotateRequest { symbol, .. })) = mark.kind else { panic!("no mark") };
+        let Some(operation::Kind::Annotate(mark)) = mark.kind else { panic!("no mark") };
+        let symbol = mark.symbol;
         program.call(ClearAnnotationRequest { symbol, ..Default::default() }).await?;
     }
     Ok(error)
@@ -71,7 +72,7 @@ async fn m1_m12_a_globalized_variable_keeps_its_id_value_frames_and_watchers() -
         let dry = program.call(ApplyRequest { operations, dry_run: true, ..Default::default() }).await?;
         assert_eq!((program.value("n", "F2").await?.as_str(), watch.heard(&program).await?), ("Unbound", Vec::new()));
         let report = RescopeResponse { receipt: None, ..program.call(RescopeRequest::default()).await? };
-        assert_eq!(dry.results[0].kind, Some(operation_result::Kind::Rescope(report.clone())));
+        assert_eq!(dry.results[0].kind, Some(operation_result::Kind::Rescope(report.clone().into())));
 
         let Move { before, after, .. } = report.moves[0].clone();
         assert_eq!([&before, &after].map(|it| it.clone().unwrap_or_default().link), [format!("f{n}"), format!("g{n}")]);

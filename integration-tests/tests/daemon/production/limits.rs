@@ -141,7 +141,7 @@ async fn an_unused_session_expires_but_not_one_that_is_being_debugged() -> Test 
 }
 
 #[tokio::test]
-async fn a_batch_that_is_stored_in_pieces_survives_a_kill() -> Test {
+async fn a_large_batch_has_a_file_that_survives_a_kill_and_goes_with_its_session() -> Test {
     let mut program = program(&[]).await?;
     let text: String = (0..200_000).map(|number| number.to_string()).collect();
     program.set("text", text.as_str()).await?;
@@ -149,5 +149,13 @@ async fn a_batch_that_is_stored_in_pieces_survives_a_kill() -> Test {
     program.daemon.restart(&[]);
     let session = program.daemon.client().await.session("test");
     assert_eq!([session.get("text").await?, session.get("v").await?], [text.into(), 1.into()]);
+
+    let folder = program.daemon.home().0.join("sessions.large/1");
+    std::fs::remove_file(folder.join("2"))?;
+    program.daemon.restart(&[]);
+    let session = program.daemon.client().await.session("test");
+    assert_mentions(session.get("v").await.refused(Reason::Damaged), "file is missing");
+    session.call(CloseSessionRequest::default()).await?;
+    assert!(!folder.exists());
     Ok(())
 }
