@@ -16,8 +16,8 @@ impl fmt::Display for Scalar {
             Scalar::Long(value) => write!(f, "{value}"),
             Scalar::LongLong(value) => write!(f, "{value}"),
             // Going through text gives 0.1 where widening would give 0.10000000149011612.
-            Scalar::Single(value) => write!(f, "{}", Number::Float(value.to_string().parse().unwrap_or(value.into()))),
-            Scalar::Double(value) => write!(f, "{}", Number::Float(value)),
+            Scalar::Single(value) => write_float(f, value.to_string().parse().unwrap_or(value.into())),
+            Scalar::Double(value) => write_float(f, value),
             Scalar::Currency(units) => write_currency(f, units),
             Scalar::Date(serial) => match date::format(serial).filter(|text| date::parse(text) == Some(serial)) {
                 Some(text) => write!(f, "#{text}#"),
@@ -26,6 +26,11 @@ impl fmt::Display for Scalar {
             Scalar::String(ref text) => write_string(f, text),
         }
     }
+}
+
+fn write_float(f: &mut fmt::Formatter, value: f64) -> fmt::Result {
+    // Without its suffix, `-0` is an Integer, which has no sign.
+    write!(f, "{}{}", Number::Float(value), if value == 0.0 && value.is_sign_negative() { "#" } else { "" })
 }
 
 fn write_currency(f: &mut fmt::Formatter, units: i64) -> fmt::Result {

@@ -150,6 +150,8 @@ fn arithmetic_keeps_the_wider_type() {
         "1" + 2 -> Double 3
         "a" + 2 -> type mismatch: "a" cannot be converted to a number
         Infinity - 1 -> Double Infinity
+        -0# -> Double -0#
+        -0! -> Single -0#
         "#,
     );
 }
