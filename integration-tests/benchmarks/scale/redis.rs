@@ -40,8 +40,12 @@ impl Redis {
 
     /// Adds hashes of four small numbers.
     pub fn add_objects(&self, count: usize) {
-        let script = "for i = 1, ARGV[1] do redis.call('HSET', 'object:' .. i, 'a', i, 'b', 1, 'c', 2, 'd', 3) end";
-        self.run("cli", &["EVAL", script, "0", &count.to_string()]);
+        let script =
+            "for i = ARGV[1], ARGV[2] do redis.call('HSET', 'object:' .. i, 'a', i, 'b', 1, 'c', 2, 'd', 3) end";
+        // Redis holds all that one script does until it ends.
+        for first in (1..=count).step_by(2000) {
+            self.run("cli", &["EVAL", script, "0", &first.to_string(), &count.min(first + 1999).to_string()]);
+        }
         assert_eq!(self.run("cli", &["DBSIZE"]).trim(), count.to_string());
     }
 
