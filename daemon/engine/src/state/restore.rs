@@ -60,14 +60,17 @@ impl State {
             Effect::Symbol(id, None) => self.members(*id).next().is_none(),
             Effect::Symbol(id, Some(symbol)) => {
                 let depth = self.lineage(symbol.parent).count();
-                let has_parent = depth > 0 || symbol.parent == SymbolId::GLOBAL;
+                // A walk of the tree takes each variable for a leaf.
+                let is_branch = |parent: &Arc<Symbol>| !parent.kind.is_variable();
+                let is_placed = self.symbols.get(symbol.parent).map_or(symbol.parent == SymbolId::GLOBAL, is_branch)
+                    && (is_branch(symbol) || self.members(*id).next().is_none());
                 let is_file =
                     |scope: &Arc<Symbol>| scope.id != *id && matches!(scope.kind, Kind::Module | Kind::Project);
                 let may_move = |old: &Arc<Symbol>| {
                     !old.kind.is_module() && old.kind != Kind::Project && self.lineage(symbol.parent).all(is_file)
                 };
                 let stays = self.symbols.get(*id).is_none_or(|old| old.parent == symbol.parent || may_move(old));
-                symbol.id == *id && *id != SymbolId::GLOBAL && has_parent && stays && depth <= Limits::NESTING + 1
+                symbol.id == *id && *id != SymbolId::GLOBAL && is_placed && stays && depth <= Limits::NESTING + 1
             }
             _ => true,
         }
