@@ -47,8 +47,9 @@ impl State {
         }
     }
 
-    /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, a writer's ids only
-    /// grow, and at most one writer is a mirror. The engine's own effects always do, but a file's need not.
+    /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, fields and locals are
+    /// sorted, a writer's ids only grow, and at most one writer is a mirror. The engine's own effects always do, but a
+    /// file's need not.
     pub(crate) fn admits(&self, effect: &Effect) -> bool {
         match effect {
             Effect::Writer(_, None) => false,
@@ -57,6 +58,9 @@ impl State {
                 let is_rival = writer.mirror && self.mirror.is_some_and(|mirror| mirror != *id);
                 *id <= WriterId::MAX && (so_far..=*id.ids().end()).contains(&writer.last_id) && !is_rival
             }
+            Effect::Object(_, Some(object)) => object.fields.is_sorted_by(|a, b| a.0 < b.0),
+            Effect::Frame(_, Some(frame)) => frame.locals.is_sorted_by(|a, b| a.symbol.id < b.symbol.id),
+            Effect::Local(_, id, Some(local)) => local.symbol.id == *id,
             Effect::Symbol(id, None) => self.members(*id).next().is_none(),
             Effect::Symbol(id, Some(symbol)) => {
                 let depth = self.lineage(symbol.parent).count();
