@@ -6,5 +6,5 @@ mod meanings;
 mod moves;
 mod plans;
 mod resolution;
+mod stored;
 mod support;
-mod writers;

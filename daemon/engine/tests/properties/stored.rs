@@ -1,4 +1,4 @@
-//! No id is given out twice, and no session has two mirrors, whatever a file or a client asks for.
+//! Whatever a file or a client asks for, no id is given out twice, no session has two mirrors, and undoing is exact.
 
 use crate::support::*;
 
@@ -41,4 +41,19 @@ fn refusing_a_second_mirror_keeps_the_first() {
     let mirror = |id| Effect::Writer(WriterId(id), Some(Writer { mirror: true, ..Writer::default() }));
     assert!(replayed(vec![mirror(1), mirror(1)]).is_some());
     assert!(replayed(vec![mirror(1), mirror(2)]).is_none());
+}
+
+#[test]
+fn undoing_restores_even_a_count_that_was_too_low() {
+    let (id, holder) = (ObjectId(1), Place::from(Cell::Temporary(TemporaryId(2))));
+    let (symbol, contents) = (SymbolId::GLOBAL, Contents::Instance);
+    let object = Object { symbol, references: 0, life: Life::Alive, contents, fields: Vec::new() };
+    let mut state = State::at_revision(Profile::VBA, 0);
+    let held = Effect::Store(holder.clone(), Some(Value::Object(id)));
+    for effect in [minted(2), Effect::Object(id, Some(object.into())), held] {
+        state.restore(effect).unwrap();
+    }
+    let inverse = state.apply(Effect::Store(holder, None)).unwrap();
+    state.apply(inverse).unwrap();
+    assert_eq!(state.object(id).unwrap().references, 0);
 }
