@@ -198,7 +198,7 @@ def stillframe(daemon: Daemon, size: Size) -> Seconds:
             assert program.poll() is None
             time.sleep(0.01)
         attach = time_to_attach(adapter, {"session": "waiting"})
-        client.session("waiting").delete()
+        client.close_session("waiting")
     with adapter() as dap:
         launch = {"command": [sys.executable, "-m", "stillframe", *subject(size)]}
         return Editor(dap, "launch", launch, size).measure(attach)

@@ -42,7 +42,7 @@ def recorded_seconds(daemon: Daemon, flag: str, workload: str, rounds: int) -> f
         session = client.session("typical")
         assert not session.describe().gaps
         assert next(session.frames()).file == str(SUBJECT)
-        session.delete()
+        client.close_session(session.key)
     return seconds
 
 

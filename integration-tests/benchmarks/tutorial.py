@@ -54,7 +54,7 @@ def attached(daemon: Daemon, program: Path, turns: int) -> Seconds:
             debugger.resume()
             seconds = read(tiny.communicate()[0], turns)
             debugger.detach()
-            debugger.session.delete()
+            client.close_session(debugger.session.key)
             return seconds
         finally:
             tiny.kill()

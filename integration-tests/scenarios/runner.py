@@ -62,7 +62,7 @@ class Runner:
             case ["describe"]:
                 return session.describe()
             case ["delete"]:
-                session.delete()
+                client.close_session(session.key)
             case ["fork", name]:
                 session.fork(name)
             case ["copy", name]:
@@ -71,7 +71,7 @@ class Runner:
             case ["define", definition]:
                 session.define(Definition.FromString(bytes(definition)))
             case ["replace", definition]:
-                return session.replace(Definition.FromString(bytes(definition)))
+                return session.replace_module(Definition.FromString(bytes(definition)))
             case ["members", parent]:
                 return session.members(parent)
             case ["resolve", name, scope]:

@@ -40,7 +40,7 @@ impl Runner {
     async fn take(&mut self, command: &str, given: &[Json]) -> Result<Vec<Vec<u8>>, Error> {
         let (client, session) = (&self.client, &self.session);
         Ok(match (command, given) {
-            ("create", [name, preset]) => self.switch(client.new_session(text(name), choice(preset)).await?),
+            ("create", [name, preset]) => self.switch(client.create_session(text(name), choice(preset)).await?),
             ("use", [name]) => self.switch(client.session(text(name))),
             ("sessions", []) => each(client.all(ListSessionsRequest::default()).await?),
             ("describe", []) => each([session.describe().await?]),
@@ -64,7 +64,7 @@ impl Runner {
             }
             ("advance", [line]) => none(session.advance(0, number(line)).await?),
             ("frames", []) => each(session.frames(0).await?),
-            ("restart", []) => none(session.restart(0).await?),
+            ("restart", []) => none(session.restart_frame(0).await?),
             ("pop", []) => each(session.pop(0).await?.result),
             ("new", [place, class]) => {
                 each([session.set(text(place), Value::object(session.create(text(class)).await?.object)).await?])
@@ -77,10 +77,10 @@ impl Runner {
             ("install", [symbol, code]) => each([session.set_content(text(symbol), code_of(text(code))).await?]),
             ("force", [symbol]) => each([session.force(text(symbol)).await?]),
             ("compiler", []) => none(tokio::spawn(session.compiler().await?.serve(compile))),
-            ("watch", [symbol]) => none(self.watcher.insert(session.watcher().await?).add([text(symbol)]).await?),
+            ("watch", [symbol]) => none(self.watcher.insert(session.watch().await?).add([text(symbol)]).await?),
             ("news", []) => each([self.watcher.as_mut().expect("a watcher").next().await?]),
             ("plan", [module, name]) => {
-                each([session.plan(Access::load(Through::Module, text(name)).within(text(module))).await?])
+                each([session.plan_access(Access::load(Through::Module, text(name)).within(text(module))).await?])
             }
             ("users", [symbol]) => each(session.users(text(symbol)).await?),
             ("filize", [symbol, module]) => {
@@ -88,7 +88,7 @@ impl Runner {
             }
 
             ("attach", [name]) => {
-                self.debug = Some(client.session(text(name)).attach(true).await?);
+                self.debug = Some(client.attach(text(name), true).await?);
                 self.switch(client.session(text(name)))
             }
             ("breakAt", [file, line]) => {

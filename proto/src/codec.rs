@@ -2,7 +2,10 @@
 
 use std::marker::PhantomData;
 
-use prost::{Message, bytes::Buf};
+use prost::{
+    Message,
+    bytes::{Buf, BufMut, Bytes},
+};
 use tokio::{
     runtime::{Handle, RuntimeFlavor},
     task::block_in_place,
@@ -44,10 +47,7 @@ impl<T: Message, U> codec::Encoder for Codec<T, U> {
     type Error = Status;
 
     fn encode(&mut self, message: T, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
-        let bytes = message.encoded_len();
-        buffer.reserve(bytes);
-        work_on(bytes, move || message.encode_raw(buffer));
-        Ok(())
+        Encoded.encode(encode(message), buffer)
     }
 }
 
@@ -56,9 +56,60 @@ impl<T, U: Message + Default> codec::Decoder for Codec<T, U> {
     type Error = Status;
 
     fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<U>, Status> {
-        // gRPC gives this code to a message that cannot be parsed.
-        work_on(buffer.remaining(), || U::decode(buffer)).map(Some).map_err(|cause| Status::internal(cause.to_string()))
+        decode(&buffer.copy_to_bytes(buffer.remaining())).map(Some)
     }
+}
+
+/// Sends and receives messages that are encoded already.
+pub struct Encoded;
+
+impl codec::Codec for Encoded {
+    type Encode = Bytes;
+    type Decode = Bytes;
+    type Encoder = Self;
+    type Decoder = Self;
+
+    fn encoder(&mut self) -> Self {
+        Self
+    }
+
+    fn decoder(&mut self) -> Self {
+        Self
+    }
+}
+
+impl codec::Encoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, message: Bytes, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        buffer.put_slice(&message);
+        Ok(())
+    }
+}
+
+impl codec::Decoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
+        Ok(Some(buffer.copy_to_bytes(buffer.remaining())))
+    }
+}
+
+/// Protobuf is read and written byte by byte, which is far quicker in plain memory than in tonic's buffers.
+pub fn encode(message: impl Message) -> Bytes {
+    let length = message.encoded_len();
+    work_on(length, move || {
+        let mut bytes = Vec::with_capacity(length);
+        message.encode_raw(&mut bytes);
+        bytes.into()
+    })
+}
+
+pub fn decode<M: Message + Default>(bytes: &[u8]) -> Result<M, Status> {
+    // gRPC gives this code to a message that cannot be parsed.
+    work_on(bytes.len(), || M::decode(bytes)).map_err(|cause| Status::internal(cause.to_string()))
 }
 
 fn work_on<T>(bytes: usize, work: impl FnOnce() -> T) -> T {

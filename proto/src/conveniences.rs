@@ -47,6 +47,18 @@ impl From<Marker> for Value {
     }
 }
 
+impl From<StreamBatch> for RunRequest {
+    fn from(batch: StreamBatch) -> Self {
+        Self { batch: Some(batch), kind: None }
+    }
+}
+
+impl From<run_request::Kind> for RunRequest {
+    fn from(kind: run_request::Kind) -> Self {
+        Self { batch: None, kind: Some(kind) }
+    }
+}
+
 impl Reason {
     /// The name that `ErrorInfo` carries, such as `TYPE_MISMATCH`.
     pub fn name(self) -> &'static str {
@@ -56,6 +68,13 @@ impl Reason {
     /// The reason that an `ErrorInfo` names.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::from_str_name(&format!("REASON_{name}"))
+    }
+}
+
+/// A whole line.
+impl From<u32> for Range {
+    fn from(line: u32) -> Self {
+        Self { line, ..Default::default() }
     }
 }
 

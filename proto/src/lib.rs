@@ -1,8 +1,10 @@
 //! The `stillframe.v1` contract: its messages, its gRPC stubs, and how a client finds the daemon.
 
-mod codec;
+#[doc(hidden)]
+pub mod codec;
 mod conveniences;
 pub mod home;
+#[doc(hidden)]
 pub mod node;
 
 #[allow(clippy::large_enum_variant)]
@@ -13,6 +15,10 @@ pub use generated::*;
 
 /// The contract as an encoded `FileDescriptorSet`, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
+/// The same without its comments, which are most of it.
+#[doc(hidden)]
+pub const BARE_DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("bare-descriptors");
 
 /// The largest message that a daemon accepts unless told otherwise, in bytes.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -27,6 +33,7 @@ pub const OPERATION_KEY: &str = "operation";
 pub const MODULE_FILE_EXTENSION: &str = "sfm";
 
 /// Calls `$with!` on every operation that can travel in a batch, as `Variant(Request, Response)`.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! operations {
     ($with:ident) => {

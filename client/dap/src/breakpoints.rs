@@ -3,7 +3,7 @@
 use std::mem;
 
 use serde_json::Value;
-use stillframe_client::proto::{self, BreakpointState, SetBreakpointsRequest, WantedBreakpoint};
+use stillframe_client::proto::{self, BreakpointKind, BreakpointState, SetBreakpointsRequest, WantedBreakpoint};
 
 use crate::{
     debuggee::Debuggee,
@@ -147,7 +147,12 @@ impl Group {
             debugger: debuggee.debugger(),
             file: path,
             ignore_case,
-            data: self.kind == Kind::Data,
+            kind: match self.kind {
+                Kind::Lines(_) => BreakpointKind::Line,
+                Kind::Functions => BreakpointKind::Function,
+                Kind::Data => BreakpointKind::Data,
+            }
+            .into(),
             breakpoints: self.breakpoints.iter().map(|breakpoint| breakpoint.wanted.clone()).collect(),
             ..Default::default()
         };

@@ -24,11 +24,11 @@ const MOST_SESSIONS_NAMED: usize = 20;
 pub async fn attach(session: Option<&str>) -> Result<Attachment> {
     let client = Client::connect().await?;
     let Some(session) = session else {
-        let sessions = client.list_sessions(ListSessionsRequest::default()).await?.sessions;
+        let sessions = client.call(ListSessionsRequest::default()).await?.sessions;
         let newest = sessions.into_iter().next().ok_or_else(|| failure!("the daemon has no sessions."))?;
-        return Ok(client.session(newest.id).attach(false).await?);
+        return Ok(client.attach(&newest.id, false).await?);
     };
-    match client.session(session).attach(false).await {
+    match client.attach(session, false).await {
         Err(error) if error.reason() == Some(Reason::SessionNotFound) => {
             Err(failure!("no session has the name or id `{session}`. {}", list_sessions(&client).await?))
         }

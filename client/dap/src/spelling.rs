@@ -1,10 +1,10 @@
 //! Values as the program's language writes them.
 
+use std::mem::take;
+
 use stillframe_client::{
     Literal,
-    proto::{
-        Callable, Marker, ObjectKind, ObjectRef, Opaque, Step, SymbolRef, Value, step, symbol_ref::By, value::Kind,
-    },
+    proto::{Marker, ObjectKind, ObjectRef, Step, SymbolRef, Value, step, symbol_ref::By, value::Kind},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,14 +25,16 @@ impl Language {
         }
     }
 
-    pub fn text_and_type(self, value: Value) -> (String, String) {
-        match value.kind {
-            Some(
-                Kind::Opaque(Opaque { text, type_name })
-                | Kind::Object(ObjectRef { text, type_name, .. })
-                | Kind::Callable(Callable { shown: Some(Opaque { text, type_name }), .. }),
-            ) if !text.is_empty() => (if value.partial { text + "…" } else { text }, type_name),
-            _ => (self.text(&value), self.type_name(&value).into()),
+    pub fn text_and_type(self, mut value: Value) -> (String, String) {
+        let own_words = match &mut value.kind {
+            Some(Kind::Opaque(opaque)) => Some((&mut opaque.text, &mut opaque.type_name)),
+            Some(Kind::Object(object)) => Some((&mut object.text, &mut object.type_name)),
+            Some(Kind::Callable(callable)) => callable.shown.as_mut().map(|it| (&mut it.text, &mut it.type_name)),
+            _ => None,
+        };
+        match own_words.filter(|(text, _)| !text.is_empty()) {
+            Some((text, type_name)) => (take(text) + if value.partial { "…" } else { "" }, take(type_name)),
+            None => (self.text(&value), self.type_name(&value).into()),
         }
     }
 
@@ -44,7 +46,9 @@ impl Language {
 
     fn text(self, value: &Value) -> String {
         let text = match (self, value.kind.as_ref().unwrap_or(&Kind::Marker(Marker::Empty as i32))) {
-            (_, Kind::Callable(Callable { shown: Some(shown), .. })) => shown.text.clone(),
+            (_, Kind::Callable(callable)) if callable.shown.is_some() => {
+                callable.shown.iter().map(|it| &*it.text).collect()
+            }
             (Python | JavaScript, Kind::Marker(_)) if is_null(value) => self.either("None", "null").into(),
             (JavaScript, Kind::Marker(marker)) if *marker == Marker::Empty as i32 => "undefined".into(),
             (JavaScript, Kind::Boolean(truth)) => truth.to_string(),

@@ -3,7 +3,7 @@
 use tonic::Streaming;
 
 use crate::{
-    Error, Session,
+    Client, Error, Session,
     proto::{attach_response::Event, *},
     retry::message,
 };
@@ -16,14 +16,14 @@ pub struct Attachment {
     events: Streaming<AttachResponse>,
 }
 
-impl Session {
-    /// Attaches a debugger. With `wait`, a session of this name need not be there yet.
-    pub async fn attach(&self, wait: bool) -> Result<Attachment, Error> {
-        let request = AttachRequest { session: self.key().into(), wait };
-        let mut events = self.client().debugging(self.key()).attach(request).await?.into_inner();
+impl Client {
+    /// Attaches a debugger to a session. With `wait`, one of this name need not be there yet.
+    pub async fn attach(&self, session: &str, wait: bool) -> Result<Attachment, Error> {
+        let request = AttachRequest { session: session.into(), wait };
+        let mut events = self.debugging(session).attach(request).await?.into_inner();
         match message(&mut events).await?.event {
             Some(Event::Attached(attached)) => {
-                Ok(Attachment { session: self.client().session(&attached.session), attached, events })
+                Ok(Attachment { session: self.session(&attached.session), attached, events })
             }
             _ => Err(tonic::Status::internal("the stream did not begin with the attachment").into()),
         }
@@ -67,24 +67,42 @@ impl Attachment {
         }
     }
 
-    /// Replaces its breakpoints in a file. The file `""` holds the function breakpoints.
+    /// Replaces its breakpoints in a file.
     pub async fn set_breakpoints(
         &self,
         file: &str,
         wanted: impl IntoIterator<Item = WantedBreakpoint>,
     ) -> Result<Vec<Breakpoint>, Error> {
-        self.set(SetBreakpointsRequest { file: file.into(), breakpoints: Vec::from_iter(wanted), ..Default::default() })
-            .await
+        self.set(BreakpointKind::Line, file, wanted).await
+    }
+
+    /// Replaces its function breakpoints. Each is the last names of a procedure's path.
+    pub async fn set_function_breakpoints(
+        &self,
+        functions: impl IntoIterator<Item = &str>,
+    ) -> Result<Vec<Breakpoint>, Error> {
+        let wanted = functions.into_iter().map(|name| WantedBreakpoint { function: name.into(), ..Default::default() });
+        self.set(BreakpointKind::Function, "", wanted).await
     }
 
     /// Replaces its data breakpoints.
-    pub async fn watch_data(&self, places: impl IntoIterator<Item = Place>) -> Result<Vec<Breakpoint>, Error> {
+    pub async fn set_data_breakpoints(
+        &self,
+        places: impl IntoIterator<Item = Place>,
+    ) -> Result<Vec<Breakpoint>, Error> {
         let wanted = places.into_iter().map(|place| WantedBreakpoint { place: Some(place), ..Default::default() });
-        self.set(SetBreakpointsRequest { data: true, breakpoints: wanted.collect(), ..Default::default() }).await
+        self.set(BreakpointKind::Data, "", wanted).await
     }
 
-    async fn set(&self, request: SetBreakpointsRequest) -> Result<Vec<Breakpoint>, Error> {
-        Ok(self.session.call(SetBreakpointsRequest { debugger: self.id(), ..request }).await?.breakpoints)
+    async fn set(
+        &self,
+        kind: BreakpointKind,
+        file: &str,
+        wanted: impl IntoIterator<Item = WantedBreakpoint>,
+    ) -> Result<Vec<Breakpoint>, Error> {
+        let (debugger, kind, file, breakpoints) = (self.id(), kind.into(), file.into(), Vec::from_iter(wanted));
+        let request = SetBreakpointsRequest { debugger, kind, file, breakpoints, ..Default::default() };
+        Ok(self.session.call(request).await?.breakpoints)
     }
 
     /// Sets the exceptions to stop on, and lets a program that waits for a debugger start.

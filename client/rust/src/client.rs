@@ -13,7 +13,7 @@ use crate::{
     proto::{debug_service_client::DebugServiceClient, link_service_client::LinkServiceClient, node},
 };
 
-type Transport = InterceptedService<Channel, Headers>;
+pub(crate) type Transport = InterceptedService<Channel, Headers>;
 
 /// A connection to a daemon. Clones share it. If it breaks, the next call connects again.
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use tonic::{Status, Streaming};
 use crate::{
     Error, Session,
     proto::{
-        CompileRequest, CompileResponse, Compiled, Content, Ticket, compile_request::Kind as Request,
+        CompileRequest, CompileResponse, Compiled, CompilerHello, Content, Ticket, compile_request::Kind as Request,
         compile_response::Kind as Response,
     },
     retry::{PATIENCE, message, persist},
@@ -28,12 +28,15 @@ impl Session {
     pub async fn compiler(&self) -> Result<Compiler, Error> {
         let (answers, requests) = mpsc::unbounded_channel();
         // The receiver is right here, so this cannot fail.
-        let _ = answers.send(CompileRequest { kind: Some(Request::Session(self.key().into())) });
+        let _ =
+            answers.send(CompileRequest { kind: Some(Request::Hello(CompilerHello { session: self.key().into() })) });
         let mut tickets =
             self.client().links(self.key()).compile(UnboundedReceiverStream::new(requests)).await?.into_inner();
         match message(&mut tickets).await?.kind {
-            Some(Response::Session(id)) => Ok(Compiler { session: self.client().session(id), answers, tickets }),
-            _ => Err(Status::internal("the stream did not begin with the session").into()),
+            Some(Response::Welcome(welcome)) => {
+                Ok(Compiler { session: self.client().session(welcome.session), answers, tickets })
+            }
+            _ => Err(Status::internal("the stream did not begin with a welcome").into()),
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::{Error, Paged, Session, SessionRpc, proto::*};
 
 /// A request that can read the past.
 pub trait Read: SessionRpc {
-    /// The field that says when.
+    #[doc(hidden)]
     fn at(&mut self) -> &mut Option<Position>;
 }
 
@@ -20,7 +20,7 @@ macro_rules! reads {
 
 reads! {
     PlanAccessRequest GetClassRequest DispatchRequest GetContentRequest EvaluateRequest CompleteRequest
-    GetFrameRequest ListFramesRequest ListWritesRequest GetObjectRequest ListObjectsRequest ListDueRequest
+    GetFrameRequest ListFramesRequest ListWritesRequest SeekRequest GetObjectRequest ListObjectsRequest ListDueRequest
     ListUsersRequest SuggestMovesRequest ResolveRequest ExplainObjectRequest SurveyHeapRequest ListStacksRequest
     GetSymbolRequest ListMembersRequest GetScopeRequest GetSourceRequest ListDiagnosticsRequest GetValueRequest
     ListVariablesRequest
@@ -45,19 +45,19 @@ impl Session {
     }
 
     /// Where a step back from the present would stop. `None` if history has no earlier statement.
-    pub async fn step_back(&self, motion: Motion, stack: u64) -> Result<Option<Past>, Error> {
-        self.step(None, true, motion, stack).await
+    pub async fn seek_back(&self, motion: Motion, stack: u64) -> Result<Option<Past>, Error> {
+        self.seek_from(None, true, motion, stack).await
     }
 
-    async fn step(
+    async fn seek_from(
         &self,
-        from: Option<Position>,
+        at: Option<Position>,
         backwards: bool,
         motion: Motion,
         stack: u64,
     ) -> Result<Option<Past>, Error> {
         let found =
-            self.call(SeekRequest { from, backwards, motion: motion.into(), stack, ..Default::default() }).await?;
+            self.call(SeekRequest { at, backwards, motion: motion.into(), stack, ..Default::default() }).await?;
         let has_moved = found.stop.is_some_and(|stop| stop.reason() != StopReason::HistoryBegins);
         Ok(found.position.filter(|_| has_moved).map(|position| self.at(position)))
     }
@@ -101,12 +101,12 @@ impl Past {
     }
 
     /// Where a step back from here would stop. `None` if history has no earlier statement.
-    pub async fn step_back(&self, motion: Motion, stack: u64) -> Result<Option<Self>, Error> {
-        self.session.step(Some(self.position), true, motion, stack).await
+    pub async fn seek_back(&self, motion: Motion, stack: u64) -> Result<Option<Self>, Error> {
+        self.session.seek_from(Some(self.position), true, motion, stack).await
     }
 
     /// Where a step forward from here would stop. `None` is the present.
-    pub async fn step(&self, motion: Motion, stack: u64) -> Result<Option<Self>, Error> {
-        self.session.step(Some(self.position), false, motion, stack).await
+    pub async fn seek(&self, motion: Motion, stack: u64) -> Result<Option<Self>, Error> {
+        self.session.seek_from(Some(self.position), false, motion, stack).await
     }
 }

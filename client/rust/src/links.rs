@@ -25,6 +25,7 @@ impl Access {
 
 /// Where a symbol is to move.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Destination {
     /// The global table.
     Global,
@@ -50,13 +51,8 @@ impl Session {
         self.call(ForceRequest { symbol: Some(symbol.into()), ..Default::default() }).await
     }
 
-    /// Starts a frame again, with the newest version of its procedure.
-    pub async fn restart(&self, frame: u64) -> Result<Receipt, Error> {
-        Ok(self.call(RestartFrameRequest { frame, ..Default::default() }).await?.receipt.unwrap_or_default())
-    }
-
-    /// The instruction for an access. [`Watcher::plan`](crate::Watcher::plan) also says when it becomes wrong.
-    pub async fn plan(&self, access: Access) -> Result<Plan, Error> {
+    /// The instruction for an access. A [`Watcher`](crate::Watcher) can also say when it becomes wrong.
+    pub async fn plan_access(&self, access: Access) -> Result<Plan, Error> {
         Ok(self.call(access.0).await?.plan.unwrap_or_default())
     }
 

@@ -143,8 +143,8 @@ mod tests {
 
     #[test]
     fn objects_show_their_type_and_id() {
-        assert_eq!(show(Kind::Object(account())), "Account#12");
-        assert_eq!(show(Kind::Object(ObjectRef { freed: true, ..account() })), "Account#12 (freed)");
+        assert_eq!(show(account()), "Account#12");
+        assert_eq!(show(ObjectRef { freed: true, ..account() }), "Account#12 (freed)");
         let context = Some(Context::Receiver(account()));
         let method = Callable { procedure: Some("Account.Deposit".into()), context, ..Default::default() };
         assert_eq!(show(method), "AddressOf Account.Deposit on Account#12");
@@ -163,7 +163,7 @@ mod tests {
     #[test]
     fn a_runtimes_text_stays_on_one_line() {
         assert_eq!(show(Opaque { type_name: "Frame".into(), text: "a\n\u{1b}[2J".into() }), r"a\n\u{1b}[2J");
-        assert_eq!(show(Kind::Object(ObjectRef { text: "[1,\n2]".into(), ..account() })), r"[1,\n2]");
+        assert_eq!(show(ObjectRef { text: "[1,\n2]".into(), ..account() }), r"[1,\n2]");
         assert_eq!(show(Kind::Binary(vec![b'a', 0, 255])), r#"b"a\x00\xff""#);
     }
 }

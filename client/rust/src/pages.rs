@@ -10,10 +10,11 @@ pub trait Paged: Rpc + Clone {
     /// What the list holds.
     type Item;
 
-    /// The field that says which page.
+    #[doc(hidden)]
     fn page(&mut self) -> &mut Page;
 
     /// A page's items, and the start of the next page or zero.
+    #[doc(hidden)]
     fn split(response: Self::Response) -> (Vec<Self::Item>, u64);
 }
 
@@ -30,7 +31,7 @@ impl<R: Paged> Items<R> {
     /// The next item, or `None` at the end.
     pub async fn next(&mut self) -> Result<Option<R::Item>, Error> {
         while let (0, Some(request)) = (self.page.len(), &mut self.request) {
-            let (items, next) = R::split(request.clone().send(&self.client).await?);
+            let (items, next) = R::split(self.client.call(request.clone()).await?);
             request.page().start = next;
             self.request.take_if(|_| next == 0);
             self.page = items.into_iter();

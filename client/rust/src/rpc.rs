@@ -1,178 +1,195 @@
-//! The table of RPCs, and a method of [`Client`] for each.
+//! The table of unary RPCs, and calling one.
 
-use crate::{Client, Error, proto::*};
+use prost::{Message, bytes::Bytes};
+use tonic::{Request, Status, client::Grpc, codegen::http::uri::PathAndQuery};
 
-/// A connection that a proxy has retired is only found out by the next call. One below this size is then sent again.
-const MOST_SPARE_BYTES: usize = 64 << 10;
+use crate::{Client, Error, client::Transport, proto::*};
 
 /// The request message of a unary RPC.
-pub trait Rpc {
+pub trait Rpc: Message {
     /// What the daemon answers.
-    type Response;
+    type Response: Message + Default;
 
-    /// Makes the call.
-    fn send(self, client: &Client) -> impl Future<Output = Result<Self::Response, Error>> + Send;
+    #[doc(hidden)]
+    const PATH: &str;
+
+    /// What says which node it is for.
+    #[doc(hidden)]
+    fn route(&self) -> &str;
 }
 
 /// A request that is about one session.
 pub trait SessionRpc: Rpc {
-    /// The field that names the session.
+    #[doc(hidden)]
     fn session(&mut self) -> &mut String;
 }
 
-/// What says which node a request is for.
-trait Routed {
-    fn route(&self) -> &str;
+impl Client {
+    /// Sends the request of any unary RPC, and returns its response.
+    pub async fn call<R: Rpc>(&self, request: R) -> Result<R::Response, Error> {
+        let transport = self.transport_to(request.route());
+        Ok(codec::decode(&exchange(transport, R::PATH, codec::encode(request)).await?)?)
+    }
 }
 
-impl Routed for CreateSessionRequest {
+async fn exchange(transport: Transport, path: &'static str, request: Bytes) -> Result<Bytes, Error> {
+    let mut grpc = Grpc::new(transport).max_decoding_message_size(usize::MAX);
+    match attempt(&mut grpc, path, request.clone()).await {
+        // A connection that a proxy has retired is only found out by the next call.
+        Err(error) if error.was_never_sent() => attempt(&mut grpc, path, request).await,
+        outcome => outcome,
+    }
+}
+
+async fn attempt(grpc: &mut Grpc<Transport>, path: &'static str, request: Bytes) -> Result<Bytes, Error> {
+    grpc.ready().await.map_err(|cause| Status::from_error(cause.into()))?;
+    Ok(grpc.unary(Request::new(request), PathAndQuery::from_static(path), codec::Encoded).await?.into_inner())
+}
+
+impl Rpc for CreateSessionRequest {
+    type Response = CreateSessionResponse;
+    const PATH: &str = "/stillframe.v1.SessionService/CreateSession";
+
     fn route(&self) -> &str {
         &self.name
     }
 }
 
-impl Routed for ListSessionsRequest {
+impl Rpc for ListSessionsRequest {
+    type Response = ListSessionsResponse;
+    const PATH: &str = "/stillframe.v1.SessionService/ListSessions";
+
     fn route(&self) -> &str {
         ""
     }
 }
 
-macro_rules! rpcs {
-    ($($stub:ty { $($method:ident($request:ident) -> $response:ident;)* })*) => {$($(
-        impl Client {
-            #[doc = concat!("Sends a [`", stringify!($request), "`].")]
-            pub async fn $method(&self, request: $request) -> Result<$response, Error> {
-                let mut stub = <$stub>::new(self.transport_to(request.route())).max_decoding_message_size(usize::MAX);
-                let spare = (prost::Message::encoded_len(&request) < MOST_SPARE_BYTES).then(|| request.clone());
-                match (stub.$method(request).await.map_err(Error::from), spare) {
-                    (Err(error), Some(spare)) if error.was_never_sent() => Ok(stub.$method(spare).await?.into_inner()),
-                    (outcome, _) => Ok(outcome?.into_inner()),
-                }
+macro_rules! session_rpcs {
+    ($($service:ident { $($method:ident($request:ident) -> $response:ident;)* })*) => {$($(
+        impl Rpc for $request {
+            type Response = $response;
+            const PATH: &str = concat!("/stillframe.v1.", stringify!($service), "/", stringify!($method));
+
+            fn route(&self) -> &str {
+                &self.session
             }
         }
 
-        impl Rpc for $request {
-            type Response = $response;
-
-            async fn send(self, client: &Client) -> Result<$response, Error> {
-                client.$method(self).await
+        impl SessionRpc for $request {
+            fn session(&mut self) -> &mut String {
+                &mut self.session
             }
         }
     )*)*};
 }
 
-macro_rules! session_rpcs {
-    ($($stub:ty { $($method:ident($request:ident) -> $response:ident;)* })*) => {
-        rpcs! { $($stub { $($method($request) -> $response;)* })* }
+session_rpcs! {
+    SessionService {
+        GetSession(GetSessionRequest) -> GetSessionResponse;
+        ConfigureSession(ConfigureSessionRequest) -> ConfigureSessionResponse;
+        ResetSession(ResetSessionRequest) -> ResetSessionResponse;
+        CloseSession(CloseSessionRequest) -> CloseSessionResponse;
+        GrantWriter(GrantWriterRequest) -> GrantWriterResponse;
+        Apply(ApplyRequest) -> ApplyResponse;
+        ForkSession(ForkSessionRequest) -> ForkSessionResponse;
+    }
+    SymbolService {
+        Define(DefineRequest) -> DefineResponse;
+        Redefine(RedefineRequest) -> RedefineResponse;
+        Undefine(UndefineRequest) -> UndefineResponse;
+        ReplaceModule(ReplaceModuleRequest) -> ReplaceModuleResponse;
+        UnloadModule(UnloadModuleRequest) -> UnloadModuleResponse;
+        GetSymbol(GetSymbolRequest) -> GetSymbolResponse;
+        ListMembers(ListMembersRequest) -> ListMembersResponse;
+        GetScope(GetScopeRequest) -> GetScopeResponse;
+        GetSource(GetSourceRequest) -> GetSourceResponse;
+        ListDiagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse;
+        Resolve(ResolveRequest) -> ResolveResponse;
+        ComposeClass(ComposeClassRequest) -> ComposeClassResponse;
+        GetClass(GetClassRequest) -> GetClassResponse;
+        GetValue(GetValueRequest) -> GetValueResponse;
+        SetValue(SetValueRequest) -> SetValueResponse;
+        DeleteValue(DeleteValueRequest) -> DeleteValueResponse;
+        ResizeArray(ResizeArrayRequest) -> ResizeArrayResponse;
+        ListVariables(ListVariablesRequest) -> ListVariablesResponse;
+    }
+    FrameService {
+        CreateFrame(CreateFrameRequest) -> CreateFrameResponse;
+        DeclareLocal(DeclareLocalRequest) -> DeclareLocalResponse;
+        PushFrame(PushFrameRequest) -> PushFrameResponse;
+        DiscardFrame(DiscardFrameRequest) -> DiscardFrameResponse;
+        PopFrame(PopFrameRequest) -> PopFrameResponse;
+        AdvanceFrame(AdvanceFrameRequest) -> AdvanceFrameResponse;
+        RestartFrame(RestartFrameRequest) -> RestartFrameResponse;
+        GetFrame(GetFrameRequest) -> GetFrameResponse;
+        ListFrames(ListFramesRequest) -> ListFramesResponse;
+        CreateStack(CreateStackRequest) -> CreateStackResponse;
+        DestroyStack(DestroyStackRequest) -> DestroyStackResponse;
+        ListStacks(ListStacksRequest) -> ListStacksResponse;
+    }
+    HeapService {
+        CreateObject(CreateObjectRequest) -> CreateObjectResponse;
+        Instantiate(InstantiateRequest) -> InstantiateResponse;
+        GetObject(GetObjectRequest) -> GetObjectResponse;
+        ListObjects(ListObjectsRequest) -> ListObjectsResponse;
+        DestroyObject(DestroyObjectRequest) -> DestroyObjectResponse;
+        SpliceList(SpliceListRequest) -> SpliceListResponse;
+        Hold(HoldRequest) -> HoldResponse;
+        Release(ReleaseRequest) -> ReleaseResponse;
+        Dispatch(DispatchRequest) -> DispatchResponse;
+        RaiseEvent(RaiseEventRequest) -> RaiseEventResponse;
+        ListDue(ListDueRequest) -> ListDueResponse;
+        Confirm(ConfirmRequest) -> ConfirmResponse;
+        ExplainObject(ExplainObjectRequest) -> ExplainObjectResponse;
+        SurveyHeap(SurveyHeapRequest) -> SurveyHeapResponse;
+        SweepHeap(SweepHeapRequest) -> SweepHeapResponse;
+        Capture(CaptureRequest) -> CaptureResponse;
+    }
+    LinkService {
+        GetContent(GetContentRequest) -> GetContentResponse;
+        SetContent(SetContentRequest) -> SetContentResponse;
+        Force(ForceRequest) -> ForceResponse;
+        Subscribe(SubscribeRequest) -> SubscribeResponse;
+        PlanAccess(PlanAccessRequest) -> PlanAccessResponse;
+        Annotate(AnnotateRequest) -> AnnotateResponse;
+        ClearAnnotation(ClearAnnotationRequest) -> ClearAnnotationResponse;
+        Rescope(RescopeRequest) -> RescopeResponse;
+        ListUsers(ListUsersRequest) -> ListUsersResponse;
+        SuggestMoves(SuggestMovesRequest) -> SuggestMovesResponse;
+    }
+    HistoryService {
+        Seek(SeekRequest) -> SeekResponse;
+        ListWrites(ListWritesRequest) -> ListWritesResponse;
+    }
+    DebugService {
+        SetBreakpoints(SetBreakpointsRequest) -> SetBreakpointsResponse;
+        ConfigureDebugger(ConfigureDebuggerRequest) -> ConfigureDebuggerResponse;
+        Detach(DetachRequest) -> DetachResponse;
+        Resume(ResumeRequest) -> ResumeResponse;
+        Pause(PauseRequest) -> PauseResponse;
+        Terminate(TerminateRequest) -> TerminateResponse;
+        Evaluate(EvaluateRequest) -> EvaluateResponse;
+        Assign(AssignRequest) -> AssignResponse;
+        Complete(CompleteRequest) -> CompleteResponse;
+    }
+}
 
-        $($(impl SessionRpc for $request {
-            fn session(&mut self) -> &mut String {
-                &mut self.session
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_table_has_each_unary_rpc_under_its_service() {
+        let (contract, table) = (include_str!("../../../proto/stillframe/v1/services.proto"), include_str!("rpc.rs"));
+        for service in contract.split("\nservice ").skip(1) {
+            let name = service.split(' ').next().unwrap();
+            let listed = table.split_once(&format!("    {name} {{")).unwrap().1.split('}').next().unwrap();
+            let rpcs =
+                service.lines().filter_map(|line| line.strip_prefix("  rpc ")).filter(|it| !it.contains("stream "));
+            for method in rpcs.filter_map(|rpc| rpc.split('(').next()) {
+                assert!(
+                    listed.contains(&format!(" {method}(")) || table.contains(&format!("{name}/{method}\"")),
+                    "{method}"
+                );
             }
         }
-
-        impl Routed for $request {
-            fn route(&self) -> &str {
-                &self.session
-            }
-        })*)*
-    };
-}
-
-rpcs! {
-    session_service_client::SessionServiceClient<_> {
-        create_session(CreateSessionRequest) -> CreateSessionResponse;
-        list_sessions(ListSessionsRequest) -> ListSessionsResponse;
-    }
-}
-
-session_rpcs! {
-    session_service_client::SessionServiceClient<_> {
-        get_session(GetSessionRequest) -> GetSessionResponse;
-        configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse;
-        reset_session(ResetSessionRequest) -> ResetSessionResponse;
-        close_session(CloseSessionRequest) -> CloseSessionResponse;
-        grant_writer(GrantWriterRequest) -> GrantWriterResponse;
-        apply(ApplyRequest) -> ApplyResponse;
-        fork_session(ForkSessionRequest) -> ForkSessionResponse;
-    }
-    symbol_service_client::SymbolServiceClient<_> {
-        define(DefineRequest) -> DefineResponse;
-        redefine(RedefineRequest) -> RedefineResponse;
-        undefine(UndefineRequest) -> UndefineResponse;
-        replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse;
-        unload_module(UnloadModuleRequest) -> UnloadModuleResponse;
-        get_symbol(GetSymbolRequest) -> GetSymbolResponse;
-        list_members(ListMembersRequest) -> ListMembersResponse;
-        get_scope(GetScopeRequest) -> GetScopeResponse;
-        get_source(GetSourceRequest) -> GetSourceResponse;
-        list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse;
-        resolve(ResolveRequest) -> ResolveResponse;
-        compose_class(ComposeClassRequest) -> ComposeClassResponse;
-        get_class(GetClassRequest) -> GetClassResponse;
-        get_value(GetValueRequest) -> GetValueResponse;
-        set_value(SetValueRequest) -> SetValueResponse;
-        delete_value(DeleteValueRequest) -> DeleteValueResponse;
-        resize_array(ResizeArrayRequest) -> ResizeArrayResponse;
-        list_variables(ListVariablesRequest) -> ListVariablesResponse;
-    }
-    frame_service_client::FrameServiceClient<_> {
-        create_frame(CreateFrameRequest) -> CreateFrameResponse;
-        declare_local(DeclareLocalRequest) -> DeclareLocalResponse;
-        push_frame(PushFrameRequest) -> PushFrameResponse;
-        discard_frame(DiscardFrameRequest) -> DiscardFrameResponse;
-        pop_frame(PopFrameRequest) -> PopFrameResponse;
-        advance_frame(AdvanceFrameRequest) -> AdvanceFrameResponse;
-        get_frame(GetFrameRequest) -> GetFrameResponse;
-        list_frames(ListFramesRequest) -> ListFramesResponse;
-        create_stack(CreateStackRequest) -> CreateStackResponse;
-        destroy_stack(DestroyStackRequest) -> DestroyStackResponse;
-        list_stacks(ListStacksRequest) -> ListStacksResponse;
-    }
-    heap_service_client::HeapServiceClient<_> {
-        create_object(CreateObjectRequest) -> CreateObjectResponse;
-        instantiate(InstantiateRequest) -> InstantiateResponse;
-        get_object(GetObjectRequest) -> GetObjectResponse;
-        list_objects(ListObjectsRequest) -> ListObjectsResponse;
-        destroy_object(DestroyObjectRequest) -> DestroyObjectResponse;
-        splice_list(SpliceListRequest) -> SpliceListResponse;
-        hold(HoldRequest) -> HoldResponse;
-        release(ReleaseRequest) -> ReleaseResponse;
-        dispatch(DispatchRequest) -> DispatchResponse;
-        raise_event(RaiseEventRequest) -> RaiseEventResponse;
-        list_due(ListDueRequest) -> ListDueResponse;
-        confirm(ConfirmRequest) -> ConfirmResponse;
-        explain_object(ExplainObjectRequest) -> ExplainObjectResponse;
-        survey_heap(SurveyHeapRequest) -> SurveyHeapResponse;
-        sweep_heap(SweepHeapRequest) -> SweepHeapResponse;
-        capture(CaptureRequest) -> CaptureResponse;
-    }
-    link_service_client::LinkServiceClient<_> {
-        get_content(GetContentRequest) -> GetContentResponse;
-        set_content(SetContentRequest) -> SetContentResponse;
-        force(ForceRequest) -> ForceResponse;
-        restart_frame(RestartFrameRequest) -> RestartFrameResponse;
-        subscribe(SubscribeRequest) -> SubscribeResponse;
-        plan_access(PlanAccessRequest) -> PlanAccessResponse;
-        annotate(AnnotateRequest) -> AnnotateResponse;
-        clear_annotation(ClearAnnotationRequest) -> ClearAnnotationResponse;
-        rescope(RescopeRequest) -> RescopeResponse;
-        list_users(ListUsersRequest) -> ListUsersResponse;
-        suggest_moves(SuggestMovesRequest) -> SuggestMovesResponse;
-    }
-    history_service_client::HistoryServiceClient<_> {
-        seek(SeekRequest) -> SeekResponse;
-        list_writes(ListWritesRequest) -> ListWritesResponse;
-    }
-    debug_service_client::DebugServiceClient<_> {
-        set_breakpoints(SetBreakpointsRequest) -> SetBreakpointsResponse;
-        configure_debugger(ConfigureDebuggerRequest) -> ConfigureDebuggerResponse;
-        detach(DetachRequest) -> DetachResponse;
-        resume(ResumeRequest) -> ResumeResponse;
-        pause(PauseRequest) -> PauseResponse;
-        terminate(TerminateRequest) -> TerminateResponse;
-        evaluate(EvaluateRequest) -> EvaluateResponse;
-        assign(AssignRequest) -> AssignResponse;
-        complete(CompleteRequest) -> CompleteResponse;
     }
 }

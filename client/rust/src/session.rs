@@ -19,9 +19,9 @@ impl Client {
     }
 
     /// Creates a session, and returns a handle on it by id. The name may be empty.
-    pub async fn new_session(&self, name: &str, preset: Preset) -> Result<Session, Error> {
+    pub async fn create_session(&self, name: &str, preset: Preset) -> Result<Session, Error> {
         let profile = Some(Profile { preset: preset.into(), ..Default::default() });
-        let reply = self.create_session(CreateSessionRequest { name: name.into(), profile, ..Default::default() });
+        let reply = self.call(CreateSessionRequest { name: name.into(), profile, ..Default::default() });
         Ok(self.session(reply.await?.session.unwrap_or_default().id))
     }
 }
@@ -39,7 +39,7 @@ impl Session {
 
     /// Sends a request about this session.
     pub async fn call<R: SessionRpc>(&self, request: R) -> Result<R::Response, Error> {
-        self.bind(request).send(&self.client).await
+        self.client.call(self.bind(request)).await
     }
 
     /// Every item of one of this session's lists.
@@ -147,6 +147,11 @@ impl Session {
     /// Pops a frame from the top of its stack.
     pub async fn pop(&self, frame: u64) -> Result<PopFrameResponse, Error> {
         self.call(PopFrameRequest { frame, ..Default::default() }).await
+    }
+
+    /// Starts a frame again, with the newest version of its procedure.
+    pub async fn restart_frame(&self, frame: u64) -> Result<Receipt, Error> {
+        Ok(self.call(RestartFrameRequest { frame, ..Default::default() }).await?.receipt.unwrap_or_default())
     }
 
     /// Creates an instance of a class. Nothing holds it yet.

@@ -32,7 +32,7 @@ pub struct Watcher {
 
 impl Session {
     /// A watcher of nothing yet. [`add`](Watcher::add) gives it symbols.
-    pub async fn watcher(&self) -> Result<Watcher, Error> {
+    pub async fn watch(&self) -> Result<Watcher, Error> {
         Watcher::open(self, false, None).await
     }
 
@@ -74,7 +74,7 @@ impl Watcher {
     }
 
     /// Plans an access, and returns the id of its site too. An invalidation says when an edit makes the plan wrong.
-    pub async fn plan(&mut self, access: Access) -> Result<(u64, Plan), Error> {
+    pub async fn plan_access(&mut self, access: Access) -> Result<(u64, Plan), Error> {
         let request = PlanAccessRequest { watcher: self.id().await?, ..access.0 };
         let PlanAccessResponse { site, plan, .. } = self.session.call(request).await?;
         self.sites.insert(site);

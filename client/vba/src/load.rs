@@ -102,14 +102,15 @@ impl Plan {
     /// Sets aside each edited module that is sound in the session and would not be after the load.
     async fn hold_back_new_problems(&mut self) -> Result<(), Error> {
         let before = self.diagnostics(&self.contents.present_projects()).await?;
-        let unsound: HashSet<String> = before.into_iter().filter(is_problem).map(|problem| problem.module).collect();
+        let unsound: HashSet<String> =
+            before.into_iter().filter(is_problem).map(|problem| problem.module_path).collect();
         let mut cleared = HashSet::new();
         // Holding one module back can break another that was edited along with it.
         loop {
             let receipts = self.send(true, &|_, _| {}).await?;
             let diagnostics = receipts.iter().flat_map(|receipt| &receipt.diagnostics);
             let mut held = HashSet::new();
-            for problem in diagnostics.filter(|found| is_problem(found) && !unsound.contains(&found.module)) {
+            for problem in diagnostics.filter(|found| is_problem(found) && !unsound.contains(&found.module_path)) {
                 let file = PathBuf::from(&problem.file);
                 if held.contains(&file) || (!cleared.contains(&file) && self.is_edited(&file).await?) {
                     self.problems.push(Problem::from(problem.clone()).held_back());

@@ -81,3 +81,21 @@ fn code(reason: Reason) -> Code {
         _ => Code::InvalidArgument,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_contract_gives_each_reason_its_code() {
+        let contract = include_str!("../../../proto/stillframe/v1/reason.proto");
+        let values = contract.split_once("enum Reason {").unwrap().1.trim_end_matches(['}', '\n']);
+        for value in values.split_terminator(";\n") {
+            let (comment, name) = value.rsplit_once("REASON_").unwrap();
+            let reason = Reason::from_name(name.split(' ').next().unwrap()).unwrap();
+            let stated =
+                comment.split_once("Code: `").map_or("INVALID_ARGUMENT", |(_, it)| it.split('`').next().unwrap());
+            assert_eq!(stated.replace('_', ""), format!("{:?}", code(reason)).to_uppercase(), "{reason:?}");
+        }
+    }
+}

@@ -26,7 +26,7 @@ pub fn seek(registry: &Registry, request: pb::SeekRequest) -> Result<pb::SeekRes
         let breakpoints = decode::nonzero(request.debugger).map(|id| live.control.breakpoints_in_history(id));
         (live.session.clone(), breakpoints.transpose()?.unwrap_or_default())
     };
-    let from = request.from.map(|from| hosted.cursor(&session, decode::position(from))).transpose()?;
+    let from = request.at.map(|at| hosted.cursor(&session, decode::position(at))).transpose()?;
     let landing =
         session.seek(from, &Seek { backwards: request.backwards, motion, stack: StackId(request.stack), breakpoints });
     let position = encode::position(landing.cursor.position()).filter(|_| !landing.is_present);
@@ -79,7 +79,7 @@ fn write(Write { after, value, frame }: Write) -> pb::Write {
     pb::Write {
         position: encode::position(after.position()),
         value: value.map(|value| encode::preview(state, &value)),
-        procedure: frame.map(|frame| state.path(&frame.procedure)).unwrap_or_default(),
+        procedure_path: frame.map(|frame| state.path(&frame.procedure)).unwrap_or_default(),
         file: frame.and_then(|frame| frame.source()).map(|source| source.path.clone()).unwrap_or_default(),
         location: frame.and_then(|frame| encode::range(frame.location)),
     }

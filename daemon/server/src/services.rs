@@ -47,15 +47,15 @@ macro_rules! serve {
         response.receipt = Some(receipt);
         response
     }};
-    (read, $registry:ident, $request:ident) => {{
+    (read, $registry:ident, $request:ident) => {
+        serve!(reading at_once, $registry, $request)
+    };
+    (long_read, $registry:ident, $request:ident) => {
+        serve!(reading block_in_place, $registry, $request)
+    };
+    (reading $run:expr, $registry:ident, $request:ident) => {{
         let hosted = $registry.find_free(&$request.session).await?;
-        let (mut response, revision) = queries::answer(&hosted, $request.at, $request)?;
-        response.revision = revision;
-        response
-    }};
-    (long_read, $registry:ident, $request:ident) => {{
-        let hosted = $registry.find_free(&$request.session).await?;
-        let (mut response, revision) = block_in_place(|| queries::answer(&hosted, $request.at, $request))?;
+        let (mut response, revision) = $run(|| queries::answer(&hosted, $request.at, $request))?;
         response.revision = revision;
         response
     }};
@@ -65,6 +65,10 @@ macro_rules! serve {
     (waiting $handler:path, $registry:ident, $request:ident) => {
         $handler($registry, $request).await?
     };
+}
+
+fn at_once<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 service! {
@@ -127,6 +131,7 @@ service! {
     discard_frame(DiscardFrameRequest) -> DiscardFrameResponse = write;
     pop_frame(PopFrameRequest) -> PopFrameResponse = write;
     advance_frame(AdvanceFrameRequest) -> AdvanceFrameResponse = write;
+    restart_frame(RestartFrameRequest) -> RestartFrameResponse = long_write;
     get_frame(GetFrameRequest) -> GetFrameResponse = read;
     list_frames(ListFramesRequest) -> ListFramesResponse = read;
     create_stack(CreateStackRequest) -> CreateStackResponse = write;
@@ -159,7 +164,6 @@ service! {
     get_content(GetContentRequest) -> GetContentResponse = read;
     set_content(SetContentRequest) -> SetContentResponse = long_write;
     force(ForceRequest) -> ForceResponse = waiting links::force;
-    restart_frame(RestartFrameRequest) -> RestartFrameResponse = long_write;
     subscribe(SubscribeRequest) -> SubscribeResponse = blocking links::subscribe;
     plan_access(PlanAccessRequest) -> PlanAccessResponse = blocking links::plan_access;
     annotate(AnnotateRequest) -> AnnotateResponse = long_write;

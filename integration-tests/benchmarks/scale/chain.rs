@@ -8,7 +8,7 @@ use stillframe_integration_tests::Daemon;
 const BATCH: usize = 10_000;
 
 pub async fn run(mut daemon: Daemon, length: usize) -> Result<(), Error> {
-    let session = daemon.client().await.new_session("chain", Preset::Vba).await?;
+    let session = daemon.client().await.create_session("chain", Preset::Vba).await?;
     let link = |name| Definition::variable(name).of("Link").public();
     let class = session.define(Definition::class("Link").with([link("next")])).await?.symbol;
     session.define(Definition::module("Chain").with([link("head")])).await?;

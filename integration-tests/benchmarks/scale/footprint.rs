@@ -39,7 +39,7 @@ pub async fn run(objects: usize, rounds: usize) -> Result<(), Error> {
 
     let sessions = objects / 100;
     for _ in 0..sessions {
-        client.new_session("", Preset::Vba).await?;
+        client.create_session("", Preset::Vba).await?;
     }
     let each = (daemon.memory("VmRSS") as f64 - idle) / sessions as f64 / 1e3;
     targets::row("Each empty session", format!("{each:.1} KB"), "", each / 10.0, "at most 10 KB");
@@ -63,7 +63,7 @@ pub async fn run(objects: usize, rounds: usize) -> Result<(), Error> {
 }
 
 async fn bytes_of_an_object(daemon: &Daemon, objects: usize) -> Result<f64, Error> {
-    let session = daemon.client().await.new_session("objects", Preset::Dynamic).await?;
+    let session = daemon.client().await.create_session("objects", Preset::Dynamic).await?;
     let class = session.define(Definition::class("Point")).await?.symbol;
     let hello = Hello { target: Some(hello::Target::Session(session.key().into())), ..Default::default() };
     let (mut stream, before) =

@@ -39,7 +39,7 @@ pub async fn run(daemon: &Daemon, most_bodies: usize) -> Result<(), Error> {
 /// Exports modules whose every procedure uses a private variable, and gives their folder.
 async fn export(daemon: &Daemon, bodies: usize, with_bodies: bool) -> Result<String, Error> {
     let folder = format!("{bodies}-{with_bodies}");
-    let session = daemon.client().await.new_session(&folder, Preset::Vba).await?;
+    let session = daemon.client().await.create_session(&folder, Preset::Vba).await?;
     session.define(Definition::project("Large")).await?;
     for module in 0..MODULES {
         let procedure = |index: usize| {

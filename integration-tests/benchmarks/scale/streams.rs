@@ -27,7 +27,7 @@ pub async fn run(operations: usize, rounds: usize) -> Result<(), Error> {
         theirs.push(Redis::start().stores_a_second(operations / 2));
         for ((_, runtime, _), rates) in runtimes.iter().zip(&mut ours) {
             let daemon = Daemon::start();
-            let session = daemon.client().await.new_session("mix", Preset::Dynamic).await?;
+            let session = daemon.client().await.create_session("mix", Preset::Dynamic).await?;
             session.define(Definition::module("app").with([Definition::function("work")])).await?;
             let procedure = session.symbol("app.work").await?.id;
             rates.push(operations as f64 / runtime(&daemon, session.key(), procedure, calls)?);

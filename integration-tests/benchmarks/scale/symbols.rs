@@ -74,7 +74,7 @@ fn unit(index: usize) -> [Operation; 2] {
 }
 
 pub async fn session_of(client: &Client, symbols: usize) -> Result<Session, Error> {
-    let (session, units) = (client.new_session("", Preset::Vba).await?, symbols / UNIT);
+    let (session, units) = (client.create_session("", Preset::Vba).await?, symbols / UNIT);
     for first in (0..units).step_by(200) {
         session.apply((first..units.min(first + 200)).flat_map(unit)).await?;
     }

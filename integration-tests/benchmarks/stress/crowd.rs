@@ -48,7 +48,8 @@ async fn work(client: Client, count: usize) -> Result<(Vec<Session>, impl Send +
     for _ in 0..count {
         sessions.push(program(&client, false).await?);
     }
-    let unread = (sessions[0].attach(false).await?, sessions[0].watch_everything(None).await?);
+    let unread =
+        (sessions[0].client().attach(sessions[0].key(), false).await?, sessions[0].watch_everything(None).await?);
     for session in &sessions {
         session.set("v", session.key()).await?;
         session.define_in("M", Definition::sub("Later")).await?;

@@ -124,12 +124,12 @@ impl Trial {
     async fn step(&mut self) -> Result<(), Error> {
         let (session, text) = (&self.session, || self.steps.to_string() + &"x".repeat(STRING_BYTES));
         match self.limit {
-            Limit::Sessions => drop(session.client().new_session("", Preset::Vba).await?),
+            Limit::Sessions => drop(session.client().create_session("", Preset::Vba).await?),
             Limit::Memory => drop(program(session.client(), true).await?.set("v", text()).await?),
             Limit::SessionBytes => drop(session.set(&*format!("shelf({})", self.steps), text()).await?),
             Limit::History => drop(session.set("v", text()).await?),
             Limit::Stack => drop(session.push(Call::to("M.Dive")).await?),
-            Limit::Streams => self.kept.push(Box::new(session.attach(false).await?)),
+            Limit::Streams => self.kept.push(Box::new(session.client().attach(session.key(), false).await?)),
             _ => {
                 let session = self.daemon.client().await.session(session.key());
                 session.describe().await?;

@@ -34,7 +34,7 @@ async fn main() -> Result<(), Error> {
 /// A new session that holds [`module`].
 async fn program(client: &Client, ephemeral: bool) -> Result<Session, Error> {
     let profile = Some(Profile { preset: Preset::Vba.into(), ..Default::default() });
-    let created = client.create_session(CreateSessionRequest { profile, ephemeral, ..Default::default() }).await?;
+    let created = client.call(CreateSessionRequest { profile, ephemeral, ..Default::default() }).await?;
     let session = client.session(created.session.unwrap_or_default().id);
     session.define(module()).await?;
     Ok(session)

@@ -37,7 +37,8 @@ pub async fn run(span: Duration) -> Result<(), Error> {
 
 /// Leaves the session as it found it. Every round has names of its own.
 async fn churn(session: &Session, round: i32) -> Result<(), Error> {
-    let (attachment, _watcher) = (session.attach(false).await?, session.watch_everything(None).await?);
+    let (attachment, _watcher) =
+        (session.client().attach(session.key(), false).await?, session.watch_everything(None).await?);
     let (class, procedure) = (format!("Class{round}"), format!("Work{round}"));
     let fields = (0..20).map(|index| Definition::variable(format!("field{index}")).of("String").public());
     session.define(Definition::class(&class).with(fields)).await?;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use clap::Parser;
 use fastrand::Rng;
 use prost::Message;
-use stillframe_proto::{self as pb, run_request, value};
+use stillframe_proto::{self as pb, value};
 use stillframe_server::fuzzing::{CONTRACT, Limits, Quota, Scale};
 
 use crate::{MutateBytes, Seeds, Target, scripts::grown_batches};
@@ -25,12 +25,11 @@ fn seeds() -> Seeds {
 }
 
 fn request(batch: pb::StreamBatch) -> Vec<u8> {
-    pb::RunRequest { kind: Some(run_request::Kind::Batch(batch)) }.encode_to_vec()
+    pb::RunRequest::from(batch).encode_to_vec()
 }
 
 fn batch(request: &[u8]) -> Option<pb::StreamBatch> {
-    let run_request::Kind::Batch(batch) = pb::RunRequest::decode(request).ok()?.kind? else { return None };
-    Some(batch)
+    pb::RunRequest::decode(request).ok()?.batch
 }
 
 /// The input is taken as a stream, and as one message's content.

@@ -55,7 +55,7 @@ def test_sessions(client):
     first, second = client.create_session("first"), client.create_session("second")
     assert [session.name for session in client.sessions()] == ["second", "first"]
     assert client.session("first").describe().id == first.key
-    second.delete()
+    client.close_session(second.key)
     assert [session.name for session in client.sessions()] == ["first"]
 
 

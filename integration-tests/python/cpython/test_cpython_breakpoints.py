@@ -103,7 +103,7 @@ def test_a_function_breakpoint_stops_once_for_each_call(program):
         Other().post()
         list(Ledger().post())
     """)
-    program.debugger.set_breakpoints("", pb.WantedBreakpoint(function="Ledger.post"))
+    program.debugger.set_function_breakpoints("Ledger.post")
     assert (program.start(), program.stop.reason) == ("post", control.STOP_REASON_FUNCTION_BREAKPOINT)
     program.debugger.resume()
     assert program.debugger.wait().phase == pb.PHASE_ENDED

@@ -120,7 +120,7 @@ def test_statements_on_one_line_are_told_apart_by_column(program):
 
 def test_a_function_breakpoint_stops_at_the_first_statement(program):
     launch(program, CALLS)
-    program.debugger.set_breakpoints("", pb.WantedBreakpoint(function="g"))
+    program.debugger.set_function_breakpoints("g")
     assert (program.start(), program.stop.reason) == ("16", control.STOP_REASON_FUNCTION_BREAKPOINT)
     program.debugger.resume()
     assert program.debugger.wait().exit_code == 0

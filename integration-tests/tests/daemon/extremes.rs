@@ -51,7 +51,7 @@ async fn a_record_that_contains_itself_is_a_diagnostic() -> Test {
     let knot = Def::record("Knot").with([Def::field("inner").of("Knot")]);
     let program = Program::vba([Def::module("M").with([knot, public("tangle", "Knot"), long("n")])]).await?;
     let diagnostics = program.diagnostics().await?;
-    assert!(diagnostics.iter().any(|it| it.reason() == Reason::Circular && it.symbol.starts_with("M.Knot")));
+    assert!(diagnostics.iter().any(|it| it.reason() == Reason::Circular && it.path.starts_with("M.Knot")));
     assert_eq!(program.parts(Place::scope("M")).await?[1], "n = 0");
     Ok(())
 }

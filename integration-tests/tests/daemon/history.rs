@@ -26,7 +26,7 @@ async fn the_writes_to_an_element_come_newest_first_with_their_lines_and_through
     let page = Some(Page { start: 0, limit: 1 });
     let writes = program.all(ListWritesRequest { place: Some("cells(1)".into()), page, ..Default::default() }).await?;
     let mut seen = Vec::new();
-    for Write { position: at, value, procedure, location, .. } in writes {
+    for Write { position: at, value, procedure_path: procedure, location, .. } in writes {
         let then = program.call(GetValueRequest { place: Some("cells(1)".into()), at, ..Default::default() }).await?;
         assert_eq!(then.value, value);
         seen.push(format!(
@@ -53,7 +53,7 @@ async fn steps_through_history_go_over_into_and_out_of_calls_in_both_directions(
         (back, Motion::StepOut, Some(2)),
         (forth, Motion::Continue, None),
     ] {
-        let request = SeekRequest { from, backwards, motion: motion.into(), ..Default::default() };
+        let request = SeekRequest { at: from, backwards, motion: motion.into(), ..Default::default() };
         from = program.call(request).await?.position;
         let top = program.all(ListFramesRequest { at: from, ..Default::default() }).await?.remove(0);
         assert_eq!(from.and(top.location).map(|at| at.line), expected, "{motion:?}, backwards: {backwards}");

@@ -81,7 +81,7 @@ impl Watch {
 
     /// Each relink so far, as `title v1 -> title v2`.
     async fn relinks(&mut self, program: &Program) -> Test<Vec<String>> {
-        let side = |it: Option<Reference>| it.map_or("none".into(), |it| format!("{} v{}", it.title, it.version));
+        let side = |it: Option<Reference>| it.map_or("none".into(), |it| format!("{} v{}", it.address, it.version));
         let relinks = self.heard(program).await?.into_iter().flat_map(|message| message.relinks);
         Ok(relinks.map(|relink| format!("{} -> {}", side(relink.before), side(relink.after))).collect())
     }
@@ -95,7 +95,11 @@ struct Compiler {
 impl Compiler {
     async fn connect(program: &Program) -> Result<Self, Error> {
         let (requests, stream) = mpsc::unbounded_channel();
-        requests.send(CompileRequest { kind: Some(compile_request::Kind::Session(program.key().into())) }).unwrap();
+        requests
+            .send(CompileRequest {
+                kind: Some(compile_request::Kind::Hello(CompilerHello { session: program.key().into() })),
+            })
+            .unwrap();
         let mut stub = LinkServiceClient::new(program.daemon.client().await.transport());
         let mut responses = stub.compile(UnboundedReceiverStream::new(stream)).await?.into_inner();
         responses.message().await?;

@@ -59,7 +59,7 @@ async fn small_pages_of_frames_objects_and_sessions_add_up_to_the_whole() -> Tes
     for _ in 0..7 {
         frames.insert(0, program.push(Call::to("Desk.Work")).await?);
         objects.push(program.create("Probe").await?.object);
-        sessions.insert(0, client.new_session("", Preset::Vba).await?.key().to_owned());
+        sessions.insert(0, client.create_session("", Preset::Vba).await?.key().to_owned());
     }
     let page = page(0, 3);
     assert_eq!(program.call(ListFramesRequest { page, ..Default::default() }).await?.frames.len(), 3);

@@ -50,7 +50,7 @@ async fn a_cycle_is_a_leak_once_nothing_reaches_it_and_a_sweep_frees_it() -> Tes
 
     program.set("direct", Marker::Nothing).await?;
     let survey = program.call(SurveyHeapRequest::default()).await?;
-    assert_eq!(survey.types, [TypeCount { r#type: "Probe".into(), count: 3 }]);
+    assert_eq!(survey.types, [TypeCount { type_name: "Probe".into(), count: 3 }]);
     assert_eq!((survey.leaks.len(), survey.unreachable), (1, 2));
     let mut leaked: Vec<_> = survey.leaks[0].objects.iter().map(|object| object.id).collect();
     leaked.sort();

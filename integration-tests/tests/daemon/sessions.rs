@@ -12,8 +12,8 @@ async fn listed(client: &Client) -> Test<Vec<String>> {
 async fn a_session_is_found_by_name_or_id_and_listed_newest_first() -> Test {
     let daemon = Daemon::start();
     let client = daemon.client().await;
-    let named = client.new_session("books", Preset::Vba).await?;
-    let nameless = client.new_session("", Preset::Dynamic).await?;
+    let named = client.create_session("books", Preset::Vba).await?;
+    let nameless = client.create_session("", Preset::Dynamic).await?;
 
     assert_eq!(named.key().len(), "00000000-0000-0000-0000-000000000000".len());
     assert_eq!(client.session("books").describe().await?, named.describe().await?);
@@ -26,11 +26,11 @@ async fn a_session_is_found_by_name_or_id_and_listed_newest_first() -> Test {
 async fn a_name_belongs_to_one_session_until_another_takes_it() -> Test {
     let daemon = Daemon::start();
     let client = daemon.client().await;
-    let old = client.new_session("script", Preset::Dynamic).await?;
-    client.new_session("script", Preset::Dynamic).await.refused(Reason::NameTaken);
+    let old = client.create_session("script", Preset::Dynamic).await?;
+    client.create_session("script", Preset::Dynamic).await.refused(Reason::NameTaken);
 
     let request = CreateSessionRequest { name: "script".into(), take_name: true, ..Default::default() };
-    let new = client.create_session(request).await?.session.ok_or("no session")?;
+    let new = client.call(request).await?.session.ok_or("no session")?;
     assert_eq!(client.session("script").describe().await?.id, new.id);
     let old = old.describe().await?;
     assert_eq!((old.name.as_str(), listed(&client).await?), ("script", vec![new.id, old.id.clone()]));
@@ -42,7 +42,7 @@ async fn a_name_is_short_printable_and_no_uuid() -> Test {
     let daemon = Daemon::start();
     let client = daemon.client().await;
     for name in ["n".repeat(257).as_str(), "two\nlines", "0e37df36-f698-41e6-8dd4-cb9ced3df976"] {
-        client.new_session(name, Preset::Vba).await.refused(Reason::BadRequest);
+        client.create_session(name, Preset::Vba).await.refused(Reason::BadRequest);
     }
     assert!(listed(&client).await?.is_empty());
     Ok(())
@@ -54,7 +54,7 @@ async fn a_switch_overrides_its_preset() -> Test {
     let client = daemon.client().await;
     let profile = Profile { preset: Preset::Dynamic.into(), ignore_case: Some(true), ..Default::default() };
     let request = CreateSessionRequest { name: "basic".into(), profile: Some(profile), ..Default::default() };
-    let created = client.create_session(request).await?.session.ok_or("no session")?;
+    let created = client.call(request).await?.session.ok_or("no session")?;
     let off = Some(false);
     let expected = Profile { declared_variables: off, reference_counts: off, tiered_lookup: off, ..profile };
     assert_eq!(created.profile, Some(Profile { binds_methods: Some(true), seals_classes: Some(true), ..expected }));
@@ -73,7 +73,7 @@ async fn many_sessions_run_at_once_and_share_nothing() -> Test {
     for number in 0..50 {
         let client = daemon.client().await;
         programs.spawn(async move {
-            let session = client.new_session(&format!("s{number}"), Preset::Vba).await?;
+            let session = client.create_session(&format!("s{number}"), Preset::Vba).await?;
             session.define(Def::module("Counter").with([long("n"), long(&format!("only{number}"))])).await?;
             for _ in 0..10 {
                 session.set("Counter.n", Place::from(format!("Counter.n + {number}").as_str())).await?;
@@ -111,12 +111,12 @@ async fn a_reset_drops_frames_objects_and_values_with_no_terminate() -> Test {
 async fn closing_a_session_frees_its_name_and_leaves_the_others() -> Test {
     let daemon = Daemon::start();
     let client = daemon.client().await;
-    let closed = client.new_session("one", Preset::Vba).await?;
-    let other = client.new_session("two", Preset::Vba).await?;
+    let closed = client.create_session("one", Preset::Vba).await?;
+    let other = client.create_session("two", Preset::Vba).await?;
     closed.call(CloseSessionRequest::default()).await?;
 
     assert_eq!(listed(&client).await?, [other.key()]);
-    assert_ne!(client.new_session("one", Preset::Vba).await?.key(), closed.key());
+    assert_ne!(client.create_session("one", Preset::Vba).await?.key(), closed.key());
     closed.describe().await.refused(Reason::SessionNotFound);
     Ok(())
 }

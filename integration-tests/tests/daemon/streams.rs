@@ -23,7 +23,7 @@ impl Wire {
         let profile = Some(Profile { preset: Preset::Dynamic.into(), ..Default::default() });
         let target = Some(hello::Target::Create(CreateSessionRequest { profile, ..Default::default() }));
         let runtime = Some(stillframe_client::proto::Runtime { captures: true, ..Default::default() });
-        requests.send(RunRequest { kind: Some(Says::Hello(Hello { writer: 0, target, mirror, runtime })) })?;
+        requests.send(RunRequest::from(Says::Hello(Hello { writer: 0, target, mirror, runtime })))?;
         let mut stub = DebugServiceClient::new(client.transport());
         let mut responses = stub.run(UnboundedReceiverStream::new(stream)).await?.into_inner();
         let Some(Hears::Welcome(welcome)) = responses.message().await?.and_then(|it| it.kind) else {
@@ -35,8 +35,8 @@ impl Wire {
         Ok(wire)
     }
 
-    fn say(&self, kind: Says) -> Test {
-        Ok(self.requests.send(RunRequest { kind: Some(kind) })?)
+    fn say(&self, request: impl Into<RunRequest>) -> Test {
+        Ok(self.requests.send(request.into())?)
     }
 
     async fn hear(&mut self) -> Test<Hears> {
@@ -49,7 +49,7 @@ impl Wire {
     }
 
     async fn batch(&mut self, batch: StreamBatch) -> Test<Hears> {
-        self.say(Says::Batch(StreamBatch { acknowledge: true, ..batch }))?;
+        self.say(StreamBatch { acknowledge: true, ..batch })?;
         self.hear().await
     }
 

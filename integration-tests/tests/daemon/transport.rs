@@ -9,7 +9,7 @@ use crate::support::*;
 #[tokio::test]
 async fn no_auth_needs_no_token() -> Test {
     let daemon = Daemon::start_with(&["--no-auth"]);
-    Client::connect_to(Target::new(daemon.address(), None)).await?.new_session("open", Preset::Vba).await?;
+    Client::connect_to(Target::new(daemon.address(), None)).await?.create_session("open", Preset::Vba).await?;
     assert_eq!(daemon.run(&["sessions", "--json"]).json()[0]["name"], "open");
     Ok(())
 }
@@ -38,7 +38,7 @@ async fn a_unix_socket_serves_its_owner() -> Test {
 
     assert_eq!(daemon.address(), address);
     assert_eq!(fs::metadata(socket)?.permissions().mode() & 0o077, 0);
-    daemon.client().await.new_session("local", Preset::Vba).await?;
+    daemon.client().await.create_session("local", Preset::Vba).await?;
     assert_eq!(daemon.run(&["sessions", "--json"]).json()[0]["name"], "local");
     Ok(())
 }

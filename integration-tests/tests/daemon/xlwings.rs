@@ -82,7 +82,7 @@ async fn a_suggested_symbol_is_made_private_and_keeps_its_value() -> Test {
     assert_eq!(daemon.run(&["get", "EnableLogging", "--from", "WebHelpers"]).success(), "True\n");
 
     let others = suggestions.iter().filter(|it| it.path != "WebHelpers.EnableLogging");
-    let moves = others.map(|it| format!("--filize={}={}", it.path, it.module));
+    let moves = others.map(|it| format!("--filize={}={}", it.path, it.module_path));
     let report = Output::of(daemon.command(&["rescope", "--json"]).args(moves)).exits(0).json();
     assert_eq!(report["moves"].as_array().map(Vec::len), Some(suggestions.len() - 1));
     Ok(())

@@ -83,7 +83,7 @@ async fn writers(daemon: &Daemon) -> Test<Vec<Writer>> {
     for index in 0..WRITERS {
         let writer = Writer { index, number: 0, acknowledged: 0 };
         if index % 2 == 0 {
-            let session = client.new_session(&writer.session(), Preset::Vba).await?;
+            let session = client.create_session(&writer.session(), Preset::Vba).await?;
             session.define(Def::class("Link").with([Def::variable("next").of("Link")])).await?;
         }
         let session = client.session(writer.session());

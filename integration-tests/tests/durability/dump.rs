@@ -46,7 +46,7 @@ pub async fn at(session: &Session, at: Option<Position>) -> Test<String> {
         }
     }
     for diagnostic in session.all(ListDiagnosticsRequest { at, ..Default::default() }).await? {
-        writeln!(text, "{}: {:?}", diagnostic.symbol, diagnostic.reason())?;
+        writeln!(text, "{}: {:?}", diagnostic.path, diagnostic.reason())?;
     }
     for stack in session.all(ListStacksRequest { at, ..Default::default() }).await? {
         for frame in session.all(ListFramesRequest { stack: stack.id, at, ..Default::default() }).await? {
@@ -99,7 +99,7 @@ async fn links(session: &Session, symbol: &Symbol, at: Option<Position>) -> Test
 
 /// The present, and how its program ended.
 pub async fn with_ending(session: &Session) -> Test<String> {
-    let status = session.attach(false).await?.attached().status.clone().unwrap_or_default();
+    let status = session.client().attach(session.key(), false).await?.attached().status.clone().unwrap_or_default();
     let Runtime { language, receiver_name, records, .. } = status.last_runtime.clone().unwrap_or_default();
     let ending = format!(
         "{:?} {language:?} {receiver_name:?} {records} {:?} {:?}\n",

@@ -61,7 +61,7 @@ async fn when_the_journal_cannot_grow_writes_fail_reads_go_on_and_nothing_is_los
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
     let mut daemon = Daemon::start();
-    let session = daemon.client().await.new_session("full", Preset::Vba).await?;
+    let session = daemon.client().await.create_session("full", Preset::Vba).await?;
     session.define(Def::module("M").with([Def::variable("text").public()])).await?;
     let pid = Pid::from_raw(daemon.id().try_into()?);
     let limit = |current| prlimit(pid, Resource::Fsize, Rlimit { current, maximum: None });

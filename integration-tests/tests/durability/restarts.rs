@@ -19,7 +19,7 @@ async fn names(daemon: &Daemon) -> Test<Vec<String>> {
 }
 
 async fn counter(daemon: &Daemon, name: &str) -> Test<Session> {
-    let session = daemon.client().await.new_session(name, Preset::Vba).await?;
+    let session = daemon.client().await.create_session(name, Preset::Vba).await?;
     session.define(Def::module("M").with([Def::variable("n").public()])).await?;
     Ok(session)
 }
@@ -88,9 +88,7 @@ async fn closed_ephemeral_and_in_memory_sessions_do_not_come_back() -> Test {
     counter(&daemon, "kept").await?;
     counter(&daemon, "closed").await?.call(CloseSessionRequest::default()).await?;
     let client = daemon.client().await;
-    client
-        .create_session(CreateSessionRequest { name: "secret".into(), ephemeral: true, ..Default::default() })
-        .await?;
+    client.call(CreateSessionRequest { name: "secret".into(), ephemeral: true, ..Default::default() }).await?;
     client.session("secret").define(Def::constant("PASSWORD").equal_to("\"hunter2\"")).await?;
     daemon.run(&["fork", "copy", "--session", "secret"]).success();
 

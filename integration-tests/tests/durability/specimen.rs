@@ -10,8 +10,8 @@ use crate::Test;
 pub const NAMES: [&str; 2] = ["typed", "dynamic"];
 
 pub async fn build(client: &Client) -> Test {
-    typed(&client.new_session(NAMES[0], Preset::Vba).await?).await?;
-    let session = client.new_session(NAMES[1], Preset::Dynamic).await?;
+    typed(&client.create_session(NAMES[0], Preset::Vba).await?).await?;
+    let session = client.create_session(NAMES[1], Preset::Dynamic).await?;
     dynamic(&session).await?;
     linked(&session).await?;
     run_and_exit(client, NAMES[1]).await
@@ -194,7 +194,7 @@ async fn run_and_exit(client: &Client, session: &str) -> Test {
         Some(Runtime { language: "toy".into(), receiver_name: "this".into(), records: true, ..Default::default() });
     let hello = Hello { target: Some(hello::Target::Session(session.into())), runtime, ..Default::default() };
     let says = [run_request::Kind::Hello(hello), run_request::Kind::Exited(Exited { code: 3, cause: "a slip".into() })];
-    let requests = tokio_stream::iter(says.map(|kind| RunRequest { kind: Some(kind) }));
+    let requests = tokio_stream::iter(says.map(|kind| RunRequest { batch: None, kind: Some(kind) }));
     let mut responses =
         debug_service_client::DebugServiceClient::new(client.transport()).run(requests).await?.into_inner();
     while responses.message().await?.is_some() {}

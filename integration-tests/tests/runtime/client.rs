@@ -15,7 +15,7 @@ fn stub(name: &str) -> Definition {
 }
 
 async fn shop(daemon: &Daemon) -> Session {
-    let session = daemon.client().await.new_session("shop", Preset::Vba).await.unwrap();
+    let session = daemon.client().await.create_session("shop", Preset::Vba).await.unwrap();
     let sell = Definition { content: Some(code("sell", &["stock"])), ..Definition::sub("Sell") };
     let members = [Definition::variable("stock").of("Long").public(), sell];
     session.define(Definition::module("Shop").with(members)).await.unwrap();
@@ -34,12 +34,12 @@ async fn the_past_is_read_and_stepped_through_both_ways() {
     }
     assert_eq!(session.at(revisions[0]).get("Shop.stock").await.unwrap(), 1.into());
 
-    let second = session.step_back(Motion::Next, 0).await.unwrap().unwrap();
-    let first = second.step_back(Motion::Next, 0).await.unwrap().unwrap();
+    let second = session.seek_back(Motion::Next, 0).await.unwrap().unwrap();
+    let first = second.seek_back(Motion::Next, 0).await.unwrap().unwrap();
     assert_eq!(first.get("Shop.stock").await.unwrap(), 0.into());
-    assert!(first.step_back(Motion::Next, 0).await.unwrap().is_none());
-    assert_eq!(first.step(Motion::Next, 0).await.unwrap().unwrap().position(), second.position());
-    assert!(second.step(Motion::Next, 0).await.unwrap().is_none());
+    assert!(first.seek_back(Motion::Next, 0).await.unwrap().is_none());
+    assert_eq!(first.seek(Motion::Next, 0).await.unwrap().unwrap().position(), second.position());
+    assert!(second.seek(Motion::Next, 0).await.unwrap().is_none());
 }
 
 #[tokio::test]
@@ -60,7 +60,7 @@ async fn a_list_is_fetched_only_as_far_as_it_is_read() {
 async fn a_watcher_hears_what_it_missed_while_the_daemon_restarted_and_only_once() {
     let mut daemon = Daemon::start();
     let session = shop(&daemon).await;
-    let mut watcher = session.watcher().await.unwrap();
+    let mut watcher = session.watch().await.unwrap();
     let sell = watcher.add(["Shop.Sell"]).await.unwrap().remove(0);
     for step in 1..=3 {
         if step == 2 {
@@ -97,14 +97,17 @@ async fn a_watcher_of_everything_starts_from_a_revision_and_fails_when_its_sessi
 async fn a_planned_site_hears_of_an_edit_and_after_a_restart_is_told_to_plan_again() {
     let mut daemon = Daemon::start();
     let session = shop(&daemon).await;
-    let mut watcher = session.watcher().await.unwrap();
+    let mut watcher = session.watch().await.unwrap();
     let access = |name| Access::load(Through::Module, name).within("Shop");
-    let (site, plan) = watcher.plan(access("stock")).await.unwrap();
-    assert_eq!((plan.instruction(), plan), (Instruction::LoadAddress, session.plan(access("stock")).await.unwrap()));
+    let (site, plan) = watcher.plan_access(access("stock")).await.unwrap();
+    assert_eq!(
+        (plan.instruction(), plan),
+        (Instruction::LoadAddress, session.plan_access(access("stock")).await.unwrap())
+    );
     session.replace_module(Definition::module("Shop").with([Definition::variable("sold")])).await.unwrap();
     assert_eq!(in_time(watcher.next()).await.unwrap().invalidations[0].site, site);
 
-    watcher.plan(access("sold")).await.unwrap();
+    watcher.plan_access(access("sold")).await.unwrap();
     daemon.restart(&[]);
     assert!(in_time(watcher.next()).await.unwrap().resync);
 }
@@ -140,7 +143,7 @@ async fn a_suggested_symbol_moves_with_its_value_and_a_dry_run_changes_nothing()
     let session = shop(&daemon).await;
     let revision = session.set("Shop.stock", 4).await.unwrap().revision;
     assert_eq!(session.users("Shop.stock").await.unwrap()[0].path, "Shop.Sell");
-    let Suggestion { path, module, .. } = session.suggest_moves().await.unwrap().remove(0);
+    let Suggestion { path, module_path: module, .. } = session.suggest_moves().await.unwrap().remove(0);
     let filize = [(path, Destination::File(module.into()))];
 
     assert_eq!(session.rescope(filize.clone(), true).await.unwrap().moves[0].path, "Shop.stock");

@@ -11,7 +11,7 @@ use crate::restarts::PATIENT;
 
 /// A stream whose first batch, not yet sent, defines `app.main`. Returns that procedure's id too.
 async fn open(daemon: &Daemon) -> (Session, Stream, u64) {
-    let session = daemon.client().await.new_session("hosted", Preset::Dynamic).await.unwrap();
+    let session = daemon.client().await.create_session("hosted", Preset::Dynamic).await.unwrap();
     let hello = Hello { target: Some(hello::Target::Session("hosted".into())), ..Default::default() };
     let mut stream = Stream::open(Target::from_home(&daemon.home()).unwrap(), hello, |_| None).unwrap();
     assert_eq!(stream.session(), session.key());
@@ -108,7 +108,10 @@ async fn every_batch_applies_once_across_restarts_of_the_daemon() {
     let session = daemon.client().await.session(session.key());
     let items = session.variables(Place::frame(frame).member("n5")).await.unwrap().into_iter();
     assert_eq!(Vec::from_iter(items.flat_map(|it| it.value)), Vec::from_iter((0..300_i64).map(Value::from)));
-    assert_eq!(session.attach(false).await.unwrap().attached().status.as_ref().unwrap().exit_code, Some(3));
+    assert_eq!(
+        session.client().attach(session.key(), false).await.unwrap().attached().status.as_ref().unwrap().exit_code,
+        Some(3)
+    );
 }
 
 #[test]

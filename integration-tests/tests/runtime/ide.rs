@@ -23,7 +23,7 @@ pub struct Ide {
 impl Ide {
     /// Waits for the session to appear. Breakpoints go in `file`.
     pub async fn attach(daemon: &Daemon, name: &str, file: &str) -> Self {
-        let debugger = in_time(daemon.client().await.session(name).attach(true)).await.unwrap();
+        let debugger = in_time(daemon.client().await.attach(name, true)).await.unwrap();
         let (session, stop, output) = (debugger.session().clone(), Stop::default(), Vec::new());
         Self { session, debugger, stop, file: file.into(), output }
     }
@@ -49,8 +49,7 @@ impl Ide {
     }
 
     pub async fn break_in(&self, functions: &[&str]) {
-        let wanted = functions.iter().map(|&name| WantedBreakpoint { function: name.into(), ..Default::default() });
-        self.debugger.set_breakpoints("", wanted).await.unwrap();
+        self.debugger.set_function_breakpoints(functions.iter().copied()).await.unwrap();
     }
 
     async fn set_breakpoints(&self, breakpoints: Vec<WantedBreakpoint>) -> Vec<Breakpoint> {
@@ -172,7 +171,8 @@ pub fn listing(variables: &[Variable]) -> String {
 pub fn text(value: &Value) -> String {
     match &value.kind {
         Some(value::Kind::Object(object)) if object.text.is_empty() => object.type_name.clone(),
-        Some(value::Kind::Opaque(Opaque { text, .. }) | value::Kind::Object(ObjectRef { text, .. })) => text.clone(),
+        Some(value::Kind::Object(object)) => object.text.clone(),
+        Some(value::Kind::Opaque(opaque)) => opaque.text.clone(),
         _ => Literal(value).to_string(),
     }
 }

@@ -119,7 +119,7 @@ async fn every_kind_of_change_is_recorded() {
     ide.assign(map.clone().key(3_i64), "5").await.unwrap();
     assert_eq!(ide.list(map.clone()).await, "[2] = thing, [3] = 5");
 
-    let past = ide.session.step_back(Motion::Next, 0).await.unwrap().unwrap();
+    let past = ide.session.seek_back(Motion::Next, 0).await.unwrap().unwrap();
     assert_eq!(listing(&past.variables(map).await.unwrap()), "[1] = thing, [2] = thing");
     assert_eq!(past.get(frame.expression("list[1]")).await.unwrap(), 2_i64.into());
     ide.resume(Motion::Continue).await;

@@ -38,12 +38,12 @@ async fn stepping_back_finds_what_stepping_forward_saw() {
     }
     assert_eq!((seen.len(), &*seen[9].1), (10, "order = record, price = 7"));
 
-    let mut past = ide.session.step_back(Motion::StepIn, 0).await.unwrap();
+    let mut past = ide.session.seek_back(Motion::StepIn, 0).await.unwrap();
     for (frames, locals) in seen.into_iter().rev() {
         let then = past.unwrap();
         assert_eq!(listing(&then.variables(Place::frame(frames[0].id)).await.unwrap()), locals);
         assert_eq!(then.frames(0).await.unwrap(), frames);
-        past = then.step_back(Motion::StepIn, 0).await.unwrap();
+        past = then.seek_back(Motion::StepIn, 0).await.unwrap();
     }
 }
 
@@ -58,7 +58,7 @@ async fn each_write_is_kept_with_its_line() {
 #[tokio::test]
 async fn a_data_breakpoint_stops_the_statement_after_each_write() {
     let (_daemon, _toy, mut ide) = recorded(SHOP, 9).await;
-    let set = ide.debugger.watch_data(["shop.cart.total".into(), "shop.count".into()]).await.unwrap();
+    let set = ide.debugger.set_data_breakpoints(["shop.cart.total".into(), "shop.count".into()]).await.unwrap();
     for (trace, breakpoint) in [("shop.add:3 shop:9", 0), ("shop:10", 1), ("shop.add:3 shop:10", 0), ("shop:11", 1)] {
         assert_eq!(ide.go(Motion::Continue).await, trace);
         assert_eq!((ide.stop.reason(), &ide.stop.breakpoints), (StopReason::DataBreakpoint, &vec![set[breakpoint].id]));
@@ -85,7 +85,7 @@ async fn what_a_debugger_changes_reaches_the_program_and_the_recording() {
 async fn coroutines_are_recorded_on_their_own_stacks() {
     let program = "fn work n\n  yield\n  n = n + 1\n  print n\nend\nspawn work 1\nspawn work 5\n";
     let (_daemon, _toy, mut ide) = recorded(program, 4).await;
-    let past = ide.session.step_back(Motion::Next, ide.stop.stack).await.unwrap().unwrap();
+    let past = ide.session.seek_back(Motion::Next, ide.stop.stack).await.unwrap().unwrap();
     assert_eq!(listing(&past.variables(Place::frame(ide.frame(0).await)).await.unwrap()), "n = 1");
     ide.resume(Motion::Continue).await;
     assert_eq!(ide.end().await, Some(0));
@@ -114,6 +114,6 @@ async fn a_failure_leaves_its_cause_and_objects_that_have_gone_are_freed() {
     assert_eq!(in_time(ide.debugger.wait()).await.unwrap().exit_cause, "Failure: out of stock");
 
     assert!(ide.session.all(ListObjectsRequest::default()).await.unwrap().len() <= 1024);
-    let last = ide.session.step_back(Motion::StepIn, 0).await.unwrap().unwrap();
+    let last = ide.session.seek_back(Motion::StepIn, 0).await.unwrap().unwrap();
     assert_eq!(last.frames(0).await.unwrap()[0].location.unwrap().line, 6);
 }

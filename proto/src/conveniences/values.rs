@@ -22,6 +22,7 @@ into_value! {
     f64 => Float64,
     &str => Text,
     String => Text,
+    ObjectRef => Object,
     crate::Array => Array,
     crate::Record => Record,
     crate::Callable => Callable,
@@ -31,7 +32,7 @@ into_value! {
 impl Value {
     /// A reference to the object with this id.
     pub fn object(id: u64) -> Self {
-        Kind::Object(ObjectRef { id, ..Default::default() }).into()
+        ObjectRef { id, ..Default::default() }.into()
     }
 
     /// The object that this value refers to, if it is a reference.

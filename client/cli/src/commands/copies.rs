@@ -72,7 +72,7 @@ pub async fn import(
 }
 
 pub async fn fork(client: &Client, session: &Session, revision: Option<u64>, name: String) -> Result<Answer, Failure> {
-    let reply = client.fork_session(ForkSessionRequest { session: session.id.clone(), name, revision }).await?;
+    let reply = client.call(ForkSessionRequest { session: session.id.clone(), name, revision }).await?;
     Ok(created("Created", &reply.session.unwrap_or_default()))
 }
 

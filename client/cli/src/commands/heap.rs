@@ -16,7 +16,7 @@ use crate::{
 
 pub async fn heap(View { session, at, .. }: View) -> Result<Answer, Failure> {
     let survey = session.call(SurveyHeapRequest { at, ..Default::default() }).await?;
-    let mut lines = table(survey.types.iter().map(|tally| [tally.r#type.clone(), tally.count.to_string()]));
+    let mut lines = table(survey.types.iter().map(|tally| [tally.type_name.clone(), tally.count.to_string()]));
     if survey.types.is_empty() {
         lines.push("The heap is empty.".into());
     }
@@ -30,7 +30,7 @@ pub async fn heap(View { session, at, .. }: View) -> Result<Answer, Failure> {
 
     let cycle_json = |cycle: &Cycle| json!({ "size": cycle.size, "objects": Value::from_iter(cycle.objects.iter().map(object_json)) });
     let json = json!({
-        "types": Value::from_iter(survey.types.iter().map(|tally| json!({ "type": tally.r#type, "count": tally.count }))),
+        "types": Value::from_iter(survey.types.iter().map(|tally| json!({ "type": tally.type_name, "count": tally.count }))),
         "leaks": Value::from_iter(survey.leaks.iter().map(cycle_json)),
         "unreachable": survey.unreachable,
     });

@@ -29,7 +29,7 @@ pub async fn history(view: View, expression: &str, limit: u32) -> Result<Answer,
     lines.extend(table(writes.iter().map(|write| {
         let value = literal(write).unwrap_or_else(|| "(removed)".into());
         let location = location(&write.file, write.location).unwrap_or_default();
-        [format!("  {}", at(write)), value, write.procedure.clone(), location]
+        [format!("  {}", at(write)), value, write.procedure_path.clone(), location]
     })));
     lines.push(match (next, oldest_revision) {
         (1.., _) => "There are older writes. --limit lists more.".into(),
@@ -60,7 +60,7 @@ fn write_json(write: &Write) -> Value {
         "at": at(write),
         "revision": write.position.unwrap_or_default().revision,
         "value": literal(write),
-        "procedure": write.procedure,
+        "procedure": write.procedure_path,
         "file": write.file,
         "line": write.location.map(|location| location.line),
     })

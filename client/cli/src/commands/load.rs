@@ -91,7 +91,7 @@ pub async fn find(client: &Client, name: &str) -> Result<Option<proto::Session>,
 async fn create(client: &Client, name: &str, ephemeral: bool) -> Result<proto::Session, Error> {
     let profile = Some(Profile { preset: Preset::Vba.into(), ..Default::default() });
     let request = CreateSessionRequest { name: name.into(), profile, ephemeral, ..Default::default() };
-    Ok(client.create_session(request).await?.session.unwrap_or_default())
+    Ok(client.call(request).await?.session.unwrap_or_default())
 }
 
 /// Notes the problems, and gives the rest of the report as the answer.

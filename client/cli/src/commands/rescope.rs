@@ -123,7 +123,7 @@ fn answer(RescopeResponse { moves, bodies, unchecked, .. }: &RescopeResponse, dr
         lines.push(format!("Checked only once they are compiled: {}", briefly(unchecked, unchecked.len())));
     }
     let move_json = |moved: &Move| {
-        let [before, after] = links(moved).map(|it| json!({ "address": it.title, "link": it.link }));
+        let [before, after] = links(moved).map(|it| json!({ "address": it.address, "link": it.link }));
         json!({ "path": moved.path, "before": before, "after": after })
     };
     let moves = Value::from_iter(moves.iter().map(move_json));
@@ -132,14 +132,14 @@ fn answer(RescopeResponse { moves, bodies, unchecked, .. }: &RescopeResponse, dr
 
 async fn suggest(session: &Session) -> Result<Answer, Failure> {
     let suggestions = session.all(SuggestMovesRequest::default()).await?;
-    let mut lines = table(suggestions.iter().map(|it| [it.path.clone(), format!("only {} uses it", it.module)]));
+    let mut lines = table(suggestions.iter().map(|it| [it.path.clone(), format!("only {} uses it", it.module_path)]));
     match suggestions.first() {
         None => lines.push("No shared symbol is used by one module alone.".into()),
-        Some(Suggestion { path, module, .. }) => lines.extend([
+        Some(Suggestion { path, module_path: module, .. }) => lines.extend([
             "Only recorded uses count: not a host's or another project's, nor any in a string or a dead #If.".into(),
             format!("To move one: stillframe rescope --filize {path}={module}"),
         ]),
     }
-    let suggestion_json = |it: &Suggestion| json!({ "id": it.symbol, "path": it.path, "module": it.module });
+    let suggestion_json = |it: &Suggestion| json!({ "id": it.symbol, "path": it.path, "module": it.module_path });
     Ok(Answer::new(lines, Value::from_iter(suggestions.iter().map(suggestion_json))))
 }

@@ -32,7 +32,7 @@ pub async fn choose(client: &Client, key: Option<&str>) -> Result<proto::Session
 }
 
 async fn newest(client: &Client) -> Result<proto::Session, Failure> {
-    let reply = client.list_sessions(ListSessionsRequest { page: Some(Page { start: 0, limit: 1 }) }).await?;
+    let reply = client.call(ListSessionsRequest { page: Some(Page { start: 0, limit: 1 }) }).await?;
     let none = || Failure::Other(format!("this command needs a session. {NO_SESSIONS}"));
     let newest = reply.sessions.into_iter().next().ok_or_else(none)?;
     note(&format!("Using session {}.", label(&newest)));

@@ -34,9 +34,8 @@ impl Adapter {
         if !is_recorded(status) {
             return Err(Failure::NotRecorded);
         }
-        let (debugger, from, motion) = (moment.debuggee.debugger(), moment.at, movement.motion.into());
-        let request =
-            SeekRequest { debugger, from, backwards: movement.backwards, motion, stack, ..Default::default() };
+        let (debugger, at, motion) = (moment.debuggee.debugger(), moment.at, movement.motion.into());
+        let request = SeekRequest { debugger, at, backwards: movement.backwards, motion, stack, ..Default::default() };
         let found = moment.debuggee.session.call(request).await?;
 
         // History keeps no exceptions, so a replay would pass the one that the program is stopped at.

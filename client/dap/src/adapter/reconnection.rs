@@ -59,7 +59,7 @@ impl Adapter {
         self.outage.get_or_insert_default().stop_waiting();
         let post = self.post.clone();
         tokio::spawn(async move {
-            let attachment = persist(grace, || session.attach(false)).await;
+            let attachment = persist(grace, || session.client().attach(session.key(), false)).await;
             let _ = post.send(News::Reattached(attachment.map(Box::new).map_err(Into::into))).await;
         });
     }

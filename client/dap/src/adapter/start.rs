@@ -88,7 +88,7 @@ impl Adapter {
         let patience = if self.program.is_some() { Duration::MAX } else { TERMINAL_PATIENCE };
         let post = self.post.clone();
         tokio::spawn(async move {
-            let attachment = match timeout(patience, client.session(session).attach(true)).await {
+            let attachment = match timeout(patience, client.attach(&session, true)).await {
                 Ok(attachment) => attachment.map_err(Into::into),
                 Err(_) => Err(failure!("the command has made no session in {patience:?}. Its terminal may say why.")),
             };

@@ -1,7 +1,7 @@
 //! A value as the editor shows it.
 
 use serde::Serialize;
-use stillframe_client::proto::{Bounds, Callable, Place, Value, callable::Context, value::Kind};
+use stillframe_client::proto::{Bounds, Place, Value, callable::Context, value::Kind};
 
 use super::{Moment, container::Container};
 use crate::protocol::LARGEST_NUMBER;
@@ -34,7 +34,8 @@ impl Moment {
         let parts = match &value.kind {
             Some(Kind::Object(object)) if !object.freed => Some((Place::object(object.id), object.length)),
             Some(Kind::Array(array)) => Some(((found.place)(), Some(element_count(&array.bounds)))),
-            Some(Kind::Record(_) | Kind::Callable(Callable { context: Some(Context::Receiver(_)), .. })) => {
+            Some(Kind::Record(_)) => Some(((found.place)(), None)),
+            Some(Kind::Callable(callable)) if matches!(callable.context, Some(Context::Receiver(_))) => {
                 Some(((found.place)(), None))
             }
             Some(Kind::Symbol(symbol)) => Some((Place::scope(symbol.clone()), None)),

@@ -34,9 +34,12 @@ impl Outbox {
     /// Goes round `Stdout`, whose line buffer would write a header apart from its content.
     pub fn stdout() -> io::Result<Self> {
         #[cfg(unix)]
-        let file = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into();
+        let file: File = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into();
         #[cfg(windows)]
         let file = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?.into();
+        // A page of a long list then fits in a pipe, and the adapter goes on to the next.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&file, 1 << 20);
         Ok(Self(Arc::new(Mutex::new(Output { file: Some(file), last_seq: 0 }))))
     }
 

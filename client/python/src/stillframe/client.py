@@ -28,7 +28,7 @@ class Client:
 
     def sessions(self) -> Iterator[pb.Session]:
         """Newest first."""
-        return self._connection.pages(pb.ListSessionsRequest())
+        return self._connection.items(pb.ListSessionsRequest())
 
     def session(self, key: str) -> Session:
         """A handle on the session with this name or id. Nothing is sent until it is used."""
@@ -39,6 +39,10 @@ class Client:
     ) -> Session:
         created = self.call(pb.CreateSessionRequest(name=name, profile=pb.Profile(preset=preset), ephemeral=ephemeral))
         return self.session(created.session.id)
+
+    def close_session(self, key: str) -> None:
+        """Deletes the session with this name or id."""
+        self.call(pb.CloseSessionRequest(session=key))
 
     def import_session(self, file: bytes | Iterable[bytes], name: str = "", *, ephemeral: bool = False) -> Session:
         """Makes a session of what `Session.export` gave, whole or in pieces."""

@@ -48,11 +48,11 @@ class Compiler:
             raise Error("this compiler is closed.")
         self._answers = answers = SimpleQueue[pb.CompileRequest | None]()
         self._replies: Replies = self._connection.call(
-            pb.CompileRequest(session=self._session), iter(answers.get, None)
+            pb.CompileRequest(hello=pb.CompilerHello(session=self._session)), iter(answers.get, None)
         )
         try:
             # A name may come to mean another session.
-            self._session = self._replies.greeting().session
+            self._session = self._replies.greeting().welcome.session
         except Error:
             answers.put(None)
             raise

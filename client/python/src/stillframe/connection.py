@@ -58,7 +58,7 @@ class Connection:
             return self._call(request, more)
         return persist(lambda: self._call(request, None), passes=is_recovering)
 
-    def pages(self, request: Any) -> Iterator[Any]:
+    def items(self, request: Any) -> Iterator[Any]:
         """Every item of a list, from the request's page on. Each page is fetched when the one before runs out."""
         request = copy(request)
         while True:

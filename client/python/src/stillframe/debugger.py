@@ -16,7 +16,6 @@ from stillframe.session import Session
 from stillframe.v1 import debugger_pb2 as pb
 from stillframe.v1.common_pb2 import Position, Range
 from stillframe.v1.control_pb2 import MOTION_CONTINUE, MOTION_GOTO, ExceptionFilters, Motion, Output, Trigger
-from stillframe.v1.place_pb2 import Place
 from stillframe.v1.runtime_pb2 import PURPOSE_WATCH, Purpose, Resume
 from stillframe.v1.value_pb2 import Value
 
@@ -71,16 +70,23 @@ class Attachment:
                 raise Error("this debugger is no longer attached.")
 
     def set_breakpoints(self, file: str | os.PathLike[str], *wanted: int | pb.WantedBreakpoint) -> list[pb.Breakpoint]:
-        """Replaces its breakpoints in a file, which are lines unless they say more. `""` holds the function ones."""
+        """Replaces its breakpoints in a file, which are lines unless they say more."""
         breakpoints = (pb.WantedBreakpoint(line=it) if isinstance(it, int) else it for it in wanted)
         request = pb.SetBreakpointsRequest(file=os.fspath(file), breakpoints=breakpoints)
         return list(self._set(request.file, request).breakpoints)
+
+    def set_function_breakpoints(self, *functions: str, trigger: Trigger | None = None) -> list[pb.Breakpoint]:
+        """Replaces its function breakpoints. Each is the last names of a procedure's path."""
+        breakpoints = (pb.WantedBreakpoint(function=it, trigger=trigger) for it in functions)
+        request = pb.SetBreakpointsRequest(kind=pb.BREAKPOINT_KIND_FUNCTION, breakpoints=breakpoints)
+        return list(self._set(request.kind, request).breakpoints)
 
     def set_data_breakpoints(self, *places: Where, trigger: Trigger | None = None) -> list[pb.Breakpoint]:
         """Replaces its data breakpoints. Each stays on the place that it names now."""
         at = Position(revision=self.session.describe().revision)
         breakpoints = (pb.WantedBreakpoint(place=to_place(it), at=at, trigger=trigger) for it in places)
-        return list(self._set(Place, pb.SetBreakpointsRequest(data=True, breakpoints=breakpoints)).breakpoints)
+        request = pb.SetBreakpointsRequest(kind=pb.BREAKPOINT_KIND_DATA, breakpoints=breakpoints)
+        return list(self._set(request.kind, request).breakpoints)
 
     def configure(self, *, raised: bool = False, uncaught: bool = False) -> None:
         """Sets the exceptions to stop on, and lets a program that waits for a debugger start."""

@@ -5,6 +5,7 @@ import re
 from google.protobuf.message import Message
 
 from stillframe.v1.archive_pb2 import ForkSessionRequest, ImportSessionRequest
+from stillframe.v1.compiler_pb2 import CompileRequest
 from stillframe.v1.runtime_pb2 import RunRequest
 from stillframe.v1.session_pb2 import CreateSessionRequest
 
@@ -17,6 +18,8 @@ def node_of(request: Message) -> str | None:
     """The `NODE/` before the session that a call's first message names."""
     if isinstance(request, RunRequest):
         keys = request.hello.session, request.hello.create.name
+    elif isinstance(request, CompileRequest):
+        keys = request.hello.session, ""
     else:
         keys = getattr(request, "session", ""), request.name if isinstance(request, _NAMING_A_SESSION) else ""
     for key in keys:

@@ -50,7 +50,7 @@ def operation(request: Message) -> batch_pb2.Operation:
 
 
 class Session:
-    """`call` and `pages` reach every RPC. The rest shorten the common ones."""
+    """`call` and `items` reach every RPC. The rest shorten the common ones."""
 
     def __init__(self, connection: Connection, key: str, position: Position | None = None) -> None:
         self.key = key
@@ -63,9 +63,9 @@ class Session:
         """Sends the request of any unary RPC about this session, and returns its response."""
         return self._connection.call(self._bind(request))
 
-    def pages(self, request: Message) -> Iterator[Any]:
+    def items(self, request: Message) -> Iterator[Any]:
         """Every item of one of its lists. Unless the request names a position, each page reads the present anew."""
-        return self._connection.pages(self._bind(request))
+        return self._connection.items(self._bind(request))
 
     def apply(
         self, *requests: Message, expected_revision: int | None = None, dry_run: bool = False
@@ -85,9 +85,6 @@ class Session:
         """Drops its frames, objects and values."""
         self.call(session_pb2.ResetSessionRequest())
 
-    def delete(self) -> None:
-        self.call(session_pb2.CloseSessionRequest())
-
     def fork(self, name: str = "", revision: int | None = None) -> "Session":
         """Copies it, with its history, as it stands or as it stood."""
         return Session(
@@ -102,7 +99,7 @@ class Session:
         """Defines a symbol with all that it contains, and returns its id."""
         return int(self.call(symbol_pb2.DefineRequest(parent=to_scope(parent), definition=definition)).symbol)
 
-    def replace(self, definition: Definition, parent: Symbol | None = None) -> Receipt:
+    def replace_module(self, definition: Definition, parent: Symbol | None = None) -> Receipt:
         """Makes a module match a definition, keeping what values it can."""
         receipt: Receipt = self.call(
             symbol_pb2.ReplaceModuleRequest(parent=to_scope(parent), definition=definition)
@@ -114,7 +111,7 @@ class Session:
         return found
 
     def members(self, parent: Symbol | None = None) -> Iterator[symbol_pb2.Symbol]:
-        return self.pages(symbol_pb2.ListMembersRequest(parent=to_scope(parent)))
+        return self.items(symbol_pb2.ListMembersRequest(parent=to_scope(parent)))
 
     def resolve(self, name: str, scope: Symbol | None = None) -> Resolution:
         """What a name means where it is written."""
@@ -133,7 +130,7 @@ class Session:
 
     def variables(self, where: Where) -> Iterator[Variable]:
         """The parts of a frame, module, object or value."""
-        return self.pages(variable_pb2.ListVariablesRequest(place=to_place(where)))
+        return self.items(variable_pb2.ListVariablesRequest(place=to_place(where)))
 
     def push(self, procedure: Symbol, /, *arguments: object, **named: object) -> int:
         """Pushes a frame on the main stack, and returns its id."""
@@ -151,11 +148,11 @@ class Session:
         return from_value(self.call(frame_pb2.PopFrameRequest(frame=frame)).result)
 
     def stacks(self) -> Iterator[stack_pb2.Stack]:
-        return self.pages(stack_pb2.ListStacksRequest())
+        return self.items(stack_pb2.ListStacksRequest())
 
     def frames(self, stack: int = 0) -> Iterator[frame_pb2.Frame]:
         """Top first."""
-        return self.pages(frame_pb2.ListFramesRequest(stack=stack))
+        return self.items(frame_pb2.ListFramesRequest(stack=stack))
 
     def create(
         self, symbol: Symbol | None = None, kind: value_pb2.ObjectKind.ValueType = value_pb2.OBJECT_KIND_INSTANCE
@@ -165,7 +162,7 @@ class Session:
 
     def objects(self, symbol: Symbol | None = None) -> Iterator[object_pb2.Object]:
         """All of them, or those of one class."""
-        return self.pages(object_pb2.ListObjectsRequest(symbol=to_scope(symbol)))
+        return self.items(object_pb2.ListObjectsRequest(symbol=to_scope(symbol)))
 
     def at(self, when: int | Position | None) -> "Session":
         """A handle that reads it as it was at a revision or a position. `None` is the present."""
@@ -175,16 +172,13 @@ class Session:
         self, motion: Motion.ValueType, *, backwards: bool = False, stack: int = 0, debugger: int = 0
     ) -> history_pb2.SeekResponse:
         """Where a step through history would stop, from this handle's position, with that debugger's breakpoints."""
-        request = history_pb2.SeekRequest(session=self.key, motion=motion, backwards=backwards, stack=stack)
-        request.debugger = debugger
-        if self.position:
-            getattr(request, "from").CopyFrom(self.position)
-        response: history_pb2.SeekResponse = self._connection.call(request)
+        request = history_pb2.SeekRequest(motion=motion, backwards=backwards, stack=stack, debugger=debugger)
+        response: history_pb2.SeekResponse = self.call(request)
         return response
 
     def writes(self, where: Where) -> Iterator[history_pb2.Write]:
         """The kept writes to a variable, field or element, newest first."""
-        return self.pages(history_pb2.ListWritesRequest(place=to_place(where)))
+        return self.items(history_pb2.ListWritesRequest(place=to_place(where)))
 
     def content(self, symbol: Symbol) -> content_pb2.GetContentResponse:
         """A symbol's content as it is. It compiles nothing."""
@@ -233,11 +227,11 @@ class Session:
 
     def users(self, symbol: Symbol) -> Iterator[rescope_pb2.User]:
         """The bodies and declarations that name a symbol."""
-        return self.pages(rescope_pb2.ListUsersRequest(symbol=to_symbol(symbol)))
+        return self.items(rescope_pb2.ListUsersRequest(symbol=to_symbol(symbol)))
 
     def suggest_moves(self) -> Iterator[rescope_pb2.Suggestion]:
         """The shared symbols that could be private."""
-        return self.pages(rescope_pb2.SuggestMovesRequest())
+        return self.items(rescope_pb2.SuggestMovesRequest())
 
     def _id(self, symbol: Symbol) -> int:
         return symbol if isinstance(symbol, int) else self.symbol(symbol).id

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::proto::{Applied, Exited, StreamBatch, run_request::Kind as Request};
+use crate::proto::{Applied, Exited, RunRequest, StreamBatch, run_request::Kind as Request};
 
 /// So many batches share one acknowledgement.
 const ACKNOWLEDGE_EVERY: u64 = 8;
@@ -19,18 +19,18 @@ pub(super) struct Backlog {
 
 impl Backlog {
     /// Keeps what is needed of a request, and returns it as it is to be sent.
-    pub fn keep(&mut self, request: Request) -> Request {
-        match request {
-            Request::Batch(mut batch) => {
-                self.names.append(&mut batch.names);
-                // It may take the place of one that was rejected, and so of all after that.
-                self.batches.truncate(self.batches.partition_point(|kept| kept.sequence < batch.sequence));
-                self.batches.push_back(batch.clone());
-                self.dress(batch)
-            }
-            Request::Exited(exited) => Request::Exited(self.exited.insert(exited).clone()),
-            request => request,
+    pub fn keep(&mut self, RunRequest { batch, kind }: RunRequest) -> RunRequest {
+        if let Some(Request::Exited(exited)) = &kind {
+            self.exited = Some(exited.clone());
         }
+        let batch = batch.map(|mut batch| {
+            self.names.append(&mut batch.names);
+            // It may take the place of one that was rejected, and so of all after that.
+            self.batches.truncate(self.batches.partition_point(|kept| kept.sequence < batch.sequence));
+            self.batches.push_back(batch.clone());
+            self.dress(batch)
+        });
+        RunRequest { batch, kind }
     }
 
     /// Forgets what was applied, and says whether the runtime is to hear of it.
@@ -41,11 +41,11 @@ impl Backlog {
     }
 
     /// What a session lacks if it has this batch. Should even that leave a gap, the daemon rejects the next batch.
-    pub fn after(&mut self, sequence: u64) -> Vec<Request> {
+    pub fn after(&mut self, sequence: u64) -> Vec<RunRequest> {
         self.forget_through(sequence);
         self.names_sent = 0;
-        let exited = self.exited.clone().map(Request::Exited);
-        self.batches.clone().into_iter().map(|batch| self.dress(batch)).chain(exited).collect()
+        let exited = self.exited.clone().map(|exited| Request::Exited(exited).into());
+        self.batches.clone().into_iter().map(|batch| self.dress(batch).into()).chain(exited).collect()
     }
 
     pub fn has_exited(&self) -> bool {
@@ -56,10 +56,10 @@ impl Backlog {
         self.batches.drain(..self.batches.partition_point(|kept| kept.sequence <= sequence));
     }
 
-    fn dress(&mut self, batch: StreamBatch) -> Request {
+    fn dress(&mut self, batch: StreamBatch) -> StreamBatch {
         let names = self.names[self.names_sent..].to_vec();
         self.names_sent = self.names.len();
         let acknowledge = batch.acknowledge || batch.sequence.is_multiple_of(ACKNOWLEDGE_EVERY);
-        Request::Batch(StreamBatch { names, acknowledge, ..batch })
+        StreamBatch { names, acknowledge, ..batch }
     }
 }

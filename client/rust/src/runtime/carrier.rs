@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub(super) struct Outgoing {
-    pub request: Request,
+    pub request: RunRequest,
     /// How many welcomes the runtime had read.
     pub joins: u32,
 }
@@ -73,8 +73,9 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
         for request in missing {
             send(&requests, request).await;
         }
-        while let Ok(Outgoing { request, joins }) = self.outgoing.recv_async().await {
-            if joins == self.joins || !matches!(request, Request::Stopped(_) | Request::Reply(_)) {
+        while let Ok(Outgoing { mut request, joins }) = self.outgoing.recv_async().await {
+            request.kind.take_if(|kind| joins != self.joins && matches!(kind, Request::Stopped(_) | Request::Reply(_)));
+            if request != RunRequest::default() {
                 let request = self.backlog.borrow_mut().keep(request);
                 send(&requests, request).await;
             }
@@ -141,6 +142,6 @@ impl Call {
 }
 
 /// If the call has ended, its next response says why.
-async fn send(requests: &Sender<RunRequest>, request: Request) {
-    let _ = requests.send_async(RunRequest { kind: Some(request) }).await;
+async fn send(requests: &Sender<RunRequest>, request: impl Into<RunRequest>) {
+    let _ = requests.send_async(request.into()).await;
 }

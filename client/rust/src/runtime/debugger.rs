@@ -4,8 +4,10 @@ use std::{cell::RefCell, rc::Rc};
 
 use super::{
     Identity, Inspector, Mutation, Options, Procedure, Site, Source,
+    comparer::Comparer,
     link::Link,
     mirror::{Arrival, Mirror},
+    options::Recording,
     recorder::Recorder,
     stacks::Key,
     stop::stop,
@@ -22,7 +24,7 @@ pub struct Debugger<S>(Rc<Shared<S>>);
 
 struct Shared<S> {
     link: Link<S>,
-    records: bool,
+    recording: Option<Recording>,
     /// Borrowed while the inspector may run. Code that it runs meets no breakpoints.
     inspecting: RefCell<()>,
 }
@@ -35,8 +37,12 @@ pub struct Interrupted;
 impl<S: Clone> Debugger<S> {
     /// Creates a session that mirrors this program. `STILLFRAME_SESSION` overrides its name.
     pub fn connect(name: &str, options: Options) -> Self {
-        let records = options.records();
-        Self(Rc::new(Shared { link: Link::new(Mirror::open(name, options)), records, inspecting: RefCell::default() }))
+        let recording = options.recording();
+        Self(Rc::new(Shared {
+            link: Link::new(Mirror::open(name, options)),
+            recording,
+            inspecting: RefCell::default(),
+        }))
     }
 
     /// Adds a source, or replaces the one with this path. The path is absolute, or any name for text with no file.
@@ -70,8 +76,10 @@ impl<S: Clone> Debugger<S> {
     pub fn at(&self, site: Site, inspector: &mut impl Inspector<Scope = S>) -> Result<(), Interrupted> {
         self.check()?;
         let Ok(_inspecting) = self.0.inspecting.try_borrow_mut() else { return Ok(()) };
-        if self.0.records {
-            Recorder::new(&self.0.link, inspector).catch_up();
+        match self.0.recording {
+            Some(Recording::Reports) => _ = Recorder::new(&self.0.link, inspector).catch_up(),
+            Some(Recording::Comparisons) => _ = Comparer::new(&self.0.link, inspector).catch_up(),
+            None => {}
         }
         let Some(arrival) = self.0.link.with(|mirror| mirror.arrive(site)).flatten() else { return Ok(()) };
         if let Some(why) = self.judge(arrival, inspector) {
@@ -103,7 +111,7 @@ impl<S: Clone> Debugger<S> {
     /// Leave out a call's arguments and the parts that an object is made with: the inspector is asked for those.
     #[inline]
     pub fn changed<I: Inspector<Scope = S>>(&self, mutation: Mutation<S, I::Value>, inspector: &mut I) {
-        if self.0.records {
+        if self.0.recording == Some(Recording::Reports) {
             Recorder::new(&self.0.link, inspector).report(mutation);
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Recorded;
-use crate::proto::{Opaque, Purpose};
+use crate::proto::{Opaque, Purpose, Value};
 
 /// Reads and changes an interpreter's values. It is called on the interpreter's own thread, inside
 /// [`Debugger::at`](super::Debugger::at), and nothing stops while it runs. Errors are sentences for people.
@@ -50,10 +50,9 @@ pub trait Inspector {
         Err("this runtime assigns to no variables".into())
     }
 
-    /// How a recording keeps a value. By default it keeps only the description, which then must not change.
+    /// How a recording keeps a value. By default it keeps the description, which under reports must then not change.
     fn record(&mut self, value: &Self::Value) -> Recorded {
-        let Description { type_name, text, .. } = self.describe(value);
-        Recorded::Value(Opaque { type_name, text }.into())
+        Recorded::Value(self.describe(value).into())
     }
 
     /// The keys and values of what is recorded as a map, in the order of its items.
@@ -68,7 +67,7 @@ pub trait Inspector {
 }
 
 /// A value in the runtime's own words.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Description {
     /// The name of its type.
     pub type_name: String,
@@ -85,10 +84,26 @@ impl Description {
     pub fn new(type_name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { type_name: type_name.into(), text: text.into(), ..Default::default() }
     }
+
+    pub(super) fn expands(&self) -> bool {
+        self.has_fields || self.length.is_some()
+    }
+
+    pub(super) fn shown(&self) -> Opaque {
+        Opaque { type_name: self.type_name.clone(), text: self.text.clone() }
+    }
+}
+
+/// A value that is only its type's name and its text.
+impl From<Description> for Value {
+    fn from(Description { type_name, text, .. }: Description) -> Self {
+        Opaque { type_name, text }.into()
+    }
 }
 
 /// What a debugger assigns to.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Slot<'a, S, V> {
     /// One of a scope's variables.
     Variable(&'a S, &'a str),

@@ -14,8 +14,10 @@ pub(super) use self::program::Arrival;
 use super::{
     Options, Stream,
     breakpoints::{Breakpoint, Breakpoints},
+    comparer::Pictures,
     modules::Modules,
     objects::Objects,
+    options::Recording,
     stacks::Stacks,
     trigger::Trigger,
 };
@@ -41,8 +43,9 @@ pub(super) struct Mirror<S> {
     pub stream: Stream,
     pub modules: Modules<S>,
     pub stacks: Stacks<S>,
-    pub records: bool,
+    pub recording: Option<Recording>,
     pub objects: Objects,
+    pub pictures: Pictures,
     /// The frames and modules whose variables a recording has yet to send.
     pub unsent: Vec<(u64, S)>,
     /// The exception that the program is ending with.
@@ -71,13 +74,14 @@ pub(super) struct Mirror<S> {
 impl<S: Clone> Mirror<S> {
     pub fn open(name: &str, options: Options) -> Result<Self, Error> {
         let (hello, waits, evaluates) = (options.hello(name), options.waits(), options.evaluates);
-        let records = options.records();
+        let recording = options.recording();
         let target = options.target.map_or_else(Target::from_env, Ok)?;
         let mut mirror = Self {
             stream: Stream::open(target, hello, move |breakpoint| Trigger::parse(breakpoint, evaluates).err())?,
             modules: Modules::new(),
             stacks: Stacks::new(),
-            records,
+            recording,
+            pictures: Pictures::default(),
             objects: Objects::default(),
             unsent: Vec::new(),
             cause: String::new(),
@@ -98,13 +102,21 @@ impl<S: Clone> Mirror<S> {
         };
         // An `Armed` always follows the welcome, and the first module needs to know what is wanted.
         mirror.receive(mirror.stream.deadline())?;
-        if records {
+        if recording.is_some() {
             mirror.stream.flush_every(FLUSH_PERIOD)?;
         }
         while waits && !mirror.armed.configured && !mirror.must_terminate {
             mirror.receive(None)?;
         }
         Ok(mirror)
+    }
+
+    fn records(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    fn has_reports(&self) -> bool {
+        self.recording == Some(Recording::Reports)
     }
 
     /// Whether the code that is running should unwind.
@@ -138,7 +150,8 @@ impl<S: Clone> Mirror<S> {
             }
             self.receive(None)?;
         }
-        if !self.records {
+        self.pictures.forget_results(&mut self.stream.batch());
+        if !self.records() {
             self.stream.batch().add(ResetSessionRequest { keep_stacks: true, ..Default::default() });
             self.stacks.forget_frames();
             self.stream.flush()?;
@@ -192,7 +205,7 @@ impl<S: Clone> Mirror<S> {
                 let error = "the program is running".into();
                 self.stream.send(Request::Reply(Reply { id, error, ..Default::default() }))?;
             }
-            Response::Cancel(id) => {
+            Response::Cancel(Cancel { callback: id }) => {
                 self.orders.retain(|order| !matches!(order, Order::Answer(callback) if callback.id == id));
                 self.is_cancelled |= self.answering == Some(id);
             }
@@ -243,17 +256,17 @@ impl<S: Clone> Mirror<S> {
         if self.restarts > MOST_RESTARTS {
             return Err(Status::failed_precondition(rejected.message).into());
         }
-        let mut batch = self.stream.batch();
+        let (records, mut batch) = (self.records(), self.stream.batch());
         batch.start_afresh();
         self.fresh_start = batch.acknowledge();
         self.modules.define_afresh(&mut batch);
         self.stacks.forget_ids();
-        self.objects = Objects::default();
-        if self.records {
+        (self.objects, self.pictures) = Default::default();
+        if records {
             self.stacks.show(&mut self.modules, &mut batch);
         }
         drop(batch);
-        self.unsent = if self.records { self.scopes() } else { Vec::new() };
+        self.unsent = if self.has_reports() { self.recorded_scopes() } else { Vec::new() };
         if self.stopped.is_some() {
             self.orders.retain(|order| matches!(order, Order::Answer(_)));
             self.orders.push_front(Order::ShowAgain);

@@ -20,12 +20,19 @@ pub struct Options {
     pub assigns: bool,
     /// It calls [`Debugger::raised`](super::Debugger::raised).
     pub reports_exceptions: bool,
-    /// It calls [`Debugger::changed`](super::Debugger::changed), so it can be recorded.
+    /// It calls [`Debugger::changed`](super::Debugger::changed), so a recording need not compare its variables.
     pub reports_changes: bool,
-    /// Records the program, if it reports changes. `STILLFRAME_RECORD=1` does the same.
+    /// Records the program, so that it can be stepped backwards. `STILLFRAME_RECORD=1` does the same.
     pub record: bool,
     /// The daemon. `None` means [`Target::from_env`].
     pub target: Option<Target>,
+}
+
+/// How a recording learns of changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Recording {
+    Reports,
+    Comparisons,
 }
 
 impl Options {
@@ -33,8 +40,9 @@ impl Options {
         self.wait || is_set("STILLFRAME_WAIT")
     }
 
-    pub(super) fn records(&self) -> bool {
-        self.reports_changes && (self.record || is_set("STILLFRAME_RECORD"))
+    pub(super) fn recording(&self) -> Option<Recording> {
+        let way = if self.reports_changes { Recording::Reports } else { Recording::Comparisons };
+        (self.record || is_set("STILLFRAME_RECORD")).then_some(way)
     }
 
     pub(super) fn hello(&self, name: &str) -> Hello {
@@ -46,8 +54,8 @@ impl Options {
         };
         let runtime = Runtime {
             language: self.language.clone(),
-            captures: !self.records(),
-            records: self.records(),
+            captures: self.recording().is_none(),
+            records: self.recording().is_some(),
             evaluates: self.evaluates,
             assigns: self.assigns,
             reports_exceptions: self.reports_exceptions,

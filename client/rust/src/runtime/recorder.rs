@@ -1,20 +1,20 @@
-//! Recording: keeping the session's variables and objects equal to the program's.
+//! Recording an interpreter that reports its stores: keeping the session's variables and objects equal to the program's.
 
 use std::collections::{HashSet, VecDeque};
 
 use super::{
     Batch, Identity, Inspector,
     link::Link,
-    stop::{LONGEST_NAME, LONGEST_TEXT, clip},
+    sketching::{LONGEST_NAME, clip, shorten},
 };
-use crate::proto::{ObjectKind, Value, value::Kind};
+use crate::proto::{ObjectKind, Value};
 
 /// A long list is read and sent in stretches of this many items.
 const STRETCH: usize = 1024;
 
 /// How a value is kept in history.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "it is never stored, and a box would cost each number an allocation")]
+#[non_exhaustive]
 pub enum Recorded {
     /// Something that never changes: a number, a text, or an `Opaque` in the runtime's words.
     Value(Value),
@@ -28,6 +28,7 @@ pub enum Recorded {
 
 /// What the program has just done. A value of `None` says that the variable, field or entry was removed.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Mutation<'a, S, V> {
     /// It stored to a scope's variable.
     Variable(&'a S, &'a str, Option<&'a V>),
@@ -131,14 +132,14 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
         self.inspector.entries(map).iter().position(|(key, _)| self.value(key).is_some_and(is_wanted))
     }
 
-    /// The frames and modules that show a scope. A top level's is shown by both.
+    /// The frames and modules that show a scope.
     fn owners(&mut self, scope: &I::Scope) -> Option<Vec<u64>> {
         if let Some((frame, top)) = self.link.with(|mirror| Ok(mirror.stacks.top_function()))?
             && self.inspector.is_same_scope(&top, scope)
         {
             return Some(vec![frame]);
         }
-        let all = self.link.with(|mirror| Ok(mirror.scopes()))?;
+        let all = self.link.with(|mirror| Ok(mirror.recorded_scopes()))?;
         Some(all.into_iter().filter(|(_, it)| self.inspector.is_same_scope(it, scope)).map(|(id, _)| id).collect())
     }
 
@@ -221,11 +222,4 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
     fn write(&self, owner: u64, name: &str, operation: impl FnOnce(&mut Batch)) -> Option<()> {
         self.link.with(|mirror| mirror.write(owner, name, operation))
     }
-}
-
-fn shorten(mut value: Value) -> Value {
-    if let Some(Kind::Opaque(opaque)) = &mut value.kind {
-        opaque.text = clip(std::mem::take(&mut opaque.text), LONGEST_TEXT);
-    }
-    value
 }

@@ -116,6 +116,12 @@ impl<S: Clone> Stacks<S> {
         self.stacks.values().flat_map(|stack| &stack.activations).filter_map(|it| it.frame.zip(it.scope.as_ref()))
     }
 
+    /// The same, without top levels.
+    pub fn function_scopes(&self) -> impl Iterator<Item = (u64, &S)> {
+        let functions = self.stacks.values().flat_map(|stack| &stack.activations).filter(|it| it.procedure.is_some());
+        functions.filter_map(|it| it.frame.zip(it.scope.as_ref()))
+    }
+
     /// Moves the top activation to a statement, and says whether that is its first. `None` if there is no activation.
     pub fn advance(&mut self, site: Site) -> Option<bool> {
         let top = self.stacks.get_mut(&self.current)?.activations.last_mut()?;

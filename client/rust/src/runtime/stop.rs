@@ -2,19 +2,23 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use super::{Batch, Description, Inspector, Slot, link::Link, mirror::Order, recorder::Recorder};
+use super::{
+    Batch, Description, Inspector, Slot,
+    comparer::Comparer,
+    link::Link,
+    mirror::Order,
+    options::Recording,
+    recorder::Recorder,
+    sketching::{describe, glimpse, sketch},
+};
 use crate::proto::{callback::Kind as Question, place::Origin, run_request::Kind as Request, *};
 
-/// A longer text is cut, so that a page of values fits in a message.
-pub(super) const LONGEST_TEXT: usize = 4096;
-/// The daemon's limit on a name.
-pub(super) const LONGEST_NAME: usize = 1024;
 const GONE: &str = "that is no longer part of the stopped program";
 
 /// Blocks until the program is resumed, or the daemon is lost.
 pub(super) fn stop<I: Inspector<Scope: Clone>>(link: &Link<I::Scope>, inspector: &mut I, why: Stop) -> Option<()> {
-    let records = link.with(|mirror| Ok(mirror.records))?;
-    let mut visit = Visit { link, inspector, records, scopes: BTreeMap::new(), sketches: HashMap::new() };
+    let recording = link.with(|mirror| Ok(mirror.recording))?;
+    let mut visit = Visit { link, inspector, recording, scopes: BTreeMap::new(), sketches: HashMap::new() };
     visit.show(why.clone())?;
     loop {
         match link.with(|mirror| mirror.next_order())? {
@@ -29,8 +33,8 @@ pub(super) fn stop<I: Inspector<Scope: Clone>>(link: &Link<I::Scope>, inspector:
 struct Visit<'a, I: Inspector> {
     link: &'a Link<I::Scope>,
     inspector: &'a mut I,
-    /// The session has everything already, and takes no sketches.
-    records: bool,
+    /// The session then has the variables already.
+    recording: Option<Recording>,
     /// Those of the frames and modules.
     scopes: BTreeMap<u64, I::Scope>,
     sketches: HashMap<u64, I::Value>,
@@ -47,14 +51,29 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
         })?;
         self.scopes = scopes.into_iter().collect();
         self.sketches.clear();
-        self.recorder().catch_up()?;
+        self.catch_up()?;
         let request = |frame| CaptureCallback { place: Some(Place::frame(frame)), named: true, ..Default::default() };
-        let captured = top.filter(|&frame| !self.records && self.capture(request(frame)).is_ok()).into_iter().collect();
-        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured, batch: None }))
+        let captured =
+            top.filter(|&frame| self.recording.is_none() && self.capture(request(frame)).is_ok()).into_iter().collect();
+        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured }))
     }
 
     fn recorder(&mut self) -> Recorder<'_, I> {
         Recorder::new(self.link, self.inspector)
+    }
+
+    fn catch_up(&mut self) -> Option<()> {
+        match self.recording {
+            Some(Recording::Comparisons) => self.compare(|comparer| comparer.catch_up()),
+            _ => self.recorder().catch_up(),
+        }
+    }
+
+    fn compare<T>(&mut self, work: impl FnOnce(&mut Comparer<I>) -> T) -> T {
+        let mut comparer = Comparer::new(self.link, self.inspector);
+        let outcome = work(&mut comparer);
+        self.sketches.extend(comparer.values);
+        outcome
     }
 
     fn reply(&mut self, Callback { id, frame, kind }: Callback) -> Option<()> {
@@ -65,8 +84,10 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
             Some(Question::Assign(request)) => self.assign(scope.as_ref(), request).map(Some),
             Some(Question::Complete(_)) | None => Err("this runtime does not answer that".into()),
         };
+        // The program's code may have run.
+        self.catch_up()?;
         let reply = match answer {
-            Ok(value) => Reply { id, value: value.and_then(|value| self.sketch(value)), ..Default::default() },
+            Ok(value) => Reply { id, value: value.and_then(|value| self.result(value)), ..Default::default() },
             // An empty error would mean success.
             Err(error) if error.is_empty() => Reply { id, error: "it failed".into(), ..Default::default() },
             Err(error) => Reply { id, error, ..Default::default() },
@@ -121,7 +142,7 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
 
     /// Has the program's value for an object at hand, and says which of its items a step names.
     fn recall(&mut self, id: u64, step: Option<&step::Into>) -> Option<usize> {
-        if self.records && !self.sketches.contains_key(&id) {
+        if self.recording == Some(Recording::Reports) && !self.sketches.contains_key(&id) {
             let variables = self.scopes.values().flat_map(|scope| self.inspector.variables(scope));
             let roots = VecDeque::from_iter(variables.map(|(_, value)| value));
             let found = self.recorder().find(id, roots)?;
@@ -145,63 +166,36 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
     }
 
     /// A value for a reply: a sketch if it can expand, else only its words.
-    fn sketch(&mut self, value: I::Value) -> Option<Value> {
-        if self.records {
-            let recorded = self.recorder().value(&value)?;
-            self.sketches.extend(recorded.as_object().map(|object| (object.id, value)));
-            return Some(recorded);
+    fn result(&mut self, value: I::Value) -> Option<Value> {
+        match self.recording {
+            Some(Recording::Reports) => {
+                let recorded = self.recorder().value(&value)?;
+                self.sketches.extend(recorded.as_object().map(|object| (object.id, value)));
+                Some(recorded)
+            }
+            Some(Recording::Comparisons) => self.compare(|comparer| comparer.result(value)),
+            None => {
+                let description = describe(self.inspector, &value);
+                if !description.expands() {
+                    return Some(description.into());
+                }
+                let id = self.link.with(|mirror| Ok(sketch(&description, &mut mirror.stream.batch())))?;
+                self.sketches.insert(id, value);
+                Some(Value::object(id))
+            }
         }
-        let description = self.describe(&value);
-        let (expands, length) = (expands(&description), description.length.map(|length| length as u64));
-        let shown = Opaque { type_name: description.type_name, text: description.text };
-        if !expands {
-            return Some(shown.into());
-        }
-        self.link.with(|mirror| {
-            let batch = &mut *mirror.stream.batch();
-            let (id, kind) = (batch.new_id(), ObjectKind::Sketch.into());
-            batch.add(CreateObjectRequest { id, kind, shown: Some(shown), length, ..Default::default() });
-            self.sketches.insert(id, value);
-            Ok(Value::object(id))
-        })
     }
 
     fn describe_all(&mut self, parts: Vec<(String, I::Value)>) -> Vec<Part<I::Value>> {
-        parts.into_iter().map(|(name, value)| Part(clip(name, LONGEST_NAME), self.describe(&value), value)).collect()
-    }
-
-    fn describe(&mut self, value: &I::Value) -> Description {
-        let description = self.inspector.describe(value);
-        Description { text: clip(description.text, LONGEST_TEXT), ..description }
+        parts.into_iter().map(|(name, value)| Part(name, describe(self.inspector, &value), value)).collect()
     }
 }
 
-/// Lays parts out in columns. Each that can expand gets an id, and is kept under it.
+/// Lays parts out in columns. Each that can expand is kept under its id.
 fn glimpses<V>(parts: Vec<Part<V>>, sketches: &mut HashMap<u64, V>, batch: &mut Batch) -> Glimpses {
-    let mut glimpses = Glimpses::default();
-    for (index, Part(name, description, value)) in (0..).zip(parts) {
-        if expands(&description) {
-            let id = batch.new_id();
-            glimpses.handles.push(Handle { index, id, length: description.length.map(|length| length as u64) });
-            sketches.insert(id, value);
-        }
-        glimpses.names.push(name);
-        glimpses.texts.push(description.text);
-        glimpses.type_names.push(description.type_name);
+    let mut columns = Glimpses::default();
+    for Part(name, description, value) in parts {
+        sketches.extend(glimpse(&mut columns, name, description, batch).map(|id| (id, value)));
     }
-    glimpses
-}
-
-fn expands(description: &Description) -> bool {
-    description.has_fields || description.length.is_some()
-}
-
-pub(super) fn clip(mut text: String, most_bytes: usize) -> String {
-    const MARK: char = '…';
-    if text.len() > most_bytes {
-        let end = (0..=most_bytes - MARK.len_utf8()).rfind(|&end| text.is_char_boundary(end));
-        text.truncate(end.unwrap_or(0));
-        text.push(MARK);
-    }
-    text
+    columns
 }

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Error, Target,
-    proto::{ArmedBreakpoint, Exited, Hello, run_request::Kind as Request, run_response::Kind as Response},
+    proto::{ArmedBreakpoint, Exited, Hello, RunRequest, run_request::Kind as Request, run_response::Kind as Response},
 };
 
 /// How many messages may wait for the network before the runtime does.
@@ -93,10 +93,11 @@ impl Stream {
         })
     }
 
-    /// Sends the batch, then a message that may refer to it.
+    /// Sends the batch, with a message that may refer to it.
     pub fn send(&mut self, request: Request) -> Result<(), Error> {
-        self.flush()?;
-        self.outbox.send(Outgoing { request, joins: self.joins })
+        let mut batch = self.outbox.batch.lock();
+        self.outbox
+            .send(Outgoing { request: RunRequest { batch: batch.take(), kind: Some(request) }, joins: self.joins })
     }
 
     /// The daemon's next message, if one has come. When none has, this costs one atomic load.
@@ -135,7 +136,7 @@ impl Stream {
 impl Outbox {
     fn flush(&self) -> Result<(), Error> {
         let mut batch = self.batch.lock();
-        batch.take().map_or(Ok(()), |taken| self.send(Outgoing { request: Request::Batch(taken), joins: 0 }))
+        batch.take().map_or(Ok(()), |taken| self.send(Outgoing { request: taken.into(), joins: 0 }))
     }
 
     fn send(&self, outgoing: Outgoing) -> Result<(), Error> {

@@ -71,7 +71,7 @@ pub(super) fn lacks_changes(receipt: &Receipt) -> bool {
 impl From<Diagnostic> for Problem {
     fn from(diagnostic: Diagnostic) -> Self {
         let range = diagnostic.range.unwrap_or_default();
-        let file = if diagnostic.file.is_empty() { diagnostic.module } else { diagnostic.file };
+        let file = if diagnostic.file.is_empty() { diagnostic.module_path } else { diagnostic.file };
         Self { file: file.into(), line: range.line.max(1), column: range.column.max(1), message: diagnostic.message }
     }
 }

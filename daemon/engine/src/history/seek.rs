@@ -108,7 +108,7 @@ impl Breakpoint {
     /// A condition that fails counts as true, so that someone hears of it.
     pub(super) fn check(&self, state: &State, origin: Origin) -> Option<Hit> {
         let holds = self.condition.clone().map_or(Ok(true), |condition| {
-            let (value, _) = state.read(&Route { origin, expression: Some(condition?), steps: Vec::new() })?;
+            let (value, _) = state.read(&Route { origin, expression: Some(condition?), ..Route::default() })?;
             Ok(state.conform(value, &Shape::Scalar(ScalarType::Boolean))? == Scalar::Boolean(true).into())
         });
         (holds != Ok(false)).then(|| Hit { id: self.id, trap: self.trap.clone(), problem: holds.err() })

@@ -1,10 +1,13 @@
+use thin_vec::ThinVec;
+
 use super::*;
 
 /// Somewhere that holds a value: a cell, and a path into the arrays and records in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub cell: Cell,
-    pub path: Vec<Part>,
+    /// It is seldom anything but empty, and history keeps two places for each store.
+    pub path: ThinVec<Part>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +23,6 @@ pub enum Cell {
 
 impl From<Cell> for Place {
     fn from(cell: Cell) -> Self {
-        Self { cell, path: Vec::new() }
+        Self { cell, path: ThinVec::new() }
     }
 }

@@ -69,7 +69,7 @@ impl State {
             }
             Effect::Entry { map, ticket, entry } => {
                 let Contents::Map(entries) = &mut self.heap.get_mut(map)?.contents else { return None };
-                Effect::Entry { map, ticket, entry: entries.swap(ticket, entry) }
+                Effect::Entry { map, ticket, entry: entries.swap(ticket, entry.map(|entry| *entry)).map(Box::new) }
             }
             Effect::Subscription(subscription, order) => {
                 Effect::Subscription(subscription, put(&mut self.heap.subscriptions, subscription, order))
@@ -135,7 +135,7 @@ fn put<K: Ord + Clone, V: Clone>(map: &mut OrdMap<K, V>, key: K, value: Option<V
 }
 
 /// Returns the items that it removed.
-fn splice(items: &mut imbl::Vector<Value>, start: usize, remove: usize, insert: Vec<Value>) -> Option<Vec<Value>> {
+fn splice(items: &mut imbl::Vector<Value>, start: usize, remove: usize, insert: Box<[Value]>) -> Option<Box<[Value]>> {
     (start.checked_add(remove)? <= items.len()).then(|| {
         let after = items.split_off(start + remove);
         let removed = items.split_off(start);

@@ -23,16 +23,19 @@ pub enum Effect {
         list: ObjectId,
         start: usize,
         remove: usize,
-        insert: Vec<Value>,
+        insert: Box<[Value]>,
     },
     Entry {
         map: ObjectId,
         ticket: u64,
-        entry: Option<Entry>,
+        entry: Option<Box<Entry>>,
     },
     /// Handlers run in the order of these numbers.
     Subscription(Subscription, Option<u64>),
 }
+
+/// History is mostly effects, so a larger variant would slow every write.
+const _: () = assert!(size_of::<Effect>() <= 48);
 
 impl Effect {
     /// Visits the values that it puts in place.

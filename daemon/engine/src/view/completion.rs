@@ -21,7 +21,7 @@ impl State {
     }
 
     fn member_names(&self, origin: Origin, qualifier: &str) -> Result<BTreeSet<String>> {
-        let route = Route { origin, expression: Some(stillframe_expr::parse(qualifier)?), steps: Vec::new() };
+        let route = Route { origin, expression: Some(stillframe_expr::parse(qualifier)?), steps: Default::default() };
         let mut names: BTreeSet<_> = self.list(&route, Group::Named, 0)?.variables.map(|it| it.name).collect();
         if let Some(owner) = self.owner_at(&route)?.filter(|owner| self.sketch_of(*owner).is_none()) {
             names.extend(self.value_names(self.owner_scope(owner)?));

@@ -1,6 +1,7 @@
 //! Following a route to what it names.
 
 use arcstr::ArcStr;
+use smallvec::SmallVec;
 use stillframe_expr::Expr;
 
 use super::{evaluate::Observer, lookup::Namespace, *};
@@ -11,7 +12,7 @@ use crate::{Error, Result, State, model::*};
 pub struct Route {
     pub origin: Origin,
     pub expression: Option<Expr>,
-    pub steps: Vec<Step>,
+    pub steps: SmallVec<[Step; 1]>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -32,7 +32,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         ensure!(capture.items.is_empty(), WrongKind, "only a sketch takes items");
-        let to = |step| Route { steps: vec![step], ..route.clone() };
+        let to = |step| Route { steps: [step].into(), ..route.clone() };
         let listed: HashSet<_> = capture.named.iter().map(|glimpse| &glimpse.name).collect();
         let unlisted = self.state.variables_of(owner)?.into_iter().filter(|variable| !listed.contains(&variable.name));
         for variable in unlisted.map(|variable| variable.id).collect::<Vec<_>>() {

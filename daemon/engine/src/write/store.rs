@@ -34,7 +34,7 @@ impl Transaction<'_> {
         let is_declared = self.state.profile.declared_variables;
         match place.cell {
             _ if !place.path.is_empty() => return self.write(place, shape.initial()),
-            Cell::Item(list, start) => self.record(Effect::Splice { list, start, remove: 1, insert: Vec::new() }),
+            Cell::Item(list, start) => self.record(Effect::Splice { list, start, remove: 1, insert: Box::default() }),
             Cell::Entry(map, key) => {
                 let ticket = self.map(map)?.ticket(&key).unwrap_or_default();
                 self.record(Effect::Entry { map, ticket, entry: None });
@@ -87,7 +87,7 @@ impl Transaction<'_> {
         let fits = start.checked_add(remove).is_some_and(|end| end <= length);
         ensure!(fits, OutOfBounds, "cannot remove {remove} items at {start} from a list of {length}");
         insert.iter().try_for_each(|item| check_nesting(self.state, 0, item))?;
-        self.record(Effect::Splice { list, start: start as usize, remove: remove as usize, insert });
+        self.record(Effect::Splice { list, start: start as usize, remove: remove as usize, insert: insert.into() });
         Ok(())
     }
 
@@ -166,7 +166,7 @@ impl Transaction<'_> {
             Cell::Entry(map, key) if !is_stored => {
                 check_nesting(self.state, 0, &key)?;
                 let ticket = self.map(map)?.next_ticket();
-                self.record(Effect::Entry { map, ticket, entry: Some(Entry { key, value }) });
+                self.record(Effect::Entry { map, ticket, entry: Some(Box::new(Entry { key, value })) });
             }
             cell => self.put_in_cell(cell, Some(value)),
         }

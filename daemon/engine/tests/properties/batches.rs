@@ -130,7 +130,7 @@ fn act(tx: &mut Transaction, action: &Action) -> Result<()> {
         Action::Splice(pick, remove, kind) => tx.splice_list(id(pick), Some(0), remove, vec![value(kind, pick + 1)]),
         Action::Entry(pick, key, kind) => {
             let steps = vec![Step::Key(value(key * 2, pick + 1))];
-            let entry = Route { origin: Origin::Object(id(pick)), expression: None, steps };
+            let entry = Route { origin: Origin::Object(id(pick)), expression: None, steps: steps.into() };
             match kind {
                 Some(kind) => tx.set_value(&entry, Operand::Value(value(kind, pick + 2))),
                 None => tx.delete_value(&entry),

@@ -79,7 +79,7 @@ impl Slot {
             Self::Root(expression) => route(Origin::Debugger, expression),
             Self::Argument(frame) => route(Origin::Frame(frame), "taken"),
             Self::Field(object, name) => {
-                Route { origin: Origin::Object(object), expression: None, steps: vec![Step::Member(name.into())] }
+                Route { origin: Origin::Object(object), expression: None, steps: [Step::Member(name.into())].into() }
             }
         }
     }

@@ -60,7 +60,7 @@ fn meanings(state: &State) -> Meanings {
 }
 
 fn own_place(symbol: &Symbol) -> Route {
-    Route { origin: Origin::Scope(symbol.parent), expression: None, steps: vec![Step::Symbol(symbol.id)] }
+    Route { origin: Origin::Scope(symbol.parent), expression: None, steps: [Step::Symbol(symbol.id)].into() }
 }
 
 #[test]

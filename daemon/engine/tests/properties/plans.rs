@@ -75,7 +75,7 @@ fn execute(state: &State, plan: Plan, id: ObjectId, name: &str) -> Option<Value>
     let field = |is_it: &dyn Fn(SymbolId) -> bool| object.fields.iter().find(|it| is_it(it.0)).map(|it| it.1.clone());
     let attribute = |class, name: &str| {
         let route = route(Origin::Scope(state.find("app").unwrap().id), &state.symbol(class).unwrap().name);
-        state.read(&Route { steps: vec![Step::Member(name.into())], ..route }).ok().map(|(value, _)| value)
+        state.read(&Route { steps: [Step::Member(name.into())].into(), ..route }).ok().map(|(value, _)| value)
     };
     let bind = |value: Value, is_conditional: bool| {
         let Value::Callable(callable) = &value else {
@@ -114,7 +114,7 @@ fn a_planned_load_equals_an_unplanned_one() {
             _ = apply(&mut session, |tx| make(tx, &edit));
             let state = session.state();
             for ((id, object), name) in state.objects(None, ObjectId::MIN).flat_map(|it| NAMES.map(|name| (it, name))) {
-                let load = Route { origin: Origin::Object(id), expression: None, steps: vec![Step::Member(name.into())] };
+                let load = Route { origin: Origin::Object(id), expression: None, steps: [Step::Member(name.into())].into() };
                 let unplanned = state.read(&load).ok().map(|(value, _)| value);
                 for plan in [Some(object.symbol), None].map(|class| state.plan(&site(class, name)).unwrap()) {
                     prop_assert_eq!(execute(state, plan, id, name), unplanned.clone(), "{:?} of {}", plan, name);

@@ -51,8 +51,6 @@ pub enum StartError {
     Journal { file: String, cause: String },
     #[error("cannot use --tls-cert and --tls-key: {0}")]
     Tls(String),
-    #[error("cannot describe the contract: {0}")]
-    Reflection(#[from] tonic_reflection::server::Error),
 }
 
 impl StartError {
@@ -101,7 +99,7 @@ impl Daemon {
 
         let node = options.node.clone().unwrap_or_default();
         let registry = Arc::new(Registry::new(database, node, &options.limits, options.patience()));
-        let (routes, health) = routes(Services { registry: registry.clone() }).await?;
+        let (routes, health) = routes(Services { registry: registry.clone() }).await;
         let token = tokens.as_ref().map(|Tokens { full, .. }| full.clone());
         let gate = Arc::new(Gate::new(routes, tokens, options.limits, registry.memory.clone()));
         let connections = Connections::new(gate.clone(), &options);

@@ -261,7 +261,7 @@ impl Control {
         self.rearm();
     }
 
-    pub(super) fn stop(&mut self, pb::Stopped { stop, captured, .. }: pb::Stopped, state: &State) {
+    pub(super) fn stop(&mut self, pb::Stopped { stop, captured }: pb::Stopped, state: &State) {
         let (stop, captures) = (stop.unwrap_or_default(), self.link.as_ref().is_some_and(|link| link.runtime.captures));
         let glance = queries::glance(state, stop.stack, |frame| !captures || captured.contains(&frame));
         (self.progress, self.stop_number) = (Progress::Stopped(stop, captured), self.stop_number + 1);

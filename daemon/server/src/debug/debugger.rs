@@ -79,11 +79,13 @@ pub async fn set_breakpoints(
     registry: &Registry,
     request: pb::SetBreakpointsRequest,
 ) -> Result<pb::SetBreakpointsResponse> {
-    let pb::SetBreakpointsRequest { session, debugger, file, ignore_case, breakpoints, data } = request;
-    let (group, most) = match file {
-        path if !path.is_empty() => (Group::File { path, ignore_case }, MOST_BREAKPOINTS),
-        _ if data => (Group::Data, MOST_DATA_BREAKPOINTS),
-        _ => (Group::Functions, MOST_BREAKPOINTS),
+    use pb::BreakpointKind::*;
+    let pb::SetBreakpointsRequest { session, debugger, file, ignore_case, breakpoints, kind } = request;
+    let (group, most) = match (known(kind)?, file.is_empty()) {
+        (Unspecified | Line, false) => (Group::File { path: file, ignore_case }, MOST_BREAKPOINTS),
+        (Function, true) => (Group::Functions, MOST_BREAKPOINTS),
+        (Data, true) => (Group::Data, MOST_DATA_BREAKPOINTS),
+        _ => return Err(Failure::bad_request("line breakpoints need a `file`, and no other `kind` takes one")),
     };
     if breakpoints.len() > most {
         return Err(Failure::new(
@@ -96,7 +98,7 @@ pub async fn set_breakpoints(
     };
     if !breakpoints.iter().all(belongs) {
         return Err(Failure::bad_request(
-            "a breakpoint has a `file` and a `line`, or a `function`, or `data` and a `place`",
+            "each breakpoint has what its `kind` needs: a `line`, a `function` or a `place`",
         ));
     }
     let hosted = registry.find(&session)?;

@@ -125,7 +125,10 @@ fn translate(state: &State, place: &mut pb::Place) -> Result<()> {
 pub async fn complete(registry: &Registry, request: pb::CompleteRequest) -> Result<pb::CompleteResponse> {
     let hosted = registry.find_free(&request.session).await?;
     let mut completions = if request.at.is_none() && can(&hosted, |runtime| runtime.completes) {
-        ask(registry, &hosted, request.frame, Kind::Complete(request.text)).await?.0.completions
+        ask(registry, &hosted, request.frame, Kind::Complete(pb::CompleteCallback { text: request.text }))
+            .await?
+            .0
+            .completions
     } else {
         let origin = decode::nonzero(request.frame).map_or(Origin::Debugger, |frame| Origin::Frame(FrameId(frame)));
         let state = hosted.view(request.at)?;

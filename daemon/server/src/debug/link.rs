@@ -99,7 +99,7 @@ impl Link {
 
     pub fn cancel(&mut self, callback: u64) {
         if self.callbacks.remove(&callback).is_some() {
-            self.send(Kind::Cancel(callback));
+            self.send(Kind::Cancel(pb::Cancel { callback }));
         }
     }
 

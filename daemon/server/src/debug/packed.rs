@@ -87,7 +87,7 @@ impl Program<'_> {
             Opcode::StoreEntry | Opcode::DeleteEntry => Step::Key(self.value(state)?),
             _ => Step::Member(self.name()?),
         };
-        Ok(Route { origin, expression: None, steps: vec![step] })
+        Ok(Route { origin, expression: None, steps: [step].into() })
     }
 
     fn value(&mut self, state: &State) -> Result<Value> {

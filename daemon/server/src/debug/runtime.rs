@@ -53,8 +53,9 @@ pub fn run(
 }
 
 async fn serve(registry: &Registry, mut requests: Streaming<pb::RunRequest>, outbox: &Outbox) -> Result<(), Status> {
-    let Some(pb::RunRequest { kind: Some(run_request::Kind::Hello(hello)) }) = requests.message().await? else {
-        return Err(Failure::bad_request("a runtime's first message is `hello`").into());
+    let Some(pb::RunRequest { kind: Some(run_request::Kind::Hello(hello)), batch: None }) = requests.message().await?
+    else {
+        return Err(Failure::bad_request("a runtime's first message is `hello`, with no batch").into());
     };
     let (mut connection, broken) = block_in_place(|| Connection::open(registry, hello, outbox.clone()))?;
     let mut broken = pin!(broken);
@@ -132,30 +133,27 @@ impl Connection {
         }
     }
 
-    async fn take(&mut self, request: pb::RunRequest) -> Result<()> {
+    async fn take(&mut self, pb::RunRequest { batch, kind }: pb::RunRequest) -> Result<()> {
         use run_request::Kind::*;
-        match request.kind {
-            Some(Batch(batch)) => self.apply(Some(batch)).await?,
-            Some(Armed(ack)) => self.hosted.lock().control.acknowledge(ack),
-            Some(Stopped(mut stopped)) => {
-                self.apply(stopped.batch.take()).await?;
-                let Live { session, control, .. } = &mut *self.hosted.lock();
-                control.stop(stopped, session.state());
-            }
-            Some(Output(output)) => self.hosted.lock().control.output(output),
-            Some(Reply(mut reply)) => {
-                self.apply(reply.batch.take()).await?;
-                let Live { session, control, .. } = &mut *self.hosted.lock();
-                control.connected_link()?.answer(reply, session.state());
-            }
+        if matches!((&batch, &kind), (None, None) | (_, Some(Hello(_)))) {
+            return Err(Failure::bad_request("the message is empty, unknown or out of turn"));
+        }
+        if let Some(batch) = batch {
+            self.apply(batch).await?;
+        }
+        let Live { session, control, .. } = &mut *self.hosted.lock();
+        match kind {
+            Some(Armed(ack)) => control.acknowledge(ack),
+            Some(Stopped(stopped)) => control.stop(stopped, session.state()),
+            Some(Output(output)) => control.output(output),
+            Some(Reply(reply)) => control.connected_link()?.answer(reply, session.state()),
             Some(Exited(pb::Exited { code, cause })) => self.exit = Some(Exit { code, cause: short(&cause) }),
-            Some(Hello(_)) | None => return Err(Failure::bad_request("the message is empty, unknown or out of turn")),
+            Some(Hello(_)) | None => {}
         }
         Ok(())
     }
 
-    async fn apply(&mut self, batch: Option<pb::StreamBatch>) -> Result<()> {
-        let Some(mut batch) = batch else { return Ok(()) };
+    async fn apply(&mut self, mut batch: pb::StreamBatch) -> Result<()> {
         self.intern(std::mem::take(&mut batch.names))?;
         // Only a mirror's are known to hold no long operation.
         let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 4 && batch.encoded_len() < SMALL_BYTES;

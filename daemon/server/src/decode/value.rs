@@ -42,7 +42,7 @@ pub fn value(state: &State, value: pb::Value) -> Result<Value> {
         Kind::Opaque(pb::Opaque { type_name, text }) => Value::Opaque(Arc::new(Opaque { type_name, text })),
         Kind::Object(reference) => Value::Object(object(state, reference.id)?),
         Kind::Symbol(reference) => Value::Symbol(state.module(symbol(state, Some(reference))?)?.id),
-        Kind::Callable(given) => Value::Callable(Arc::new(callable(state, given)?)),
+        Kind::Callable(given) => Value::Callable(Arc::new(callable(state, *given)?)),
         Kind::Array(array) => {
             let untyped = Compound::array(bounds(&array.bounds), values(state, array.elements)?)?;
             state.conform(untyped.into(), &Shape::array(state.find_type(&array.element_type), [], false))?

@@ -11,7 +11,7 @@ use crate::vocabulary;
 pub fn reference(state: &State, symbol: &Symbol) -> pb::Reference {
     pb::Reference {
         symbol: symbol.id.0,
-        title: state.address(symbol),
+        address: state.address(symbol),
         version: symbol.version,
         link: state.link(symbol),
     }
@@ -87,7 +87,7 @@ pub fn user(state: &State, User { symbol, is_stale }: User) -> pb::User {
     pb::User {
         symbol: symbol.id.0,
         path: state.path(symbol),
-        module: state.path_of(symbol.module).unwrap_or_default(),
+        module_path: state.path_of(symbol.module).unwrap_or_default(),
         file: state.source_of(symbol).map(|source| source.path.clone()).unwrap_or_default(),
         range: range(symbol.range),
         stale: is_stale,

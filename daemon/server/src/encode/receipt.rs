@@ -25,8 +25,8 @@ pub fn diagnostic(Diagnostic { error, symbol, module, file, range }: Diagnostic)
     pb::Diagnostic {
         reason: vocabulary::reason(error.reason).into(),
         message: error.message.to_string(),
-        symbol,
-        module,
+        path: symbol,
+        module_path: module,
         file,
         range: super::range(range),
         unbound_name: error.unbound.unwrap_or_default().to_string(),

@@ -48,9 +48,9 @@ impl Encoder<'_> {
                 self.text(&opaque.text, |text| Kind::Opaque(pb::Opaque { type_name: opaque.type_name.clone(), text }))
             }
             Value::Compound(compound) => self.compound(compound),
-            Value::Object(object) => Kind::Object(self.object(*object)).into(),
+            Value::Object(object) => self.object(*object).into(),
             Value::Symbol(symbol) => Kind::Symbol(self.symbol(*symbol)).into(),
-            Value::Callable(callable) => Kind::Callable(pb::Callable {
+            Value::Callable(callable) => pb::Callable {
                 procedure: Some(self.symbol(callable.procedure)),
                 shown: callable.shown.as_ref().map(|shown| pb::Opaque {
                     type_name: shown.type_name.clone(),
@@ -61,7 +61,7 @@ impl Encoder<'_> {
                     CallContext::Owner(class) => callable::Context::Owner(self.symbol(class)),
                     CallContext::Receiver(receiver) => callable::Context::Receiver(self.object(receiver)),
                 }),
-            })
+            }
             .into(),
         }
     }

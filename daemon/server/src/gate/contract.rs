@@ -40,7 +40,7 @@ pub struct Field {
 impl Contract {
     fn read() -> Self {
         let sets = [
-            stillframe_proto::DESCRIPTORS,
+            stillframe_proto::BARE_DESCRIPTORS,
             tonic_health::pb::FILE_DESCRIPTOR_SET,
             tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET,
             tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
@@ -65,7 +65,12 @@ impl Contract {
                 methods.insert(format!("/{package}.{}/{}", service.name(), rpc.name()), method);
             }
         }
-        Self { methods, messages: messages.iter().map(|(_, message)| fields(message, &indexes)).collect() }
+        let mut messages: Vec<_> = messages.iter().map(|(_, message)| fields(message, &indexes)).collect();
+        // A message with nothing to count, such as a range, is passed over whole.
+        let is_plain: Vec<_> =
+            messages.iter().map(|it| it.iter().all(|it| !it.is_item && it.message.is_none())).collect();
+        messages.iter_mut().flatten().for_each(|field| _ = field.message.take_if(|message| is_plain[*message]));
+        Self { methods, messages }
     }
 }
 

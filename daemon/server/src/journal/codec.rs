@@ -236,7 +236,7 @@ macro_rules! sequences {
         }
     )*};
 }
-sequences!(Vec<T>, Box<[T]>);
+sequences!(Vec<T>, Box<[T]>, thin_vec::ThinVec<T>);
 
 impl<T: Stored> Stored for Option<T> {
     fn write(&self, writer: &mut Writer) {

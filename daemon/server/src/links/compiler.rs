@@ -95,13 +95,13 @@ async fn listen(hosted: &Hosted, mut requests: Streaming<pb::CompileRequest>) ->
 }
 
 fn connect(registry: &Registry, first: Option<pb::CompileRequest>, outbox: Outbox) -> Result<Arc<Hosted>> {
-    let Some(compile_request::Kind::Session(session)) = first.and_then(|first| first.kind) else {
-        return Err(Failure::bad_request("a compiler's first message is `session`"));
+    let Some(compile_request::Kind::Hello(pb::CompilerHello { session })) = first.and_then(|first| first.kind) else {
+        return Err(Failure::bad_request("a compiler's first message is `hello`"));
     };
     let hosted = registry.find(&session)?;
     let mut live = hosted.lock();
     live.tickets.connect(outbox)?;
-    live.tickets.send(Kind::Session(hosted.record.handle.clone()));
+    live.tickets.send(Kind::Welcome(pb::CompilerWelcome { session: hosted.record.handle.clone() }));
     drop(live);
     Ok(hosted)
 }

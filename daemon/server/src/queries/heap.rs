@@ -67,7 +67,8 @@ impl Query for pb::SurveyHeapRequest {
 
     fn answer(self, state: &State) -> Result<Self::Response> {
         let survey = state.survey();
-        let types = survey.types.into_iter().take(MOST_ROWS).map(|(r#type, count)| pb::TypeCount { r#type, count });
+        let types =
+            survey.types.into_iter().take(MOST_ROWS).map(|(r#type, count)| pb::TypeCount { type_name: r#type, count });
         let leaks = survey.leaks.iter().take(MOST_ROWS).map(|cycle| {
             let shown = cycle.iter().take(MOST_OF_A_CYCLE).map(|id| Ok(encode::object(state, *id, state.object(*id)?)));
             Ok(pb::Cycle { objects: shown.collect::<Result<_>>()?, size: cycle.len() as u64 })

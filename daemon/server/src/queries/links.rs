@@ -46,7 +46,7 @@ impl Query for pb::SuggestMovesRequest {
         let window = Window::from(self.page);
         let (suggestions, next) = window.fill(state.symbols_from(SymbolId(window.start)).filter_map(|symbol| {
             let module = state.path(state.sole_user(symbol)?);
-            Some((symbol.id.0, pb::Suggestion { symbol: symbol.id.0, path: state.path(symbol), module }))
+            Some((symbol.id.0, pb::Suggestion { symbol: symbol.id.0, path: state.path(symbol), module_path: module }))
         }));
         Ok(Self::Response { revision: 0, suggestions, next })
     }

@@ -50,7 +50,9 @@ impl Generator<'_> {
             5 => V::Text(self.pick(&["", "1", "é😀", "1/2/2003"]).into()),
             6 => self.pick(&[V::Decimal("1.5".into()), V::BigInteger(number.to_string()), V::Binary(vec![0])]),
             7 => self.reference(Kind::is_module).map_or(V::Int64(number), V::Symbol),
-            8 | 9 => Some(self.callable()).filter(|it| it.procedure.is_some()).map_or(V::Int64(number), V::Callable),
+            8 | 9 => Some(self.callable())
+                .filter(|it| it.procedure.is_some())
+                .map_or(V::Int64(number), |it| V::Callable(it.into())),
             10..16 => {
                 return Some(self.object(|_| true)).filter(|id| *id != 0).map_or(number.into(), pb::Value::object);
             }

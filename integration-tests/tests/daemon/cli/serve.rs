@@ -72,7 +72,7 @@ async fn a_signal_stops_it_cleanly_with_connections_open() -> Test {
         let mut daemon = Daemon::start();
         let never_speaks = std::net::TcpStream::connect(daemon.address())?;
         let client = daemon.client().await;
-        client.new_session("open", Preset::Vba).await?;
+        client.create_session("open", Preset::Vba).await?;
 
         assert_mentions(daemon.stop(signal).success(), "stillframe load");
         assert!(!daemon.home().address_file().exists());

@@ -73,7 +73,7 @@ fn close_deletes_one_session() {
 #[tokio::test]
 async fn sessions_says_which_have_ended_or_are_asleep_damaged_or_ephemeral() -> Test {
     let mut daemon = two_sessions();
-    let mirror = daemon.client().await.new_session("mirror", Preset::Dynamic).await?;
+    let mirror = daemon.client().await.create_session("mirror", Preset::Dynamic).await?;
     mirror.call(GrantWriterRequest { mirror: true, ..Default::default() }).await?;
     daemon.kill();
     rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?

@@ -106,7 +106,7 @@ async fn m2_m3_a_global_is_filized_only_when_no_other_file_uses_it_in_any_live_v
 
         program.pop(stale).await?;
         let suggested = program.all(SuggestMovesRequest::default()).await?;
-        assert_eq!(suggested.iter().map(|it| (it.symbol, it.module.as_str())).collect::<Vec<_>>(), [(g, "F2")]);
+        assert_eq!(suggested.iter().map(|it| (it.symbol, it.module_path.as_str())).collect::<Vec<_>>(), [(g, "F2")]);
         assert_eq!(rescope(&program, [mark]).await?.bodies, 1);
         assert_eq!(program.call(deref("F2.Q")).await?.links, [format!("f{g}")]);
         assert_eq!(program.value("g", "F1").await?, "Unbound");

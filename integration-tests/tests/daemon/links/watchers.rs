@@ -32,7 +32,7 @@ async fn symbols_can_be_added_and_removed_while_the_stream_is_open() -> Test {
     let program = Program::vba([module(&[("P", "1"), ("Q", "1")])]).await?;
     let (mut watch, p) = (Watch::of(&program, &["M.P"]).await?, program.symbol("M.P").await?.id);
     let swap = SubscribeRequest { watcher: watch.id, add: vec!["M.Q".into()], remove: vec![p], ..Default::default() };
-    assert_eq!(program.call(swap.clone()).await?.references[0].title, "Depot#M.Q");
+    assert_eq!(program.call(swap.clone()).await?.references[0].address, "Depot#M.Q");
     program.run([replace(module(&[("P", "2"), ("Q", "2")]))]).await?;
     assert_eq!(watch.relinks(&program).await?, ["Depot#M.Q v1 -> Depot#M.Q v2"]);
 

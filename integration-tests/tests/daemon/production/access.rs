@@ -73,7 +73,7 @@ async fn the_read_only_token_inspects_but_cannot_change_or_evaluate() -> Test {
     assert_eq!(session.variables(Place::scope("M")).await?.len(), 2);
 
     assert_mentions(session.set("text", "changed").await.refused(Reason::ReadOnly), "SetValue needs the full token");
-    let attachment = session.attach(false).await?;
+    let attachment = session.client().attach(session.key(), false).await?;
     attachment.evaluate(0, "text", Purpose::Watch).await.refused(Reason::ReadOnly);
     attachment.resume(Motion::Continue, 0).await.refused(Reason::ReadOnly);
     assert_eq!(program.revision().await?, revision);
@@ -84,8 +84,8 @@ async fn the_read_only_token_inspects_but_cannot_change_or_evaluate() -> Test {
 async fn tokens_come_from_secrets_with_their_line_ends() -> Test {
     let secrets = [("STILLFRAME_TOKEN", "full\n"), ("STILLFRAME_READ_TOKEN", "look\r\n")];
     let daemon = Daemon::start_in(Sandbox::default(), |serve| serve.args(["--listen", "127.0.0.1:0"]).envs(secrets));
-    connect(&daemon, Some("full")).await?.new_session("a", Preset::Vba).await?;
-    connect(&daemon, Some("look")).await?.new_session("b", Preset::Vba).await.refused(Reason::ReadOnly);
+    connect(&daemon, Some("full")).await?.create_session("a", Preset::Vba).await?;
+    connect(&daemon, Some("look")).await?.create_session("b", Preset::Vba).await.refused(Reason::ReadOnly);
     assert!(!daemon.home().token_file().exists());
 
     let (sandbox, same) = (Sandbox::default(), secrets.map(|(name, _)| (name, "same")));

@@ -12,7 +12,7 @@ async fn check<T: Debug>(
     at: impl AsyncFn(&Session, usize) -> Result<T, Error>,
 ) -> Test {
     let program = program(&[flag, limit]).await?;
-    let neighbour = program.client().new_session("neighbour", Preset::Vba).await?;
+    let neighbour = program.client().create_session("neighbour", Preset::Vba).await?;
     neighbour.define(module()).await?;
     let before = program.describe().await?;
 
@@ -75,8 +75,8 @@ async fn the_depth_of_an_expression() -> Test {
 #[tokio::test]
 async fn sessions_however_they_are_made() -> Test {
     let program = program(&["--max-sessions", "2"]).await?;
-    let other = program.client().new_session("other", Preset::Vba).await?;
-    let refusal = program.client().new_session("third", Preset::Vba).await.refused(Reason::LimitExceeded);
+    let other = program.client().create_session("other", Preset::Vba).await?;
+    let refusal = program.client().create_session("third", Preset::Vba).await.refused(Reason::LimitExceeded);
     assert_mentions(refusal, "allows 2 sessions; close one, or raise --max-sessions");
     program.call(ForkSessionRequest::default()).await.refused(Reason::LimitExceeded);
     program.daemon.run(&["export", "file"]).success();
@@ -93,7 +93,7 @@ async fn a_full_daemon_lets_its_sessions_be_read_and_shrunk_and_then_has_room_ag
         Monitor::start(&["--max-memory-bytes", "2000000", "--max-history-bytes", "0", "--in-memory"]);
     let (client, mut sessions) = (daemon.client().await, Vec::new());
     let refusal = loop {
-        let session = client.new_session("", Preset::Vba).await?;
+        let session = client.create_session("", Preset::Vba).await?;
         session.define(module()).await?;
         match store_text(&session, 300_000).await {
             Ok(_) => sessions.push(session),
@@ -115,7 +115,7 @@ async fn the_longest_history_gives_way_when_memory_is_shared_out() -> Test {
     let (daemon, monitor) = Monitor::start(&["--max-memory-bytes", "8000000"]);
     let client = daemon.client().await;
     let (busy, quiet) =
-        (client.new_session("busy", Preset::Vba).await?, client.new_session("quiet", Preset::Vba).await?);
+        (client.create_session("busy", Preset::Vba).await?, client.create_session("quiet", Preset::Vba).await?);
     for (session, stores) in [(&quiet, 10), (&busy, 500)] {
         session.define(module()).await?;
         for index in 0..stores {
@@ -132,8 +132,8 @@ async fn the_longest_history_gives_way_when_memory_is_shared_out() -> Test {
 async fn an_unused_session_expires_but_not_one_that_is_being_debugged() -> Test {
     let (daemon, monitor) = Monitor::start(&["--keep-unused-secs", "2"]);
     let client = daemon.client().await;
-    let attachment = client.new_session("attended", Preset::Vba).await?.attach(false).await?;
-    let abandoned = client.new_session("abandoned", Preset::Vba).await?;
+    let attachment = client.attach(client.create_session("attended", Preset::Vba).await?.key(), false).await?;
+    let abandoned = client.create_session("abandoned", Preset::Vba).await?;
     monitor.until("sessions", |count| count < 2).await;
     abandoned.describe().await.refused(Reason::SessionNotFound);
     assert_eq!(attachment.session().describe().await?.name, "attended");

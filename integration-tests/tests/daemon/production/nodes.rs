@@ -7,7 +7,7 @@ async fn an_id_names_its_node_and_another_node_says_so() -> Test {
     let (east, west, alone) =
         (Daemon::start_with(&["--node", "east"]), Daemon::start_with(&["--node", "west"]), Daemon::start());
     let client = east.client().await;
-    let id = client.new_session("east/shop", Preset::Vba).await?.describe().await?.id;
+    let id = client.create_session("east/shop", Preset::Vba).await?.describe().await?.id;
     let uuid = id.strip_prefix("east/").ok_or("the id lacks its node")?;
     for key in [&id, uuid, "shop", "east/shop"] {
         assert_eq!(client.session(key).describe().await?.id, id);
@@ -17,8 +17,8 @@ async fn an_id_names_its_node_and_another_node_says_so() -> Test {
         "stillframe-node: east",
     );
     assert_mentions(alone.client().await.session(&id).describe().await.refused(Reason::WrongNode), "no --node");
-    client.new_session("west/shop", Preset::Vba).await.refused(Reason::WrongNode);
-    client.new_session("east/a/b", Preset::Vba).await.refused(Reason::BadRequest);
+    client.create_session("west/shop", Preset::Vba).await.refused(Reason::WrongNode);
+    client.create_session("east/a/b", Preset::Vba).await.refused(Reason::BadRequest);
     Ok(())
 }
 

@@ -17,8 +17,8 @@ async fn log(format: &str) -> Test<(String, [String; 2])> {
     let flags = ["--listen", "127.0.0.1:0", "--log-format", format, "--load", "broken"];
     let daemon = Daemon::start_in(sandbox, |serve| serve.args(flags).env("STILLFRAME_LOG", "trace"));
     let client = daemon.client().await;
-    client.new_session("a\nERROR forged", Preset::Vba).await.refused(Reason::BadRequest);
-    let session = client.new_session(FORGERY, Preset::Vba).await?;
+    client.create_session("a\nERROR forged", Preset::Vba).await.refused(Reason::BadRequest);
+    let session = client.create_session(FORGERY, Preset::Vba).await?;
     session.define(module()).await?;
     session.set("text", SECRET).await?;
     assert_mentions(session.get("text + 1").await.refused(Reason::TypeMismatch), SECRET);
@@ -49,7 +49,7 @@ async fn every_line_of_a_json_log_is_the_daemons_own_object() -> Test {
 #[tokio::test]
 async fn metrics_count_calls_and_sessions_and_name_no_session() -> Test {
     let (daemon, monitor) = Monitor::start(&[]);
-    let session = daemon.client().await.new_session("private-name", Preset::Vba).await?;
+    let session = daemon.client().await.create_session("private-name", Preset::Vba).await?;
     session.define(module()).await?;
     session.get("text").await?;
     session.get("text").await?;
@@ -74,7 +74,7 @@ async fn the_monitor_answers_probes_and_no_call_about_a_session() -> Test {
         assert_eq!(reply.get_ref().status(), ServingStatus::Serving);
     }
     let client = Client::connect_to(Target::new(&monitor.0, Some(daemon.run(&["token"]).success().trim()))).await?;
-    let error = client.list_sessions(ListSessionsRequest::default()).await.expect_err("it has no such service");
+    let error = client.call(ListSessionsRequest::default()).await.expect_err("it has no such service");
     assert_eq!(error.code(), Some(tonic::Code::Unimplemented));
     Ok(())
 }

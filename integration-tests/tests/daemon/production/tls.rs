@@ -40,8 +40,8 @@ async fn connect(daemon: &Daemon, address: &str, root: &str) -> Result<Client, E
 async fn calls_and_streams_work_over_tls_and_local_commands_need_no_setting() -> Test {
     let daemon = start();
     assert!(daemon.address().starts_with("https://"));
-    let session = connect(&daemon, &by_name(&daemon), "root.pem").await?.new_session("far", Preset::Vba).await?;
-    assert_eq!(session.attach(false).await?.session().key(), session.key());
+    let session = connect(&daemon, &by_name(&daemon), "root.pem").await?.create_session("far", Preset::Vba).await?;
+    assert_eq!(session.client().attach(session.key(), false).await?.session().key(), session.key());
 
     let settings = [("STILLFRAME_ADDR", by_name(&daemon)), ("STILLFRAME_CA", "root.pem".into())];
     assert_mentions(Output::of(daemon.command(&["sessions"]).envs(settings)).success(), "far");

@@ -25,14 +25,14 @@ impl Program {
 
     /// An empty session, named `test`, on this daemon.
     pub async fn on(daemon: Daemon, preset: Preset) -> Test<Self> {
-        Ok(Self { session: daemon.client().await.new_session("test", preset).await?, daemon })
+        Ok(Self { session: daemon.client().await.create_session("test", preset).await?, daemon })
     }
 
     pub async fn with_profile(profile: Profile) -> Test<Self> {
         let daemon = Daemon::start();
         let client = daemon.client().await;
         let request = CreateSessionRequest { name: "test".into(), profile: Some(profile), ..Default::default() };
-        client.create_session(request).await?;
+        client.call(request).await?;
         Ok(Self { session: client.session("test"), daemon })
     }
 

@@ -69,7 +69,7 @@ pub fn names(symbols: &[Symbol]) -> Vec<&str> {
 
 /// The symbols at fault, each with its reason, sorted.
 pub fn faults(diagnostics: &[Diagnostic]) -> Vec<(&str, Reason)> {
-    let mut faults: Vec<_> = diagnostics.iter().map(|fault| (fault.symbol.as_str(), fault.reason())).collect();
+    let mut faults: Vec<_> = diagnostics.iter().map(|fault| (fault.path.as_str(), fault.reason())).collect();
     faults.sort();
     faults
 }

@@ -27,12 +27,12 @@ export declare type CompileRequest = Message<"stillframe.v1.CompileRequest"> & {
    */
   kind: {
     /**
-     * The first message, and only the first: the session's name or id.
+     * The first message, and only the first.
      *
-     * @generated from field: string session = 1;
+     * @generated from field: stillframe.v1.CompilerHello hello = 1;
      */
-    value: string;
-    case: "session";
+    value: CompilerHello;
+    case: "hello";
   } | {
     /**
      * The answer to a ticket. Tickets can be answered in any order.
@@ -63,12 +63,12 @@ export declare type CompileResponse = Message<"stillframe.v1.CompileResponse"> &
    */
   kind: {
     /**
-     * The first message: the session's id. From now on, its stubs come here.
+     * The first message. From now on, the session's stubs come here.
      *
-     * @generated from field: string session = 1;
+     * @generated from field: stillframe.v1.CompilerWelcome welcome = 1;
      */
-    value: string;
-    case: "session";
+    value: CompilerWelcome;
+    case: "welcome";
   } | {
     /**
      * Compile this.
@@ -93,6 +93,46 @@ export declare type CompileResponse = Message<"stillframe.v1.CompileResponse"> &
  * Use `create(CompileResponseSchema)` to create a new message.
  */
 export declare const CompileResponseSchema: GenMessage<CompileResponse>;
+
+/**
+ * Joins a session as its compiler.
+ *
+ * @generated from message stillframe.v1.CompilerHello
+ */
+export declare type CompilerHello = Message<"stillframe.v1.CompilerHello"> & {
+  /**
+   * The session's name or id.
+   *
+   * @generated from field: string session = 1;
+   */
+  session: string;
+};
+
+/**
+ * Describes the message stillframe.v1.CompilerHello.
+ * Use `create(CompilerHelloSchema)` to create a new message.
+ */
+export declare const CompilerHelloSchema: GenMessage<CompilerHello>;
+
+/**
+ * The compiler has joined.
+ *
+ * @generated from message stillframe.v1.CompilerWelcome
+ */
+export declare type CompilerWelcome = Message<"stillframe.v1.CompilerWelcome"> & {
+  /**
+   * The session's id.
+   *
+   * @generated from field: string session = 1;
+   */
+  session: string;
+};
+
+/**
+ * Describes the message stillframe.v1.CompilerWelcome.
+ * Use `create(CompilerWelcomeSchema)` to create a new message.
+ */
+export declare const CompilerWelcomeSchema: GenMessage<CompilerWelcome>;
 
 /**
  * A stub that someone waits for. It is void after `--callback-timeout-ms`.

@@ -12,7 +12,7 @@ import { file_stillframe_v1_reason } from "./reason_pb.js";
  * Describes the file stillframe/v1/compiler.proto.
  */
 export const file_stillframe_v1_compiler = /*@__PURE__*/
-  fileDesc("ChxzdGlsbGZyYW1lL3YxL2NvbXBpbGVyLnByb3RvEg1zdGlsbGZyYW1lLnYxIlgKDkNvbXBpbGVSZXF1ZXN0EhEKB3Nlc3Npb24YASABKAlIABIrCghjb21waWxlZBgCIAEoCzIXLnN0aWxsZnJhbWUudjEuQ29tcGlsZWRIAEIGCgRraW5kIoABCg9Db21waWxlUmVzcG9uc2USEQoHc2Vzc2lvbhgBIAEoCUgAEicKBnRpY2tldBgCIAEoCzIVLnN0aWxsZnJhbWUudjEuVGlja2V0SAASKQoHdmVyZGljdBgDIAEoCzIWLnN0aWxsZnJhbWUudjEuVmVyZGljdEgAQgYKBGtpbmQitgEKBlRpY2tldBIKCgJpZBgBIAEoBBIrCglyZWZlcmVuY2UYAiABKAsyGC5zdGlsbGZyYW1lLnYxLlJlZmVyZW5jZRIMCgRwYXRoGAMgASgJEiQKBHN0dWIYBCABKAsyFi5zdGlsbGZyYW1lLnYxLkNvbnRlbnQSDAoEZmlsZRgFIAEoCRIjCgVyYW5nZRgGIAEoCzIULnN0aWxsZnJhbWUudjEuUmFuZ2USDAoEdGV4dBgHIAEoCSJSCghDb21waWxlZBIOCgZ0aWNrZXQYASABKAQSJwoHY29udGVudBgCIAEoCzIWLnN0aWxsZnJhbWUudjEuQ29udGVudBINCgVlcnJvchgDIAEoCSJRCgdWZXJkaWN0Eg4KBnRpY2tldBgBIAEoBBIlCgZyZWFzb24YAiABKA4yFS5zdGlsbGZyYW1lLnYxLlJlYXNvbhIPCgdtZXNzYWdlGAMgASgJYgZwcm90bzM", [file_stillframe_v1_common, file_stillframe_v1_content, file_stillframe_v1_definition, file_stillframe_v1_reason]);
+  fileDesc("ChxzdGlsbGZyYW1lL3YxL2NvbXBpbGVyLnByb3RvEg1zdGlsbGZyYW1lLnYxInQKDkNvbXBpbGVSZXF1ZXN0Ei0KBWhlbGxvGAEgASgLMhwuc3RpbGxmcmFtZS52MS5Db21waWxlckhlbGxvSAASKwoIY29tcGlsZWQYAiABKAsyFy5zdGlsbGZyYW1lLnYxLkNvbXBpbGVkSABCBgoEa2luZCKgAQoPQ29tcGlsZVJlc3BvbnNlEjEKB3dlbGNvbWUYASABKAsyHi5zdGlsbGZyYW1lLnYxLkNvbXBpbGVyV2VsY29tZUgAEicKBnRpY2tldBgCIAEoCzIVLnN0aWxsZnJhbWUudjEuVGlja2V0SAASKQoHdmVyZGljdBgDIAEoCzIWLnN0aWxsZnJhbWUudjEuVmVyZGljdEgAQgYKBGtpbmQiIAoNQ29tcGlsZXJIZWxsbxIPCgdzZXNzaW9uGAEgASgJIiIKD0NvbXBpbGVyV2VsY29tZRIPCgdzZXNzaW9uGAEgASgJIrYBCgZUaWNrZXQSCgoCaWQYASABKAQSKwoJcmVmZXJlbmNlGAIgASgLMhguc3RpbGxmcmFtZS52MS5SZWZlcmVuY2USDAoEcGF0aBgDIAEoCRIkCgRzdHViGAQgASgLMhYuc3RpbGxmcmFtZS52MS5Db250ZW50EgwKBGZpbGUYBSABKAkSIwoFcmFuZ2UYBiABKAsyFC5zdGlsbGZyYW1lLnYxLlJhbmdlEgwKBHRleHQYByABKAkiUgoIQ29tcGlsZWQSDgoGdGlja2V0GAEgASgEEicKB2NvbnRlbnQYAiABKAsyFi5zdGlsbGZyYW1lLnYxLkNvbnRlbnQSDQoFZXJyb3IYAyABKAkiUQoHVmVyZGljdBIOCgZ0aWNrZXQYASABKAQSJQoGcmVhc29uGAIgASgOMhUuc3RpbGxmcmFtZS52MS5SZWFzb24SDwoHbWVzc2FnZRgDIAEoCWIGcHJvdG8z", [file_stillframe_v1_common, file_stillframe_v1_content, file_stillframe_v1_definition, file_stillframe_v1_reason]);
 
 /**
  * Describes the message stillframe.v1.CompileRequest.
@@ -29,23 +29,37 @@ export const CompileResponseSchema = /*@__PURE__*/
   messageDesc(file_stillframe_v1_compiler, 1);
 
 /**
+ * Describes the message stillframe.v1.CompilerHello.
+ * Use `create(CompilerHelloSchema)` to create a new message.
+ */
+export const CompilerHelloSchema = /*@__PURE__*/
+  messageDesc(file_stillframe_v1_compiler, 2);
+
+/**
+ * Describes the message stillframe.v1.CompilerWelcome.
+ * Use `create(CompilerWelcomeSchema)` to create a new message.
+ */
+export const CompilerWelcomeSchema = /*@__PURE__*/
+  messageDesc(file_stillframe_v1_compiler, 3);
+
+/**
  * Describes the message stillframe.v1.Ticket.
  * Use `create(TicketSchema)` to create a new message.
  */
 export const TicketSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_compiler, 2);
+  messageDesc(file_stillframe_v1_compiler, 4);
 
 /**
  * Describes the message stillframe.v1.Compiled.
  * Use `create(CompiledSchema)` to create a new message.
  */
 export const CompiledSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_compiler, 3);
+  messageDesc(file_stillframe_v1_compiler, 5);
 
 /**
  * Describes the message stillframe.v1.Verdict.
  * Use `create(VerdictSchema)` to create a new message.
  */
 export const VerdictSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_compiler, 4);
+  messageDesc(file_stillframe_v1_compiler, 6);
 

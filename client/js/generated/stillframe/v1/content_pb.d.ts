@@ -29,9 +29,9 @@ export declare type Reference = Message<"stillframe.v1.Reference"> & {
   /**
    * Its address.
    *
-   * @generated from field: string title = 2;
+   * @generated from field: string address = 2;
    */
-  title: string;
+  address: string;
 
   /**
    * Its version.

@@ -348,7 +348,7 @@ export declare type SetBreakpointsRequest = Message<"stillframe.v1.SetBreakpoint
   debugger: bigint;
 
   /**
-   * The file whose line breakpoints these are, as the runtime names it. Empty means the function breakpoints.
+   * For line breakpoints, their file, as the runtime names it.
    *
    * @generated from field: string file = 3;
    */
@@ -369,11 +369,11 @@ export declare type SetBreakpointsRequest = Message<"stillframe.v1.SetBreakpoint
   breakpoints: WantedBreakpoint[];
 
   /**
-   * With no `file`, sets the data breakpoints instead.
+   * What they are.
    *
-   * @generated from field: bool data = 6;
+   * @generated from field: stillframe.v1.BreakpointKind kind = 6;
    */
-  data: boolean;
+  kind: BreakpointKind;
 };
 
 /**
@@ -973,4 +973,44 @@ export enum BreakpointState {
  * Describes the enum stillframe.v1.BreakpointState.
  */
 export declare const BreakpointStateSchema: GenEnum<BreakpointState>;
+
+/**
+ * What a breakpoint waits for.
+ *
+ * @generated from enum stillframe.v1.BreakpointKind
+ */
+export enum BreakpointKind {
+  /**
+   * The same as line.
+   *
+   * @generated from enum value: BREAKPOINT_KIND_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * A statement. Each file's are a group.
+   *
+   * @generated from enum value: BREAKPOINT_KIND_LINE = 1;
+   */
+  LINE = 1,
+
+  /**
+   * The start of a procedure. They are one group.
+   *
+   * @generated from enum value: BREAKPOINT_KIND_FUNCTION = 2;
+   */
+  FUNCTION = 2,
+
+  /**
+   * A write to a place. They are one group.
+   *
+   * @generated from enum value: BREAKPOINT_KIND_DATA = 3;
+   */
+  DATA = 3,
+}
+
+/**
+ * Describes the enum stillframe.v1.BreakpointKind.
+ */
+export declare const BreakpointKindSchema: GenEnum<BreakpointKind>;
 

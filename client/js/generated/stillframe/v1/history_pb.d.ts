@@ -4,8 +4,8 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
-import type { Page, Position, Range } from "./common_pb.js";
 import type { Motion, Stop } from "./control_pb.js";
+import type { Page, Position, Range } from "./common_pb.js";
 import type { Glance } from "./debugger_pb.js";
 import type { Place } from "./place_pb.js";
 import type { Value } from "./value_pb.js";
@@ -39,32 +39,32 @@ export declare type SeekRequest = Message<"stillframe.v1.SeekRequest"> & {
   debugger: bigint;
 
   /**
-   * Where to start. Unset means the present.
-   *
-   * @generated from field: stillframe.v1.Position from = 3;
-   */
-  from?: Position | undefined;
-
-  /**
    * Towards the past.
    *
-   * @generated from field: bool backwards = 4;
+   * @generated from field: bool backwards = 3;
    */
   backwards: boolean;
 
   /**
    * Continue, next, step in or step out. From an empty stack, a step takes the nearest statement of any stack.
    *
-   * @generated from field: stillframe.v1.Motion motion = 5;
+   * @generated from field: stillframe.v1.Motion motion = 4;
    */
   motion: Motion;
 
   /**
    * The stack that steps.
    *
-   * @generated from field: uint64 stack = 6;
+   * @generated from field: uint64 stack = 5;
    */
   stack: bigint;
+
+  /**
+   * Where to start. Unset means the present.
+   *
+   * @generated from field: stillframe.v1.Position at = 15;
+   */
+  at?: Position | undefined;
 };
 
 /**
@@ -221,9 +221,9 @@ export declare type Write = Message<"stillframe.v1.Write"> & {
   /**
    * The path of the procedure that was running, or empty.
    *
-   * @generated from field: string procedure = 3;
+   * @generated from field: string procedure_path = 3;
    */
-  procedure: string;
+  procedurePath: string;
 
   /**
    * The path of its source.

@@ -14,6 +14,7 @@ export declare const file_stillframe_v1_reason: GenFile;
  *
  * A failed RPC carries a `google.rpc.ErrorInfo` with the domain `stillframe` and one of these names, without
  * `REASON_`. When an operation is at fault, its index in the batch is in the metadata, under `operation`.
+ * The gRPC code is `INVALID_ARGUMENT` unless the reason gives another.
  *
  * @generated from enum stillframe.v1.Reason
  */
@@ -33,28 +34,28 @@ export enum Reason {
   BAD_REQUEST = 1,
 
   /**
-   * The bearer token is missing or wrong.
+   * The bearer token is missing or wrong. Code: `UNAUTHENTICATED`.
    *
    * @generated from enum value: REASON_BAD_TOKEN = 2;
    */
   BAD_TOKEN = 2,
 
   /**
-   * No session has that name or id.
+   * No session has that name or id. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_SESSION_NOT_FOUND = 3;
    */
   SESSION_NOT_FOUND = 3,
 
   /**
-   * Another session has that name.
+   * Another session has that name. Code: `ALREADY_EXISTS`.
    *
    * @generated from enum value: REASON_NAME_TAKEN = 4;
    */
   NAME_TAKEN = 4,
 
   /**
-   * The session is not at the expected revision.
+   * The session is not at the expected revision. Code: `ABORTED`.
    *
    * @generated from enum value: REASON_REVISION_MISMATCH = 5;
    */
@@ -68,42 +69,42 @@ export enum Reason {
   BAD_ID = 6,
 
   /**
-   * The batch skips a sequence number.
+   * The batch skips a sequence number. Code: `ABORTED`.
    *
    * @generated from enum value: REASON_OUT_OF_SEQUENCE = 7;
    */
   OUT_OF_SEQUENCE = 7,
 
   /**
-   * The session mirrors a runtime, and only that runtime writes to it.
+   * The session mirrors a runtime, and only that runtime writes to it. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_MIRRORED = 8;
    */
   MIRRORED = 8,
 
   /**
-   * The position is in the future, or older than the history that is kept.
+   * The position is in the future, or older than the history that is kept. Code: `OUT_OF_RANGE`.
    *
    * @generated from enum value: REASON_POSITION_NOT_KEPT = 9;
    */
   POSITION_NOT_KEPT = 9,
 
   /**
-   * The request passes a limit, which the message names.
+   * The request passes a limit, which the message names. Code: `RESOURCE_EXHAUSTED`.
    *
    * @generated from enum value: REASON_LIMIT_EXCEEDED = 10;
    */
   LIMIT_EXCEEDED = 10,
 
   /**
-   * The stack is at its depth limit: VBA's error 28.
+   * The stack is at its depth limit: VBA's error 28. Code: `RESOURCE_EXHAUSTED`.
    *
    * @generated from enum value: REASON_STACK_OVERFLOW = 11;
    */
   STACK_OVERFLOW = 11,
 
   /**
-   * No symbol has that path or id.
+   * No symbol has that path or id. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_SYMBOL_NOT_FOUND = 12;
    */
@@ -111,6 +112,7 @@ export enum Reason {
 
   /**
    * The scope already has a symbol of that name and kind, or the frame already has that variable.
+   * Code: `ALREADY_EXISTS`.
    *
    * @generated from enum value: REASON_ALREADY_DEFINED = 13;
    */
@@ -124,7 +126,7 @@ export enum Reason {
   WRONG_KIND = 14,
 
   /**
-   * A name means nothing here. In a diagnostic, it may belong to a library that is not loaded.
+   * A name means nothing here. In a diagnostic, it may belong to a library that is not loaded. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_UNBOUND_NAME = 15;
    */
@@ -152,7 +154,7 @@ export enum Reason {
   TYPE_MISMATCH = 18,
 
   /**
-   * The number does not fit the type: VBA's error 6.
+   * The number does not fit the type: VBA's error 6. Code: `OUT_OF_RANGE`.
    *
    * @generated from enum value: REASON_OVERFLOW = 19;
    */
@@ -166,7 +168,7 @@ export enum Reason {
   DIVISION_BY_ZERO = 20,
 
   /**
-   * An index is outside the bounds, or a key is absent: VBA's error 9.
+   * An index is outside the bounds, or a key is absent: VBA's error 9. Code: `OUT_OF_RANGE`.
    *
    * @generated from enum value: REASON_OUT_OF_BOUNDS = 21;
    */
@@ -181,41 +183,42 @@ export enum Reason {
 
   /**
    * The variable has no value here: it needs a frame or an object, or nothing was stored in it.
+   * Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_NO_VALUE = 23;
    */
   NO_VALUE = 23,
 
   /**
-   * A member of Nothing was asked for: VBA's error 91.
+   * A member of Nothing was asked for: VBA's error 91. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_OBJECT_NOT_SET = 24;
    */
   OBJECT_NOT_SET = 24,
 
   /**
-   * The answer would take running a procedure, which only the runtime can do.
+   * The answer would take running a procedure, which only the runtime can do. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_NEEDS_RUNTIME = 25;
    */
   NEEDS_RUNTIME = 25,
 
   /**
-   * No live frame has that id.
+   * No live frame has that id. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_FRAME_NOT_FOUND = 26;
    */
   FRAME_NOT_FOUND = 26,
 
   /**
-   * No stack has that id.
+   * No stack has that id. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_STACK_NOT_FOUND = 27;
    */
   STACK_NOT_FOUND = 27,
 
   /**
-   * The frame, object or program is not in the state that the operation needs.
+   * The frame, object or program is not in the state that the operation needs. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_WRONG_STATE = 28;
    */
@@ -229,21 +232,21 @@ export enum Reason {
   BAD_ARGUMENTS = 29,
 
   /**
-   * No live object has that id.
+   * No live object has that id. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_OBJECT_NOT_FOUND = 30;
    */
   OBJECT_NOT_FOUND = 30,
 
   /**
-   * The object is still held. The message names the holders.
+   * The object is still held. The message names the holders. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_OBJECT_HELD = 31;
    */
   OBJECT_HELD = 31,
 
   /**
-   * No temporary has that id.
+   * No temporary has that id. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_TEMPORARY_NOT_FOUND = 32;
    */
@@ -320,28 +323,28 @@ export enum Reason {
   BAD_EVENT = 42,
 
   /**
-   * No debugger with that id is attached.
+   * No debugger with that id is attached. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_DEBUGGER_NOT_FOUND = 43;
    */
   DEBUGGER_NOT_FOUND = 43,
 
   /**
-   * The session has no runtime, or its runtime cannot do that.
+   * The session has no runtime, or its runtime cannot do that. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_NO_RUNTIME = 44;
    */
   NO_RUNTIME = 44,
 
   /**
-   * The runtime did not answer in time.
+   * The runtime did not answer in time. Code: `DEADLINE_EXCEEDED`.
    *
    * @generated from enum value: REASON_RUNTIME_TIMEOUT = 45;
    */
   RUNTIME_TIMEOUT = 45,
 
   /**
-   * The runtime tried and failed. The message is its own.
+   * The runtime tried and failed. The message is its own. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_RUNTIME_ERROR = 46;
    */
@@ -349,20 +352,21 @@ export enum Reason {
 
   /**
    * The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on.
+   * Code: `UNAVAILABLE`.
    *
    * @generated from enum value: REASON_STORAGE_FAILED = 47;
    */
   STORAGE_FAILED = 47,
 
   /**
-   * The daemon has just started, and is still reading its sessions.
+   * The daemon has just started, and is still reading its sessions. Code: `UNAVAILABLE`.
    *
    * @generated from enum value: REASON_RECOVERING = 48;
    */
   RECOVERING = 48,
 
   /**
-   * What is stored of the session cannot be read.
+   * What is stored of the session cannot be read. Code: `DATA_LOSS`.
    *
    * @generated from enum value: REASON_DAMAGED = 49;
    */
@@ -376,14 +380,14 @@ export enum Reason {
   BAD_ARCHIVE = 50,
 
   /**
-   * The symbol has no content.
+   * The symbol has no content. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_NO_CONTENT = 51;
    */
   NO_CONTENT = 51,
 
   /**
-   * The symbol has been undefined.
+   * The symbol has been undefined. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_SYMBOL_RETIRED = 52;
    */
@@ -391,41 +395,42 @@ export enum Reason {
 
   /**
    * The compiler reported an error, or its code uses a name that it cannot see. The symbol is still a stub.
+   * Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_COMPILE_FAILED = 53;
    */
   COMPILE_FAILED = 53,
 
   /**
-   * A stub needs compiling, and the compiler is absent, gone or late.
+   * A stub needs compiling, and the compiler is absent, gone or late. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_COMPILER_UNAVAILABLE = 54;
    */
   COMPILER_UNAVAILABLE = 54,
 
   /**
-   * The ticket is void: its symbol was redefined, symbols were moved, or it timed out.
+   * The ticket is void: its symbol was redefined, symbols were moved, or it timed out. Code: `ABORTED`.
    *
    * @generated from enum value: REASON_STALE_TICKET = 55;
    */
   STALE_TICKET = 55,
 
   /**
-   * A compilation would wait on itself.
+   * A compilation would wait on itself. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_STUB_CYCLE = 56;
    */
   STUB_CYCLE = 56,
 
   /**
-   * No watcher with that id is connected.
+   * No watcher with that id is connected. Code: `NOT_FOUND`.
    *
    * @generated from enum value: REASON_WATCHER_NOT_FOUND = 57;
    */
   WATCHER_NOT_FOUND = 57,
 
   /**
-   * The class is composed, so a store cannot give it a new attribute.
+   * The class is composed, so a store cannot give it a new attribute. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_CLASS_SEALED = 58;
    */
@@ -467,28 +472,28 @@ export enum Reason {
   CONFLICTING_ANNOTATIONS = 63,
 
   /**
-   * The destination has a symbol of that name.
+   * The destination has a symbol of that name. Code: `ALREADY_EXISTS`.
    *
    * @generated from enum value: REASON_NAME_COLLISION = 64;
    */
   NAME_COLLISION = 64,
 
   /**
-   * Another file uses the symbol, or holds its body. The message names the users.
+   * Another file uses the symbol, or holds its body. The message names the users. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_STILL_REFERENCED = 65;
    */
   STILL_REFERENCED = 65,
 
   /**
-   * After the move, a declaration could no longer see its type.
+   * After the move, a declaration could no longer see its type. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_TYPE_NOT_VISIBLE = 66;
    */
   TYPE_NOT_VISIBLE = 66,
 
   /**
-   * After the move, a recorded use would mean something else.
+   * After the move, a recorded use would mean something else. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_NAME_CAPTURED = 67;
    */
@@ -496,20 +501,21 @@ export enum Reason {
 
   /**
    * The token is the read-only one, and the RPC could change something or run the program's code.
+   * Code: `PERMISSION_DENIED`.
    *
    * @generated from enum value: REASON_READ_ONLY = 68;
    */
   READ_ONLY = 68,
 
   /**
-   * The session is named as `NODE/NAME`, and this daemon is not that node.
+   * The session is named as `NODE/NAME`, and this daemon is not that node. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_WRONG_NODE = 69;
    */
   WRONG_NODE = 69,
 
   /**
-   * The daemon has a fault of its own. The session is read again from its journal.
+   * The daemon has a fault of its own. The session is read again from its journal. Code: `INTERNAL`.
    *
    * @generated from enum value: REASON_INTERNAL = 70;
    */

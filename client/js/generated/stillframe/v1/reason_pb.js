@@ -21,6 +21,7 @@ export const ReasonSchema = /*@__PURE__*/
  *
  * A failed RPC carries a `google.rpc.ErrorInfo` with the domain `stillframe` and one of these names, without
  * `REASON_`. When an operation is at fault, its index in the batch is in the metadata, under `operation`.
+ * The gRPC code is `INVALID_ARGUMENT` unless the reason gives another.
  *
  * @generated from enum stillframe.v1.Reason
  */

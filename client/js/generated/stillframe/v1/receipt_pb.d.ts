@@ -167,16 +167,16 @@ export declare type Diagnostic = Message<"stillframe.v1.Diagnostic"> & {
   /**
    * The path of the symbol at fault.
    *
-   * @generated from field: string symbol = 3;
+   * @generated from field: string path = 3;
    */
-  symbol: string;
+  path: string;
 
   /**
    * The path of its module.
    *
-   * @generated from field: string module = 4;
+   * @generated from field: string module_path = 4;
    */
-  module: string;
+  modulePath: string;
 
   /**
    * The path of its module's source.

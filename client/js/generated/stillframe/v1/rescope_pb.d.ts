@@ -340,9 +340,9 @@ export declare type User = Message<"stillframe.v1.User"> & {
   /**
    * The path of its module, or empty.
    *
-   * @generated from field: string module = 3;
+   * @generated from field: string module_path = 3;
    */
-  module: string;
+  modulePath: string;
 
   /**
    * The path of its module's source.
@@ -465,9 +465,9 @@ export declare type Suggestion = Message<"stillframe.v1.Suggestion"> & {
   /**
    * The path of the one module that uses it.
    *
-   * @generated from field: string module = 3;
+   * @generated from field: string module_path = 3;
    */
-  module: string;
+  modulePath: string;
 };
 
 /**

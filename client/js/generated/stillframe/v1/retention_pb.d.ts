@@ -179,9 +179,9 @@ export declare type TypeCount = Message<"stillframe.v1.TypeCount"> & {
   /**
    * The class's path, or `list`, `map` or `environment`.
    *
-   * @generated from field: string type = 1;
+   * @generated from field: string type_name = 1;
    */
-  type: string;
+  typeName: string;
 
   /**
    * How many there are.

@@ -24,7 +24,14 @@ export declare const file_stillframe_v1_runtime: GenFile;
  */
 export declare type RunRequest = Message<"stillframe.v1.RunRequest"> & {
   /**
-   * What it says.
+   * Changes to the session, which apply before the rest of the message counts. The first message has none.
+   *
+   * @generated from field: stillframe.v1.StreamBatch batch = 2;
+   */
+  batch?: StreamBatch | undefined;
+
+  /**
+   * What else it says, if anything.
    *
    * @generated from oneof stillframe.v1.RunRequest.kind
    */
@@ -38,14 +45,6 @@ export declare type RunRequest = Message<"stillframe.v1.RunRequest"> & {
     case: "hello";
   } | {
     /**
-     * Changes to the session.
-     *
-     * @generated from field: stillframe.v1.StreamBatch batch = 2;
-     */
-    value: StreamBatch;
-    case: "batch";
-  } | {
-    /**
      * The runtime will now stop where it was told.
      *
      * @generated from field: stillframe.v1.ArmedAck armed = 3;
@@ -54,7 +53,7 @@ export declare type RunRequest = Message<"stillframe.v1.RunRequest"> & {
     case: "armed";
   } | {
     /**
-     * The program has stopped, and the batches before this have brought the session up to date.
+     * The program has stopped, and the batches so far have brought the session up to date.
      *
      * @generated from field: stillframe.v1.Stopped stopped = 4;
      */
@@ -70,7 +69,7 @@ export declare type RunRequest = Message<"stillframe.v1.RunRequest"> & {
     case: "output";
   } | {
     /**
-     * The answer to a callback. The batches before this hold whatever it refers to.
+     * The answer to a callback. The batches so far hold whatever it refers to.
      *
      * @generated from field: stillframe.v1.Reply reply = 6;
      */
@@ -162,11 +161,11 @@ export declare type RunResponse = Message<"stillframe.v1.RunResponse"> & {
     case: "callback";
   } | {
     /**
-     * No one waits for the callback with this id any longer. Give it up if you can.
+     * No one waits for a callback any longer.
      *
-     * @generated from field: uint64 cancel = 8;
+     * @generated from field: stillframe.v1.Cancel cancel = 8;
      */
-    value: bigint;
+    value: Cancel;
     case: "cancel";
   } | {
     /**
@@ -556,13 +555,6 @@ export declare type Stopped = Message<"stillframe.v1.Stopped"> & {
    * @generated from field: repeated uint64 captured = 2;
    */
   captured: bigint[];
-
-  /**
-   * A last batch to apply first, where a message of its own would be slow.
-   *
-   * @generated from field: stillframe.v1.StreamBatch batch = 3;
-   */
-  batch?: StreamBatch | undefined;
 };
 
 /**
@@ -718,11 +710,11 @@ export declare type Callback = Message<"stillframe.v1.Callback"> & {
     case: "assign";
   } | {
     /**
-     * Reply with completions of the name that this text ends in.
+     * Reply with completions.
      *
-     * @generated from field: string complete = 6;
+     * @generated from field: stillframe.v1.CompleteCallback complete = 6;
      */
-    value: string;
+    value: CompleteCallback;
     case: "complete";
   } | { case: undefined; value?: undefined };
 };
@@ -829,6 +821,46 @@ export declare type AssignCallback = Message<"stillframe.v1.AssignCallback"> & {
 export declare const AssignCallbackSchema: GenMessage<AssignCallback>;
 
 /**
+ * Asks for the names that could end an expression.
+ *
+ * @generated from message stillframe.v1.CompleteCallback
+ */
+export declare type CompleteCallback = Message<"stillframe.v1.CompleteCallback"> & {
+  /**
+   * The text before the cursor.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message stillframe.v1.CompleteCallback.
+ * Use `create(CompleteCallbackSchema)` to create a new message.
+ */
+export declare const CompleteCallbackSchema: GenMessage<CompleteCallback>;
+
+/**
+ * Tells a runtime to give up a callback, if it can.
+ *
+ * @generated from message stillframe.v1.Cancel
+ */
+export declare type Cancel = Message<"stillframe.v1.Cancel"> & {
+  /**
+   * The callback's id.
+   *
+   * @generated from field: uint64 callback = 1;
+   */
+  callback: bigint;
+};
+
+/**
+ * Describes the message stillframe.v1.Cancel.
+ * Use `create(CancelSchema)` to create a new message.
+ */
+export declare const CancelSchema: GenMessage<Cancel>;
+
+/**
  * The answer to a callback.
  *
  * @generated from message stillframe.v1.Reply
@@ -861,13 +893,6 @@ export declare type Reply = Message<"stillframe.v1.Reply"> & {
    * @generated from field: repeated string completions = 4;
    */
   completions: string[];
-
-  /**
-   * A last batch to apply first, where a message of its own would be slow.
-   *
-   * @generated from field: stillframe.v1.StreamBatch batch = 5;
-   */
-  batch?: StreamBatch | undefined;
 };
 
 /**

@@ -405,6 +405,16 @@ export declare const FrameService: GenService<{
     output: typeof AdvanceFrameResponseSchema;
   },
   /**
+   * Starts a frame again, with the newest version of its procedure.
+   *
+   * @generated from rpc stillframe.v1.FrameService.RestartFrame
+   */
+  restartFrame: {
+    methodKind: "unary";
+    input: typeof RestartFrameRequestSchema;
+    output: typeof RestartFrameResponseSchema;
+  },
+  /**
    * Describes one frame.
    *
    * @generated from rpc stillframe.v1.FrameService.GetFrame
@@ -671,16 +681,6 @@ export declare const LinkService: GenService<{
     output: typeof CompileResponseSchema;
   },
   /**
-   * Starts a frame again, with the newest version of its procedure.
-   *
-   * @generated from rpc stillframe.v1.LinkService.RestartFrame
-   */
-  restartFrame: {
-    methodKind: "unary";
-    input: typeof RestartFrameRequestSchema;
-    output: typeof RestartFrameResponseSchema;
-  },
-  /**
    * A watcher's connection: what becomes of its symbols and sites.
    *
    * @generated from rpc stillframe.v1.LinkService.Watch
@@ -817,7 +817,7 @@ export declare const DebugService: GenService<{
     output: typeof AttachResponseSchema;
   },
   /**
-   * Replaces a debugger's breakpoints in one file.
+   * Replaces one group of a debugger's breakpoints.
    *
    * @generated from rpc stillframe.v1.DebugService.SetBreakpoints
    */

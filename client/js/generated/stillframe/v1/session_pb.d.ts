@@ -353,7 +353,7 @@ export declare type ListSessionsRequest = Message<"stillframe.v1.ListSessionsReq
   /**
    * Which part of the list.
    *
-   * @generated from field: stillframe.v1.Page page = 1;
+   * @generated from field: stillframe.v1.Page page = 14;
    */
   page?: Page | undefined;
 };
@@ -380,7 +380,7 @@ export declare type ListSessionsResponse = Message<"stillframe.v1.ListSessionsRe
   /**
    * The start of the next page, or zero at the end.
    *
-   * @generated from field: uint64 next = 2;
+   * @generated from field: uint64 next = 14;
    */
   next: bigint;
 };

@@ -46,7 +46,7 @@ def answer(callback: Callback, snapshot: Snapshot, host: Host, cancellation: Can
             case "assign":
                 reply_with(lambda: _assign(callback.assign, activation, snapshot, host))
             case "complete":
-                names = run(lambda: sorted(set(host.complete(activation, callback.complete))))
+                names = run(lambda: sorted(set(host.complete(activation, callback.complete.text))))
                 reply.completions.extend(map(sendable, islice(names, _MOST_COMPLETIONS)))
             case _:
                 raise Unable("this runtime does not know that question.")

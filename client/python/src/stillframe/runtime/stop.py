@@ -45,7 +45,7 @@ class Stops:
         if response is None:
             self._cancellation.cancel()
         elif response.HasField("cancel"):
-            self._cancellation.cancel(response.cancel)
+            self._cancellation.cancel(response.cancel.callback)
             return
         self._inbox.put(response)
 

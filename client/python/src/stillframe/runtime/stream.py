@@ -87,15 +87,13 @@ class Stream(Packer):
     def send(self, request: pb.RunRequest, joins: int | None = None) -> None:
         """Sends a message, after all that came before it. One that is meant for an earlier join is dropped."""
         with self.lock:
-            is_current, kind = joins in (None, self.joins), request.WhichOneof("kind")
-            # Each message costs gRPC several switches between threads, and a debugger waits for these.
-            if is_current and kind in ("stopped", "reply") and not self._writes:
-                if last := self._seal():
-                    getattr(request, kind).batch.CopyFrom(last.batch)
-            else:
+            if joins not in (None, self.joins):
                 self.flush()
-            if is_current:
-                self._link.send(request)
+                return
+            if self._writes:
+                self.flush()
+            # Each message costs gRPC several switches between threads, so the batch shares one.
+            self._link.send(self._seal(request) or request)
 
     def flush(self) -> None:
         with self.lock:
@@ -151,10 +149,12 @@ class Stream(Packer):
         """How many seconds the daemon gives a runtime or a debugger to return."""
         return self._link.welcome.grace_ms / 1000
 
-    def _seal(self) -> pb.RunRequest | None:
-        """The batch so far, which must be the next thing sent."""
+    def _seal(self, message: pb.RunRequest | None = None) -> pb.RunRequest | None:
+        """The batch so far, with any other message. It must be the next thing sent."""
         if not (request := self._take()) or not self.is_open:
             return None
+        if message:
+            request.MergeFrom(message)
         self._backlog.add(request, is_away=not self._link.is_open)
         request.batch.acknowledge |= request.batch.sequence % _ACKNOWLEDGE_EVERY == 0
         return self._with_names(request)
@@ -247,6 +247,7 @@ class Stream(Packer):
             else:
                 self._note_applied(link.welcome.sequence)
                 for request in missing:
+                    request.ClearField("kind")
                     link.send(self._with_names(request))
             self._rejoined(missing is None)
         link.listen(self._on_response, self._on_end)

@@ -28,7 +28,7 @@ from stillframe.v1 import definition_pb2 as stillframe_dot_v1_dot_definition__pb
 from stillframe.v1 import reason_pb2 as stillframe_dot_v1_dot_reason__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cstillframe/v1/compiler.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/content.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1astillframe/v1/reason.proto\"X\n\x0e\x43ompileRequest\x12\x11\n\x07session\x18\x01 \x01(\tH\x00\x12+\n\x08\x63ompiled\x18\x02 \x01(\x0b\x32\x17.stillframe.v1.CompiledH\x00\x42\x06\n\x04kind\"\x80\x01\n\x0f\x43ompileResponse\x12\x11\n\x07session\x18\x01 \x01(\tH\x00\x12\'\n\x06ticket\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.TicketH\x00\x12)\n\x07verdict\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.VerdictH\x00\x42\x06\n\x04kind\"\xb6\x01\n\x06Ticket\x12\n\n\x02id\x18\x01 \x01(\x04\x12+\n\treference\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\x0c\n\x04path\x18\x03 \x01(\t\x12$\n\x04stub\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.Content\x12\x0c\n\x04\x66ile\x18\x05 \x01(\t\x12#\n\x05range\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0c\n\x04text\x18\x07 \x01(\t\"R\n\x08\x43ompiled\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12\'\n\x07\x63ontent\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Content\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"Q\n\x07Verdict\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12%\n\x06reason\x18\x02 \x01(\x0e\x32\x15.stillframe.v1.Reason\x12\x0f\n\x07message\x18\x03 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cstillframe/v1/compiler.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/content.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1astillframe/v1/reason.proto\"t\n\x0e\x43ompileRequest\x12-\n\x05hello\x18\x01 \x01(\x0b\x32\x1c.stillframe.v1.CompilerHelloH\x00\x12+\n\x08\x63ompiled\x18\x02 \x01(\x0b\x32\x17.stillframe.v1.CompiledH\x00\x42\x06\n\x04kind\"\xa0\x01\n\x0f\x43ompileResponse\x12\x31\n\x07welcome\x18\x01 \x01(\x0b\x32\x1e.stillframe.v1.CompilerWelcomeH\x00\x12\'\n\x06ticket\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.TicketH\x00\x12)\n\x07verdict\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.VerdictH\x00\x42\x06\n\x04kind\" \n\rCompilerHello\x12\x0f\n\x07session\x18\x01 \x01(\t\"\"\n\x0f\x43ompilerWelcome\x12\x0f\n\x07session\x18\x01 \x01(\t\"\xb6\x01\n\x06Ticket\x12\n\n\x02id\x18\x01 \x01(\x04\x12+\n\treference\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\x0c\n\x04path\x18\x03 \x01(\t\x12$\n\x04stub\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.Content\x12\x0c\n\x04\x66ile\x18\x05 \x01(\t\x12#\n\x05range\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0c\n\x04text\x18\x07 \x01(\t\"R\n\x08\x43ompiled\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12\'\n\x07\x63ontent\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Content\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"Q\n\x07Verdict\x12\x0e\n\x06ticket\x18\x01 \x01(\x04\x12%\n\x06reason\x18\x02 \x01(\x0e\x32\x15.stillframe.v1.Reason\x12\x0f\n\x07message\x18\x03 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,17 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.compiler_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_COMPILEREQUEST']._serialized_start=164
-  _globals['_COMPILEREQUEST']._serialized_end=252
-  _globals['_COMPILERESPONSE']._serialized_start=255
-  _globals['_COMPILERESPONSE']._serialized_end=383
-  _globals['_TICKET']._serialized_start=386
-  _globals['_TICKET']._serialized_end=568
-  _globals['_COMPILED']._serialized_start=570
-  _globals['_COMPILED']._serialized_end=652
-  _globals['_VERDICT']._serialized_start=654
-  _globals['_VERDICT']._serialized_end=735
+  _globals['_COMPILEREQUEST']._serialized_end=280
+  _globals['_COMPILERESPONSE']._serialized_start=283
+  _globals['_COMPILERESPONSE']._serialized_end=443
+  _globals['_COMPILERHELLO']._serialized_start=445
+  _globals['_COMPILERHELLO']._serialized_end=477
+  _globals['_COMPILERWELCOME']._serialized_start=479
+  _globals['_COMPILERWELCOME']._serialized_end=513
+  _globals['_TICKET']._serialized_start=516
+  _globals['_TICKET']._serialized_end=698
+  _globals['_COMPILED']._serialized_start=700
+  _globals['_COMPILED']._serialized_end=782
+  _globals['_VERDICT']._serialized_start=784
+  _globals['_VERDICT']._serialized_end=865
 # @@protoc_insertion_point(module_scope)

@@ -27,7 +27,7 @@ from stillframe.v1 import definition_pb2 as stillframe_dot_v1_dot_definition__pb
 from stillframe.v1 import receipt_pb2 as stillframe_dot_v1_dot_receipt__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/content.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1bstillframe/v1/receipt.proto\"I\n\tReference\x12\x0e\n\x06symbol\x18\x01 \x01(\x04\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0c\n\x04link\x18\x04 \x01(\t\"\x8c\x01\n\x11GetContentRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRefH\x00\x12\x0f\n\x05\x66rame\x18\x03 \x01(\x04H\x00\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.PositionB\x04\n\x02of\"\x8b\x01\n\x12GetContentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12+\n\treference\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x07\x63ontent\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Content\x12\r\n\x05links\x18\x04 \x03(\t\"w\n\x11SetContentRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\'\n\x07\x63ontent\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Content\"=\n\x12SetContentResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"Y\n\x0c\x46orceRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\x0e\n\x06ticket\x18\x03 \x01(\x04\"w\n\rForceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12+\n\treference\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x07\x63ontent\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Contentb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/content.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1bstillframe/v1/receipt.proto\"K\n\tReference\x12\x0e\n\x06symbol\x18\x01 \x01(\x04\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\r\x12\x0c\n\x04link\x18\x04 \x01(\t\"\x8c\x01\n\x11GetContentRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRefH\x00\x12\x0f\n\x05\x66rame\x18\x03 \x01(\x04H\x00\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.PositionB\x04\n\x02of\"\x8b\x01\n\x12GetContentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12+\n\treference\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x07\x63ontent\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Content\x12\r\n\x05links\x18\x04 \x03(\t\"w\n\x11SetContentRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\'\n\x07\x63ontent\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Content\"=\n\x12SetContentResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"Y\n\x0c\x46orceRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12\x0e\n\x06ticket\x18\x03 \x01(\x04\"w\n\rForceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12+\n\treference\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x07\x63ontent\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Contentb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,17 +35,17 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.content_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_REFERENCE']._serialized_start=135
-  _globals['_REFERENCE']._serialized_end=208
-  _globals['_GETCONTENTREQUEST']._serialized_start=211
-  _globals['_GETCONTENTREQUEST']._serialized_end=351
-  _globals['_GETCONTENTRESPONSE']._serialized_start=354
-  _globals['_GETCONTENTRESPONSE']._serialized_end=493
-  _globals['_SETCONTENTREQUEST']._serialized_start=495
-  _globals['_SETCONTENTREQUEST']._serialized_end=614
-  _globals['_SETCONTENTRESPONSE']._serialized_start=616
-  _globals['_SETCONTENTRESPONSE']._serialized_end=677
-  _globals['_FORCEREQUEST']._serialized_start=679
-  _globals['_FORCEREQUEST']._serialized_end=768
-  _globals['_FORCERESPONSE']._serialized_start=770
-  _globals['_FORCERESPONSE']._serialized_end=889
+  _globals['_REFERENCE']._serialized_end=210
+  _globals['_GETCONTENTREQUEST']._serialized_start=213
+  _globals['_GETCONTENTREQUEST']._serialized_end=353
+  _globals['_GETCONTENTRESPONSE']._serialized_start=356
+  _globals['_GETCONTENTRESPONSE']._serialized_end=495
+  _globals['_SETCONTENTREQUEST']._serialized_start=497
+  _globals['_SETCONTENTREQUEST']._serialized_end=616
+  _globals['_SETCONTENTRESPONSE']._serialized_start=618
+  _globals['_SETCONTENTRESPONSE']._serialized_end=679
+  _globals['_FORCEREQUEST']._serialized_start=681
+  _globals['_FORCEREQUEST']._serialized_end=770
+  _globals['_FORCERESPONSE']._serialized_start=772
+  _globals['_FORCERESPONSE']._serialized_end=891
 # @@protoc_insertion_point(module_scope)

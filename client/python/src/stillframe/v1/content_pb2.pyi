@@ -28,12 +28,12 @@ class Reference(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SYMBOL_FIELD_NUMBER: _builtins.int
-    TITLE_FIELD_NUMBER: _builtins.int
+    ADDRESS_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     LINK_FIELD_NUMBER: _builtins.int
     symbol: _builtins.int
     """The symbol's permanent id."""
-    title: _builtins.str
+    address: _builtins.str
     """Its address."""
     version: _builtins.int
     """Its version."""
@@ -43,13 +43,13 @@ class Reference(_message.Message):
         self,
         *,
         symbol: _builtins.int = ...,
-        title: _builtins.str = ...,
+        address: _builtins.str = ...,
         version: _builtins.int = ...,
         link: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "symbol", b"symbol", "title", b"title", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "link", b"link", "symbol", b"symbol", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

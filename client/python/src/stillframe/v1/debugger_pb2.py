@@ -31,17 +31,19 @@ from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 from stillframe.v1 import variable_pb2 as stillframe_dot_v1_dot_variable__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cstillframe/v1/debugger.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/control.proto\x1a\x19stillframe/v1/frame.proto\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/runtime.proto\x1a\x19stillframe/v1/value.proto\x1a\x1cstillframe/v1/variable.proto\".\n\rAttachRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"\xbb\x02\n\x0e\x41ttachResponse\x12+\n\x08\x61ttached\x18\x01 \x01(\x0b\x32\x17.stillframe.v1.AttachedH\x00\x12\'\n\x06status\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.StatusH\x00\x12/\n\nbreakpoint\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.BreakpointH\x00\x12\'\n\x06output\x18\x04 \x01(\x0b\x32\x15.stillframe.v1.OutputH\x00\x12\x38\n\x0fmodules_changed\x18\x05 \x01(\x0b\x32\x1d.stillframe.v1.ModulesChangedH\x00\x12\x36\n\x0evalues_changed\x18\x06 \x01(\x0b\x32\x1c.stillframe.v1.ValuesChangedH\x00\x42\x07\n\x05\x65vent\"\x96\x01\n\x08\x41ttached\x12\x10\n\x08\x64\x65\x62ugger\x18\x01 \x01(\x04\x12\x0f\n\x07session\x18\x02 \x01(\t\x12%\n\x06status\x18\x03 \x01(\x0b\x32\x15.stillframe.v1.Status\x12.\n\x0b\x62reakpoints\x18\x04 \x03(\x0b\x32\x19.stillframe.v1.Breakpoint\x12\x10\n\x08grace_ms\x18\x05 \x01(\r\"\x9d\x02\n\x06Status\x12#\n\x05phase\x18\x01 \x01(\x0e\x32\x14.stillframe.v1.Phase\x12\'\n\x07runtime\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Runtime\x12!\n\x04stop\x18\x03 \x01(\x0b\x32\x13.stillframe.v1.Stop\x12\x13\n\x0bstop_number\x18\x04 \x01(\x04\x12\x16\n\texit_code\x18\x05 \x01(\x11H\x00\x88\x01\x01\x12\x12\n\nexit_cause\x18\x06 \x01(\t\x12,\n\x0clast_runtime\x18\x07 \x01(\x0b\x32\x16.stillframe.v1.Runtime\x12%\n\x06glance\x18\x08 \x01(\x0b\x32\x15.stillframe.v1.GlanceB\x0c\n\n_exit_code\"q\n\x06Glance\x12\x31\n\x06\x66rames\x18\x01 \x01(\x0b\x32!.stillframe.v1.ListFramesResponse\x12\x34\n\x06locals\x18\x02 \x01(\x0b\x32$.stillframe.v1.ListVariablesResponse\"\x10\n\x0eModulesChanged\"\x0f\n\rValuesChanged\"\x81\x01\n\nBreakpoint\x12\n\n\x02id\x18\x01 \x01(\x04\x12-\n\x05state\x18\x02 \x01(\x0e\x32\x1e.stillframe.v1.BreakpointState\x12\'\n\tstatement\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0f\n\x07message\x18\x04 \x01(\t\"\xa1\x01\n\x15SetBreakpointsRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x0c\n\x04\x66ile\x18\x03 \x01(\t\x12\x13\n\x0bignore_case\x18\x04 \x01(\x08\x12\x34\n\x0b\x62reakpoints\x18\x05 \x03(\x0b\x32\x1f.stillframe.v1.WantedBreakpoint\x12\x0c\n\x04\x64\x61ta\x18\x06 \x01(\x08\"\xb5\x01\n\x10WantedBreakpoint\x12\x0c\n\x04line\x18\x01 \x01(\r\x12\x0e\n\x06\x63olumn\x18\x02 \x01(\r\x12\x10\n\x08\x66unction\x18\x03 \x01(\t\x12\'\n\x07trigger\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.Trigger\x12#\n\x05place\x18\x05 \x01(\x0b\x32\x14.stillframe.v1.Place\x12#\n\x02\x61t\x18\x06 \x01(\x0b\x32\x17.stillframe.v1.Position\"H\n\x16SetBreakpointsResponse\x12.\n\x0b\x62reakpoints\x18\x01 \x03(\x0b\x32\x19.stillframe.v1.Breakpoint\"\x80\x01\n\x18\x43onfigureDebuggerRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x33\n\nexceptions\x18\x03 \x01(\x0b\x32\x1f.stillframe.v1.ExceptionFilters\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\"\x1b\n\x19\x43onfigureDebuggerResponse\"C\n\rDetachRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x0f\n\x07suspend\x18\x03 \x01(\x08\"\x10\n\x0e\x44\x65tachResponse\"\\\n\rResumeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12%\n\x06resume\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Resume\x12\x13\n\x0bstop_number\x18\x03 \x01(\x04\"\x10\n\x0eResumeResponse\"\x1f\n\x0cPauseRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x0f\n\rPauseResponse\"#\n\x10TerminateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x13\n\x11TerminateResponse\"\xa5\x01\n\x0f\x45valuateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\r\n\x05\x66rame\x18\x03 \x01(\x04\x12\x12\n\nexpression\x18\x04 \x01(\t\x12\'\n\x07purpose\x18\x05 \x01(\x0e\x32\x16.stillframe.v1.Purpose\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"E\n\x10\x45valuateResponse\x12#\n\x05value\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x0c\n\x04type\x18\x02 \x01(\t\"u\n\rAssignRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\r\n\x05\x66rame\x18\x03 \x01(\x04\x12#\n\x05place\x18\x04 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\r\n\x05value\x18\x05 \x01(\t\"5\n\x0e\x41ssignResponse\x12#\n\x05value\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Value\"d\n\x0f\x43ompleteRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12\x0c\n\x04text\x18\x03 \x01(\t\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\'\n\x10\x43ompleteResponse\x12\x13\n\x0b\x63ompletions\x18\x01 \x03(\t*e\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x0e\n\nPHASE_IDLE\x10\x01\x12\x11\n\rPHASE_RUNNING\x10\x02\x12\x11\n\rPHASE_STOPPED\x10\x03\x12\x0f\n\x0bPHASE_ENDED\x10\x04*\x8d\x01\n\x0f\x42reakpointState\x12 \n\x1c\x42REAKPOINT_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x42REAKPOINT_STATE_PENDING\x10\x01\x12\x1d\n\x19\x42REAKPOINT_STATE_VERIFIED\x10\x02\x12\x1b\n\x17\x42REAKPOINT_STATE_FAILED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cstillframe/v1/debugger.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/control.proto\x1a\x19stillframe/v1/frame.proto\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/runtime.proto\x1a\x19stillframe/v1/value.proto\x1a\x1cstillframe/v1/variable.proto\".\n\rAttachRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"\xbb\x02\n\x0e\x41ttachResponse\x12+\n\x08\x61ttached\x18\x01 \x01(\x0b\x32\x17.stillframe.v1.AttachedH\x00\x12\'\n\x06status\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.StatusH\x00\x12/\n\nbreakpoint\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.BreakpointH\x00\x12\'\n\x06output\x18\x04 \x01(\x0b\x32\x15.stillframe.v1.OutputH\x00\x12\x38\n\x0fmodules_changed\x18\x05 \x01(\x0b\x32\x1d.stillframe.v1.ModulesChangedH\x00\x12\x36\n\x0evalues_changed\x18\x06 \x01(\x0b\x32\x1c.stillframe.v1.ValuesChangedH\x00\x42\x07\n\x05\x65vent\"\x96\x01\n\x08\x41ttached\x12\x10\n\x08\x64\x65\x62ugger\x18\x01 \x01(\x04\x12\x0f\n\x07session\x18\x02 \x01(\t\x12%\n\x06status\x18\x03 \x01(\x0b\x32\x15.stillframe.v1.Status\x12.\n\x0b\x62reakpoints\x18\x04 \x03(\x0b\x32\x19.stillframe.v1.Breakpoint\x12\x10\n\x08grace_ms\x18\x05 \x01(\r\"\x9d\x02\n\x06Status\x12#\n\x05phase\x18\x01 \x01(\x0e\x32\x14.stillframe.v1.Phase\x12\'\n\x07runtime\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Runtime\x12!\n\x04stop\x18\x03 \x01(\x0b\x32\x13.stillframe.v1.Stop\x12\x13\n\x0bstop_number\x18\x04 \x01(\x04\x12\x16\n\texit_code\x18\x05 \x01(\x11H\x00\x88\x01\x01\x12\x12\n\nexit_cause\x18\x06 \x01(\t\x12,\n\x0clast_runtime\x18\x07 \x01(\x0b\x32\x16.stillframe.v1.Runtime\x12%\n\x06glance\x18\x08 \x01(\x0b\x32\x15.stillframe.v1.GlanceB\x0c\n\n_exit_code\"q\n\x06Glance\x12\x31\n\x06\x66rames\x18\x01 \x01(\x0b\x32!.stillframe.v1.ListFramesResponse\x12\x34\n\x06locals\x18\x02 \x01(\x0b\x32$.stillframe.v1.ListVariablesResponse\"\x10\n\x0eModulesChanged\"\x0f\n\rValuesChanged\"\x81\x01\n\nBreakpoint\x12\n\n\x02id\x18\x01 \x01(\x04\x12-\n\x05state\x18\x02 \x01(\x0e\x32\x1e.stillframe.v1.BreakpointState\x12\'\n\tstatement\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0f\n\x07message\x18\x04 \x01(\t\"\xc0\x01\n\x15SetBreakpointsRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x0c\n\x04\x66ile\x18\x03 \x01(\t\x12\x13\n\x0bignore_case\x18\x04 \x01(\x08\x12\x34\n\x0b\x62reakpoints\x18\x05 \x03(\x0b\x32\x1f.stillframe.v1.WantedBreakpoint\x12+\n\x04kind\x18\x06 \x01(\x0e\x32\x1d.stillframe.v1.BreakpointKind\"\xb5\x01\n\x10WantedBreakpoint\x12\x0c\n\x04line\x18\x01 \x01(\r\x12\x0e\n\x06\x63olumn\x18\x02 \x01(\r\x12\x10\n\x08\x66unction\x18\x03 \x01(\t\x12\'\n\x07trigger\x18\x04 \x01(\x0b\x32\x16.stillframe.v1.Trigger\x12#\n\x05place\x18\x05 \x01(\x0b\x32\x14.stillframe.v1.Place\x12#\n\x02\x61t\x18\x06 \x01(\x0b\x32\x17.stillframe.v1.Position\"H\n\x16SetBreakpointsResponse\x12.\n\x0b\x62reakpoints\x18\x01 \x03(\x0b\x32\x19.stillframe.v1.Breakpoint\"\x80\x01\n\x18\x43onfigureDebuggerRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x33\n\nexceptions\x18\x03 \x01(\x0b\x32\x1f.stillframe.v1.ExceptionFilters\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\"\x1b\n\x19\x43onfigureDebuggerResponse\"C\n\rDetachRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x0f\n\x07suspend\x18\x03 \x01(\x08\"\x10\n\x0e\x44\x65tachResponse\"\\\n\rResumeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12%\n\x06resume\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Resume\x12\x13\n\x0bstop_number\x18\x03 \x01(\x04\"\x10\n\x0eResumeResponse\"\x1f\n\x0cPauseRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x0f\n\rPauseResponse\"#\n\x10TerminateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x13\n\x11TerminateResponse\"\xa5\x01\n\x0f\x45valuateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\r\n\x05\x66rame\x18\x03 \x01(\x04\x12\x12\n\nexpression\x18\x04 \x01(\t\x12\'\n\x07purpose\x18\x05 \x01(\x0e\x32\x16.stillframe.v1.Purpose\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"E\n\x10\x45valuateResponse\x12#\n\x05value\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x0c\n\x04type\x18\x02 \x01(\t\"u\n\rAssignRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\r\n\x05\x66rame\x18\x03 \x01(\x04\x12#\n\x05place\x18\x04 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\r\n\x05value\x18\x05 \x01(\t\"5\n\x0e\x41ssignResponse\x12#\n\x05value\x18\x01 \x01(\x0b\x32\x14.stillframe.v1.Value\"d\n\x0f\x43ompleteRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\x12\x0c\n\x04text\x18\x03 \x01(\t\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\'\n\x10\x43ompleteResponse\x12\x13\n\x0b\x63ompletions\x18\x01 \x03(\t*e\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x0e\n\nPHASE_IDLE\x10\x01\x12\x11\n\rPHASE_RUNNING\x10\x02\x12\x11\n\rPHASE_STOPPED\x10\x03\x12\x0f\n\x0bPHASE_ENDED\x10\x04*\x8d\x01\n\x0f\x42reakpointState\x12 \n\x1c\x42REAKPOINT_STATE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x42REAKPOINT_STATE_PENDING\x10\x01\x12\x1d\n\x19\x42REAKPOINT_STATE_VERIFIED\x10\x02\x12\x1b\n\x17\x42REAKPOINT_STATE_FAILED\x10\x03*\x83\x01\n\x0e\x42reakpointKind\x12\x1f\n\x1b\x42REAKPOINT_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14\x42REAKPOINT_KIND_LINE\x10\x01\x12\x1c\n\x18\x42REAKPOINT_KIND_FUNCTION\x10\x02\x12\x18\n\x14\x42REAKPOINT_KIND_DATA\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.debugger_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PHASE']._serialized_start=2778
-  _globals['_PHASE']._serialized_end=2879
-  _globals['_BREAKPOINTSTATE']._serialized_start=2882
-  _globals['_BREAKPOINTSTATE']._serialized_end=3023
+  _globals['_PHASE']._serialized_start=2809
+  _globals['_PHASE']._serialized_end=2910
+  _globals['_BREAKPOINTSTATE']._serialized_start=2913
+  _globals['_BREAKPOINTSTATE']._serialized_end=3054
+  _globals['_BREAKPOINTKIND']._serialized_start=3057
+  _globals['_BREAKPOINTKIND']._serialized_end=3188
   _globals['_ATTACHREQUEST']._serialized_start=244
   _globals['_ATTACHREQUEST']._serialized_end=290
   _globals['_ATTACHRESPONSE']._serialized_start=293
@@ -59,41 +61,41 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BREAKPOINT']._serialized_start=1202
   _globals['_BREAKPOINT']._serialized_end=1331
   _globals['_SETBREAKPOINTSREQUEST']._serialized_start=1334
-  _globals['_SETBREAKPOINTSREQUEST']._serialized_end=1495
-  _globals['_WANTEDBREAKPOINT']._serialized_start=1498
-  _globals['_WANTEDBREAKPOINT']._serialized_end=1679
-  _globals['_SETBREAKPOINTSRESPONSE']._serialized_start=1681
-  _globals['_SETBREAKPOINTSRESPONSE']._serialized_end=1753
-  _globals['_CONFIGUREDEBUGGERREQUEST']._serialized_start=1756
-  _globals['_CONFIGUREDEBUGGERREQUEST']._serialized_end=1884
-  _globals['_CONFIGUREDEBUGGERRESPONSE']._serialized_start=1886
-  _globals['_CONFIGUREDEBUGGERRESPONSE']._serialized_end=1913
-  _globals['_DETACHREQUEST']._serialized_start=1915
-  _globals['_DETACHREQUEST']._serialized_end=1982
-  _globals['_DETACHRESPONSE']._serialized_start=1984
-  _globals['_DETACHRESPONSE']._serialized_end=2000
-  _globals['_RESUMEREQUEST']._serialized_start=2002
-  _globals['_RESUMEREQUEST']._serialized_end=2094
-  _globals['_RESUMERESPONSE']._serialized_start=2096
-  _globals['_RESUMERESPONSE']._serialized_end=2112
-  _globals['_PAUSEREQUEST']._serialized_start=2114
-  _globals['_PAUSEREQUEST']._serialized_end=2145
-  _globals['_PAUSERESPONSE']._serialized_start=2147
-  _globals['_PAUSERESPONSE']._serialized_end=2162
-  _globals['_TERMINATEREQUEST']._serialized_start=2164
-  _globals['_TERMINATEREQUEST']._serialized_end=2199
-  _globals['_TERMINATERESPONSE']._serialized_start=2201
-  _globals['_TERMINATERESPONSE']._serialized_end=2220
-  _globals['_EVALUATEREQUEST']._serialized_start=2223
-  _globals['_EVALUATEREQUEST']._serialized_end=2388
-  _globals['_EVALUATERESPONSE']._serialized_start=2390
-  _globals['_EVALUATERESPONSE']._serialized_end=2459
-  _globals['_ASSIGNREQUEST']._serialized_start=2461
-  _globals['_ASSIGNREQUEST']._serialized_end=2578
-  _globals['_ASSIGNRESPONSE']._serialized_start=2580
-  _globals['_ASSIGNRESPONSE']._serialized_end=2633
-  _globals['_COMPLETEREQUEST']._serialized_start=2635
-  _globals['_COMPLETEREQUEST']._serialized_end=2735
-  _globals['_COMPLETERESPONSE']._serialized_start=2737
-  _globals['_COMPLETERESPONSE']._serialized_end=2776
+  _globals['_SETBREAKPOINTSREQUEST']._serialized_end=1526
+  _globals['_WANTEDBREAKPOINT']._serialized_start=1529
+  _globals['_WANTEDBREAKPOINT']._serialized_end=1710
+  _globals['_SETBREAKPOINTSRESPONSE']._serialized_start=1712
+  _globals['_SETBREAKPOINTSRESPONSE']._serialized_end=1784
+  _globals['_CONFIGUREDEBUGGERREQUEST']._serialized_start=1787
+  _globals['_CONFIGUREDEBUGGERREQUEST']._serialized_end=1915
+  _globals['_CONFIGUREDEBUGGERRESPONSE']._serialized_start=1917
+  _globals['_CONFIGUREDEBUGGERRESPONSE']._serialized_end=1944
+  _globals['_DETACHREQUEST']._serialized_start=1946
+  _globals['_DETACHREQUEST']._serialized_end=2013
+  _globals['_DETACHRESPONSE']._serialized_start=2015
+  _globals['_DETACHRESPONSE']._serialized_end=2031
+  _globals['_RESUMEREQUEST']._serialized_start=2033
+  _globals['_RESUMEREQUEST']._serialized_end=2125
+  _globals['_RESUMERESPONSE']._serialized_start=2127
+  _globals['_RESUMERESPONSE']._serialized_end=2143
+  _globals['_PAUSEREQUEST']._serialized_start=2145
+  _globals['_PAUSEREQUEST']._serialized_end=2176
+  _globals['_PAUSERESPONSE']._serialized_start=2178
+  _globals['_PAUSERESPONSE']._serialized_end=2193
+  _globals['_TERMINATEREQUEST']._serialized_start=2195
+  _globals['_TERMINATEREQUEST']._serialized_end=2230
+  _globals['_TERMINATERESPONSE']._serialized_start=2232
+  _globals['_TERMINATERESPONSE']._serialized_end=2251
+  _globals['_EVALUATEREQUEST']._serialized_start=2254
+  _globals['_EVALUATEREQUEST']._serialized_end=2419
+  _globals['_EVALUATERESPONSE']._serialized_start=2421
+  _globals['_EVALUATERESPONSE']._serialized_end=2490
+  _globals['_ASSIGNREQUEST']._serialized_start=2492
+  _globals['_ASSIGNREQUEST']._serialized_end=2609
+  _globals['_ASSIGNRESPONSE']._serialized_start=2611
+  _globals['_ASSIGNRESPONSE']._serialized_end=2664
+  _globals['_COMPLETEREQUEST']._serialized_start=2666
+  _globals['_COMPLETEREQUEST']._serialized_end=2766
+  _globals['_COMPLETERESPONSE']._serialized_start=2768
+  _globals['_COMPLETERESPONSE']._serialized_end=2807
 # @@protoc_insertion_point(module_scope)

@@ -86,6 +86,34 @@ BREAKPOINT_STATE_FAILED: BreakpointState.ValueType  # 3
 """It has no statement, or the runtime refused it."""
 Global___BreakpointState: _TypeAlias = BreakpointState  # noqa: Y015
 
+class _BreakpointKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BreakpointKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BreakpointKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BREAKPOINT_KIND_UNSPECIFIED: _BreakpointKind.ValueType  # 0
+    """The same as line."""
+    BREAKPOINT_KIND_LINE: _BreakpointKind.ValueType  # 1
+    """A statement. Each file's are a group."""
+    BREAKPOINT_KIND_FUNCTION: _BreakpointKind.ValueType  # 2
+    """The start of a procedure. They are one group."""
+    BREAKPOINT_KIND_DATA: _BreakpointKind.ValueType  # 3
+    """A write to a place. They are one group."""
+
+class BreakpointKind(_BreakpointKind, metaclass=_BreakpointKindEnumTypeWrapper):
+    """What a breakpoint waits for."""
+
+BREAKPOINT_KIND_UNSPECIFIED: BreakpointKind.ValueType  # 0
+"""The same as line."""
+BREAKPOINT_KIND_LINE: BreakpointKind.ValueType  # 1
+"""A statement. Each file's are a group."""
+BREAKPOINT_KIND_FUNCTION: BreakpointKind.ValueType  # 2
+"""The start of a procedure. They are one group."""
+BREAKPOINT_KIND_DATA: BreakpointKind.ValueType  # 3
+"""A write to a place. They are one group."""
+Global___BreakpointKind: _TypeAlias = BreakpointKind  # noqa: Y015
+
 @_typing.final
 class AttachRequest(_message.Message):
     """Attaches a debugger, for as long as the stream stays open. Several can share a session.
@@ -384,17 +412,17 @@ class SetBreakpointsRequest(_message.Message):
     FILE_FIELD_NUMBER: _builtins.int
     IGNORE_CASE_FIELD_NUMBER: _builtins.int
     BREAKPOINTS_FIELD_NUMBER: _builtins.int
-    DATA_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     debugger: _builtins.int
     """The id that `Attach` gave."""
     file: _builtins.str
-    """The file whose line breakpoints these are, as the runtime names it. Empty means the function breakpoints."""
+    """For line breakpoints, their file, as the runtime names it."""
     ignore_case: _builtins.bool
     """Matches the file's path in any case, as Windows does."""
-    data: _builtins.bool
-    """With no `file`, sets the data breakpoints instead."""
+    kind: Global___BreakpointKind.ValueType
+    """What they are."""
     @_builtins.property
     def breakpoints(self) -> _containers.RepeatedCompositeFieldContainer[Global___WantedBreakpoint]:
         """The breakpoints."""
@@ -407,11 +435,11 @@ class SetBreakpointsRequest(_message.Message):
         file: _builtins.str = ...,
         ignore_case: _builtins.bool = ...,
         breakpoints: _abc.Iterable[Global___WantedBreakpoint] | None = ...,
-        data: _builtins.bool = ...,
+        kind: Global___BreakpointKind.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["breakpoints", b"breakpoints", "data", b"data", "debugger", b"debugger", "file", b"file", "ignore_case", b"ignore_case", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["breakpoints", b"breakpoints", "debugger", b"debugger", "file", b"file", "ignore_case", b"ignore_case", "kind", b"kind", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

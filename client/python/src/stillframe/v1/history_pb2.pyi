@@ -35,10 +35,10 @@ class SeekRequest(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     DEBUGGER_FIELD_NUMBER: _builtins.int
-    FROM_FIELD_NUMBER: _builtins.int
     BACKWARDS_FIELD_NUMBER: _builtins.int
     MOTION_FIELD_NUMBER: _builtins.int
     STACK_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     debugger: _builtins.int
@@ -49,6 +49,10 @@ class SeekRequest(_message.Message):
     """Continue, next, step in or step out. From an empty stack, a step takes the nearest statement of any stack."""
     stack: _builtins.int
     """The stack that steps."""
+    @_builtins.property
+    def at(self) -> _common_pb2.Position:
+        """Where to start. Unset means the present."""
+
     def __init__(
         self,
         *,
@@ -57,10 +61,11 @@ class SeekRequest(_message.Message):
         backwards: _builtins.bool = ...,
         motion: _control_pb2.Motion.ValueType = ...,
         stack: _builtins.int = ...,
+        at: _common_pb2.Position | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["from", b"from"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backwards", b"backwards", "debugger", b"debugger", "from", b"from", "motion", b"motion", "session", b"session", "stack", b"stack"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backwards", b"backwards", "debugger", b"debugger", "motion", b"motion", "session", b"session", "stack", b"stack"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -193,10 +198,10 @@ class Write(_message.Message):
 
     POSITION_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
-    PROCEDURE_FIELD_NUMBER: _builtins.int
+    PROCEDURE_PATH_FIELD_NUMBER: _builtins.int
     FILE_FIELD_NUMBER: _builtins.int
     LOCATION_FIELD_NUMBER: _builtins.int
-    procedure: _builtins.str
+    procedure_path: _builtins.str
     """The path of the procedure that was running, or empty."""
     file: _builtins.str
     """The path of its source."""
@@ -217,13 +222,13 @@ class Write(_message.Message):
         *,
         position: _common_pb2.Position | None = ...,
         value: _value_pb2.Value | None = ...,
-        procedure: _builtins.str = ...,
+        procedure_path: _builtins.str = ...,
         file: _builtins.str = ...,
         location: _common_pb2.Range | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["location", b"location", "position", b"position", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "location", b"location", "position", b"position", "procedure", b"procedure", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "location", b"location", "position", b"position", "procedure_path", b"procedure_path", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,33 +27,35 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_BAD_REQUEST: _Reason.ValueType  # 1
     """The request is incomplete or contradicts itself."""
     REASON_BAD_TOKEN: _Reason.ValueType  # 2
-    """The bearer token is missing or wrong."""
+    """The bearer token is missing or wrong. Code: `UNAUTHENTICATED`."""
     REASON_SESSION_NOT_FOUND: _Reason.ValueType  # 3
-    """No session has that name or id."""
+    """No session has that name or id. Code: `NOT_FOUND`."""
     REASON_NAME_TAKEN: _Reason.ValueType  # 4
-    """Another session has that name."""
+    """Another session has that name. Code: `ALREADY_EXISTS`."""
     REASON_REVISION_MISMATCH: _Reason.ValueType  # 5
-    """The session is not at the expected revision."""
+    """The session is not at the expected revision. Code: `ABORTED`."""
     REASON_BAD_ID: _Reason.ValueType  # 6
     """The writer was never granted, or an id that it chose is not its own or not new."""
     REASON_OUT_OF_SEQUENCE: _Reason.ValueType  # 7
-    """The batch skips a sequence number."""
+    """The batch skips a sequence number. Code: `ABORTED`."""
     REASON_MIRRORED: _Reason.ValueType  # 8
-    """The session mirrors a runtime, and only that runtime writes to it."""
+    """The session mirrors a runtime, and only that runtime writes to it. Code: `FAILED_PRECONDITION`."""
     REASON_POSITION_NOT_KEPT: _Reason.ValueType  # 9
-    """The position is in the future, or older than the history that is kept."""
+    """The position is in the future, or older than the history that is kept. Code: `OUT_OF_RANGE`."""
     REASON_LIMIT_EXCEEDED: _Reason.ValueType  # 10
-    """The request passes a limit, which the message names."""
+    """The request passes a limit, which the message names. Code: `RESOURCE_EXHAUSTED`."""
     REASON_STACK_OVERFLOW: _Reason.ValueType  # 11
-    """The stack is at its depth limit: VBA's error 28."""
+    """The stack is at its depth limit: VBA's error 28. Code: `RESOURCE_EXHAUSTED`."""
     REASON_SYMBOL_NOT_FOUND: _Reason.ValueType  # 12
-    """No symbol has that path or id."""
+    """No symbol has that path or id. Code: `NOT_FOUND`."""
     REASON_ALREADY_DEFINED: _Reason.ValueType  # 13
-    """The scope already has a symbol of that name and kind, or the frame already has that variable."""
+    """The scope already has a symbol of that name and kind, or the frame already has that variable.
+    Code: `ALREADY_EXISTS`.
+    """
     REASON_WRONG_KIND: _Reason.ValueType  # 14
     """The symbol or object is of a kind that cannot be used this way."""
     REASON_UNBOUND_NAME: _Reason.ValueType  # 15
-    """A name means nothing here. In a diagnostic, it may belong to a library that is not loaded."""
+    """A name means nothing here. In a diagnostic, it may belong to a library that is not loaded. Code: `NOT_FOUND`."""
     REASON_AMBIGUOUS_NAME: _Reason.ValueType  # 16
     """A name or path means several things."""
     REASON_SYNTAX: _Reason.ValueType  # 17
@@ -61,33 +63,35 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_TYPE_MISMATCH: _Reason.ValueType  # 18
     """The value does not fit the type: VBA's error 13."""
     REASON_OVERFLOW: _Reason.ValueType  # 19
-    """The number does not fit the type: VBA's error 6."""
+    """The number does not fit the type: VBA's error 6. Code: `OUT_OF_RANGE`."""
     REASON_DIVISION_BY_ZERO: _Reason.ValueType  # 20
     """Division by zero: VBA's error 11."""
     REASON_OUT_OF_BOUNDS: _Reason.ValueType  # 21
-    """An index is outside the bounds, or a key is absent: VBA's error 9."""
+    """An index is outside the bounds, or a key is absent: VBA's error 9. Code: `OUT_OF_RANGE`."""
     REASON_NOT_ASSIGNABLE: _Reason.ValueType  # 22
     """The target is a constant, a fixed array or a computed value."""
     REASON_NO_VALUE: _Reason.ValueType  # 23
-    """The variable has no value here: it needs a frame or an object, or nothing was stored in it."""
+    """The variable has no value here: it needs a frame or an object, or nothing was stored in it.
+    Code: `FAILED_PRECONDITION`.
+    """
     REASON_OBJECT_NOT_SET: _Reason.ValueType  # 24
-    """A member of Nothing was asked for: VBA's error 91."""
+    """A member of Nothing was asked for: VBA's error 91. Code: `FAILED_PRECONDITION`."""
     REASON_NEEDS_RUNTIME: _Reason.ValueType  # 25
-    """The answer would take running a procedure, which only the runtime can do."""
+    """The answer would take running a procedure, which only the runtime can do. Code: `FAILED_PRECONDITION`."""
     REASON_FRAME_NOT_FOUND: _Reason.ValueType  # 26
-    """No live frame has that id."""
+    """No live frame has that id. Code: `NOT_FOUND`."""
     REASON_STACK_NOT_FOUND: _Reason.ValueType  # 27
-    """No stack has that id."""
+    """No stack has that id. Code: `NOT_FOUND`."""
     REASON_WRONG_STATE: _Reason.ValueType  # 28
-    """The frame, object or program is not in the state that the operation needs."""
+    """The frame, object or program is not in the state that the operation needs. Code: `FAILED_PRECONDITION`."""
     REASON_BAD_ARGUMENTS: _Reason.ValueType  # 29
     """The arguments do not match the parameters: VBA's errors 448 to 450."""
     REASON_OBJECT_NOT_FOUND: _Reason.ValueType  # 30
-    """No live object has that id."""
+    """No live object has that id. Code: `NOT_FOUND`."""
     REASON_OBJECT_HELD: _Reason.ValueType  # 31
-    """The object is still held. The message names the holders."""
+    """The object is still held. The message names the holders. Code: `FAILED_PRECONDITION`."""
     REASON_TEMPORARY_NOT_FOUND: _Reason.ValueType  # 32
-    """No temporary has that id."""
+    """No temporary has that id. Code: `NOT_FOUND`."""
     REASON_CONSTANT_REQUIRED: _Reason.ValueType  # 33
     """An expression that must be constant is not."""
     REASON_CIRCULAR: _Reason.ValueType  # 34
@@ -109,37 +113,41 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_BAD_EVENT: _Reason.ValueType  # 42
     """An event's name holds an underscore."""
     REASON_DEBUGGER_NOT_FOUND: _Reason.ValueType  # 43
-    """No debugger with that id is attached."""
+    """No debugger with that id is attached. Code: `NOT_FOUND`."""
     REASON_NO_RUNTIME: _Reason.ValueType  # 44
-    """The session has no runtime, or its runtime cannot do that."""
+    """The session has no runtime, or its runtime cannot do that. Code: `FAILED_PRECONDITION`."""
     REASON_RUNTIME_TIMEOUT: _Reason.ValueType  # 45
-    """The runtime did not answer in time."""
+    """The runtime did not answer in time. Code: `DEADLINE_EXCEEDED`."""
     REASON_RUNTIME_ERROR: _Reason.ValueType  # 46
-    """The runtime tried and failed. The message is its own."""
+    """The runtime tried and failed. The message is its own. Code: `FAILED_PRECONDITION`."""
     REASON_STORAGE_FAILED: _Reason.ValueType  # 47
-    """The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on."""
+    """The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on.
+    Code: `UNAVAILABLE`.
+    """
     REASON_RECOVERING: _Reason.ValueType  # 48
-    """The daemon has just started, and is still reading its sessions."""
+    """The daemon has just started, and is still reading its sessions. Code: `UNAVAILABLE`."""
     REASON_DAMAGED: _Reason.ValueType  # 49
-    """What is stored of the session cannot be read."""
+    """What is stored of the session cannot be read. Code: `DATA_LOSS`."""
     REASON_BAD_ARCHIVE: _Reason.ValueType  # 50
     """The file to import is no export, is damaged, or comes from a newer version."""
     REASON_NO_CONTENT: _Reason.ValueType  # 51
-    """The symbol has no content."""
+    """The symbol has no content. Code: `NOT_FOUND`."""
     REASON_SYMBOL_RETIRED: _Reason.ValueType  # 52
-    """The symbol has been undefined."""
+    """The symbol has been undefined. Code: `NOT_FOUND`."""
     REASON_COMPILE_FAILED: _Reason.ValueType  # 53
-    """The compiler reported an error, or its code uses a name that it cannot see. The symbol is still a stub."""
+    """The compiler reported an error, or its code uses a name that it cannot see. The symbol is still a stub.
+    Code: `FAILED_PRECONDITION`.
+    """
     REASON_COMPILER_UNAVAILABLE: _Reason.ValueType  # 54
-    """A stub needs compiling, and the compiler is absent, gone or late."""
+    """A stub needs compiling, and the compiler is absent, gone or late. Code: `FAILED_PRECONDITION`."""
     REASON_STALE_TICKET: _Reason.ValueType  # 55
-    """The ticket is void: its symbol was redefined, symbols were moved, or it timed out."""
+    """The ticket is void: its symbol was redefined, symbols were moved, or it timed out. Code: `ABORTED`."""
     REASON_STUB_CYCLE: _Reason.ValueType  # 56
-    """A compilation would wait on itself."""
+    """A compilation would wait on itself. Code: `FAILED_PRECONDITION`."""
     REASON_WATCHER_NOT_FOUND: _Reason.ValueType  # 57
-    """No watcher with that id is connected."""
+    """No watcher with that id is connected. Code: `NOT_FOUND`."""
     REASON_CLASS_SEALED: _Reason.ValueType  # 58
-    """The class is composed, so a store cannot give it a new attribute."""
+    """The class is composed, so a store cannot give it a new attribute. Code: `FAILED_PRECONDITION`."""
     REASON_INCOMPATIBLE_RECEIVER: _Reason.ValueType  # 59
     """A class's method is called on something that is no instance of that class or of a subclass."""
     REASON_WRONG_SCOPE: _Reason.ValueType  # 60
@@ -151,25 +159,28 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_CONFLICTING_ANNOTATIONS: _Reason.ValueType  # 63
     """A symbol is marked for two destinations."""
     REASON_NAME_COLLISION: _Reason.ValueType  # 64
-    """The destination has a symbol of that name."""
+    """The destination has a symbol of that name. Code: `ALREADY_EXISTS`."""
     REASON_STILL_REFERENCED: _Reason.ValueType  # 65
-    """Another file uses the symbol, or holds its body. The message names the users."""
+    """Another file uses the symbol, or holds its body. The message names the users. Code: `FAILED_PRECONDITION`."""
     REASON_TYPE_NOT_VISIBLE: _Reason.ValueType  # 66
-    """After the move, a declaration could no longer see its type."""
+    """After the move, a declaration could no longer see its type. Code: `FAILED_PRECONDITION`."""
     REASON_NAME_CAPTURED: _Reason.ValueType  # 67
-    """After the move, a recorded use would mean something else."""
+    """After the move, a recorded use would mean something else. Code: `FAILED_PRECONDITION`."""
     REASON_READ_ONLY: _Reason.ValueType  # 68
-    """The token is the read-only one, and the RPC could change something or run the program's code."""
+    """The token is the read-only one, and the RPC could change something or run the program's code.
+    Code: `PERMISSION_DENIED`.
+    """
     REASON_WRONG_NODE: _Reason.ValueType  # 69
-    """The session is named as `NODE/NAME`, and this daemon is not that node."""
+    """The session is named as `NODE/NAME`, and this daemon is not that node. Code: `FAILED_PRECONDITION`."""
     REASON_INTERNAL: _Reason.ValueType  # 70
-    """The daemon has a fault of its own. The session is read again from its journal."""
+    """The daemon has a fault of its own. The session is read again from its journal. Code: `INTERNAL`."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a request failed, or why a declaration is invalid.
 
     A failed RPC carries a `google.rpc.ErrorInfo` with the domain `stillframe` and one of these names, without
     `REASON_`. When an operation is at fault, its index in the batch is in the metadata, under `operation`.
+    The gRPC code is `INVALID_ARGUMENT` unless the reason gives another.
     """
 
 REASON_UNSPECIFIED: Reason.ValueType  # 0
@@ -177,33 +188,35 @@ REASON_UNSPECIFIED: Reason.ValueType  # 0
 REASON_BAD_REQUEST: Reason.ValueType  # 1
 """The request is incomplete or contradicts itself."""
 REASON_BAD_TOKEN: Reason.ValueType  # 2
-"""The bearer token is missing or wrong."""
+"""The bearer token is missing or wrong. Code: `UNAUTHENTICATED`."""
 REASON_SESSION_NOT_FOUND: Reason.ValueType  # 3
-"""No session has that name or id."""
+"""No session has that name or id. Code: `NOT_FOUND`."""
 REASON_NAME_TAKEN: Reason.ValueType  # 4
-"""Another session has that name."""
+"""Another session has that name. Code: `ALREADY_EXISTS`."""
 REASON_REVISION_MISMATCH: Reason.ValueType  # 5
-"""The session is not at the expected revision."""
+"""The session is not at the expected revision. Code: `ABORTED`."""
 REASON_BAD_ID: Reason.ValueType  # 6
 """The writer was never granted, or an id that it chose is not its own or not new."""
 REASON_OUT_OF_SEQUENCE: Reason.ValueType  # 7
-"""The batch skips a sequence number."""
+"""The batch skips a sequence number. Code: `ABORTED`."""
 REASON_MIRRORED: Reason.ValueType  # 8
-"""The session mirrors a runtime, and only that runtime writes to it."""
+"""The session mirrors a runtime, and only that runtime writes to it. Code: `FAILED_PRECONDITION`."""
 REASON_POSITION_NOT_KEPT: Reason.ValueType  # 9
-"""The position is in the future, or older than the history that is kept."""
+"""The position is in the future, or older than the history that is kept. Code: `OUT_OF_RANGE`."""
 REASON_LIMIT_EXCEEDED: Reason.ValueType  # 10
-"""The request passes a limit, which the message names."""
+"""The request passes a limit, which the message names. Code: `RESOURCE_EXHAUSTED`."""
 REASON_STACK_OVERFLOW: Reason.ValueType  # 11
-"""The stack is at its depth limit: VBA's error 28."""
+"""The stack is at its depth limit: VBA's error 28. Code: `RESOURCE_EXHAUSTED`."""
 REASON_SYMBOL_NOT_FOUND: Reason.ValueType  # 12
-"""No symbol has that path or id."""
+"""No symbol has that path or id. Code: `NOT_FOUND`."""
 REASON_ALREADY_DEFINED: Reason.ValueType  # 13
-"""The scope already has a symbol of that name and kind, or the frame already has that variable."""
+"""The scope already has a symbol of that name and kind, or the frame already has that variable.
+Code: `ALREADY_EXISTS`.
+"""
 REASON_WRONG_KIND: Reason.ValueType  # 14
 """The symbol or object is of a kind that cannot be used this way."""
 REASON_UNBOUND_NAME: Reason.ValueType  # 15
-"""A name means nothing here. In a diagnostic, it may belong to a library that is not loaded."""
+"""A name means nothing here. In a diagnostic, it may belong to a library that is not loaded. Code: `NOT_FOUND`."""
 REASON_AMBIGUOUS_NAME: Reason.ValueType  # 16
 """A name or path means several things."""
 REASON_SYNTAX: Reason.ValueType  # 17
@@ -211,33 +224,35 @@ REASON_SYNTAX: Reason.ValueType  # 17
 REASON_TYPE_MISMATCH: Reason.ValueType  # 18
 """The value does not fit the type: VBA's error 13."""
 REASON_OVERFLOW: Reason.ValueType  # 19
-"""The number does not fit the type: VBA's error 6."""
+"""The number does not fit the type: VBA's error 6. Code: `OUT_OF_RANGE`."""
 REASON_DIVISION_BY_ZERO: Reason.ValueType  # 20
 """Division by zero: VBA's error 11."""
 REASON_OUT_OF_BOUNDS: Reason.ValueType  # 21
-"""An index is outside the bounds, or a key is absent: VBA's error 9."""
+"""An index is outside the bounds, or a key is absent: VBA's error 9. Code: `OUT_OF_RANGE`."""
 REASON_NOT_ASSIGNABLE: Reason.ValueType  # 22
 """The target is a constant, a fixed array or a computed value."""
 REASON_NO_VALUE: Reason.ValueType  # 23
-"""The variable has no value here: it needs a frame or an object, or nothing was stored in it."""
+"""The variable has no value here: it needs a frame or an object, or nothing was stored in it.
+Code: `FAILED_PRECONDITION`.
+"""
 REASON_OBJECT_NOT_SET: Reason.ValueType  # 24
-"""A member of Nothing was asked for: VBA's error 91."""
+"""A member of Nothing was asked for: VBA's error 91. Code: `FAILED_PRECONDITION`."""
 REASON_NEEDS_RUNTIME: Reason.ValueType  # 25
-"""The answer would take running a procedure, which only the runtime can do."""
+"""The answer would take running a procedure, which only the runtime can do. Code: `FAILED_PRECONDITION`."""
 REASON_FRAME_NOT_FOUND: Reason.ValueType  # 26
-"""No live frame has that id."""
+"""No live frame has that id. Code: `NOT_FOUND`."""
 REASON_STACK_NOT_FOUND: Reason.ValueType  # 27
-"""No stack has that id."""
+"""No stack has that id. Code: `NOT_FOUND`."""
 REASON_WRONG_STATE: Reason.ValueType  # 28
-"""The frame, object or program is not in the state that the operation needs."""
+"""The frame, object or program is not in the state that the operation needs. Code: `FAILED_PRECONDITION`."""
 REASON_BAD_ARGUMENTS: Reason.ValueType  # 29
 """The arguments do not match the parameters: VBA's errors 448 to 450."""
 REASON_OBJECT_NOT_FOUND: Reason.ValueType  # 30
-"""No live object has that id."""
+"""No live object has that id. Code: `NOT_FOUND`."""
 REASON_OBJECT_HELD: Reason.ValueType  # 31
-"""The object is still held. The message names the holders."""
+"""The object is still held. The message names the holders. Code: `FAILED_PRECONDITION`."""
 REASON_TEMPORARY_NOT_FOUND: Reason.ValueType  # 32
-"""No temporary has that id."""
+"""No temporary has that id. Code: `NOT_FOUND`."""
 REASON_CONSTANT_REQUIRED: Reason.ValueType  # 33
 """An expression that must be constant is not."""
 REASON_CIRCULAR: Reason.ValueType  # 34
@@ -259,37 +274,41 @@ REASON_SIGNATURE_MISMATCH: Reason.ValueType  # 41
 REASON_BAD_EVENT: Reason.ValueType  # 42
 """An event's name holds an underscore."""
 REASON_DEBUGGER_NOT_FOUND: Reason.ValueType  # 43
-"""No debugger with that id is attached."""
+"""No debugger with that id is attached. Code: `NOT_FOUND`."""
 REASON_NO_RUNTIME: Reason.ValueType  # 44
-"""The session has no runtime, or its runtime cannot do that."""
+"""The session has no runtime, or its runtime cannot do that. Code: `FAILED_PRECONDITION`."""
 REASON_RUNTIME_TIMEOUT: Reason.ValueType  # 45
-"""The runtime did not answer in time."""
+"""The runtime did not answer in time. Code: `DEADLINE_EXCEEDED`."""
 REASON_RUNTIME_ERROR: Reason.ValueType  # 46
-"""The runtime tried and failed. The message is its own."""
+"""The runtime tried and failed. The message is its own. Code: `FAILED_PRECONDITION`."""
 REASON_STORAGE_FAILED: Reason.ValueType  # 47
-"""The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on."""
+"""The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on.
+Code: `UNAVAILABLE`.
+"""
 REASON_RECOVERING: Reason.ValueType  # 48
-"""The daemon has just started, and is still reading its sessions."""
+"""The daemon has just started, and is still reading its sessions. Code: `UNAVAILABLE`."""
 REASON_DAMAGED: Reason.ValueType  # 49
-"""What is stored of the session cannot be read."""
+"""What is stored of the session cannot be read. Code: `DATA_LOSS`."""
 REASON_BAD_ARCHIVE: Reason.ValueType  # 50
 """The file to import is no export, is damaged, or comes from a newer version."""
 REASON_NO_CONTENT: Reason.ValueType  # 51
-"""The symbol has no content."""
+"""The symbol has no content. Code: `NOT_FOUND`."""
 REASON_SYMBOL_RETIRED: Reason.ValueType  # 52
-"""The symbol has been undefined."""
+"""The symbol has been undefined. Code: `NOT_FOUND`."""
 REASON_COMPILE_FAILED: Reason.ValueType  # 53
-"""The compiler reported an error, or its code uses a name that it cannot see. The symbol is still a stub."""
+"""The compiler reported an error, or its code uses a name that it cannot see. The symbol is still a stub.
+Code: `FAILED_PRECONDITION`.
+"""
 REASON_COMPILER_UNAVAILABLE: Reason.ValueType  # 54
-"""A stub needs compiling, and the compiler is absent, gone or late."""
+"""A stub needs compiling, and the compiler is absent, gone or late. Code: `FAILED_PRECONDITION`."""
 REASON_STALE_TICKET: Reason.ValueType  # 55
-"""The ticket is void: its symbol was redefined, symbols were moved, or it timed out."""
+"""The ticket is void: its symbol was redefined, symbols were moved, or it timed out. Code: `ABORTED`."""
 REASON_STUB_CYCLE: Reason.ValueType  # 56
-"""A compilation would wait on itself."""
+"""A compilation would wait on itself. Code: `FAILED_PRECONDITION`."""
 REASON_WATCHER_NOT_FOUND: Reason.ValueType  # 57
-"""No watcher with that id is connected."""
+"""No watcher with that id is connected. Code: `NOT_FOUND`."""
 REASON_CLASS_SEALED: Reason.ValueType  # 58
-"""The class is composed, so a store cannot give it a new attribute."""
+"""The class is composed, so a store cannot give it a new attribute. Code: `FAILED_PRECONDITION`."""
 REASON_INCOMPATIBLE_RECEIVER: Reason.ValueType  # 59
 """A class's method is called on something that is no instance of that class or of a subclass."""
 REASON_WRONG_SCOPE: Reason.ValueType  # 60
@@ -301,17 +320,19 @@ REASON_UNKNOWN_FILE: Reason.ValueType  # 62
 REASON_CONFLICTING_ANNOTATIONS: Reason.ValueType  # 63
 """A symbol is marked for two destinations."""
 REASON_NAME_COLLISION: Reason.ValueType  # 64
-"""The destination has a symbol of that name."""
+"""The destination has a symbol of that name. Code: `ALREADY_EXISTS`."""
 REASON_STILL_REFERENCED: Reason.ValueType  # 65
-"""Another file uses the symbol, or holds its body. The message names the users."""
+"""Another file uses the symbol, or holds its body. The message names the users. Code: `FAILED_PRECONDITION`."""
 REASON_TYPE_NOT_VISIBLE: Reason.ValueType  # 66
-"""After the move, a declaration could no longer see its type."""
+"""After the move, a declaration could no longer see its type. Code: `FAILED_PRECONDITION`."""
 REASON_NAME_CAPTURED: Reason.ValueType  # 67
-"""After the move, a recorded use would mean something else."""
+"""After the move, a recorded use would mean something else. Code: `FAILED_PRECONDITION`."""
 REASON_READ_ONLY: Reason.ValueType  # 68
-"""The token is the read-only one, and the RPC could change something or run the program's code."""
+"""The token is the read-only one, and the RPC could change something or run the program's code.
+Code: `PERMISSION_DENIED`.
+"""
 REASON_WRONG_NODE: Reason.ValueType  # 69
-"""The session is named as `NODE/NAME`, and this daemon is not that node."""
+"""The session is named as `NODE/NAME`, and this daemon is not that node. Code: `FAILED_PRECONDITION`."""
 REASON_INTERNAL: Reason.ValueType  # 70
-"""The daemon has a fault of its own. The session is read again from its journal."""
+"""The daemon has a fault of its own. The session is read again from its journal. Code: `INTERNAL`."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015

@@ -212,8 +212,8 @@ class Diagnostic(_message.Message):
 
     REASON_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
-    SYMBOL_FIELD_NUMBER: _builtins.int
-    MODULE_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    MODULE_PATH_FIELD_NUMBER: _builtins.int
     FILE_FIELD_NUMBER: _builtins.int
     RANGE_FIELD_NUMBER: _builtins.int
     UNBOUND_NAME_FIELD_NUMBER: _builtins.int
@@ -221,9 +221,9 @@ class Diagnostic(_message.Message):
     """The kind of problem."""
     message: _builtins.str
     """A sentence for people."""
-    symbol: _builtins.str
+    path: _builtins.str
     """The path of the symbol at fault."""
-    module: _builtins.str
+    module_path: _builtins.str
     """The path of its module."""
     file: _builtins.str
     """The path of its module's source."""
@@ -238,15 +238,15 @@ class Diagnostic(_message.Message):
         *,
         reason: _reason_pb2.Reason.ValueType = ...,
         message: _builtins.str = ...,
-        symbol: _builtins.str = ...,
-        module: _builtins.str = ...,
+        path: _builtins.str = ...,
+        module_path: _builtins.str = ...,
         file: _builtins.str = ...,
         range: _common_pb2.Range | None = ...,
         unbound_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "message", b"message", "module", b"module", "range", b"range", "reason", b"reason", "symbol", b"symbol", "unbound_name", b"unbound_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "message", b"message", "module_path", b"module_path", "path", b"path", "range", b"range", "reason", b"reason", "unbound_name", b"unbound_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,15 +28,15 @@ from stillframe.v1 import receipt_pb2 as stillframe_dot_v1_dot_receipt__pb2
 from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/rescope.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/content.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x19stillframe/v1/value.proto\"{\n\x0f\x41nnotateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\nannotation\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Annotation\";\n\x10\x41nnotateResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"]\n\nAnnotation\x12+\n\x04kind\x18\x01 \x01(\x0e\x32\x1d.stillframe.v1.AnnotationKind\x12\"\n\x04\x64\x61ta\x18\x02 \x03(\x0b\x32\x14.stillframe.v1.Value\"S\n\x16\x43learAnnotationRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\"B\n\x17\x43learAnnotationResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"!\n\x0eRescopeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x81\x01\n\x0fRescopeResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\"\n\x05moves\x18\x02 \x03(\x0b\x32\x13.stillframe.v1.Move\x12\x0e\n\x06\x62odies\x18\x03 \x01(\x04\x12\x11\n\tunchecked\x18\x04 \x03(\t\"g\n\x04Move\x12(\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x05\x61\x66ter\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\x0c\n\x04path\x18\x03 \x01(\t\"\x95\x01\n\x10ListUsersRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"W\n\x11ListUsersResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\"\n\x05users\x18\x02 \x03(\x0b\x32\x13.stillframe.v1.User\x12\x0c\n\x04next\x18\x0e \x01(\x04\"v\n\x04User\x12\x0e\n\x06symbol\x18\x01 \x01(\x04\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0e\n\x06module\x18\x03 \x01(\t\x12\x0c\n\x04\x66ile\x18\x04 \x01(\t\x12#\n\x05range\x18\x05 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\r\n\x05stale\x18\x06 \x01(\x08\"n\n\x13SuggestMovesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"f\n\x14SuggestMovesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12.\n\x0bsuggestions\x18\x02 \x03(\x0b\x32\x19.stillframe.v1.Suggestion\x12\x0c\n\x04next\x18\x0e \x01(\x04\":\n\nSuggestion\x12\x0e\n\x06symbol\x18\x01 \x01(\x04\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0e\n\x06module\x18\x03 \x01(\t*l\n\x0e\x41nnotationKind\x12\x1f\n\x1b\x41NNOTATION_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x41NNOTATION_KIND_GLOBALIZE\x10\x01\x12\x1a\n\x16\x41NNOTATION_KIND_FILIZE\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/rescope.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/content.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x19stillframe/v1/value.proto\"{\n\x0f\x41nnotateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\nannotation\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Annotation\";\n\x10\x41nnotateResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"]\n\nAnnotation\x12+\n\x04kind\x18\x01 \x01(\x0e\x32\x1d.stillframe.v1.AnnotationKind\x12\"\n\x04\x64\x61ta\x18\x02 \x03(\x0b\x32\x14.stillframe.v1.Value\"S\n\x16\x43learAnnotationRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\"B\n\x17\x43learAnnotationResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"!\n\x0eRescopeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x81\x01\n\x0fRescopeResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\"\n\x05moves\x18\x02 \x03(\x0b\x32\x13.stillframe.v1.Move\x12\x0e\n\x06\x62odies\x18\x03 \x01(\x04\x12\x11\n\tunchecked\x18\x04 \x03(\t\"g\n\x04Move\x12(\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\'\n\x05\x61\x66ter\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.Reference\x12\x0c\n\x04path\x18\x03 \x01(\t\"\x95\x01\n\x10ListUsersRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"W\n\x11ListUsersResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\"\n\x05users\x18\x02 \x03(\x0b\x32\x13.stillframe.v1.User\x12\x0c\n\x04next\x18\x0e \x01(\x04\"{\n\x04User\x12\x0e\n\x06symbol\x18\x01 \x01(\x04\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x13\n\x0bmodule_path\x18\x03 \x01(\t\x12\x0c\n\x04\x66ile\x18\x04 \x01(\t\x12#\n\x05range\x18\x05 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\r\n\x05stale\x18\x06 \x01(\x08\"n\n\x13SuggestMovesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"f\n\x14SuggestMovesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12.\n\x0bsuggestions\x18\x02 \x03(\x0b\x32\x19.stillframe.v1.Suggestion\x12\x0c\n\x04next\x18\x0e \x01(\x04\"?\n\nSuggestion\x12\x0e\n\x06symbol\x18\x01 \x01(\x04\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x13\n\x0bmodule_path\x18\x03 \x01(\t*l\n\x0e\x41nnotationKind\x12\x1f\n\x1b\x41NNOTATION_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x41NNOTATION_KIND_GLOBALIZE\x10\x01\x12\x1a\n\x16\x41NNOTATION_KIND_FILIZE\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.rescope_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ANNOTATIONKIND']._serialized_start=1502
-  _globals['_ANNOTATIONKIND']._serialized_end=1610
+  _globals['_ANNOTATIONKIND']._serialized_start=1512
+  _globals['_ANNOTATIONKIND']._serialized_end=1620
   _globals['_ANNOTATEREQUEST']._serialized_start=159
   _globals['_ANNOTATEREQUEST']._serialized_end=282
   _globals['_ANNOTATERESPONSE']._serialized_start=284
@@ -58,11 +58,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTUSERSRESPONSE']._serialized_start=1017
   _globals['_LISTUSERSRESPONSE']._serialized_end=1104
   _globals['_USER']._serialized_start=1106
-  _globals['_USER']._serialized_end=1224
-  _globals['_SUGGESTMOVESREQUEST']._serialized_start=1226
-  _globals['_SUGGESTMOVESREQUEST']._serialized_end=1336
-  _globals['_SUGGESTMOVESRESPONSE']._serialized_start=1338
-  _globals['_SUGGESTMOVESRESPONSE']._serialized_end=1440
-  _globals['_SUGGESTION']._serialized_start=1442
-  _globals['_SUGGESTION']._serialized_end=1500
+  _globals['_USER']._serialized_end=1229
+  _globals['_SUGGESTMOVESREQUEST']._serialized_start=1231
+  _globals['_SUGGESTMOVESREQUEST']._serialized_end=1341
+  _globals['_SUGGESTMOVESRESPONSE']._serialized_start=1343
+  _globals['_SUGGESTMOVESRESPONSE']._serialized_end=1445
+  _globals['_SUGGESTION']._serialized_start=1447
+  _globals['_SUGGESTION']._serialized_end=1510
 # @@protoc_insertion_point(module_scope)

@@ -368,7 +368,7 @@ class User(_message.Message):
 
     SYMBOL_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
-    MODULE_FIELD_NUMBER: _builtins.int
+    MODULE_PATH_FIELD_NUMBER: _builtins.int
     FILE_FIELD_NUMBER: _builtins.int
     RANGE_FIELD_NUMBER: _builtins.int
     STALE_FIELD_NUMBER: _builtins.int
@@ -376,7 +376,7 @@ class User(_message.Message):
     """Its id."""
     path: _builtins.str
     """Its path."""
-    module: _builtins.str
+    module_path: _builtins.str
     """The path of its module, or empty."""
     file: _builtins.str
     """The path of its module's source."""
@@ -391,14 +391,14 @@ class User(_message.Message):
         *,
         symbol: _builtins.int = ...,
         path: _builtins.str = ...,
-        module: _builtins.str = ...,
+        module_path: _builtins.str = ...,
         file: _builtins.str = ...,
         range: _common_pb2.Range | None = ...,
         stale: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["range", b"range"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "module", b"module", "path", b"path", "range", b"range", "stale", b"stale", "symbol", b"symbol"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "module_path", b"module_path", "path", b"path", "range", b"range", "stale", b"stale", "symbol", b"symbol"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -481,23 +481,23 @@ class Suggestion(_message.Message):
 
     SYMBOL_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
-    MODULE_FIELD_NUMBER: _builtins.int
+    MODULE_PATH_FIELD_NUMBER: _builtins.int
     symbol: _builtins.int
     """Its id."""
     path: _builtins.str
     """Its path."""
-    module: _builtins.str
+    module_path: _builtins.str
     """The path of the one module that uses it."""
     def __init__(
         self,
         *,
         symbol: _builtins.int = ...,
         path: _builtins.str = ...,
-        module: _builtins.str = ...,
+        module_path: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["module", b"module", "path", b"path", "symbol", b"symbol"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["module_path", b"module_path", "path", b"path", "symbol", b"symbol"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

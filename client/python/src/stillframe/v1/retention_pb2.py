@@ -27,7 +27,7 @@ from stillframe.v1 import object_pb2 as stillframe_dot_v1_dot_object__pb2
 from stillframe.v1 import receipt_pb2 as stillframe_dot_v1_dot_receipt__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dstillframe/v1/retention.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1astillframe/v1/object.proto\x1a\x1bstillframe/v1/receipt.proto\"\\\n\x14\x45xplainObjectRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x91\x01\n\x15\x45xplainObjectResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06object\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Object\x12\x11\n\treachable\x18\x03 \x01(\x08\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\r\n\x05links\x18\x05 \x01(\x04\x12\x0f\n\x07holders\x18\x06 \x03(\t\"I\n\x11SurveyHeapRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x89\x01\n\x12SurveyHeapResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\'\n\x05types\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.TypeCount\x12#\n\x05leaks\x18\x03 \x03(\x0b\x32\x14.stillframe.v1.Cycle\x12\x13\n\x0bunreachable\x18\x04 \x01(\x04\"(\n\tTypeCount\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\"=\n\x05\x43ycle\x12&\n\x07objects\x18\x01 \x03(\x0b\x32\x15.stillframe.v1.Object\x12\x0c\n\x04size\x18\x02 \x01(\x04\"#\n\x10SweepHeapRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"K\n\x11SweepHeapResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\r\n\x05\x66reed\x18\x02 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dstillframe/v1/retention.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1astillframe/v1/object.proto\x1a\x1bstillframe/v1/receipt.proto\"\\\n\x14\x45xplainObjectRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x91\x01\n\x15\x45xplainObjectResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06object\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Object\x12\x11\n\treachable\x18\x03 \x01(\x08\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\r\n\x05links\x18\x05 \x01(\x04\x12\x0f\n\x07holders\x18\x06 \x03(\t\"I\n\x11SurveyHeapRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x89\x01\n\x12SurveyHeapResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\'\n\x05types\x18\x02 \x03(\x0b\x32\x18.stillframe.v1.TypeCount\x12#\n\x05leaks\x18\x03 \x03(\x0b\x32\x14.stillframe.v1.Cycle\x12\x13\n\x0bunreachable\x18\x04 \x01(\x04\"-\n\tTypeCount\x12\x11\n\ttype_name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\"=\n\x05\x43ycle\x12&\n\x07objects\x18\x01 \x03(\x0b\x32\x15.stillframe.v1.Object\x12\x0c\n\x04size\x18\x02 \x01(\x04\"#\n\x10SweepHeapRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"K\n\x11SweepHeapResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\r\n\x05\x66reed\x18\x02 \x01(\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,11 +43,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SURVEYHEAPRESPONSE']._serialized_start=451
   _globals['_SURVEYHEAPRESPONSE']._serialized_end=588
   _globals['_TYPECOUNT']._serialized_start=590
-  _globals['_TYPECOUNT']._serialized_end=630
-  _globals['_CYCLE']._serialized_start=632
-  _globals['_CYCLE']._serialized_end=693
-  _globals['_SWEEPHEAPREQUEST']._serialized_start=695
-  _globals['_SWEEPHEAPREQUEST']._serialized_end=730
-  _globals['_SWEEPHEAPRESPONSE']._serialized_start=732
-  _globals['_SWEEPHEAPRESPONSE']._serialized_end=807
+  _globals['_TYPECOUNT']._serialized_end=635
+  _globals['_CYCLE']._serialized_start=637
+  _globals['_CYCLE']._serialized_end=698
+  _globals['_SWEEPHEAPREQUEST']._serialized_start=700
+  _globals['_SWEEPHEAPREQUEST']._serialized_end=735
+  _globals['_SWEEPHEAPRESPONSE']._serialized_start=737
+  _globals['_SWEEPHEAPRESPONSE']._serialized_end=812
 # @@protoc_insertion_point(module_scope)

@@ -172,20 +172,20 @@ class RunRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    HELLO_FIELD_NUMBER: _builtins.int
     BATCH_FIELD_NUMBER: _builtins.int
+    HELLO_FIELD_NUMBER: _builtins.int
     ARMED_FIELD_NUMBER: _builtins.int
     STOPPED_FIELD_NUMBER: _builtins.int
     OUTPUT_FIELD_NUMBER: _builtins.int
     REPLY_FIELD_NUMBER: _builtins.int
     EXITED_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def hello(self) -> Global___Hello:
-        """The first message, and only the first."""
+    def batch(self) -> Global___StreamBatch:
+        """Changes to the session, which apply before the rest of the message counts. The first message has none."""
 
     @_builtins.property
-    def batch(self) -> Global___StreamBatch:
-        """Changes to the session."""
+    def hello(self) -> Global___Hello:
+        """The first message, and only the first."""
 
     @_builtins.property
     def armed(self) -> Global___ArmedAck:
@@ -193,7 +193,7 @@ class RunRequest(_message.Message):
 
     @_builtins.property
     def stopped(self) -> Global___Stopped:
-        """The program has stopped, and the batches before this have brought the session up to date."""
+        """The program has stopped, and the batches so far have brought the session up to date."""
 
     @_builtins.property
     def output(self) -> _control_pb2.Output:
@@ -201,7 +201,7 @@ class RunRequest(_message.Message):
 
     @_builtins.property
     def reply(self) -> Global___Reply:
-        """The answer to a callback. The batches before this hold whatever it refers to."""
+        """The answer to a callback. The batches so far hold whatever it refers to."""
 
     @_builtins.property
     def exited(self) -> Global___Exited:
@@ -210,8 +210,8 @@ class RunRequest(_message.Message):
     def __init__(
         self,
         *,
-        hello: Global___Hello | None = ...,
         batch: Global___StreamBatch | None = ...,
+        hello: Global___Hello | None = ...,
         armed: Global___ArmedAck | None = ...,
         stopped: Global___Stopped | None = ...,
         output: _control_pb2.Output | None = ...,
@@ -222,7 +222,7 @@ class RunRequest(_message.Message):
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
     _ClearFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "exited", b"exited", "hello", b"hello", "kind", b"kind", "output", b"output", "reply", b"reply", "stopped", b"stopped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hello", "batch", "armed", "stopped", "output", "reply", "exited"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hello", "armed", "stopped", "output", "reply", "exited"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -244,8 +244,6 @@ class RunResponse(_message.Message):
     CANCEL_FIELD_NUMBER: _builtins.int
     TERMINATE_FIELD_NUMBER: _builtins.int
     WRITTEN_FIELD_NUMBER: _builtins.int
-    cancel: _builtins.int
-    """No one waits for the callback with this id any longer. Give it up if you can."""
     @_builtins.property
     def welcome(self) -> Global___Welcome:
         """The first message. An `Armed` always follows."""
@@ -275,6 +273,10 @@ class RunResponse(_message.Message):
         """A question for a stopped runtime."""
 
     @_builtins.property
+    def cancel(self) -> Global___Cancel:
+        """No one waits for a callback any longer."""
+
+    @_builtins.property
     def terminate(self) -> Global___Terminate:
         """End the program."""
 
@@ -292,7 +294,7 @@ class RunResponse(_message.Message):
         resume: Global___Resume | None = ...,
         pause: Global___Pause | None = ...,
         callback: Global___Callback | None = ...,
-        cancel: _builtins.int = ...,
+        cancel: Global___Cancel | None = ...,
         terminate: Global___Terminate | None = ...,
         written: Global___Written | None = ...,
     ) -> None: ...
@@ -635,7 +637,6 @@ class Stopped(_message.Message):
 
     STOP_FIELD_NUMBER: _builtins.int
     CAPTURED_FIELD_NUMBER: _builtins.int
-    BATCH_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def stop(self) -> _control_pb2.Stop:
         """Why."""
@@ -644,20 +645,15 @@ class Stopped(_message.Message):
     def captured(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The ids of the frames that were captured with the stop, so that listing them takes no callback."""
 
-    @_builtins.property
-    def batch(self) -> Global___StreamBatch:
-        """A last batch to apply first, where a message of its own would be slow."""
-
     def __init__(
         self,
         *,
         stop: _control_pb2.Stop | None = ...,
         captured: _abc.Iterable[_builtins.int] | None = ...,
-        batch: Global___StreamBatch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "stop", b"stop"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["stop", b"stop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "captured", b"captured", "stop", b"stop"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured", b"captured", "stop", b"stop"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -777,8 +773,6 @@ class Callback(_message.Message):
     """Repeated in the reply."""
     frame: _builtins.int
     """The frame whose variables are in scope, or zero for none."""
-    complete: _builtins.str
-    """Reply with completions of the name that this text ends in."""
     @_builtins.property
     def capture(self) -> Global___CaptureCallback:
         """Send a `Capture`, then reply."""
@@ -791,6 +785,10 @@ class Callback(_message.Message):
     def assign(self) -> Global___AssignCallback:
         """Reply with the value that the place now holds."""
 
+    @_builtins.property
+    def complete(self) -> Global___CompleteCallback:
+        """Reply with completions."""
+
     def __init__(
         self,
         *,
@@ -799,7 +797,7 @@ class Callback(_message.Message):
         capture: Global___CaptureCallback | None = ...,
         evaluate: Global___EvaluateCallback | None = ...,
         assign: Global___AssignCallback | None = ...,
-        complete: _builtins.str = ...,
+        complete: Global___CompleteCallback | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "evaluate", b"evaluate", "kind", b"kind"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -902,6 +900,50 @@ class AssignCallback(_message.Message):
 Global___AssignCallback: _TypeAlias = AssignCallback  # noqa: Y015
 
 @_typing.final
+class CompleteCallback(_message.Message):
+    """Asks for the names that could end an expression."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The text before the cursor."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompleteCallback: _TypeAlias = CompleteCallback  # noqa: Y015
+
+@_typing.final
+class Cancel(_message.Message):
+    """Tells a runtime to give up a callback, if it can."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALLBACK_FIELD_NUMBER: _builtins.int
+    callback: _builtins.int
+    """The callback's id."""
+    def __init__(
+        self,
+        *,
+        callback: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["callback", b"callback"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cancel: _TypeAlias = Cancel  # noqa: Y015
+
+@_typing.final
 class Reply(_message.Message):
     """The answer to a callback."""
 
@@ -911,7 +953,6 @@ class Reply(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     COMPLETIONS_FIELD_NUMBER: _builtins.int
-    BATCH_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The callback's id."""
     error: _builtins.str
@@ -924,10 +965,6 @@ class Reply(_message.Message):
     def completions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The completions that were asked for."""
 
-    @_builtins.property
-    def batch(self) -> Global___StreamBatch:
-        """A last batch to apply first, where a message of its own would be slow."""
-
     def __init__(
         self,
         *,
@@ -935,11 +972,10 @@ class Reply(_message.Message):
         error: _builtins.str = ...,
         value: _value_pb2.Value | None = ...,
         completions: _abc.Iterable[_builtins.str] | None = ...,
-        batch: Global___StreamBatch | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "completions", b"completions", "error", b"error", "id", b"id", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["completions", b"completions", "error", b"error", "id", b"id", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

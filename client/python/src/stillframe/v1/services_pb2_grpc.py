@@ -1433,6 +1433,11 @@ class FrameServiceStub:
                 request_serializer=stillframe_dot_v1_dot_frame__pb2.AdvanceFrameRequest.SerializeToString,
                 response_deserializer=stillframe_dot_v1_dot_frame__pb2.AdvanceFrameResponse.FromString,
                 _registered_method=True)
+        self.RestartFrame = channel.unary_unary(
+                '/stillframe.v1.FrameService/RestartFrame',
+                request_serializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.FromString,
+                _registered_method=True)
         self.GetFrame = channel.unary_unary(
                 '/stillframe.v1.FrameService/GetFrame',
                 request_serializer=stillframe_dot_v1_dot_frame__pb2.GetFrameRequest.SerializeToString,
@@ -1506,6 +1511,13 @@ class FrameServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RestartFrame(self, request, context):
+        """Starts a frame again, with the newest version of its procedure.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetFrame(self, request, context):
         """Describes one frame.
         """
@@ -1573,6 +1585,11 @@ def add_FrameServiceServicer_to_server(servicer, server):
                     servicer.AdvanceFrame,
                     request_deserializer=stillframe_dot_v1_dot_frame__pb2.AdvanceFrameRequest.FromString,
                     response_serializer=stillframe_dot_v1_dot_frame__pb2.AdvanceFrameResponse.SerializeToString,
+            ),
+            'RestartFrame': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestartFrame,
+                    request_deserializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.SerializeToString,
             ),
             'GetFrame': grpc.unary_unary_rpc_method_handler(
                     servicer.GetFrame,
@@ -1763,6 +1780,33 @@ class FrameService:
             '/stillframe.v1.FrameService/AdvanceFrame',
             stillframe_dot_v1_dot_frame__pb2.AdvanceFrameRequest.SerializeToString,
             stillframe_dot_v1_dot_frame__pb2.AdvanceFrameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestartFrame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.FrameService/RestartFrame',
+            stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.SerializeToString,
+            stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -2675,11 +2719,6 @@ class LinkServiceStub:
                 request_serializer=stillframe_dot_v1_dot_compiler__pb2.CompileRequest.SerializeToString,
                 response_deserializer=stillframe_dot_v1_dot_compiler__pb2.CompileResponse.FromString,
                 _registered_method=True)
-        self.RestartFrame = channel.unary_unary(
-                '/stillframe.v1.LinkService/RestartFrame',
-                request_serializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.SerializeToString,
-                response_deserializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.FromString,
-                _registered_method=True)
         self.Watch = channel.unary_stream(
                 '/stillframe.v1.LinkService/Watch',
                 request_serializer=stillframe_dot_v1_dot_watch__pb2.WatchRequest.SerializeToString,
@@ -2749,13 +2788,6 @@ class LinkServiceServicer:
 
     def Compile(self, request_iterator, context):
         """A compiler's connection: stubs come out, and code goes in.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def RestartFrame(self, request, context):
-        """Starts a frame again, with the newest version of its procedure.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -2839,11 +2871,6 @@ def add_LinkServiceServicer_to_server(servicer, server):
                     servicer.Compile,
                     request_deserializer=stillframe_dot_v1_dot_compiler__pb2.CompileRequest.FromString,
                     response_serializer=stillframe_dot_v1_dot_compiler__pb2.CompileResponse.SerializeToString,
-            ),
-            'RestartFrame': grpc.unary_unary_rpc_method_handler(
-                    servicer.RestartFrame,
-                    request_deserializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.FromString,
-                    response_serializer=stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.SerializeToString,
             ),
             'Watch': grpc.unary_stream_rpc_method_handler(
                     servicer.Watch,
@@ -2995,33 +3022,6 @@ class LinkService:
             '/stillframe.v1.LinkService/Compile',
             stillframe_dot_v1_dot_compiler__pb2.CompileRequest.SerializeToString,
             stillframe_dot_v1_dot_compiler__pb2.CompileResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def RestartFrame(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/stillframe.v1.LinkService/RestartFrame',
-            stillframe_dot_v1_dot_frame__pb2.RestartFrameRequest.SerializeToString,
-            stillframe_dot_v1_dot_frame__pb2.RestartFrameResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -3455,7 +3455,7 @@ class DebugServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetBreakpoints(self, request, context):
-        """Replaces a debugger's breakpoints in one file.
+        """Replaces one group of a debugger's breakpoints.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -462,6 +462,8 @@ class FrameServiceStub:
     """Pops a frame."""
     AdvanceFrame: _grpc.UnaryUnaryMultiCallable[_frame_pb2.AdvanceFrameRequest, _frame_pb2.AdvanceFrameResponse]
     """Moves a frame to a statement."""
+    RestartFrame: _grpc.UnaryUnaryMultiCallable[_frame_pb2.RestartFrameRequest, _frame_pb2.RestartFrameResponse]
+    """Starts a frame again, with the newest version of its procedure."""
     GetFrame: _grpc.UnaryUnaryMultiCallable[_frame_pb2.GetFrameRequest, _frame_pb2.GetFrameResponse]
     """Describes one frame."""
     ListFrames: _grpc.UnaryUnaryMultiCallable[_frame_pb2.ListFramesRequest, _frame_pb2.ListFramesResponse]
@@ -490,6 +492,8 @@ class FrameServiceAsyncStub(FrameServiceStub):
     """Pops a frame."""
     AdvanceFrame: _aio.UnaryUnaryMultiCallable[_frame_pb2.AdvanceFrameRequest, _frame_pb2.AdvanceFrameResponse]  # type: ignore[assignment]
     """Moves a frame to a statement."""
+    RestartFrame: _aio.UnaryUnaryMultiCallable[_frame_pb2.RestartFrameRequest, _frame_pb2.RestartFrameResponse]  # type: ignore[assignment]
+    """Starts a frame again, with the newest version of its procedure."""
     GetFrame: _aio.UnaryUnaryMultiCallable[_frame_pb2.GetFrameRequest, _frame_pb2.GetFrameResponse]  # type: ignore[assignment]
     """Describes one frame."""
     ListFrames: _aio.UnaryUnaryMultiCallable[_frame_pb2.ListFramesRequest, _frame_pb2.ListFramesResponse]  # type: ignore[assignment]
@@ -551,6 +555,14 @@ class FrameServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_frame_pb2.AdvanceFrameResponse, _abc.Awaitable[_frame_pb2.AdvanceFrameResponse]]:
         """Moves a frame to a statement."""
+
+    @_abc_1.abstractmethod
+    def RestartFrame(
+        self,
+        request: _frame_pb2.RestartFrameRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_frame_pb2.RestartFrameResponse, _abc.Awaitable[_frame_pb2.RestartFrameResponse]]:
+        """Starts a frame again, with the newest version of its procedure."""
 
     @_abc_1.abstractmethod
     def GetFrame(
@@ -820,8 +832,6 @@ class LinkServiceStub:
     """Has a stub compiled."""
     Compile: _grpc.StreamStreamMultiCallable[_compiler_pb2.CompileRequest, _compiler_pb2.CompileResponse]
     """A compiler's connection: stubs come out, and code goes in."""
-    RestartFrame: _grpc.UnaryUnaryMultiCallable[_frame_pb2.RestartFrameRequest, _frame_pb2.RestartFrameResponse]
-    """Starts a frame again, with the newest version of its procedure."""
     Watch: _grpc.UnaryStreamMultiCallable[_watch_pb2.WatchRequest, _watch_pb2.WatchResponse]
     """A watcher's connection: what becomes of its symbols and sites."""
     Subscribe: _grpc.UnaryUnaryMultiCallable[_watch_pb2.SubscribeRequest, _watch_pb2.SubscribeResponse]
@@ -852,8 +862,6 @@ class LinkServiceAsyncStub(LinkServiceStub):
     """Has a stub compiled."""
     Compile: _aio.StreamStreamMultiCallable[_compiler_pb2.CompileRequest, _compiler_pb2.CompileResponse]  # type: ignore[assignment]
     """A compiler's connection: stubs come out, and code goes in."""
-    RestartFrame: _aio.UnaryUnaryMultiCallable[_frame_pb2.RestartFrameRequest, _frame_pb2.RestartFrameResponse]  # type: ignore[assignment]
-    """Starts a frame again, with the newest version of its procedure."""
     Watch: _aio.UnaryStreamMultiCallable[_watch_pb2.WatchRequest, _watch_pb2.WatchResponse]  # type: ignore[assignment]
     """A watcher's connection: what becomes of its symbols and sites."""
     Subscribe: _aio.UnaryUnaryMultiCallable[_watch_pb2.SubscribeRequest, _watch_pb2.SubscribeResponse]  # type: ignore[assignment]
@@ -905,14 +913,6 @@ class LinkServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_compiler_pb2.CompileResponse], _abc.AsyncIterator[_compiler_pb2.CompileResponse]]:
         """A compiler's connection: stubs come out, and code goes in."""
-
-    @_abc_1.abstractmethod
-    def RestartFrame(
-        self,
-        request: _frame_pb2.RestartFrameRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_frame_pb2.RestartFrameResponse, _abc.Awaitable[_frame_pb2.RestartFrameResponse]]:
-        """Starts a frame again, with the newest version of its procedure."""
 
     @_abc_1.abstractmethod
     def Watch(
@@ -1035,7 +1035,7 @@ class DebugServiceStub:
     Attach: _grpc.UnaryStreamMultiCallable[_debugger_pb2.AttachRequest, _debugger_pb2.AttachResponse]
     """A debugger's connection: the program's events. With the read-only token, the program does not wait for it."""
     SetBreakpoints: _grpc.UnaryUnaryMultiCallable[_debugger_pb2.SetBreakpointsRequest, _debugger_pb2.SetBreakpointsResponse]
-    """Replaces a debugger's breakpoints in one file."""
+    """Replaces one group of a debugger's breakpoints."""
     ConfigureDebugger: _grpc.UnaryUnaryMultiCallable[_debugger_pb2.ConfigureDebuggerRequest, _debugger_pb2.ConfigureDebuggerResponse]
     """Sets a debugger's exception filters, or says that it is ready."""
     Detach: _grpc.UnaryUnaryMultiCallable[_debugger_pb2.DetachRequest, _debugger_pb2.DetachResponse]
@@ -1063,7 +1063,7 @@ class DebugServiceAsyncStub(DebugServiceStub):
     Attach: _aio.UnaryStreamMultiCallable[_debugger_pb2.AttachRequest, _debugger_pb2.AttachResponse]  # type: ignore[assignment]
     """A debugger's connection: the program's events. With the read-only token, the program does not wait for it."""
     SetBreakpoints: _aio.UnaryUnaryMultiCallable[_debugger_pb2.SetBreakpointsRequest, _debugger_pb2.SetBreakpointsResponse]  # type: ignore[assignment]
-    """Replaces a debugger's breakpoints in one file."""
+    """Replaces one group of a debugger's breakpoints."""
     ConfigureDebugger: _aio.UnaryUnaryMultiCallable[_debugger_pb2.ConfigureDebuggerRequest, _debugger_pb2.ConfigureDebuggerResponse]  # type: ignore[assignment]
     """Sets a debugger's exception filters, or says that it is ready."""
     Detach: _aio.UnaryUnaryMultiCallable[_debugger_pb2.DetachRequest, _debugger_pb2.DetachResponse]  # type: ignore[assignment]
@@ -1106,7 +1106,7 @@ class DebugServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _debugger_pb2.SetBreakpointsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_debugger_pb2.SetBreakpointsResponse, _abc.Awaitable[_debugger_pb2.SetBreakpointsResponse]]:
-        """Replaces a debugger's breakpoints in one file."""
+        """Replaces one group of a debugger's breakpoints."""
 
     @_abc_1.abstractmethod
     def ConfigureDebugger(

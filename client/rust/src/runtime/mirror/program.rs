@@ -38,16 +38,18 @@ impl<S: Clone> Mirror<S> {
             self.record_module(start.module);
         }
         let activation = self.stacks.push(name, scope, start);
-        if self.records {
+        if self.records() {
             self.stacks.show_current(&mut self.modules, &mut self.stream.batch());
-            self.unsent.extend(self.stacks.top().and_then(|top| top.frame.zip(top.scope.clone())));
+        }
+        if self.has_reports() {
+            self.unsent.extend(self.stacks.top_function());
         }
         activation
     }
 
     pub fn pop(&mut self, key: Key, serial: u64) -> Option<Activation<S>> {
         let popped = self.stacks.pop(key, serial)?;
-        if let (true, Some(frame)) = (self.records, popped.frame) {
+        if let (true, Some(frame)) = (self.records(), popped.frame) {
             self.unsent.retain(|(owner, _)| *owner != frame);
             let mut batch = self.stream.batch();
             batch.pop(frame);
@@ -60,7 +62,7 @@ impl<S: Clone> Mirror<S> {
     #[inline]
     pub fn arrive(&mut self, site: Site) -> Result<Option<Arrival>, Error> {
         let is_first = self.stacks.advance(site).unwrap_or_else(|| self.enter_bare(site));
-        let mut breakpoints = if self.records { self.record_statement(site)? } else { Vec::new() };
+        let mut breakpoints = if self.records() { self.record_statement(site)? } else { Vec::new() };
         breakpoints.extend(self.breakpoints.at(site));
         if is_first
             && let Some(procedure) = self.stacks.top().and_then(|top| top.procedure.as_deref())
@@ -103,8 +105,13 @@ impl<S: Clone> Mirror<S> {
         self.modules.scopes().chain(self.stacks.scopes()).map(|(id, scope)| (id, scope.clone())).collect()
     }
 
+    /// The same without the frames of top levels, whose variables are their modules'.
+    pub fn recorded_scopes(&self) -> Vec<(u64, S)> {
+        self.modules.scopes().chain(self.stacks.function_scopes()).map(|(id, scope)| (id, scope.clone())).collect()
+    }
+
     fn record_module(&mut self, index: usize) {
-        if let (true, Some(module)) = (self.records, self.modules.get(index)) {
+        if let (true, Some(module)) = (self.has_reports(), self.modules.get(index)) {
             self.unsent.extend(module.id.zip(module.scope.clone()));
         }
     }

@@ -1,0 +1,84 @@
+//! The built example, a real daemon, and a debugger attached to both.
+
+use std::process::{Child, Command, Stdio};
+
+use stillframe_client::{Attachment, Error, Literal, proto::*};
+use stillframe_integration_tests::{Daemon, in_repository};
+
+/// Runs `basket.rhai` up to a breakpoint.
+async fn stop_at(daemon: &Daemon, line: u32, condition: &str, record: &str) -> Result<(Child, Attachment), Error> {
+    let script = in_repository("examples/rhai/basket.rhai").canonicalize().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_debug-rhai"));
+    command
+        .env_clear()
+        .env("STILLFRAME_HOME", daemon.home().0)
+        .env("STILLFRAME_WAIT", "1")
+        .env("STILLFRAME_RECORD", record);
+    let program = command.arg(&script).stdout(Stdio::piped()).spawn().unwrap();
+    let mut debugger = daemon.client().await.attach("rhai", true).await?;
+    let trigger = Some(Trigger { condition: condition.into(), ..Default::default() });
+    debugger
+        .set_breakpoints(script.to_str().unwrap(), [WantedBreakpoint { line, trigger, ..Default::default() }])
+        .await?;
+    debugger.configure(ExceptionFilters::default()).await?;
+    assert_eq!(debugger.wait().await?.phase(), Phase::Stopped);
+    Ok((program, debugger))
+}
+
+fn lines(frames: &[Frame]) -> Vec<(&str, u32)> {
+    frames.iter().map(|frame| (frame.path.as_str(), frame.location.unwrap().line)).collect()
+}
+
+fn shown(variables: Vec<Variable>) -> Vec<String> {
+    variables.iter().map(|it| format!("{} = {}", it.name, Literal(it.value.as_ref().unwrap()))).collect()
+}
+
+async fn printed(program: Child, debugger: Attachment) -> Result<String, Error> {
+    debugger.detach().await?;
+    Ok(String::from_utf8(program.wait_with_output().unwrap().stdout).unwrap())
+}
+
+#[tokio::test]
+async fn it_stops_at_a_breakpoint_steps_back_and_reads_what_variables_were() -> Result<(), Error> {
+    let daemon = Daemon::start();
+    let (program, debugger) = stop_at(&daemon, 13, "", "1").await?;
+    let session = debugger.session();
+    assert_eq!(session.get("basket.total").await?, 90_i64.into());
+
+    let last_sum = session.seek_back(Motion::Next, 0).await?.unwrap();
+    assert_eq!(lines(&last_sum.frames(0).await?), [("basket", 11)]);
+    assert_eq!(last_sum.get("basket.total").await?, 42_i64.into());
+    let prices = || Place::scope("basket").member("basket").member("prices");
+    assert_eq!(shown(last_sum.variables(prices()).await?), ["[0] = 12", "[1] = 30", "[2] = 48"]);
+
+    let last_push = last_sum.seek_back(Motion::Next, 0).await?.unwrap();
+    assert_eq!(shown(last_push.variables(prices()).await?), ["[0] = 12", "[1] = 30"]);
+
+    let in_call = last_push.seek_back(Motion::StepIn, 0).await?.unwrap();
+    let frames = in_call.frames(0).await?;
+    assert_eq!(lines(&frames), [("basket.with_tax", 3), ("basket", 9)]);
+    assert_eq!(shown(in_call.variables(Place::frame(frames[0].id)).await?), ["price = 40", "tax = 8"]);
+
+    let writes = session.writes("basket.total").await?;
+    assert_eq!(Vec::from_iter(writes.iter().map(|write| write.location.unwrap().line)), [11, 11, 11, 7]);
+    assert_eq!(session.describe().await?.objects, 2, "only the basket and its prices are left");
+    assert_eq!(printed(program, debugger).await?, "Ada owes 90\n");
+    Ok(())
+}
+
+#[tokio::test]
+async fn it_checks_conditions_shows_callers_and_assigns_whether_or_not_it_records() -> Result<(), Error> {
+    for record in ["0", "1"] {
+        let daemon = Daemon::start();
+        let (program, debugger) = stop_at(&daemon, 3, "price == 40", record).await?;
+        let (session, frames) = (debugger.session(), debugger.session().frames(0).await?);
+        assert!(shown(session.variables(Place::frame(frames[1].id)).await?).contains(&"total = 42".into()));
+        let result = debugger.evaluate(frames[0].id, "[with_tax(tax)]", Purpose::Watch).await?.unwrap();
+        assert_eq!(shown(session.variables(Place::object(result.as_object().unwrap().id)).await?), ["[0] = 9"]);
+
+        debugger.assign(frames[0].id, "tax", "1000").await?;
+        assert_eq!(shown(session.variables(Place::frame(frames[0].id)).await?), ["price = 40", "tax = 1000"]);
+        assert_eq!(printed(program, debugger).await?, "Ada owes 1082\n");
+    }
+    Ok(())
+}
