@@ -58,7 +58,7 @@ async function debuggingLedger(t, ...flags) {
   await load(daemon, LEDGER);
   const program = daemon.node([BASIC, "--wait", "app"]);
   const debug = await daemon.client.attach("app");
-  while (!debug.status.runtime) await debug.next();
+  while (!debug.status.runtime) await debug.event();
   return { daemon, program, debug };
 }
 
@@ -274,7 +274,7 @@ test("a stop outlasts the daemon, and bodies are still compiled after it", PATIE
   await debug.configure();
   assert.equal(await where(debug), "BREAKPOINT Main:16");
   await daemon.restart();
-  while ((await debug.next()).case !== "attached");
+  while ((await debug.event()).case !== "attached");
   assert.equal(await where(debug), "BREAKPOINT Main:16");
   assert.equal(await debug.session.get(inFrame((await topFrame(debug)).id, "savings.Owner")), "Ada");
   assert.equal(await go(debug), "exit 0");

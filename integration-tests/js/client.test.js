@@ -1,14 +1,14 @@
 // What is JavaScript's own about the client. What all three clients share is in integration-tests/scenarios.
 
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import { test } from "node:test";
 
 import { Code, createClient } from "@connectrpc/connect";
-import { Client, Decimal, NoDaemon, Refused, StillframeError, all, operation } from "stillframe";
+import { Client, Decimal, NoDaemon, Ref, Refused, StillframeError, all, fromValue, operation } from "stillframe";
+import { Stream } from "stillframe/runtime";
 import * as pb from "stillframe/v1";
 
-import { Daemon, PATIENT, inRepository } from "./support/daemon.js";
+import { Daemon, PATIENT } from "./support/daemon.js";
 
 const { MODULE, VARIABLE, SUB } = pb.SymbolKind;
 
@@ -83,7 +83,7 @@ test("leaving a watcher's loop ends it, and `add` and `remove` change what it he
   await session.define({ name: "M", kind: MODULE, members: ["f", "g"].map((name) => ({ name, kind: SUB })) });
   const watcher = await session.watch(["M.f"]);
   const [g] = await watcher.add("M.g");
-  await watcher.remove((await session.symbol("M.f")).id);
+  await watcher.remove([(await session.symbol("M.f")).id]);
   for (const name of ["M.f", "M.g"]) await session.setContent(name, Uint8Array.of(1));
   for await (const { relinks } of watcher) {
     assert.deepEqual([relinks.length, relinks[0].after.symbol], [1, g.symbol]);
@@ -92,14 +92,42 @@ test("leaving a watcher's loop ends it, and `add` and `remove` change what it he
   assert.equal(await watcher.next(), undefined);
 });
 
-test("the manual's examples print what it says", PATIENT, async (t) => {
+test("a watcher hears nothing of a site that it has removed", PATIENT, async (t) => {
+  const session = await (await Daemon.for(t)).client.createSession();
+  await session.define({ name: "M", kind: MODULE });
+  const watcher = await session.watch([]);
+  t.after(() => watcher.close());
+  const plan = async () => (await watcher.planAccess(pb.Through.MODULE, "x", "M")).site;
+  const [removed, kept] = [await plan(), await plan()];
+  await watcher.remove([], [removed]);
+  await session.define({ name: "x", kind: VARIABLE }, "M");
+  const { invalidations } = await watcher.next();
+  assert.deepEqual(
+    invalidations.map(({ site }) => site),
+    [kept],
+  );
+});
+
+test("an import can be ephemeral", PATIENT, async (t) => {
+  const { client } = await Daemon.for(t);
+  const file = (await client.createSession()).export();
+  const copy = await client.importSession(file, "copy", { ephemeral: true });
+  assert.equal((await copy.describe()).ephemeral, true);
+});
+
+test("one splice can hold more than a full batch", PATIENT, async (t) => {
   const daemon = await Daemon.for(t);
-  const page = fs.readFileSync(inRepository("docs/javascript.md"), "utf8");
-  const examples = [...page.matchAll(/```js\n(.*?)```/gs)].map(([, source]) => source);
-  assert.equal(examples.length, 3);
-  for (const source of examples) {
-    const script = daemon.script(source);
-    const printed = [...source.matchAll(/\/\/ prints (.*\n)/g)].map(([, line]) => line).join("");
-    assert.deepEqual([await script.ended, script.stdout, script.stderr], [0, printed, ""]);
-  }
+  const session = await daemon.client.createSession();
+  const stream = new Stream({ target: { case: "session", value: session.key } }, daemon.target);
+  const values = Array.from({ length: 5000 }, (_, index) => 2n ** 62n + BigInt(index));
+  const list = stream.batch.create(pb.ObjectKind.LIST);
+  stream.batch.splice(list, 0, 0, values);
+  stream.batch.splice(list, 1, 2);
+  await stream.sync();
+  const items = await all(daemon.client.session(stream.session).variables(new Ref(list)));
+  stream.close();
+  assert.deepEqual(
+    items.map(({ value }) => fromValue(value)),
+    values.toSpliced(1, 2),
+  );
 });

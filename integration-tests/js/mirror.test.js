@@ -72,7 +72,7 @@ print(big[99999] + thing.map.get(1))
   const [big, thing, map] = [await refer("big"), await refer("thing.me.me"), await refer("thing.map")];
   const origin = ({ id }) => ({ case: "object", value: id });
   const tail = await all(
-    debug.session.pages("listVariables", { place: { origin: origin(big) }, page: { start: 99998n } }),
+    debug.session.items("listVariables", { place: { origin: origin(big) }, page: { start: 99998n } }),
   );
   assert.deepEqual(
     tail.map(({ name, value }) => [name, shown(value)]),
@@ -177,7 +177,7 @@ for (const signal of ["SIGKILL", "SIGTERM"]) {
     });
     assert.equal(await where(debug), "BREAKPOINT square:3 < main:8");
     await daemon.restart(signal);
-    while ((await debug.next()).case !== "attached");
+    while ((await debug.event()).case !== "attached");
     assert.equal(await where(debug), "BREAKPOINT square:3 < main:8");
     assert.equal(shown(await debug.evaluate("n", (await topFrame(debug)).id)), "2");
     assert.equal(await go(debug, Motion.STEP_OUT), "STEP main:9");
@@ -219,7 +219,7 @@ test("after a rejected batch it starts afresh, and its breakpoints still stop", 
   const debug = await daemon.client.attach("fresh", { wait: true });
   await debug.setBreakpoints("fresh.tiny", 2);
   await debug.configure({ uncaught: true });
-  do await debug.next();
+  do await debug.event();
   while (debug.status.stopNumber < 2n);
   assert.equal(await where(debug), "EXCEPTION fresh:1");
   assert.equal((await debug.session.describe()).gaps.length, 1);

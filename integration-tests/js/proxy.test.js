@@ -58,7 +58,7 @@ test("streams that connect again after SIGTERM ask for their session's node", PA
   await daemon.restart("SIGTERM");
   const { revision } = await other.setContent("f", Uint8Array.of(1));
   assert.equal((await watcher.next()).revision, revision);
-  while ((await debug.next()).case !== "attached");
+  while ((await debug.event()).case !== "attached");
   while (nodesOf("Compile").length === 0) await once(relay, "call");
   assert.deepEqual(streams.map(nodesOf), [["a"], ["a"], ["a"], ["a"]]);
   assert.deepEqual([await where(debug), await go(debug)], ["BREAKPOINT main:11", "exit 0"]);

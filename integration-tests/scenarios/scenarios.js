@@ -213,7 +213,7 @@ export const SCENARIOS = {
     const { debug, runner, ended } = await debugProgram(daemon, start, [{ line: 3, trigger: { hitCondition: "2" } }]);
     await where(debug);
     await daemon.restart();
-    while ((await debug.next()).case !== "attached");
+    while ((await debug.event()).case !== "attached");
     assert.equal(await where(debug), "BREAKPOINT double:3 < main:5");
     assert.equal(shown(await debug.evaluate("n", (await topFrame(debug)).id)), "4");
     assert.equal(await go(debug, pb.Motion.NEXT), "STEP main:5");

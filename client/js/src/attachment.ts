@@ -38,6 +38,7 @@ export class Attachment {
     this.#feed = new Feed((signal, isAgain) => this.#attach(signal, wait && !isAgain, isAgain));
   }
 
+  /** @internal */
   static async open(connection: Connection, session: string, wait: boolean): Promise<Attachment> {
     const attachment = new Attachment(connection, session, wait);
     attachment.#note(await attachment.#feed.open());
@@ -45,7 +46,7 @@ export class Attachment {
   }
 
   /** The next event, or nothing once it has detached. */
-  async next(): Promise<pb.AttachResponse["event"] | undefined> {
+  async event(): Promise<pb.AttachResponse["event"] | undefined> {
     const response = await this.#feed.next(this.#graceMs);
     return response && this.#note(response);
   }
@@ -53,22 +54,29 @@ export class Attachment {
   /** Waits until the program is stopped or has ended. */
   async wait(): Promise<pb.Status> {
     while (![pb.Phase.STOPPED, pb.Phase.ENDED].includes(this.status.phase)) {
-      const event = await this.next();
+      const event = await this.event();
       if (!event) throw new StillframeError("this debugger is no longer attached.");
       if (event.case === "output") this.output.push(event.value);
     }
     return this.status;
   }
 
-  /** Replaces its breakpoints in a file, which are lines unless they say more. `""` holds the function ones. */
+  /** Replaces its breakpoints in a file, which are lines unless they say more. */
   setBreakpoints(file: string, ...wanted: (number | Wanted)[]): Promise<pb.Breakpoint[]> {
     const breakpoints = wanted.map((line) => (typeof line === "number" ? { line } : line));
-    return this.#setGroup(`file ${file}`, { file, breakpoints });
+    return this.#setGroup(pb.BreakpointKind.LINE, breakpoints, file);
+  }
+
+  /** Replaces its function breakpoints. Each is the last names of a procedure's path, unless it says more. */
+  setFunctionBreakpoints(...functions: (string | Wanted)[]): Promise<pb.Breakpoint[]> {
+    const breakpoints = functions.map((name) => (typeof name === "string" ? { function: name } : name));
+    return this.#setGroup(pb.BreakpointKind.FUNCTION, breakpoints);
   }
 
   /** Replaces its data breakpoints. Each stops the program after a write to its place. */
   setDataBreakpoints(...places: Where[]): Promise<pb.Breakpoint[]> {
-    return this.#setGroup("data", { data: true, breakpoints: places.map((where) => ({ place: toPlace(where) })) });
+    const breakpoints = places.map((where) => ({ place: toPlace(where) }));
+    return this.#setGroup(pb.BreakpointKind.DATA, breakpoints);
   }
 
   /** Sets the exceptions to stop on, and lets a program that waits for a debugger start. */
@@ -98,8 +106,9 @@ export class Attachment {
   }
 
   /** Gives a place the value of an expression, and says what it now holds. */
-  async assign(where: Where, value: string, frame = 0n): Promise<pb.Value | undefined> {
-    return (await this.session.call("assign", { debugger: this.id, frame, place: toPlace(where), value })).value;
+  async assign(where: Where, expression: string, frame = 0n): Promise<pb.Value | undefined> {
+    const request = { debugger: this.id, frame, place: toPlace(where), value: expression };
+    return (await this.session.call("assign", request)).value;
   }
 
   async complete(text: string, frame = 0n): Promise<string[]> {
@@ -134,9 +143,9 @@ export class Attachment {
     return event;
   }
 
-  async #setGroup(group: string, request: Request<"setBreakpoints">): Promise<pb.Breakpoint[]> {
-    const send = () => this.session.call("setBreakpoints", { ...request, debugger: this.id });
-    return (await this.#keep(group, send)).breakpoints;
+  async #setGroup(kind: pb.BreakpointKind, breakpoints: Wanted[], file = ""): Promise<pb.Breakpoint[]> {
+    const send = () => this.session.call("setBreakpoints", { debugger: this.id, kind, file, breakpoints });
+    return (await this.#keep(`${pb.BreakpointKind[kind]} ${file}`, send)).breakpoints;
   }
 
   async #keep<T>(setting: string, send: () => Promise<T>): Promise<T> {

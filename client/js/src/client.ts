@@ -5,7 +5,8 @@ import * as pb from "stillframe/v1";
 
 import { Attachment } from "./attachment.js";
 import { Connection } from "./connection.js";
-import { type Item, type PagedRpc, type Request, type Response, type UnaryRpc, promised } from "./rpc.js";
+import { all } from "./iterables.js";
+import { type Request, type Response, type UnaryRpc, promised } from "./rpc.js";
 import { Session } from "./session.js";
 import { Target } from "./target.js";
 
@@ -31,12 +32,7 @@ export class Client {
 
   /** Newest first. */
   sessions(): AsyncGenerator<pb.Session, void> {
-    return this.pages("listSessions", {});
-  }
-
-  /** Every item of any list. */
-  pages<R extends PagedRpc>(rpc: R, request: Request<R>): AsyncGenerator<Item<R>, void> {
-    return this.#connection.pages(rpc, request);
+    return this.#connection.items("listSessions", {});
   }
 
   /** A handle on the session with this name or id. Nothing is sent until it is used. */
@@ -50,10 +46,19 @@ export class Client {
     return this.session(promised(session).id);
   }
 
+  /** Deletes the session with this name or id. */
+  async closeSession(key: string): Promise<void> {
+    await this.call("closeSession", { session: key });
+  }
+
   /** Makes a session of what `Session.export` gave. With no name, it takes the one that it was exported with. */
-  async importSession(file: Uint8Array | AsyncIterable<Uint8Array>, name = ""): Promise<Session> {
+  async importSession(
+    file: Uint8Array | AsyncIterable<Uint8Array>,
+    name = "",
+    { ephemeral = false } = {},
+  ): Promise<Session> {
     async function* pieces() {
-      yield { name };
+      yield { name, ephemeral };
       for await (const data of file instanceof Uint8Array ? [file] : file) {
         for (let start = 0; start < data.length; start += PIECE_BYTES) {
           yield { data: data.subarray(start, start + PIECE_BYTES) };
@@ -73,11 +78,4 @@ export class Client {
   close(): void {
     this.#connection.close();
   }
-}
-
-/** Gathers a list. It is `Array.fromAsync`, which Node 20 lacks. */
-export async function all<T>(items: AsyncIterable<T>): Promise<T[]> {
-  const gathered = [];
-  for await (const item of items) gathered.push(item);
-  return gathered;
 }

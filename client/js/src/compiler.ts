@@ -5,39 +5,31 @@ import type * as pb from "stillframe/v1";
 import type { Connection } from "./connection.js";
 import { messageOf } from "./errors.js";
 import { Feed, greeted } from "./feed.js";
-import { Queue } from "./queue.js";
+import { Queue } from "./iterables.js";
+import { type Code, toContent } from "./names.js";
 import type { Request } from "./rpc.js";
-
-type Content = NonNullable<Request<"setContent">["content"]>;
-
-/** Any bytes, alone or with the names that they use. */
-export type Code = Uint8Array | Content;
-
-export function toContent(code: Code): Content {
-  return code instanceof Uint8Array ? { data: code } : code;
-}
 
 /** Gives a stub's code. What it throws goes to those who wait, as `COMPILE_FAILED`. */
 export type Compile = (ticket: pb.Ticket) => Code | Promise<Code>;
 
 /** Answers tickets, several at a time, until it is closed. It outlasts a restart of the daemon. */
 export class Compiler {
-  /** Settles once it is closed, or with the reason why it cannot go on. */
-  ended: Promise<void> = Promise.resolve();
+  #ended = Promise.resolve();
   readonly #feed: Feed<pb.CompileResponse>;
   #answers = new Queue<Request<"compile">>();
 
   private constructor(connection: Connection, session: string) {
     this.#feed = new Feed(async (signal) => {
       this.#answers.end();
-      this.#answers = new Queue({ kind: { case: "session", value: session } });
+      this.#answers = new Queue({ kind: { case: "hello", value: { session } } });
       const opened = await greeted(connection.stream("compile", this.#answers, signal));
       // A name may come to mean another session.
-      if (opened.first.kind.case === "session") session = opened.first.kind.value;
+      if (opened.first.kind.case === "welcome") session = opened.first.kind.value.session;
       return opened;
     });
   }
 
+  /** @internal */
   static async open(
     connection: Connection,
     session: string,
@@ -46,17 +38,22 @@ export class Compiler {
   ): Promise<Compiler> {
     const compiler = new Compiler(connection, session);
     await compiler.#feed.open();
-    compiler.ended = compiler.#serve(compile, onVerdict);
+    compiler.#ended = compiler.#serve(compile, onVerdict);
     // Callers hear of a lost compiler from the daemon, so no one has to wait for this.
-    compiler.ended.catch(() => undefined);
+    compiler.#ended.catch(() => undefined);
     return compiler;
+  }
+
+  /** Settles once it is closed, or with the reason why it cannot go on. */
+  get ended(): Promise<void> {
+    return this.#ended;
   }
 
   /** Settles once the daemon has let go of it, so that another can connect. */
   async close(): Promise<void> {
     this.#answers.end();
     this.#feed.closeAtEnd();
-    await this.ended.catch(() => undefined);
+    await this.#ended.catch(() => undefined);
   }
 
   async #serve(compile: Compile, onVerdict?: (verdict: pb.Verdict) => void): Promise<void> {

@@ -1,17 +1,14 @@
 // Calling any RPC, on a connection that follows its daemon.
 
-import { setTimeout as sleep } from "node:timers/promises";
-
 import { type DescMethodStreaming, type DescMethodUnary, create } from "@bufbuild/protobuf";
 import type { Transport } from "@connectrpc/connect";
 
 import { type Channel, openChannel } from "./channel.js";
-import { isTransient, translate } from "./errors.js";
+import { persist } from "./retry.js";
 import { METHODS, isRead } from "./rpc.js";
 import type { Item, PagedRpc, Request, Response, StreamingRpc, UnaryRpc } from "./rpc.js";
 import { type Target, describeTarget, findAgain } from "./target.js";
-
-const RETRY_MS = 50;
+import { translate } from "./translation.js";
 
 export class Connection {
   #target: Target;
@@ -75,7 +72,7 @@ export class Connection {
   }
 
   /** Every item of a list, from the request's page on. Each page is fetched when the one before runs out. */
-  async *pages<R extends PagedRpc>(rpc: R, request: Request<R>): AsyncGenerator<Item<R>, void> {
+  async *items<R extends PagedRpc>(rpc: R, request: Request<R>): AsyncGenerator<Item<R>, void> {
     const { input, output } = METHODS[rpc];
     const list = output.fields.find((field) => field.fieldKind === "list")?.localName;
     for (let { page } = create(input, request); ;) {
@@ -95,18 +92,5 @@ export class Connection {
     this.#target = findAgain(this.#target);
     this.#channel = openChannel(this.#target);
     return this.#channel.transport;
-  }
-}
-
-/** Tries again while the daemon is away, for at most `patienceMs`. */
-export async function persist<T>(attempt: () => Promise<T>, patienceMs = Infinity, signal?: AbortSignal): Promise<T> {
-  const deadline = Date.now() + patienceMs;
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!isTransient(error) || Date.now() >= deadline) throw error;
-    }
-    await sleep(RETRY_MS, undefined, { signal });
   }
 }

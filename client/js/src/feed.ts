@@ -1,7 +1,7 @@
 // A stream from the daemon that opens again after it is lost.
 
-import { persist } from "./connection.js";
-import { NoDaemon, isTransient } from "./errors.js";
+import { NoDaemon } from "./errors.js";
+import { isTransient, persist } from "./retry.js";
 
 export interface Opened<T> {
   /** The message with which the daemon greets each stream. */

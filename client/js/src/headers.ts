@@ -5,6 +5,7 @@ import type { Interceptor } from "@connectrpc/connect";
 import * as pb from "stillframe/v1";
 
 import { StillframeError } from "./errors.js";
+import { peek } from "./iterables.js";
 import type { Target } from "./target.js";
 
 const NODE = /^[\w.-]{1,63}$/;
@@ -47,19 +48,9 @@ function sessionKeys(request: Message): (string | undefined)[] {
     const target = request.kind.case === "hello" ? request.kind.value.target : undefined;
     return [target?.case === "create" ? target.value.name : target?.value];
   }
-  if (isMessage(request, pb.CompileRequestSchema)) return request.kind.case === "session" ? [request.kind.value] : [];
+  if (isMessage(request, pb.CompileRequestSchema)) {
+    return request.kind.case === "hello" ? [request.kind.value.session] : [];
+  }
   const { session, name } = request as { session?: string; name?: string };
   return NAMING_A_SESSION.some((schema) => isMessage(request, schema)) ? [session, name] : [session];
-}
-
-/** The first item, and all of them again. */
-async function peek<T>(items: AsyncIterable<T>): Promise<[T | undefined, AsyncIterable<T>]> {
-  const rest = items[Symbol.asyncIterator]();
-  const first = await rest.next();
-  async function* again() {
-    if (first.done) return;
-    yield first.value;
-    yield* { [Symbol.asyncIterator]: () => rest };
-  }
-  return [first.done ? undefined : first.value, again()];
 }

@@ -1,4 +1,4 @@
-// The short ways to name a symbol, a place and a position.
+// The short ways to give a symbol, a place, a position and a content.
 
 import { type MessageInitShape, create, isMessage } from "@bufbuild/protobuf";
 import * as pb from "stillframe/v1";
@@ -13,6 +13,11 @@ export type Where = string | Ref | pb.Frame | MessageInitShape<typeof pb.PlaceSc
 
 /** A revision, or a position within one. */
 export type When = bigint | pb.Position;
+
+type Content = MessageInitShape<typeof pb.ContentSchema>;
+
+/** Any bytes, alone or with the names that they use. */
+export type Code = Uint8Array | Content;
 
 export function toSymbolRef(symbol: SymbolName): pb.SymbolRef;
 export function toSymbolRef(symbol?: SymbolName): pb.SymbolRef | undefined;
@@ -36,4 +41,8 @@ export function inFrame(frame: bigint, expression = ""): pb.Place {
 
 export function toPosition(when: When): pb.Position {
   return typeof when === "bigint" ? create(pb.PositionSchema, { revision: when }) : when;
+}
+
+export function toContent(code: Code): Content {
+  return code instanceof Uint8Array ? { data: code } : code;
 }

@@ -14,7 +14,7 @@ export const METHODS = {
 };
 
 type Methods = typeof METHODS;
-export type Rpc = keyof Methods;
+type Rpc = keyof Methods;
 
 /** The fields of an RPC's request. All are optional. */
 export type Request<R extends Rpc> = MessageInitShape<Methods[R]["input"]>;
@@ -34,7 +34,7 @@ export function isRead(rpc: Rpc): boolean {
 }
 
 /** The RPCs that can be part of a batch. */
-export type OperationRpc = NonNullable<pb.Operation["kind"]["case"]>;
+type OperationRpc = NonNullable<pb.Operation["kind"]["case"]>;
 
 /** The operation of a batch that does what this request does. */
 export function operation<R extends OperationRpc>(rpc: R, request: Request<R>): pb.Operation {

@@ -2,9 +2,18 @@
 
 import * as pb from "stillframe/v1";
 
-import { type Code, type Compile, Compiler, toContent } from "./compiler.js";
+import { type Compile, Compiler } from "./compiler.js";
 import type { Connection } from "./connection.js";
-import { type SymbolName, type When, type Where, toPlace, toPosition, toSymbolRef } from "./names.js";
+import {
+  type Code,
+  type SymbolName,
+  type When,
+  type Where,
+  toContent,
+  toPlace,
+  toPosition,
+  toSymbolRef,
+} from "./names.js";
 import { isRead, operation, promised } from "./rpc.js";
 import type { Item, PagedRpc, Request, Response, UnaryRpc } from "./rpc.js";
 import { Ref, fromValue, toValue } from "./values.js";
@@ -18,17 +27,16 @@ export interface Moves {
   dryRun?: boolean;
 }
 
-/** `call` and `pages` reach every RPC. The rest shorten the common ones. */
+/** `call` and `items` reach every RPC. The rest shorten the common ones. */
 export class Session {
+  /** The name or id that its requests carry. */
+  readonly key: string;
   readonly #connection: Connection;
   readonly #position?: pb.Position;
 
-  constructor(
-    connection: Connection,
-    /** The name or id that its requests carry. */
-    readonly key: string,
-    position?: pb.Position,
-  ) {
+  /** @internal */
+  constructor(connection: Connection, key: string, position?: pb.Position) {
+    this.key = key;
     this.#connection = connection;
     this.#position = position;
   }
@@ -39,8 +47,8 @@ export class Session {
   }
 
   /** Every item of one of its lists. Unless it is `at` a position, each page reads the present anew. */
-  pages<R extends PagedRpc>(rpc: R, request: Request<R>): AsyncGenerator<Item<R>, void> {
-    return this.#connection.pages(rpc, this.#bind(rpc, request));
+  items<R extends PagedRpc>(rpc: R, request: Request<R>): AsyncGenerator<Item<R>, void> {
+    return this.#connection.items(rpc, this.#bind(rpc, request));
   }
 
   /** Runs operations in order, all or none. */
@@ -61,10 +69,6 @@ export class Session {
     await this.call("resetSession", {});
   }
 
-  async delete(): Promise<void> {
-    await this.call("closeSession", {});
-  }
-
   /** Copies it with its history, up to a revision if one is given. */
   async fork(name = "", revision?: bigint): Promise<Session> {
     return new Session(this.#connection, promised((await this.call("forkSession", { name, revision })).session).id);
@@ -82,7 +86,7 @@ export class Session {
   }
 
   /** Makes a module match a definition. The receipt says what was kept, reset, migrated and left stale. */
-  async replace(definition: Definition, parent?: SymbolName): Promise<pb.Receipt> {
+  async replaceModule(definition: Definition, parent?: SymbolName): Promise<pb.Receipt> {
     return promised((await this.call("replaceModule", { definition, parent: toSymbolRef(parent) })).receipt);
   }
 
@@ -91,7 +95,7 @@ export class Session {
   }
 
   members(parent?: SymbolName): AsyncGenerator<pb.Symbol, void> {
-    return this.pages("listMembers", { parent: toSymbolRef(parent) });
+    return this.items("listMembers", { parent: toSymbolRef(parent) });
   }
 
   /** What a name means where it is written. */
@@ -112,7 +116,7 @@ export class Session {
 
   /** The parts of a frame, module, object or value. */
   variables(where: Where): AsyncGenerator<pb.Variable, void> {
-    return this.pages("listVariables", { place: toPlace(where) });
+    return this.items("listVariables", { place: toPlace(where) });
   }
 
   /** Pushes a frame on the main stack, and gives its id. */
@@ -134,12 +138,12 @@ export class Session {
   }
 
   stacks(): AsyncGenerator<pb.Stack, void> {
-    return this.pages("listStacks", {});
+    return this.items("listStacks", {});
   }
 
   /** Top first. */
   frames(stack = 0n): AsyncGenerator<pb.Frame, void> {
-    return this.pages("listFrames", { stack });
+    return this.items("listFrames", { stack });
   }
 
   /** Creates an instance of a class, or a list or a map. Nothing holds it yet. */
@@ -149,7 +153,7 @@ export class Session {
 
   /** All of them, or those of one class. */
   objects(symbol?: SymbolName): AsyncGenerator<pb.Object$, void> {
-    return this.pages("listObjects", { symbol: toSymbolRef(symbol) });
+    return this.items("listObjects", { symbol: toSymbolRef(symbol) });
   }
 
   /** A handle that reads the session as it was then. It takes no writes. */
@@ -157,14 +161,17 @@ export class Session {
     return new Session(this.#connection, this.key, toPosition(when));
   }
 
-  /** Where a step through history would stop, from this handle's position. */
-  seek(motion: pb.Motion, options: { backwards?: boolean; stack?: bigint } = {}): Promise<pb.SeekResponse> {
-    return this.#connection.call("seek", { ...options, session: this.key, from: this.#position, motion });
+  /** Where a step through history would stop, from this handle's position, with that debugger's breakpoints. */
+  seek(
+    motion: pb.Motion,
+    options: { backwards?: boolean; stack?: bigint; debugger?: bigint } = {},
+  ): Promise<pb.SeekResponse> {
+    return this.call("seek", { ...options, motion });
   }
 
   /** The kept writes to a variable, field or element, newest first. */
   writes(where: Where): AsyncGenerator<pb.Write, void> {
-    return this.pages("listWrites", { place: toPlace(where) });
+    return this.items("listWrites", { place: toPlace(where) });
   }
 
   /** A symbol's content as it is. It compiles nothing. */
@@ -205,12 +212,12 @@ export class Session {
 
   /** The bodies and declarations that name a symbol. */
   users(symbol: SymbolName): AsyncGenerator<pb.User, void> {
-    return this.pages("listUsers", { symbol: toSymbolRef(symbol) });
+    return this.items("listUsers", { symbol: toSymbolRef(symbol) });
   }
 
   /** The shared symbols that could be private. */
   suggestMoves(): AsyncGenerator<pb.Suggestion, void> {
-    return this.pages("suggestMoves", {});
+    return this.items("suggestMoves", {});
   }
 
   /** Hears what becomes of these symbols, or with none given of all, from now or after a revision. */

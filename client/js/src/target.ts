@@ -18,9 +18,9 @@ export interface Target {
   readonly ca?: string;
   /** Behind a proxy, the node for a call that names none. */
   readonly node?: string;
-  /** Where the address came from, for the person who finds no daemon there. */
+  /** Where the address came from, for the person who finds no daemon there. @internal */
   readonly origin?: string;
-  /** The files to read again before each new connection, since a daemon may come back on another port. */
+  /** The files to read again before each new connection, since a daemon may come back on another port. @internal */
   readonly files?: { readonly address?: string; readonly token?: string };
 }
 
@@ -43,7 +43,8 @@ export function findAgain(target: Target): Target {
   return { ...target, ...found, token: readLine(target.files?.token) ?? target.token };
 }
 
-export function describeTarget({ address, origin = "as given" }: Target): string {
+export function describeTarget(target: Target): string {
+  const { address, origin = "as given" } = target;
   return `${address} (${origin})`;
 }
 

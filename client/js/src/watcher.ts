@@ -34,6 +34,7 @@ export class Watcher implements AsyncIterable<pb.WatchResponse> {
     });
   }
 
+  /** @internal */
   static async open(connection: Connection, session: string, symbols?: bigint[], after?: bigint): Promise<Watcher> {
     const watcher = new Watcher(connection, session, symbols, after);
     await watcher.#feed.open();
@@ -74,15 +75,10 @@ export class Watcher implements AsyncIterable<pb.WatchResponse> {
     return references;
   }
 
-  /** Hears no more of the symbols with these ids. */
-  async remove(...remove: bigint[]): Promise<void> {
-    await this.connection.call("subscribe", { ...this.#whose(), remove });
-    for (const id of remove) this.#symbols?.delete(id);
-  }
-
-  /** Hears no more of the sites with these ids. */
-  async removeSites(...removeSites: bigint[]): Promise<void> {
-    await this.connection.call("subscribe", { ...this.#whose(), removeSites });
+  /** Hears no more of the symbols and sites with these ids. */
+  async remove(symbols: bigint[], sites: bigint[] = []): Promise<void> {
+    await this.connection.call("subscribe", { ...this.#whose(), remove: symbols, removeSites: sites });
+    for (const id of symbols) this.#symbols?.delete(id);
   }
 
   /** As `Session.planAccess`, and it registers the site, so that it hears when the plan is wrong. */

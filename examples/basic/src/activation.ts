@@ -7,9 +7,6 @@ import type * as pb from "stillframe/v1";
 import { type Code, type Expression, Fault, type Instruction, type Loop, type Reference } from "./code.js";
 import { Evaluator, type Invoke, literal } from "./evaluator.js";
 
-/** A fault that no debugger mended, with its file and line. It ends the program. */
-export class Fatal extends Error {}
-
 export class Activation {
   readonly #evaluator: Evaluator;
   /** For each `For` that has begun, the temporary that holds its last value and its step. */
@@ -64,7 +61,8 @@ export class Activation {
     const { frame } = await this.runtime.session.call("getFrame", { frame: this.frame.id });
     const cause = `${String(frame?.file)}:${String(this.frame.spot?.line)}: ${message}`;
     this.runtime.close(1, cause);
-    throw new Fatal(cause);
+    // No `Fault`, or each caller would report it again.
+    throw new Error(cause);
   }
 
   /** Gives the next instruction, unless it is the one that follows. */

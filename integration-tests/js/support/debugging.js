@@ -28,7 +28,7 @@ export async function debugging(t, text, breakpoints, { flags = [], exceptions, 
   const program = daemon.node([TINY, file], { ...env, STILLFRAME_WAIT: "1" });
   const debug = await daemon.client.attach("tiny", { wait: true });
   await debug.setBreakpoints(file, ...breakpoints);
-  await debug.setBreakpoints("", ...functions);
+  await debug.setFunctionBreakpoints(...functions);
   await debug.configure(exceptions);
   return { daemon, file, program, debug };
 }

@@ -5,10 +5,10 @@ import * as pb from "stillframe/v1";
 
 import { messageOf } from "../errors.js";
 import type { Call, Task } from "./calls.js";
-import { EVALUATED_WIDTH, LISTED_WIDTH, clip, entriesOf, keyOf, replaceItem, storeIn, valueIn } from "./description.js";
-import type { Hooks, Parts, Variables } from "./description.js";
+import { type Hooks, keyOf } from "./description.js";
+import { type Parts, type Variables, entriesOf, replaceItem, storeIn, valueIn } from "./parts.js";
 import type { Source } from "./source.js";
-import { Unable } from "./trigger.js";
+import { EVALUATED_WIDTH, LISTED_WIDTH, clip } from "./text.js";
 
 const MOST_COMPLETIONS = 1000;
 
@@ -50,9 +50,9 @@ export class Answers {
       } else if (kind.case === "assign") {
         reply.value = picture.send(this.#assign(kind.value, variables));
       } else if (kind.case === "complete") {
-        reply.completions = complete(kind.value, [variables, call?.routine.source.variables ?? {}]);
+        reply.completions = complete(kind.value.text, [variables, call?.routine.source.variables ?? {}]);
       } else {
-        throw new Unable("this runtime does not know that question.");
+        throw new Error("this runtime does not know that question.");
       }
     } catch (error) {
       reply.error = clip(messageOf(error), EVALUATED_WIDTH) || "it failed.";
@@ -63,7 +63,7 @@ export class Answers {
 
   #frame(id: bigint): Call {
     const call = this.picture.frames.get(id);
-    if (!call) throw new Unable("that frame is not part of the present stop.");
+    if (!call) throw new Error("that frame is not part of the present stop.");
     return call;
   }
 
@@ -74,7 +74,7 @@ export class Answers {
       return { fields: this.sources.find(({ topLevel }) => topLevel.id === origin.value.by.value)?.variables ?? {} };
     }
     const found = origin.case === "object" && this.picture.partsOf(origin.value);
-    if (!found) throw new Unable("that is not part of the present stop.");
+    if (!found) throw new Error("that is not part of the present stop.");
     return found;
   }
 
@@ -82,7 +82,7 @@ export class Answers {
     const value = evaluate(this.hooks, expression, variables);
     if (place?.expression) {
       if (!/^[\p{ID_Continue}$]+$/u.test(place.expression)) {
-        throw new Unable(
+        throw new Error(
           `\`${place.expression}\` is not a variable. Expand the value that holds it, and change it there.`,
         );
       }
@@ -95,7 +95,7 @@ export class Answers {
       const index = [...items.keys()].findIndex((key) => equals(pb.ValueSchema, keyOf(key), step.value));
       return replaceItem(items, index, value);
     }
-    if (step?.case !== "member" || !fields) throw new Unable("that cannot be assigned to.");
+    if (step?.case !== "member" || !fields) throw new Error("that cannot be assigned to.");
     valueIn(fields, step.value);
     if (place?.origin.case === "object") storeIn(fields, step.value, value);
     else this.hooks.assign?.(fields, step.value, value);
@@ -104,7 +104,7 @@ export class Answers {
 }
 
 export function evaluate(hooks: Hooks, expression: string, variables: Variables, purpose = pb.Purpose.WATCH): unknown {
-  if (!hooks.evaluate) throw new Unable("this runtime evaluates no expressions.");
+  if (!hooks.evaluate) throw new Error("this runtime evaluates no expressions.");
   return hooks.evaluate(expression, variables, purpose);
 }
 

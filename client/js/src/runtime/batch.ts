@@ -14,11 +14,11 @@ const SMALL = 2 ** 30;
 
 /** What a stream has gathered and not yet sent. It picks ids, and interns names. */
 export class Batch {
-  /** Counts the operations that may have written to a variable: all but `advance`. */
+  /** Counts the operations that may have written to a variable: all but `advance`. @internal */
   writes = 0;
   #message = create(pb.StreamBatchSchema);
   // The words are encoded here, since as bigints they would cost more than all else together.
-  readonly #words = new Uint8Array(FULL_BYTES + 8 * LONGEST_WORD);
+  #words = new Uint8Array(FULL_BYTES + 8 * LONGEST_WORD);
   #length = 0;
   #floats: number[] = [];
   /** Roughly, the bytes of all but the words. */
@@ -28,7 +28,7 @@ export class Batch {
   #lastId: bigint;
   #lastDistance: number | bigint = 0;
 
-  /** `grew` is called after the first operation, and after the one that fills it. */
+  /** `grew` is called after the first operation, and after the one that fills it. @internal */
   constructor(
     private readonly firstId: bigint,
     private readonly grew: (isFull: boolean) => void,
@@ -36,6 +36,7 @@ export class Batch {
     this.#nextId = this.#lastId = firstId;
   }
 
+  /** @internal */
   get isEmpty(): boolean {
     return this.#length === 0;
   }
@@ -107,12 +108,9 @@ export class Batch {
     this.#pack(Opcode.STORE_ITEM, list, [index], [value]);
   }
 
-  insert(list: bigint, index: number, value: unknown): void {
-    this.#pack(Opcode.SPLICE, list, [index, 0, 1], [value]);
-  }
-
-  remove(list: bigint, start: number, count: number): void {
-    this.#pack(Opcode.SPLICE, list, [start, count, 0]);
+  /** Removes `count` items from `start` on, and puts these in their place. */
+  splice(list: bigint, start: number, count: number, values: unknown[] = []): void {
+    this.#pack(Opcode.SPLICE, list, [start, count, values.length], values);
   }
 
   storeEntry(map: bigint, key: unknown, value: unknown): void {
@@ -123,7 +121,7 @@ export class Batch {
     this.#pack(Opcode.DELETE_ENTRY, map, [], [key]);
   }
 
-  /** Gives what was gathered, and starts again. */
+  /** Gives what was gathered, and starts again. @internal */
   take(): pb.StreamBatch {
     const message = this.#message;
     const { words, floats } = pb.StreamBatchSchema.field;
@@ -133,7 +131,7 @@ export class Batch {
     return message;
   }
 
-  /** Drops what was gathered, but for the names, whose numbers are taken. */
+  /** Drops what was gathered, but for the names, whose numbers are taken. @internal */
   clear(): void {
     const { names } = this.take();
     this.#message.names = names;
@@ -141,11 +139,21 @@ export class Batch {
 
   #pack(opcode: pb.Opcode, id: bigint, words: (number | bigint)[], values: unknown[] = []): void {
     const packables = values.map(toPackable);
+    this.#makeRoom(2 + words.length + 2 * values.length);
     const wasEmpty = this.#begin(opcode);
     this.#id(id);
     for (const word of words) this.#word(word);
     for (const packable of packables) this.#value(packable);
     this.#end(wasEmpty);
+  }
+
+  /** Only a long splice needs more than the room past a full batch. */
+  #makeRoom(words: number): void {
+    const needed = this.#length + words * LONGEST_WORD;
+    if (needed <= this.#words.length) return;
+    const larger = new Uint8Array(needed);
+    larger.set(this.#words);
+    this.#words = larger;
   }
 
   #begin(opcode: pb.Opcode): boolean {

@@ -1,7 +1,6 @@
 // A mirrored program's stacks, as its interpreter reports them.
 
-import type { Activation } from "./arming.js";
-import type { Variables } from "./description.js";
+import type { Variables } from "./parts.js";
 import type { Routine, Site } from "./source.js";
 
 /** The main stack, or that of a coroutine. */
@@ -18,18 +17,24 @@ export class Task {
   }
 }
 
-export class Call implements Activation {
-  /** The statement that it has reached. */
+/** A call that has been entered. */
+export class Call {
+  /** @internal */
+  readonly routine: Routine;
+  /** @internal */
+  readonly variables: Variables;
+  /** @internal */
+  readonly stack: Task;
+  /** The statement that it has reached. @internal */
   site?: Site;
+  /** @internal */
   readonly caller?: Call;
-  /** Its place on its stack, counting from 1 at the bottom. */
+  /** Its place on its stack, counting from 1 at the bottom. @internal */
   readonly depth: number;
 
-  constructor(
-    readonly routine: Routine,
-    readonly variables: Variables,
-    readonly stack: Task,
-  ) {
+  /** @internal */
+  constructor(routine: Routine, variables: Variables, stack: Task) {
+    [this.routine, this.variables, this.stack] = [routine, variables, stack];
     this.caller = stack.top;
     this.depth = (stack.top?.depth ?? 0) + 1;
   }
@@ -38,6 +43,7 @@ export class Call implements Activation {
     return this.routine.path;
   }
 
+  /** @internal */
   get isLibrary(): boolean {
     return this.routine.source.isLibrary;
   }

@@ -4,7 +4,7 @@ import { create } from "@bufbuild/protobuf";
 import * as pb from "stillframe/v1";
 
 import { type Activation, Arming } from "./arming.js";
-import type { Heard } from "./line.js";
+import type { Heard } from "./bridge.js";
 import type { Stream } from "./stream.js";
 
 /** The status of a program that SIGTERM ended. */
@@ -12,8 +12,13 @@ const TERMINATED = 143;
 
 /** Thrown from a stop to restart a frame. An interpreter lets it pass through whatever its program catches. */
 export class Restart extends Error {
-  constructor(readonly activation: Activation) {
+  /** @internal */
+  readonly activation: Activation;
+
+  /** @internal */
+  constructor(activation: Activation) {
     super("a debugger restarts a frame");
+    this.activation = activation;
   }
 }
 
@@ -24,7 +29,7 @@ export interface Thrown {
 }
 
 /** What only a stopped program can act on. */
-export type Order = Extract<Heard, { case: "resume" | "callback" | "rejected" }>;
+type Order = Extract<Heard, { case: "resume" | "callback" | "rejected" }>;
 
 export class Control {
   readonly arming: Arming;
@@ -92,11 +97,4 @@ export class Control {
     if (isRestart && activation) throw new Restart(activation);
     return resume.motion === pb.Motion.GOTO ? resume.statement : undefined;
   }
-}
-
-/** These are meant for this process, not its children. */
-export function takeVariable(name: `STILLFRAME_${"WAIT" | "SESSION" | "RECORD"}`): string | undefined {
-  const value = process.env[name];
-  Reflect.deleteProperty(process.env, name);
-  return value || undefined;
 }

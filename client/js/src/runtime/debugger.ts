@@ -8,15 +8,18 @@ import * as pb from "stillframe/v1";
 import { StillframeError, messageOf } from "../errors.js";
 import type { Target } from "../target.js";
 import type { Spot } from "./arming.js";
+import { PATIENCE_MS } from "./bridge.js";
 import { Call, Task } from "./calls.js";
-import { Restart, takeVariable } from "./control.js";
-import { type Hooks, type Variables, namer } from "./description.js";
-import { PATIENCE_MS } from "./line.js";
+import { Restart } from "./control.js";
+import type { Hooks } from "./description.js";
+import { takeVariable } from "./environment.js";
 import { Mirror, warn } from "./mirror.js";
+import type { Variables } from "./parts.js";
 import { type Procedure, type Site, Source } from "./source.js";
 import { Stream } from "./stream.js";
+import { namer } from "./text.js";
 
-const MOST_PARTS = 1000;
+const DEFAULT_RECORD_LIMIT = 1000;
 
 export interface Options<V extends Variables> extends Hooks<V> {
   language?: string;
@@ -25,7 +28,7 @@ export interface Options<V extends Variables> extends Hooks<V> {
   /** Records every statement and every change, for stepping back and data breakpoints. */
   record?: boolean;
   /** How many variables, fields and items a recorded statement compares. The rest show as not captured. */
-  mostParts?: number;
+  recordLimit?: number;
   /** The session is never written to disk. */
   ephemeral?: boolean;
   /** The interpreter makes its calls with `frame`, and lets `Restart` pass. */
@@ -55,7 +58,7 @@ export function connect<V extends Variables = Variables>(name: string, options: 
   const wait = takeVariable("STILLFRAME_WAIT") === "1" || options.wait === true;
   try {
     const stream = new Stream({ target: { case: "create", value }, mirror: true, runtime }, options.target);
-    return new Debugger(options, stream, wait, records ? (options.mostParts ?? MOST_PARTS) : undefined);
+    return new Debugger(options, stream, wait, records ? (options.recordLimit ?? DEFAULT_RECORD_LIMIT) : undefined);
   } catch (error) {
     if (!(error instanceof StillframeError)) throw error;
     warn(error);
@@ -75,12 +78,13 @@ export class Debugger<V extends Variables = Variables> {
   /** An exception that nothing catches is on its way out. The record keeps the frames that it was thrown in. */
   #isDying = false;
 
-  constructor(hooks: Hooks<V>, stream?: Stream, wait = false, mostParts?: number) {
+  /** @internal */
+  constructor(hooks: Hooks<V>, stream?: Stream, wait = false, recordLimit?: number) {
     if (!stream) return;
-    const mirror = (this.#mirror = new Mirror(stream, hooks, () => [this.#main, ...this.#live], mostParts));
+    const mirror = (this.#mirror = new Mirror(stream, hooks, () => [this.#main, ...this.#live], recordLimit));
     process.once("exit", this.close);
-    if (wait) stream.line.blockUntil(() => mirror.control.arming.isConfigured);
-    else stream.line.blockUntil(() => mirror.control.arming.isKnown, PATIENCE_MS);
+    if (wait) stream.bridge.blockUntil(() => mirror.control.arming.isConfigured);
+    else stream.bridge.blockUntil(() => mirror.control.arming.isKnown, PATIENCE_MS);
   }
 
   /** Declares a file before it runs. A statement is a line, or a line and a column, counted from 1. */
@@ -105,7 +109,7 @@ export class Debugger<V extends Variables = Variables> {
     const [mirror, call] = [this.#mirror, this.#task().top];
     if (!mirror || !call) return undefined;
     const isFirst = !call.site;
-    mirror.stream.line.poll();
+    mirror.stream.bridge.poll();
     mirror.record(call.stack, site);
     call.site = site;
     this.#isDying = false;
@@ -115,9 +119,13 @@ export class Debugger<V extends Variables = Variables> {
     return siteAt(mirror.reach(call, site, isFirst), site);
   }
 
-  /** Surrounds a call, or with no name a module's top level. If a debugger restarts it, `body` runs again. */
-  frame<T>(source: Source, name: string | undefined, variables: V, body: () => T): T {
-    const call = this.enter(source, name, variables);
+  /**
+   * Surrounds a call, or with no name a module's top level. If a debugger restarts it, `body` runs again.
+   *
+   * `line` tells procedures of one name apart.
+   */
+  frame<T>(source: Source, name: string | undefined, variables: V, body: () => T, options: { line?: number } = {}): T {
+    const call = this.enter(source, name, variables, options);
     try {
       for (; ; call.site = undefined) {
         try {
@@ -131,8 +139,8 @@ export class Debugger<V extends Variables = Variables> {
     }
   }
 
-  /** Begins a call that spans an `await` or a `yield`. `line` tells procedures of one name apart. */
-  enter(source: Source, name: string | undefined, variables: V, line?: number): Call {
+  /** As `frame`, for a call that spans an `await` or a `yield`. It lasts until `leave`. */
+  enter(source: Source, name: string | undefined, variables: V, { line }: { line?: number } = {}): Call {
     if (name === undefined) source.variables = variables;
     const task = this.#task();
     if (!task.top && task !== this.#main) this.#live.add(task);

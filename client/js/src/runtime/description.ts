@@ -7,26 +7,10 @@ import * as pb from "stillframe/v1";
 
 import { messageOf } from "../errors.js";
 import { toValue } from "../values.js";
-import { Unable } from "./trigger.js";
+import { GETTER, type Items, type Parts, type Variables, expands, lengthOf } from "./parts.js";
+import { EVALUATED_WIDTH, LISTED_WIDTH, clip } from "./text.js";
 
-export const LISTED_WIDTH = 200;
-/** A value that was asked for by name gets more room than one of a list. */
-export const EVALUATED_WIDTH = 10_000;
 const KEY_WIDTH = 100;
-/** Stands for a property whose getter is not run. */
-const GETTER = Symbol("getter");
-
-/** Values by name. */
-export type Variables = Map<string, unknown> | Record<string, unknown>;
-export type Items = ArrayLike<unknown> | Map<unknown, unknown> | Set<unknown>;
-
-/** What a value expands to. A person edits it by assigning to these. */
-export interface Parts {
-  typeName?: string;
-  fields?: Variables;
-  items?: Items;
-}
-
 /** A value, as a person sees it. */
 export interface Description extends Parts {
   text: string;
@@ -55,10 +39,6 @@ export function partsOf(hooks: Hooks, value: unknown): Parts | undefined {
   const hidesState = types.isDate(value) || types.isRegExp(value) || types.isPromise(value);
   const parts = typeof own === "object" ? own : own === undefined && !hidesState ? shapeOf(value) : {};
   return expands(parts) ? parts : undefined;
-}
-
-export function expands({ fields, items }: Parts): boolean {
-  return fields !== undefined || items !== undefined;
 }
 
 /** Whether the session can hold it as it is, and no hook shows it otherwise. */
@@ -100,29 +80,6 @@ function shapeOf(value: unknown): Parts {
   return isCollection ? { typeName, items: value as Items } : { typeName, fields: value as Variables };
 }
 
-export function entriesOf(variables: Variables): [string, unknown][] {
-  if (variables instanceof Map) return [...variables];
-  return Object.getOwnPropertyNames(variables).map((name) => {
-    const property = Object.getOwnPropertyDescriptor(variables, name) ?? {};
-    return [name, "value" in property ? property.value : GETTER];
-  });
-}
-
-export function valueIn(variables: Variables, name: string): unknown {
-  const entry = entriesOf(variables).find(([key]) => key === name);
-  if (!entry) throw new Unable(`there is no \`${name}\` to assign to.`);
-  return entry[1];
-}
-
-export function storeIn(variables: Variables, name: string, value: unknown): void {
-  if (variables instanceof Map) variables.set(name, value);
-  else variables[name] = value;
-}
-
-export function lengthOf(items: Items): number {
-  return "size" in items ? items.size : items.length;
-}
-
 /** The names and values of some items. Those of an array need no names. */
 export function pageOf(items: Items, start: number, count: number): { names: string[]; values: unknown[] } {
   const length = Math.max(0, Math.min(count, lengthOf(items) - start));
@@ -133,15 +90,6 @@ export function pageOf(items: Items, start: number, count: number): { names: str
     names: entries.map(([key], offset) => name(key, start + offset)),
     values: entries.map(([, value]) => value),
   };
-}
-
-/** Assigns to an item, and gives what it now holds. */
-export function replaceItem(items: Items, index: number, value: unknown): unknown {
-  if (index < 0 || index >= lengthOf(items)) throw new Unable(`there is no item ${String(index)}.`);
-  if (items instanceof Set) throw new Unable("a set's items cannot be assigned to.");
-  if (items instanceof Map) items.set([...items.keys()][index], value);
-  else (items as unknown[])[index] = value;
-  return pageOf(items, index, 1).values[0];
 }
 
 /** `['key']`. A key that its text may not identify gets its position too, so no two names are the same. */
@@ -161,26 +109,4 @@ export function keyOf(key: unknown): pb.Value {
   const value = objectKeys.get(key as WeakKey) ?? opaque({ text: text() });
   objectKeys.set(key as WeakKey, value);
   return value;
-}
-
-/** The text, or as much of it as fits with an ellipsis. */
-export function clip(text: string, width: number): string {
-  return text.length <= width ? text : `${text.slice(0, width - 1)}…`;
-}
-
-/** Tells repeats apart: `f`, `f (2)`, `f (3)`. */
-export function namer(): (name: string) => string {
-  const counts = new Map<string, number>();
-  return (wanted) => {
-    // Three bytes a character still fit the longest name that a session takes.
-    const name = clip(wanted, LISTED_WIDTH) || "?";
-    let unique = name;
-    while (counts.has(unique)) {
-      const count = (counts.get(name) ?? 0) + 1;
-      counts.set(name, count);
-      unique = `${name} (${String(count)})`;
-    }
-    counts.set(unique, 1);
-    return unique;
-  };
 }

@@ -10,9 +10,10 @@ import { Target } from "../target.js";
 import type { Watcher } from "../watcher.js";
 import type { Activation, Breakpoint, Spot } from "./arming.js";
 import type { Batch } from "./batch.js";
-import { Control, Restart, type Thrown, takeVariable } from "./control.js";
+import { Control, Restart, type Thrown } from "./control.js";
+import { takeVariable } from "./environment.js";
 import { Lifecycle } from "./lifecycle.js";
-import { type LineMap, UNEDITED, mapLines } from "./stale.js";
+import { type LineMap, UNEDITED, mapLines } from "./line-map.js";
 import { Stream } from "./stream.js";
 import type { Probe } from "./trigger.js";
 
@@ -39,20 +40,23 @@ export interface HostedOptions {
 
 /** A frame that `Hosted.call` has pushed. */
 export class Frame implements Activation {
+  readonly id: bigint;
+  readonly procedure: pb.Symbol;
+  readonly stack: bigint;
+  readonly caller?: Frame;
   /** The version of its procedure that it runs. */
   version = 0;
   /** The statement that it has reached. */
   spot?: Spot;
+  /** @internal */
   lines: LineMap = UNEDITED;
+  /** The count of edits as of which `lines` is right. @internal */
+  edits: number;
 
-  constructor(
-    readonly id: bigint,
-    readonly procedure: pb.Symbol,
-    readonly stack: bigint,
-    readonly caller: Frame | undefined,
-    /** The count of edits as of which `lines` is right. */
-    public edits: number,
-  ) {}
+  /** @internal */
+  constructor(id: bigint, procedure: pb.Symbol, stack: bigint, caller: Frame | undefined, edits: number) {
+    [this.id, this.procedure, this.stack, this.caller, this.edits] = [id, procedure, stack, caller, edits];
+  }
 
   get path(): string {
     return this.procedure.path;
@@ -79,7 +83,7 @@ export class Hosted {
     ignoresCase: boolean,
     runDue: HostedOptions["runDue"],
   ) {
-    this.session = new Session(new Connection(target, stream.welcome.graceMs), stream.welcome.session);
+    this.session = new Session(new Connection(target, stream.welcome.graceMs), stream.session);
     this.batch = stream.batch;
     this.#lifecycle = runDue && new Lifecycle(this.session, runDue, (confirmation) => this.apply(confirmation));
     this.#control = new Control(stream, () => undefined, ignoresCase);
@@ -109,7 +113,7 @@ export class Hosted {
   /** With `wait` or `STILLFRAME_WAIT=1`, waits until a debugger has set its breakpoints. */
   async start(wait = false): Promise<void> {
     if (takeVariable("STILLFRAME_WAIT") === "1" || wait)
-      await this.stream.line.until(() => this.#control.arming.isConfigured);
+      await this.stream.bridge.until(() => this.#control.arming.isConfigured);
   }
 
   /**
@@ -118,7 +122,7 @@ export class Hosted {
    * After `close` it does nothing, so a program that unwinds leaves its last state as it was.
    */
   async apply(operation: pb.Operation): Promise<pb.OperationResult["kind"] | undefined> {
-    if (!this.stream.isOpen && !this.stream.line.failure) return undefined;
+    if (!this.stream.isOpen && !this.stream.bridge.failure) return undefined;
     const result = await this.#write(operation);
     await this.#lifecycle?.catchUp();
     return result;
@@ -166,8 +170,8 @@ export class Hosted {
    */
   async at(frame: Frame, spot: Spot): Promise<Spot | undefined> {
     const { arming } = this.#control;
-    this.stream.line.poll();
-    if (this.stream.line.failure) throw this.stream.line.failure;
+    this.stream.bridge.poll();
+    if (this.stream.bridge.failure) throw this.stream.bridge.failure;
     if (arming.isWatching) await this.settle();
     await this.#lifecycle?.catchUp();
     const isFirst = !frame.spot;
@@ -238,8 +242,8 @@ export class Hosted {
     control.beginStop();
     this.stream.send({ case: "stopped", value: { stop: { ...stop, stack: frame.stack } } });
     const resumption = () => control.orders.find((order) => order.case === "resume")?.value;
-    await this.stream.line.until(() => resumption() !== undefined);
-    if (this.stream.line.failure) throw this.stream.line.failure;
+    await this.stream.bridge.until(() => resumption() !== undefined);
+    if (this.stream.bridge.failure) throw this.stream.bridge.failure;
     // The watcher's news of an edit at this stop may still be on its way.
     this.#noteEdit();
     const resume = resumption();

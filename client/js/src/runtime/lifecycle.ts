@@ -41,7 +41,7 @@ export class Lifecycle {
   async #missed(): Promise<pb.Due[]> {
     this.mayHaveMissed = false;
     const missed = [];
-    for await (const due of this.session.pages("listDue", {})) {
+    for await (const due of this.session.items("listDue", {})) {
       if (!this.#claimed.has(due.object)) missed.push(due);
       this.#claimed.add(due.object);
     }

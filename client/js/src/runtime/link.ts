@@ -4,14 +4,15 @@ import { create } from "@bufbuild/protobuf";
 import * as pb from "stillframe/v1";
 
 import type { Connection } from "../connection.js";
-import { NoDaemon, isTransient } from "../errors.js";
+import { NoDaemon } from "../errors.js";
 import { Feed, type Opened, greeted } from "../feed.js";
-import { Queue } from "../queue.js";
-import { type Request, promised } from "../rpc.js";
+import { Queue } from "../iterables.js";
+import { isTransient } from "../retry.js";
+import { promised } from "../rpc.js";
+import { LONGEST_OUTPUT } from "./bridge.js";
 
 /** Batches are kept until they are confirmed, so this often one asks to be. */
 const CONFIRM_EVERY = 16;
-const LONGEST_OUTPUT = 1 << 16;
 
 type Said = pb.RunRequest["kind"];
 
@@ -19,7 +20,7 @@ export class Link {
   /** How many batches the daemon has applied or rejected. */
   settled = 0;
   readonly #feed = new Feed((signal) => this.#join(signal));
-  #outbox?: Queue<Request<"run">>;
+  #outbox?: Queue<pb.RunRequest>;
   #graceMs = 0;
   // What a daemon that comes back must hear again.
   readonly #names: string[] = [];
@@ -46,15 +47,16 @@ export class Link {
     if (!this.#exited) throw new NoDaemon("the daemon ended the stream.");
   }
 
-  send(said: Said): void {
-    if (said.case === "batch") {
-      for (const name of said.value.names) this.#names.push(name);
-      said.value.acknowledge ||= (this.settled + this.#unconfirmed.length + 1) % CONFIRM_EVERY === 0;
-      this.#unconfirmed.push(said.value);
+  send(request: pb.RunRequest): void {
+    const { batch, kind } = request;
+    if (batch) {
+      for (const name of batch.names) this.#names.push(name);
+      batch.acknowledge ||= (this.settled + this.#unconfirmed.length + 1) % CONFIRM_EVERY === 0;
+      this.#unconfirmed.push(batch);
     }
-    if (said.case === "stopped") this.#stopped = said;
-    if (said.case === "exited") this.#exited = said;
-    this.#transmit(said);
+    if (kind.case === "stopped") this.#stopped = kind;
+    if (kind.case === "exited") this.#exited = kind;
+    this.#transmit(request);
   }
 
   async #next(): Promise<pb.RunResponse | undefined> {
@@ -68,7 +70,7 @@ export class Link {
   async #join(signal: AbortSignal): Promise<Opened<pb.RunResponse>> {
     this.#outbox?.end();
     this.#outbox = undefined;
-    const outbox = new Queue<Request<"run">>({ kind: { case: "hello", value: this.hello } });
+    const outbox = new Queue(create(pb.RunRequestSchema, { kind: { case: "hello", value: this.hello } }));
     const opened = await greeted(this.connection.stream("run", outbox, signal));
     const { kind } = opened.first;
     const { session, writer, sequence, graceMs } = promised(kind.case === "welcome" ? kind.value : undefined);
@@ -76,8 +78,8 @@ export class Link {
     [this.#outbox, this.#graceMs, this.#namesSent] = [outbox, graceMs, 0];
 
     this.#settle(this.#unconfirmed.findLastIndex((batch) => batch.sequence <= sequence) + 1);
-    for (const value of this.#unconfirmed) this.#transmit({ case: "batch", value });
-    for (const said of [this.#stopped, this.#exited]) if (said) this.#transmit(said);
+    for (const batch of this.#unconfirmed) this.#transmit(create(pb.RunRequestSchema, { batch }));
+    for (const kind of [this.#stopped, this.#exited]) if (kind) this.#transmit(create(pb.RunRequestSchema, { kind }));
     return opened;
   }
 
@@ -85,15 +87,12 @@ export class Link {
     this.settled += this.#unconfirmed.splice(0, count).length;
   }
 
-  #transmit(said: Said): void {
-    const outbox = this.#outbox;
-    if (!outbox || absorbs(outbox.waiting.at(-1)?.kind as Said | undefined, said)) return;
-    if (said.case === "batch") {
-      said = { case: "batch", value: { ...said.value, names: this.#names.slice(this.#namesSent) } };
-      this.#namesSent = this.#names.length;
-    }
-    outbox.push({ kind: said });
-    if (said.case === "exited") outbox.end();
+  #transmit(request: pb.RunRequest): void {
+    const [outbox, { batch, kind }] = [this.#outbox, request];
+    if (!outbox || (!batch && absorbs(outbox.waiting.at(-1)?.kind, kind))) return;
+    outbox.push({ ...request, batch: batch && { ...batch, names: this.#names.slice(this.#namesSent) } });
+    if (batch) this.#namesSent = this.#names.length;
+    if (kind.case === "exited") outbox.end();
   }
 }
 

@@ -7,16 +7,17 @@ import * as pb from "stillframe/v1";
 
 import { StillframeError, messageOf } from "../errors.js";
 import { Answers, type Picture, evaluate } from "./answers.js";
+import type { Heard } from "./bridge.js";
 import type { Call, Task } from "./calls.js";
 import { Control, Restart } from "./control.js";
-import { EVALUATED_WIDTH, type Hooks, clip, describe } from "./description.js";
-import type { Heard } from "./line.js";
+import { type Hooks, describe } from "./description.js";
 import { Recorder } from "./recorder.js";
 import { Snapshot } from "./snapshot.js";
 import type { Site, Source } from "./source.js";
 import { Stacks } from "./stacks.js";
 import type { Stream } from "./stream.js";
-import { type Probe, Unable } from "./trigger.js";
+import { EVALUATED_WIDTH, clip } from "./text.js";
+import type { Probe } from "./trigger.js";
 
 const MOST_REJECTIONS = 3;
 /** A program that reaches no statement this long after a pause is waiting, and is shown where it waits. */
@@ -41,7 +42,7 @@ export class Mirror {
     /** The stacks that have frames, the main one first. */
     private readonly tasks: () => [Task, ...Task[]],
     /** If the program is recorded, how many variables, fields and items each statement compares. */
-    private readonly mostParts?: number,
+    private readonly recordLimit?: number,
   ) {
     this.#view = this.#newView();
     this.control = new Control(stream, ({ watched, trigger }) => {
@@ -60,7 +61,7 @@ export class Mirror {
   define(source: Source): void {
     this.#sources.push(source);
     this.#send(source);
-    this.stream.line.poll();
+    this.stream.bridge.poll();
     if (this.control.arming.wantsSources) this.#sync();
   }
 
@@ -93,7 +94,7 @@ export class Mirror {
     this.#show(stop, task);
     let resume: pb.Resume | undefined;
     while (!resume && stream.isOpen) {
-      stream.line.blockUntil(() => control.orders.length > 0);
+      stream.bridge.blockUntil(() => control.orders.length > 0);
       const order = control.orders.shift();
       if (order?.case === "callback") this.#answer(order.value);
       if (order?.case === "rejected") this.#show(stop, task);
@@ -109,7 +110,7 @@ export class Mirror {
 
   /** Ends an evaluation that no one waits for any longer, such as an endless loop. */
   checkCancelled(): void {
-    if (this.#callback && (this.#callback.isCancelled || !this.stream.isOpen)) throw new Unable("it was cancelled.");
+    if (this.#callback && (this.#callback.isCancelled || !this.stream.isOpen)) throw new Error("it was cancelled.");
   }
 
   #isBusy(): boolean {
@@ -125,8 +126,8 @@ export class Mirror {
   #newView() {
     const { batch } = this.stream;
     const stacks = new Stacks(batch, this.tasks);
-    const recorder = this.mostParts
-      ? new Recorder(batch, this.hooks, stacks, this.#sources, this.mostParts)
+    const recorder = this.recordLimit
+      ? new Recorder(batch, this.hooks, stacks, this.#sources, this.recordLimit)
       : undefined;
     return { stacks, recorder, picture: recorder ?? new Snapshot(batch, this.hooks, stacks) };
   }
@@ -171,7 +172,7 @@ export class Mirror {
 
   #receive(heard: Heard): void {
     if (heard.case === "rejected") this.#startAfresh(heard.value);
-    if (heard.case === "cancel" && this.#callback?.id === heard.value) this.#callback.isCancelled = true;
+    if (heard.case === "cancel" && this.#callback?.id === heard.value.callback) this.#callback.isCancelled = true;
     if (heard.case === "pause") setTimeout(this.#pauseIfWaiting.bind(this), WAITING_MS).unref();
     this.control.receive(heard);
   }
@@ -179,7 +180,7 @@ export class Mirror {
   #startAfresh(rejected: pb.Rejected): void {
     // What is refused again and again will be refused for ever.
     if (++this.#rejections > MOST_REJECTIONS) {
-      this.stream.line.end(new StillframeError(`the daemon refuses this program's state: ${rejected.message}.`));
+      this.stream.bridge.end(new StillframeError(`the daemon refuses this program's state: ${rejected.message}.`));
       return;
     }
     this.stream.afresh();

@@ -7,8 +7,9 @@ import type { Picture } from "./answers.js";
 import type { Spot } from "./arming.js";
 import type { Batch } from "./batch.js";
 import type { Call, Task } from "./calls.js";
-import type { Hooks, Parts } from "./description.js";
-import { Copy, Heap } from "./heap.js";
+import { Comparer, Copy } from "./comparer.js";
+import type { Hooks } from "./description.js";
+import type { Parts } from "./parts.js";
 import type { Source } from "./source.js";
 import type { Stacks } from "./stacks.js";
 
@@ -25,7 +26,7 @@ export class Recorder implements Picture {
   readonly frames = new Map<bigint, Call>();
   readonly #pushed = new Map<Task, Pushed[]>();
   readonly #modules = new Map<Source, Copy>();
-  readonly #heap: Heap;
+  readonly #comparer: Comparer;
   /** What debuggers have evaluated at this stop, which nothing else may hold. */
   #evaluated: unknown[] = [];
   #current?: Task;
@@ -35,28 +36,28 @@ export class Recorder implements Picture {
     hooks: Hooks,
     private readonly stacks: Stacks,
     private readonly sources: Source[],
-    private readonly mostParts: number,
+    private readonly recordLimit: number,
   ) {
-    this.#heap = new Heap(batch, hooks);
+    this.#comparer = new Comparer(batch, hooks);
   }
 
   /** Records what has changed since the last scan. It gives what stands for the value that was last evaluated. */
-  scan(current: Task, mostParts = this.mostParts): unknown {
-    const heap = this.#heap;
+  scan(current: Task, limit = this.recordLimit): unknown {
+    const comparer = this.#comparer;
     this.#current = current;
     const tasks = new Set([current, ...this.#pushed.keys(), ...this.stacks.tasks()]);
     for (const task of tasks) this.#follow(task);
     this.stacks.dropEmpty();
 
-    heap.begin(mostParts);
-    const evaluated = this.#evaluated.map((value) => heap.take(value));
+    comparer.begin(limit);
+    const evaluated = this.#evaluated.map((value) => comparer.take(value));
     for (const task of tasks) {
       const pushed = this.#pushed.get(task) ?? [];
       // Below a frame that the bound had left out already, all are left out.
-      pushed.findLast(({ call, copy }) => !heap.update(copy, call.variables));
+      pushed.findLast(({ call, copy }) => !comparer.update(copy, call.variables));
     }
-    for (const source of this.sources) heap.update(this.#copyOf(source), source.variables);
-    heap.finish();
+    for (const source of this.sources) comparer.update(this.#copyOf(source), source.variables);
+    comparer.finish();
     return evaluated.at(-1);
   }
 
@@ -73,7 +74,7 @@ export class Recorder implements Picture {
   }
 
   partsOf(object: bigint): Parts | undefined {
-    return this.#heap.partsOf(object);
+    return this.#comparer.partsOf(object);
   }
 
   send(value: unknown): pb.Value {
@@ -82,7 +83,7 @@ export class Recorder implements Picture {
   }
 
   refresh(): unknown {
-    return this.scan(this.#current ?? this.stacks.tasks()[0], Math.max(PARTS_AT_A_STOP, this.mostParts));
+    return this.scan(this.#current ?? this.stacks.tasks()[0], Math.max(PARTS_AT_A_STOP, this.recordLimit));
   }
 
   resume(): void {

@@ -9,9 +9,10 @@ import { Ref, toValue } from "../values.js";
 import type { Picture } from "./answers.js";
 import type { Batch } from "./batch.js";
 import type { Call, Task } from "./calls.js";
-import { EVALUATED_WIDTH, LISTED_WIDTH, clip, describe, entriesOf, expands } from "./description.js";
-import { type Hooks, type Parts, lengthOf, namer, opaque, pageOf } from "./description.js";
+import { type Hooks, describe, opaque, pageOf } from "./description.js";
+import { type Parts, entriesOf, expands, lengthOf } from "./parts.js";
 import type { Stacks } from "./stacks.js";
+import { EVALUATED_WIDTH, LISTED_WIDTH, clip, namer } from "./text.js";
 
 const MOST_FRAMES = 4000;
 const MOST_NAMED = 10_000;

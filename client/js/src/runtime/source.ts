@@ -9,7 +9,8 @@ import { toSymbolRef } from "../names.js";
 import { operation } from "../rpc.js";
 import type { Spot } from "./arming.js";
 import type { Batch } from "./batch.js";
-import { type Variables, namer } from "./description.js";
+import type { Variables } from "./parts.js";
+import { namer } from "./text.js";
 
 // A session lets symbols nest 24 deep, and the module and a procedure's variables count too.
 const DEEPEST = 20;
@@ -70,11 +71,13 @@ export class Source {
   readonly path: string;
   /** One for each statement, in the order given. */
   readonly sites: Site[];
+  /** @internal */
   readonly topLevel: Routine;
-  /** The module's own variables: those of its top level. */
+  /** The module's own variables: those of its top level. @internal */
   variables: Variables = {};
   readonly #routines = new Map<string, Routine[]>();
 
+  /** @internal */
   constructor(
     name: string,
     path: string,
@@ -91,14 +94,14 @@ export class Source {
     this.#nest(procedures);
   }
 
-  /** The procedure that has this name, and starts here if several do. One that was not declared is added. */
+  /** The procedure that has this name, and starts here if several do. One that was not declared is added. @internal */
   routine(name: string, firstLine?: number): Routine {
     const named = this.#routines.get(name);
     const found = firstLine === undefined ? named?.[0] : named?.find((it) => it.procedure.firstLine === firstLine);
     return found ?? this.#add({ name, firstLine: firstLine ?? 0, lastLine: firstLine ?? 0 }, this.topLevel);
   }
 
-  /** Defines the module, or defines it again. */
+  /** Defines the module, or defines it again. @internal */
   send(batch: Batch): void {
     const statements = this.sites.map(({ line, column }) => ({ line, column }));
     const source = { path: this.path, text: this.text.length <= LONGEST_TEXT ? this.text : "", statements };

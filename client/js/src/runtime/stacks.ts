@@ -3,7 +3,7 @@
 import { operation } from "../rpc.js";
 import type { Batch } from "./batch.js";
 import type { Task } from "./calls.js";
-import { LISTED_WIDTH, clip } from "./description.js";
+import { LISTED_WIDTH, clip } from "./text.js";
 
 export class Stacks {
   /** All but the main one, which always exists. */

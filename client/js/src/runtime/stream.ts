@@ -3,19 +3,18 @@
 import { type MessageInitShape, create } from "@bufbuild/protobuf";
 import * as pb from "stillframe/v1";
 
-import { NoDaemon, Refused, type StillframeError, reasonName } from "../errors.js";
+import { NoDaemon, type ReasonName, Refused, type StillframeError } from "../errors.js";
 import type { Request } from "../rpc.js";
 import { Target } from "../target.js";
 import { Batch } from "./batch.js";
-import { type Heard, Line, PATIENCE_MS } from "./line.js";
+import { Bridge, type Heard, LONGEST_OUTPUT, PATIENCE_MS } from "./bridge.js";
 
 const FLUSH_MS = 20;
-const LONGEST_OUTPUT = 1 << 16;
 /** After this many messages that are no batch, an empty batch lets a slow daemon hold the program back. */
 const MOST_BETWEEN_BATCHES = 256;
 
 export interface Listener {
-  /** Takes each message of the daemon's: inside `poll` and the waits, or from the event loop. */
+  /** Takes each message of the daemon's: from the event loop, or while the stream waits. */
   receive?: (heard: Heard) => void;
   /** Hears that the daemon is gone, and did not come back within its grace period. */
   lost?: (error: StillframeError) => void;
@@ -33,9 +32,11 @@ interface Awaited {
  * If the daemon restarts, it joins again and sends what was lost. Once the daemon is gone for good, it drops all.
  */
 export class Stream {
+  /** @internal */
   readonly welcome: pb.Welcome;
   readonly batch: Batch;
-  readonly line: Line;
+  /** @internal */
+  readonly bridge: Bridge;
   /** What came before anyone listened. */
   readonly #early: Heard[] = [];
   #listener: Listener = { receive: (heard) => heard.case !== "applied" && this.#early.push(heard) };
@@ -54,8 +55,8 @@ export class Stream {
     const receive = (heard: Heard) => {
       this.#receive(heard);
     };
-    this.line = new Line(target, create(pb.HelloSchema, hello), receive, (error) => this.#listener.lost?.(error));
-    this.line.blockUntil(() => this.#early.length > 0, PATIENCE_MS);
+    this.bridge = new Bridge(target, create(pb.HelloSchema, hello), receive, (error) => this.#listener.lost?.(error));
+    this.bridge.blockUntil(() => this.#early.length > 0, PATIENCE_MS);
     const first = this.#early.shift();
     if (first?.case !== "welcome") throw this.#ended();
     this.welcome = first.value;
@@ -65,8 +66,13 @@ export class Stream {
     });
   }
 
+  /** The session's id. */
+  get session(): string {
+    return this.welcome.session;
+  }
+
   get isOpen(): boolean {
-    return this.line.isOpen;
+    return this.bridge.isOpen;
   }
 
   /** Passes on the daemon's messages, from the first `Armed` on. */
@@ -77,8 +83,8 @@ export class Stream {
 
   /** Sends a message, after all that came before it. */
   send(kind: Request<"run">["kind"]): void {
-    if (!this.batch.isEmpty || ++this.#sinceBatch > MOST_BETWEEN_BATCHES) this.#sendBatch(false);
-    this.line.send(create(pb.RunRequestSchema, { kind }).kind);
+    const needsBatch = !this.batch.isEmpty || ++this.#sinceBatch > MOST_BETWEEN_BATCHES;
+    this.bridge.send(create(pb.RunRequestSchema, { batch: needsBatch ? this.#takeBatch(false) : undefined, kind }));
   }
 
   /** Reports the program's output. */
@@ -94,7 +100,7 @@ export class Stream {
     if (!this.batch.isEmpty) this.#sendBatch(false);
   }
 
-  /** Does the timer's work, for a program that does not yield to the event loop. */
+  /** Does the timer's work, for a program that does not yield to the event loop. @internal */
   flushIfOld(): void {
     if (performance.now() - this.#sentAt >= FLUSH_MS) this.flush();
   }
@@ -106,14 +112,14 @@ export class Stream {
    */
   async sync(): Promise<pb.ApplyResponse | undefined> {
     const awaited = this.#ask();
-    await this.line.until(() => awaited.outcome !== undefined);
+    await this.bridge.until(() => awaited.outcome !== undefined);
     return this.#answer(awaited);
   }
 
-  /** The same, for a program that cannot `await`. */
+  /** The same, for a program that cannot `await`. @internal */
   syncBlocking(): pb.ApplyResponse | undefined {
     const awaited = this.#ask();
-    this.line.blockUntil(() => awaited.outcome !== undefined, PATIENCE_MS);
+    this.bridge.blockUntil(() => awaited.outcome !== undefined, PATIENCE_MS);
     return this.#answer(awaited);
   }
 
@@ -124,20 +130,25 @@ export class Stream {
   }
 
   /** Says that the program has ended, and blocks until the daemon has taken everything. */
-  close(code = 0, cause = ""): void {
-    this.send({ case: "exited", value: { code, cause } });
-    this.line.blockUntil(() => false, PATIENCE_MS);
+  close(exitCode = 0, cause = ""): void {
+    this.send({ case: "exited", value: { code: exitCode, cause } });
+    this.bridge.blockUntil(() => false, PATIENCE_MS);
   }
 
   #sendBatch(acknowledge: boolean): void {
+    const batch = this.#takeBatch(acknowledge);
+    if (batch) this.bridge.send(create(pb.RunRequestSchema, { batch }));
+  }
+
+  #takeBatch(acknowledge: boolean): pb.StreamBatch | undefined {
     // What follows a rejected batch may depend on it.
     if (this.#rejection) {
       this.batch.clear();
-      return;
+      return undefined;
     }
-    const value = { ...this.batch.take(), sequence: ++this.#sent, afresh: this.#isAfresh, acknowledge };
+    const batch = { ...this.batch.take(), sequence: ++this.#sent, afresh: this.#isAfresh, acknowledge };
     [this.#isAfresh, this.#sinceBatch, this.#sentAt] = [false, 0, performance.now()];
-    this.line.send({ case: "batch", value });
+    return batch;
   }
 
   #ask(): Awaited {
@@ -158,7 +169,7 @@ export class Stream {
   }
 
   #ended(): StillframeError {
-    return this.line.failure ?? new NoDaemon("the stream has ended.");
+    return this.bridge.failure ?? new NoDaemon("the stream has ended.");
   }
 
   #receive(heard: Heard): void {
@@ -167,7 +178,7 @@ export class Stream {
     if (heard.case === "rejected") {
       if (this.#doomed-- > 0) return;
       const { sequence, message, reason, operation } = heard.value;
-      this.#rejection = new Refused(message, reasonName(reason), operation);
+      this.#rejection = new Refused(message, pb.Reason[reason] as ReasonName, operation);
       this.#settle(this.#sent, this.#rejection);
       [this.#doomed, this.#sent] = [Number(this.#sent - sequence), sequence - 1n];
     }

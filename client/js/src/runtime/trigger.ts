@@ -4,9 +4,6 @@ import type * as pb from "stillframe/v1";
 
 import { messageOf } from "../errors.js";
 
-/** A request that cannot be met. A person is shown its message alone. */
-export class Unable extends Error {}
-
 /** Evaluates a trigger's expressions where the program is. Either may throw. */
 export interface Probe {
   holds(condition: string): boolean;
@@ -66,7 +63,7 @@ function hitTest(text: string): (hits: number) => boolean {
   const [, operator = "==", digits] = /^(==|>=|<=|>|<|%)?\s*(\d{1,20})$/.exec(text) ?? [];
   const [test, count] = [TESTS[operator], Number(digits)];
   if (!test || !digits || (operator === "%" && count === 0)) {
-    throw new Unable(`\`${text}\` is not a hit count. Write one like \`3\`, \`>= 3\` or \`% 3\`.`);
+    throw new Error(`\`${text}\` is not a hit count. Write one like \`3\`, \`>= 3\` or \`% 3\`.`);
   }
   return (hits) => test(hits, count);
 }

@@ -6,7 +6,7 @@ import type * as pb from "stillframe/v1";
 
 import { Connection } from "../connection.js";
 import { NoDaemon, Refused, messageOf } from "../errors.js";
-import { type Ending, NEWS, type News, SETTLED, type WorkerData } from "./line.js";
+import { type Ending, NEWS, type News, SETTLED, type WorkerData } from "./bridge.js";
 import { Link } from "./link.js";
 
 const { target, hello, port, counters } = workerData as WorkerData;
@@ -25,8 +25,8 @@ function ending(error: unknown): Ending {
   return { message: messageOf(error), reason, isNoDaemon: error instanceof NoDaemon };
 }
 
-port.on("message", (said: pb.RunRequest["kind"]) => {
-  link.send(said);
+port.on("message", (request: pb.RunRequest) => {
+  link.send(request);
 });
 try {
   for await (const { kind } of link.responses()) tell(kind);

@@ -6,8 +6,9 @@ import * as pb from "stillframe/v1";
 import { operation } from "../rpc.js";
 import { Ref } from "../values.js";
 import type { Batch } from "./batch.js";
-import { EVALUATED_WIDTH, LISTED_WIDTH, clip, describe, entriesOf, isPlain, keyOf, lengthOf } from "./description.js";
-import { type Hooks, type Items, type Parts, type Variables, namer, opaque, partsOf } from "./description.js";
+import { type Hooks, describe, isPlain, keyOf, opaque, partsOf } from "./description.js";
+import { type Items, type Parts, type Variables, entriesOf, lengthOf } from "./parts.js";
+import { EVALUATED_WIDTH, LISTED_WIDTH, clip, namer } from "./text.js";
 
 const NOT_CAPTURED = create(pb.ValueSchema, { kind: { case: "marker", value: pb.Marker.NOT_CAPTURED } });
 
@@ -34,7 +35,7 @@ interface Reached {
 }
 
 /** One pass runs from `begin` to `finish`. What it has no room for is stored as not captured. */
-export class Heap {
+export class Comparer {
   #before = new Map<unknown, Reached>();
   #reached = new Map<unknown, Reached>();
   #room = 0;
@@ -47,8 +48,8 @@ export class Heap {
     private readonly hooks: Hooks,
   ) {}
 
-  begin(mostParts: number): void {
-    [this.#before, this.#reached, this.#room] = [this.#reached, new Map<unknown, Reached>(), mostParts];
+  begin(limit: number): void {
+    [this.#before, this.#reached, this.#room] = [this.#reached, new Map<unknown, Reached>(), limit];
     this.#pass++;
   }
 
@@ -124,9 +125,9 @@ export class Heap {
 
   #storeItems({ id, items }: Copy, live: Items): void {
     const values = Array.from(live as ArrayLike<unknown>, (value) => this.take(value));
-    if (values.length < items.length) this.batch.remove(id, values.length, items.splice(values.length).length);
+    if (values.length < items.length) this.batch.splice(id, values.length, items.splice(values.length).length);
     for (const [index, value] of values.entries()) {
-      if (index === items.length) this.batch.insert(id, index, value);
+      if (index === items.length) this.batch.splice(id, index, 0, [value]);
       else if (!isSame(items[index], value)) this.batch.storeItem(id, index, value);
       items[index] = value;
     }

@@ -1,4 +1,4 @@
-// The program's end of the line to the stream's thread. It can be waited on by blocking, or with `await`.
+// The bridge from the program's thread to the stream's. It can be waited on by blocking, or with `await`.
 
 import { MessageChannel, type MessagePort, Worker, receiveMessageOnPort } from "node:worker_threads";
 
@@ -13,6 +13,8 @@ export const SETTLED = 1;
 
 /** The daemon's silence counts as its loss after this long. */
 export const PATIENCE_MS = 20_000;
+/** The most text in one `Output`. */
+export const LONGEST_OUTPUT = 1 << 16;
 const MOST_UNSETTLED = 64;
 
 export interface WorkerData {
@@ -32,7 +34,7 @@ export interface Ending {
 export type Heard = pb.RunResponse["kind"];
 export type News = Heard | { case: "end"; value?: Ending };
 
-export class Line {
+export class Bridge {
   isOpen = true;
   /** Why it ended, unless the program did. */
   failure?: StillframeError;
@@ -68,10 +70,10 @@ export class Line {
   }
 
   /** It blocks only while the daemon is far behind. After the end it does nothing. */
-  send(said: pb.RunRequest["kind"]): void {
+  send(request: pb.RunRequest): void {
     if (!this.isOpen) return;
-    this.#port.postMessage(said);
-    if (said.case === "batch") this.#batches++;
+    this.#port.postMessage(request);
+    if (request.batch) this.#batches++;
     // The counter wraps at 32 bits.
     const hasRoom = () => ((this.#batches - Atomics.load(this.#counters, SETTLED)) | 0) < MOST_UNSETTLED;
     this.#block(hasRoom, PATIENCE_MS);

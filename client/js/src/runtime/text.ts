@@ -1,0 +1,27 @@
+// Texts and names that fit a session.
+
+export const LISTED_WIDTH = 200;
+/** A value that was asked for by name gets more room than one of a list. */
+export const EVALUATED_WIDTH = 10_000;
+
+/** The text, or as much of it as fits with an ellipsis. */
+export function clip(text: string, width: number): string {
+  return text.length <= width ? text : `${text.slice(0, width - 1)}…`;
+}
+
+/** Tells repeats apart: `f`, `f (2)`, `f (3)`. */
+export function namer(): (name: string) => string {
+  const counts = new Map<string, number>();
+  return (wanted) => {
+    // Three bytes a character still fit the longest name that a session takes.
+    const name = clip(wanted, LISTED_WIDTH) || "?";
+    let unique = name;
+    while (counts.has(unique)) {
+      const count = (counts.get(name) ?? 0) + 1;
+      counts.set(name, count);
+      unique = `${name} (${String(count)})`;
+    }
+    counts.set(unique, 1);
+    return unique;
+  };
+}
