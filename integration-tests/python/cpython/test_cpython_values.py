@@ -96,6 +96,16 @@ def test_the_console_runs_statements(program):
     assert program.run_on().startswith("72 ")
 
 
+def test_nested_code_in_the_console_sees_and_makes_changes(program):
+    program.run_to("g = h = 1\ndef f(x):\n    print(x, g, 'h' in globals())  # stop\nf(1)", "stop")
+    program.value("x = 5; doubled = [x * 2 for _ in 'ab']", PURPOSE_REPL)
+    assert program.show("doubled") == "[10, 10]"
+    assert program.show("[x := x + n for n in (1, 2)]") == "[6, 8]"
+    program.value("g = (lambda: x)()", PURPOSE_REPL)
+    program.value("del h", PURPOSE_REPL)
+    assert program.run_on() == "8 8 False\n"
+
+
 def test_breakpoints_do_not_fire_in_an_evaluation(program):
     program.run_to("def f():\n    return 7  # f\nf()", "f")
     assert program.show("f()") == "7"

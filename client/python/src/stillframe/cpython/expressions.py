@@ -5,7 +5,7 @@ import keyword
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from stillframe.cpython.scopes import Visible
@@ -14,46 +14,55 @@ from stillframe.runtime import NO_VALUE, Unable, Unread, names_of, peek
 _FILE = "<debugger>"
 _INDEXABLE = (list, tuple, str, bytes, range, dict)
 _PLAIN_KEYS = (int, str, bytes, bool, float, type(None))
+_SCOPES = (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.comprehension)
+
+
+class _Compiled:
+    """Code to run in a frame."""
+
+    def __init__(self, tree: ast.Expression | ast.Module) -> None:
+        self.code = compile(tree, _FILE, "exec" if isinstance(tree, ast.Module) else "eval", dont_inherit=True)
+        self.is_nested = any(isinstance(node, _SCOPES) for node in ast.walk(tree))
+
+    def run(self, frame: FrameType) -> Any:
+        visible = Visible(frame)
+        if not self.is_nested or frame.f_locals is frame.f_globals:
+            return eval(self.code, frame.f_globals, visible)
+        # A lambda or a comprehension in evaluated code sees only globals, so it is given the locals as such.
+        before = {**frame.f_globals, **frame.f_locals}
+        after = dict(before)
+        try:
+            return eval(self.code, after)
+        finally:
+            visible.update({name: value for name, value in after.items() if before.get(name, NO_VALUE) is not value})
+            for name in before.keys() - after.keys():
+                del visible[name]
 
 
 @lru_cache(maxsize=256)
-def _compile(expression: str) -> tuple[CodeType, bool]:
-    code = compile(expression.strip(), _FILE, "eval", dont_inherit=True)
-    return code, _is_nested(code)
-
-
-def _is_nested(code: CodeType) -> bool:
-    return any(isinstance(constant, CodeType) for constant in code.co_consts)
-
-
-def _globals(frame: FrameType, is_nested: bool) -> dict[str, Any]:
-    """A lambda or a comprehension in evaluated code sees only globals, so it is given the locals as such."""
-    if is_nested and frame.f_locals is not frame.f_globals:
-        return {**frame.f_globals, **frame.f_locals}
-    return frame.f_globals
+def _compile(expression: str) -> _Compiled:
+    return _Compiled(ast.parse(expression.strip(), _FILE, "eval"))
 
 
 def condition(expression: str) -> Callable[[FrameType], object]:
     """Faster than `evaluate`, since a condition is checked far more often than it assigns."""
-    code, is_nested = None, False
+    compiled = None
 
     def test(frame: FrameType) -> object:
-        nonlocal code, is_nested
-        if code is None:
-            code, is_nested = _compile(expression)
-        return eval(code, _globals(frame, True) if is_nested else frame.f_globals, frame.f_locals)
+        nonlocal compiled
+        if compiled is None:
+            compiled = _compile(expression)
+        return compiled.run(frame) if compiled.is_nested else eval(compiled.code, frame.f_globals, frame.f_locals)
 
     return test
 
 
 def evaluate(frame: FrameType, expression: str) -> Any:
-    code, is_nested = _compile(expression)
-    return eval(code, _globals(frame, is_nested), Visible(frame))
+    return _compile(expression).run(frame)
 
 
 def _evaluate_node(frame: FrameType, node: ast.expr) -> Any:
-    code = compile(ast.Expression(node), _FILE, "eval", dont_inherit=True)
-    return eval(code, _globals(frame, _is_nested(code)), Visible(frame))
+    return _Compiled(ast.Expression(node)).run(frame)
 
 
 def execute(frame: FrameType, text: str) -> Any:
@@ -64,8 +73,7 @@ def execute(frame: FrameType, text: str) -> Any:
         pass
     else:
         return evaluate(frame, text)
-    code = compile(text.strip(), _FILE, "exec", dont_inherit=True)
-    exec(code, _globals(frame, _is_nested(code)), Visible(frame))
+    _Compiled(ast.parse(text.strip(), _FILE)).run(frame)
     return NO_VALUE
 
 

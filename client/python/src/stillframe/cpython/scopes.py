@@ -7,6 +7,8 @@ from inspect import CO_OPTIMIZED
 from types import FrameType
 from typing import Any
 
+from stillframe.runtime import NO_VALUE, Unable
+
 BOILERPLATE = frozenset(
     f"__{name}__"
     for name in ("builtins", "cached", "doc", "loader", "package", "spec", "annotations", "warningregistry")
@@ -46,17 +48,13 @@ class Visible(MutableMapping[str, Any]):
         return self._frame.f_locals[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
-        frame, code = self._frame, self._frame.f_code
-        variables = frame.f_locals
-        is_local = name in variables or name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
-        if not is_local and name in frame.f_globals:
-            frame.f_globals[name] = value
-        else:
-            variables[name] = value
-            _write_back(frame)
+        self._holder(name)[name] = value
+        _write_back(self._frame)
+        if self._holder(name).get(name, NO_VALUE) is not value:
+            raise Unable(f"CPython does not let `{name}` be changed here.")
 
     def __delitem__(self, name: str) -> None:
-        del self._frame.f_locals[name]
+        del self._holder(name)[name]
         _write_back(self._frame)
 
     def __iter__(self) -> Iterator[str]:
@@ -68,6 +66,12 @@ class Visible(MutableMapping[str, Any]):
     def items(self) -> ItemsView[str, Any]:
         """Each read of `f_locals` may copy all of them."""
         return dict(self._frame.f_locals).items()
+
+    def _holder(self, name: str) -> dict[str, Any]:
+        frame, code = self._frame, self._frame.f_code
+        variables = frame.f_locals
+        is_local = name in variables or name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
+        return frame.f_globals if not is_local and name in frame.f_globals else variables
 
 
 class Part(Mapping[str, Any]):

@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_ITERABLE_COROUTINE
 from opcode import opmap
 from threading import RLock, get_ident
@@ -57,7 +57,7 @@ class Tracer(ABC):
         # A frame that kept itself in a variable would keep all the program's frames, and their values, until a GC.
         tops = sys._current_frames()
         try:
-            return {thread: list(self._outward(tops.get(thread))) for thread in program_threads()}
+            return {thread: self._outward(tops.get(thread)) for thread in program_threads()}
         finally:
             tops.clear()
 
@@ -157,12 +157,13 @@ class Tracer(ABC):
         text = "".join(traceback.format_exception(type(error), error, trace))
         self._mirror.throw(error, text, get_ident(), uncaught=uncaught)
 
-    def _outward(self, frame: FrameType | None) -> Iterator[FrameType]:
-        by_name = self._files.by_name
+    def _outward(self, frame: FrameType | None) -> list[FrameType]:
+        by_name, frames = self._files.by_name, []
         while frame:
             if not (by_name.get(frame.f_code.co_filename) or self._files.of(frame)).is_hidden:
-                yield frame
+                frames.append(frame)
             frame = frame.f_back
+        return frames
 
 
 class _Aside:

@@ -4,14 +4,12 @@ A runtime that finds its own frames implements `Host` and drives a `Mirror`. One
 uses a `Stream`.
 """
 
-from stillframe.runtime.arming import Arming, Step
 from stillframe.runtime.attributes import Unread, names_of, peek
 from stillframe.runtime.definitions import NO_VALUE, Class, Function
 from stillframe.runtime.description import Description
 from stillframe.runtime.host import Body, Effect, Frame, Host, Stack, Unable
 from stillframe.runtime.interpreter import Debugger, connect, exit_code
 from stillframe.runtime.mirror import Mirror
-from stillframe.runtime.packing import NOT_CAPTURED, NULL, Shown
 from stillframe.runtime.recording.recorder import DEFAULT_LIMIT, Recorder, Track
 from stillframe.runtime.source import Procedure, Routine, Site, Source
 from stillframe.runtime.stream import Stream
@@ -20,10 +18,7 @@ from stillframe.runtime.threads import is_program_thread, program_threads
 
 __all__ = [
     "DEFAULT_LIMIT",
-    "NOT_CAPTURED",
     "NO_VALUE",
-    "NULL",
-    "Arming",
     "Body",
     "Class",
     "Debugger",
@@ -36,11 +31,9 @@ __all__ = [
     "Procedure",
     "Recorder",
     "Routine",
-    "Shown",
     "Site",
     "Source",
     "Stack",
-    "Step",
     "Stream",
     "Track",
     "Unable",

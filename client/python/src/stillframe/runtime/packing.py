@@ -2,6 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
@@ -31,7 +32,7 @@ from stillframe.v1.runtime_pb2 import (
     RunRequest,
     StreamBatch,
 )
-from stillframe.v1.value_pb2 import MARKER_NOT_CAPTURED, MARKER_NULL, ObjectKind, Opaque, Value
+from stillframe.v1.value_pb2 import MARKER_NOT_CAPTURED, MARKER_NULL, Marker, ObjectKind, Opaque, Value
 from stillframe.values import Ref, to_value
 
 _MOST_WORDS = 1 << 16
@@ -55,6 +56,7 @@ class Packed:
 
 NULL: Final = Packed(PACKING_MARKER, MARKER_NULL)
 NOT_CAPTURED: Final = Packed(PACKING_MARKER, MARKER_NOT_CAPTURED)
+TRUTHS: Final = Packed(PACKING_BOOLEAN, 0), Packed(PACKING_BOOLEAN, 1)
 
 
 class Built:
@@ -68,16 +70,11 @@ class Built:
 
 def as_value(packed: object) -> Value:
     """What the session makes of a scalar that is packed."""
-    if packed is NULL or packed is NOT_CAPTURED:
-        return Value(marker=MARKER_NULL if packed is NULL else MARKER_NOT_CAPTURED)
+    if type(packed) is Packed:
+        return Value(boolean=bool(packed.word)) if packed in TRUTHS else Value(marker=Marker.ValueType(packed.word))
     if type(packed) is Shown:
         return Value(opaque=Opaque(type_name=name_for(packed.type_name), text=packed.text))
     return to_value(packed)
-
-
-class _Numbers(dict[str, int]):
-    def __missing__(self, name: str) -> int:
-        return self.setdefault(name, len(self))
 
 
 class Packer(ABC):
@@ -92,8 +89,9 @@ class Packer(ABC):
         """Hold it from taking an id until its operation is added, since ids must be sent in order."""
         self.first_id = first_id
         """In words, an id is its distance from this."""
-        self.names = _Numbers()
+        self.names = defaultdict[str, int]()
         """The number of any name."""
+        self.names.default_factory = self.names.__len__
         self.words: list[int] = []
         self.room: int
         """While there are fewer words than this, `make_room` does nothing."""

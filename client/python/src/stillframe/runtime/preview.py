@@ -2,6 +2,7 @@
 
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
+from sys import getsizeof
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,6 +13,10 @@ from stillframe.runtime.text import clip
 _LONGEST_INTEGER_BITS = 14_000
 _DEEPEST = 40
 _LARGEST_SORTED = 1000
+_FEW = 16
+_SMALL_BYTES = 1000
+# By identity, as a metaclass can make its classes unhashable.
+_SCALARS = frozenset(map(id, (int, float, bool, str, type(None))))
 
 
 class _Full(Exception):
@@ -20,8 +25,7 @@ class _Full(Exception):
 
 def preview(value: Any, width: int) -> str:
     """`repr(value)`, cut to a width. Of the program's code it runs only a `__repr__` that someone wrote by hand."""
-    kind = type(value)
-    if value is None or kind is bool or kind is float or (kind is int and value.bit_length() < _LONGEST_INTEGER_BITS):
+    if _is_small(value):
         return clip(repr(value), width)
     writer = _Writer(width)
     try:
@@ -32,6 +36,17 @@ def preview(value: Any, width: int) -> str:
         # Another thread changed a collection while it was being read.
         writer.pieces.append("…")
     return clip("".join(writer.pieces), width)
+
+
+def _is_small(value: Any) -> bool:
+    """Whether it is a scalar or a few of them, so that `repr` is quick and runs none of the program's code."""
+    kind = type(value)
+    if id(kind) in _SCALARS:
+        return getsizeof(value) < _SMALL_BYTES
+    if (kind is not list and kind is not tuple and kind is not dict) or len(value) > _FEW:
+        return False
+    parts = (*value, *value.values()) if kind is dict else tuple(value)
+    return _SCALARS.issuperset(map(id, map(type, parts))) and sum(map(getsizeof, parts)) < _SMALL_BYTES
 
 
 class _Writer:

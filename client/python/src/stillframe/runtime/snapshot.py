@@ -11,7 +11,7 @@ from stillframe.runtime.host import Frame, Host, Stack, Unable
 from stillframe.runtime.preview import preview
 from stillframe.runtime.source import Source
 from stillframe.runtime.stream import Stream
-from stillframe.runtime.text import Namer, clip, explain
+from stillframe.runtime.text import clip, explain, names_for
 from stillframe.v1.capture_pb2 import Glimpses
 from stillframe.v1.place_pb2 import Place, Step
 from stillframe.v1.value_pb2 import OBJECT_KIND_ENVIRONMENT, OBJECT_KIND_SKETCH, ObjectRef, Opaque, Value
@@ -131,8 +131,7 @@ class Snapshot:
         owner, parts = self.find(place), Parts(start=start)
         if named and owner.fields is not None:
             fields = list(islice(owner.fields.items(), _MOST_NAMED))
-            name = Namer()
-            parts.named = self._columns([name(str(key)) for key, _ in fields], [value for _, value in fields])
+            parts.named = self._columns(names_for([key for key, _ in fields]), [value for _, value in fields])
         if owner.items is not None:
             items = Items(owner.items)
             parts.length = len(items)

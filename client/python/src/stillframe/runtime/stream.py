@@ -20,7 +20,7 @@ from stillframe.v1 import runtime_pb2 as pb
 from stillframe.v1.control_pb2 import Channel, Output
 from stillframe.v1.reason_pb2 import Reason
 
-_FLUSH_SECONDS = 0.02
+_FLUSH_SECONDS = 0.04
 _ACKNOWLEDGE_EVERY = 8
 _MOST_WRITES = 1000
 _LONGEST_OUTPUT = 1 << 16

@@ -1,5 +1,8 @@
 """Making a program's text fit to send."""
 
+# Four bytes a character still fit a session's longest.
+_LONGEST_NAME = 200
+
 
 def sendable(text: str) -> str:
     """Escapes lone surrogates, which Python allows and UTF-8 does not."""
@@ -14,8 +17,8 @@ def clip(text: str, width: int) -> str:
 
 
 def name_for(key: object) -> str:
-    """A name that a session takes. Four bytes a character still fit its longest."""
-    return clip(str(key), 200) or "?"
+    """A name that a session takes."""
+    return clip(str(key), _LONGEST_NAME) or "?"
 
 
 def explain(error: BaseException) -> str:
@@ -44,3 +47,9 @@ class Namer:
             unique = f"{name} ({self._counts[name]})"
         self._counts[unique] = 1
         return unique
+
+
+def names_for(keys: list[object]) -> list[str]:
+    """A different name for each key of a mapping."""
+    names = [key for key in keys if type(key) is str and key.isascii() and 0 < len(key) <= _LONGEST_NAME]
+    return names if len(names) == len(keys) else list(map(Namer(), map(str, keys)))

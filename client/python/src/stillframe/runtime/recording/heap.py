@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from types import FunctionType, NoneType
 from typing import Any
 
 from stillframe.runtime.definitions import CODE_TYPES, NO_VALUE, Class, Definitions, code_of, name_of, receiver_of
 from stillframe.runtime.host import Host
-from stillframe.runtime.packing import NOT_CAPTURED, Built, Packed
+from stillframe.runtime.packing import NOT_CAPTURED, NULL, Built, Packed
 from stillframe.runtime.recording.layouts import Layout, named
 from stillframe.runtime.recording.parts import Entries, Items, Variables
 from stillframe.runtime.recording.scanner import Scanner
@@ -104,6 +105,8 @@ class Heap:
         self.watched: Collection[tuple[int, str]] = ()
         self.has_written = False
         """Something that a data breakpoint watches may have been written to."""
+        self.constants: dict[int, Packed] = {}
+        """By the identity of a type, what `pack` gives for all its values."""
         self._host, self._definitions = host, definitions
         self._shadows: dict[int, Shadow] = {}
         self._code: dict[Hashable, Built] = {}
@@ -215,7 +218,9 @@ class Heap:
         """Building a message costs as much as several statements, so the recent ones are kept."""
         kind, receiver = type(value), None
         key: Hashable
-        if issubclass(kind, type):
+        if kind is FunctionType:
+            key = id(value), value.__qualname__, id(value.__code__)
+        elif issubclass(kind, type):
             key = id(value), type.__repr__(value)
         elif (bound := receiver_of(value)) is NO_VALUE:
             key = repr(value), id(code_of(value))
@@ -239,5 +244,8 @@ class Heap:
     def _lay_out(self, kind: type) -> Layout:
         if len(self._layouts) >= _MOST_CACHED:
             self._layouts.clear()
+            self.constants.clear()
         layout = self._layouts[id(kind)] = Layout(kind)
+        if kind is NoneType or not (layout.leaf or layout.is_code or self.limit):
+            self.constants[id(kind)] = NULL if kind is NoneType else NOT_CAPTURED
         return layout

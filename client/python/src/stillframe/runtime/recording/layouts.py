@@ -10,7 +10,7 @@ from typing import Any
 from stillframe.runtime.attributes import is_special
 from stillframe.runtime.definitions import CODE_TYPES
 from stillframe.runtime.description import is_literal
-from stillframe.runtime.packing import NOT_CAPTURED, NULL, Packed, Shown
+from stillframe.runtime.packing import NOT_CAPTURED, NULL, TRUTHS, Packed, Shown
 from stillframe.runtime.preview import preview
 from stillframe.runtime.text import clip, sendable
 from stillframe.v1.value_pb2 import OBJECT_KIND_INSTANCE, OBJECT_KIND_LIST, OBJECT_KIND_MAP
@@ -105,7 +105,7 @@ def _cut(value: Any) -> Shown:
 # By the identity of a type, since hashing one can run its metaclass's code.
 _PLAIN: dict[int, Callable[[Any], object]] = {
     id(type(None)): {None: NULL}.get,
-    id(bool): bool,
+    id(bool): TRUTHS.__getitem__,
     id(int): _integer,
     id(float): float,
     id(str): _text,

@@ -5,7 +5,7 @@ from itertools import compress, count, filterfalse
 from operator import is_not
 from typing import TYPE_CHECKING, Any
 
-from stillframe.runtime.packing import NOT_CAPTURED
+from stillframe.runtime.packing import NOT_CAPTURED, Packed
 from stillframe.runtime.recording.layouts import key_for
 from stillframe.runtime.recording.scanner import addresses
 from stillframe.v1.runtime_pb2 import OPCODE_STORE, PACKING_INTEGER
@@ -38,6 +38,9 @@ class Variables:
 
     def update_some(self, variables: Mapping[str, Any], names: Iterable[str]) -> None:
         known, heap = self.known, self._heap
+        stream = heap.stream
+        words = stream.words
+        packed: object
         for name in names:
             value = variables.get(name, _UNKNOWN)
             if name in known:
@@ -57,24 +60,22 @@ class Variables:
             known[name] = value
             if name in heap.noted and not heap.note(self.owner, name):
                 continue
-            # Most stores are of these, and a call costs as much as all the rest.
-            if type(value) is int and value.bit_length() < 64:
-                packed = None
-            else:
-                packed, shadow = heap.pack(value)
-                if packed is NOT_CAPTURED:
-                    self.missing[name] = None
-                elif shadow:
-                    self._held[name] = shadow
-            stream = heap.stream
-            words = stream.words
             if len(words) >= stream.room:
                 stream.make_room()
-            if packed is None:
+            # Most stores are of integers or of what is `Packed`, and a call costs as much as all the rest.
+            if type(value) is int and value.bit_length() < 64:
                 words += OPCODE_STORE, self.word, stream.names[name], PACKING_INTEGER, value
+                continue
+            if (packed := heap.constants.get(id(type(value)))) is None:
+                packed, shadow = heap.pack(value)
+                if shadow:
+                    self._held[name] = shadow
+            if packed is NOT_CAPTURED:
+                self.missing[name] = None
+            if type(packed) is Packed:
+                words += OPCODE_STORE, self.word, stream.names[name], packed.packing, packed.word
             else:
-                packing, word = stream.pack(packed)
-                words += OPCODE_STORE, self.word, stream.names[name], packing, word
+                stream.store_held(self.owner, name, packed)
 
     def retry(self) -> None:
         """Captures those that now fit."""

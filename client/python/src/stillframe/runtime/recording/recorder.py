@@ -10,6 +10,7 @@ from stillframe.runtime.recording.parts import Variables
 from stillframe.runtime.source import Source
 from stillframe.runtime.stream import Stream
 from stillframe.runtime.text import name_for
+from stillframe.runtime.threads import quick
 from stillframe.v1.runtime_pb2 import OPCODE_ADVANCE
 
 T = TypeVar("T")
@@ -24,13 +25,13 @@ _MOST_MODULES = 16
 class Call:
     """A frame of the session's."""
 
-    __slots__ = ("activation", "body", "effect", "has_left", "id", "line", "module", "variables", "word")
+    __slots__ = ("activation", "body", "effect", "effects", "has_left", "id", "line", "module", "variables", "word")
 
     def __init__(self, id: int, word: int, activation: Any, body: Body, variables: Variables, module: Module) -> None:
         self.id = id
         self.word = word
         """Its id, as it is packed."""
-        self.activation, self.body = activation, body
+        self.activation, self.body, self.effects = activation, body, body.effects
         self.variables, self.module = variables, module
         self.line = 0
         self.effect = _ANY
@@ -71,13 +72,8 @@ class Recorder:
     """Finds a program's changes by comparing, so its runtime reports only statements and returns."""
 
     def __init__(self, stream: Stream, host: Host, definitions: Definitions, limit: int) -> None:
-        self._stream, self._lock, self._host, self._definitions, self._limit = (
-            stream,
-            stream.lock,
-            host,
-            definitions,
-            limit,
-        )
+        self._stream, self._host, self._definitions, self._limit = stream, host, definitions, limit
+        self._lock = quick(stream.lock)
         self._variables = host.variables
         self._tracks: dict[Hashable, Track] = {}
         self._watched: Collection[tuple[int, str]] = ()
@@ -110,32 +106,25 @@ class Recorder:
 
     def statement(self, track: Track, activation: Any, line: int, column: int) -> bool:
         """Records what has changed, then that a statement is next. It says whether `reach` must check for writes."""
-        stream = self._stream
         # This is `_change` spelled out, and so is `_place`, as it runs for every statement.
         with self._lock:
             try:
                 if track.running is activation:
                     call = track.calls[-1]
-                    effect = call.effect
                     if self._limit:
-                        may_mutate = effect.mutates or len(self._tracks) > 1
-                        # What was too large to follow may have shrunk.
-                        has_changed = may_mutate and (self.heap.scan() or bool(call.variables.missing))
-                    if effect.stores:
-                        has_changed = True
-                        if effect.private:
-                            call.variables.update_some(self._variables(activation), effect.private)
-                        else:
-                            self._update(call, effect)
+                        self._follow_statement(track, call)
+                    elif names := call.effect.private:
+                        call.variables.update_some(self._variables(activation), names)
+                    elif call.effect.stores:
+                        self._update(call, call.effect)
                 else:
-                    call, has_changed = self._enter(track, activation), True
-                # With no objects to follow, nothing needs settling or tidying.
-                if self._limit:
-                    self._until_tidy -= 1
-                    if has_changed or track.results or not self._until_tidy:
+                    call = self._enter(track, activation)
+                    if self._limit:
+                        self._until_tidy -= 1
                         self._settle(track, call)
                 call.line = line
-                call.effect = call.body.effects.get(line, _ANY)
+                call.effect = call.effects.get(line, _ANY)
+                stream = self._stream
                 words = stream.words
                 if len(words) >= stream.room:
                     stream.make_room()
@@ -145,11 +134,12 @@ class Recorder:
                 self._interrupt()
                 raise
             heap = self.heap
-            if has_written := heap.has_written:
+            if heap.has_written:
                 heap.has_written = False
+                return True
         if heap.dead:
             heap.dead.clear()
-        return has_written
+        return False
 
     def leave(self, track: Track, activation: Any, results: Sequence[Any] | None) -> None:
         """Records that a call has ended with these values, or with `None` that it has yielded or thrown."""
@@ -222,6 +212,19 @@ class Recorder:
         self._stream.add().reset_session.SetInParent()
         self._stream.keep()
         self.forget()
+
+    def _follow_statement(self, track: Track, call: Call) -> None:
+        """Sends what the running call's last statement did to objects and variables."""
+        effect = call.effect
+        # What was too large to follow may have shrunk.
+        has_changed = (effect.mutates or len(self._tracks) > 1) and (self.heap.scan() or call.variables.missing)
+        if effect.private:
+            call.variables.update_some(self._variables(call.activation), effect.private)
+        elif effect.stores:
+            self._update(call, effect)
+        self._until_tidy -= 1
+        if has_changed or effect.stores or track.results or not self._until_tidy:
+            self._settle(track, call)
 
     def _enter(self, track: Track, activation: Any) -> Call:
         """Each change is sent while the frame that made it is on top, which is how history knows who wrote."""
@@ -333,7 +336,7 @@ class Recorder:
     def _place(self, call: Call, line: int, column: int) -> None:
         self._update_all(call)
         self._settle()
-        call.line, call.effect = line, call.body.effects.get(line, _ANY)
+        call.line, call.effect = line, call.effects.get(line, _ANY)
         self._stream.advance(call.id, line, column)
 
     def _pop(self, track: Track) -> None:
@@ -357,10 +360,12 @@ class Recorder:
                     other.variables.update_some(self._variables(other.activation), names)
 
     def _update_all(self, call: Call) -> None:
-        if call.variables is not call.module.variables:
-            # Another thread may change them meanwhile.
-            call.variables.update({**self._variables(call.activation)})
-        elif not self._limit and len(call.body.namespace) != len(call.variables.known):
+        variables = call.variables
+        if variables is not call.module.variables:
+            # The names are copied, as another thread may change them meanwhile.
+            present = self._variables(call.activation)
+            variables.update_some(present, {**variables.known, **present} if variables.known else [*present])
+        elif not self._limit and len(call.body.namespace) != len(variables.known):
             call.module.refresh(self.heap)
 
     def _follow(self, source: Source, namespace: Mapping[str, Any]) -> Module:
