@@ -64,7 +64,8 @@ class Editor:
     def __init__(self, dap: Dap, command: str, arguments: Message, size: Size) -> None:
         """Launches or attaches, and returns at the first stop."""
         self._dap, self._size, self._thread = dap, size, 0
-        dap.request("initialize", adapterID="benchmark", pathFormat="path", supportsVariablePaging=True)
+        traits = {"supportsVariablePaging": True, "supportsVariableType": True}
+        dap.request("initialize", adapterID="benchmark", pathFormat="path", **traits)
         starting = dap.send(command, justMyCode=True, **arguments)
         dap.wait_event("initialized")
         self._break_at("unhit", "hot")

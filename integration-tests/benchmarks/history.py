@@ -31,7 +31,7 @@ class Editor:
 
     def __init__(self, dap: Dap, turns: int) -> None:
         self._dap = dap
-        dap.request("initialize", adapterID="benchmark")
+        dap.request("initialize", adapterID="benchmark", supportsVariableType=True)
         dap.request("launch", command=[sys.executable, "-m", "stillframe", str(SUBJECT), str(turns)], record=True)
         self.break_at("end")
         dap.request("configurationDone")

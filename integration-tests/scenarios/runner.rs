@@ -77,7 +77,7 @@ impl Runner {
             ("install", [symbol, code]) => each([session.set_content(text(symbol), code_of(text(code))).await?]),
             ("force", [symbol]) => each([session.force(text(symbol)).await?]),
             ("compiler", []) => none(tokio::spawn(session.compiler().await?.serve(compile))),
-            ("watch", [symbol]) => none(self.watcher.insert(session.watch().await?).add([text(symbol)]).await?),
+            ("watch", [symbol]) => none(self.watcher.insert(session.watcher().await?).add([text(symbol)]).await?),
             ("news", []) => each([self.watcher.as_mut().expect("a watcher").next().await?]),
             ("plan", [module, name]) => {
                 each([session.plan_access(Access::load(Through::Module, text(name)).within(text(module))).await?])
@@ -119,8 +119,7 @@ impl Runner {
 
     async fn copy(&self, name: &str) -> Result<proto::Session, Error> {
         let mut data = Vec::new();
-        let export = ExportSessionRequest { session: self.session.key().into(), ..Default::default() };
-        self.client.export_session(export, &mut data).await?;
+        self.session.export(None, &mut data).await?;
         self.client.import_session(ImportSessionRequest { name: name.into(), data, ..Default::default() }).await
     }
 }

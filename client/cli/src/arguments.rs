@@ -213,7 +213,7 @@ pub struct Load {
 #[derive(Args)]
 pub struct AtRevision {
     /// Take the session as it stood at this revision
-    #[arg(long = "at", alias = "revision", value_name = "REVISION")]
+    #[arg(long = "at", value_name = "REVISION")]
     pub revision: Option<u64>,
 }
 

@@ -73,9 +73,10 @@ export class Attachment {
     return this.#setGroup(pb.BreakpointKind.FUNCTION, breakpoints);
   }
 
-  /** Replaces its data breakpoints. Each stops the program after a write to its place. */
-  setDataBreakpoints(...places: Where[]): Promise<pb.Breakpoint[]> {
-    const breakpoints = places.map((where) => ({ place: toPlace(where) }));
+  /** Replaces its data breakpoints. Each stays on the place that it names now, and stops after a write to it. */
+  async setDataBreakpoints(...places: Where[]): Promise<pb.Breakpoint[]> {
+    const at = { revision: (await this.session.describe()).revision };
+    const breakpoints = places.map((where) => ({ place: toPlace(where), at }));
     return this.#setGroup(pb.BreakpointKind.DATA, breakpoints);
   }
 

@@ -6,58 +6,57 @@ use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tonic::Streaming;
 
 use crate::{
-    Client, Error,
+    Client, Error, Session,
     proto::{
-        ExportSessionRequest, ExportSessionResponse, ImportSessionRequest, Session,
+        self, ExportSessionRequest, ExportSessionResponse, ImportSessionRequest,
         session_service_client::SessionServiceClient,
     },
 };
 
 const PIECE_BYTES: usize = 1 << 20;
 
-impl Client {
-    /// Writes a session's export to a file. After a failure, what was written is not whole.
-    pub async fn export_session(
-        &self,
-        request: ExportSessionRequest,
-        mut file: impl AsyncWrite + Unpin,
-    ) -> Result<(), Error> {
-        let mut pieces = self.export(request).await?;
+impl Session {
+    /// Writes its export to a file, as of a revision or else now. After a failure, what was written is not whole.
+    pub async fn export(&self, revision: Option<u64>, mut file: impl AsyncWrite + Unpin) -> Result<(), Error> {
+        let mut pieces = self.pieces(revision, false).await?;
         while let Some(piece) = pieces.message().await? {
             file.write_all(&piece.data).await.map_err(Error::Unwritable)?;
         }
         file.flush().await.map_err(Error::Unwritable)
     }
 
-    /// Gives each piece of a session's module files to `take`, with its file's name.
+    /// Gives each piece of its module files to `take`, with the file's name.
     pub async fn export_modules(
         &self,
-        request: ExportSessionRequest,
+        revision: Option<u64>,
         mut take: impl FnMut(&str, &[u8]) -> io::Result<()>,
     ) -> Result<(), Error> {
-        let request = ExportSessionRequest { modules: true, ..request };
-        let mut pieces = self.export(request).await?;
+        let mut pieces = self.pieces(revision, true).await?;
         while let Some(piece) = pieces.message().await? {
             take(&piece.file, &piece.data).map_err(Error::Unwritable)?;
         }
         Ok(())
     }
 
+    async fn pieces(&self, revision: Option<u64>, modules: bool) -> Result<Streaming<ExportSessionResponse>, Error> {
+        let request = ExportSessionRequest { session: self.key().into(), revision, modules };
+        let mut service = SessionServiceClient::new(self.client().transport_to(self.key()));
+        Ok(service.export_session(request).await?.into_inner())
+    }
+}
+
+impl Client {
     /// Makes a session of the export in the request's `data`, which may have any size.
-    pub async fn import_session(&self, request: ImportSessionRequest) -> Result<Session, Error> {
+    pub async fn import_session(&self, request: ImportSessionRequest) -> Result<proto::Session, Error> {
         self.import_files(vec![request]).await
     }
 
     /// The same for a set of module files, each whole in a request that names it.
-    pub async fn import_files(&self, files: Vec<ImportSessionRequest>) -> Result<Session, Error> {
+    pub async fn import_files(&self, files: Vec<ImportSessionRequest>) -> Result<proto::Session, Error> {
         let transport = self.transport_to(files.first().map_or("", |first| &first.name));
         let pieces = tokio_stream::iter(files.into_iter().flat_map(in_pieces));
         let reply = SessionServiceClient::new(transport).import_session(pieces).await?;
         Ok(reply.into_inner().session.unwrap_or_default())
-    }
-
-    async fn export(&self, request: ExportSessionRequest) -> Result<Streaming<ExportSessionResponse>, Error> {
-        Ok(SessionServiceClient::new(self.transport_to(&request.session)).export_session(request).await?.into_inner())
     }
 }
 

@@ -62,7 +62,14 @@ impl Error {
     }
 
     pub(crate) fn was_never_sent(&self) -> bool {
-        let is_unsent = |cause: &Cause| cause.downcast_ref().is_some_and(hyper::Error::is_canceled);
+        let is_turned_away = |error: &h2::Error| {
+            let is_goodbye = error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR);
+            error.is_remote() && (is_goodbye || error.reason() == Some(h2::Reason::REFUSED_STREAM))
+        };
+        let is_unsent = |cause: &Cause| {
+            cause.downcast_ref().is_some_and(hyper::Error::is_canceled)
+                || cause.downcast_ref().is_some_and(is_turned_away)
+        };
         self.status().is_some_and(|status| chain(status).any(is_unsent))
     }
 

@@ -24,6 +24,11 @@ impl Client {
         let reply = self.call(CreateSessionRequest { name: name.into(), profile, ..Default::default() });
         Ok(self.session(reply.await?.session.unwrap_or_default().id))
     }
+
+    /// Ends the session with this name or id, and deletes all that is stored of it.
+    pub async fn close_session(&self, key: &str) -> Result<(), Error> {
+        self.call(CloseSessionRequest { session: key.into() }).await.map(drop)
+    }
 }
 
 impl Session {

@@ -32,7 +32,7 @@ pub struct Watcher {
 
 impl Session {
     /// A watcher of nothing yet. [`add`](Watcher::add) gives it symbols.
-    pub async fn watch(&self) -> Result<Watcher, Error> {
+    pub async fn watcher(&self) -> Result<Watcher, Error> {
         Watcher::open(self, false, None).await
     }
 

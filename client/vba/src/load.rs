@@ -39,7 +39,8 @@ pub struct Plan {
     modules: Vec<Entry>,
     /// Why each of the other files is not.
     problems: Vec<Problem>,
-    only_file: Option<PathBuf>,
+    root: PathBuf,
+    is_one_file: bool,
     /// What a dry run of those modules gave, once there has been one.
     rehearsal: Vec<Receipt>,
 }
@@ -80,6 +81,14 @@ impl Plan {
         self.rehearsal.iter().any(|receipt| report::lacks_changes(receipt) || receipt.changes.iter().any(is_loss))
     }
 
+    /// One of the session's files, if it would remove them all, and none is in the folder or has a namesake there.
+    pub fn displaced_file(&self) -> Option<&Path> {
+        let mut own = self.modules.iter().filter(|entry| entry.project == MAIN);
+        let is_related = own.any(|entry| self.contents.find(entry).is_some())
+            || self.contents.own_files().any(|file| file.starts_with(&self.root));
+        self.contents.own_files().next().filter(|_| !is_related && !self.is_one_file)
+    }
+
     fn new(session: Session, contents: Contents, project: Project) -> Self {
         let (mut modules, mut problems) = (Vec::new(), Vec::new());
         for (project, folder) in [project.main].into_iter().chain(project.references).enumerate() {
@@ -91,7 +100,15 @@ impl Plan {
                 }
             }
         }
-        Self { session, contents, modules, problems, only_file: project.only_file, rehearsal: Vec::new() }
+        Self {
+            session,
+            contents,
+            modules,
+            problems,
+            root: project.root,
+            is_one_file: project.is_one_file,
+            rehearsal: Vec::new(),
+        }
     }
 
     fn report(self, receipts: Vec<Receipt>, diagnostics: Vec<Diagnostic>) -> Report {
@@ -148,7 +165,8 @@ impl Plan {
             let first = operations.len();
             operations.extend(self.modules[sent..][..count].iter().map(|entry| self.replacement(entry)));
             if is_last {
-                operations.extend(self.contents.tidy(&self.modules, &self.problems, self.only_file.as_deref()));
+                let only_file = self.is_one_file.then_some(self.root.as_path());
+                operations.extend(self.contents.tidy(&self.modules, &self.problems, only_file));
             }
             match self.session.call(ApplyRequest { operations, dry_run, ..Default::default() }).await {
                 Ok(reply) => receipts.extend(reply.receipt),

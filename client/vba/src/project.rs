@@ -31,8 +31,10 @@ pub struct Project {
     pub(crate) main: Folder,
     pub(crate) references: Vec<Folder>,
     pub(crate) defines: Vec<Definition>,
-    /// The one file that was asked for, which says nothing about the project's other modules.
-    pub(crate) only_file: Option<PathBuf>,
+    /// The folder or file that was asked for.
+    pub(crate) root: PathBuf,
+    /// One file says nothing about the project's other modules.
+    pub(crate) is_one_file: bool,
 }
 
 impl Project {
@@ -85,7 +87,8 @@ pub fn read(path: &Path, options: &Options, progress: Progress) -> Result<Projec
     };
     let mut references = roots.iter().zip(found).map(read_folder).collect::<Result<Vec<_>, _>>()?;
     let main = references.remove(0);
-    Ok(Project { main, references, defines, only_file: roots.into_iter().next().filter(|root| root.is_file()) })
+    let root = roots[0].clone();
+    Ok(Project { main, references, defines, is_one_file: root.is_file(), root })
 }
 
 /// Where the project is, then where its references are.

@@ -454,3 +454,9 @@ fn ranges_count_utf16_units() {
     assert_eq!(header.interfaces[0].range, Some(Range { line: 1, column: 3, end_line: 1, end_column: 15 }));
     assert_eq!(header.source.as_ref().unwrap().text, source);
 }
+
+#[test]
+fn a_property_may_end_as_a_function_or_a_sub_does() {
+    let ending = |get, set| class(&format!("Property Get P()\nEnd {get}\nProperty Let P(v)\nEnd {set}"));
+    assert_eq!(ending("Function", "Sub"), ending("Property", "Property"));
+}

@@ -44,17 +44,11 @@ pub async fn isolated<T, E: From<Failure>>(work: impl Future<Output = Result<T, 
     AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(fault().into()))
 }
 
-impl From<engine::Error> for Failure {
-    fn from(error: engine::Error) -> Self {
-        Self { stub: error.stub, ..Self::new(crate::vocabulary::reason(error.reason), error.message.as_str()) }
-    }
-}
-
 impl From<Failure> for Status {
     fn from(Failure { reason, message, operation, .. }: Failure) -> Self {
         let metadata = HashMap::from_iter(operation.map(|index| (OPERATION_KEY.to_owned(), index.to_string())));
         let details = ErrorDetails::with_error_info(reason.name(), ERROR_DOMAIN, metadata);
-        Self::with_error_details(code(reason), crate::encode::prefix(&message, LONGEST_MESSAGE), details)
+        Self::with_error_details(code(reason), crate::text::prefix(&message, LONGEST_MESSAGE), details)
     }
 }
 

@@ -28,6 +28,7 @@ mod quota;
 mod registry;
 mod services;
 mod sessions;
+mod text;
 mod transfer;
 mod vocabulary;
 

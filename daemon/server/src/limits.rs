@@ -73,3 +73,12 @@ impl Limits {
         }
     }
 }
+
+/// How long the daemon waits for others.
+#[derive(Clone, Copy, Debug)]
+pub struct Patience {
+    /// For a runtime to answer a callback.
+    pub callback: std::time::Duration,
+    /// For a debugger to come back to a stopped program.
+    pub grace: std::time::Duration,
+}

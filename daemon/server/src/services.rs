@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{batch, debug, gate::ReadOnly, history, links, queries, registry::Registry, sessions, transfer};
+use crate::{batch, debug, gate::ReadOnly, history, links, registry::Registry, sessions, transfer};
 
 #[derive(Clone)]
 pub struct Services {
@@ -55,7 +55,7 @@ macro_rules! serve {
     };
     (reading $run:expr, $registry:ident, $request:ident) => {{
         let hosted = $registry.find_free(&$request.session).await?;
-        let (mut response, revision) = $run(|| queries::answer(&hosted, $request.at, $request))?;
+        let (mut response, revision) = $run(|| hosted.answer($request.at, $request))?;
         response.revision = revision;
         response
     }};

@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
-    let (_, session) = create_with(registry, request, |record, live| Ok(live.describe(record)))?;
+    let (_, session) = create_with(registry, request, described)?;
     Ok(pb::CreateSessionResponse { session: Some(session) })
 }
 
@@ -30,11 +30,15 @@ pub fn create_with<T>(
     registry.add(Birth { name, take_name, ephemeral }, session, prepare)
 }
 
+/// Prepares nothing.
+pub fn described(record: &Record, live: &mut Live) -> Result<pb::Session> {
+    Ok(live.describe(record))
+}
+
 pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::ForkSessionResponse> {
     let original = registry.find(&request.session)?;
     let birth = Birth { name: request.name, take_name: false, ephemeral: original.describe().ephemeral };
-    let (_, session) =
-        registry.add(birth, original.copy(request.revision)?, |record, live| Ok(live.describe(record)))?;
+    let (_, session) = registry.add(birth, original.copy(request.revision)?, described)?;
     Ok(pb::ForkSessionResponse { session: Some(session) })
 }
 

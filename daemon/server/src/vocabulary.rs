@@ -90,3 +90,9 @@ pub fn parse_modifiers(numbers: &[i32]) -> Result<Modifiers> {
     };
     numbers.iter().map(flag).collect()
 }
+
+impl From<stillframe_engine::Error> for Failure {
+    fn from(error: stillframe_engine::Error) -> Self {
+        Self { stub: error.stub, ..Self::new(reason(error.reason), error.message.as_str()) }
+    }
+}

@@ -90,7 +90,7 @@ fn row(name: &str, samples: [Vec<Duration>; 2]) {
 }
 
 async fn latency(daemon: &Daemon, subject: &mut Subject, rounds: usize) -> Result<(Duration, Duration), Error> {
-    let mut watcher = daemon.client().await.session(subject.session.key()).watch().await?;
+    let mut watcher = daemon.client().await.session(subject.session.key()).watcher().await?;
     watcher.add([EDITED]).await?;
     let (mut after_request, mut after_reply) = (Vec::new(), Vec::new());
     for _ in 0..rounds {
@@ -117,7 +117,7 @@ async fn crowd(
     let gather = async move {
         let reading = Client::connect_to(target.clone()).await?.session(&key);
         for symbol in symbols {
-            let mut watcher = reading.watch().await?;
+            let mut watcher = reading.watcher().await?;
             watcher.add([symbol]).await?;
             let mut unheard = Some(unheard.clone());
             tokio::spawn(async move {

@@ -10,6 +10,7 @@ class Editor(Dap):
     frame = None
 
     def initialize(self, **traits):
+        traits = {"supportsVariableType": True, **traits}
         self.capabilities = self.request("initialize", adapterID="stillframe", **traits)
         self.wait_event("initialized")
         return self

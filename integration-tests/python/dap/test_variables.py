@@ -297,3 +297,8 @@ def test_a_runtime_that_does_not_answer_gives_a_time_out(impatient):
         editor.evaluate("os.kill(os.getpid(), signal.SIGSTOP)")
 
     assert editor.request("threads")["threads"]
+
+
+def test_an_editor_that_shows_no_types_is_sent_none(bench):
+    editor = bench.stop_at(ACCOUNT, supportsVariableType=False)
+    assert editor.evaluate("total") == {"result": "6", "variablesReference": 0}

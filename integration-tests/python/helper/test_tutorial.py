@@ -29,7 +29,7 @@ def test_the_first_breakpoint(binary, daemon, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     source = {"path": str(folder / "squares.tiny")}
     with Dap([binary, "dap"], daemon.env | {"PATH": path}, cwd=folder) as editor:
-        editor.request("initialize", adapterID="stillframe")
+        editor.request("initialize", adapterID="stillframe", supportsVariableType=True)
         editor.request("launch", **configuration)
         editor.request("setBreakpoints", source=source, breakpoints=[{"line": 3}])
         editor.request("configurationDone")

@@ -111,6 +111,12 @@ async fn a_composed_class_follows_edits_to_itself_and_its_interface() -> Test {
     assert_eq!(reasons().await?, [Reason::SignatureMismatch]);
     program.redefine("Horn", stop("IAlarm_Stop", "Long")).await?;
     assert_eq!(reasons().await?, []);
+
+    // Only the library that is not loaded could tell whether these are one type.
+    program.redefine("IAlarm", stop("Stop", "stdole.IPictureDisp")).await?;
+    assert_eq!(reasons().await?, [Reason::SignatureMismatch]);
+    program.redefine("Horn", stop("IAlarm_Stop", "StdPicture")).await?;
+    assert_eq!(reasons().await?, [Reason::UnboundName]);
     Ok(())
 }
 

@@ -90,3 +90,14 @@ macro_rules! reflection_test {
 }
 reflection_test!(reflection_v1_describes_the_services_without_a_token, v1);
 reflection_test!(reflection_v1alpha_describes_the_services_without_a_token, v1alpha);
+
+#[tokio::test]
+async fn a_request_that_is_not_grpc_is_refused_in_the_terms_of_http() -> Test {
+    let daemon = Daemon::start();
+    let socket = tokio::net::TcpStream::connect(daemon.address().trim_start_matches("http://")).await?;
+    let (mut requests, connection) = h2::client::handshake(socket).await?;
+    tokio::spawn(connection);
+    let request = tonic::codegen::http::Request::get("http://localhost/grpc.health.v1.Health/Check").body(())?;
+    assert_eq!(requests.send_request(request, true)?.0.await?.status(), 415);
+    Ok(())
+}

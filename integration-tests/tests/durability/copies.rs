@@ -57,16 +57,16 @@ fn the_commands_copy_a_session_now_or_as_it_was() {
     let revision = daemon.run(&["set", "entries", "1", "--json"]).json()["revision"].to_string();
     daemon.run(&["set", "entries", "2"]).success();
 
-    daemon.run(&["export", "then.sf", "--revision", &revision]).success();
+    daemon.run(&["export", "then.sf", "--at", &revision]).success();
     daemon.run(&["fork", "now"]).success();
-    daemon.run(&["fork", "then", "--session", "ledger", "--revision", &revision]).success();
+    daemon.run(&["fork", "then", "--session", "ledger", "--at", &revision]).success();
     daemon.run(&["set", "entries", "3", "--session", "ledger"]).success();
     assert!(daemon.run(&["import", "then.sf"]).exits(1).stderr.contains("named `ledger` already"));
     assert_eq!(daemon.run(&["import", "then.sf", "--session", "back", "--json"]).json()["name"], "back");
     assert_eq!(["ledger", "now", "then", "back"].map(get), ["3\n", "2\n", "1\n", "1\n"]);
 
     let kept = daemon.write("kept.sf", "older file");
-    assert!(daemon.run(&["export", "kept.sf", "--revision", "99"]).exits(1).stderr.contains("not kept"));
+    assert!(daemon.run(&["export", "kept.sf", "--at", "99"]).exits(1).stderr.contains("not kept"));
     assert_eq!(std::fs::read_to_string(kept).ok().as_deref(), Some("older file"));
     assert!(daemon.run(&["import", "kept.sf"]).exits(1).stderr.contains("kept.sf cannot be imported"));
 }

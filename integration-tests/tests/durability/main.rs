@@ -8,15 +8,13 @@ mod formats;
 mod restarts;
 mod specimen;
 
-use stillframe_client::{Client, proto::ExportSessionRequest};
+use stillframe_client::Client;
 
 type Test<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 async fn export(client: &Client, session: &str, revision: Option<u64>) -> Test<Vec<u8>> {
     let mut file = Vec::new();
-    client
-        .export_session(ExportSessionRequest { session: session.into(), revision, modules: false }, &mut file)
-        .await?;
+    client.session(session).export(revision, &mut file).await?;
     Ok(file)
 }
 

@@ -144,3 +144,18 @@ async fn leaves_a_module_that_came_from_no_file() {
     shop.load(&[]);
     assert_eq!(shop.names(&["modules"]), ["A", "Immediate"]);
 }
+
+#[test]
+fn another_folder_of_the_same_name_replaces_a_project_only_when_told_to() {
+    let shop = Shop::loaded(&[("A.bas", "Public kept As Long")]);
+    shop.0.write("other/shop/B.bas", "");
+    for flags in [&[][..], &["--watch"]] {
+        let refusal = shop.0.run(&[&["load", "other/shop"], flags].concat()).exits(1).stderr;
+        assert!(refusal.contains("session shop holds another project"), "{refusal}");
+    }
+    assert_eq!(shop.names(&["modules"]), ["A"]);
+
+    shop.0.write("moved/shop/A.bas", "Public kept As Long");
+    shop.0.run(&["load", "moved/shop"]).success();
+    assert_eq!(shop.json(0, &["load", "other/shop"])["removed"], json!(["A"]));
+}

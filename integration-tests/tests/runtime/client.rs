@@ -60,7 +60,7 @@ async fn a_list_is_fetched_only_as_far_as_it_is_read() {
 async fn a_watcher_hears_what_it_missed_while_the_daemon_restarted_and_only_once() {
     let mut daemon = Daemon::start();
     let session = shop(&daemon).await;
-    let mut watcher = session.watch().await.unwrap();
+    let mut watcher = session.watcher().await.unwrap();
     let sell = watcher.add(["Shop.Sell"]).await.unwrap().remove(0);
     for step in 1..=3 {
         if step == 2 {
@@ -97,7 +97,7 @@ async fn a_watcher_of_everything_starts_from_a_revision_and_fails_when_its_sessi
 async fn a_planned_site_hears_of_an_edit_and_after_a_restart_is_told_to_plan_again() {
     let mut daemon = Daemon::start();
     let session = shop(&daemon).await;
-    let mut watcher = session.watch().await.unwrap();
+    let mut watcher = session.watcher().await.unwrap();
     let access = |name| Access::load(Through::Module, name).within("Shop");
     let (site, plan) = watcher.plan_access(access("stock")).await.unwrap();
     assert_eq!(

@@ -8,7 +8,7 @@ use std::{
 use serde_json::json;
 use stillframe_client::{
     Client,
-    proto::{ExportSessionRequest, ForkSessionRequest, ImportSessionRequest, Session},
+    proto::{ForkSessionRequest, ImportSessionRequest, Session},
 };
 
 use super::sessions::{label, session_json};
@@ -27,9 +27,8 @@ pub async fn export(client: &Client, session: &Session, revision: Option<u64>, f
         return Err(unwritable(io::Error::other("it is not an ordinary file")));
     }
     let (draft, draft_path) = tempfile::NamedTempFile::new_in(folder_of(file)).map_err(unwritable)?.into_parts();
-    let request = ExportSessionRequest { session: session.id.clone(), revision, modules: false };
     let mut draft = tokio::fs::File::from_std(draft);
-    client.export_session(request, &mut draft).await?;
+    client.session(&session.id).export(revision, &mut draft).await?;
     draft.sync_all().await.map_err(unwritable)?;
     draft_path.persist(file).map_err(|error| unwritable(error.error))?;
     let (name, shown) = (label(session), file.display());
@@ -45,11 +44,10 @@ pub async fn export_modules(
 ) -> Result<Answer, Failure> {
     let mut drafts = Drafts::default();
     drafts.make_folder(folder)?;
-    let request = ExportSessionRequest { session: session.id.clone(), revision, modules: true };
     let append = |name: &str, data: &[u8]| {
         drafts.append(&folder.join(Path::new(name).file_name().ok_or(io::ErrorKind::InvalidFilename)?), data)
     };
-    client.export_modules(request, append).await?;
+    client.session(&session.id).export_modules(revision, append).await?;
     let (files, name) = (drafts.finish()?, label(session));
     let line = format!("Exported session {name} to {} in {}.", counted(files.len(), "module file"), folder.display());
     Ok(Answer::new([line], json!({ "id": session.id, "name": session.name, "files": files })))

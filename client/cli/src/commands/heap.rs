@@ -30,7 +30,7 @@ pub async fn heap(View { session, at, .. }: View) -> Result<Answer, Failure> {
 
     let cycle_json = |cycle: &Cycle| json!({ "size": cycle.size, "objects": Value::from_iter(cycle.objects.iter().map(object_json)) });
     let json = json!({
-        "types": Value::from_iter(survey.types.iter().map(|tally| json!({ "type": tally.type_name, "count": tally.count }))),
+        "types": Value::from_iter(survey.types.iter().map(|tally| json!({ "type_name": tally.type_name, "count": tally.count }))),
         "leaks": Value::from_iter(survey.leaks.iter().map(cycle_json)),
         "unreachable": survey.unreachable,
     });
@@ -74,5 +74,5 @@ fn name(object: &Object) -> String {
 }
 
 fn object_json(object: &Object) -> Value {
-    json!({ "id": object.id, "type": object.type_name, "references": object.references })
+    json!({ "id": object.id.to_string(), "type_name": object.type_name, "references": object.references })
 }

@@ -60,7 +60,7 @@ fn write_json(write: &Write) -> Value {
         "at": at(write),
         "revision": write.position.unwrap_or_default().revision,
         "value": literal(write),
-        "procedure": write.procedure_path,
+        "procedure_path": write.procedure_path,
         "file": write.file,
         "line": write.location.map(|location| location.line),
     })

@@ -1,32 +1,18 @@
 //! `load`.
 
+mod report;
+
 use std::{io, time::Duration};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use serde_json::{Value, json};
 use stillframe_client::{
     Client, Error, Session,
-    proto::{self, Change, CloseSessionRequest, CreateSessionRequest, Fate, Preset, Profile, Reason},
+    proto::{self, CreateSessionRequest, Preset, Profile, Reason},
 };
-use stillframe_vba::{Options, Plan, Problem, Project, Report};
+use stillframe_vba::{Options, Plan, Project, Report};
 
-use crate::{
-    answer::Answer,
-    arguments::Load,
-    failure::Failure,
-    terminal::note,
-    words::{briefly, counted},
-};
-
-/// What a report lists, by its key in JSON and its heading.
-const FATES: [(Fate, &str, &str); 6] = [
-    (Fate::Kept, "kept", "Kept"),
-    (Fate::Reset, "reset", "Reset"),
-    (Fate::Added, "added", "Added"),
-    (Fate::Removed, "removed", "Removed"),
-    (Fate::Migrated, "migrated", "Migrated"),
-    (Fate::Stale, "stale", "Left stale"),
-];
+pub use self::report::answer;
+use crate::{answer::Answer, arguments::Load, failure::Failure};
 
 pub async fn load(client: &Client, key: Option<&str>, arguments: &Load) -> Result<Answer, Failure> {
     let project = read(arguments).await?;
@@ -34,7 +20,11 @@ pub async fn load(client: &Client, key: Option<&str>, arguments: &Load) -> Resul
     let report = if arguments.dry_run {
         dry_run(client, &name, project).await?
     } else {
-        apply(project.plan(open(client, &name, arguments.ephemeral).await?).await?).await?
+        let plan = project.plan(open(client, &name, arguments.ephemeral).await?).await?;
+        if key.is_none() {
+            spare_another_project(&plan, &name)?;
+        }
+        apply(plan).await?
     };
     Ok(answer(&name, &report, arguments.dry_run))
 }
@@ -47,6 +37,13 @@ pub async fn read(arguments: &Load) -> Result<Project, Failure> {
     let (path, options) = (arguments.path.clone(), options(arguments));
     let read = tokio::task::spawn_blocking(move || stillframe_vba::read(&path, &options, &progress("Reading")));
     Ok(read.await.map_err(io::Error::from)??)
+}
+
+/// Two folders can have one name, and nobody who left the session's name unsaid meant one to wipe out the other.
+pub fn spare_another_project(plan: &Plan, name: &str) -> Result<(), Failure> {
+    let Some(file) = plan.displaced_file() else { return Ok(()) };
+    let cure = format!("Give another name with --session, or --session {name} to replace it.");
+    Err(Failure::Other(format!("session {name} holds another project, with {}. {cure}", file.display())))
 }
 
 pub async fn apply(plan: Plan) -> Result<Report, Failure> {
@@ -77,7 +74,7 @@ async fn dry_run(client: &Client, name: &str, project: Project) -> Result<Report
     // Only a session can check declarations, so an empty one stands in for a moment.
     let scratch = client.session(create(client, "", true).await?.id);
     let report = async { project.plan(scratch.clone()).await?.dry_run().await }.await;
-    scratch.call(CloseSessionRequest::default()).await?;
+    client.close_session(scratch.key()).await?;
     Ok(report?)
 }
 
@@ -92,15 +89,6 @@ async fn create(client: &Client, name: &str, ephemeral: bool) -> Result<proto::S
     let profile = Some(Profile { preset: Preset::Vba.into(), ..Default::default() });
     let request = CreateSessionRequest { name: name.into(), profile, ephemeral, ..Default::default() };
     Ok(client.call(request).await?.session.unwrap_or_default())
-}
-
-/// Notes the problems, and gives the rest of the report as the answer.
-pub fn answer(session: &str, report: &Report, is_dry_run: bool) -> Answer {
-    for problem in &report.problems {
-        note(&problem.to_string());
-    }
-    let answer = Answer::new(summary(session, report, is_dry_run), report_json(session, report, is_dry_run));
-    answer.positive_if(report.problems.is_empty())
 }
 
 /// Moves a bar that shows only on a terminal, and only once the work has proved long. It is cleared on drop.
@@ -119,57 +107,4 @@ fn progress(activity: &'static str) -> impl Fn(usize, usize) + Sync {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     }
-}
-
-fn summary(session: &str, report: &Report, is_dry_run: bool) -> Vec<String> {
-    let size = [(report.modules, "module"), (report.members, "member"), (report.lines, "line")];
-    let size = size.map(|(count, noun)| counted(count, noun)).join(", ");
-    let mut lines = vec![format!("{} session {session}: {size}.", if is_dry_run { "Would load" } else { "Loaded" })];
-    for (fate, _, heading) in FATES {
-        let total = changes(report, fate).count();
-        if total > 0 {
-            lines.push(format!("{heading}: {}", briefly(changes(report, fate).map(entry), total)));
-        }
-    }
-    if report.truncated {
-        lines.push("There were too many changes to count them all.".into());
-    }
-    if !report.outside_names.is_empty() {
-        lines.push(format!("From libraries that are not loaded: {}", report.outside_names.join(", ")));
-    }
-    if !report.problems.is_empty() {
-        lines.push(format!("Found {}.", counted(report.problems.len(), "problem")));
-    }
-    lines
-}
-
-fn entry(change: &Change) -> String {
-    match change.fate() {
-        Fate::Migrated => format!("{} ({})", change.path, counted(change.count, "object")),
-        Fate::Stale => format!("{} ({})", change.path, counted(change.count, "frame")),
-        _ => change.path.clone(),
-    }
-}
-
-fn report_json(session: &str, report: &Report, is_dry_run: bool) -> Value {
-    let problem_json = |Problem { file, line, column, message }: &Problem| json!({ "file": file.to_string_lossy(), "line": line, "column": column, "message": message });
-    let mut json = json!({
-        "session": session,
-        "revision": report.revision,
-        "dry_run": is_dry_run,
-        "modules": report.modules,
-        "members": report.members,
-        "lines": report.lines,
-        "truncated": report.truncated,
-        "outside_names": report.outside_names,
-        "problems": Value::from_iter(report.problems.iter().map(problem_json)),
-    });
-    for (fate, key, _) in FATES {
-        json[key] = changes(report, fate).map(|change| change.path.as_str()).collect();
-    }
-    json
-}
-
-fn changes(report: &Report, fate: Fate) -> impl Iterator<Item = &Change> {
-    report.changes.iter().filter(move |change| change.fate() == fate)
 }

@@ -140,6 +140,7 @@ async fn suggest(session: &Session) -> Result<Answer, Failure> {
             format!("To move one: stillframe rescope --filize {path}={module}"),
         ]),
     }
-    let suggestion_json = |it: &Suggestion| json!({ "id": it.symbol, "path": it.path, "module": it.module_path });
+    let suggestion_json =
+        |it: &Suggestion| json!({ "id": it.symbol.to_string(), "path": it.path, "module_path": it.module_path });
     Ok(Answer::new(lines, Value::from_iter(suggestions.iter().map(suggestion_json))))
 }

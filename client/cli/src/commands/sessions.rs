@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use stillframe_client::{
     Client, Session,
-    proto::{self, CloseSessionRequest, ListSessionsRequest, Page, Reason, ResetSessionRequest},
+    proto::{self, ListSessionsRequest, Page, Reason, ResetSessionRequest},
 };
 
 use crate::{
@@ -73,7 +73,7 @@ pub async fn reset(session: &Session, chosen: &proto::Session) -> Result<Answer,
 }
 
 pub async fn close(session: &Session, chosen: &proto::Session) -> Result<Answer, Failure> {
-    session.call(CloseSessionRequest::default()).await?;
+    session.client().close_session(session.key()).await?;
     Ok(Answer::new([format!("Closed session {}.", label(chosen))], json!({ "id": chosen.id, "name": chosen.name })))
 }
 

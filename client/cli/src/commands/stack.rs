@@ -25,7 +25,7 @@ pub async fn stack(View { session, at, .. }: View) -> Result<Answer, Failure> {
             lines.extend(variables.iter().map(|variable| format!("      {}", variable_line(variable))));
         }
         let frames = Value::from_iter(frames.iter().map(|(frame, variables)| frame_json(frame, variables)));
-        stacks.push(json!({ "id": stack.id, "name": stack.name, "frames": frames }));
+        stacks.push(json!({ "id": stack.id.to_string(), "name": stack.name, "frames": frames }));
     }
     Ok(Answer::new(lines, stacks))
 }
@@ -63,8 +63,8 @@ fn frame_json(frame: &Frame, variables: &[Variable]) -> Value {
         json!({ "name": name, "type": r#type, "value": literal(variable), "alias_of": alias_of })
     };
     json!({
-        "id": frame.id,
-        "procedure": frame.path,
+        "id": frame.id.to_string(),
+        "path": frame.path,
         "depth": frame.depth,
         "file": frame.file,
         "line": frame.location.map(|location| location.line),

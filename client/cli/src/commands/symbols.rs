@@ -89,7 +89,7 @@ fn declaration(name: &str, symbol: &Symbol) -> String {
 
 fn symbol_json(symbol: &Symbol) -> Value {
     json!({
-        "id": symbol.id,
+        "id": symbol.id.to_string(),
         "name": symbol.name,
         "kind": kind(symbol),
         "path": symbol.path,

@@ -43,7 +43,7 @@ async fn identify(view: &View, name: &str) -> Result<Symbol, Failure> {
     Err(Failure::Other(format!("nothing named `{name}` is visible. Give a private symbol's path: Module.Name.")))
 }
 
-fn user_json(User { symbol, path, module_path: module, file, range, stale }: &User) -> Value {
+fn user_json(User { symbol, path, module_path, file, range, stale }: &User) -> Value {
     let line = range.map(|range| range.line);
-    json!({ "id": symbol, "path": path, "module": module, "file": file, "line": line, "stale": stale })
+    json!({ "id": symbol.to_string(), "path": path, "module_path": module_path, "file": file, "line": line, "stale": stale })
 }

@@ -69,6 +69,7 @@ impl Watch {
         loop {
             self.saves.watch(&self.arguments.path, &load::options(&self.arguments))?;
             let project = load::read(&self.arguments).await?;
+            let is_named = self.name.is_some();
             let name = self.name.get_or_insert_with(|| project.name().into());
             let session = load::open(&client, name, self.arguments.ephemeral).await?;
             let now =
@@ -76,6 +77,9 @@ impl Watch {
             let is_same = |last: &Loaded| last.fingerprint == now.fingerprint && last.session_id == now.session_id;
             if !self.loaded.as_ref().is_some_and(is_same) {
                 let plan = project.plan(session).await?;
+                if !is_named {
+                    load::spare_another_project(&plan, name)?;
+                }
                 if self.saves.were_unfinished(plan.is_lossy()).await {
                     continue;
                 }

@@ -89,6 +89,10 @@ impl Container {
         let is_whole = asked.filter.is_none() && !self.is_range && start == 0;
         let (windows, folded) = match asked.filter {
             Some(Filter::Named) if self.is_range => (Vec::new(), 0..0),
+            // A collection is said to have one field, however many it has.
+            Some(Filter::Named) if !self.items.is_empty() && parts == (0..1) => {
+                (vec![Window { offsets: 0..MOST_PARTS, ..named() }], 0..0)
+            }
             Some(Filter::Named) => (vec![named()], 0..0),
             _ if are_too_many => (Vec::from_iter(is_whole.then(named)), items),
             _ if self.is_range => (item_windows(items.clone(), items.end).collect(), 0..0),

@@ -49,7 +49,9 @@ impl Moment {
             shown.named_variables = length.filter(|_| matches!(value.kind, Some(Kind::Object(_)))).and(Some(1));
         }
         let (value, own) = self.language.text_and_type(value);
-        Shown { value, r#type: if declared.is_empty() { own } else { declared }, ..shown }
+        let r#type = Some(if declared.is_empty() { own } else { declared })
+            .filter(|_| self.debuggee.editor.supports_variable_type);
+        Shown { value, r#type: r#type.unwrap_or_default(), ..shown }
     }
 }
 

@@ -142,7 +142,7 @@ impl Moment {
         let found =
             Found { frame: container.frame, expression: evaluate_name.as_deref(), place: || part_of(place, step) };
         let mut shown = self.show(value.unwrap_or_default(), r#type, found);
-        if !alias_of.is_empty() {
+        if !alias_of.is_empty() && self.debuggee.editor.supports_variable_type {
             shown.r#type = format!("{} (alias of {alias_of})", shown.r#type);
         }
         Variable { name, evaluate_name, shown }

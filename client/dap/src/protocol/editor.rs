@@ -13,6 +13,7 @@ pub struct Editor {
     lines_start_at1: Option<bool>,
     columns_start_at1: Option<bool>,
     path_format: PathFormat,
+    pub supports_variable_type: bool,
     pub supports_variable_paging: bool,
     pub supports_run_in_terminal_request: bool,
     pub supports_invalidated_event: bool,

@@ -121,7 +121,7 @@ impl Batch {
     }
 
     /// After a `Rejected`, for a mirror: drops what is pending, and empties the session, of symbols too.
-    pub fn start_afresh(&mut self) {
+    pub fn afresh(&mut self) {
         self.replace(self.pending.sequence);
         self.pending.afresh = true;
     }

@@ -257,7 +257,7 @@ impl<S: Clone> Mirror<S> {
             return Err(Status::failed_precondition(rejected.message).into());
         }
         let (records, mut batch) = (self.records(), self.stream.batch());
-        batch.start_afresh();
+        batch.afresh();
         self.fresh_start = batch.acknowledge();
         self.modules.define_afresh(&mut batch);
         self.stacks.forget_ids();

@@ -24,6 +24,8 @@ pub struct Options {
     pub reports_changes: bool,
     /// Records the program, so that it can be stepped backwards. `STILLFRAME_RECORD=1` does the same.
     pub record: bool,
+    /// Never writes the session to disk.
+    pub ephemeral: bool,
     /// The daemon. `None` means [`Target::from_env`].
     pub target: Option<Target>,
 }
@@ -50,6 +52,7 @@ impl Options {
             name: env::var("STILLFRAME_SESSION").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| name.into()),
             profile: Some(Profile { preset: Preset::Dynamic.into(), ..Default::default() }),
             take_name: true,
+            ephemeral: self.ephemeral,
             ..Default::default()
         };
         let runtime = Runtime {

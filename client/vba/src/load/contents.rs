@@ -63,6 +63,11 @@ impl Contents {
         !self.modules.is_empty()
     }
 
+    /// Those that the main project's modules came from.
+    pub fn own_files(&self) -> impl Iterator<Item = &Path> {
+        self.modules.iter().filter(|(project, _)| *project == MAIN).filter_map(|(_, module)| source_path(module))
+    }
+
     /// The id of the module that an entry would replace.
     pub fn find(&self, entry: &Entry) -> Option<u64> {
         let wanted = key_of(entry);

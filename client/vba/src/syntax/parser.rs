@@ -259,6 +259,10 @@ impl<'a> Parser<'a> {
             return Ok(true);
         }
         self.statement.expect("End")?;
+        // VBA itself accepts these, and real projects have them.
+        if keyword == "Property" && (self.statement.eat("Function") || self.statement.eat("Sub")) {
+            return Ok(false);
+        }
         self.statement.expect(keyword).map(|()| false)
     }
 }

@@ -92,6 +92,11 @@ impl Shape {
         self == other || self.identity() == other.identity()
     }
 
+    /// A library may have two names for one type, as with `StdPicture` and `IPictureDisp`.
+    pub(crate) fn may_be_same_type(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Foreign(_), Self::Foreign(_))) || self.is_same_type(other)
+    }
+
     fn identity(&self) -> u64 {
         match self {
             Self::Enum(_, name) => digest(("enum", name::hash(name))),

@@ -98,10 +98,11 @@ impl State {
         let wanted = || self.title(origin);
         let found = implementation.ok_or_else(|| error!(MissingMember, "it lacks {kind} {name}, for {}", wanted()))?;
         let matches = match (origin.kind, kind, &self.parameters(found.id)[..]) {
-            (Kind::Variable, Kind::PropertyGet, []) => found.shape().is_same_type(origin.shape()),
-            (Kind::Variable, Kind::PropertyLet, [value]) => value.shape().is_same_type(origin.shape()),
+            (Kind::Variable, Kind::PropertyGet, []) => found.shape().may_be_same_type(origin.shape()),
+            (Kind::Variable, Kind::PropertyLet, [value]) => value.shape().may_be_same_type(origin.shape()),
             (Kind::Variable, Kind::PropertySet, [value]) => {
-                value.shape().is_same_type(origin.shape()) || matches!(value.shape(), Shape::Object | Shape::Variant)
+                value.shape().may_be_same_type(origin.shape())
+                    || matches!(value.shape(), Shape::Object | Shape::Variant)
             }
             (Kind::Variable, ..) => false,
             _ => self.has_same_signature(origin, found),

@@ -14,13 +14,13 @@ impl State {
     }
 
     fn is_passed_alike(&self, a: &Symbol, b: &Symbol) -> bool {
-        a.shape().is_same_type(b.shape()) && self.is_by_ref(a) == self.is_by_ref(b)
+        a.shape().may_be_same_type(b.shape()) && self.is_by_ref(a) == self.is_by_ref(b)
     }
 
     /// One can stand in for the other. The names of their parameters may differ.
     pub(super) fn has_same_signature(&self, a: &Symbol, b: &Symbol) -> bool {
         let optionality = |parameter: &Symbol| parameter.modifiers & (Modifiers::OPTIONAL | Modifiers::PARAM_ARRAY);
-        a.shape().is_same_type(b.shape())
+        a.shape().may_be_same_type(b.shape())
             && pairwise(&self.parameters(a.id), &self.parameters(b.id), |a, b| {
                 self.is_passed_alike(a, b) && optionality(a) == optionality(b) && a.meaning.value == b.meaning.value
             })
@@ -38,7 +38,7 @@ impl State {
         let [(first_kind, first_indexes, first_type), others @ ..] = &signatures[..] else { return None };
         let is_consistent = others.iter().all(|(kind, indexes, shape)| {
             let has_right_type = match kind {
-                Kind::PropertyLet => *first_kind != Kind::PropertyGet || shape.is_same_type(first_type),
+                Kind::PropertyLet => *first_kind != Kind::PropertyGet || shape.may_be_same_type(first_type),
                 _ => shape.can_hold_object(),
             };
             let alike = |a: &Symbol, b: &Symbol| self.profile.same_name(&a.name, &b.name) && self.is_passed_alike(a, b);

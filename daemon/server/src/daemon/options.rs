@@ -3,7 +3,12 @@ use std::{path::PathBuf, time::Duration};
 use clap::{builder::BoolishValueParser, value_parser};
 use stillframe_proto::home::{self, DEFAULT_ADDRESS};
 
-use crate::{debug::Patience, journal::Durability, limits::Limits, node::Node, registry::Retention};
+use crate::{
+    journal::Durability,
+    limits::{Limits, Patience},
+    node::Node,
+    registry::Retention,
+};
 
 /// The flags of `stillframe serve`.
 #[derive(Clone, clap::Args)]
@@ -64,7 +69,7 @@ pub struct Options {
     #[arg(skip = home::variable(home::READ_TOKEN_VARIABLE))]
     pub read_token: Option<String>,
 
-    /// How long a stopped runtime has to evaluate, assign or show something
+    /// How long a stopped runtime has to answer, and a compiler to compile a stub
     #[arg(long, env = "STILLFRAME_CALLBACK_TIMEOUT_MS", value_name = "MS", default_value_t = 10_000)]
     pub callback_timeout_ms: u32,
 

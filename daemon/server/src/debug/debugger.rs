@@ -7,13 +7,13 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::{
-    breakpoint::{Breakpoint, Group},
-    control::Parting,
-};
 use crate::{
     failure::{Failure, Result},
-    hosted::{Hosted, Live},
+    hosted::{
+        Hosted, Live,
+        breakpoint::{Breakpoint, Group},
+        control::Parting,
+    },
     registry::Registry,
     vocabulary::known,
 };

@@ -4,13 +4,12 @@ use stillframe_engine::{Contents, FrameId, Group, Origin, Owner, State, SymbolId
 use stillframe_proto::{self as pb, Reason, callback::Kind, operand, place, step};
 use tokio::task::block_in_place;
 
-use super::link::Answer;
 use crate::{
     batch, decode, encode,
     failure::{Failure, Result},
-    hosted::{Hosted, Live},
+    hosted::{Hosted, Live, link::Answer},
     paging::Window,
-    queries::{self, Query},
+    queries::Query,
     registry::Registry,
 };
 
@@ -64,7 +63,7 @@ pub async fn evaluate(registry: &Registry, request: pb::EvaluateRequest) -> Resu
     let (hosted, purpose) = (registry.find_free(&request.session).await?, request.purpose);
     if request.at.is_some() || !can(&hosted, |runtime| runtime.evaluates) {
         let place = Some(in_frame(request.frame, request.expression));
-        let (read, _) = queries::answer(&hosted, request.at, pb::GetValueRequest { place, ..Default::default() })?;
+        let (read, _) = hosted.answer(request.at, pb::GetValueRequest { place, ..Default::default() })?;
         return Ok(pb::EvaluateResponse { value: read.value, r#type: read.r#type });
     }
     if purpose != pb::Purpose::Hover as i32 {
@@ -106,7 +105,7 @@ async fn store(registry: &Registry, hosted: &Hosted, place: pb::Place, from: pb:
     )
     .await?;
     let at = Some(pb::Position { revision: receipt.revision, step: None });
-    Ok(queries::answer(hosted, at, pb::GetValueRequest { place, ..Default::default() })?.0.value)
+    Ok(hosted.answer(at, pb::GetValueRequest { place, ..Default::default() })?.0.value)
 }
 
 /// A runtime knows its modules by id, and their variables by name.

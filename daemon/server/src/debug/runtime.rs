@@ -10,14 +10,14 @@ use tokio::{sync::mpsc, task::block_in_place};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 
-use super::{
-    link::{Link, Outbox},
-    packed::Program,
-};
+use super::packed::Program;
 use crate::{
     batch::{SMALL_BYTES, working},
     failure::{Failure, Result, isolated},
-    hosted::{Hosted, Live},
+    hosted::{
+        Hosted, Live,
+        link::{Link, Outbox},
+    },
     journal::Record,
     links::compiling,
     registry::Registry,
@@ -228,5 +228,5 @@ fn enrol(live: &mut Live, writer: WriterId, mirror: bool, runtime: &pb::Runtime)
 }
 
 fn short(text: &str) -> String {
-    crate::encode::prefix(text, 1000).into()
+    crate::text::prefix(text, 1000).into()
 }

@@ -82,6 +82,6 @@ pub fn settings(changes: Option<pb::Settings>, present: Settings) -> Settings {
 fn formula(state: &State, text: &str) -> Result<Option<Formula>> {
     (!text.is_empty()).then(|| Formula::parse_within(text, state.limits())).transpose().map_err(|error| {
         let failure = Failure::from(error);
-        Failure { message: format!("in `{}`: {}", crate::encode::prefix(text, 100), failure.message), ..failure }
+        Failure { message: format!("in `{}`: {}", crate::text::prefix(text, 100), failure.message), ..failure }
     })
 }

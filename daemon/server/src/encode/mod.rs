@@ -20,11 +20,6 @@ pub fn type_text(shape: &Option<Shape>) -> String {
     shape.as_ref().map(Shape::to_string).unwrap_or_default()
 }
 
-/// The start of a text, in whole characters that take at most so many bytes.
-pub fn prefix(text: &str, bytes: usize) -> &str {
-    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
-}
-
 pub fn range(range: Range) -> Option<pb::Range> {
     let Range { line, column, end_line, end_column } = range;
     (range != Range::default()).then_some(pb::Range { line, column, end_line, end_column })

@@ -4,7 +4,7 @@ use stillframe_engine::{CallContext, Compound, Contents, Layout, Object, ObjectI
 use stillframe_expr::Scalar;
 use stillframe_proto::{self as pb, Marker, callable, value::Kind};
 
-use super::prefix;
+use crate::text::prefix;
 
 /// How far a reference shows into its object: how many levels deep, and how many parts at each.
 const LEVELS: usize = 2;

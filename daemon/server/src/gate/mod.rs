@@ -13,7 +13,7 @@ use std::{
     time::Instant,
 };
 
-use hyper::{Request, Response, body::Incoming};
+use hyper::{Request, Response, StatusCode, body::Incoming, header::CONTENT_TYPE};
 use stillframe_proto::Reason;
 pub use token::{ReadOnly, Tokens};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -67,6 +67,12 @@ impl Gate {
     }
 
     pub async fn call(&self, caller: &Caller, request: Request<Incoming>) -> Response<Body> {
+        if !request.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"application/grpc")) {
+            // gRPC's own failures have the status 200, which another kind of client would take for success.
+            let mut refusal = Response::default();
+            *refusal.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
+            return refusal;
+        }
         let Some(method) = CONTRACT.methods.get(request.uri().path()) else {
             return Status::unimplemented("the daemon has no such RPC").into_http();
         };

@@ -123,8 +123,16 @@ impl Database {
         };
         let rows = self.connection.lock().prepare(select)?.query_map([], row)?.collect::<Result<Vec<_>, _>>()?;
         let (whole, partial): (Vec<_>, Vec<_>) = rows.into_iter().partition(|(.., is_whole)| *is_whole);
-        partial.iter().try_for_each(|(record, ..)| self.delete(record.serial))?;
+        for (record, ..) in partial {
+            // Deleting needs room too, and a full disk may be what cut it short.
+            _ = self.delete(record.serial).inspect_err(|cause| tracing::warn!(%cause, "cannot delete half a session"));
+        }
         Ok(whole.into_iter().map(|(record, times, _)| (record, times)).collect())
+    }
+
+    pub fn last_serial(&self) -> Result<u64> {
+        let select = "SELECT coalesce(max(serial), 0) FROM sessions";
+        Ok(self.connection.lock().query_row(select, [], |row| row.get::<_, i64>(0))? as u64)
     }
 
     pub fn add(&self, Record { serial, id, name, created_ms, .. }: &Record, session: &Session) -> Result<()> {
@@ -206,7 +214,11 @@ impl Database {
 
     pub fn delete(&self, serial: u64) -> Result<()> {
         ["bases", "commits"].into_iter().try_for_each(|table| self.delete_blocks(table, serial, i64::MAX))?;
-        self.large.delete(serial)?;
+        if self.large.has_any(serial) {
+            // A power cut must not bring back the session without its files.
+            self.flush()?;
+            self.large.delete(serial)?;
+        }
         self.execute("DELETE FROM sessions WHERE serial = ?", [serial as i64]).map(drop)
     }
 

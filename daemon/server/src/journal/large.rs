@@ -42,11 +42,12 @@ impl LargeCommits {
         Ok(files.filter(is_old).try_for_each(|file| fs::remove_file(file.path()))?)
     }
 
+    pub fn has_any(&self, serial: u64) -> bool {
+        self.folder(serial).exists()
+    }
+
     pub fn delete(&self, serial: u64) -> Result<()> {
-        match fs::remove_dir_all(self.folder(serial)) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cause.into()),
-            _ => Ok(()),
-        }
+        Ok(fs::remove_dir_all(self.folder(serial))?)
     }
 
     fn folder(&self, serial: u64) -> PathBuf {

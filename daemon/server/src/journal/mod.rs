@@ -35,3 +35,16 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
+
+impl Error {
+    /// It says nothing of what is stored, as when the process has run out of files.
+    pub fn may_pass(&self) -> bool {
+        use rusqlite::ErrorCode::*;
+        match self {
+            Self::Sqlite(cause) => {
+                matches!(cause.sqlite_error_code(), Some(DatabaseBusy | OutOfMemory | SystemIoFailure | CannotOpen))
+            }
+            other => matches!(other, Self::Io(_)),
+        }
+    }
+}

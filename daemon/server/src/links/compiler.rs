@@ -8,11 +8,13 @@ use tokio::{sync::mpsc, task::block_in_place, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 
-use super::tickets::{Outbox, Ticket};
 use crate::{
     decode, encode,
     failure::{Failure, Result, isolated},
-    hosted::{Hosted, Live},
+    hosted::{
+        Hosted, Live,
+        tickets::{Outbox, Ticket},
+    },
     registry::Registry,
 };
 

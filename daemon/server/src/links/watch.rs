@@ -6,14 +6,14 @@ use tokio::{sync::mpsc, task::block_in_place};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::{
-    post::{BACKLOG, BATCHES_A_TURN, Mail, News},
-    watchers::Interest,
-};
 use crate::{
     decode, encode,
     failure::{Failure, Result},
-    hosted::{Hosted, Live},
+    hosted::{
+        Hosted, Live,
+        post::{BACKLOG, BATCHES_A_TURN, Mail, News},
+        watchers::Interest,
+    },
     registry::Registry,
 };
 
@@ -42,7 +42,7 @@ pub fn watch(
             // Mail stays in the backlog until the stream has room for it.
             loop {
                 let room = outbox.reserve_many(BATCHES_A_TURN).await.ok()?;
-                room.zip(open(inbox.next().await?, &hosted, watcher))
+                room.zip(begin(inbox.next().await?, &hosted, watcher))
                     .for_each(|(room, message)| room.send(Ok(message)));
             }
         };
@@ -63,7 +63,7 @@ fn watched(state: &State, symbol: pb::SymbolRef, resumes: bool) -> Result<Symbol
     }
 }
 
-fn open(mail: Mail, hosted: &Hosted, watcher: u64) -> Vec<pb::WatchResponse> {
+fn begin(mail: Mail, hosted: &Hosted, watcher: u64) -> Vec<pb::WatchResponse> {
     match mail {
         Mail::News(news) => news.chunk_by(|a, b| a.0 == b.0).map(of_one_batch).collect(),
         Mail::Missed => {

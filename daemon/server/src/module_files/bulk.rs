@@ -4,7 +4,7 @@ use std::{iter, sync::Arc};
 
 use stillframe_engine::{Accrued, Content, Declaration, Range, Source, Symbol};
 
-use crate::{encode::prefix, journal::module_file::Part};
+use crate::{journal::module_file::Part, text::prefix};
 
 const TEXT_IN_A_PART: usize = 32 << 10;
 const STATEMENTS_IN_A_PART: usize = 2048;

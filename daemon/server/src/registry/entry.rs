@@ -45,6 +45,8 @@ pub enum Residence {
     Asleep(Arc<pb::Session>),
     /// What is stored is left as it is, until the session is closed.
     Damaged(Arc<str>),
+    /// The system would not read it, and the next use tries again.
+    Unreadable(Arc<str>),
     Closed,
 }
 
@@ -62,10 +64,16 @@ impl Entry {
                 let _room = registry.memory.claim(session.bytes)?;
                 self.load_if(registry, |residence| matches!(residence, Residence::Asleep(_)))
             }
+            Residence::Unreadable(_) => {
+                self.load_if(registry, |residence| matches!(residence, Residence::Unreadable(_)))
+            }
             residence => residence,
         };
         match residence {
             Residence::Awake(hosted) => Ok(hosted),
+            Residence::Unreadable(cause) => {
+                Err(Failure::new(Reason::StorageFailed, format!("the session cannot be read for now: {cause}")))
+            }
             Residence::Damaged(cause) => Err(Failure::new(
                 Reason::Damaged,
                 format!("the session cannot be read, as {cause}; close it to delete it"),
@@ -101,7 +109,9 @@ impl Entry {
         match self.residence(registry) {
             Residence::Awake(hosted) => hosted.describe(),
             Residence::Asleep(session) => pb::Session { asleep: true, ..pb::Session::clone(&session) },
-            Residence::Damaged(cause) => pb::Session { damage: (*cause).into(), ..encode::session(&self.record, None) },
+            Residence::Damaged(cause) | Residence::Unreadable(cause) => {
+                pb::Session { damage: (*cause).into(), ..encode::session(&self.record, None) }
+            }
             Residence::Closed => encode::session(&self.record, None),
         }
     }
@@ -165,17 +175,23 @@ impl Entry {
 
 /// Reads a session from the database, and so finds out whether it is whole.
 pub fn load(record: &Record, database: Option<&Arc<Database>>, registry: &Registry) -> Residence {
-    let read = || {
-        let database = database.ok_or("a fault of the daemon broke it, and it was never stored")?;
-        let session = database.load(record.serial, registry.limits()).map_err(|cause| cause.to_string())?;
-        let journal = Journal { database: database.clone(), serial: record.serial, pruned_bytes: 0 };
-        Ok::<_, String>(Hosted::new(record.clone(), session, Some(journal), registry.memory.record(0)))
+    let damaged = |cause: &str| {
+        tracing::error!(id = %record.id, name = record.name, cause, "set a session aside");
+        Residence::Damaged(cause.into())
     };
-    match catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err("the daemon has a fault".into())) {
-        Ok(hosted) => Residence::Awake(Arc::new(hosted)),
-        Err(cause) => {
-            tracing::error!(id = %record.id, name = record.name, cause, "set a session aside");
-            Residence::Damaged(cause.into())
+    let Some(database) = database else { return damaged("a fault of the daemon broke it, and it was never stored") };
+    let read = || {
+        let session = database.load(record.serial, registry.limits())?;
+        let journal = Journal { database: database.clone(), serial: record.serial, pruned_bytes: 0 };
+        Ok::<_, journal::Error>(Hosted::new(record.clone(), session, Some(journal), registry.memory.record(0)))
+    };
+    match catch_unwind(AssertUnwindSafe(read)) {
+        Ok(Ok(hosted)) => Residence::Awake(Arc::new(hosted)),
+        Ok(Err(cause)) if cause.may_pass() => {
+            tracing::error!(id = %record.id, name = record.name, %cause, "cannot read a session");
+            Residence::Unreadable(cause.to_string().into())
         }
+        Ok(Err(cause)) => damaged(&cause.to_string()),
+        Err(_) => damaged("the daemon has a fault"),
     }
 }

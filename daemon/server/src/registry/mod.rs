@@ -27,11 +27,10 @@ use self::{
     upkeep::Census,
 };
 use crate::{
-    debug::Patience,
     failure::{Failure, Result},
     hosted::{Hosted, Journal, Live},
     journal::{self, Database, Record, Times},
-    limits::Limits,
+    limits::{Limits, Patience},
     node::Node,
     quota::Quota,
 };
@@ -92,8 +91,8 @@ impl Registry {
     /// Reads the stored sessions. One that is damaged is set aside, and the others serve.
     pub fn recover(&self) -> journal::Result<()> {
         let Some(database) = &self.database else { return Ok(()) };
+        self.last_serial.store(database.last_serial()?, Ordering::Relaxed);
         for (record, times) in database.sessions(&self.node)?.into_iter().rev() {
-            self.last_serial.fetch_max(record.serial, Ordering::Relaxed);
             let residence = entry::load(&record, Some(database), self);
             let entry = Entry::new(record, times, Some(database.clone()), residence, self.sessions.record(1));
             if self.memory.used() > RECOVERED_BYTES.min(self.memory.most / 2) {

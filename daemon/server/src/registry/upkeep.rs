@@ -37,7 +37,7 @@ impl Registry {
         for entry in &entries {
             match entry.peek() {
                 Some(Residence::Awake(hosted)) => histories.push(hosted.lock().session.history().bytes()),
-                Some(Residence::Damaged(_)) => damaged += 1,
+                Some(Residence::Damaged(_) | Residence::Unreadable(_)) => damaged += 1,
                 _ => {}
             }
         }

@@ -142,7 +142,7 @@ async fn stack_shows_the_frames_and_variables_of_every_stack() -> Test {
         assert_mentions(&text, part);
     }
     let stacks = program.daemon.run(&["stack", "--json"]).exits(0).json();
-    assert_eq!(column(&stacks[0]["frames"], "procedure"), ["Ledger.Post", "Program.Main"]);
+    assert_eq!(column(&stacks[0]["frames"], "path"), ["Ledger.Post", "Program.Main"]);
     assert_eq!(column(&stacks[0]["frames"][0]["variables"], "value")[1..], ["3", "12.5"]);
     assert_eq!(program.daemon.run(&["get", "amount", "--from", "Ledger.Post"]).success(), "12.5\n");
     Ok(())
@@ -163,8 +163,8 @@ async fn heap_counts_instances_and_names_leaked_cycles() -> Test {
     let text = daemon.run(&["heap"]).success();
     assert_eq!(text, format!("Probe  3\nLeaked cycle: Probe#{leaked}\nNothing reaches 1 object.\n"));
     let heap = daemon.run(&["heap", "--json"]).exits(0).json();
-    assert_eq!(heap["types"], json!([{ "type": "Probe", "count": 3 }]));
-    assert_eq!(heap["leaks"][0]["objects"][0]["id"], leaked);
+    assert_eq!(heap["types"], json!([{ "type_name": "Probe", "count": 3 }]));
+    assert_eq!(heap["leaks"][0]["objects"][0]["id"], leaked.to_string());
 
     daemon.run(&["reset"]).success();
     assert_eq!(daemon.run(&["heap"]).success(), "The heap is empty.\n");

@@ -17,7 +17,7 @@ async fn history_gives_each_write_with_its_line_and_a_position_to_read_at() -> T
     assert_eq!([&history["name"], &history["more"]], [&json!("Ledger.entries"), &json!(false)]);
     let writes = &history["writes"];
     assert_eq!(column(writes, "value"), ["3", "2", "1"]);
-    assert_eq!(column(writes, "procedure"), ["Ledger.Post", "Ledger.Post", ""]);
+    assert_eq!(column(writes, "procedure_path"), ["Ledger.Post", "Ledger.Post", ""]);
     assert_eq!([&writes[0]["line"], &writes[2]["line"]], [&json!(19), &json!(null)]);
     for (at, value) in column(writes, "at").into_iter().zip(column(writes, "value")) {
         assert_eq!(daemon.run(&["get", "entries", "--at", at]).success().trim(), value);

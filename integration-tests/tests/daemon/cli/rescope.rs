@@ -102,7 +102,7 @@ fn every_suggestion_can_be_followed() {
     let daemon = shop();
     let suggestions = daemon.run(&["rescope", "--suggest", "--json"]).exits(0).json();
     assert_eq!(column(&suggestions, "path"), ["Till.float", "Till.pages"]);
-    assert_eq!(column(&suggestions, "module"), ["Till", "Report"]);
+    assert_eq!(column(&suggestions, "module_path"), ["Till", "Report"]);
     assert_mentions(daemon.run(&["rescope", "--suggest"]).success(), "stillframe rescope --filize Till.float=Till\n");
 
     daemon.run(&["rescope", "--filize", "Till.float=Till", "--filize", "Till.pages=Report"]).success();

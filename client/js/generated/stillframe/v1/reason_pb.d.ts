@@ -351,7 +351,7 @@ export enum Reason {
   RUNTIME_ERROR = 46,
 
   /**
-   * The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on.
+   * The journal cannot be written or read for now, perhaps as the disk is full. Nothing was changed.
    * Code: `UNAVAILABLE`.
    *
    * @generated from enum value: REASON_STORAGE_FAILED = 47;

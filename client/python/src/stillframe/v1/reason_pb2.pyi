@@ -121,7 +121,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_RUNTIME_ERROR: _Reason.ValueType  # 46
     """The runtime tried and failed. The message is its own. Code: `FAILED_PRECONDITION`."""
     REASON_STORAGE_FAILED: _Reason.ValueType  # 47
-    """The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on.
+    """The journal cannot be written or read for now, perhaps as the disk is full. Nothing was changed.
     Code: `UNAVAILABLE`.
     """
     REASON_RECOVERING: _Reason.ValueType  # 48
@@ -282,7 +282,7 @@ REASON_RUNTIME_TIMEOUT: Reason.ValueType  # 45
 REASON_RUNTIME_ERROR: Reason.ValueType  # 46
 """The runtime tried and failed. The message is its own. Code: `FAILED_PRECONDITION`."""
 REASON_STORAGE_FAILED: Reason.ValueType  # 47
-"""The journal cannot be written, perhaps as the disk is full. Nothing was changed, and reads go on.
+"""The journal cannot be written or read for now, perhaps as the disk is full. Nothing was changed.
 Code: `UNAVAILABLE`.
 """
 REASON_RECOVERING: Reason.ValueType  # 48

@@ -9,8 +9,8 @@ use stillframe_proto as pb;
 use tokio::sync::mpsc;
 
 /// How many relinks and invalidations may wait for one watcher.
-pub(super) const BACKLOG: usize = 10_000;
-pub(super) const BATCHES_A_TURN: usize = 8;
+pub const BACKLOG: usize = 10_000;
+pub const BATCHES_A_TURN: usize = 8;
 const TURNS_A_ROUND: usize = 8;
 const REST: Duration = Duration::from_millis(1);
 
@@ -18,7 +18,7 @@ const REST: Duration = Duration::from_millis(1);
 type Bell = mpsc::Sender<()>;
 
 #[derive(Default)]
-pub(super) struct Post {
+pub struct Post {
     boxes: HashMap<u64, Mailbox>,
     /// Those that wait for a turn. Its task starts with the first watcher.
     line: Option<mpsc::UnboundedSender<Bell>>,
@@ -34,12 +34,12 @@ struct Mailbox {
     line: mpsc::UnboundedSender<Bell>,
 }
 
-pub(super) enum News {
+pub enum News {
     Relink(Arc<pb::Relink>),
     Invalidation(pb::Invalidation),
 }
 
-pub(super) enum Mail {
+pub enum Mail {
     News(Vec<(u64, News)>),
     Missed,
 }

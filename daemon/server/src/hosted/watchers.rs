@@ -44,7 +44,7 @@ struct Planned {
 }
 
 /// A watcher's end of the post. It ends when the session is closed.
-pub(super) struct Inbox {
+pub struct Inbox {
     pub id: u64,
     turns: mpsc::Receiver<()>,
     post: Weak<Mutex<Post>>,
@@ -59,7 +59,7 @@ impl Inbox {
 
 /// What a watcher hears of.
 #[derive(Clone)]
-pub(super) struct Interest {
+pub struct Interest {
     pub symbols: BTreeSet<SymbolId>,
     pub everything: bool,
 }
@@ -73,7 +73,7 @@ impl Interest {
 /// What watchers do.
 impl Watchers {
     /// Its id is random, so that one from before a restart names no other watcher.
-    pub(super) fn add(&mut self, Interest { symbols, everything }: Interest) -> Inbox {
+    pub fn add(&mut self, Interest { symbols, everything }: Interest) -> Inbox {
         let id = 1 + Uuid::new_v4().as_u64_pair().1 % (1 << 52);
         self.by_symbol.extend(symbols.iter().map(|symbol| (*symbol, id)));
         self.of_everything.extend(everything.then_some(id));
@@ -81,7 +81,7 @@ impl Watchers {
         Inbox { id, turns: self.post.lock().open(id), post: Arc::downgrade(&self.post) }
     }
 
-    pub(super) fn remove(&mut self, id: u64) {
+    pub fn remove(&mut self, id: u64) {
         let Some(watcher) = self.by_id.remove(&id) else { return };
         watcher.symbols.into_iter().for_each(|symbol| _ = self.by_symbol.remove(&(symbol, id)));
         watcher.sites.into_iter().for_each(|(site, name)| _ = self.sites.remove(&(name, site)));
@@ -89,7 +89,7 @@ impl Watchers {
         self.post.lock().close(id);
     }
 
-    pub(super) fn subscribe(&mut self, id: u64, add: &[SymbolId], remove: &[u64], remove_sites: &[u64]) -> Result<()> {
+    pub fn subscribe(&mut self, id: u64, add: &[SymbolId], remove: &[u64], remove_sites: &[u64]) -> Result<()> {
         let watcher = find(&mut self.by_id, id)?;
         for symbol in remove.iter().copied().map(SymbolId) {
             watcher.symbols.remove(&symbol);
@@ -103,7 +103,7 @@ impl Watchers {
         Ok(())
     }
 
-    pub(super) fn add_site(&mut self, watcher: u64, site: Site, plan: Plan) -> Result<u64> {
+    pub fn add_site(&mut self, watcher: u64, site: Site, plan: Plan) -> Result<u64> {
         if self.sites.len() >= MOST_SITES {
             return Err(Failure::new(Reason::LimitExceeded, format!("a session has at most {MOST_SITES} sites")));
         }
@@ -115,7 +115,7 @@ impl Watchers {
     }
 
     /// It is about to be told to read everything again.
-    pub(super) fn catch_up(&mut self, id: u64) {
+    pub fn catch_up(&mut self, id: u64) {
         let Some(watcher) = self.by_id.get_mut(&id) else { return };
         self.post.lock().catch_up(id);
         watcher.sites.drain().for_each(|(site, name)| _ = self.sites.remove(&(name, site)));

@@ -1,60 +1,19 @@
-//! Export and import: an archive or module files as a stream of messages. Neither side ever holds a whole file.
-
-use std::{
-    io::{self, BufWriter, Read, Write},
-    time::Duration,
-};
+use std::io::{self, Read};
 
 use stillframe_engine::{Limits, Session};
 use stillframe_proto::{self as pb, Reason, node};
-use tokio::{
-    runtime::Handle,
-    sync::mpsc,
-    task::{block_in_place, spawn_blocking},
-    time::timeout,
-};
-use tokio_stream::wrappers::ReceiverStream;
+use tokio::{runtime::Handle, task::block_in_place, time::timeout};
 use tonic::{Status, Streaming};
 
+use super::PATIENCE;
 use crate::{
     failure::{Failure, Result},
     journal::{self, archive, module_file},
-    module_files::{Import, Layout},
+    module_files::Import,
     quota::Claim,
     registry::{Birth, Registry},
+    sessions::described,
 };
-
-const PIECE_BYTES: usize = 1 << 20;
-/// How long a client has to send or take a piece. It holds a thread meanwhile.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-type Outgoing = Result<pb::ExportSessionResponse, Status>;
-
-pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<ReceiverStream<Outgoing>> {
-    let (hosted, turn) = (registry.find(&request.session)?, registry.transfers.claim(1)?);
-    let (name, session) = (hosted.record.name.clone(), block_in_place(|| hosted.copy(request.revision))?);
-    let (pieces, receiver) = mpsc::channel(3);
-    // A client that has stalled must not take the end of its stream for the end of the file.
-    let last_word = pieces.clone().try_reserve_owned();
-    spawn_blocking(move || {
-        let download =
-            |file: &str| BufWriter::with_capacity(PIECE_BYTES, Download { file: file.into(), pieces: &pieces });
-        let written = if request.modules {
-            let layout = Layout::of(session.state(), &name);
-            layout.names().iter().map(|name| download(name)).enumerate().try_for_each(|(index, mut file)| {
-                layout.file(index).try_for_each(|bytes| file.write_all(&bytes))?;
-                Ok(file.flush()?)
-            })
-        } else {
-            archive::write(&mut download(""), &name, &session)
-        };
-        if let (Err(cause), Ok(last_word)) = (written, last_word) {
-            last_word.send(Err(Status::aborted(format!("the export was cut short: {cause}"))));
-        }
-        drop(turn);
-    });
-    Ok(ReceiverStream::new(receiver))
-}
 
 pub async fn import(
     registry: &Registry,
@@ -70,7 +29,7 @@ pub async fn import(
         drop(upload.memory);
         let name = if node::split(&name).1.is_empty() { name + &exported_as } else { name };
         let birth = Birth { name, take_name: false, ephemeral };
-        let (_, session) = registry.add(birth, session, |record, live| Ok(live.describe(record)))?;
+        let (_, session) = registry.add(birth, session, described)?;
         Ok(pb::ImportSessionResponse { session: Some(session) })
     })
 }
@@ -105,25 +64,6 @@ fn read(upload: &mut Upload, limits: Limits) -> Result<(String, Session)> {
         import.read(&upload.name(), &mut *upload)?;
     }
     import.finish()
-}
-
-struct Download<'a> {
-    file: String,
-    pieces: &'a mpsc::Sender<Outgoing>,
-}
-
-impl Write for Download<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let data = bytes[..bytes.len().min(PIECE_BYTES)].to_vec();
-        let count = data.len();
-        let piece = pb::ExportSessionResponse { data, file: self.file.clone() };
-        Handle::current().block_on(self.pieces.send_timeout(Ok(piece), PATIENCE)).map_err(io::Error::other)?;
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 /// Reads to the end of one file.

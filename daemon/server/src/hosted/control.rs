@@ -20,7 +20,7 @@ const BACKLOG: usize = 1024;
 
 #[derive(Default)]
 pub struct Control {
-    pub(super) link: Option<Link>,
+    pub link: Option<Link>,
     progress: Progress,
     last_runtime: Option<Runtime>,
     stop_number: u64,
@@ -71,7 +71,7 @@ impl Debugger {
 /// What debuggers do.
 impl Control {
     /// The events start with `Attached`.
-    pub(super) fn attach(&mut self, is_onlooker: bool) -> (u64, mpsc::Receiver<Event>) {
+    pub fn attach(&mut self, is_onlooker: bool) -> (u64, mpsc::Receiver<Event>) {
         let (id, (events, receiver)) = (self.new_id(), mpsc::channel(BACKLOG));
         let (configured, exceptions, groups) = Default::default();
         self.debuggers.insert(id, Debugger { events, lagging: true, is_onlooker, configured, exceptions, groups });
@@ -82,7 +82,7 @@ impl Control {
     }
 
     /// Tells a debugger that has missed events where things stand.
-    pub(super) fn catch_up(&mut self, id: u64) {
+    pub fn catch_up(&mut self, id: u64) {
         let status = Some(self.status());
         if let Some(debugger) = self.debuggers.get_mut(&id).filter(|debugger| debugger.lagging) {
             let breakpoints = debugger.breakpoints().filter_map(|breakpoint| breakpoint.reported.clone()).collect();
@@ -91,7 +91,7 @@ impl Control {
         }
     }
 
-    pub(super) fn detach(&mut self, id: u64, parting: Parting) -> Result<()> {
+    pub fn detach(&mut self, id: u64, parting: Parting) -> Result<()> {
         if self.debuggers.remove(&id).ok_or_else(|| no_debugger(id))?.is_onlooker {
             return Ok(());
         }
@@ -102,13 +102,13 @@ impl Control {
     }
 
     /// Ends the grace period of a debugger that was lost.
-    pub(super) fn give_up_on(&mut self, id: u64) {
+    pub fn give_up_on(&mut self, id: u64) {
         self.awaited.take_if(|awaited| *awaited == id);
         self.run_on_if_alone();
     }
 
     /// A breakpoint that is asked for again keeps its id, and so its hit count and its place.
-    pub(super) fn set_breakpoints(
+    pub fn set_breakpoints(
         &mut self,
         id: u64,
         group: Group,
@@ -132,7 +132,7 @@ impl Control {
     }
 
     /// The first report on a group of breakpoints. Later changes come as events.
-    pub(super) fn report(&mut self, id: u64, group: &Group) -> Result<Vec<pb::Breakpoint>> {
+    pub fn report(&mut self, id: u64, group: &Group) -> Result<Vec<pb::Breakpoint>> {
         let is_history = self.is_history();
         let debugger = self.debuggers.get_mut(&id).ok_or_else(|| no_debugger(id))?;
         let breakpoints = debugger.groups.get_mut(group).into_iter().flatten();
@@ -143,7 +143,7 @@ impl Control {
         Ok(self.debugger(id)?.breakpoints().filter_map(Breakpoint::in_history).collect())
     }
 
-    pub(super) fn configure(&mut self, id: u64, exceptions: Option<pb::ExceptionFilters>, done: bool) -> Result<()> {
+    pub fn configure(&mut self, id: u64, exceptions: Option<pb::ExceptionFilters>, done: bool) -> Result<()> {
         let debugger = self.debugger(id)?;
         debugger.exceptions = exceptions.unwrap_or(debugger.exceptions);
         debugger.configured |= done;
@@ -151,7 +151,7 @@ impl Control {
         Ok(())
     }
 
-    pub(super) fn resume(&mut self, resume: pb::Resume, stop_number: u64) -> Result<()> {
+    pub fn resume(&mut self, resume: pb::Resume, stop_number: u64) -> Result<()> {
         if ![0, self.stop_number].contains(&stop_number) {
             return Err(Failure::new(Reason::WrongState, format!("the program has left stop {stop_number}")));
         }
@@ -170,32 +170,32 @@ impl Control {
         Ok(())
     }
 
-    pub(super) fn is_stopped(&self) -> bool {
+    pub fn is_stopped(&self) -> bool {
         matches!(self.progress, Progress::Stopped(..))
     }
 
-    pub(super) fn connected_link(&mut self) -> Result<&mut Link> {
+    pub fn connected_link(&mut self) -> Result<&mut Link> {
         self.link.as_mut().ok_or_else(|| Failure::new(Reason::NoRuntime, "no runtime is connected to the session"))
     }
 
-    pub(super) fn stopped_link(&mut self) -> Result<&mut Link> {
+    pub fn stopped_link(&mut self) -> Result<&mut Link> {
         let is_stopped = self.is_stopped();
         let link = Some(self.connected_link()?).filter(|_| is_stopped);
         link.ok_or_else(|| Failure::new(Reason::WrongState, "the program is running; pause it first"))
     }
 
-    pub(super) fn is_captured(&self, frame: u64) -> bool {
+    pub fn is_captured(&self, frame: u64) -> bool {
         matches!(&self.progress, Progress::Stopped(_, captured) if captured.contains(&frame))
     }
 
     /// The program's own code may be about to change any variable.
-    pub(super) fn distrust_captures(&mut self) {
+    pub fn distrust_captures(&mut self) {
         if let Progress::Stopped(_, captured) = &mut self.progress {
             captured.clear();
         }
     }
 
-    pub(super) fn values_changed(&mut self, by: u64) {
+    pub fn values_changed(&mut self, by: u64) {
         let others = self.debuggers.iter_mut().filter(|(id, _)| **id != by);
         others.for_each(|(_, debugger)| debugger.tell(Event::ValuesChanged(pb::ValuesChanged {})));
     }
@@ -228,14 +228,14 @@ impl Control {
         self.has_ended() && self.last_runtime.as_ref().is_some_and(|runtime| runtime.records)
     }
 
-    pub(super) fn connect(&mut self, link: Link, state: &State) {
+    pub fn connect(&mut self, link: Link, state: &State) {
         (self.link, self.last_runtime) = (Some(link), state.runtime().cloned());
         self.advance(Progress::Running);
         self.rearm();
     }
 
     /// Keeps a stop for debuggers that were lost with the daemon. Returns the id to give up on.
-    pub(super) fn await_debuggers(&mut self) -> u64 {
+    pub fn await_debuggers(&mut self) -> u64 {
         let id = self.new_id();
         self.awaited = self.is_alone().then_some(id);
         id
@@ -254,14 +254,14 @@ impl Control {
         }
     }
 
-    pub(super) fn acknowledge(&mut self, ack: pb::ArmedAck) {
+    pub fn acknowledge(&mut self, ack: pb::ArmedAck) {
         if let Some(link) = &mut self.link {
             link.acknowledge(ack);
         }
         self.rearm();
     }
 
-    pub(super) fn stop(&mut self, pb::Stopped { stop, captured }: pb::Stopped, state: &State) {
+    pub fn stop(&mut self, pb::Stopped { stop, captured }: pb::Stopped, state: &State) {
         let (stop, captures) = (stop.unwrap_or_default(), self.link.as_ref().is_some_and(|link| link.runtime.captures));
         let glance = queries::glance(state, stop.stack, |frame| !captures || captured.contains(&frame));
         (self.progress, self.stop_number) = (Progress::Stopped(stop, captured), self.stop_number + 1);
@@ -270,13 +270,13 @@ impl Control {
         self.run_on_if_alone();
     }
 
-    pub(super) fn output(&mut self, output: pb::Output) {
+    pub fn output(&mut self, output: pb::Output) {
         let hears =
             |it: &&mut Debugger| output.breakpoint == 0 || it.breakpoints().any(|it| it.id == output.breakpoint);
         self.debuggers.values_mut().filter(hears).for_each(|debugger| debugger.tell(Event::Output(output.clone())));
     }
 
-    pub(super) fn disconnect(&mut self, last_runtime: Option<Runtime>) {
+    pub fn disconnect(&mut self, last_runtime: Option<Runtime>) {
         (self.link, self.last_runtime) = (None, last_runtime);
         self.advance(Progress::Ended);
     }

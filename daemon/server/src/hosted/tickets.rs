@@ -24,7 +24,7 @@ pub struct Tickets {
     last_id: u64,
 }
 
-pub(super) struct Ticket {
+pub struct Ticket {
     pub stub: SymbolId,
     pub path: String,
     deadline: Instant,
@@ -60,7 +60,7 @@ impl Tickets {
         self.compiler.is_some()
     }
 
-    pub(super) fn connect(&mut self, compiler: Outbox) -> Result<()> {
+    pub fn connect(&mut self, compiler: Outbox) -> Result<()> {
         if self.has_compiler() {
             return Err(Failure::new(Reason::WrongState, "the session has a compiler already"));
         }
@@ -76,12 +76,12 @@ impl Tickets {
     }
 
     /// Says whether there was room. It never waits, as the session's lock is held.
-    pub(super) fn send(&self, kind: Kind) -> bool {
+    pub fn send(&self, kind: Kind) -> bool {
         self.compiler.as_ref().is_some_and(|it| it.try_send(Ok(pb::CompileResponse { kind: Some(kind) })).is_ok())
     }
 
     /// Joins a stub's compilation, or starts it. `asker` is the ticket of a compilation that needs this one.
-    pub(super) fn request(
+    pub fn request(
         &mut self,
         state: &State,
         stub: &Symbol,
@@ -103,7 +103,7 @@ impl Tickets {
     }
 
     /// Takes out the ticket that an answer is for.
-    pub(super) fn redeem(&mut self, id: u64) -> Result<Ticket> {
+    pub fn redeem(&mut self, id: u64) -> Result<Ticket> {
         self.drop_late();
         self.open.remove(&id).ok_or_else(|| {
             Failure::new(Reason::StaleTicket, format!("ticket {id} is void: it timed out, or the symbols have changed"))

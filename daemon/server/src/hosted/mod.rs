@@ -1,4 +1,14 @@
 //! One session in memory. Nothing waits on the network while it has the session's lock.
+//!
+//! Beside the engine's session, the lock guards who is attached (`control`), the compiler's `tickets`, and `watchers`.
+//! They only ever queue messages. `debug` and `links` do the waiting.
+
+pub mod breakpoint;
+pub mod control;
+pub mod link;
+pub mod post;
+pub mod tickets;
+pub mod watchers;
 
 use std::{
     collections::HashMap,
@@ -15,13 +25,13 @@ use stillframe_engine::{Batch, Cursor, Position, Revised, Runtime, Session, Stat
 use stillframe_proto::{self as pb, Reason};
 use tokio::task::block_in_place;
 
+use self::{control::Control, tickets::Tickets, watchers::Watchers};
 use crate::{
-    debug::Control,
     decode, encode,
     failure::{Failure, Result},
     journal::{self, Database, Record},
-    links::{Tickets, Watchers},
     lock::lock,
+    queries::Query,
     quota::Claim,
 };
 
@@ -98,6 +108,12 @@ impl Hosted {
         let Some(at) = at else { return Ok(self.lock().open()?.session.state().clone()) };
         let session = self.copy(None)?;
         Ok(self.cursor(&session, decode::position(at))?.state().clone())
+    }
+
+    /// Also returns the revision that was read.
+    pub fn answer<Q: Query>(&self, at: Option<pb::Position>, query: Q) -> Result<(Q::Response, u64)> {
+        let state = self.view(at)?;
+        Ok((query.answer(&state)?, state.revision()))
     }
 
     /// `session` is a clone of this one's.

@@ -1,0 +1,62 @@
+use std::io::{self, BufWriter, Write};
+
+use stillframe_proto as pb;
+use tokio::{
+    runtime::Handle,
+    sync::mpsc,
+    task::{block_in_place, spawn_blocking},
+};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use super::PATIENCE;
+use crate::{failure::Result, journal::archive, module_files::Layout, registry::Registry};
+
+const PIECE_BYTES: usize = 1 << 20;
+
+type Outgoing = Result<pb::ExportSessionResponse, Status>;
+
+pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<ReceiverStream<Outgoing>> {
+    let (hosted, turn) = (registry.find(&request.session)?, registry.transfers.claim(1)?);
+    let (name, session) = (hosted.record.name.clone(), block_in_place(|| hosted.copy(request.revision))?);
+    let (pieces, receiver) = mpsc::channel(3);
+    // A client that has stalled must not take the end of its stream for the end of the file.
+    let last_word = pieces.clone().try_reserve_owned();
+    spawn_blocking(move || {
+        let download =
+            |file: &str| BufWriter::with_capacity(PIECE_BYTES, Download { file: file.into(), pieces: &pieces });
+        let written = if request.modules {
+            let layout = Layout::of(session.state(), &name);
+            layout.names().iter().map(|name| download(name)).enumerate().try_for_each(|(index, mut file)| {
+                layout.file(index).try_for_each(|bytes| file.write_all(&bytes))?;
+                Ok(file.flush()?)
+            })
+        } else {
+            archive::write(&mut download(""), &name, &session)
+        };
+        if let (Err(cause), Ok(last_word)) = (written, last_word) {
+            last_word.send(Err(Status::aborted(format!("the export was cut short: {cause}"))));
+        }
+        drop(turn);
+    });
+    Ok(ReceiverStream::new(receiver))
+}
+
+struct Download<'a> {
+    file: String,
+    pieces: &'a mpsc::Sender<Outgoing>,
+}
+
+impl Write for Download<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let data = bytes[..bytes.len().min(PIECE_BYTES)].to_vec();
+        let count = data.len();
+        let piece = pb::ExportSessionResponse { data, file: self.file.clone() };
+        Handle::current().block_on(self.pieces.send_timeout(Ok(piece), PATIENCE)).map_err(io::Error::other)?;
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
