@@ -42,7 +42,7 @@ impl Runner {
         Ok(match (command, given) {
             ("create", [name, preset]) => self.switch(client.create_session(text(name), choice(preset)).await?),
             ("use", [name]) => self.switch(client.session(text(name))),
-            ("sessions", []) => each(client.all(ListSessionsRequest::default()).await?),
+            ("sessions", []) => each(client.sessions().await?),
             ("describe", []) => each([session.describe().await?]),
             ("delete", []) => none(session.call(CloseSessionRequest::default()).await?),
             ("fork", [name]) => {

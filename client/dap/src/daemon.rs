@@ -37,7 +37,7 @@ pub async fn attach(session: Option<&str>) -> Result<Attachment> {
 }
 
 async fn list_sessions(client: &Client) -> Result<String> {
-    let sessions = client.all(ListSessionsRequest::default()).await?;
+    let sessions = client.sessions().await?;
     let labels = sessions.iter().map(|session| nonempty(&session.name).unwrap_or(&session.id));
     let labels = labels.take(MOST_SESSIONS_NAMED).collect::<Vec<_>>().join(", ");
     Ok(match sessions.len() {

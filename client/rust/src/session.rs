@@ -25,6 +25,11 @@ impl Client {
         Ok(self.session(reply.await?.session.unwrap_or_default().id))
     }
 
+    /// Describes every session, oldest first.
+    pub async fn sessions(&self) -> Result<Vec<proto::Session>, Error> {
+        self.all(ListSessionsRequest::default()).await
+    }
+
     /// Ends the session with this name or id, and deletes all that is stored of it.
     pub async fn close_session(&self, key: &str) -> Result<(), Error> {
         self.call(CloseSessionRequest { session: key.into() }).await.map(drop)

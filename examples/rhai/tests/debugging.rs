@@ -6,7 +6,7 @@ use stillframe_client::{Attachment, Error, Literal, proto::*};
 use stillframe_integration_tests::{Daemon, in_repository};
 
 /// Runs `basket.rhai` up to a breakpoint.
-async fn stop_at(daemon: &Daemon, line: u32, condition: &str, record: &str) -> Result<(Child, Attachment), Error> {
+async fn stop_at(daemon: &Daemon, line: u32, condition: &str, record: &str) -> (Child, Attachment) {
     let script = in_repository("examples/rhai/basket.rhai").canonicalize().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_debug-rhai"));
     command
@@ -15,14 +15,13 @@ async fn stop_at(daemon: &Daemon, line: u32, condition: &str, record: &str) -> R
         .env("STILLFRAME_WAIT", "1")
         .env("STILLFRAME_RECORD", record);
     let program = command.arg(&script).stdout(Stdio::piped()).spawn().unwrap();
-    let mut debugger = daemon.client().await.attach("rhai", true).await?;
+    let mut debugger = daemon.client().await.attach("rhai", true).await.unwrap();
     let trigger = Some(Trigger { condition: condition.into(), ..Default::default() });
-    debugger
-        .set_breakpoints(script.to_str().unwrap(), [WantedBreakpoint { line, trigger, ..Default::default() }])
-        .await?;
-    debugger.configure(ExceptionFilters::default()).await?;
-    assert_eq!(debugger.wait().await?.phase(), Phase::Stopped);
-    Ok((program, debugger))
+    let breakpoint = WantedBreakpoint { line, trigger, ..Default::default() };
+    debugger.set_breakpoints(script.to_str().unwrap(), [breakpoint]).await.unwrap();
+    debugger.configure(ExceptionFilters::default()).await.unwrap();
+    assert_eq!(debugger.wait().await.unwrap().phase(), Phase::Stopped);
+    (program, debugger)
 }
 
 fn lines(frames: &[Frame]) -> Vec<(&str, u32)> {
@@ -41,7 +40,7 @@ async fn printed(program: Child, debugger: Attachment) -> Result<String, Error> 
 #[tokio::test]
 async fn it_stops_at_a_breakpoint_steps_back_and_reads_what_variables_were() -> Result<(), Error> {
     let daemon = Daemon::start();
-    let (program, debugger) = stop_at(&daemon, 13, "", "1").await?;
+    let (program, debugger) = stop_at(&daemon, 13, "", "1").await;
     let session = debugger.session();
     assert_eq!(session.get("basket.total").await?, 90_i64.into());
 
@@ -70,7 +69,7 @@ async fn it_stops_at_a_breakpoint_steps_back_and_reads_what_variables_were() -> 
 async fn it_checks_conditions_shows_callers_and_assigns_whether_or_not_it_records() -> Result<(), Error> {
     for record in ["0", "1"] {
         let daemon = Daemon::start();
-        let (program, debugger) = stop_at(&daemon, 3, "price == 40", record).await?;
+        let (program, debugger) = stop_at(&daemon, 3, "price == 40", record).await;
         let (session, frames) = (debugger.session(), debugger.session().frames(0).await?);
         assert!(shown(session.variables(Place::frame(frames[1].id)).await?).contains(&"total = 42".into()));
         let result = debugger.evaluate(frames[0].id, "[with_tax(tax)]", Purpose::Watch).await?.unwrap();

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib.util
-import json
 import os
 import select
 import socket
@@ -15,6 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import orjson
 from jsonschema import Draft4Validator
 
 Message = dict[str, Any]
@@ -134,7 +134,7 @@ class Dap:
         message = {"seq": self._seq} | message
         if self._validate:
             check(message)
-        body = json.dumps(message, ensure_ascii=False).encode()
+        body = orjson.dumps(message)
         return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
 
     def _take(self, wanted: str, matches: Callable[[Message], object]) -> Message:
@@ -159,7 +159,7 @@ class Dap:
         end = start + int(length)
         while len(self._buffer) < end:
             self._fill(deadline)
-        message: Message = json.loads(self._buffer[start:end])
+        message: Message = orjson.loads(self._buffer[start:end])
         del self._buffer[:end]
         if self._validate:
             check(message)
@@ -168,7 +168,7 @@ class Dap:
     def _fill(self, deadline: float) -> None:
         if not select.select([self._reader], [], [], max(0, deadline - time.monotonic()))[0]:
             raise TimeoutError("the adapter fell silent")
-        data = os.read(self._reader.fileno(), 1 << 16)
+        data = os.read(self._reader.fileno(), 1 << 17)
         if not data:
             raise EOFError("the adapter hung up")
         self._buffer += data
@@ -193,7 +193,7 @@ def _validator(name: str) -> Draft4Validator:
 def _definitions() -> Message:
     debugpy = importlib.util.find_spec("debugpy")
     assert debugpy and debugpy.origin, "debugpy, which ships the schema, is not installed"
-    official = json.loads((Path(debugpy.origin).parent / SCHEMA_IN_DEBUGPY).read_bytes())["definitions"]
+    official = orjson.loads((Path(debugpy.origin).parent / SCHEMA_IN_DEBUGPY).read_bytes())["definitions"]
 
     def flat(schema: Message) -> Message:
         """`additionalProperties` does not see through `allOf`."""

@@ -5,7 +5,7 @@ use tokio::task::JoinSet;
 use crate::support::*;
 
 async fn listed(client: &Client) -> Test<Vec<String>> {
-    Ok(client.all(ListSessionsRequest::default()).await?.into_iter().map(|session| session.id).collect())
+    Ok(client.sessions().await?.into_iter().map(|session| session.id).collect())
 }
 
 #[tokio::test]

@@ -93,7 +93,7 @@ async fn a_cut_damaged_or_newer_export_is_refused() -> Test {
         let error = client.import_session(importing(data, "bad")).await.expect_err(cause);
         assert!(error.reason() == Some(Reason::BadArchive) && error.to_string().contains(cause), "{error}");
     }
-    assert_eq!(client.all(ListSessionsRequest::default()).await?.len(), specimen::NAMES.len());
+    assert_eq!(client.sessions().await?.len(), specimen::NAMES.len());
     Ok(())
 }
 

@@ -120,7 +120,7 @@ async fn every_acknowledged_batch_survives_and_none_is_there_in_part() -> Test {
         for writer in &writers {
             batches += writer.check(&client.session(writer.session())).await?;
         }
-        assert_eq!(client.all(ListSessionsRequest::default()).await?.iter().map(|it| it.objects).sum::<u64>(), batches);
+        assert_eq!(client.sessions().await?.iter().map(|it| it.objects).sum::<u64>(), batches);
     }
     Ok(())
 }

@@ -35,6 +35,27 @@ async fn a_damaged_session_is_set_aside_and_the_others_serve() -> Test {
     Ok(())
 }
 
+#[tokio::test]
+async fn a_session_that_cannot_be_read_for_a_while_comes_back_on_its_next_use() -> Test {
+    let mut daemon = Daemon::start();
+    let (session, text) = (daemon.client().await.create_session("long", Preset::Vba).await?, "x".repeat(2 << 20));
+    session.define(Def::module("M").with([Def::variable("text").public()])).await?;
+    let revision = session.set("text", text.clone()).await?.revision;
+    daemon.kill();
+    // Root can read a file whatever its mode, but no one can read a folder.
+    let (file, aside) = (daemon.home().0.join(format!("sessions.large/1/{revision}")), daemon.path().join("aside"));
+    fs::rename(&file, &aside)?;
+    fs::create_dir(&file)?;
+
+    daemon.restart(&[]);
+    let session = daemon.client().await.session("long");
+    assert_eq!(session.get("text").await.err().and_then(|it| it.reason()), Some(Reason::StorageFailed));
+    fs::remove_dir(&file)?;
+    fs::rename(&aside, &file)?;
+    assert!(session.get("text").await? == text.into());
+    Ok(())
+}
+
 #[test]
 fn a_newer_journal_is_refused_untouched() -> Test {
     let mut daemon = Daemon::start();

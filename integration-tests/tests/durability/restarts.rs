@@ -15,7 +15,7 @@ async fn dumps(daemon: &Daemon) -> Test<Vec<Vec<String>>> {
 }
 
 async fn names(daemon: &Daemon) -> Test<Vec<String>> {
-    Ok(daemon.client().await.all(ListSessionsRequest::default()).await?.into_iter().map(|it| it.name).collect())
+    Ok(daemon.client().await.sessions().await?.into_iter().map(|it| it.name).collect())
 }
 
 async fn counter(daemon: &Daemon, name: &str) -> Test<Session> {
@@ -115,7 +115,7 @@ async fn an_idle_session_leaves_memory_and_comes_back_whole() -> Test {
     let client = daemon.client().await;
     specimen::build(&client).await?;
     let before = dumps(&daemon).await?;
-    eventually(async || Ok(client.all(ListSessionsRequest::default()).await?.iter().all(|it| it.asleep))).await?;
+    eventually(async || Ok(client.sessions().await?.iter().all(|it| it.asleep))).await?;
     assert_eq!(dumps(&daemon).await?, before);
     Ok(())
 }

@@ -141,3 +141,16 @@ async fn it_can_be_called_from_async_code() {
     debugger.close(0);
     assert_eq!(daemon.client().await.session("inside").describe().await.unwrap().symbols, 1);
 }
+
+#[tokio::test]
+async fn an_ephemeral_program_leaves_nothing_for_the_next_daemon() {
+    let mut daemon = Daemon::start();
+    for (name, ephemeral) in [("kept", false), ("secret", true)] {
+        let options = Options { ephemeral, target: Target::from_home(&daemon.home()).ok(), ..Default::default() };
+        Debugger::<i64>::connect(name, options).close(0);
+    }
+    assert!(daemon.client().await.session("secret").describe().await.unwrap().ephemeral);
+    daemon.restart(&[]);
+    let sessions = daemon.client().await.sessions().await.unwrap();
+    assert_eq!(Vec::from_iter(sessions.into_iter().map(|it| it.name)), ["kept"]);
+}

@@ -20,7 +20,7 @@ pub async fn choose(client: &Client, key: Option<&str>) -> Result<proto::Session
     let Some(key) = key else { return newest(client).await };
     match client.session(key).describe().await {
         Err(error) if error.reason() == Some(Reason::SessionNotFound) => {
-            let sessions = client.all(ListSessionsRequest::default()).await?;
+            let sessions = client.sessions().await?;
             let known = match sessions.len() {
                 0 => NO_SESSIONS.into(),
                 count => format!("The sessions are: {}.", briefly(sessions.iter().map(label), count)),
@@ -40,7 +40,7 @@ async fn newest(client: &Client) -> Result<proto::Session, Failure> {
 }
 
 pub async fn list(client: &Client) -> Result<Answer, Failure> {
-    let sessions = client.all(ListSessionsRequest::default()).await?;
+    let sessions = client.sessions().await?;
     let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS", "STATE"].map(String::from);
     let rows = sessions.iter().map(|session| {
         let count = |count: u64| if session.damage.is_empty() { count.to_string() } else { "?".into() };

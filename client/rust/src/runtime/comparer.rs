@@ -65,7 +65,10 @@ impl<'a, I: Inspector<Scope: Clone>> Comparer<'a, I> {
             })?;
         }
         let of_ended_frames = before.into_values().flat_map(HashMap::into_values);
-        self.link.with(|mirror| Ok(of_ended_frames.for_each(|picture| picture.destroy(&mut mirror.stream.batch()))))
+        self.link.with(|mirror| {
+            of_ended_frames.for_each(|picture| picture.destroy(&mut mirror.stream.batch()));
+            Ok(())
+        })
     }
 
     /// The session's form of an evaluation's result, which lasts until the stop ends.
