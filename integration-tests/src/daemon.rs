@@ -74,7 +74,7 @@ impl Daemon {
 
     /// See [`memory_of`].
     pub fn memory(&self, figure: &str) -> u64 {
-        memory_of(self.id(), figure)
+        memory_of(self.id(), figure).expect("it runs, on Linux")
     }
 
     /// What it has written to standard error so far.

@@ -21,9 +21,9 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is inside the workspace").join(path)
 }
 
-/// A figure of a process's memory from Linux, in bytes: `VmRSS` is the present one, and `VmHWM` the peak.
-pub fn memory_of(process: u32, figure: &str) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).expect("the process runs, on Linux");
+/// A figure of a process's memory from Linux, in bytes, until it ends: `VmRSS` is the present one, and `VmHWM` the peak.
+pub fn memory_of(process: u32, figure: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kibibytes = |line: &str| line.strip_prefix(figure)?.split_whitespace().nth(1)?.parse::<u64>().ok();
-    status.lines().find_map(kibibytes).expect("Linux has that figure") << 10
+    Some(status.lines().find_map(kibibytes)? << 10)
 }

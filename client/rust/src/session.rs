@@ -25,7 +25,7 @@ impl Client {
         Ok(self.session(reply.await?.session.unwrap_or_default().id))
     }
 
-    /// Describes every session, oldest first.
+    /// Describes every session, newest first.
     pub async fn sessions(&self) -> Result<Vec<proto::Session>, Error> {
         self.all(ListSessionsRequest::default()).await
     }

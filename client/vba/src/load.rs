@@ -78,7 +78,7 @@ impl Plan {
     /// Whether it would remove or reset anything, which no later load could bring back.
     pub fn is_lossy(&self) -> bool {
         let is_loss = |change: &Change| matches!(change.fate(), Fate::Removed | Fate::Reset);
-        self.rehearsal.iter().any(|receipt| report::lacks_changes(receipt) || receipt.changes.iter().any(is_loss))
+        self.rehearsal.iter().any(|receipt| receipt.changes_truncated || receipt.changes.iter().any(is_loss))
     }
 
     /// One of the session's files, if it would remove them all, and none is in the folder or has a namesake there.

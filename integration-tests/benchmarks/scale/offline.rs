@@ -7,7 +7,7 @@ use std::{
 };
 
 use stillframe_client::{Error, proto::*};
-use stillframe_integration_tests::Daemon;
+use stillframe_integration_tests::{Daemon, memory_of};
 
 use crate::median;
 
@@ -78,9 +78,7 @@ fn peak_megabytes(daemon: &Daemon, folder: &str) -> f64 {
     let mut child = command(daemon, folder).stdout(Stdio::null()).spawn().expect("start the command");
     let mut peak = f64::NAN;
     loop {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-        peak = kibibytes.and_then(|text| text.parse::<f64>().ok()).map_or(peak, |it| it * 1024.0 / 1e6);
+        peak = memory_of(child.id(), "VmHWM").map_or(peak, |bytes| bytes as f64 / 1e6);
         if let Some(status) = child.try_wait().expect("wait for the command") {
             assert!(status.success());
             return peak;

@@ -50,7 +50,7 @@ impl Redis {
     }
 
     pub fn memory(&self) -> u64 {
-        memory_of(self.server.id(), "VmRSS")
+        memory_of(self.server.id(), "VmRSS").expect("it runs, on Linux")
     }
 
     fn run(&self, name: &str, arguments: &[&str]) -> String {

@@ -13,7 +13,7 @@ from stillframe.v1 import definition_pb2 as kinds
 from stillframe.v1.definition_pb2 import DeclaredType, Definition, Dimension
 from stillframe.v1.object_pb2 import SpliceListRequest
 from stillframe.v1.place_pb2 import Operand, Place
-from stillframe.v1.resolution_pb2 import OUTCOME_RESOLVED, OUTCOME_UNBOUND
+from stillframe.v1.resolution_pb2 import CONTEXT_TYPE, OUTCOME_RESOLVED, OUTCOME_UNBOUND
 from stillframe.v1.retention_pb2 import ExplainObjectRequest
 from stillframe.v1.services_pb2_grpc import SessionServiceStub
 from stillframe.v1.session_pb2 import PRESET_VBA, ListSessionsRequest
@@ -70,6 +70,7 @@ def test_symbols(ledger):
     assert ledger.symbol(ledger.symbol("ledger.post").id).path == "Ledger.Post"
     assert ledger.resolve("amount", "Ledger.Post").outcome == OUTCOME_RESOLVED
     assert ledger.resolve("amount", "Ledger").outcome == OUTCOME_UNBOUND
+    assert ledger.resolve("amount", "Ledger.Post", CONTEXT_TYPE).outcome == OUTCOME_UNBOUND
 
 
 def test_declared_values(ledger):

@@ -14,8 +14,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import orjson
 from jsonschema import Draft4Validator
+from msgspec import json
 
 Message = dict[str, Any]
 
@@ -134,7 +134,7 @@ class Dap:
         message = {"seq": self._seq} | message
         if self._validate:
             check(message)
-        body = orjson.dumps(message)
+        body = json.encode(message)
         return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
 
     def _take(self, wanted: str, matches: Callable[[Message], object]) -> Message:
@@ -159,7 +159,7 @@ class Dap:
         end = start + int(length)
         while len(self._buffer) < end:
             self._fill(deadline)
-        message: Message = orjson.loads(self._buffer[start:end])
+        message: Message = json.decode(self._buffer[start:end])
         del self._buffer[:end]
         if self._validate:
             check(message)
@@ -193,7 +193,7 @@ def _validator(name: str) -> Draft4Validator:
 def _definitions() -> Message:
     debugpy = importlib.util.find_spec("debugpy")
     assert debugpy and debugpy.origin, "debugpy, which ships the schema, is not installed"
-    official = orjson.loads((Path(debugpy.origin).parent / SCHEMA_IN_DEBUGPY).read_bytes())["definitions"]
+    official = json.decode((Path(debugpy.origin).parent / SCHEMA_IN_DEBUGPY).read_bytes())["definitions"]
 
     def flat(schema: Message) -> Message:
         """`additionalProperties` does not see through `allOf`."""

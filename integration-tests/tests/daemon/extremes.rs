@@ -153,3 +153,20 @@ async fn a_small_request_cannot_ask_for_endless_memory() -> Test {
     assert_eq!(program.describe().await?.revision, revision);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_receipt_says_which_of_its_lists_was_cut_short() -> Test {
+    let program = Program::vba([Def::module("M")]).await?;
+    let replace = async |count, type_name| {
+        let module = Def::module("M").with((0..count).map(|number| public(&format!("v{number}"), type_name)));
+        let receipt = program.replace_module(module).await?.receipt.unwrap_or_default();
+        let Receipt { changes, changes_truncated, diagnostics, diagnostics_truncated, .. } = receipt;
+        Ok::<_, stillframe_client::Error>([
+            (changes.len(), changes_truncated),
+            (diagnostics.len(), diagnostics_truncated),
+        ])
+    };
+    assert_eq!(replace(1_001, "Unknown").await?, [(1_001, false), (1_000, true)]);
+    assert_eq!(replace(10_001, "Long").await?, [(10_000, true), (0, false)]);
+    Ok(())
+}

@@ -30,7 +30,7 @@ from stillframe.v1.control_pb2 import Motion
 from stillframe.v1.definition_pb2 import Definition
 from stillframe.v1.place_pb2 import Operand, Variable
 from stillframe.v1.receipt_pb2 import Receipt
-from stillframe.v1.resolution_pb2 import Resolution, ResolveRequest
+from stillframe.v1.resolution_pb2 import CONTEXT_VALUE, Context, Resolution, ResolveRequest
 from stillframe.values import Ref, from_value, to_value
 from stillframe.watcher import Watcher
 
@@ -113,9 +113,9 @@ class Session:
     def members(self, parent: Symbol | None = None) -> Iterator[symbol_pb2.Symbol]:
         return self.items(symbol_pb2.ListMembersRequest(parent=to_scope(parent)))
 
-    def resolve(self, name: str, scope: Symbol | None = None) -> Resolution:
+    def resolve(self, name: str, scope: Symbol | None = None, context: Context.ValueType = CONTEXT_VALUE) -> Resolution:
         """What a name means where it is written."""
-        resolution: Resolution = self.call(ResolveRequest(name=name, scope=to_scope(scope))).resolution
+        resolution: Resolution = self.call(ResolveRequest(name=name, scope=to_scope(scope), context=context)).resolution
         return resolution
 
     def get(self, where: Where) -> Any:

@@ -8,8 +8,6 @@ use super::is_problem;
 use crate::syntax::Module;
 use crate::{Problem, fold};
 
-const MAX_CHANGES_IN_A_RECEIPT: usize = 10_000;
-
 /// What a load did. The counts are of the project's own modules that were loaded, without its references.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -44,7 +42,7 @@ impl Report {
         }
         for receipt in receipts {
             report.revision = receipt.revision;
-            report.truncated |= lacks_changes(&receipt);
+            report.truncated |= receipt.changes_truncated;
             // A new project is empty, and its modules are news enough.
             let is_news = |change: &Change| (change.fate(), change.kind()) != (Fate::Added, SymbolKind::Project);
             report.changes.extend(receipt.changes.into_iter().filter(is_news));
@@ -61,11 +59,6 @@ impl Report {
         report.problems.sort();
         report
     }
-}
-
-/// A receipt is also truncated when only diagnostics were left out.
-pub(super) fn lacks_changes(receipt: &Receipt) -> bool {
-    receipt.truncated && receipt.changes.len() >= MAX_CHANGES_IN_A_RECEIPT
 }
 
 impl From<Diagnostic> for Problem {

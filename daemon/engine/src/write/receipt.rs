@@ -13,7 +13,8 @@ pub struct Receipt {
     pub due: Vec<Due>,
     pub changes: Vec<Change>,
     pub diagnostics: Vec<Diagnostic>,
-    pub truncated: bool,
+    pub changes_truncated: bool,
+    pub diagnostics_truncated: bool,
 }
 
 /// A procedure that the runtime must run on an object.
@@ -83,7 +84,7 @@ impl Notes {
         if self.receipt.changes.len() < MOST_CHANGES {
             self.receipt.changes.push(Change { fate, path: state.path(symbol), kind: symbol.kind, count });
         } else {
-            self.receipt.truncated = true;
+            self.receipt.changes_truncated = true;
         }
     }
 
@@ -117,7 +118,7 @@ impl Notes {
         receipt.diagnostics = suspects.flat_map(|symbol| state.own_diagnostics(symbol)).collect();
         // Names from outside are normal and can be many, so they must not crowd out a real problem.
         receipt.diagnostics.sort_by_key(|diagnostic| diagnostic.error.reason == Reason::UnboundName);
-        receipt.truncated |= receipt.diagnostics.len() > MOST_DIAGNOSTICS;
+        receipt.diagnostics_truncated = receipt.diagnostics.len() > MOST_DIAGNOSTICS;
         receipt.diagnostics.truncate(MOST_DIAGNOSTICS);
         // The batch itself may have confirmed or freed an object.
         receipt.due.retain(|due| match due.kind {

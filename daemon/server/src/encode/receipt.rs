@@ -9,7 +9,8 @@ pub fn receipt(receipt: Receipt) -> pb::Receipt {
         due: receipt.due.into_iter().map(due).collect(),
         changes: receipt.changes.into_iter().map(change).collect(),
         diagnostics: receipt.diagnostics.into_iter().map(diagnostic).collect(),
-        truncated: receipt.truncated,
+        changes_truncated: receipt.changes_truncated,
+        diagnostics_truncated: receipt.diagnostics_truncated,
     }
 }
 

@@ -48,11 +48,18 @@ export declare type Receipt = Message<"stillframe.v1.Receipt"> & {
   diagnostics: Diagnostic[];
 
   /**
-   * Says that changes or diagnostics were left out. `ListDiagnostics` has them all.
+   * Says that changes were left out.
    *
-   * @generated from field: bool truncated = 5;
+   * @generated from field: bool changes_truncated = 5;
    */
-  truncated: boolean;
+  changesTruncated: boolean;
+
+  /**
+   * Says that diagnostics were left out. `ListDiagnostics` has them all.
+   *
+   * @generated from field: bool diagnostics_truncated = 6;
+   */
+  diagnosticsTruncated: boolean;
 };
 
 /**

@@ -371,7 +371,7 @@ export declare const ListSessionsRequestSchema: GenMessage<ListSessionsRequest>;
  */
 export declare type ListSessionsResponse = Message<"stillframe.v1.ListSessionsResponse"> & {
   /**
-   * The sessions.
+   * The sessions, newest first.
    *
    * @generated from field: repeated stillframe.v1.Session sessions = 1;
    */

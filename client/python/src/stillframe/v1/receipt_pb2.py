@@ -27,23 +27,23 @@ from stillframe.v1 import definition_pb2 as stillframe_dot_v1_dot_definition__pb
 from stillframe.v1 import reason_pb2 as stillframe_dot_v1_dot_reason__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/receipt.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1astillframe/v1/reason.proto\"\xa7\x01\n\x07Receipt\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x1f\n\x03\x64ue\x18\x02 \x03(\x0b\x32\x12.stillframe.v1.Due\x12&\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Change\x12.\n\x0b\x64iagnostics\x18\x04 \x03(\x0b\x32\x19.stillframe.v1.Diagnostic\x12\x11\n\ttruncated\x18\x05 \x01(\x08\"\\\n\x03\x44ue\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.stillframe.v1.DueKind\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12\x11\n\tprocedure\x18\x03 \x01(\x04\x12\x0c\n\x04path\x18\x04 \x01(\t\"q\n\x06\x43hange\x12!\n\x04\x66\x61te\x18\x01 \x01(\x0e\x32\x13.stillframe.v1.Fate\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12\r\n\x05\x63ount\x18\x04 \x01(\x04\"\xb0\x01\n\nDiagnostic\x12%\n\x06reason\x18\x01 \x01(\x0e\x32\x15.stillframe.v1.Reason\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x13\n\x0bmodule_path\x18\x04 \x01(\t\x12\x0c\n\x04\x66ile\x18\x05 \x01(\t\x12#\n\x05range\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x14\n\x0cunbound_name\x18\x07 \x01(\t*j\n\x07\x44ueKind\x12\x18\n\x14\x44UE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x44UE_KIND_INITIALIZE\x10\x01\x12\x16\n\x12\x44UE_KIND_TERMINATE\x10\x02\x12\x14\n\x10\x44UE_KIND_HANDLER\x10\x03*\x80\x01\n\x04\x46\x61te\x12\x14\n\x10\x46\x41TE_UNSPECIFIED\x10\x00\x12\x0e\n\nFATE_ADDED\x10\x01\x12\x10\n\x0c\x46\x41TE_REMOVED\x10\x02\x12\r\n\tFATE_KEPT\x10\x03\x12\x0e\n\nFATE_RESET\x10\x04\x12\x11\n\rFATE_MIGRATED\x10\x05\x12\x0e\n\nFATE_STALE\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/receipt.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1astillframe/v1/reason.proto\"\xce\x01\n\x07Receipt\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x1f\n\x03\x64ue\x18\x02 \x03(\x0b\x32\x12.stillframe.v1.Due\x12&\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Change\x12.\n\x0b\x64iagnostics\x18\x04 \x03(\x0b\x32\x19.stillframe.v1.Diagnostic\x12\x19\n\x11\x63hanges_truncated\x18\x05 \x01(\x08\x12\x1d\n\x15\x64iagnostics_truncated\x18\x06 \x01(\x08\"\\\n\x03\x44ue\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.stillframe.v1.DueKind\x12\x0e\n\x06object\x18\x02 \x01(\x04\x12\x11\n\tprocedure\x18\x03 \x01(\x04\x12\x0c\n\x04path\x18\x04 \x01(\t\"q\n\x06\x43hange\x12!\n\x04\x66\x61te\x18\x01 \x01(\x0e\x32\x13.stillframe.v1.Fate\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12\r\n\x05\x63ount\x18\x04 \x01(\x04\"\xb0\x01\n\nDiagnostic\x12%\n\x06reason\x18\x01 \x01(\x0e\x32\x15.stillframe.v1.Reason\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x13\n\x0bmodule_path\x18\x04 \x01(\t\x12\x0c\n\x04\x66ile\x18\x05 \x01(\t\x12#\n\x05range\x18\x06 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x14\n\x0cunbound_name\x18\x07 \x01(\t*j\n\x07\x44ueKind\x12\x18\n\x14\x44UE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x44UE_KIND_INITIALIZE\x10\x01\x12\x16\n\x12\x44UE_KIND_TERMINATE\x10\x02\x12\x14\n\x10\x44UE_KIND_HANDLER\x10\x03*\x80\x01\n\x04\x46\x61te\x12\x14\n\x10\x46\x41TE_UNSPECIFIED\x10\x00\x12\x0e\n\nFATE_ADDED\x10\x01\x12\x10\n\x0c\x46\x41TE_REMOVED\x10\x02\x12\r\n\tFATE_KEPT\x10\x03\x12\x0e\n\nFATE_RESET\x10\x04\x12\x11\n\rFATE_MIGRATED\x10\x05\x12\x0e\n\nFATE_STALE\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.receipt_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DUEKIND']._serialized_start=692
-  _globals['_DUEKIND']._serialized_end=798
-  _globals['_FATE']._serialized_start=801
-  _globals['_FATE']._serialized_end=929
+  _globals['_DUEKIND']._serialized_start=731
+  _globals['_DUEKIND']._serialized_end=837
+  _globals['_FATE']._serialized_start=840
+  _globals['_FATE']._serialized_end=968
   _globals['_RECEIPT']._serialized_start=135
-  _globals['_RECEIPT']._serialized_end=302
-  _globals['_DUE']._serialized_start=304
-  _globals['_DUE']._serialized_end=396
-  _globals['_CHANGE']._serialized_start=398
-  _globals['_CHANGE']._serialized_end=511
-  _globals['_DIAGNOSTIC']._serialized_start=514
-  _globals['_DIAGNOSTIC']._serialized_end=690
+  _globals['_RECEIPT']._serialized_end=341
+  _globals['_DUE']._serialized_start=343
+  _globals['_DUE']._serialized_end=435
+  _globals['_CHANGE']._serialized_start=437
+  _globals['_CHANGE']._serialized_end=550
+  _globals['_DIAGNOSTIC']._serialized_start=553
+  _globals['_DIAGNOSTIC']._serialized_end=729
 # @@protoc_insertion_point(module_scope)

@@ -100,11 +100,14 @@ class Receipt(_message.Message):
     DUE_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
     DIAGNOSTICS_FIELD_NUMBER: _builtins.int
-    TRUNCATED_FIELD_NUMBER: _builtins.int
+    CHANGES_TRUNCATED_FIELD_NUMBER: _builtins.int
+    DIAGNOSTICS_TRUNCATED_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The session's revision after the batch. A batch that changes nothing leaves it as it was."""
-    truncated: _builtins.bool
-    """Says that changes or diagnostics were left out. `ListDiagnostics` has them all."""
+    changes_truncated: _builtins.bool
+    """Says that changes were left out."""
+    diagnostics_truncated: _builtins.bool
+    """Says that diagnostics were left out. `ListDiagnostics` has them all."""
     @_builtins.property
     def due(self) -> _containers.RepeatedCompositeFieldContainer[Global___Due]:
         """The procedures that the runtime must now run, in order."""
@@ -124,11 +127,12 @@ class Receipt(_message.Message):
         due: _abc.Iterable[Global___Due] | None = ...,
         changes: _abc.Iterable[Global___Change] | None = ...,
         diagnostics: _abc.Iterable[Global___Diagnostic] | None = ...,
-        truncated: _builtins.bool = ...,
+        changes_truncated: _builtins.bool = ...,
+        diagnostics_truncated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "diagnostics", b"diagnostics", "due", b"due", "revision", b"revision", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "changes_truncated", b"changes_truncated", "diagnostics", b"diagnostics", "diagnostics_truncated", b"diagnostics_truncated", "due", b"due", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

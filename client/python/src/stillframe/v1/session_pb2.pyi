@@ -393,7 +393,7 @@ class ListSessionsResponse(_message.Message):
     """The start of the next page, or zero at the end."""
     @_builtins.property
     def sessions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Session]:
-        """The sessions."""
+        """The sessions, newest first."""
 
     def __init__(
         self,

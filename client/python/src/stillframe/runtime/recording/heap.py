@@ -179,7 +179,7 @@ class Heap:
                 self._drop(shadow)
         self.room = self.limit
 
-    def trim(self, roots: Iterable[Variables], budget: int) -> None:
+    def trim(self, roots: Iterable[Variables[Shadow]], budget: int) -> None:
         """Keeps what data breakpoints watch, and then what each root reaches in turn, as far as the budget goes."""
         roots, kept = list(roots), set[Shadow]()
         watched = filter(None, (self.find(owner) for owner, _ in self.watched))

@@ -1,27 +1,47 @@
 """What the session was last told of some variables, items or entries. Each sends only what differs from that."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import compress, count, filterfalse
 from operator import is_not
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, Protocol, TypeVar
 
 from stillframe.runtime.packing import NOT_CAPTURED, Packed
 from stillframe.runtime.recording.layouts import key_for
 from stillframe.runtime.recording.scanner import addresses
+from stillframe.runtime.stream import Stream
 from stillframe.v1.runtime_pb2 import OPCODE_STORE, PACKING_INTEGER
-
-if TYPE_CHECKING:
-    from stillframe.runtime.recording.heap import Heap, Shadow
 
 _UNKNOWN = object()
 
 
-class Variables:
+class Followed(Protocol):
+    """An object that a part holds. Its id is zero once it is no longer followed."""
+
+    id: int
+
+
+F = TypeVar("F", bound=Followed)
+
+
+class Keeper(Protocol[F]):
+    """What parts need of the heap that they are in."""
+
+    stream: Stream
+    dead: list[Any]
+    noted: Collection[str]
+    constants: dict[int, Packed]
+
+    def pack(self, value: Any) -> tuple[object, F | None]: ...
+    def release(self, shadow: F | None) -> None: ...
+    def note(self, owner: int, name: str = "") -> bool: ...
+
+
+class Variables(Generic[F]):
     """Of a frame, a module or an object."""
 
     __slots__ = ("_heap", "_held", "known", "missing", "owner", "word")
 
-    def __init__(self, heap: "Heap", owner: int) -> None:
+    def __init__(self, heap: Keeper[F], owner: int) -> None:
         self.owner = owner
         self.word = owner - heap.stream.first_id
         """The owner, as it is packed."""
@@ -29,7 +49,7 @@ class Variables:
         self.missing: dict[str, None] = {}
         """Those that show as not captured."""
         self._heap = heap
-        self._held: dict[str, Shadow] = {}
+        self._held: dict[str, F] = {}
 
     def update(self, variables: dict[str, Any]) -> None:
         self.update_some(variables, variables)
@@ -95,7 +115,7 @@ class Variables:
         if name in self.missing:
             self._heap.stream.store(self.owner, name, NOT_CAPTURED)
 
-    def shadows(self) -> Iterable["Shadow"]:
+    def shadows(self) -> Iterable[F]:
         return self._held.values()
 
     def repair(self) -> None:
@@ -115,15 +135,15 @@ class Variables:
             self._heap.stream.delete(self.owner, name)
 
 
-class Items:
+class Items(Generic[F]):
     """Of a list, or of anything else that has an order."""
 
     __slots__ = ("_heap", "_held", "_known", "_owner")
 
-    def __init__(self, heap: "Heap", owner: int) -> None:
+    def __init__(self, heap: Keeper[F], owner: int) -> None:
         self._heap, self._owner = heap, owner
         self._known: list[Any] = []
-        self._held: list[Shadow | None] = []
+        self._held: list[F | None] = []
 
     def update(self, base: Any, collection: Any) -> None:
         old, new = self._known, list(base.__iter__(collection))
@@ -142,7 +162,7 @@ class Items:
         kept = next(_differences(old[start:][::-1], new[start:][::-1]), shorter - start)
         self._splice(start, len(old) - kept, new[start : len(new) - kept])
 
-    def shadows(self) -> Iterable["Shadow"]:
+    def shadows(self) -> Iterable[F]:
         return filter(None, self._held)
 
     def repair(self) -> None:
@@ -170,17 +190,17 @@ class Items:
         heap.note(self._owner)
 
 
-class Entries:
+class Entries(Generic[F]):
     """Of a dict. Keys are told apart by identity, as comparing them could run the program's code."""
 
     __slots__ = ("_heap", "_held", "_keys", "_owner", "_values", "sent_keys")
 
-    def __init__(self, heap: "Heap", owner: int) -> None:
+    def __init__(self, heap: Keeper[F], owner: int) -> None:
         self.sent_keys: list[object] = []
         self._heap, self._owner = heap, owner
         self._keys: list[Any] = []
         self._values: list[Any] = []
-        self._held: list[Shadow | None] = []
+        self._held: list[F | None] = []
 
     def update(self, base: Any, collection: Any) -> None:
         # One call, which no other thread can come between.
@@ -199,7 +219,7 @@ class Entries:
             self._held.append(None)
             self._put(index)
 
-    def shadows(self) -> Iterable["Shadow"]:
+    def shadows(self) -> Iterable[F]:
         return filter(None, self._held)
 
     def repair(self) -> None:

@@ -27,7 +27,9 @@ class Call:
 
     __slots__ = ("activation", "body", "effect", "effects", "has_left", "id", "line", "module", "variables", "word")
 
-    def __init__(self, id: int, word: int, activation: Any, body: Body, variables: Variables, module: Module) -> None:
+    def __init__(
+        self, id: int, word: int, activation: Any, body: Body, variables: Variables[Shadow], module: Module
+    ) -> None:
         self.id = id
         self.word = word
         """Its id, as it is packed."""
@@ -183,7 +185,7 @@ class Recorder:
         """Pops the frames that only a stop has shown."""
         self._change(self._withdraw)
 
-    def variables_of(self, owner: int) -> Variables | None:
+    def variables_of(self, owner: int) -> Variables[Shadow] | None:
         """Those of the frame or module that has this id."""
         with self._lock:
             calls = (call.variables for call in self._calls() if call.id == owner)
@@ -418,7 +420,7 @@ class Recorder:
     def _calls(self) -> Iterator[Call]:
         return (call for track in self._tracks.values() for call in reversed(track.calls))
 
-    def _roots(self, first: Track | None) -> Iterator[Variables]:
+    def _roots(self, first: Track | None) -> Iterator[Variables[Shadow]]:
         """Nearest first."""
         for call in *reversed(first.calls if first else ()), *self._calls():
             yield call.variables

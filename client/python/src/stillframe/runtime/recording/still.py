@@ -7,6 +7,7 @@ from stillframe.runtime.definitions import Definitions
 from stillframe.runtime.description import Description
 from stillframe.runtime.host import Host, Stack, Unable
 from stillframe.runtime.packing import as_value
+from stillframe.runtime.recording.heap import Shadow
 from stillframe.runtime.recording.parts import Entries, Variables
 from stillframe.runtime.recording.recorder import Recorder
 from stillframe.runtime.snapshot import Parts, Snapshot
@@ -23,7 +24,7 @@ class Still(Snapshot):
     ) -> None:
         super().__init__(stream, host, sources, definitions)
         self._recorder = recorder
-        self._lent: dict[tuple[Variables, str], None] = {}
+        self._lent: dict[tuple[Variables[Shadow], str], None] = {}
         self._captured_scopes: set[int] = set()
 
     def send_stacks(self, stacks: Sequence[Stack], ids: dict[Hashable, int]) -> dict[int, int]:
@@ -79,6 +80,6 @@ class Still(Snapshot):
                 self._stream.destroy(sketch)
         self._recorder.withdraw()
 
-    def _recorded(self, place: Place) -> Variables | None:
+    def _recorded(self, place: Place) -> Variables[Shadow] | None:
         owner = place.frame or place.scope.id
         return self._recorder.variables_of(owner) if owner else None
