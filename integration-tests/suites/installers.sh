@@ -13,6 +13,17 @@ install_npm() {
         npm ci --prefix "$1" --silent --no-audit --no-fund --ignore-scripts
 }
 
+# install_venv FOLDER PYTHON: with the Python client, and the tools that test it.
+install_venv() {
+    once "$1/.version" "$(cat client/python/{requirements-dev.txt,pyproject.toml} <(pwd) | cksum)" create_venv "$@"
+}
+
+create_venv() {
+    "$2" -m venv "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check \
+        --requirement client/python/requirements-dev.txt --editable client/python
+}
+
 # install_debian PACKAGE...
 install_debian() {
     local installed as_root=(env DEBIAN_FRONTEND=noninteractive)

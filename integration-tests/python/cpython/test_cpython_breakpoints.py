@@ -116,6 +116,24 @@ def test_a_breakpoint_in_a_function_on_one_line_stops_at_each_call(program):
     assert [(program.resume(), program.variables()) for _ in range(3)] == [("one", {"n": n}) for n in "012"]
 
 
+@pytest.mark.parametrize("record", [False, True])
+def test_a_breakpoint_stops_once_each_time_that_its_line_runs(program, record):
+    source = """
+        def same(n):
+            return n
+        def main():
+            for main.n in range(3):
+                chosen = main.n and same(main.n)  # chosen
+            for number in [3, 4]: main.n = number  # turn
+            return  # end
+        main()
+    """
+    stops = [program.run_to(source, "chosen", "turn", "end", record=record)]
+    while stops[-1] != "end":
+        stops.append(program.resume())
+    assert stops == ["chosen"] * 3 + ["turn"] * 3 + ["end"]
+
+
 def test_a_breakpoint_in_the_standard_library(program):
     program.launch("import textwrap\ntextwrap.shorten('a b', 9)")
     program.debugger.set_breakpoints(os.path.realpath(textwrap.__file__), textwrap.shorten.__code__.co_firstlineno + 1)

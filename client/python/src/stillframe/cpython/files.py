@@ -111,6 +111,10 @@ def lines_of(code: CodeType) -> set[int]:
     return {line for _, _, line in code.co_lines() if line}
 
 
+def line_at(code: CodeType, offset: int) -> int | None:
+    return next((line for start, end, line in code.co_lines() if start <= offset < end), None)
+
+
 def _analyse(file: File) -> Source:
     path = file.path
     text = _read(path)

@@ -8,7 +8,7 @@ import threading
 from types import CodeType, FrameType
 from typing import Any, Literal
 
-from stillframe.cpython.files import File, Files
+from stillframe.cpython.files import File, Files, line_at
 from stillframe.cpython.tracer import Tracer
 from stillframe.runtime import Mirror
 from stillframe.v1.control_pb2 import MOTION_STEP_IN
@@ -76,7 +76,7 @@ class Monitoring(Tracer):
 
     def _jump(self, code: CodeType, offset: int, destination: int) -> Any:
         """A loop on one line has no line event of its own when it turns."""
-        if destination > offset or (line := _line_at(code, offset)) is None or line != _line_at(code, destination):
+        if destination > offset or (line := line_at(code, offset)) is None or line != line_at(code, destination):
             return _DISABLE
         return self._reach(sys._getframe(1), line)
 
@@ -111,7 +111,3 @@ class Monitoring(Tracer):
 
 def _runs(frame: FrameType | None, code: CodeType) -> bool:
     return frame is not None and frame.f_code is code
-
-
-def _line_at(code: CodeType, offset: int) -> int | None:
-    return next((line for start, end, line in code.co_lines() if start <= offset < end), None)

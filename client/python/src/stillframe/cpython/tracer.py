@@ -11,7 +11,7 @@ from threading import RLock, get_ident
 from types import FrameType, TracebackType
 from typing import Literal
 
-from stillframe.cpython.files import File, Files
+from stillframe.cpython.files import File, Files, line_at
 from stillframe.runtime import Mirror, Site, is_program_thread, program_threads
 from stillframe.v1.control_pb2 import MOTION_STEP_OUT
 
@@ -20,7 +20,8 @@ Places = list[tuple[FrameType, int]]
 # These are how `for`, `await` and `close` work, not errors.
 CONTROL_FLOW = (StopIteration, StopAsyncIteration, GeneratorExit)
 _AWAITS = CO_COROUTINE | CO_ASYNC_GENERATOR | CO_ITERABLE_COROUTINE
-_CLEANUP_THROW = opmap.get("CLEANUP_THROW")
+_CLEANUP_THROW, _CACHE = opmap.get("CLEANUP_THROW"), opmap.get("CACHE")
+_HAS_MONITORING, _IS_3_12 = sys.version_info >= (3, 12), sys.version_info[:2] == (3, 12)
 
 
 class Tracer(ABC):
@@ -104,8 +105,7 @@ class Tracer(ABC):
 
     def _on_line(self, frame: FrameType, file: File, is_first: bool = False, has_written: bool = False) -> None:
         thread, line, arming = get_ident(), frame.f_lineno, self._arming
-        # An exception that is thrown into an `await` has a line event of its own.
-        if _CLEANUP_THROW and frame.f_code.co_code[frame.f_lasti] == _CLEANUP_THROW:
+        if _HAS_MONITORING and _is_repeat(frame):
             return
         if not line or not file.can_stop or thread in self._shown or not is_program_thread(thread):
             return
@@ -164,6 +164,16 @@ class Tracer(ABC):
                 frames.append(frame)
             frame = frame.f_back
         return frames
+
+
+def _is_repeat(frame: FrameType) -> bool:
+    """Whether a line event comes in the middle of a line that has had one."""
+    code, offset = frame.f_code, frame.f_lasti
+    # An exception that is thrown into an `await` has one.
+    if code.co_code[offset] == _CLEANUP_THROW:
+        return True
+    # So, at times, has a call that returns to where a jump lands, as in `x = a and f()`.
+    return _IS_3_12 and code.co_code[offset - 2] == _CACHE and line_at(code, offset - 2) == frame.f_lineno
 
 
 class _Aside:

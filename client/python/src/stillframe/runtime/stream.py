@@ -212,8 +212,11 @@ class Stream(Packer):
             try:
                 self._resume(persist(self._join_again, self.grace, is_in_the_way))
                 return
+            # Python 3.12.0 to 3.12.2 start no thread while they exit.
+            except (NoDaemon, RuntimeError):
+                pass
             except Error as failure:
-                error = error if isinstance(failure, NoDaemon) else failure
+                error = failure
         was_open, self.is_open = self.is_open, False
         if error and was_open:
             self._lost(error)
