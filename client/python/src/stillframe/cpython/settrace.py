@@ -1,7 +1,7 @@
 """Hearing events through `sys.settrace`, before Python 3.12 and for a recording.
 
 A frame has one of three trace functions: none, a watcher that only compares its line with the armed ones, or the
-full one. Each returns the frame's present one, since anything else would undo what `_listen` chose meanwhile.
+full one. Each returns `None`, for which CPython leaves the frame's as it is, and so as `_listen` last chose.
 """
 
 import sys
@@ -75,26 +75,24 @@ class SetTrace(Tracer):
         lines = file.source.armed_lines & lines_of(code) if file.source and file.source.armed_lines else ()
         on_line, on_event = self._on_line, self._event
 
-        def watch_lines(frame: FrameType, event: str, argument: Any) -> Any:
+        def watch_lines(frame: FrameType, event: str, argument: Any) -> None:
             if frame.f_lineno in lines and event == "line":
                 on_line(frame, file)
-            return frame.f_trace
 
-        def watch_exceptions_too(frame: FrameType, event: str, argument: Any) -> Any:
+        def watch_exceptions_too(frame: FrameType, event: str, argument: Any) -> None:
             if frame.f_lineno in lines or event == "exception":
                 on_event(frame, event, argument)
-            return frame.f_trace
 
         return watch_exceptions_too if self._arming.stops_on_raised else watch_lines if lines else None
 
-    def _first_event(self, frame: FrameType, event: str, argument: Any) -> Any:
+    def _first_event(self, frame: FrameType, event: str, argument: Any) -> None:
         frame.f_trace = self._choose(frame, threading.get_ident())
         if event != "line":
-            return self._event(frame, event, argument)
-        self._on_line(frame, self._files.of(frame), is_first=True)
-        return frame.f_trace
+            self._event(frame, event, argument)
+        else:
+            self._on_line(frame, self._files.of(frame), is_first=True)
 
-    def _event(self, frame: FrameType, event: str, argument: Any) -> Any:
+    def _event(self, frame: FrameType, event: str, argument: Any) -> None:
         if event == "line":
             file = self._files.of(frame)
             if self._arming.is_alert or (file.source and frame.f_lineno in file.source.armed_lines):
@@ -102,7 +100,7 @@ class SetTrace(Tracer):
             else:
                 # A generator that was suspended has missed the last choice.
                 frame.f_trace = self._choose(frame, threading.get_ident())
-            return frame.f_trace
+            return
         if event == "exception":
             self._on_exception(frame, argument[1], argument[2])
         if (step := self._arming.step) and step.activation is frame:
@@ -110,7 +108,6 @@ class SetTrace(Tracer):
                 self._thrown_at = id(frame), frame.f_lasti
             else:
                 self._on_leave(frame, self._how_it_leaves(frame, argument))
-        return frame.f_trace
 
     def _how_it_leaves(self, frame: FrameType, value: Any) -> Literal["return", "yield", "throw"]:
         """The event is `return` for all three, and an exception thrown into a generator leaves from its yield."""

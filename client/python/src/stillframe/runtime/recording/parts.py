@@ -1,5 +1,6 @@
 """What the session was last told of some variables, items or entries. Each sends only what differs from that."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import compress, count, filterfalse
 from operator import is_not
@@ -135,19 +136,43 @@ class Variables(Generic[F]):
             self._heap.stream.delete(self.owner, name)
 
 
-class Items(Generic[F]):
-    """Of a list, or of anything else that has an order."""
+class _Values(ABC, Generic[F]):
+    """Those of a collection, in its order."""
 
-    __slots__ = ("_heap", "_held", "_known", "_owner")
+    __slots__ = ("_heap", "_held", "_owner", "_values")
 
     def __init__(self, heap: Keeper[F], owner: int) -> None:
         self._heap, self._owner = heap, owner
-        self._known: list[Any] = []
+        self._values: list[Any] = []
         self._held: list[F | None] = []
 
+    def shadows(self) -> Iterable[F]:
+        return filter(None, self._held)
+
+    def repair(self) -> None:
+        for index, shadow in enumerate(self._held):
+            if shadow and not shadow.id:
+                self._put(index)
+
+    def _put(self, index: int) -> None:
+        heap = self._heap
+        heap.release(self._held[index])
+        packed, self._held[index] = heap.pack(self._values[index])
+        self._send(index, packed)
+        heap.note(self._owner)
+
+    @abstractmethod
+    def _send(self, index: int, packed: object) -> None: ...
+
+
+class Items(_Values[F]):
+    """Of a list, or of anything else that has an order."""
+
+    __slots__ = ()
+
     def update(self, base: Any, collection: Any) -> None:
-        old, new = self._known, list(base.__iter__(collection))
-        self._known = new
+        old, new = self._values, list(base.__iter__(collection))
+        self._values = new
         self._heap.dead.append(old)
         if len(old) == len(new):
             for index in _differences(old, new):
@@ -162,20 +187,8 @@ class Items(Generic[F]):
         kept = next(_differences(old[start:][::-1], new[start:][::-1]), shorter - start)
         self._splice(start, len(old) - kept, new[start : len(new) - kept])
 
-    def shadows(self) -> Iterable[F]:
-        return filter(None, self._held)
-
-    def repair(self) -> None:
-        for index, shadow in enumerate(self._held):
-            if shadow and not shadow.id:
-                self._put(index)
-
-    def _put(self, index: int) -> None:
-        heap = self._heap
-        heap.release(self._held[index])
-        packed, self._held[index] = heap.pack(self._known[index])
-        heap.stream.store_item(self._owner, index, packed)
-        heap.note(self._owner)
+    def _send(self, index: int, packed: object) -> None:
+        self._heap.stream.store_item(self._owner, index, packed)
 
     def _splice(self, start: int, end: int, values: list[Any]) -> None:
         heap, packed, held = self._heap, [], []
@@ -190,17 +203,15 @@ class Items(Generic[F]):
         heap.note(self._owner)
 
 
-class Entries(Generic[F]):
+class Entries(_Values[F]):
     """Of a dict. Keys are told apart by identity, as comparing them could run the program's code."""
 
-    __slots__ = ("_heap", "_held", "_keys", "_owner", "_values", "sent_keys")
+    __slots__ = ("_keys", "sent_keys")
 
     def __init__(self, heap: Keeper[F], owner: int) -> None:
+        super().__init__(heap, owner)
         self.sent_keys: list[object] = []
-        self._heap, self._owner = heap, owner
         self._keys: list[Any] = []
-        self._values: list[Any] = []
-        self._held: list[F | None] = []
 
     def update(self, base: Any, collection: Any) -> None:
         # One call, which no other thread can come between.
@@ -219,20 +230,8 @@ class Entries(Generic[F]):
             self._held.append(None)
             self._put(index)
 
-    def shadows(self) -> Iterable[F]:
-        return filter(None, self._held)
-
-    def repair(self) -> None:
-        for index, shadow in enumerate(self._held):
-            if shadow and not shadow.id:
-                self._put(index)
-
-    def _put(self, index: int) -> None:
-        heap = self._heap
-        heap.release(self._held[index])
-        packed, self._held[index] = heap.pack(self._values[index])
-        heap.stream.store_entry(self._owner, self.sent_keys[index], packed)
-        heap.note(self._owner)
+    def _send(self, index: int, packed: object) -> None:
+        self._heap.stream.store_entry(self._owner, self.sent_keys[index], packed)
 
     def _remove_all_but_the_start_of(self, keys: list[Any]) -> None:
         """An entry is only ever added at the end, so one that has moved must be removed and added again."""
