@@ -1,5 +1,7 @@
 """Stepping a Python program."""
 
+import pytest
+
 from stillframe.v1.control_pb2 import MOTION_STEP_IN, STOP_REASON_STEP
 from stillframe.v1.debugger_pb2 import PHASE_ENDED
 
@@ -35,6 +37,39 @@ def test_step_out_shows_the_caller_on_the_line_of_the_call(program):
     assert [frame.path for frame in program.frames] == ["main.both", "main"]
     assert (program.step_in(), program.variables()) == ("double", {"n": "2"})
     assert [program.step_out(), program.next()] == ["first", "second"]
+
+
+PASSED_OVER = """
+    def double(n):
+        twice = n * 2  # double
+        return twice  # doubled
+
+    def main():
+        for n in range(9):  # for
+            double(n)  # call
+
+    main()  # main
+"""
+
+
+@pytest.fixture
+def passed_over(program):
+    """Stopped at a call that two steps have already passed over."""
+    program.run_to(PASSED_OVER, "main")
+    program.break_at()
+    assert program.step_in() == "for"
+    assert [program.next() for _ in range(5)] == ["call", "for", "call", "for", "call"]
+    return program
+
+
+def test_step_in_enters_a_function_that_was_passed_over(passed_over):
+    assert [passed_over.step_in(), passed_over.next(), passed_over.next()] == ["double", "doubled", "for"]
+
+
+def test_a_new_breakpoint_stops_in_a_function_that_was_passed_over(passed_over):
+    passed_over.break_at("double")
+    assert (passed_over.next(), passed_over.variables()) == ("double", {"n": "2"})
+    assert [passed_over.next(), passed_over.next()] == ["doubled", "for"]
 
 
 def test_a_step_past_the_last_line_ends_the_program(program):
@@ -189,6 +224,18 @@ def test_just_my_code_passes_over_a_library_and_stops_in_its_callbacks(program):
     program.run_to(LIBRARY, "dumps")
     moves = program.step_in, program.next, program.step_out
     assert [move(just_my_code=True) for move in moves] == ["fallback", "fallback", "dumps"]
+
+
+def test_step_in_enters_a_library_that_just_my_code_has_passed_over(program):
+    source = """
+        import json
+        json.dumps(1)  # first
+        json.dumps(2)  # second
+    """
+    program.run_to(source, "first")
+    assert program.step_in(just_my_code=True) == "second"
+    program.step_in()
+    assert (program.top.path, program.variables()["obj"]) == ("json.dumps", "2")
 
 
 def test_step_in_passes_over_the_import_machinery_and_the_debugger_itself(program):

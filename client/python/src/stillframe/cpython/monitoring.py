@@ -6,7 +6,7 @@ A place that cannot stop is switched off the first time that it runs, and then c
 import sys
 import threading
 from types import CodeType, FrameType
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from stillframe.cpython.files import File, Files, line_at
 from stillframe.cpython.tracer import Tracer
@@ -21,12 +21,23 @@ _DISABLE = sys.monitoring.DISABLE
 _TOOLS = (4, 3, sys.monitoring.DEBUGGER_ID)
 
 
+class _Focus(NamedTuple):
+    """What decides which places are switched off. They can stay off for as long as it is the same."""
+
+    revision: int
+    stepped: int | None = None
+    """The id of the code that a step is in."""
+    steps_in: bool = False
+    just_my_code: bool = False
+    is_halting: bool = False
+
+
 class Monitoring(Tracer):
     def __init__(self, mirror: Mirror, files: Files) -> None:
         super().__init__(mirror, files)
         self._tool: int | None = None
-        self._generation = 0
-        """A callback switches its place off only if nothing was armed while it ran."""
+        self._focus = _Focus(revision=-1)
+        """A callback switches its place off only if this was not replaced while it ran."""
         self._entering: dict[int, int] = {}
         """By thread, the id of a frame that may have a function breakpoint, until its first line."""
 
@@ -56,20 +67,29 @@ class Monitoring(Tracer):
             events |= _EVENTS.RAISE
         if arming.step:
             events |= _EVENTS.PY_RETURN | _EVENTS.PY_YIELD | _EVENTS.PY_UNWIND
-        if (tool := self._tool) is not None:
-            self._generation += 1
-            sys.monitoring.set_events(tool, events)
+        if (tool := self._tool) is None:
+            return
+        sys.monitoring.set_events(tool, events)
+        # After a restart every line of gRPC and of this package calls back once more, which is a third of a step.
+        if (focus := self._present_focus()) != self._focus:
+            self._focus = focus
             sys.monitoring.restart_events()
 
+    def _present_focus(self) -> _Focus:
+        arming, step = self._arming, self._arming.step
+        stepped = id(step.activation.f_code) if step and step.activation else None
+        steps_in = step is not None and step.motion == MOTION_STEP_IN
+        return _Focus(arming.revision, stepped, steps_in, arming.just_my_code, arming.is_halting)
+
     def _start(self, code: CodeType, offset: int) -> Any:
-        generation, frame = self._generation, sys._getframe(1)
+        focus, frame = self._focus, sys._getframe(1)
         self._on_start(file := self._files.of(frame))
         if code.co_name in self._arming.functions:
             self._entering[threading.get_ident()] = id(frame)
             return None
         # From 3.14, a function on one line has a line event only while its start has an event too.
         is_needed = self._may_stop(file, code, code.co_firstlineno)
-        return None if is_needed or generation != self._generation else _DISABLE
+        return None if is_needed or focus is not self._focus else _DISABLE
 
     def _line(self, code: CodeType, line: int) -> Any:
         return self._reach(sys._getframe(1), line)
@@ -81,33 +101,29 @@ class Monitoring(Tracer):
         return self._reach(sys._getframe(1), line)
 
     def _reach(self, frame: FrameType, line: int) -> Any:
-        generation, code = self._generation, frame.f_code
+        focus, code = self._focus, frame.f_code
         file = self._files.by_name.get(code.co_filename) or self._files.of(frame)
         if not self._may_stop(file, code, line):
-            return _DISABLE if generation == self._generation else None
+            return _DISABLE if focus is self._focus else None
         is_first = bool(self._entering) and self._entering.pop(threading.get_ident(), None) == id(frame)
         self._on_line(frame, file, is_first)
         return None
 
     def _may_stop(self, file: File, code: CodeType, line: int) -> bool:
         """Whether any frame of any thread could stop here."""
-        arming, step = self._arming, self._arming.step
+        focus = self._focus
         if file.source and line in file.source.armed_lines:
             return True
-        if step and (_runs(step.activation, code) or (step.motion == MOTION_STEP_IN and self._shows(file))):
+        if focus.stepped == id(code) or (focus.steps_in and self._shows(file)):
             return file.can_stop
-        return file.can_stop and (arming.is_halting or code.co_name in arming.functions)
+        return file.can_stop and (focus.is_halting or code.co_name in self._arming.functions)
 
     def _raise(self, code: CodeType, offset: int, error: BaseException) -> None:
         self._on_exception(sys._getframe(1), error, error.__traceback__)
 
     def _leave(self, frame: FrameType, how: Literal["return", "yield"]) -> Any:
-        generation, step = self._generation, self._arming.step
-        if step and _runs(step.activation, frame.f_code):
+        focus = self._focus
+        if focus.stepped == id(frame.f_code):
             self._on_leave(frame, how)
             return None
-        return _DISABLE if generation == self._generation else None
-
-
-def _runs(frame: FrameType | None, code: CodeType) -> bool:
-    return frame is not None and frame.f_code is code
+        return _DISABLE if focus is self._focus else None

@@ -70,6 +70,8 @@ class Arming:
         self.written: set[int] = set()
         """The data breakpoints that the daemon says were hit."""
         self.by_site: Mapping[Site, Sequence[Breakpoint]] = {}
+        self.revision = 0
+        """It grows each time that new breakpoints are wholly in force."""
         self._host, self._log = host, log
         self._by_id: dict[int, Breakpoint] = {}
 
@@ -102,6 +104,7 @@ class Arming:
         if not armed.attached:
             self.step, self.is_pausing = None, False
         self._update()
+        self.revision += 1
         return ack
 
     def pause(self) -> None:
