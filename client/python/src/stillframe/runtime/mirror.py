@@ -14,6 +14,7 @@ from stillframe.errors import Error
 from stillframe.runtime.arming import Arming, Met, Step
 from stillframe.runtime.definitions import Definitions
 from stillframe.runtime.host import Host
+from stillframe.runtime.locks import new_lock
 from stillframe.runtime.recording.recorder import DEFAULT_LIMIT, Recorder
 from stillframe.runtime.recording.still import Still
 from stillframe.runtime.snapshot import Snapshot
@@ -44,7 +45,7 @@ class Mirror:
         self.arming = Arming(host, lambda output: self._send(pb.RunRequest(output=output)))
         self.held: set[int] = set()
         """The threads that wait for their turn, or have it."""
-        self.lock = threading.RLock()
+        self.lock = new_lock()
         """The stream's. Sources are defined under it."""
         self.recorder: Recorder | None = None
         """Set while the program is recorded."""
@@ -56,7 +57,7 @@ class Mirror:
         self._by_id: dict[int, Source] = {}
         self._name_module = Namer()
         self._stops = Stops(host)
-        self._turn = threading.Lock()
+        self._turn = new_lock()
         self._news = threading.Condition()
         self._armed: pb.Armed | None = None
         self._rejections = 0

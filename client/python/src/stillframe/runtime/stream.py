@@ -12,6 +12,7 @@ from stillframe.errors import Error, NoDaemon, Refused
 from stillframe.patience import is_in_the_way, persist
 from stillframe.runtime.backlog import Backlog
 from stillframe.runtime.link import PATIENCE, Link
+from stillframe.runtime.locks import new_lock
 from stillframe.runtime.packing import Packer
 from stillframe.runtime.text import sendable
 from stillframe.runtime.threads import spawn
@@ -48,7 +49,7 @@ class Stream(Packer):
         """
         self._hello, self._target = hello, target or Target.from_env()
         self._link = Link(self._target, hello)
-        super().__init__(self._link.welcome.first_id, lock or threading.RLock())
+        super().__init__(self._link.welcome.first_id, lock or new_lock())
         self.is_open = True
         """It has a daemon, or still waits for one to return."""
         self.joins = 1

@@ -3,7 +3,7 @@
 import _thread
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -22,12 +22,6 @@ class _Register(dict[int, threading.Thread]):
 def spawn(work: Callable[[], None]) -> None:
     """Starts a thread that the program cannot see or trace, and that does not keep it alive."""
     _thread.start_new_thread(work, ())
-
-
-def quick(lock: "threading.RLock") -> AbstractContextManager[object]:
-    """The same lock, for `with`, which then need not bind two methods each time. That is a third of its cost."""
-    holder: AbstractContextManager[object] = type("Quick", (), {"__enter__": lock.acquire, "__exit__": lock.__exit__})()
-    return holder
 
 
 def program_threads() -> dict[int, threading.Thread]:

@@ -5,12 +5,12 @@ from typing import Any, TypeVar
 
 from stillframe.runtime.definitions import Definitions
 from stillframe.runtime.host import Body, Effect, Frame, Host, Stack
+from stillframe.runtime.locks import quick
 from stillframe.runtime.recording.heap import Heap, Module, Shadow
 from stillframe.runtime.recording.parts import Variables
 from stillframe.runtime.source import Source
 from stillframe.runtime.stream import Stream
 from stillframe.runtime.text import name_for
-from stillframe.runtime.threads import quick
 from stillframe.v1.runtime_pb2 import OPCODE_ADVANCE
 
 T = TypeVar("T")
