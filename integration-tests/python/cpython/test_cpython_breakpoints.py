@@ -234,6 +234,19 @@ def test_endless_recursion_can_be_inspected(program):
     assert int(program.variables()["n"]) == len(program.frames) - 2
 
 
+def test_endless_recursion_in_a_thread_shows_and_prints_each_call_once(program):
+    program.launch("""
+        import threading
+        def dive(n): dive(n + 1)  # dive
+        threading.Thread(target=dive, args=[0]).start()
+    """)
+    assert (program.start(uncaught=True), program.stop.exception.type_name) == ("dive", "RecursionError")
+    calls = int(program.variables()["n"]) + 1
+    assert [frame.path for frame in program.frames].count("main.dive") == calls
+    program.debugger.resume(control.MOTION_CONTINUE)
+    assert program.finish().stderr.splitlines()[-2] == f"  [Previous line repeated {calls - 3} more times]"
+
+
 def test_attaching_late_to_pause_a_tight_loop(program):
     program.write("""
         def spin():

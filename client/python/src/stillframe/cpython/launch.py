@@ -11,16 +11,16 @@ import runpy
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
 from typing import Any
 
-from stillframe.cpython.files import is_own
 from stillframe.cpython.host import CPython
+from stillframe.cpython.tracebacks import without_own_frames
 from stillframe.cpython.tracer import Tracer
-from stillframe.runtime import DEFAULT_LIMIT, Mirror, exit_code, explain
+from stillframe.runtime import DEFAULT_LIMIT, Mirror, exit_code, explain, is_program_thread
 from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT, Channel
 
 
@@ -52,7 +52,7 @@ def main() -> None:
     except BaseException as error:
         ending.append(error)
         python.tracer.end_script()
-        python.tracer.post_mortem(_without_own_frames(error))
+        python.tracer.post_mortem(without_own_frames(error))
         _report_with(error.__traceback__, python.tracer)
         raise
     python.tracer.end_script()
@@ -109,8 +109,8 @@ def _hook(python: CPython, ending: list[BaseException]) -> None:
         python.mirror.close(exit_code(error), explain(error) if error and not isinstance(error, SystemExit) else "")
 
     def on_thread_error(failure: threading.ExceptHookArgs) -> None:
-        if failure.exc_value:
-            python.tracer.post_mortem(failure.exc_value)
+        if failure.exc_value and is_program_thread(threading.get_ident()):
+            python.tracer.post_mortem(without_own_frames(failure.exc_value))
         with python.tracer.aside():
             report(failure)
 
@@ -161,24 +161,6 @@ def _prepare(program: str, arguments: list[str], is_module: bool) -> Callable[[]
     with io.open_code(path) as file:
         text = file.read()
     return lambda: exec(compile(text, path, "exec", dont_inherit=True), vars(module))
-
-
-def _without_own_frames(error: BaseException) -> BaseException:
-    """Drops the frames that started the program, and those of a trace function that was interrupted."""
-    entries = list(_entries(error.__traceback__))
-    own = [index for index, entry in enumerate(entries) if is_own(entry.tb_frame.f_code)]
-    start = next((index + 1 for index in own if index + 1 not in own), 0)
-    end = next((index for index in own if index >= start), len(entries))
-    trace = None
-    for entry in reversed(entries[start:end]):
-        trace = TracebackType(trace, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    return error.with_traceback(trace)
-
-
-def _entries(trace: TracebackType | None) -> Iterator[TracebackType]:
-    while trace:
-        yield trace
-        trace = trace.tb_next
 
 
 def _report_with(trace: TracebackType | None, tracer: Tracer) -> None:
