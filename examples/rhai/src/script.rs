@@ -1,30 +1,35 @@
 //! Where a script can stop.
 
-use std::{collections::HashSet, ptr};
+use std::{collections::HashMap, ptr};
 
-use rhai::{AST, ASTNode, Expr, Position, Stmt};
+use rhai::{AST, ASTNode, Position, Stmt};
 use stillframe_client::{proto::Range, runtime::Procedure};
 
 pub struct Script {
     pub ast: AST,
     pub statements: Vec<Range>,
-    /// Rhai reports a statement that is only an expression as that expression.
-    bare_expressions: HashSet<*const Expr>,
+    /// The line of each statement, by the address of the node that the engine reports for it.
+    lines: HashMap<*const (), u32>,
 }
 
 impl Script {
     pub fn new(ast: AST) -> Self {
-        let (mut statements, mut bare_expressions) = (Vec::new(), HashSet::new());
+        let (mut statements, mut lines) = (Vec::new(), HashMap::new());
         ast.walk(&mut |path| {
-            if let Some(ASTNode::Stmt(statement)) = path.last() {
-                statements.extend(does_something(statement).then(|| Range::from(line(statement.position()))));
-                if let Stmt::Expr(expression) = statement {
-                    bare_expressions.insert(ptr::from_ref(&**expression));
-                }
+            if let [outer @ .., ASTNode::Stmt(statement)] = path
+                && does_something(statement)
+                && !is_inline(statement, outer)
+            {
+                // Rhai reports a statement that is only an expression as that expression.
+                let node =
+                    if let Stmt::Expr(bare) = statement { ASTNode::Expr(bare) } else { ASTNode::Stmt(statement) };
+                let line = line(statement.position());
+                statements.push(Range::from(line));
+                lines.insert(address(node), line);
             }
             true
         });
-        Self { ast, statements, bare_expressions }
+        Self { ast, statements, lines }
     }
 
     pub fn procedures(&self) -> impl Iterator<Item = Procedure> {
@@ -37,14 +42,24 @@ impl Script {
 
     /// The line of a node that the engine has reached, if it is a statement.
     pub fn statement(&self, node: ASTNode) -> Option<u32> {
-        match node {
-            ASTNode::Stmt(statement) if does_something(statement) => Some(line(statement.position())),
-            ASTNode::Expr(bare) if self.bare_expressions.contains(&ptr::from_ref(bare)) => {
-                Some(line(bare.start_position()))
-            }
-            _ => None,
-        }
+        self.lines.get(&address(node)).copied()
     }
+}
+
+fn address(node: ASTNode) -> *const () {
+    match node {
+        ASTNode::Stmt(statement) => ptr::from_ref(statement).cast(),
+        ASTNode::Expr(expression) => ptr::from_ref(expression).cast(),
+        _ => ptr::null(),
+    }
+}
+
+/// Whether it is inside an expression of a statement on its own line, as `${x}` is. That line has had its stop.
+fn is_inline(statement: &Stmt, outer: &[ASTNode]) -> bool {
+    let mut beyond_expression = outer.iter().rev().skip_while(|node| node.is_stmt());
+    beyond_expression
+        .find(|node| node.is_stmt())
+        .is_some_and(|owner| owner.position().line() == statement.position().line())
 }
 
 fn does_something(statement: &Stmt) -> bool {

@@ -1,13 +1,21 @@
 //! The built example, a real daemon, and a debugger attached to both.
 
-use std::process::{Child, Command, Stdio};
+use std::{
+    fs,
+    path::Path,
+    process::{Child, Command, Stdio},
+};
 
 use stillframe_client::{Attachment, Error, Literal, proto::*};
 use stillframe_integration_tests::{Daemon, in_repository};
 
 /// Runs `basket.rhai` up to a breakpoint.
 async fn stop_at(daemon: &Daemon, line: u32, condition: &str, record: &str) -> (Child, Attachment) {
-    let script = in_repository("examples/rhai/basket.rhai").canonicalize().unwrap();
+    stop_in(&in_repository("examples/rhai/basket.rhai"), daemon, line, condition, record).await
+}
+
+async fn stop_in(script: &Path, daemon: &Daemon, line: u32, condition: &str, record: &str) -> (Child, Attachment) {
+    let script = script.canonicalize().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_debug-rhai"));
     command
         .env_clear()
@@ -79,5 +87,33 @@ async fn it_checks_conditions_shows_callers_and_assigns_whether_or_not_it_record
         assert_eq!(shown(session.variables(Place::frame(frames[0].id)).await?), ["price = 40", "tax = 1000"]);
         assert_eq!(printed(program, debugger).await?, "Ada owes 1082\n");
     }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_line_stops_once_whatever_its_expressions_hold() -> Result<(), Error> {
+    let text = [
+        "let n = 1;",
+        "let text = `${n} and ${n.abs()} and ${abs(n)}`;",
+        "let sign = if n < 0 { -1 } else { 1 };",
+        "let spread = if n > 0 {",
+        "    n + 1",
+        "} else { 0 };",
+        "print(`${text}`);",
+    ];
+    let script = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nested.rhai");
+    fs::write(&script, text.join("\n")).unwrap();
+    let daemon = Daemon::start();
+    let (program, mut debugger) = stop_in(&script, &daemon, 1, "", "0").await;
+    let mut stops = Vec::new();
+    loop {
+        debugger.resume(Motion::Next, 0).await?;
+        if debugger.wait().await?.phase() != Phase::Stopped {
+            break;
+        }
+        stops.push(lines(&debugger.session().frames(0).await?)[0].1);
+    }
+    assert_eq!(stops, [2, 3, 4, 5, 7]);
+    assert_eq!(program.wait_with_output().unwrap().stdout, b"1 and 1 and 1\n");
     Ok(())
 }
