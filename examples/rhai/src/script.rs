@@ -16,18 +16,10 @@ impl Script {
     pub fn new(ast: AST) -> Self {
         let (mut statements, mut lines) = (Vec::new(), HashMap::new());
         ast.walk(&mut |path| {
-            if let [outer @ .., ASTNode::Stmt(statement)] = path
-                && does_something(statement)
-                && !is_inline(statement, outer)
-            {
-                // Rhai reports a statement that is only an expression as that expression.
-                let node =
-                    if let Stmt::Expr(bare) = statement { ASTNode::Expr(bare) } else { ASTNode::Stmt(statement) };
-                let line = line(statement.position());
+            find_stops(path, &mut |node, line| {
                 statements.push(Range::from(line));
                 lines.insert(address(node), line);
-            }
-            true
+            })
         });
         Self { ast, statements, lines }
     }
@@ -44,6 +36,21 @@ impl Script {
     pub fn statement(&self, node: ASTNode) -> Option<u32> {
         self.lines.get(&address(node)).copied()
     }
+}
+
+/// Reports the node at the end of a walk's path, with its line, if it is a stop. It always lets the walk go on.
+fn find_stops(path: &[ASTNode], found: &mut dyn FnMut(ASTNode, u32)) -> bool {
+    let [outer @ .., ASTNode::Stmt(statement)] = path else { return true };
+    if does_something(statement) && !is_inline(statement, outer) {
+        // Rhai reports a statement that is only an expression as that expression.
+        let node = if let Stmt::Expr(bare) = statement { ASTNode::Expr(bare) } else { ASTNode::Stmt(statement) };
+        found(node, line(statement.position()));
+    }
+    // Rhai's walk leaves out the value of a `break`.
+    if let Stmt::BreakLoop(Some(value), ..) = statement {
+        value.walk(&mut path.to_vec(), &mut |path| find_stops(path, found));
+    }
+    true
 }
 
 fn address(node: ASTNode) -> *const () {

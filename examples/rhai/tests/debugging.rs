@@ -100,6 +100,12 @@ async fn a_line_stops_once_whatever_its_expressions_hold() -> Result<(), Error> 
         "    n + 1",
         "} else { 0 };",
         "print(`${text}`);",
+        "loop {",
+        "    break if n > 0 {",
+        "        n += 1;",
+        "        n",
+        "    } else { 0 };",
+        "}",
     ];
     let script = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nested.rhai");
     fs::write(&script, text.join("\n")).unwrap();
@@ -113,7 +119,7 @@ async fn a_line_stops_once_whatever_its_expressions_hold() -> Result<(), Error> 
         }
         stops.push(lines(&debugger.session().frames(0).await?)[0].1);
     }
-    assert_eq!(stops, [2, 3, 4, 5, 7]);
+    assert_eq!(stops, [2, 3, 4, 5, 7, 8, 9, 10, 11]);
     assert_eq!(program.wait_with_output().unwrap().stdout, b"1 and 1 and 1\n");
     Ok(())
 }
