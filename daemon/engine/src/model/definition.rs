@@ -188,6 +188,8 @@ bitflags::bitflags! {
         const DOCUMENT = 1 << 11;
         const PRIVATE_MODULE = 1 << 12;
         const LIBRARY = 1 << 13;
+        /// The contract lacks this one. Only a stop has shown the field, so its name is not stored.
+        const FLEETING = 1 << 14;
     }
 }
 

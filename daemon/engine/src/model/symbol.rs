@@ -58,6 +58,11 @@ impl Deref for Symbol {
 }
 
 impl Symbol {
+    /// Where objects serve as maps, the name of a field that a store defined is one of the program's values.
+    pub(crate) fn is_named_by_data(&self) -> bool {
+        self.implicit && self.allocation == Allocation::Instance
+    }
+
     pub fn is(&self, modifier: Modifiers) -> bool {
         self.modifiers.intersects(modifier)
     }

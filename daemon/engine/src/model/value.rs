@@ -46,10 +46,10 @@ pub enum Clearance {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Withheld {
-    /// It is never stored.
+    /// It is never stored as it is.
     pub secret: Option<Value>,
-    /// A daemon that lacks the secret could not go on recording: it would not know it again, or find its entry.
-    pub is_needed: bool,
+    /// The secret as its censor sealed it, if one did.
+    pub sealed: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -165,6 +165,7 @@ impl Value {
             }
             Self::Opaque(opaque) => opaque.weight(),
             Self::Shown(shown) => shown.words.weight() + shown.meaning.weight(),
+            Self::Withheld(withheld) => withheld.sealed.len() as u64 + self.inner().map_or(0, Self::weight),
             _ => self.inner().map_or(0, Self::weight),
         }
     }

@@ -54,6 +54,7 @@ impl State {
                 Effect::Language(old.map(|old| Box::new(Arc::unwrap_or_clone(old))))
             }
             Effect::Lapse(lapse) => Effect::Lapse(replace(&mut self.lapse, lapse)),
+            Effect::Lessons(revision, sealed) => Effect::Lessons(revision, put(&mut self.lessons, revision, sealed)),
             Effect::Sighting { .. } | Effect::Raise(_) => effect,
             Effect::Symbol(id, symbol) => Effect::Symbol(id, self.symbols.swap(id, symbol)),
             Effect::Store(place, value) => {

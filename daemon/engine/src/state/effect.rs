@@ -43,6 +43,8 @@ pub enum Effect {
     },
     /// Likewise, it changes nothing.
     Raise(Box<Exception>),
+    /// What the session's censor had newly learned by a revision, as it sealed that.
+    Lessons(u64, Option<Arc<Vec<u8>>>),
 }
 
 /// History is mostly effects, so a larger variant would slow every write.
@@ -76,6 +78,7 @@ impl Effect {
             Self::Runtime(Some(runtime)) => runtime.weight(),
             Self::Language(Some(language)) => language.weight(),
             Self::Lapse(Some(lapse)) => lapse.len(),
+            Self::Lessons(_, Some(sealed)) => ENTRY + sealed.len(),
             Self::Raise(exception) => {
                 size_of::<Exception>() + exception.type_name.len() + exception.message.weight() as usize
             }

@@ -38,6 +38,7 @@ pub struct State {
     pub(crate) runtime: Option<Arc<Runtime>>,
     pub(crate) language: Option<Arc<Language>>,
     pub(crate) lapse: Option<ArcStr>,
+    pub(crate) lessons: OrdMap<u64, Arc<Vec<u8>>>,
     pub(crate) symbols: SymbolTable,
     /// A declared variable that is absent has its initial value.
     pub(crate) statics: OrdMap<SymbolId, Value>,
@@ -62,6 +63,7 @@ impl State {
             runtime: None,
             language: None,
             lapse: None,
+            lessons: OrdMap::new(),
             symbols: SymbolTable::default(),
             statics: OrdMap::new(),
             temporaries: OrdMap::new(),

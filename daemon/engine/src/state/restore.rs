@@ -20,6 +20,7 @@ impl State {
             .into_iter()
             .chain(self.language.as_deref().map(|language| Effect::Language(Some(Box::new(language.clone())))))
             .chain(self.lapse.clone().map(|lapse| Effect::Lapse(Some(lapse))))
+            .chain(self.lessons.iter().map(|(revision, sealed)| Effect::Lessons(*revision, Some(sealed.clone()))))
             .chain(self.writers.iter().map(|(id, writer)| Effect::Writer(*id, Some(*writer))))
             .chain(symbols.map(|symbol| Effect::Symbol(symbol.id, Some(symbol.clone()))))
             .chain(self.statics.iter().map(move |(symbol, value)| store(Cell::Static(*symbol), value)))

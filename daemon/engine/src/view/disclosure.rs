@@ -50,11 +50,16 @@ impl State {
         self.lapse.as_ref().map_or(Ok(()), |lapse| Err(error!(NoValue, "{lapse}")))
     }
 
-    /// Whether a secret was lost in storing the session, without which its recording cannot go on.
+    /// What its censor has learned, oldest first and sealed.
+    pub fn lessons(&self) -> impl Iterator<Item = &[u8]> {
+        self.lessons.values().map(|sealed| sealed.as_slice())
+    }
+
+    /// Whether it has a secret only sealed. Its recording cannot go on so, as that may be a map's key.
     pub fn lacks_secrets(&self) -> bool {
         fn is_lacking(value: &Value) -> bool {
             match value {
-                Value::Withheld(withheld) => withheld.is_needed && withheld.secret.is_none(),
+                Value::Withheld(withheld) => withheld.secret.is_none() && !withheld.sealed.is_empty(),
                 Value::Compound(compound) => compound.stored().any(|(_, part)| is_lacking(part)),
                 _ => false,
             }

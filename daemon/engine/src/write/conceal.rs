@@ -19,8 +19,11 @@ pub trait Censor {
     /// What to call a field whose name is a secret.
     fn alias(&mut self, name: &ArcStr) -> Option<ArcStr>;
 
-    /// Whether it knows secrets that a later daemon could not work out for itself.
-    fn has_learned(&self) -> bool;
+    /// A secret in a form that can be stored.
+    fn seal(&self, secret: &Value) -> Vec<u8>;
+
+    /// What it has learned that the session has yet to keep, in such a form too.
+    fn lessons(&self) -> Option<Vec<u8>>;
 }
 
 impl Transaction<'_> {
@@ -28,7 +31,7 @@ impl Transaction<'_> {
     pub fn conceal(&mut self, mut censor: Option<&mut dyn Censor>) {
         let (state, is_fleeting) = (&*self.state, self.batch.is_fleeting);
         if let Some(censor) = &mut censor {
-            let learn = &mut |name: &str, value: &Value, _| {
+            let learn = &mut |name: &str, value: &Value| {
                 censor.learn(name, value);
                 None
             };
@@ -38,6 +41,18 @@ impl Transaction<'_> {
         let change = |(index, effect)| Some((index, concealed(state, effect, &mut censor, is_fleeting)?));
         let changes = self.effects().iter().enumerate().filter_map(change).collect();
         self.replace_effects(changes, by_ticket);
+        if let Some(sealed) = censor.and_then(|censor| censor.lessons()) {
+            self.record(Effect::Lessons(self.state.revision, Some(sealed.into())));
+        }
+    }
+
+    /// Has the name of a field that a stop first showed be stored, once the program is seen to have that field.
+    pub(super) fn keep_name(&mut self, field: SymbolId) {
+        let symbol = self.state.symbols.get(field).filter(|it| it.is(Modifiers::FLEETING) && !self.batch.is_fleeting);
+        if let Some(symbol) = symbol {
+            let modifiers = symbol.modifiers - Modifiers::FLEETING;
+            self.record(redeclared(symbol, Declaration { modifiers, ..Declaration::clone(symbol) }));
+        }
     }
 }
 
@@ -94,10 +109,10 @@ fn concealed(
     if let Some(renamed) = censor.as_deref_mut().and_then(|censor| renamed(effect, censor)) {
         return Some(renamed);
     }
-    let leaf = &mut |name: &str, value: &Value, is_key: bool| {
+    let leaf = &mut |name: &str, value: &Value| {
         let withheld = censor.as_ref().filter(|censor| censor.is_secret(name, value)).map(|censor| {
-            let (secret, is_needed) = (Some(value.clone()), is_key || censor.has_learned());
-            Value::Withheld(Arc::new(Withheld { secret, is_needed }))
+            let sealed = if is_fleeting { Vec::new() } else { censor.seal(value) };
+            Value::Withheld(Arc::new(Withheld { secret: Some(value.clone()), sealed }))
         });
         if is_fleeting { Some(Value::Fleeting(withheld.unwrap_or_else(|| value.clone()).into())) } else { withheld }
     };
@@ -106,10 +121,13 @@ fn concealed(
 
 /// Where objects serve as maps, a secret can be the name of a field.
 fn renamed(effect: &Effect, censor: &mut dyn Censor) -> Option<Effect> {
-    let Effect::Symbol(id, Some(symbol)) = effect else { return None };
-    let name = (symbol.implicit && symbol.allocation == Allocation::Instance).then(|| censor.alias(&symbol.name))??;
-    let declaration = Arc::new(Declaration { name, ..Declaration::clone(&symbol.declaration) });
-    Some(Effect::Symbol(*id, Some(Arc::new(Symbol { declaration, ..Symbol::clone(symbol) }))))
+    let Effect::Symbol(_, Some(symbol)) = effect else { return None };
+    let name = symbol.is_named_by_data().then(|| censor.alias(&symbol.name))??;
+    Some(redeclared(symbol, Declaration { name, ..Declaration::clone(symbol) }))
+}
+
+fn redeclared(symbol: &Symbol, declaration: Declaration) -> Effect {
+    Effect::Symbol(symbol.id, Some(Arc::new(Symbol { declaration: declaration.into(), ..symbol.clone() })))
 }
 
 /// A key that is not stored cannot lead to its entry in a replay, so the entry's ticket does.

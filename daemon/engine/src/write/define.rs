@@ -85,7 +85,11 @@ impl Transaction<'_> {
         placement::check(self.state, parent.as_deref(), &declaration)?;
         let id = SymbolId(self.new_id(None)?);
         let placed = placement::place(self.state, parent.as_deref(), id, Arc::new(declaration));
-        Ok(self.add(Symbol { implicit: true, order: self.next_order(scope), ..placed }, false))
+        let mut symbol = Symbol { implicit: true, order: self.next_order(scope), ..placed };
+        if self.batch.is_fleeting && symbol.is_named_by_data() {
+            Arc::make_mut(&mut symbol.declaration).modifiers |= Modifiers::FLEETING;
+        }
+        Ok(self.add(symbol, false))
     }
 
     fn parent(&self, id: SymbolId) -> Result<Parent> {

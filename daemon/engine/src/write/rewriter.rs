@@ -6,8 +6,8 @@ use stillframe_expr::Scalar;
 
 use crate::*;
 
-/// Given a name, a value and whether that is a key, it gives what to put in the value's place, if anything.
-type Leaf<'a> = &'a mut dyn FnMut(&str, &Value, bool) -> Option<Value>;
+/// Given a name and a value, it gives what to put in the value's place, if anything.
+type Leaf<'a> = &'a mut dyn FnMut(&str, &Value) -> Option<Value>;
 
 /// Each method gives `None`, or false, where nothing changes.
 pub(super) struct Rewriter<'a> {
@@ -60,17 +60,17 @@ impl Rewriter<'_> {
     }
 
     fn entry(&mut self, key: &mut Value, value: &mut Value) -> bool {
-        self.value(name_of(key), value) | self.whole("", key, true)
+        self.value(name_of(key), value) | self.whole("", key)
     }
 
     fn sketch(&mut self, sketch: &mut Sketch) -> bool {
         let mut has_changed =
             any_of(sketch.fields.iter_mut().chain(&mut sketch.items), |it| self.value(&it.name, &mut it.value));
-        if (self.leaf)("", &Value::Opaque(sketch.shown.clone().into()), false).is_some() {
+        if (self.leaf)("", &Value::Opaque(sketch.shown.clone().into())).is_some() {
             (sketch.shown.text, has_changed) = ("<withheld>".into(), true);
         }
         for item in sketch.fields.iter_mut().chain(&mut sketch.items) {
-            if (self.leaf)("", &Scalar::String(item.name.clone()).into(), false).is_some() {
+            if (self.leaf)("", &Scalar::String(item.name.clone()).into()).is_some() {
                 (item.name, has_changed) = ("[<withheld>]".into(), true);
             }
         }
@@ -79,7 +79,7 @@ impl Rewriter<'_> {
 
     /// An array or a record keeps its form, so that later stores into it still fit.
     fn value(&mut self, name: &str, value: &mut Value) -> bool {
-        let Value::Compound(compound) = value else { return self.whole(name, value, false) };
+        let Value::Compound(compound) = value else { return self.whole(name, value) };
         let parts: Vec<_> = compound.stored().map(|(offset, part)| (offset, part.clone())).collect();
         any_of(parts, |(offset, mut part)| {
             let has_changed = self.value(compound.field(offset).map_or(name, |field| &field.name), &mut part);
@@ -87,10 +87,10 @@ impl Rewriter<'_> {
         })
     }
 
-    fn whole(&mut self, name: &str, value: &mut Value, is_key: bool) -> bool {
+    fn whole(&mut self, name: &str, value: &mut Value) -> bool {
         let is_bare = matches!(value, Value::Object(_) | Value::Symbol(_) | Value::NotCaptured);
         let is_concealed = matches!(value, Value::Withheld(_) | Value::Fleeting(_));
-        let new = if is_bare || is_concealed { None } else { (self.leaf)(name, value, is_key) };
+        let new = if is_bare || is_concealed { None } else { (self.leaf)(name, value) };
         new.map(|new| *value = new).is_some()
     }
 }

@@ -73,7 +73,7 @@ pub struct Options {
     #[arg(long, env = "STILLFRAME_CALLBACK_TIMEOUT_MS", value_name = "MS", default_value_t = 10_000)]
     pub callback_timeout_ms: u32,
 
-    /// How long a stopped program waits after its last debugger is lost
+    /// How long a stopped program waits after its last debugger is lost, or this daemon is found frozen
     #[arg(long, env = "STILLFRAME_GRACE_MS", value_name = "MS", default_value_t = 3_000)]
     pub grace_ms: u32,
 

@@ -21,7 +21,7 @@ use crate::{
         Hosted, Live,
         link::{Link, Outbox},
     },
-    journal::Record,
+    journal::{Key, Record},
     links::compiling,
     registry::Registry,
     sessions,
@@ -36,7 +36,7 @@ struct Connection {
     is_mirror: bool,
     /// It sends values only to show a stop.
     only_shows: bool,
-    /// The daemon has restarted, and must see the program's secrets again to go on withholding them.
+    /// The daemon has restarted, and was not given the key to the program's secrets. So it must see them again.
     must_start_afresh: bool,
     call: Call,
     /// For a stub to be compiled.
@@ -99,10 +99,12 @@ impl Connection {
     ) -> Result<(Self, impl Future<Output = ()> + use<>)> {
         let (runtime, grace) = (hello.runtime.unwrap_or_default(), registry.patience.grace);
         let only_shows = hello.mirror && runtime.captures && !runtime.records;
+        let key = Some(key_in(&hello.key)?).filter(|_| hello.mirror && !only_shows && !hello.record_secrets);
         let join = |record: &Record, live: &mut Live| {
             let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
+            key.map(|key| live.unseal(key)).transpose()?;
             let Live { session, control, .. } = live;
-            control.secrets.meet(hello.environment, hello.record_secrets);
+            control.secrets.meet(hello.environment, hello.record_secrets, key, session.state());
             let (link, (first_id, last_id)) = (Link::new(runtime, outbox), writer.ids().into_inner());
             link.send(Kind::Welcome(pb::Welcome {
                 session: record.handle.clone(),
@@ -127,7 +129,7 @@ impl Connection {
                 }
             };
         tracing::info!(id = %hosted.record.id, "a runtime joined");
-        let must_start_afresh = hello.writer != 0 && !hello.record_secrets && hosted.view(None)?.lacks_secrets();
+        let must_start_afresh = key.is_some() && hosted.view(None)?.lacks_secrets();
         if hello.writer != 0 {
             let (awaited, hosted) = (hosted.lock().control.await_debuggers(), hosted.clone());
             tokio::spawn(async move {
@@ -172,6 +174,7 @@ impl Connection {
         match kind {
             Some(Armed(ack)) => control.acknowledge(ack),
             Some(Stopped(stopped)) => control.stop(stopped, session.state()),
+            Some(RanOn(_)) => control.run_on(),
             Some(Output(output)) => control.output(output),
             Some(Reply(reply)) => control.connected_link()?.answer(reply, session.state()),
             Some(Exited(pb::Exited { code, cause })) => {
@@ -294,6 +297,16 @@ fn enrol(live: &mut Live, writer: WriterId, mirror: bool, runtime: &pb::Runtime)
         transaction.set_language(language);
     })?;
     Ok(writer)
+}
+
+/// A runtime that gives none gets one that goes with this daemon.
+fn key_in(given: &[u8]) -> Result<Key> {
+    if !given.is_empty() {
+        return given.try_into().map(Key).map_err(|_| Failure::bad_request("`key` takes 32 random bytes"));
+    }
+    let mut key = [0; _];
+    getrandom::fill(&mut key).map_err(|cause| Failure::new(Reason::Internal, format!("cannot make a key: {cause}")))?;
+    Ok(Key(key))
 }
 
 fn short(text: &str) -> String {

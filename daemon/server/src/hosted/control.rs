@@ -311,6 +311,14 @@ impl Control {
         self.run_on_if_alone();
     }
 
+    /// The program has left its stop unasked.
+    pub fn run_on(&mut self) {
+        if let Ok(link) = self.stopped_link() {
+            link.cancel_all();
+            self.advance(Progress::Running);
+        }
+    }
+
     pub fn output(&mut self, output: pb::Output) {
         let hears =
             |it: &&mut Debugger| output.breakpoint == 0 || it.breakpoints().any(|it| it.id == output.breakpoint);

@@ -31,7 +31,7 @@ use crate::{
     call::Call,
     decode, encode,
     failure::{Failure, Result},
-    journal::{self, Database, Record},
+    journal::{self, Database, Key, Record},
     lock::lock,
     quota::Claim,
 };
@@ -223,6 +223,7 @@ impl Live {
                 database.append(*serial, &journal::commit_block(commit, state)).map_err(Failure::storage)?;
             }
             (written, is_edit) = (self.control.data_hits(commit), commit.symbol_effects().any(Revised::is_edited));
+            self.control.secrets.note_stored();
             self.tickets.follow(commit);
             self.watchers.follow(commit, state);
             Ok::<_, Failure>(())
@@ -242,11 +243,25 @@ impl Live {
         let mut blocks = Vec::new();
         let store = |commit: &_, state: &_| blocks.push(journal::commit_block(commit, state));
         let has_changed = self.session.conceal_past(&mut self.control.secrets, since, store).is_some();
-        if let Some(Journal { database, serial, .. }) = self.journal.as_ref().filter(|_| has_changed)
+        if !has_changed {
+            return;
+        }
+        // This stores the aliases of the fields that were renamed. If it fails, the next batch does.
+        _ = self.keep_books(|_| {});
+        if let Some(Journal { database, serial, .. }) = &self.journal
             && let Err(cause) = database.overwrite(*serial, &blocks)
         {
             tracing::error!(%cause, "cannot erase a secret from the journal");
         }
+    }
+
+    /// Gives a session that was read from disk the secrets that it withheld, if the key is its program's.
+    pub fn unseal(&mut self, key: Key) -> Result<()> {
+        if self.session.state().lacks_secrets() {
+            self.session = journal::unsealed(&self.session, key).map_err(Failure::storage)?;
+            self.count_memory();
+        }
+        Ok(())
     }
 
     pub fn limit_history(&mut self, bytes: u64) {

@@ -3,8 +3,8 @@
 use stillframe_engine::{Commit, Effect, Limits, Position, Session, State};
 
 use super::{
-    Error, Result,
-    codec::{MALFORMED, Reader, Stored, Writer},
+    Error, Key, Result,
+    codec::{MALFORMED, NOTHING, Reader, Stored, Writer},
 };
 
 /// A base is cut into blocks of about this many bytes, so that storing it holds up no other session for long.
@@ -79,9 +79,17 @@ where
     Ok(())
 }
 
+/// A session that was read without its program's key, with the secrets that the key opens.
+pub fn unsealed(session: &Session, key: Key) -> Result<Session> {
+    let mut restorer = Restorer { key: Some(key), ..Restorer::new(*session.state().limits()) };
+    blocks_of(session, true, |block| restorer.take(&block.bytes))?;
+    restorer.finish()
+}
+
 /// Builds a session from its blocks, in order.
 pub struct Restorer {
     limits: Limits,
+    key: Option<Key>,
     stage: Stage,
 }
 
@@ -93,7 +101,7 @@ enum Stage {
 
 impl Restorer {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, stage: Stage::Empty }
+        Self { limits, key: None, stage: Stage::Empty }
     }
 
     pub fn take(&mut self, block: &[u8]) -> Result<()> {
@@ -102,18 +110,19 @@ impl Restorer {
         if let (COMMIT, Stage::Base(state)) = (*kind, &self.stage) {
             self.stage = Stage::Commits(Session::starting_from(state.clone(), self.limits));
         }
+        let unseal = &|sealed: &[u8]| self.key?.open(sealed);
         match (*kind, &mut self.stage) {
             (START, Stage::Empty) => {
-                let nothing = State::at_revision(stillframe_engine::Profile::DYNAMIC, 0);
-                let (profile, revision) = Reader::new(contents, &nothing).read()?;
+                let (profile, revision) = Reader::new(contents, &NOTHING).read()?;
                 self.stage = Stage::Base(State::at_revision(profile, revision));
                 Some(()).filter(|()| revision < u64::MAX / 2)
             }
             (BASE, Stage::Base(state)) => {
-                effects(Reader::new(contents, state))?.into_iter().try_for_each(|effect| state.restore(effect))
+                let effects = effects(Reader::new(contents, state).unsealing(unseal))?;
+                effects.into_iter().try_for_each(|effect| state.restore(effect))
             }
             (COMMIT, Stage::Commits(session)) => {
-                let mut reader = Reader::new(contents, session.state());
+                let mut reader = Reader::new(contents, session.state()).unsealing(unseal);
                 let ((revision, gap), steps) = reader.read()?;
                 let commit = Commit::new(revision, effects(reader)?, steps, gap);
                 session.replay(commit)

@@ -1,15 +1,24 @@
 //! The bytes that `schema` is written in: varints, with a count before each sequence and a tag before each variant.
 
-use std::{any::Any, rc::Rc, sync::Arc};
+use std::{
+    any::Any,
+    rc::Rc,
+    sync::{Arc, LazyLock},
+};
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
 use prost::encoding::decode_varint;
-use stillframe_engine::{Effect, Limits, State, Symbol};
+use stillframe_engine::{Effect, Limits, Profile, State, Symbol, Value};
 
 use super::{Error, Result};
 
 pub const MALFORMED: Error = Error::Damaged("a block does not follow the format");
+
+/// The state around bytes that refer to nothing outside themselves.
+pub static NOTHING: LazyLock<State> = LazyLock::new(|| State::at_revision(Profile::DYNAMIC, 0));
+
+pub type Unseal<'a> = &'a dyn Fn(&[u8]) -> Option<Value>;
 
 pub trait Stored: Sized {
     fn write(&self, writer: &mut Writer);
@@ -31,6 +40,8 @@ pub struct Reader<'a> {
     pub bytes: &'a [u8],
     /// The state before the block.
     pub state: &'a State,
+    /// Gives the secrets of withheld values from their sealed form.
+    pub unseal: Unseal<'a>,
     shared: Vec<Rc<dyn Any>>,
     depth: usize,
 }
@@ -71,7 +82,11 @@ impl<'a> Writer<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8], state: &'a State) -> Self {
-        Self { bytes, state, shared: Vec::new(), depth: 0 }
+        Self { bytes, state, unseal: &|_| None, shared: Vec::new(), depth: 0 }
+    }
+
+    pub fn unsealing(self, unseal: Unseal<'a>) -> Self {
+        Self { unseal, ..self }
     }
 
     pub fn read<T: Stored>(&mut self) -> Result<T> {

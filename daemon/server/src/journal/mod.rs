@@ -10,10 +10,12 @@ mod database;
 mod large;
 pub mod module_file;
 mod schema;
+mod seal;
 
-pub use block::commit_block;
 use block::{Block, Restorer, blocks_of};
+pub use block::{commit_block, unsealed};
 pub use database::{Database, Durability, Record, Times};
+pub use seal::{Key, Lesson};
 
 /// The version of the stored form: of the database's tables, of export and module files, and of `schema`.
 pub const FORMAT: u32 = 1;

@@ -3,24 +3,18 @@
 //! Each is a frame as in an export, which ends in its CRC-32. Bodies and sources are parts, and no symbol holds its
 //! own, so a reader can keep the table and let each part go.
 
-use std::{
-    io::Read,
-    sync::{Arc, LazyLock},
-};
+use std::{io::Read, sync::Arc};
 
-use stillframe_engine::{Content, Profile, Range, Settings, State, Symbol, SymbolId, Writer as Progress, WriterId};
+use stillframe_engine::{Content, Profile, Range, Settings, Symbol, SymbolId, Writer as Progress, WriterId};
 
 use super::{
     Error, FORMAT, Result,
     archive::{read_frame, read_start},
     block::{checked, with_checksum},
-    codec::{MALFORMED, Reader, Stored, Writer, records, variants},
+    codec::{MALFORMED, NOTHING, Reader, Stored, Writer, records, variants},
 };
 
 pub const SIGNATURE: &[u8; 12] = b"Stillframe:M";
-
-/// No frame refers to anything outside itself.
-static NOTHING: LazyLock<State> = LazyLock::new(|| State::new(Profile::DYNAMIC, Settings::default()));
 
 #[derive(Clone, PartialEq)]
 pub struct Head {

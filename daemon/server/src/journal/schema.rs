@@ -3,14 +3,14 @@
 //! Files depend on these tags and on this order of fields, and on nothing about the engine's own layout. A variant may
 //! take a new tag. Any other change needs a new [`super::FORMAT`], and a way to read the old one.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use arcstr::ArcStr;
 use stillframe_engine::{Error as Problem, Writer as Progress, *};
 use stillframe_expr::{Scalar, ScalarType, Words};
 
 use super::{
-    Result,
+    Lesson, Result,
     codec::{MALFORMED, Reader, Stored, Writer, records, stored_as, variants},
 };
 
@@ -20,7 +20,7 @@ variants! {
         5 Frame(id, frame), 6 Local(frame, symbol, local), 7 Location(frame, range), 8 Object(id, object),
         9 Life(object, life), 10 Splice { list, start, remove, insert }, 11 Entry { map, ticket, entry },
         12 Subscription(subscription, order), 13 Runtime(runtime), 14 Language(language), 15 Lapse(lapse),
-        16 Sighting { is_fleeting }, 17 Raise(exception),
+        16 Sighting { is_fleeting }, 17 Raise(exception), 18 Lessons(revision, sealed),
     }
 
     Value {
@@ -61,6 +61,7 @@ variants! {
     Allocation { 0 None, 1 Global, 2 Module, 3 Instance, 4 Local }
     ContentKind { 0 Code, 1 Stub, 2 Source }
     AnnotationKind { 0 Globalize, 1 Filize }
+    Lesson { 0 Secret(text), 1 Alias(name), 2 Met(text), 3 Walked }
     Course { 0 Raised, 1 RaisedUncaught, 2 ProvedUncaught }
     Dialect { 0 Common, 1 Vba, 2 Python, 3 JavaScript }
     Compare { 0 Binary, 1 Text, 2 Database }
@@ -151,7 +152,6 @@ stored_as! {
     ObjectId as u64: |id| id.0, |id| Some(ObjectId(id));
     TemporaryId as u64: |id| id.0, |id| Some(TemporaryId(id));
     WriterId as u32: |id| id.0, |id| Some(WriterId(id));
-    Withheld as bool: |withheld| withheld.is_needed, |is_needed| Some(Withheld { secret: None, is_needed });
     Formula as ArcStr: |formula| formula.text.clone(), |text| Formula::parse(&text).ok();
     Modifiers as u64:
         |set| (0..).zip(MODIFIERS).map(|(bit, modifier)| u64::from(set.contains(modifier)) << bit).sum(),
@@ -205,7 +205,34 @@ macro_rules! shared {
         }
     )*};
 }
-shared!(ArrayShape, RecordShape, Declaration, Source, Content, Accrued);
+shared!(ArrayShape, RecordShape, Source, Content, Accrued);
+
+impl Stored for Arc<Declaration> {
+    fn write(&self, writer: &mut Writer) {
+        static UNNAMED: LazyLock<Arc<Declaration>> =
+            LazyLock::new(|| Declaration::new(Kind::Variable, "<not captured>").into());
+        writer.once(if self.modifiers.contains(Modifiers::FLEETING) { &UNNAMED } else { self });
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self> {
+        reader.once()
+    }
+}
+
+/// Only its sealed form is stored, after a count. A count under 2 stands alone, for a value that has none.
+impl Stored for Withheld {
+    fn write(&self, writer: &mut Writer) {
+        self.sealed.write(writer);
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self> {
+        let sealed = match reader.read()? {
+            0 | 1 => &[],
+            count => reader.bytes.split_off(..count).ok_or(MALFORMED)?,
+        };
+        Ok(Self { secret: (reader.unseal)(sealed), sealed: sealed.into() })
+    }
+}
 
 /// Each frame pins its procedure, module and variables. A version that the session has anyway goes by its id.
 impl Stored for Arc<Symbol> {

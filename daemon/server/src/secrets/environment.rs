@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{known::Known, names};
+use crate::journal::Lesson;
 
 /// A shorter value, such as `1` or `root`, turns up by chance.
 const SHORTEST_TELLING: usize = 8;
@@ -15,15 +16,17 @@ const SWITCHES: [&str; 3] = ["true", "false", "none"];
 pub struct Environment {
     by_name: HashMap<String, String>,
     values: HashSet<String>,
-    met: HashSet<String>,
-    is_walked: bool,
+    pub met: HashSet<String>,
+    pub is_walked: bool,
+}
+
+pub fn is_secret(name: &str, value: &str) -> bool {
+    let is_setting = value.len() < "true".len() || SWITCHES.contains(&&*value.to_ascii_lowercase());
+    names::is_secret_variable(name) && !is_setting
 }
 
 impl Environment {
-    /// Says whether its value is a new secret.
-    pub fn add(&mut self, name: String, value: String, known: &mut Known) -> bool {
-        let is_setting = value.len() < "true".len() || SWITCHES.contains(&&*value.to_ascii_lowercase());
-        let is_new = names::is_secret_variable(&name) && !is_setting && known.add(&value);
+    pub fn add(&mut self, name: String, value: String, known: &mut Known) {
         if value.len() >= SHORTEST_TELLING {
             // As `env`, Python, JSON and Node write it out.
             for joint in ["=", "': '", "': b'", "\": \"", "\":\"", ": '"] {
@@ -32,16 +35,14 @@ impl Environment {
             self.values.insert(value.clone());
         }
         self.by_name.insert(name, value);
-        is_new
     }
 
-    /// Hears of a text that the program holds under a name. Says whether that shows it to be going through them all.
-    pub fn notice(&mut self, name: &str, text: &str) -> bool {
-        let is_one = !self.is_walked && (self.values.contains(text) || self.has(name, text));
-        let is_telling =
-            is_one && self.met.insert(text.into()) && self.met.len() > (self.values.len() / 2).clamp(2, MOST_READ);
-        self.is_walked |= is_telling;
-        is_telling
+    /// What there is to learn from a text that the program holds under a name.
+    pub fn lesson_in(&self, name: &str, text: &str) -> Option<Lesson> {
+        let is_news =
+            !self.is_walked && (self.values.contains(text) || self.has(name, text)) && !self.met.contains(text);
+        let has_room = || self.met.len() < (self.values.len() / 2).clamp(2, MOST_READ);
+        is_news.then(|| if has_room() { Lesson::Met(text.into()) } else { Lesson::Walked })
     }
 
     pub fn is_withheld(&self, text: &str) -> bool {

@@ -29,11 +29,11 @@ impl Known {
         // A repr, JSON and a URL each escape some characters, and leave the rest as they are.
         let plain =
             secret.split(|it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it)).max_by_key(|run| run.len());
-        let is_new = self.add_inside(secret);
+        let mut is_new = self.add_inside(secret);
         if let Some(plain) =
             plain.filter(|plain| plain.len() >= SHORTEST_CUT && plain.len() * 2 >= secret.len().min(LONGEST_KEPT))
         {
-            self.add_inside(plain);
+            is_new |= self.add_inside(plain);
         }
         is_new
     }

@@ -1,4 +1,4 @@
-//! Which of a mirrored program's values are secrets. What is learned here stays in memory.
+//! Which of a mirrored program's values are secrets. What is learned here is stored only sealed.
 
 mod environment;
 mod known;
@@ -11,10 +11,11 @@ use std::{
 };
 
 use arcstr::ArcStr;
-use stillframe_engine::{Censor, Value};
+use stillframe_engine::{Censor, State, Value};
 use stillframe_expr::Scalar;
 
 use self::{environment::Environment, known::Known};
+use crate::journal::{Key, Lesson};
 
 pub const WITHHELD: &str = "<withheld>";
 
@@ -24,7 +25,10 @@ pub struct Secrets {
     are_kept: bool,
     known: Known,
     environment: Environment,
-    has_learned: bool,
+    /// With none, nothing is sealed, and so nothing outlasts this daemon.
+    key: Option<Key>,
+    /// The session has yet to keep these.
+    lessons: Vec<Lesson>,
     /// It knows of secrets that history has not been searched for, and the revision of the last search.
     has_news: bool,
     searched: u64,
@@ -33,16 +37,29 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// Hears from a runtime that has joined.
-    pub fn meet(&mut self, environment: HashMap<String, String>, are_kept: bool) {
+    /// Hears from a runtime that has joined, and recalls what earlier daemons learned of its program.
+    pub fn meet(&mut self, environment: HashMap<String, String>, are_kept: bool, key: Option<Key>, state: &State) {
         self.are_kept = are_kept;
+        if let (None, Some(key)) = (self.key, key) {
+            let lessons = state.lessons().filter_map(|sealed| key.open::<Vec<Lesson>>(sealed));
+            lessons.flatten().for_each(|lesson| _ = self.take_in(&lesson));
+            self.key = Some(key);
+        }
         self.learn_environment(environment);
     }
 
     pub fn learn_environment(&mut self, variables: HashMap<String, String>) {
         for (name, value) in variables {
-            self.has_news |= self.environment.add(name, value, &mut self.known);
+            if environment::is_secret(&name, &value) {
+                self.study(Lesson::Secret(value.clone()));
+            }
+            self.environment.add(name, value, &mut self.known);
         }
+    }
+
+    /// Hears that the session has kept all lessons so far.
+    pub fn note_stored(&mut self) {
+        self.lessons.clear();
     }
 
     /// If history should be searched now, the revision at which it last was.
@@ -50,9 +67,25 @@ impl Secrets {
         (take(&mut self.has_news) && !self.are_kept).then(|| replace(&mut self.searched, revision))
     }
 
-    fn add(&mut self, secret: &str) {
-        let is_new = self.known.add(secret);
-        (self.has_learned, self.has_news) = (self.has_learned || is_new, self.has_news || is_new);
+    fn study(&mut self, lesson: Lesson) {
+        if self.take_in(&lesson) && self.key.is_some() {
+            self.lessons.push(lesson);
+        }
+    }
+
+    /// Says whether it is new.
+    fn take_in(&mut self, lesson: &Lesson) -> bool {
+        let is_new = match lesson {
+            Lesson::Secret(secret) => self.known.add(secret),
+            Lesson::Alias(name) => {
+                let alias = arcstr::format!("<withheld {}>", self.aliases.len() + 1);
+                !self.aliases.contains_key(&**name) && self.aliases.insert(name.into(), alias).is_none()
+            }
+            Lesson::Met(text) => self.environment.met.insert(text.clone()),
+            Lesson::Walked => !replace(&mut self.environment.is_walked, true),
+        };
+        self.has_news |= is_new && matches!(lesson, Lesson::Secret(_) | Lesson::Walked);
+        is_new
     }
 
     /// Has a stream's names go on finding the fields that were renamed.
@@ -93,13 +126,15 @@ impl Secrets {
 impl Censor for Secrets {
     fn learn(&mut self, name: &str, value: &Value) {
         visit_texts(value, &mut |text, is_string| {
-            self.has_news |= self.environment.notice(name, text);
+            if let Some(lesson) = self.environment.lesson_in(name, text) {
+                self.study(lesson);
+            }
             if is_string && names::is_secret(name) && !names::is_label(name, text) {
-                self.add(text);
+                self.study(Lesson::Secret(text.into()));
             }
             shapes::credentials(text)
                 .filter(|it| !names::is_placeholder(it))
-                .for_each(|credential| self.add(credential));
+                .for_each(|credential| self.study(Lesson::Secret(credential.into())));
         });
     }
 
@@ -114,13 +149,18 @@ impl Censor for Secrets {
     }
 
     fn alias(&mut self, name: &ArcStr) -> Option<ArcStr> {
-        let alias = arcstr::format!("<withheld {}>", self.aliases.len() + 1);
-        let is_secret = self.known.is_in_name(name) || shapes::has_credential(name);
-        is_secret.then(|| self.aliases.entry(name.clone()).or_insert(alias).clone())
+        if self.known.is_in_name(name) || shapes::has_credential(name) {
+            self.study(Lesson::Alias(name.to_string()));
+        }
+        self.aliases.get(name).cloned()
     }
 
-    fn has_learned(&self) -> bool {
-        self.has_learned
+    fn seal(&self, secret: &Value) -> Vec<u8> {
+        self.key.map(|key| key.seal(secret)).unwrap_or_default()
+    }
+
+    fn lessons(&self) -> Option<Vec<u8>> {
+        self.key.filter(|_| !self.lessons.is_empty()).map(|key| key.seal(&self.lessons))
     }
 }
 

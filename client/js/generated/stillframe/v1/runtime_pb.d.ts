@@ -91,6 +91,14 @@ export declare type RunRequest = Message<"stillframe.v1.RunRequest"> & {
      */
     value: Lapse;
     case: "lapse";
+  } | {
+    /**
+     * The program has left its stop unasked, as when the daemon gave no sign of life.
+     *
+     * @generated from field: stillframe.v1.RanOn ran_on = 9;
+     */
+    value: RanOn;
+    case: "ranOn";
   } | { case: undefined; value?: undefined };
 };
 
@@ -265,6 +273,14 @@ export declare type Hello = Message<"stillframe.v1.Hello"> & {
    * @generated from field: bool record_secrets = 7;
    */
   recordSecrets: boolean;
+
+  /**
+   * From a mirror, 32 random bytes that it keeps only in memory, and gives again whenever it joins. What the daemon
+   * withholds is stored encrypted under them, so that the recording can go on after a restart.
+   *
+   * @generated from field: bytes key = 8;
+   */
+  key: Uint8Array;
 };
 
 /**
@@ -606,6 +622,20 @@ export declare type Stopped = Message<"stillframe.v1.Stopped"> & {
  * Use `create(StoppedSchema)` to create a new message.
  */
 export declare const StoppedSchema: GenMessage<Stopped>;
+
+/**
+ * The program is no longer stopped.
+ *
+ * @generated from message stillframe.v1.RanOn
+ */
+export declare type RanOn = Message<"stillframe.v1.RanOn"> & {
+};
+
+/**
+ * Describes the message stillframe.v1.RanOn.
+ * Use `create(RanOnSchema)` to create a new message.
+ */
+export declare const RanOnSchema: GenMessage<RanOn>;
 
 /**
  * Data breakpoints were hit. The runtime checks their triggers before its next statement, and may stop there.

@@ -206,6 +206,7 @@ class RunRequest(_message.Message):
     REPLY_FIELD_NUMBER: _builtins.int
     EXITED_FIELD_NUMBER: _builtins.int
     LAPSE_FIELD_NUMBER: _builtins.int
+    RAN_ON_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def batch(self) -> Global___StreamBatch:
         """Changes to the session, which apply before the rest of the message counts. The first message has none."""
@@ -238,6 +239,10 @@ class RunRequest(_message.Message):
     def lapse(self) -> Global___Lapse:
         """The program runs on unrecorded from here, or is recorded again."""
 
+    @_builtins.property
+    def ran_on(self) -> Global___RanOn:
+        """The program has left its stop unasked, as when the daemon gave no sign of life."""
+
     def __init__(
         self,
         *,
@@ -249,12 +254,13 @@ class RunRequest(_message.Message):
         reply: Global___Reply | None = ...,
         exited: Global___Exited | None = ...,
         lapse: Global___Lapse | None = ...,
+        ran_on: Global___RanOn | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "reply", b"reply", "stopped", b"stopped"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "ran_on", b"ran_on", "reply", b"reply", "stopped", b"stopped"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "reply", b"reply", "stopped", b"stopped"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "ran_on", b"ran_on", "reply", b"reply", "stopped", b"stopped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hello", "armed", "stopped", "output", "reply", "exited", "lapse"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hello", "armed", "stopped", "output", "reply", "exited", "lapse", "ran_on"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -373,6 +379,7 @@ class Hello(_message.Message):
     WRITER_FIELD_NUMBER: _builtins.int
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     RECORD_SECRETS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """One that exists, by name or id."""
     mirror: _builtins.bool
@@ -384,6 +391,10 @@ class Hello(_message.Message):
     """
     record_secrets: _builtins.bool
     """Withholds nothing."""
+    key: _builtins.bytes
+    """From a mirror, 32 random bytes that it keeps only in memory, and gives again whenever it joins. What the daemon
+    withholds is stored encrypted under them, so that the recording can go on after a restart.
+    """
     @_builtins.property
     def create(self) -> _session_pb2.CreateSessionRequest:
         """A new one."""
@@ -406,10 +417,11 @@ class Hello(_message.Message):
         writer: _builtins.int = ...,
         environment: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         record_secrets: _builtins.bool = ...,
+        key: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "runtime", b"runtime", "session", b"session", "target", b"target"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "environment", b"environment", "mirror", b"mirror", "record_secrets", b"record_secrets", "runtime", b"runtime", "session", b"session", "target", b"target", "writer", b"writer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "environment", b"environment", "key", b"key", "mirror", b"mirror", "record_secrets", b"record_secrets", "runtime", b"runtime", "session", b"session", "target", b"target", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_target: _TypeAlias = _typing.Literal["create", "session"]  # noqa: Y015
     _WhichOneofArgType_target: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
@@ -756,6 +768,23 @@ class Stopped(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Stopped: _TypeAlias = Stopped  # noqa: Y015
+
+@_typing.final
+class RanOn(_message.Message):
+    """The program is no longer stopped."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RanOn: _TypeAlias = RanOn  # noqa: Y015
 
 @_typing.final
 class Written(_message.Message):
