@@ -4,12 +4,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { inFrame, operation } from "stillframe";
+import { all, inFrame, operation } from "stillframe";
 import { Stream } from "stillframe/runtime";
-import { BreakpointState } from "stillframe/v1";
+import { BreakpointState, Phase } from "stillframe/v1";
 
 import { Daemon } from "./support/daemon.js";
-import { SQUARES, debugging, go, topFrame, where } from "./support/debugging.js";
+import { SQUARES, TINY, debugging, go, topFrame, where } from "./support/debugging.js";
 
 // Less than the two minutes after which a connection or a daemon is given up.
 const SOON = { timeout: 90_000 };
@@ -55,6 +55,31 @@ for (const STILLFRAME_RECORD of ["0", "1"]) {
   });
 }
 
+for (const STILLFRAME_RECORD of ["0", "1"]) {
+  test(`a stop runs on, and the next holds after a thaw, STILLFRAME_RECORD=${STILLFRAME_RECORD}`, SOON, async (t) => {
+    const { daemon, debug, file, program } = await debugging(t, busy(1, 1), [1], { env: { STILLFRAME_RECORD } });
+    assert.equal(await where(debug), "BREAKPOINT main:1");
+    daemon.server.freeze();
+    await program.says(/began/);
+    daemon.server.process.kill("SIGCONT");
+    while (debug.status.phase !== Phase.RUNNING) await debug.event();
+    // A blocked program cannot acknowledge a breakpoint, so this one may be pending.
+    await debug.setBreakpoints(file, 12);
+    program.process.stdin.end("\n\n");
+    assert.deepEqual([await where(debug), await go(debug)], ["BREAKPOINT main:12", "exit 0"]);
+    await program.ended;
+    assert.match(program.stderr, /^stillframe: [^\n]*frozen[^\n]*\n$/);
+  });
+}
+
+test("a program that waits for its first debugger runs on", SOON, async (t) => {
+  const daemon = await Daemon.for(t);
+  const program = daemon.node([TINY, daemon.write("main.tiny", SQUARES)], { STILLFRAME_WAIT: "1" });
+  await daemon.client.attach("tiny", { wait: true });
+  daemon.server.freeze();
+  assert.deepEqual([await program.ended, program.stdout], [0, "14\n"]);
+});
+
 test("a stop outlasts six seconds without a daemon", SOON, async (t) => {
   const { daemon, debug, program } = await debugging(t, SQUARES, [11]);
   await where(debug);
@@ -62,7 +87,10 @@ test("a stop outlasts six seconds without a daemon", SOON, async (t) => {
   await sleep(6000);
   await daemon.start();
   while ((await debug.event()).case !== "attached");
-  assert.deepEqual([await where(debug), await go(debug)], ["BREAKPOINT main:11", "exit 0"]);
+  assert.equal(await where(debug), "BREAKPOINT main:11");
+  const variables = await all(debug.session.variables(inFrame((await topFrame(debug)).id)));
+  assert.equal(variables.find(({ name }) => name === "total").value.kind.value.text, "14");
+  assert.equal(await go(debug), "exit 0");
   assert.deepEqual([await program.ended, program.stderr], [0, ""]);
 });
 

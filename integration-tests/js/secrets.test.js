@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
-import { fromValue } from "stillframe";
+import { all, fromValue } from "stillframe";
 import { Marker } from "stillframe/v1";
 
 import { PATIENT } from "./support/daemon.js";
@@ -73,3 +73,52 @@ for (const record of [true, false]) {
     assert.deepEqual(await stored(daemon, ["deep-otter-1"]), []);
   });
 }
+
+test("the name of a field that only a stop shows is not stored, until the program has one", PATIENT, async (t) => {
+  const lines = ["0", "g.mine = { [['own', 'otter', 2].join('-')]: 5 }", "0"];
+  const { daemon, debug, program, session } = await running(t, lines, { breakpoints: [1] });
+  await where(debug);
+  const expression = "({ [['key', 'otter', 7].join('-')]: 1, [['own', 'otter', 2].join('-')]: 2 })";
+  const made = await debug.evaluate(expression, (await topFrame(debug)).id);
+  const fields = async (place) => (await all(session.variables(place))).map((it) => [it.name, fromValue(it.value)]);
+  assert.deepEqual(Object.fromEntries(await fields(fromValue(made))), { "key-otter-7": 1, "own-otter-2": 2 });
+  assert.equal(await go(debug), "exit 0");
+  await program.ended;
+  assert.deepEqual(await stored(daemon, ["key-otter-7"]), []);
+
+  await daemon.start();
+  assert.deepEqual(await fields("main.mine"), [["own-otter-2", 5]]);
+});
+
+test("a recording goes on whole after a restart, and withholds what it did before", PATIENT, async (t) => {
+  const lines = [
+    "g.password = ['hunter', 'orchid', 22].join('-')",
+    "g.header = 'Basic ' + password; g.counts = new Map([[header, 1]]); delete g.password",
+    "g.large = { items: Array(2000).fill(1), more: 2 }",
+    "g.line = header + '!'; counts.set(header, 2)",
+    "0",
+  ];
+  const { daemon, debug, program, session } = await running(t, lines, { breakpoints: [4] });
+  await where(debug);
+  await daemon.server.kill();
+  await daemon.start();
+  while ((await debug.event()).case !== "attached");
+  await where(debug);
+  // The answer to a callback comes after all that the runtime sends again.
+  await debug.evaluate("0", (await topFrame(debug)).id);
+  assert.deepEqual(
+    [await session.get("main.header"), await session.get("main.large.items[1999]")],
+    ["Basic hunter-orchid-22", 1],
+  );
+  assert.equal(await go(debug), "exit 0");
+  await program.ended;
+
+  const { then, place, value } = await before(session, 5);
+  assert.deepEqual((await value("line")).kind, { case: "marker", value: Marker.WITHHELD });
+  assert.deepEqual(
+    (await all(then.variables(place("counts")))).map((it) => fromValue(it.value)),
+    [2],
+  );
+  assert.deepEqual((await session.describe()).gaps, []);
+  assert.deepEqual(await stored(daemon, ["hunter-orchid-22"]), []);
+});

@@ -8,22 +8,24 @@ import type { Target } from "./target.js";
 
 /** How long a wait lasts before each question. */
 export const INTERVAL_MS = 1000;
-/** The daemon has this many tenths of a second to answer. They are counted, as a busy program may be deaf for longer. */
-const PATIENCE_TICKS = 30;
+/** How long the daemon has to answer. */
+const PATIENCE_MS = 3000;
+/** That time is counted in ticks, as a busy program may be deaf for longer. */
+const TICK_MS = 100;
 const EMPTY_MESSAGE = new Uint8Array(5);
 
 /** A daemon that is stopping refuses connections, and still finishes its calls. */
 export type Sign = "answer" | "refusal" | "silence";
 
-export async function takePulse(target: Target, node = target.node): Promise<Sign> {
+export async function takePulse(target: Target, node = target.node, patienceMs = PATIENCE_MS): Promise<Sign> {
   let channel: Channel | undefined;
   let timer: NodeJS.Timeout | undefined;
   const silence = new Promise<Sign>((resolve) => {
     const tick = (left: number) => {
-      if (left > 0) timer = setTimeout(tick, 100, left - 1);
+      if (left > 0) timer = setTimeout(tick, TICK_MS, left - TICK_MS);
       else resolve("silence");
     };
-    tick(PATIENCE_TICKS);
+    tick(patienceMs);
   });
   try {
     channel = openChannel(target);

@@ -42,17 +42,21 @@ impl Pulse {
         if let Some((_, sign)) = last.filter(|(when, _)| when.elapsed() < INTERVAL / 2) {
             return sign;
         }
+        let sign = self.take_within(PATIENCE, headers).await;
+        last.insert((Instant::now(), sign)).1
+    }
+
+    pub async fn take_within(&self, patience: Duration, headers: Headers) -> Sign {
         let ask = async {
             let channel = connector::connect(Target::clone(&self.target)).await?;
             let mut health = HealthClient::new(InterceptedService::new(channel, headers));
             Ok::<_, Error>(health.check(HealthCheckRequest::default()).await?)
         };
-        let sign = match timeout(PATIENCE, Box::pin(ask)).await {
+        match timeout(patience, Box::pin(ask)).await {
             Ok(Err(error)) if error.is_absence() => Sign::Refusal,
             Ok(_) => Sign::Answer,
             Err(_) => Sign::Silence,
-        };
-        last.insert((Instant::now(), sign)).1
+        }
     }
 
     /// Waits for as long as the work takes, unless the daemon falls silent.

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from stillframe import Client, NoDaemon, Refused, Target
-from stillframe.v1.debugger_pb2 import BREAKPOINT_STATE_VERIFIED
+from stillframe.v1.debugger_pb2 import BREAKPOINT_STATE_VERIFIED, PHASE_RUNNING
 from stillframe.v1.value_pb2 import MARKER_WITHHELD
 
 # Far less than the two minutes after which a connection or a daemon is given up.
@@ -95,6 +95,32 @@ def test_debugging_goes_on_after_a_thaw(program):
             count = program.session.get("main.count")
     program.type_line()
     assert (program.wait(), program.show("last")) == ("last", "7")
+
+
+@pytest.mark.parametrize("options", [(), ("--record",)])
+@pytest.mark.parametrize("is_stopped", [True, False])
+def test_a_program_that_is_held_runs_on_and_stops_again_after_a_thaw(program, options, is_stopped):
+    program.launch('x = 5  # first\nprint("ran", flush=True)\ninput()\nprint(x)  # last', *options)
+    while any(it.state != BREAKPOINT_STATE_VERIFIED for it in program.break_at("first", "last")):
+        next(program.debugger.events())
+    if is_stopped:
+        assert program.start() == "first"
+    program.daemon.freeze()
+    began = time.monotonic()
+    assert (program.read_line(), time.monotonic() - began < SOON) == ("ran", True)
+
+    program.daemon.process.send_signal(signal.SIGCONT)
+    if is_stopped:
+        next(it for it in program.debugger.events() if it.status.phase == PHASE_RUNNING)
+    # The runtime has heard from the daemon again once it has acknowledged a breakpoint.
+    program.break_at()
+    while program.break_at("last")[0].state != BREAKPOINT_STATE_VERIFIED:
+        next(program.debugger.events())
+    program.type_line()
+    assert (program.wait(), program.show("x")) == ("last", "5")
+    program.debugger.detach()
+    code, stdout, (warning,) = finish(program)
+    assert (code, stdout, "frozen" in warning) == (0, "5\n", True)
 
 
 def test_a_daemon_that_is_only_slow_loses_nothing(program):

@@ -144,12 +144,12 @@ def test_six_seconds_without_a_daemon_do_not_end_debugging(bench):
     assert editor.value("second") == "2"
 
 
-def test_a_request_fails_while_the_daemon_is_frozen_and_the_stop_is_kept(bench):
-    editor = bench.stop_at(COUNT)
-    bench.daemon.freeze()
+def test_a_request_fails_while_the_daemon_is_frozen_and_the_stop_is_kept_for_the_grace_period(patient):
+    editor = patient.stop_at(COUNT)
+    patient.daemon.freeze()
     with pytest.raises(Refused, match="frozen"):
         editor.value("first * 2")
-    bench.daemon.process.send_signal(signal.SIGCONT)
+    patient.daemon.process.send_signal(signal.SIGCONT)
 
     editor.step("next")
     assert editor.value("second") == "2"

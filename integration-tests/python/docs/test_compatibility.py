@@ -6,12 +6,15 @@ from pathlib import Path
 import grpc
 import pytest
 
-from stillframe import Refused
+from stillframe import Refused, operation
 from stillframe.v1.common_pb2 import SymbolRef
 from stillframe.v1.content_pb2 import GetContentRequest
 from stillframe.v1.control_pb2 import MOTION_CONTINUE
-from stillframe.v1.services_pb2_grpc import LinkServiceStub, SymbolServiceStub
+from stillframe.v1.runtime_pb2 import Hello, RunRequest, StreamBatch
+from stillframe.v1.services_pb2_grpc import DebugServiceStub, LinkServiceStub, SymbolServiceStub
 from stillframe.v1.symbol_pb2 import GetSourceRequest, GetSymbolRequest
+from stillframe.v1.value_pb2 import MARKER_WITHHELD
+from stillframe.v1.variable_pb2 import GetValueRequest, SetValueRequest
 from support.daemon import ROOT
 
 # Each symbol's id and type.
@@ -65,3 +68,17 @@ def test_a_recording_of_format_1_keeps_its_words_exceptions_and_end(program):
         debugger.configure(raised=True)
         thrown = past.seek(MOTION_CONTINUE, backwards=True, debugger=debugger.id).stop.exception
     assert (thrown.type_name, thrown.message) == ("KeyError", "'gone'")
+
+
+def test_a_recording_of_format_1_goes_on_with_its_key(program):
+    file = ROOT / "integration-tests/tests/durability/format-1/sealed.stillframe"
+    session = program.client.import_session(file.read_bytes())
+    hello = RunRequest(hello=Hello(session=session.key, mirror=True, writer=1, key=bytes(range(32))))
+    store = operation(SetValueRequest(place={"expression": "header"}, to={"value": {"text": "Basic c0rrect-h0rse"}}))
+    requests = iter([hello, RunRequest(batch=StreamBatch(sequence=2, operations=[store], acknowledge=True))])
+    with grpc.insecure_channel(program.daemon.address) as channel:
+        *_, last = DebugServiceStub(channel).Run(
+            requests, metadata=[("authorization", f"Bearer {program.daemon.token}")]
+        )
+    assert last.applied.sequence == 2
+    assert session.call(GetValueRequest(place={"expression": "header"})).value.marker == MARKER_WITHHELD

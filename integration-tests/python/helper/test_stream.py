@@ -7,9 +7,12 @@ import pytest
 from stillframe import Client, NoDaemon, Refused, Target, from_value, operation
 from stillframe.runtime import Stream
 from stillframe.v1.definition_pb2 import SYMBOL_KIND_FUNCTION, SYMBOL_KIND_MODULE, Definition
-from stillframe.v1.runtime_pb2 import Hello
+from stillframe.v1.runtime_pb2 import Hello, RunRequest, StreamBatch
+from stillframe.v1.services_pb2_grpc import DebugServiceStub
 from stillframe.v1.session_pb2 import PRESET_DYNAMIC, CreateSessionRequest, Profile
 from stillframe.v1.symbol_pb2 import DefineRequest
+from stillframe.v1.value_pb2 import MARKER_WITHHELD
+from stillframe.v1.variable_pb2 import SetValueRequest
 
 
 class Hosted:
@@ -112,3 +115,36 @@ def test_a_mirror_drops_what_piles_up_for_a_frozen_daemon_and_then_hears_of_the_
     stream.store(hosted.module, "text49", "anew")
     stream.sync()
     assert [(it.name, it.value.text) for it in hosted.session.variables("app")] == [("text49", "anew")]
+
+
+@pytest.mark.parametrize("hosted", [True], indirect=True)
+def test_a_mirror_goes_on_after_a_restart_with_its_secrets_withheld(hosted, daemon):
+    stream = hosted.stream
+    stream.store(hosted.module, "password", "c0rrect-h0rse")
+    stream.sync()
+    daemon.restart()
+    stream.store(hosted.module, "header", "Basic c0rrect-h0rse")
+    stream.sync()
+    assert [it.value.marker for it in hosted.session.variables("app")] == [MARKER_WITHHELD] * 2
+
+
+def test_a_mirror_that_gives_no_key_must_show_its_secrets_to_a_new_daemon(daemon):
+    def store(hello, sequence):
+        change = operation(SetValueRequest(place={"expression": "password"}, to={"value": {"text": "c0rrect-h0rse"}}))
+        batch = StreamBatch(sequence=sequence, operations=[change], acknowledge=True)
+        requests, target = [RunRequest(hello=hello), RunRequest(batch=batch)], Target.from_home(daemon.home)
+        with target.channel() as channel:
+            return list(DebugServiceStub(channel).Run(iter(requests), metadata=target.metadata(requests[0])))
+
+    create = CreateSessionRequest(name="raw", profile=Profile(preset=PRESET_DYNAMIC))
+    first, *_, last = store(Hello(create=create, mirror=True), 1)
+    assert last.applied.sequence == 1
+    daemon.restart()
+    assert (
+        "start afresh" in store(Hello(session="raw", mirror=True, writer=first.welcome.writer), 2)[-1].rejected.message
+    )
+
+
+def test_a_key_of_another_size_is_refused(daemon):
+    with pytest.raises(Refused, match="32 random bytes"):
+        Stream(Hello(create=CreateSessionRequest(), mirror=True, key=b"short"), Target.from_home(daemon.home))

@@ -1,10 +1,12 @@
 """What a recording withholds, and what a stop never stores. The programs get their secrets on standard input."""
 
 import subprocess
+from contextlib import suppress
+from textwrap import dedent
 
 import pytest
 
-from stillframe import Client, Target
+from stillframe import Client, Refused, Target
 from stillframe.v1.control_pb2 import MOTION_STEP_IN
 from stillframe.v1.place_pb2 import Place
 from stillframe.v1.value_pb2 import MARKER_NOT_CAPTURED, MARKER_WITHHELD
@@ -242,24 +244,93 @@ def test_an_onlooker_hears_no_secret_in_output_or_an_exception(program, onlooker
     assert SECRET not in str(heard)
 
 
-def test_a_secret_stays_withheld_after_the_daemon_restarts(program):
-    text = """
-        password = input()
-        while input():
-            header = "Basic " + password
-    """
-    program.launch(text, "--record", wait=False)
-    program.debugger.detach()
-
-    def names():
-        return {it.name for it in program.session.variables(Place(scope={"path": "main"}))}
-
+def record_across_restarts(program, *parts, **environment):
+    """Kills the daemon after each part but the last, once it has all of that part. Each is typed a secret."""
+    pause = "\nreached = {}\nprint(flush=True)\ninput()\n"
+    text = "".join(dedent(part) + pause.format(count) for count, part in enumerate(parts[:-1])) + dedent(parts[-1])
+    program.spawn("-m", "stillframe", "--session", SESSION, "--record", program.write(text), **environment)
     program.type_line(SECRET)
-    while program.session.describe().frames == 0 or "password" not in names():
-        pass
-    program.daemon.restart()
-    while not program.session.describe().gaps or "header" not in names():
-        program.type_line("again")
-    assert program.finish("\n").code == 0
-    assert read(program.session, "main.header").marker == MARKER_WITHHELD
+    session = program.client.session(SESSION)
+    for count in range(len(parts) - 1):
+        program.read_line()
+        reached = None
+        while reached != count:
+            with suppress(Refused):
+                reached = session.get("main.reached")
+        program.daemon.restart()
+        program.type_line()
+    ending = program.finish()
+    assert (ending.code, ending.stderr, list(session.describe().gaps)) == (0, "", [])
+    return session
+
+
+HEADER = """
+    def header():
+        password = input()
+        return "Basic " + password
+    kept = header()
+"""
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        HEADER,
+        "import os\nos.environ['LATE_TOKEN'] = input()\nkept = 'Basic ' + os.environ.pop('LATE_TOKEN')",
+        "import os\nkept = 'Basic ' + os.environ['STRIPE_KEY']\nos.environ['STRIPE_KEY'] = ''\ninput()\nx = 'y'",
+    ],
+)
+def test_a_secret_that_the_program_no_longer_names_stays_withheld_across_restarts(program, before):
+    environment = {"STRIPE_KEY": SECRET} if "STRIPE_KEY" in before else {}
+    session = record_across_restarts(program, before, "line = kept + '!'", "bare = kept[6:]\ndone = 7", **environment)
+    assert {read(session, f"main.{name}").marker for name in ("kept", "line", "bare")} == {MARKER_WITHHELD}
+    assert session.get("main.done") == 7
     assert SECRET.encode() not in stored(program)
+
+
+def test_entries_and_fields_that_a_secret_names_are_found_after_a_restart(program):
+    before = """
+        class Bag: pass
+        line, bag = input(), Bag()
+        counts = {line: 1, line + "s": 2, line + "es": 3}
+        setattr(bag, line, 1)
+        import time; time.sleep(0.2)  # So that the field is stored before its name is known for a secret.
+        password = line
+    """
+    after = """
+        counts[line + "s"] += 10
+        del counts[line]
+        setattr(bag, line, 5)
+        done = True
+    """
+    session = record_across_restarts(program, before, after)
+    assert [it.value.int64 for it in session.variables("main.counts")] == [12, 3]
+    assert [(it.name, it.value.int64) for it in session.variables("main.bag")] == [("<withheld 1>", 5)]
+    assert SECRET.encode() not in stored(program)
+
+
+@pytest.mark.parametrize("met", [10, 20])
+def test_going_through_the_environment_is_noticed_across_a_restart(program, met):
+    names = list(ENVIRONMENT)
+    before = f"import os\ninput()\nsome = [os.environ[name] for name in {names[:met]}]"
+    record_across_restarts(program, before, f"more = [os.environ[name] for name in {names[met:]}]\npass", **ENVIRONMENT)
+    data = stored(program)
+    assert [it for it in ENVIRONMENT.values() if it.encode() in data] == []
+
+
+def test_a_live_stop_shows_a_secret_after_a_restart_and_the_past_does_not(program):
+    program.daemon.restart("--grace-ms", "50000")
+    stop_in_login(program, recorded=True)
+    program.daemon.restart()
+    next(it for it in program.debugger.events() if it.HasField("attached"))
+    assert program.wait() == "stop"
+    top, session = program.top, program.session
+    past = session.at(session.seek(MOTION_STEP_IN, backwards=True).position)
+    assert (read(session, "password", top).text, read(past, "password", top).marker) == (SECRET, MARKER_WITHHELD)
+    assert list(session.describe().gaps) == []
+
+
+def test_a_change_of_password_is_a_write_in_a_stored_recording(program):
+    _, session = record(program, "password = input()\npassword = password[::-1]\ndone = True")
+    program.daemon.restart()
+    assert [it.value.marker for it in session.writes("main.password")] == [MARKER_WITHHELD] * 2

@@ -5,12 +5,15 @@ use std::{thread::sleep, time::Duration};
 use rustix::process::Signal;
 use stillframe_client::{
     Target,
-    proto::{run_response::Kind, *},
+    proto::{attach_response::Event, run_response::Kind, *},
     runtime::Stream,
 };
 use stillframe_integration_tests::Daemon;
 
-use crate::toy::{stopped_at, stopped_in};
+use crate::{
+    ide::in_time,
+    toy::{stopped_at, stopped_in, waiting},
+};
 
 const BUSY: &str = "i = 0\nread x\nwhile i < 100000\n  i = i + 1\nend\nprint i\nread x\nprint x\n";
 
@@ -27,6 +30,26 @@ async fn a_program_runs_to_its_end_while_the_daemon_is_frozen_and_is_told_once()
         assert!(matches!(Vec::from_iter(output.stderr.lines())[..], [line] if line.contains("frozen")), "{output:?}");
         assert_eq!(output.success(), "2\n");
     }
+}
+
+#[tokio::test]
+async fn a_stop_runs_on_while_the_daemon_is_frozen_and_the_next_holds_after_a_thaw() {
+    let (daemon, mut toy, mut ide) = stopped_at("x = 5\nprint x\nread y\nprint x\n", 1).await;
+    daemon.signal(Signal::STOP);
+    assert_eq!(toy.next_line(), "5");
+    daemon.signal(Signal::CONT);
+    while !matches!(in_time(ide.debugger.event()).await.unwrap(), Event::Status(it) if it.phase() == Phase::Running) {}
+    let breakpoint = ide.break_at(&[4]).await.remove(0);
+    ide.settled(breakpoint).await;
+    toy.type_line("1");
+    assert_eq!(ide.stop().await, "shop:4");
+}
+
+#[tokio::test]
+async fn a_program_that_waits_for_its_first_debugger_runs_on_while_the_daemon_is_frozen() {
+    let (daemon, mut toy, _ide) = waiting("print 5\n").await;
+    daemon.signal(Signal::STOP);
+    assert_eq!(toy.finish().success(), "5\n");
 }
 
 #[tokio::test]
@@ -52,6 +75,7 @@ async fn a_stop_outlasts_six_seconds_without_a_daemon() {
     sleep(Duration::from_secs(6));
     daemon.restart(&[]);
     assert_eq!(ide.attach_again(&daemon).await, "shop:2");
+    assert_eq!(ide.locals().await, "i = 0");
 }
 
 #[tokio::test]

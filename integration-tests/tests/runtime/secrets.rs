@@ -105,3 +105,34 @@ async fn what_a_watch_shows_is_not_stored_and_the_recording_goes_on_whole() {
         assert_eq!(daemon.run(&["get", "main.cart.owner"]).success(), "«ada-lovelace»\n");
     }
 }
+
+#[tokio::test]
+async fn a_recording_goes_on_whole_after_a_restart_and_withholds_what_it_did_before() {
+    for reports in [true, false] {
+        let mut daemon = Daemon::start();
+        let options = Options { wait: true, ..recording(&daemon, reports) };
+        let program = thread::spawn(|| {
+            Script::run(options, table([]), |script| {
+                script.line(1);
+                script.set("password", Text(PASSWORD.into()));
+                script.line(2);
+                script.set("password", Text(String::new()));
+                script.line(3);
+                script.set("url", Text(format!("db/{PASSWORD}")));
+                script.set("after", Text("recorded".into()));
+                script.end();
+            });
+        });
+        let mut ide = Ide::attach(&daemon, "script", FILE).await;
+        ide.break_at(&[3]).await;
+        ide.start().await;
+        ide.stop().await;
+        daemon.kill();
+        daemon.restart(&[]);
+        program.join().unwrap();
+
+        assert_eq!(daemon.run(&["get", "main.after"]).success(), "«recorded»\n");
+        assert_eq!(daemon.run(&["get", "main.url"]).success(), "<withheld>\n");
+        assert!(!is_stored(&daemon, "script", PASSWORD));
+    }
+}

@@ -24,6 +24,8 @@ export interface Picture {
   capture?(parts: Parts, asked: pb.CaptureCallback): void;
   /** Hears that a debugger may have changed the program. */
   refresh?(): void;
+  /** Hears that the daemon has restarted, and has only what it stored. */
+  resend?(): void;
   /** Hears that the program goes on. */
   resume(): void;
 }

@@ -2,8 +2,7 @@
 
 import { MessageChannel, type MessagePort, SHARE_ENV, Worker, receiveMessageOnPort } from "node:worker_threads";
 
-import { create } from "@bufbuild/protobuf";
-import * as pb from "stillframe/v1";
+import type * as pb from "stillframe/v1";
 
 import { NoDaemon, type ReasonName, Refused, StillframeError } from "../errors.js";
 import type { Target } from "../target.js";
@@ -12,6 +11,7 @@ import { Standby } from "./standby.js";
 // Indexes of the counters that both threads share.
 export const NEWS = 0;
 export const PASSED = 1;
+export const HOLDING = 2;
 
 /** How long a daemon that shows signs of life may take over a welcome. */
 export const PATIENCE_MS = 20_000;
@@ -42,8 +42,8 @@ export type News = Heard | { case: "end"; value?: Ending } | { case: "presence";
 /**
  * Whether a mirror's daemon is worth waiting for. A hosted runtime cannot run on alone, so its daemon is always here.
  *
- * One that is `silent` keeps its connection, and believes in any stop that it was told of. While it is `away`, the
- * program runs without waiting, but still stops. It is `missed` once it has been away for too long to keep a stop.
+ * One that is `silent` keeps its connection, and answers nothing. While it is `away`, the program runs without waiting,
+ * but still stops. It is `missed` once it has been away for too long to keep a stop.
  */
 export type Presence = "here" | "silent" | "away" | "missed";
 
@@ -60,7 +60,7 @@ export class Bridge {
   readonly standby = new Standby();
   readonly #worker: Worker;
   readonly #port: MessagePort;
-  readonly #counters = new Int32Array(new SharedArrayBuffer(8));
+  readonly #counters = new Int32Array(new SharedArrayBuffer(12));
   readonly #sleepers = new Set<() => void>();
   #seen = 0;
   #batches = 0;
@@ -132,7 +132,18 @@ export class Bridge {
     }, patienceMs);
   }
 
-  /** The same, but the event loop runs meanwhile. */
+  /** Holds the program for a debugger until `isDone`. It gives false if no debugger can be heard from any longer. */
+  holdUntil(isDone: () => boolean): boolean {
+    try {
+      Atomics.store(this.#counters, HOLDING, 1);
+      this.blockUntil(() => isDone() || !this.canStop);
+      return isDone();
+    } finally {
+      Atomics.store(this.#counters, HOLDING, 0);
+    }
+  }
+
+  /** As `blockUntil`, but the event loop runs meanwhile. */
   async until(isDone: () => boolean): Promise<void> {
     if (!this.isOpen || isDone()) return;
     this.#port.ref();
@@ -166,8 +177,6 @@ export class Bridge {
   #change({ presence, warning }: Change): void {
     this.presence = presence;
     if (warning) this.missed(new NoDaemon(warning));
-    if (presence !== "missed") return;
-    this.receive({ case: "resume", value: create(pb.ResumeSchema, { motion: pb.Motion.CONTINUE }) });
   }
 
   #block(isDone: () => boolean, patienceMs: number): void {

@@ -29,7 +29,7 @@ export interface Thrown {
 }
 
 /** What only a stopped program can act on. */
-type Order = Extract<Heard, { case: "resume" | "callback" | "rejected" }>;
+type Order = Extract<Heard, { case: "resume" | "callback" | "rejected" | "welcome" }>;
 
 export class Control {
   readonly arming: Arming;
@@ -56,7 +56,8 @@ export class Control {
       this.stream.close(TERMINATED);
       process.exit(TERMINATED);
     }
-    const isOrder = heard.case === "resume" || heard.case === "callback" || heard.case === "rejected";
+    const isOrder =
+      heard.case === "resume" || heard.case === "callback" || heard.case === "rejected" || heard.case === "welcome";
     if (isOrder && this.isStopped) this.orders.push(heard);
   }
 

@@ -92,8 +92,8 @@ export class Debugger<V extends Variables = Variables> {
     if (!stream) return;
     const mirror = (this.#mirror = new Mirror(stream, hooks, () => [this.#main, ...this.#live], recording));
     process.once("exit", this.close);
-    if (wait) stream.bridge.blockUntil(() => mirror.control.arming.isConfigured || !stream.bridge.canStop);
-    else stream.bridge.blockUntil(() => mirror.control.arming.isKnown, PATIENCE_MS);
+    if (!wait) stream.bridge.blockUntil(() => mirror.control.arming.isKnown, PATIENCE_MS);
+    else if (!stream.bridge.holdUntil(() => mirror.control.arming.isConfigured)) stream.ranOn();
   }
 
   /** Declares a file before it runs. A statement is a line, or a line and a column, counted from 1. */

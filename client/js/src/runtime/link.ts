@@ -49,6 +49,8 @@ export class Link {
     private readonly connection: Connection,
     private hello: pb.Hello,
     private readonly report: (presence: Presence, warning?: string) => void,
+    /** Whether the program is held for a debugger. */
+    private readonly isHolding: () => boolean,
   ) {}
 
   /** How many batches need not hold the program back. */
@@ -74,7 +76,9 @@ export class Link {
   send(request: pb.RunRequest): void {
     const { batch, kind } = request;
     for (const name of batch?.names ?? []) this.#names.push(name);
-    if (kind.case === "stopped" && this.#presence !== "missed") this.#stopped = kind;
+    // A daemon that comes back lacks the values that were captured with the stop.
+    if (kind.case === "stopped") this.#stopped = { ...kind, value: { ...kind.value, captured: [] } };
+    if (kind.case === "ranOn") this.#stopped = undefined;
     if (kind.case === "exited") this.#exited = kind;
     if (this.#hasRoomFor(request)) {
       if (batch) this.#keep(batch);
@@ -116,7 +120,6 @@ export class Link {
     this.#presence = presence;
     clearTimeout(this.#missing);
     if (presence === "here") this.#sendSpilt();
-    if (presence === "missed") this.#stopped = undefined;
     if (presence === "away") {
       const miss = this.#note.bind(this, "missed", this.#lost().message);
       this.#missing = setTimeout(miss, Math.min(this.#graceMs * GRACES_OF_A_STOP, 2 ** 31 - 1));
@@ -124,19 +127,26 @@ export class Link {
     this.report(presence, warning);
   }
 
-  /** Frees the program from a daemon that owes it something, and gives no sign of life. */
+  /** Frees the program from a daemon that it waits for, and that gives no sign of life. */
   async #watch(): Promise<never> {
-    const node = nodeOf(create(pb.RunRequestSchema, { kind: { case: "hello", value: this.hello } }));
     for (;;) {
       const heard = this.#heard;
       const isOwed = () => this.#exited !== undefined || this.#unconfirmed.some((batch) => batch.acknowledge);
-      const isOverdue = () => this.#presence === "here" && heard === this.#heard && isOwed();
-      await sleep(INTERVAL_MS / 2);
-      if (!isOverdue() || (await takePulse(this.connection.target, node)) === "answer") continue;
+      const isOverdue = () => this.#presence === "here" && heard === this.#heard && (this.isHolding() || isOwed());
+      await sleep(this.isHolding() ? INTERVAL_MS : INTERVAL_MS / 2);
+      if (!isOverdue() || (await this.#showsLife())) continue;
       // A daemon that has just died ends the call by itself.
       await sleep(INTERVAL_MS / 10);
       if (isOverdue()) this.#note("silent", silent(this.connection.target).message);
     }
+  }
+
+  /** A stop is worth the daemon's grace period more. */
+  async #showsLife(): Promise<boolean> {
+    const node = nodeOf(create(pb.RunRequestSchema, { kind: { case: "hello", value: this.hello } }));
+    const ask = (patienceMs?: number) => takePulse(this.connection.target, node, patienceMs);
+    const sign = await ask();
+    return this.isHolding() ? sign !== "silence" || (await ask(this.#graceMs)) === "answer" : sign === "answer";
   }
 
   #lost(): NoDaemon {

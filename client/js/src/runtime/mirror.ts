@@ -106,19 +106,21 @@ export class Mirror {
     control.beginStop();
     this.#show(stop, task);
     let resume: pb.Resume | undefined;
-    while (!resume && stream.isOpen) {
-      stream.bridge.blockUntil(() => control.orders.length > 0);
+    while (!resume && stream.bridge.holdUntil(() => control.orders.length > 0)) {
       const order = control.orders.shift();
       if (order?.case === "callback") this.#answer(order.value);
       if (order?.case === "rejected") this.#show(stop, task);
+      if (order?.case === "welcome") this.#view.picture.resend?.();
       if (order?.case === "resume") resume = order.value;
     }
+    if (!resume) stream.ranOn();
+    resume ??= create(pb.ResumeSchema, { motion: pb.Motion.CONTINUE });
     this.#rejections = 0;
     const { stacks, picture } = this.#view;
-    const restarted = resume && picture.frames.get(resume.frame);
+    const restarted = picture.frames.get(resume.frame);
     picture.resume();
     stream.flush();
-    return control.endStop(resume, restarted, stacks.taskOf(resume?.stack ?? 0n)?.top);
+    return control.endStop(resume, restarted, stacks.taskOf(resume.stack)?.top);
   }
 
   /** Ends an evaluation that no one waits for any longer, such as an endless loop. */

@@ -109,6 +109,11 @@ export class Recorder implements Picture {
     return this.#loan.renew(this.#comparer.gaps());
   }
 
+  resend(): void {
+    this.#loan.end();
+    this.refresh();
+  }
+
   resume(): void {
     this.#loan.end();
   }

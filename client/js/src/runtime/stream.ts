@@ -1,5 +1,7 @@
 // A runtime's stream of batches.
 
+import { randomBytes } from "node:crypto";
+
 import { type MessageInitShape, create } from "@bufbuild/protobuf";
 import * as pb from "stillframe/v1";
 
@@ -59,7 +61,7 @@ export class Stream {
     };
     this.bridge = new Bridge(
       target,
-      create(pb.HelloSchema, hello),
+      { ...create(pb.HelloSchema, hello), key: hello.key?.length ? hello.key : randomBytes(32) },
       receive,
       (error) => this.#listener.lost?.(error),
       (error) => this.#listener.missed?.(error),
@@ -140,6 +142,11 @@ export class Stream {
     const awaited = this.#ask();
     this.bridge.blockUntil(() => awaited.outcome !== undefined || isAbsent());
     return this.#answer(awaited);
+  }
+
+  /** Says that the program no longer waits for a debugger. The answer shows when the daemon is back. @internal */
+  ranOn(): void {
+    this.bridge.send(create(pb.RunRequestSchema, { batch: this.#takeBatch(true), kind: { case: "ranOn", value: {} } }));
   }
 
   /** For a mirror, after a rejection: has the next batch empty the session, of its symbols too. */

@@ -7,14 +7,19 @@ import * as pb from "stillframe/v1";
 
 import { Connection } from "../connection.js";
 import { NoDaemon, Refused, messageOf } from "../errors.js";
-import { type Ending, FLUSH_MS, NEWS, type News, PASSED, type WorkerData } from "./bridge.js";
+import { type Ending, FLUSH_MS, HOLDING, NEWS, type News, PASSED, type WorkerData } from "./bridge.js";
 import { Link } from "./link.js";
 import { Standby } from "./standby.js";
 
 const { target, hello, port, counters, standby: memory } = workerData as WorkerData;
-const link = new Link(new Connection(target), hello, (presence, warning) => {
-  tell({ case: "presence", value: { presence, warning } });
-});
+const link = new Link(
+  new Connection(target),
+  hello,
+  (presence, warning) => {
+    tell({ case: "presence", value: { presence, warning } });
+  },
+  () => Atomics.load(counters, HOLDING) === 1,
+);
 
 function tell(news: News): void {
   port.postMessage(news);

@@ -79,7 +79,7 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
             let end = tokio::select! {
                 end = self.read(responses, requests.downgrade()) => end,
                 never = self.write(requests, welcome.sequence, joins) => never,
-                never = self.watch(&client, &welcome.session), if hello.mirror => never,
+                never = self.watch(&client, &welcome), if hello.mirror => never,
             };
             if !end.as_ref().is_err_and(Error::is_absence) {
                 return end;
@@ -104,16 +104,17 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
         self.queue.wake();
     }
 
-    /// Never returns. It frees the program from a daemon that owes it something, and gives no sign of life.
-    async fn watch<T>(&self, client: &Client, session: &str) -> T {
+    /// Never returns. It frees the program from a daemon that it waits for, and that gives no sign of life.
+    async fn watch<T>(&self, client: &Client, welcome: &Welcome) -> T {
         loop {
             let heard = self.heard.get();
             let is_overdue = || {
-                let is_owed = !self.queue.is_empty() || self.backlog.borrow().awaits_answer();
+                let is_owed =
+                    self.lookout.is_holding() || !self.queue.is_empty() || self.backlog.borrow().awaits_answer();
                 is_owed && self.heard.get() == heard && self.lookout.get() == Presence::Here
             };
-            sleep(INTERVAL / 2).await;
-            if is_overdue() && client.pulse.take(client.headers_to(session)).await != Sign::Answer {
+            sleep(if self.lookout.is_holding() { INTERVAL } else { INTERVAL / 2 }).await;
+            if is_overdue() && !self.shows_life(client, welcome).await {
                 // A daemon that has just died ends the call by itself.
                 sleep(INTERVAL / 10).await;
                 if is_overdue() {
@@ -121,6 +122,15 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
                     self.note(Presence::Silent);
                 }
             }
+        }
+    }
+
+    /// A stop is worth the daemon's grace period more.
+    async fn shows_life(&self, client: &Client, welcome: &Welcome) -> bool {
+        let (headers, grace) = (client.headers_to(&welcome.session), Duration::from_millis(welcome.grace_ms.into()));
+        match (client.pulse.take(headers.clone()).await, self.lookout.is_holding()) {
+            (Sign::Silence, true) => client.pulse.take_within(grace, headers).await == Sign::Answer,
+            (sign, is_holding) => is_holding || sign == Sign::Answer,
         }
     }
 

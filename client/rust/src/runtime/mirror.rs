@@ -115,11 +115,7 @@ impl<S: Clone> Mirror<S> {
         if recording.is_some() {
             mirror.stream.flush_every(FLUSH_PERIOD)?;
         }
-        while waits && !mirror.armed.configured && !mirror.must_terminate {
-            if !mirror.receive_while(|it| it != Presence::Missed)? {
-                break;
-            }
-        }
+        while waits && !mirror.armed.configured && !mirror.must_terminate && mirror.hold()? {}
         Ok(mirror)
     }
 
@@ -156,11 +152,12 @@ impl<S: Clone> Mirror<S> {
 
     /// Whether a debugger could hear of a stop before long.
     pub fn can_stop(&self) -> bool {
-        matches!(self.stream.lookout.get(), Presence::Here | Presence::Away)
+        self.stream.lookout.get().can_stop()
     }
 
     pub fn announce(&mut self, stopped: Stopped) -> Result<(), Error> {
-        self.stopped = Some(stopped.clone());
+        // A daemon that restarts lacks the values that were captured with the stop.
+        self.stopped = Some(Stopped { captured: Vec::new(), ..stopped.clone() });
         self.stream.send(Request::Stopped(stopped))
     }
 
@@ -175,7 +172,7 @@ impl<S: Clone> Mirror<S> {
                 }
                 return Ok(order);
             }
-            if !self.receive_while(|it| it != Presence::Missed)? {
+            if !self.hold()? {
                 self.resume(Motion::Continue, 0);
             }
         }
@@ -202,6 +199,19 @@ impl<S: Clone> Mirror<S> {
     fn receive_while(&mut self, waits: fn(Presence) -> bool) -> Result<bool, Error> {
         let Some(response) = self.stream.receive_while(waits)? else { return Ok(false) };
         self.absorb(response).map(|()| true)
+    }
+
+    /// Holds the program for a debugger until the next message. If none can come, it says so, and tells the daemon.
+    fn hold(&mut self) -> Result<bool, Error> {
+        self.stream.lookout.set_holding(true);
+        let has_heard = self.receive_while(Presence::can_stop);
+        self.stream.lookout.set_holding(false);
+        if let Ok(false) = has_heard {
+            // The answer shows when the daemon is back.
+            self.stream.batch().acknowledge();
+            self.stream.send(Request::RanOn(RanOn {}))?;
+        }
+        has_heard
     }
 
     /// Sends the batch, and waits until it or a fresh start is applied, unless the daemon is absent.

@@ -17,7 +17,7 @@ pub const GRACES_OF_A_STOP: u32 = 5;
 pub(super) enum Presence {
     #[default]
     Here,
-    /// The connection holds, but the daemon does not answer. It believes in any stop that it was told of.
+    /// The connection holds, but the daemon does not answer.
     Silent,
     /// The connection is lost. The program runs without waiting, but still stops.
     Away,
@@ -25,11 +25,19 @@ pub(super) enum Presence {
     Missed,
 }
 
-/// What the background thread knows, for the program's to read.
+impl Presence {
+    /// Whether a debugger could hear of a stop before long.
+    pub fn can_stop(self) -> bool {
+        matches!(self, Self::Here | Self::Away)
+    }
+}
+
+/// What the background thread and the program's know of each other.
 #[derive(Debug, Default)]
 pub(super) struct Lookout {
     presence: Mutex<Presence>,
     has_warned: AtomicBool,
+    is_holding: AtomicBool,
 }
 
 impl Lookout {
@@ -39,6 +47,15 @@ impl Lookout {
 
     pub fn set(&self, presence: Presence) {
         *self.presence.lock() = presence;
+    }
+
+    /// Whether the program is held for a debugger.
+    pub fn is_holding(&self) -> bool {
+        self.is_holding.load(Ordering::Relaxed)
+    }
+
+    pub fn set_holding(&self, is_holding: bool) {
+        self.is_holding.store(is_holding, Ordering::Relaxed);
     }
 
     pub fn warn_once(&self, error: &Error) {

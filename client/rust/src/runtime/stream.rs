@@ -61,9 +61,13 @@ impl Stream {
     /// so poll before each statement. `refusal` says why a breakpoint cannot be honoured.
     pub fn open(
         target: Target,
-        hello: Hello,
+        mut hello: Hello,
         refusal: impl Fn(&ArmedBreakpoint) -> Option<String> + Send + 'static,
     ) -> Result<Self, Error> {
+        if hello.key.is_empty() {
+            hello.key = vec![0; 32];
+            getrandom::fill(&mut hello.key).map_err(|cause| Status::internal(format!("cannot make a key: {cause}")))?;
+        }
         let (sender, outgoing) = flume::bounded(BACKLOG);
         let (post, inbox) = Inbox::new();
         let (lookout, is_mirror) = (Arc::<Lookout>::default(), hello.mirror);

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from time import monotonic, sleep
 from typing import Any
@@ -72,10 +73,12 @@ class Link:
         receive: Callable[[RunResponse], None],
         end: Callable[[Error | None], None],
         changed: Callable[[Error | None], None],
+        is_holding: Callable[[], bool],
     ) -> None:
         """Starts threads that pass on each message, and then the end, with an error unless `close` caused it.
 
-        `changed` hears when the daemon falls silent, and with no error when it answers again.
+        `changed` hears when the daemon falls silent, and with no error when it answers again. While the program
+        `is_holding` for a debugger, the daemon has its grace period more.
         """
 
         def read() -> None:
@@ -100,9 +103,12 @@ class Link:
             was_silent = False
             while not self._has_ended:
                 moves = self._moves
-                sleep(INTERVAL / 2)
-                if self.waiters and moves == self._moves and not self.is_silent:
-                    self.check()
+                sleep(INTERVAL if is_holding() else INTERVAL / 2)
+                if moves == self._moves and not (self.is_silent or self._has_ended):
+                    if is_holding():
+                        self._check_with_grace()
+                    elif self.waiters:
+                        self.check()
                 if self.is_silent and not (was_silent and moves == self._moves):
                     changed(self.loss())
                 was_silent = self.is_silent
@@ -115,9 +121,17 @@ class Link:
         moves = self._moves
         sign = take_pulse(self._target, self._first, INTERVAL) if is_hurried else take_pulse(self._target, self._first)
         if sign is not Sign.ANSWER:
-            # A daemon that has just died ends the call by itself.
-            sleep(TICK)
-            self.is_silent |= moves == self._moves and not self._has_ended
+            self._fall_silent(moves)
+
+    def _check_with_grace(self) -> None:
+        moves, ask = self._moves, partial(take_pulse, self._target, self._first)
+        if ask() is Sign.SILENCE and ask(self.welcome.grace_ms / 1000) is not Sign.ANSWER:
+            self._fall_silent(moves)
+
+    def _fall_silent(self, moves: int) -> None:
+        # A daemon that has just died ends the call by itself.
+        sleep(TICK)
+        self.is_silent |= moves == self._moves and not self._has_ended
 
     def loss(self) -> NoDaemon:
         """What to say if the daemon is missed."""

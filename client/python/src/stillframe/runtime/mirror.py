@@ -62,7 +62,7 @@ class Mirror:
         self._news = threading.Condition()
         self._armed: pb.Armed | None = None
         self._rejections = 0
-        self._has_warned = False
+        self._has_warned = self._is_starting = False
         self._owed_signals: list[int] = []
 
     @property
@@ -100,6 +100,7 @@ class Mirror:
             self._warn(error)
             return
         stream.environment = environment
+        stream.is_holding = lambda: self._is_starting or bool(self.held)
         self._definitions = Definitions(stream)
         self.recorder = Recorder(stream, self._host, self._definitions, record_limit) if record else None
         self._stream = stream
@@ -109,7 +110,11 @@ class Mirror:
 
     def start(self) -> None:
         """Returns when the program may run. What is defined before this costs a debugger no time as it attaches."""
-        self._await(lambda armed: armed.configured or not self.waits)
+        try:
+            self._is_starting = self.waits
+            self._await(lambda armed: armed.configured or not self.waits)
+        finally:
+            self._is_starting = False
         if self.waits and self.arming.wanted:
             self.sync()
 
@@ -224,19 +229,23 @@ class Mirror:
 
     def _stop(self, stop: control.Stop, stack: Hashable | None) -> None:
         step: Step | None = None
+        is_announced = False
         try:
             self.arming.stop()
             _flush_output()
             while (stream := self._stream) and stream.can_stop:
+                is_announced = True
                 if outcome := self._stops.serve(stream, partial(self._new_snapshot, stream), stop, stack):
                     self.arming.just_my_code, step = outcome
-                    self._rejections = 0
+                    self._rejections, is_announced = 0, False
                     break
                 # A new session would not keep the stop for a debugger that has yet to find it.
                 self._await(lambda armed: armed.attached, stream.grace)
                 if not self.arming.is_attached:
                     break
         finally:
+            if is_announced:
+                self._send(pb.RunRequest(ran_on=pb.RanOn()))
             self._host.resuming()
             self.arming.resume(step if self.arming.is_attached else None)
             self._host.rearm()
@@ -333,13 +342,18 @@ class Mirror:
 
     def _miss(self, error: Error) -> None:
         self._warn(error)
-        # A daemon that is only silent still believes in the stop, and would not send the breakpoints again.
+        # A daemon that is only silent would not send the breakpoints again.
         if self._stream and self._stream.is_long_away:
             self._disarm()
+        elif self._stream and not self._stream.can_stop:
+            self._release()
 
     def _disarm(self) -> None:
         self.arming.arm(pb.Armed(), {})
         self._host.rearm()
+        self._release()
+
+    def _release(self) -> None:
         self._stops.deliver(None)
         with self._news:
             self._news.notify_all()

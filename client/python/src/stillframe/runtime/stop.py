@@ -59,7 +59,7 @@ class Stops:
         since, snapshot = stream.fresh_since, new_snapshot()
         try:
             joins = self._show(stream, snapshot, stop, stacks, key)
-            while stream.is_open and not stream.is_long_away and (response := self._inbox.get()):
+            while stream.can_stop and (response := self._inbox.get()):
                 match response.WhichOneof("kind"):
                     case "callback" if joins == stream.joins:
                         reply = answer(response.callback, snapshot, self._host, self._cancellation)

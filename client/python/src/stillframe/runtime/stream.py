@@ -1,5 +1,6 @@
 """A runtime's stream of batches."""
 
+import os
 import signal
 import threading
 from collections import deque
@@ -57,6 +58,7 @@ class Stream(Packer):
         `rejoined` holds `lock`. It hears whether a mirror has had to start `afresh`, and must send its state again.
         `missed` hears that the program goes on without a daemon that may yet return.
         """
+        hello.key = hello.key or os.urandom(32)
         self._hello, self._target = hello, target or Target.from_env()
         self._link = Link(self._target, hello)
         super().__init__(self._link.welcome.first_id, lock or new_lock())
@@ -64,6 +66,8 @@ class Stream(Packer):
         """It has a daemon, or still waits for one to return."""
         self.is_long_away = False
         """It has waited for too long to keep a stop."""
+        self.is_holding: Callable[[], bool] = lambda: False
+        """Whether a mirror holds its program for a debugger."""
         self.joins = 1
         """How often it has joined. A message that is no batch reaches only the daemon of its time."""
         self.fresh_since = 0
@@ -80,7 +84,7 @@ class Stream(Packer):
 
     def start(self) -> "Stream":
         """Starts to listen, and to flush on a timer."""
-        self._link.listen(self._on_response, self._on_end, self._on_change)
+        self._listen()
         spawn(self._flush_on_time)
         return self
 
@@ -209,6 +213,9 @@ class Stream(Packer):
     def grace(self) -> float:
         """How many seconds a stopped program waits for a debugger to return."""
         return self._link.welcome.grace_ms / 1000
+
+    def _listen(self) -> None:
+        self._link.listen(self._on_response, self._on_end, self._on_change, self.is_holding)
 
     def _seal(self, message: pb.RunRequest | None = None) -> pb.RunRequest | None:
         """The batch so far, with any other message. It must be the next thing sent."""
@@ -340,4 +347,4 @@ class Stream(Packer):
                     request.ClearField("kind")
                     link.post(self._with_names(request))
             self._rejoined(missing is None)
-        link.listen(self._on_response, self._on_end, self._on_change)
+        self._listen()
