@@ -7,6 +7,7 @@ import pytest
 from stillframe import Client, NoDaemon, Refused, Target, from_value, operation
 from stillframe.runtime import Stream
 from stillframe.v1.definition_pb2 import SYMBOL_KIND_FUNCTION, SYMBOL_KIND_MODULE, Definition
+from stillframe.v1.place_pb2 import Place
 from stillframe.v1.runtime_pb2 import Hello, RunRequest, StreamBatch
 from stillframe.v1.services_pb2_grpc import DebugServiceStub
 from stillframe.v1.session_pb2 import PRESET_DYNAMIC, CreateSessionRequest, Profile
@@ -126,6 +127,17 @@ def test_a_mirror_goes_on_after_a_restart_with_its_secrets_withheld(hosted, daem
     stream.store(hosted.module, "header", "Basic c0rrect-h0rse")
     stream.sync()
     assert [it.value.marker for it in hosted.session.variables("app")] == [MARKER_WITHHELD] * 2
+
+
+@pytest.mark.parametrize("hosted", [True], indirect=True)
+def test_a_stored_recording_knows_when_a_withheld_part_changes(hosted, daemon):
+    hosted.stream.store(hosted.module, "password", "c0rrect-h0rse")
+    for pair in ["c0rrect-h0rse", 1], ["c0rrect-h0rse", 2], ["c0rrect-h0rses", 2]:
+        hosted.stream.store(hosted.module, "pair", pair)
+    hosted.stream.close()
+    daemon.restart()
+    first = Place(expression="app.pair", path=[{"index": {"indices": [0]}}])
+    assert [it.value.marker for it in hosted.session.writes(first)] == [MARKER_WITHHELD] * 2
 
 
 def test_a_mirror_that_gives_no_key_must_show_its_secrets_to_a_new_daemon(daemon):

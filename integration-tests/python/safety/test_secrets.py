@@ -309,6 +309,22 @@ def test_entries_and_fields_that_a_secret_names_are_found_after_a_restart(progra
     assert SECRET.encode() not in stored(program)
 
 
+def test_an_entry_is_still_found_once_an_older_secret_has_been_erased_after_a_restart(program):
+    before = "line = 'late' + str(7**9)\npassword = input()\ncounts = {password: 1}"
+    after = "api_key = line\nimport time; time.sleep(0.2)  # So that it is erased first.\ncounts[password] += 1\npass"
+    session = record_across_restarts(program, before, after)
+    assert [it.value.int64 for it in session.variables("main.counts")] == [2]
+    assert b"late40353607" not in stored(program)
+
+
+def test_a_withheld_key_stays_so_when_a_new_daemon_cannot_know_why(program):
+    before = "import os\ninput()\ncounts = {'PLAIN_A=' + os.environ['PLAIN_A']: 1}\nos.environ['PLAIN_A'] = 'other'"
+    after = "counts[next(iter(counts))] += 1\npass"
+    session = record_across_restarts(program, before, after, **ENVIRONMENT)
+    program.daemon.restart()
+    assert [it.value.int64 for it in session.variables("main.counts")] == [2]
+
+
 @pytest.mark.parametrize("met", [10, 20])
 def test_going_through_the_environment_is_noticed_across_a_restart(program, met):
     names = list(ENVIRONMENT)
@@ -328,9 +344,3 @@ def test_a_live_stop_shows_a_secret_after_a_restart_and_the_past_does_not(progra
     past = session.at(session.seek(MOTION_STEP_IN, backwards=True).position)
     assert (read(session, "password", top).text, read(past, "password", top).marker) == (SECRET, MARKER_WITHHELD)
     assert list(session.describe().gaps) == []
-
-
-def test_a_change_of_password_is_a_write_in_a_stored_recording(program):
-    _, session = record(program, "password = input()\npassword = password[::-1]\ndone = True")
-    program.daemon.restart()
-    assert [it.value.marker for it in session.writes("main.password")] == [MARKER_WITHHELD] * 2

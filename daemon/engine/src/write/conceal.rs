@@ -57,6 +57,11 @@ impl Transaction<'_> {
 }
 
 impl Session {
+    /// Takes its own present back, with secrets that it had only sealed. The past needs none, as it never shows them.
+    pub fn reveal(&mut self, present: State) {
+        self.state = present;
+    }
+
     /// Withholds from history what has only now turned out to be secret, as a line of input does once it is a password.
     /// `store` hears of each commit that changes, with the state after it.
     ///

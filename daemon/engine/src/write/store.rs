@@ -177,7 +177,9 @@ impl Transaction<'_> {
     pub(super) fn put_in_cell(&mut self, cell: Cell, mut value: Option<Value>) {
         match cell {
             Cell::Field(listener, variable) => {
-                self.keep_name(variable);
+                if value.is_some() {
+                    self.keep_name(variable);
+                }
                 self.subscribe(listener, variable, value.as_ref().and_then(Value::as_object))
             }
             Cell::Static(variable) => value = self.for_static(variable, value),

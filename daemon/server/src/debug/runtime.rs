@@ -102,9 +102,9 @@ impl Connection {
         let key = Some(key_in(&hello.key)?).filter(|_| hello.mirror && !only_shows && !hello.record_secrets);
         let join = |record: &Record, live: &mut Live| {
             let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
-            key.map(|key| live.unseal(key)).transpose()?;
+            live.control.secrets.meet(hello.environment, hello.record_secrets, key, live.session.state());
+            live.unseal();
             let Live { session, control, .. } = live;
-            control.secrets.meet(hello.environment, hello.record_secrets, key, session.state());
             let (link, (first_id, last_id)) = (Link::new(runtime, outbox), writer.ids().into_inner());
             link.send(Kind::Welcome(pb::Welcome {
                 session: record.handle.clone(),

@@ -31,7 +31,7 @@ use crate::{
     call::Call,
     decode, encode,
     failure::{Failure, Result},
-    journal::{self, Database, Key, Record},
+    journal::{self, Database, Record},
     lock::lock,
     quota::Claim,
 };
@@ -246,6 +246,7 @@ impl Live {
         if !has_changed {
             return;
         }
+        self.unseal();
         // This stores the aliases of the fields that were renamed. If it fails, the next batch does.
         _ = self.keep_books(|_| {});
         if let Some(Journal { database, serial, .. }) = &self.journal
@@ -255,13 +256,14 @@ impl Live {
         }
     }
 
-    /// Gives a session that was read from disk the secrets that it withheld, if the key is its program's.
-    pub fn unseal(&mut self, key: Key) -> Result<()> {
-        if self.session.state().lacks_secrets() {
-            self.session = journal::unsealed(&self.session, key).map_err(Failure::storage)?;
+    /// Gives the present those of its secrets that were read from disk, if the program has given their key.
+    pub fn unseal(&mut self) {
+        let state = self.session.state();
+        let key = self.control.secrets.key().filter(|_| state.lacks_secrets());
+        if let Some(Ok(present)) = key.map(|key| journal::unsealed(state, key)) {
+            self.session.reveal(present);
             self.count_memory();
         }
-        Ok(())
     }
 
     pub fn limit_history(&mut self, bytes: u64) {

@@ -79,16 +79,18 @@ where
     Ok(())
 }
 
-/// A session that was read without its program's key, with the secrets that the key opens.
-pub fn unsealed(session: &Session, key: Key) -> Result<Session> {
-    let mut restorer = Restorer { key: Some(key), ..Restorer::new(*session.state().limits()) };
-    blocks_of(session, true, |block| restorer.take(&block.bytes))?;
-    restorer.finish()
+/// A state that was read without its program's key, with the secrets that the key opens.
+pub fn unsealed(state: &State, key: Key) -> Result<State> {
+    let limits = *state.limits();
+    let mut restorer = Restorer { key: Some(key), ..Restorer::new(limits) };
+    blocks_of(&Session::starting_from(state.clone(), limits), false, |block| restorer.take(&block.bytes))?;
+    Ok(restorer.finish()?.state().clone())
 }
 
 /// Builds a session from its blocks, in order.
 pub struct Restorer {
     limits: Limits,
+    /// It opens what the base withholds.
     key: Option<Key>,
     stage: Stage,
 }
@@ -110,7 +112,6 @@ impl Restorer {
         if let (COMMIT, Stage::Base(state)) = (*kind, &self.stage) {
             self.stage = Stage::Commits(Session::starting_from(state.clone(), self.limits));
         }
-        let unseal = &|sealed: &[u8]| self.key?.open(sealed);
         match (*kind, &mut self.stage) {
             (START, Stage::Empty) => {
                 let (profile, revision) = Reader::new(contents, &NOTHING).read()?;
@@ -118,11 +119,11 @@ impl Restorer {
                 Some(()).filter(|()| revision < u64::MAX / 2)
             }
             (BASE, Stage::Base(state)) => {
-                let effects = effects(Reader::new(contents, state).unsealing(unseal))?;
+                let effects = effects(Reader::new(contents, state).unsealing(&|sealed| self.key?.open(sealed)))?;
                 effects.into_iter().try_for_each(|effect| state.restore(effect))
             }
             (COMMIT, Stage::Commits(session)) => {
-                let mut reader = Reader::new(contents, session.state()).unsealing(unseal);
+                let mut reader = Reader::new(contents, session.state());
                 let ((revision, gap), steps) = reader.read()?;
                 let commit = Commit::new(revision, effects(reader)?, steps, gap);
                 session.replay(commit)

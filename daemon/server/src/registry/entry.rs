@@ -178,8 +178,8 @@ impl Entry {
         })?;
 
         let dropped = session.history().dropped_bytes();
-        let least = LEAST_TO_PRUNE.max(session.state().bytes() / 4);
-        let is_due = |journal: &Journal| dropped > journal.pruned_bytes + least;
+        let is_due =
+            |journal: &Journal| dropped - journal.pruned_bytes > LEAST_TO_PRUNE.max(session.state().bytes() / 4);
         if let Some(journal) = journal.filter(is_due) {
             journal.database.compact(journal.serial, &session)?;
             hosted.lock().journal.iter_mut().for_each(|journal| journal.pruned_bytes = dropped);

@@ -57,6 +57,10 @@ impl Secrets {
         }
     }
 
+    pub fn key(&self) -> Option<Key> {
+        self.key
+    }
+
     /// Hears that the session has kept all lessons so far.
     pub fn note_stored(&mut self) {
         self.lessons.clear();
