@@ -117,6 +117,15 @@ test("a stop runs on in a long outage, and the recording and breakpoints return"
   assert.match(program.stderr, /^stillframe: lost the daemon[^\n]*\n$/);
 });
 
+test("a program that ends as a long outage does keeps its recording", SOON, async (t) => {
+  const { daemon, debug, program } = await debugging(t, SQUARES, [5], { env: { STILLFRAME_RECORD: "1" } });
+  await where(debug);
+  await daemon.server.kill();
+  await program.says(/14/);
+  await daemon.start();
+  assert.deepEqual([await program.ended, await debug.session.get("main.total")], [0, 14]);
+});
+
 test("a mirror drops what piles up for a frozen daemon, and then hears of the gap", SOON, async (t) => {
   const daemon = await Daemon.for(t);
   const session = await daemon.client.createSession();

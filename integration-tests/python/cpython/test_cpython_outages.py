@@ -169,6 +169,14 @@ def test_a_stop_runs_on_in_a_long_outage_and_the_recording_and_breakpoints_retur
     assert (code, stdout, "lost the daemon" in warning) == (0, "7\n", True)
 
 
+def test_a_program_that_ends_as_a_long_outage_does_keeps_its_recording(program):
+    program.run_to("x = 5  # stop\nprint(x, flush=True)", "stop", record=True)
+    program.daemon.kill()
+    assert program.read_line() == "5"
+    program.daemon.restart()
+    assert (finish(program)[0], program.session.get("main.x")) == (0, 5)
+
+
 def test_a_watcher_waits_for_as_long_as_the_daemon_says(daemon):
     daemon.restart("--grace-ms", "100", "--rejoin-ms", "100")
     with Client(Target.from_home(daemon.home)) as client, client.create_session().watch() as watcher:

@@ -100,6 +100,16 @@ async fn a_stop_runs_on_in_a_long_outage_and_the_recording_returns() {
 }
 
 #[tokio::test]
+async fn a_program_that_ends_as_a_long_outage_does_keeps_its_recording() {
+    let (mut daemon, mut toy, _ide) = stopped_in(Daemon::start(), "x = 5\nprint x\n", 1, true).await;
+    daemon.kill();
+    assert_eq!(toy.next_line(), "5");
+    daemon.restart(&[]);
+    toy.finish().success();
+    assert_eq!(daemon.run(&["get", "shop.x"]).success(), "5\n");
+}
+
+#[tokio::test]
 async fn a_mirror_drops_what_piles_up_for_a_frozen_daemon_and_then_hears_of_the_gap() {
     let daemon = Daemon::start();
     daemon.client().await.create_session("mirror", Preset::Dynamic).await.unwrap();

@@ -159,9 +159,9 @@ export class Stream {
   close(exitCode = 0, cause = ""): void {
     this.send({ case: "exited", value: { code: exitCode, cause } });
     const { bridge } = this;
-    while (bridge.isOpen && bridge.canStop) {
+    while (bridge.isOpen && bridge.presence !== "silent") {
       const { presence } = bridge;
-      bridge.blockUntil(() => bridge.presence !== presence, presence === "away" ? this.welcome.graceMs : Infinity);
+      bridge.blockUntil(() => bridge.presence !== presence, presence === "here" ? Infinity : this.welcome.graceMs);
     }
     bridge.end(new NoDaemon("the daemon has stopped answering."));
   }

@@ -151,8 +151,8 @@ impl Stream {
                 last_here = Instant::now();
                 true
             }
-            (Some(grace), Presence::Away) => last_here.elapsed() < grace,
-            (Some(_), Presence::Silent | Presence::Missed) => false,
+            (Some(grace), Presence::Away | Presence::Missed) => last_here.elapsed() < grace,
+            (Some(_), Presence::Silent) => false,
         })
     }
 }

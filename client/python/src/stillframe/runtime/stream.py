@@ -152,7 +152,7 @@ class Stream(Packer):
             nonlocal last_here
             if self._link.is_open:
                 last_here = monotonic()
-            return self.can_stop and (self._link.is_open or monotonic() - last_here < seconds_away)
+            return not self._link.is_silent and (self._link.is_open or monotonic() - last_here < seconds_away)
 
         self._sync_while(waits)
 
