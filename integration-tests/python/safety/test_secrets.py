@@ -344,3 +344,17 @@ def test_a_live_stop_shows_a_secret_after_a_restart_and_the_past_does_not(progra
     past = session.at(session.seek(MOTION_STEP_IN, backwards=True).position)
     assert (read(session, "password", top).text, read(past, "password", top).marker) == (SECRET, MARKER_WITHHELD)
     assert list(session.describe().gaps) == []
+
+
+def test_the_writes_of_an_entry_with_a_secret_key_reach_back_past_a_restart(program):
+    program.daemon.restart("--grace-ms", "50000")
+    text = "password = input()\ncounts = {}\ncounts[password] = 1\ncounts[password] = 2  # first\npass  # last"
+    program.launch(text, "--record")
+    program.break_at("first")
+    program.type_line(SECRET)
+    program.start()
+    program.daemon.restart()
+    next(it for it in program.debugger.events() if it.HasField("attached"))
+    assert (program.wait(), program.next()) == ("first", "last")
+    entry = Place(expression="main.counts", path=[{"key": {"text": SECRET}}])
+    assert [it.value.int64 for it in program.session.writes(entry)] == [2, 1]

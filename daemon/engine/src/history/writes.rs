@@ -65,7 +65,8 @@ fn writes(effect: &Effect, inverse: &Effect, place: &Place) -> bool {
             list == object && index >= start && (*remove != insert.len() || index - start < *remove)
         }
         (Effect::Entry { map, entry: new, .. }, Effect::Entry { entry: old, .. }, Cell::Entry(object, key)) => {
-            map == object && new.iter().chain(old).any(|entry| entry.key.as_key() == key.as_key())
+            let is_key = |it: &Value| it.as_key() == key.as_key() || key.only_sealed().as_ref() == Some(it);
+            map == object && new.iter().chain(old).any(|entry| is_key(&entry.key))
         }
         _ => false,
     }

@@ -29,7 +29,11 @@ impl Map {
     }
 
     pub(crate) fn ticket(&self, key: &Value) -> Option<u64> {
-        let (key, hash) = (key.as_key(), digest(key.as_key()));
+        self.find(key.as_key()).or_else(|| self.find(&key.only_sealed()?))
+    }
+
+    fn find(&self, key: &Value) -> Option<u64> {
+        let hash = digest(key);
         let mut candidates = self.tickets_by_key.range((hash, 0)..=(hash, u64::MAX)).map(|(_, ticket)| *ticket);
         candidates.find(|ticket| self.entries.get(ticket).is_some_and(|entry| entry.key.as_key() == key))
     }

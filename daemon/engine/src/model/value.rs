@@ -103,6 +103,13 @@ impl Value {
         }
     }
 
+    /// A withheld key as the history from before a restart has it.
+    pub(crate) fn only_sealed(&self) -> Option<Self> {
+        let Self::Withheld(withheld) = self else { return None };
+        let sealed = Some(withheld.sealed.clone()).filter(|sealed| !sealed.is_empty())?;
+        Some(Self::Withheld(Arc::new(Withheld { secret: None, sealed })))
+    }
+
     /// What a wrapper holds.
     fn inner(&self) -> Option<&Self> {
         match self {
