@@ -148,6 +148,11 @@ def test_a_withheld_key_can_be_neither_guessed_nor_taken_for_absent(program):
     assert {read(session, it).marker for it in guesses} == {MARKER_WITHHELD}
     assert read(session, "main.users['ann']").int64 == 2
 
+    def by_key(text):
+        return session.call(GetValueRequest(place=Place(expression="main.users", path=[{"key": {"text": text}}]))).value
+
+    assert (by_key(SECRET).marker, by_key("bob").marker, by_key("ann").int64) == (MARKER_WITHHELD, MARKER_WITHHELD, 2)
+
 
 def test_the_command_line_says_withheld(program, binary):
     record(program, "password = input()\ndone = True")

@@ -41,6 +41,8 @@ pub enum Clearance {
     Public,
     /// The text and parts of the objects that a runtime has shown, which can hold any secret.
     Sketches,
+    /// Whether a map has a given key, even one that is withheld. A mirror's own batches need that.
+    Keys,
     Secrets,
 }
 

@@ -31,6 +31,16 @@ impl State {
         sketch.is_fleeting && self.clearance < Clearance::Sketches
     }
 
+    /// Whether a key may be one that a map withholds, so that any answer would judge a guess.
+    pub(super) fn hides_entry(&self, object: ObjectId, key: &Value) -> bool {
+        if self.mirror.is_none() || self.clearance >= Clearance::Keys {
+            return false;
+        }
+        let Some(Object { contents: Contents::Map(map), .. }) = self.heap.get(object) else { return false };
+        let is_withheld = |entry: &Entry| matches!(entry.key.meaning(), Value::Withheld(_));
+        map.entry(key).map_or_else(|| map.entries().any(is_withheld), is_withheld)
+    }
+
     pub(super) fn disclosed_sketch<'a>(&self, object: &'a Object) -> Option<Cow<'a, Sketch>> {
         let sketch = object.sketch()?;
         Some(if self.hides(sketch) { Cow::Owned(sketch.outline()) } else { Cow::Borrowed(sketch) })

@@ -161,6 +161,9 @@ impl State {
         let found = match (owner, step) {
             (_, Step::Member(name)) => self.variable_named(owner, name)?,
             (_, Step::Symbol(symbol)) => self.variable_with_id(owner, *symbol)?,
+            (Owner::Object(object), Step::Key(key)) if self.hides_entry(object, key) => {
+                Target::Value(Value::Withheld(Default::default()))
+            }
             (Owner::Object(object), _) => Target::Slot(self.slot(self.element_cell(object, step)?.into())?),
             (Owner::Scope(_) | Owner::Frame(_), _) => {
                 return Err(self.value_of(&target).err().unwrap_or_else(|| error!(NeedsRuntime, "that is a call")));

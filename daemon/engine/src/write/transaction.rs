@@ -52,6 +52,9 @@ impl<'a> Transaction<'a> {
     pub(crate) fn begin(session: &'a mut Session, batch: Batch) -> Result<Self> {
         let Session { state, history } = session;
         let writer = admit(state, batch)?;
+        if writer.mirror {
+            state.clearance = Clearance::Keys;
+        }
         let mut transaction = Self {
             last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
             bytes_before: state.bytes,
@@ -119,6 +122,7 @@ impl<'a> Transaction<'a> {
         self.check_memory()?;
         // A constant that was given up on must not be stored as one that has no value.
         take(&mut self.state.patience).check(0).map_err(Error::from)?;
+        self.state.clearance = Clearance::Public;
         self.record_writers();
         let mut receipt = take(&mut self.notes).into_receipt(&self.commit, self.state);
         if !self.commit.effects.is_empty() {
@@ -252,7 +256,7 @@ impl Drop for Transaction<'_> {
         if std::thread::panicking() {
             return;
         }
-        self.state.patience = Patience::default();
+        (self.state.patience, self.state.clearance) = (Patience::default(), Clearance::Public);
         for inverse in self.commit.inverses.drain(..).rev() {
             self.state.apply(inverse);
         }
