@@ -2,6 +2,7 @@
 
 import signal
 
+import grpc
 import pytest
 
 from stillframe import Client, NoDaemon, Refused, Target, from_value, operation
@@ -140,21 +141,31 @@ def test_a_stored_recording_knows_when_a_withheld_part_changes(hosted, daemon):
     assert [it.value.marker for it in hosted.session.writes(first)] == [MARKER_WITHHELD] * 2
 
 
-def test_a_mirror_that_gives_no_key_must_show_its_secrets_to_a_new_daemon(daemon):
-    def store(hello, sequence):
-        change = operation(SetValueRequest(place={"expression": "password"}, to={"value": {"text": "c0rrect-h0rse"}}))
+@pytest.mark.parametrize("key", [b"", bytes(range(32))])
+def test_a_new_daemon_takes_a_mirror_with_secrets_back_only_with_its_key(daemon, key):
+    def store(hello, sequence, name, text):
+        change = operation(SetValueRequest(place={"expression": name}, to={"value": {"text": text}}))
         batch = StreamBatch(sequence=sequence, operations=[change], acknowledge=True)
         requests, target = [RunRequest(hello=hello), RunRequest(batch=batch)], Target.from_home(daemon.home)
         with target.channel() as channel:
             return list(DebugServiceStub(channel).Run(iter(requests), metadata=target.metadata(requests[0])))
 
     create = CreateSessionRequest(name="raw", profile=Profile(preset=PRESET_DYNAMIC))
-    first, *_, last = store(Hello(create=create, mirror=True), 1)
-    assert last.applied.sequence == 1
+    first, *_ = store(Hello(create=create, mirror=True, key=key), 1, "count", "plain")
+
+    def rejoin(key, *change):
+        return store(Hello(session="raw", mirror=True, writer=first.welcome.writer, key=key), *change)[-1]
+
     daemon.restart()
-    assert (
-        "start afresh" in store(Hello(session="raw", mirror=True, writer=first.welcome.writer), 2)[-1].rejected.message
-    )
+    assert rejoin(key, 2, "password", "c0rrect-h0rse").applied.sequence == 2
+    assert rejoin(key, 3, "password", "").applied.sequence == 3
+    daemon.restart()
+    for wrong in b"", bytes(32):
+        with pytest.raises(grpc.RpcError, match="only with the `key`"):
+            rejoin(wrong, 4, "header", "Basic c0rrect-h0rse")
+    if key:
+        assert rejoin(key, 4, "header", "Basic c0rrect-h0rse").applied.sequence == 4
+    assert [it.name for it in daemon.home.glob("sessions.db*") if b"c0rrect-h0rse" in it.read_bytes()] == []
 
 
 def test_a_key_of_another_size_is_refused(daemon):

@@ -36,8 +36,6 @@ struct Connection {
     is_mirror: bool,
     /// It sends values only to show a stop.
     only_shows: bool,
-    /// The daemon has restarted, and was not given the key to the program's secrets. So it must see them again.
-    must_start_afresh: bool,
     call: Call,
     /// For a stub to be compiled.
     patience: Duration,
@@ -101,10 +99,10 @@ impl Connection {
         let only_shows = hello.mirror && runtime.captures && !runtime.records;
         let key = Some(key_in(&hello.key)?).filter(|_| hello.mirror && !only_shows && !hello.record_secrets);
         let join = |record: &Record, live: &mut Live| {
+            let lessons = key.map(|key| live.unlock(key)).transpose()?.unwrap_or_default();
             let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
-            live.control.secrets.meet(hello.environment, hello.record_secrets, key, live.session.state());
-            live.unseal();
             let Live { session, control, .. } = live;
+            control.secrets.meet(hello.environment, hello.record_secrets, key, &lessons);
             let (link, (first_id, last_id)) = (Link::new(runtime, outbox), writer.ids().into_inner());
             link.send(Kind::Welcome(pb::Welcome {
                 session: record.handle.clone(),
@@ -129,7 +127,6 @@ impl Connection {
                 }
             };
         tracing::info!(id = %hosted.record.id, "a runtime joined");
-        let must_start_afresh = key.is_some() && hosted.view(None)?.lacks_secrets();
         if hello.writer != 0 {
             let (awaited, hosted) = (hosted.lock().control.await_debuggers(), hosted.clone());
             tokio::spawn(async move {
@@ -143,7 +140,6 @@ impl Connection {
                 writer,
                 is_mirror: hello.mirror,
                 only_shows,
-                must_start_afresh,
                 call,
                 patience: registry.patience.callback,
                 names: Vec::new(),
@@ -195,7 +191,6 @@ impl Connection {
             secrets.learn_environment(std::mem::take(&mut batch.environment));
             secrets.rename(&mut self.names);
         }
-        self.must_start_afresh &= !batch.afresh;
         // Only a mirror's are known to hold no long operation.
         let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 4 && batch.encoded_len() < SMALL_BYTES;
         let sequence = batch.sequence;
@@ -222,12 +217,6 @@ impl Connection {
     }
 
     fn attempt(&self, live: &mut Live, batch: pb::StreamBatch, patience: Patience) -> Result<()> {
-        if self.must_start_afresh {
-            return Err(Failure::new(
-                Reason::Withheld,
-                "the daemon has lost the secrets that it withheld; start afresh",
-            ));
-        }
         let pb::StreamBatch {
             sequence, operations, words, values, afresh, acknowledge, texts, floats, fleeting, ..
         } = batch;

@@ -31,7 +31,7 @@ use crate::{
     call::Call,
     decode, encode,
     failure::{Failure, Result},
-    journal::{self, Database, Record},
+    journal::{self, Database, Key, Lesson, Record},
     lock::lock,
     quota::Claim,
 };
@@ -246,7 +246,9 @@ impl Live {
         if !has_changed {
             return;
         }
-        self.unseal();
+        if let Some(key) = self.control.secrets.key() {
+            self.unseal(key);
+        }
         // This stores the aliases of the fields that were renamed. If it fails, the next batch does.
         _ = self.keep_books(|_| {});
         if let Some(Journal { database, serial, .. }) = &self.journal
@@ -256,11 +258,30 @@ impl Live {
         }
     }
 
-    /// Gives the present those of its secrets that were read from disk, if the program has given their key.
-    pub fn unseal(&mut self) {
+    /// Opens what earlier daemons sealed, and returns what they learned. Without that, a recording that went on would
+    /// store the secrets that they withheld.
+    pub fn unlock(&mut self, key: Key) -> Result<Vec<Lesson>> {
+        if self.control.secrets.key().is_some() {
+            return Ok(Vec::new());
+        }
+        self.unseal(key);
         let state = self.session.state();
-        let key = self.control.secrets.key().filter(|_| state.lacks_secrets());
-        if let Some(Ok(present)) = key.map(|key| journal::unsealed(state, key)) {
+        match state.lessons().map(|sealed| key.open(sealed)).collect::<Option<Vec<Vec<Lesson>>>>() {
+            Some(lessons) if !state.lacks_secrets() => Ok(lessons.into_iter().flatten().collect()),
+            _ => Err(Failure::new(
+                Reason::Withheld,
+                "the session has withheld secrets, and goes on only with the `key` of its first `Hello`; \
+                 give that, or create another session",
+            )),
+        }
+    }
+
+    /// Gives the present those of its secrets that were read from disk.
+    fn unseal(&mut self, key: Key) {
+        let state = self.session.state();
+        if state.lacks_secrets()
+            && let Ok(present) = journal::unsealed(state, key)
+        {
             self.session.reveal(present);
             self.count_memory();
         }

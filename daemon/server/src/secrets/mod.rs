@@ -11,7 +11,7 @@ use std::{
 };
 
 use arcstr::ArcStr;
-use stillframe_engine::{Censor, State, Value};
+use stillframe_engine::{Censor, Value};
 use stillframe_expr::Scalar;
 
 use self::{environment::Environment, known::Known};
@@ -37,14 +37,10 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// Hears from a runtime that has joined, and recalls what earlier daemons learned of its program.
-    pub fn meet(&mut self, environment: HashMap<String, String>, are_kept: bool, key: Option<Key>, state: &State) {
-        self.are_kept = are_kept;
-        if let (None, Some(key)) = (self.key, key) {
-            let lessons = state.lessons().filter_map(|sealed| key.open::<Vec<Lesson>>(sealed));
-            lessons.flatten().for_each(|lesson| _ = self.take_in(&lesson));
-            self.key = Some(key);
-        }
+    /// Hears from a runtime that has joined, with what earlier daemons learned of its program.
+    pub fn meet(&mut self, environment: HashMap<String, String>, are_kept: bool, key: Option<Key>, lessons: &[Lesson]) {
+        (self.are_kept, self.key) = (are_kept, self.key.or(key));
+        lessons.iter().for_each(|lesson| _ = self.take_in(lesson));
         self.learn_environment(environment);
     }
 

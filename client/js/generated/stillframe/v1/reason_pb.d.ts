@@ -543,7 +543,7 @@ export enum Reason {
   NOT_CAPTURED = 73,
 
   /**
-   * The place lies within a value that was withheld. Code: `FAILED_PRECONDITION`.
+   * The place lies within a value that was withheld, or a mirror lacks its `key`. Code: `FAILED_PRECONDITION`.
    *
    * @generated from enum value: REASON_WITHHELD = 74;
    */

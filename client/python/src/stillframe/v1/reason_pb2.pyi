@@ -181,7 +181,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_NOT_CAPTURED: _Reason.ValueType  # 73
     """The place lies within a value that was not captured. Code: `FAILED_PRECONDITION`."""
     REASON_WITHHELD: _Reason.ValueType  # 74
-    """The place lies within a value that was withheld. Code: `FAILED_PRECONDITION`."""
+    """The place lies within a value that was withheld, or a mirror lacks its `key`. Code: `FAILED_PRECONDITION`."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a request failed, or why a declaration is invalid.
@@ -350,5 +350,5 @@ REASON_OUT_OF_TIME: Reason.ValueType  # 72
 REASON_NOT_CAPTURED: Reason.ValueType  # 73
 """The place lies within a value that was not captured. Code: `FAILED_PRECONDITION`."""
 REASON_WITHHELD: Reason.ValueType  # 74
-"""The place lies within a value that was withheld. Code: `FAILED_PRECONDITION`."""
+"""The place lies within a value that was withheld, or a mirror lacks its `key`. Code: `FAILED_PRECONDITION`."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
