@@ -7,13 +7,13 @@ import pytest
 
 from stillframe import Client, NoDaemon, Refused, Target, from_value, operation
 from stillframe.runtime import Stream
-from stillframe.v1.definition_pb2 import SYMBOL_KIND_FUNCTION, SYMBOL_KIND_MODULE, Definition
+from stillframe.v1.definition_pb2 import SYMBOL_KIND_CLASS, SYMBOL_KIND_FUNCTION, SYMBOL_KIND_MODULE, Definition
 from stillframe.v1.place_pb2 import Place
 from stillframe.v1.runtime_pb2 import Hello, RunRequest, StreamBatch
 from stillframe.v1.services_pb2_grpc import DebugServiceStub
 from stillframe.v1.session_pb2 import PRESET_DYNAMIC, CreateSessionRequest, Profile
 from stillframe.v1.symbol_pb2 import DefineRequest
-from stillframe.v1.value_pb2 import MARKER_WITHHELD
+from stillframe.v1.value_pb2 import MARKER_WITHHELD, OBJECT_KIND_INSTANCE
 from stillframe.v1.variable_pb2 import SetValueRequest
 
 
@@ -166,6 +166,16 @@ def test_a_new_daemon_takes_a_mirror_with_secrets_back_only_with_its_key(daemon,
     if key:
         assert rejoin(key, 4, "header", "Basic c0rrect-h0rse").applied.sequence == 4
     assert [it.name for it in daemon.home.glob("sessions.db*") if b"c0rrect-h0rse" in it.read_bytes()] == []
+
+
+def test_a_hosted_session_stores_the_fields_of_a_batch_that_calls_itself_fleeting(hosted, daemon):
+    stream, kind = hosted.stream, hosted.stream.new_id()
+    stream.apply(operation(DefineRequest(definition=Definition(name="Bag", kind=SYMBOL_KIND_CLASS, id=kind))))
+    with stream.fleeting():
+        stream.store(bag := stream.create(OBJECT_KIND_INSTANCE, kind), "size", 3)
+    stream.sync()
+    daemon.restart()
+    assert [(it.name, it.value.int64) for it in hosted.session.variables(Place(object=bag))] == [("size", 3)]
 
 
 def test_a_key_of_another_size_is_refused(daemon):

@@ -48,8 +48,10 @@ impl Transaction<'_> {
 
     /// Has the name of a field that a stop first showed be stored, once the program is seen to have that field.
     pub(super) fn keep_name(&mut self, field: SymbolId) {
-        let symbol = self.state.symbols.get(field).filter(|it| it.is(Modifiers::FLEETING) && !self.batch.is_fleeting);
-        if let Some(symbol) = symbol {
+        if self.state.mirror.is_some()
+            && !self.batch.is_fleeting
+            && let Some(symbol) = self.state.symbols.get(field).filter(|it| it.is(Modifiers::FLEETING))
+        {
             let modifiers = symbol.modifiers - Modifiers::FLEETING;
             self.record(redeclared(symbol, Declaration { modifiers, ..Declaration::clone(symbol) }));
         }

@@ -233,7 +233,7 @@ impl Connection {
             writer: self.writer,
             sequence,
             afresh,
-            is_fleeting: fleeting || self.only_shows,
+            is_fleeting: self.is_mirror && (fleeting || self.only_shows),
             ..Batch::default()
         };
         let (results, receipt) = live.transact_within(patience, terms, |transaction| program.run(transaction))?;
