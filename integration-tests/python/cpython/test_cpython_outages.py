@@ -141,8 +141,7 @@ def test_a_stop_outlasts_six_seconds_without_a_daemon(program):
     program.run_to("x = 5\nprint(x)  # stop", "stop")
     program.daemon.kill()
     time.sleep(6)
-    program.daemon.restart()
-    next(it for it in program.debugger.events() if it.HasField("attached"))
+    program.restart_daemon()
     assert (program.wait(), program.show("x"), program.run_on()) == ("stop", "5", "5\n")
 
 
@@ -197,8 +196,7 @@ def test_a_new_daemon_withholds_a_secret_that_was_set_after_the_start(program):
     """
     program.daemon.restart("--grace-ms", "50000")
     program.run_to(text, "stop", record=True)
-    program.daemon.restart()
-    next(it for it in program.debugger.events() if it.HasField("attached"))
+    program.restart_daemon()
     assert (program.wait(), program.run_on()) == ("stop", "began\n")
     values = {it.name: it.value for it in program.session.variables("main")}
     assert (values["plain"].text, values["hidden"].marker) == ("staple", MARKER_WITHHELD)
@@ -208,7 +206,6 @@ def test_looking_for_the_daemon_shows_the_program_no_threads(program):
     program.run_to("import threading\nprint(threading.active_count())  # stop", "stop")
     program.daemon.kill()
     time.sleep(2)
-    program.daemon.restart()
-    next(it for it in program.debugger.events() if it.HasField("attached"))
+    program.restart_daemon()
     assert (program.wait(), program.show("threading.active_count()")) == ("stop", "1")
     assert program.run_on() == "1\n"

@@ -18,9 +18,7 @@ LOOP = """
 @pytest.mark.parametrize(("record", "gently"), [(False, False), (True, False), (True, True)])
 def test_the_next_step_works_and_the_breakpoints_stay(program, record, gently):
     program.run_to(LOOP, "append", record=record)
-    program.daemon.restart(gently=gently)
-    # The first call that reaches the new daemon may come before the debugger has heard of the old one's end.
-    next(it for it in program.debugger.events() if it.HasField("attached"))
+    program.restart_daemon(gently=gently)
     assert (program.wait(), program.next(), program.show("items")) == ("append", "for", "[0]")
     assert (program.resume(), program.show("n")) == ("append", "1")
     assert program.run_on() == "[0, 1, 2]\n"

@@ -342,8 +342,7 @@ def test_going_through_the_environment_is_noticed_across_a_restart(program, met)
 def test_a_live_stop_shows_a_secret_after_a_restart_and_the_past_does_not(program):
     program.daemon.restart("--grace-ms", "50000")
     stop_in_login(program, recorded=True)
-    program.daemon.restart()
-    next(it for it in program.debugger.events() if it.HasField("attached"))
+    program.restart_daemon()
     assert program.wait() == "stop"
     top, session = program.top, program.session
     past = session.at(session.seek(MOTION_STEP_IN, backwards=True).position)
@@ -358,8 +357,7 @@ def test_the_writes_of_an_entry_with_a_secret_key_reach_back_past_a_restart(prog
     program.break_at("first")
     program.type_line(SECRET)
     program.start()
-    program.daemon.restart()
-    next(it for it in program.debugger.events() if it.HasField("attached"))
+    program.restart_daemon()
     assert (program.wait(), program.next()) == ("first", "last")
     entry = Place(expression="main.counts", path=[{"key": {"text": SECRET}}])
     assert [it.value.int64 for it in program.session.writes(entry)] == [2, 1]

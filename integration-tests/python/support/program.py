@@ -78,6 +78,11 @@ class Program:
         self.debugger = self.client.attach(SESSION, wait=True)
         self.session = self.debugger.session
 
+    def restart_daemon(self, gently: bool = False) -> None:
+        """Waits for the debugger too, as a call could reach the new daemon before it has heard of the old one's end."""
+        self.daemon.restart(gently=gently)
+        next(it for it in self.debugger.events() if it.HasField("attached"))
+
     def record(self, text: str, *options: str, **environment: str) -> Session:
         """Records a script that ends well, with no debugger."""
         self.spawn("-m", "stillframe", "--session", SESSION, "--record", *options, self.write(text), **environment)
