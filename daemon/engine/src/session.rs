@@ -57,13 +57,13 @@ impl Session {
     }
 
     /// Whether this batch is a retry of one that was accepted.
-    pub fn has_applied(&self, batch: &Batch) -> bool {
-        let writer = self.state.writers.get(&batch.writer).filter(|_| batch.writer != WriterId::DAEMON);
-        writer.is_some_and(|writer| (1..=writer.sequence).contains(&batch.sequence))
+    pub fn has_applied(&self, terms: &Terms) -> bool {
+        let writer = self.state.writers.get(&terms.writer).filter(|_| terms.writer != WriterId::DAEMON);
+        writer.is_some_and(|writer| (1..=writer.sequence).contains(&terms.sequence))
     }
 
     /// Starts a batch. Dropping the transaction undoes it.
-    pub fn begin(&mut self, batch: Batch) -> Result<Transaction<'_>> {
-        Transaction::begin(self, batch)
+    pub fn begin(&mut self, terms: Terms) -> Result<Transaction<'_>> {
+        Transaction::begin(self, terms)
     }
 }

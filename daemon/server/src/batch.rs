@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stillframe_engine::{Batch, Transaction, WriterId};
+use stillframe_engine::{Terms, Transaction, WriterId};
 use stillframe_expr::Patience;
 use stillframe_proto::{self as pb, operation, operation_result};
 use tokio::task::block_in_place;
@@ -10,10 +10,10 @@ use tokio::task::block_in_place;
 use crate::{
     call::{Call, briefly},
     failure::{Failure, Result},
-    hosted::{Hosted, Live},
     links::compiling,
     operations::Operation,
     registry::Registry,
+    resident::{Live, Resident},
 };
 
 /// A request this small, such as a store or the batch of one step, is quicker than moving other tasks off its thread.
@@ -42,7 +42,7 @@ pub fn working<R: Clone, T>(
 /// Runs one operation as a batch of its own.
 pub async fn apply_one<O: Operation<Response: Send> + Clone + Send + 'static>(
     registry: &Registry,
-    hosted: Arc<Hosted>,
+    resident: Arc<Resident>,
     call: Call,
     operation: O,
     is_small: bool,
@@ -52,29 +52,29 @@ pub async fn apply_one<O: Operation<Response: Send> + Clone + Send + 'static>(
         let attempt = |live: &mut Live, operation: O| {
             let patience = || patience.clone().unwrap_or_else(|| call.patience());
             working(live, is_small, patience, operation, |live, operation, patience| {
-                live.transact_within(patience, Batch::default(), |transaction| {
+                live.transact_within(patience, Terms::default(), |transaction| {
                     step(transaction, 0, |it| operation.run(it))
                 })
             })
         };
-        compiling(&hosted, callback, None, operation, attempt).await
+        compiling(&resident, callback, None, operation, attempt).await
     };
     if is_small { apply(None).await } else { call.apart(|patience| apply(Some(patience))).await }
 }
 
 /// Runs a batch, all or none, and once however often it is sent.
 pub async fn apply(registry: &Registry, call: Call, request: pb::ApplyRequest) -> Result<pb::ApplyResponse> {
-    let (hosted, callback) = (registry.find_free(&request.session).await?, registry.patience.callback);
+    let (resident, callback) = (registry.find_free(&request.session).await?, registry.patience.callback);
     call.apart(|patience| async move {
         let attempt = |live: &mut Live, request| block_in_place(|| apply_once(live, request, patience.clone()));
-        compiling(&hosted, callback, None, request, attempt).await
+        compiling(&resident, callback, None, request, attempt).await
     })
     .await
 }
 
 fn apply_once(live: &mut Live, request: pb::ApplyRequest, patience: Patience) -> Result<pb::ApplyResponse> {
     let pb::ApplyRequest { session, operations, expected_revision, writer, sequence, dry_run, afresh } = request;
-    let batch = Batch { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh, ..Batch::default() };
+    let batch = Terms { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh, ..Terms::default() };
     if live.session.has_applied(&batch) {
         let receipt = Some(pb::Receipt { revision: live.session.state().revision(), ..Default::default() });
         let answer = live.answer_to(&batch).cloned().unwrap_or(pb::ApplyResponse { receipt, ..Default::default() });

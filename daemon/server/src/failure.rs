@@ -38,7 +38,7 @@ impl Failure {
     }
 }
 
-/// Turns a panic into a failure. A session whose lock it held is [read again](crate::hosted::Hosted::is_broken).
+/// Turns a panic into a failure. A session whose lock it held is [read again](crate::resident::Resident::is_broken).
 pub async fn isolated<T, E: From<Failure>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
     let fault = || Failure::new(Reason::Internal, "the daemon has a fault, which its log locates; please report it");
     AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(fault().into()))

@@ -5,7 +5,7 @@ pub use crate::{
     decode::{route, site},
     encode::receipt,
     failure::{Failure, Result},
-    gate::{contract::CONTRACT, scale::Scale},
+    gate::{contract::CONTRACT, weigher::Weigher},
     journal::archive,
     limits::Limits,
     module_files::{Import, Layout},

@@ -8,21 +8,21 @@ use crate::{
     call::Call,
     decode, encode,
     failure::{Failure, Result},
-    hosted::{Hosted, Live},
     paging::Window,
     queries,
     registry::Registry,
+    resident::{Live, Resident},
     vocabulary::known,
 };
 
 const MOST_TRACED_FRAMES: usize = 200;
 
 pub async fn seek(registry: &Registry, call: Call, request: pb::SeekRequest) -> Result<pb::SeekResponse> {
-    let hosted = registry.find_free(&request.session).await?;
-    call.at_length(move |patience| search(&hosted, call, request, patience)).await
+    let resident = registry.find_free(&request.session).await?;
+    call.at_length(move |patience| search(&resident, call, request, patience)).await
 }
 
-fn search(hosted: &Hosted, call: Call, request: pb::SeekRequest, patience: Patience) -> Result<pb::SeekResponse> {
+fn search(resident: &Resident, call: Call, request: pb::SeekRequest, patience: Patience) -> Result<pb::SeekResponse> {
     let motion = match known(request.motion)? {
         pb::Motion::Continue => Motion::Continue,
         pb::Motion::Next => Motion::Next,
@@ -31,11 +31,11 @@ fn search(hosted: &Hosted, call: Call, request: pb::SeekRequest, patience: Patie
         _ => return Err(Failure::bad_request("set `motion` to continue, next, step in or step out")),
     };
     let (session, (breakpoints, exceptions), starts_at_exception) = {
-        let Live { session, control, .. } = &mut *hosted.lock();
+        let Live { session, control, .. } = &mut *resident.lock();
         let armed = decode::nonzero(request.debugger).map(|id| control.armed_in_history(id, session.state()));
         (session.clone(), armed.transpose()?.unwrap_or_default(), request.at.is_none() && control.is_at_exception())
     };
-    let from = request.at.map(|at| hosted.cursor(&session, decode::position(at))).transpose()?;
+    let from = request.at.map(|at| resident.cursor(&session, decode::position(at))).transpose()?;
     let (backwards, stack) = (request.backwards, StackId(request.stack));
     let (stops_on_raised, stops_on_uncaught) = (exceptions.raised, exceptions.uncaught);
     let seek = Seek {
@@ -52,11 +52,11 @@ fn search(hosted: &Hosted, call: Call, request: pb::SeekRequest, patience: Patie
     if let Cause::Breakpoints(hits) = &landing.cause {
         let problems =
             hits.iter().filter_map(|hit| Some((hit.id, hit.problem.as_ref().filter(|_| !call.is_onlooker)?)));
-        problems.for_each(|(breakpoint, why)| hosted.lock().control.doubt(breakpoint, why));
+        problems.for_each(|(breakpoint, why)| resident.lock().control.doubt(breakpoint, why));
     }
     let state = landing.cursor.state().clone().within(Patience::default());
     let position = encode::position(landing.cursor.position()).filter(|_| !landing.is_present);
-    hosted.remember(landing.cursor);
+    resident.remember(landing.cursor);
     Ok(pb::SeekResponse {
         position,
         glance: position.and_then(|_| queries::glance(&state, landing.stack.0, |_| true)),
@@ -118,11 +118,11 @@ pub async fn list_writes(
     call: Call,
     request: pb::ListWritesRequest,
 ) -> Result<pb::ListWritesResponse> {
-    let hosted = registry.find_free(&request.session).await?;
+    let resident = registry.find_free(&request.session).await?;
     call.at_length(move |patience| {
-        let then = hosted.view_for(call, request.at)?.within(patience.clone());
+        let then = resident.view_for(call, request.at)?.within(patience.clone());
         let place = then.place_at(&decode::route(&then, request.place)?)?;
-        let (session, window) = (hosted.copy(None)?, Window::from(request.page));
+        let (session, window) = (resident.copy(None)?, Window::from(request.page));
         let revision = session.state().revision();
         let newest = decode::nonzero(window.start).map_or(Position { revision, step: None }, position_of);
         let found = session.writes(&place, newest, &patience)?.map_while(Result::ok);

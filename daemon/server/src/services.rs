@@ -41,8 +41,8 @@ macro_rules! serve {
         serve!(writing is_small = false, $registry, $call, $request)
     };
     (writing is_small = $is_small:expr, $registry:ident, $call:ident, $request:ident) => {{
-        let (hosted, is_small) = ($registry.find_free(&$request.session).await?, $is_small);
-        let (mut response, receipt) = batch::apply_one($registry, hosted, $call, $request, is_small).await?;
+        let (resident, is_small) = ($registry.find_free(&$request.session).await?, $is_small);
+        let (mut response, receipt) = batch::apply_one($registry, resident, $call, $request, is_small).await?;
         response.receipt = Some(receipt);
         response
     }};

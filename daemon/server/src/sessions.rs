@@ -8,10 +8,10 @@ use stillframe_proto as pb;
 use crate::{
     decode,
     failure::Result,
-    hosted::{Hosted, Live},
     journal::Record,
     paging::Window,
     registry::{Birth, Registry},
+    resident::{Live, Resident},
 };
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
@@ -24,7 +24,7 @@ pub fn create_with<T>(
     registry: &Registry,
     pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral }: pb::CreateSessionRequest,
     prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
-) -> Result<(Arc<Hosted>, T)> {
+) -> Result<(Arc<Resident>, T)> {
     let session =
         Session::new(decode::profile(profile)?, decode::settings(settings, Settings::default()), registry.limits());
     registry.add(Birth { name, take_name, ephemeral, is_copy: false }, session, prepare)

@@ -1,7 +1,7 @@
 //! An export, or module files end to end. Whatever is let in must then bear any read and any write.
 
 use fastrand::Rng;
-use stillframe_engine::{Batch, Session, StackId, State, SymbolId};
+use stillframe_engine::{Session, StackId, State, SymbolId, Terms};
 use stillframe_proto::{self as pb, place::Origin, push_frame_request::Frame};
 use stillframe_server::fuzzing::archive;
 
@@ -35,7 +35,7 @@ fn check(input: &[u8]) {
     reads::everything(session.state());
     reads::history(&session);
     for operation in writes(session.state()) {
-        _ = sessions::apply(&mut session, Batch { dry_run: true, ..Batch::default() }, operation);
+        _ = sessions::apply(&mut session, Terms { dry_run: true, ..Terms::default() }, operation);
     }
 }
 

@@ -6,7 +6,7 @@ use clap::Parser;
 use fastrand::Rng;
 use prost::Message;
 use stillframe_proto::{self as pb, value};
-use stillframe_server::fuzzing::{CONTRACT, Limits, Quota, Scale};
+use stillframe_server::fuzzing::{CONTRACT, Limits, Quota, Weigher};
 
 use crate::{MutateBytes, Seeds, Target, scripts::grown_batches};
 
@@ -60,8 +60,8 @@ fn framed(content: &[u8]) -> Vec<u8> {
 
 fn accepts<'a>(pieces: impl IntoIterator<Item = &'a [u8]>, limits: Limits) -> bool {
     let (method, memory) = ("/stillframe.v1.DebugService/Run", Quota::new(limits.max_memory_bytes, "bytes"));
-    let mut scale = Scale::new(CONTRACT.methods[method].request, &limits, memory.record(0));
-    pieces.into_iter().all(|piece| scale.take(piece).is_ok())
+    let mut weigher = Weigher::new(CONTRACT.methods[method].request, &limits, memory.record(0));
+    pieces.into_iter().all(|piece| weigher.take(piece).is_ok())
 }
 
 /// Changed bytes seldom make a request long or deep, as each length around them must change too.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use prost::Message;
-use stillframe_engine::{Batch, Limits, ObjectId, Position, Profile, Session, Settings, State, WriterId};
+use stillframe_engine::{Limits, ObjectId, Position, Profile, Session, Settings, State, Terms, WriterId};
 use stillframe_proto as pb;
 
 use crate::{
@@ -66,7 +66,7 @@ impl Player {
         let limits = if is_on(6) { Limits { history_bytes: 8 << 10, ..LIMITS } } else { LIMITS };
         let (mut session, mut writer) = (Session::starting_from(state, limits), WriterId::DAEMON);
         if is_packed {
-            let mut transaction = session.begin(Batch::default()).unwrap();
+            let mut transaction = session.begin(Terms::default()).unwrap();
             writer = transaction.grant_writer(is_on(7)).unwrap();
             transaction.commit().unwrap();
         }
@@ -77,7 +77,7 @@ impl Player {
     fn play(&mut self, batch: &pb::StreamBatch) -> bool {
         let latest = self.session.state().writer(self.writer).unwrap().sequence;
         let sequence = if self.writer == WriterId::DAEMON { 0 } else { latest + 1 };
-        let terms = Batch { writer: self.writer, sequence, afresh: batch.afresh, ..Batch::default() };
+        let terms = Terms { writer: self.writer, sequence, afresh: batch.afresh, ..Terms::default() };
         sessions::transact(&mut self.session, terms, batch.clone()).is_ok()
     }
 

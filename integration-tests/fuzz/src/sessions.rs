@@ -2,7 +2,7 @@
 
 use std::{fs, sync::LazyLock};
 
-use stillframe_engine::{Batch, Limits, Position, Session, State, SymbolId};
+use stillframe_engine::{Limits, Position, Session, State, SymbolId, Terms};
 use stillframe_proto as pb;
 use stillframe_server::fuzzing::{Import, Layout, Program, Result, archive, receipt};
 
@@ -19,19 +19,19 @@ pub static SPECIMENS: LazyLock<[Session; 2]> = LazyLock::new(|| {
     })
 });
 
-pub fn apply(session: &mut Session, terms: Batch, operation: pb::Operation) -> Result<()> {
+pub fn apply(session: &mut Session, terms: Terms, operation: pb::Operation) -> Result<()> {
     transact(session, terms, pb::StreamBatch { operations: vec![operation], ..Default::default() })
 }
 
 /// Runs a batch, which must change nothing if it fails or is a dry run.
-pub fn transact(session: &mut Session, terms: Batch, batch: pb::StreamBatch) -> Result<()> {
+pub fn transact(session: &mut Session, terms: Terms, batch: pb::StreamBatch) -> Result<()> {
     let before = session.state().clone();
     let outcome = commit(session, terms, batch);
     assert!(outcome.is_ok() && !terms.dry_run || *session.state() == before, "{outcome:?} left a trace");
     outcome
 }
 
-fn commit(session: &mut Session, terms: Batch, batch: pb::StreamBatch) -> Result<()> {
+fn commit(session: &mut Session, terms: Terms, batch: pb::StreamBatch) -> Result<()> {
     let program = Program {
         words: batch.words.into_iter(),
         operations: batch.operations.into_iter(),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use stillframe_engine::{Batch, Profile, Session, Settings};
+use stillframe_engine::{Profile, Session, Settings, Terms};
 use stillframe_proto::{self as pb, Reason};
 use stillframe_vba::Options;
 
@@ -73,11 +73,11 @@ fn load(session: &mut Session, module: &pb::Definition) {
     }
 
     let replace = pb::ReplaceModuleRequest { definition: Some(module.clone()), ..Default::default() };
-    match sessions::apply(session, Batch::default(), replace.clone().into()) {
+    match sessions::apply(session, Terms::default(), replace.clone().into()) {
         Err(failure) => assert!(LEFT_TO_THE_DAEMON.contains(&failure.reason), "the reader let through {failure:?}"),
         Ok(()) => {
             let revision = session.state().revision();
-            sessions::apply(session, Batch::default(), replace.into()).unwrap();
+            sessions::apply(session, Terms::default(), replace.into()).unwrap();
             assert_eq!(session.state().revision(), revision, "loading the same text again changes the session");
         }
     }

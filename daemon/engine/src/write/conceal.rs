@@ -29,7 +29,7 @@ pub trait Censor {
 impl Transaction<'_> {
     /// Call it after the last operation. With no censor, nothing is withheld.
     pub fn conceal(&mut self, mut censor: Option<&mut dyn Censor>) {
-        let (state, is_fleeting) = (&*self.state, self.batch.is_fleeting);
+        let (state, is_fleeting) = (&*self.state, self.terms.is_fleeting);
         if let Some(censor) = &mut censor {
             let learn = &mut |name: &str, value: &Value| {
                 censor.learn(name, value);
@@ -49,7 +49,7 @@ impl Transaction<'_> {
     /// Has the name of a field that a stop first showed be stored, once the program is seen to have that field.
     pub(super) fn keep_name(&mut self, field: SymbolId) {
         if self.state.mirror.is_some()
-            && !self.batch.is_fleeting
+            && !self.terms.is_fleeting
             && let Some(symbol) = self.state.symbols.get(field).filter(|it| it.is(Modifiers::FLEETING))
         {
             let modifiers = symbol.modifiers - Modifiers::FLEETING;

@@ -86,7 +86,7 @@ impl Transaction<'_> {
         let id = SymbolId(self.new_id(None)?);
         let placed = placement::place(self.state, parent.as_deref(), id, Arc::new(declaration));
         let mut symbol = Symbol { implicit: true, order: self.next_order(scope), ..placed };
-        if self.batch.is_fleeting && symbol.is_named_by_data() {
+        if self.terms.is_fleeting && symbol.is_named_by_data() {
             Arc::make_mut(&mut symbol.declaration).modifiers |= Modifiers::FLEETING;
         }
         Ok(self.add(symbol, false))

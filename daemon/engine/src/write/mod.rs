@@ -25,4 +25,4 @@ pub use objects::{NewObject, ObjectKind};
 pub use receipt::{Change, Due, DueKind, Fate, Receipt};
 pub use rescope::Rescoped;
 pub use store::Operand;
-pub use transaction::{Batch, Transaction};
+pub use transaction::{Terms, Transaction};

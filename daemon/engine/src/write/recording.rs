@@ -13,7 +13,7 @@ impl Transaction<'_> {
 
     /// Marks the operation under way as no write of the program's.
     pub fn sight(&mut self) {
-        self.record(Effect::Sighting { is_fleeting: self.batch.is_fleeting });
+        self.record(Effect::Sighting { is_fleeting: self.terms.is_fleeting });
     }
 
     pub fn raise(&mut self, frame: FrameId, course: Course, Opaque { type_name, text }: Opaque) -> Result<()> {

@@ -9,7 +9,7 @@ const STEPS_BETWEEN_CHECKS: usize = 256;
 
 /// The terms of a batch.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Batch {
+pub struct Terms {
     pub writer: WriterId,
     /// Counts the writer's accepted batches from 1.
     pub sequence: u64,
@@ -32,7 +32,7 @@ pub struct Batch {
 pub struct Transaction<'a> {
     pub(super) state: &'a mut State,
     history: &'a mut History,
-    pub(super) batch: Batch,
+    pub(super) terms: Terms,
     may_write: bool,
     commit: Commit,
     step_start: usize,
@@ -49,9 +49,9 @@ pub struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    pub(crate) fn begin(session: &'a mut Session, batch: Batch) -> Result<Self> {
+    pub(crate) fn begin(session: &'a mut Session, terms: Terms) -> Result<Self> {
         let Session { state, history } = session;
-        let writer = admit(state, batch)?;
+        let writer = admit(state, terms)?;
         if writer.mirror {
             state.clearance = Clearance::Keys;
         }
@@ -59,18 +59,18 @@ impl<'a> Transaction<'a> {
             last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
             bytes_before: state.bytes,
             written: 0,
-            may_write: state.mirror.is_none() || writer.mirror || batch.is_bookkeeping,
+            may_write: state.mirror.is_none() || writer.mirror || terms.is_bookkeeping,
             state,
             history,
-            batch,
-            commit: Commit { gap: batch.afresh, ..Commit::default() },
+            terms,
+            commit: Commit { gap: terms.afresh, ..Commit::default() },
             step_start: 0,
             writer,
             unsettled: Unsettled::default(),
             released: Vec::new(),
             notes: Notes::default(),
         };
-        if batch.afresh {
+        if terms.afresh {
             transaction.reset(false);
             transaction.set_lapse(None);
             transaction.prune(SymbolId::GLOBAL, |_| false);
@@ -127,7 +127,7 @@ impl<'a> Transaction<'a> {
         let mut receipt = take(&mut self.notes).into_receipt(&self.commit, self.state);
         if !self.commit.effects.is_empty() {
             self.check_writer()?;
-            if !self.batch.dry_run {
+            if !self.terms.dry_run {
                 self.commit.revision = self.state.revision + 1;
                 store(&self.commit, self.state)?;
                 self.state.revision = self.commit.revision;
@@ -186,7 +186,7 @@ impl<'a> Transaction<'a> {
 
     /// A dry run has nothing compiled, and takes it that all would be well.
     pub(super) fn check_compiled(&self, procedure: &Symbol) -> Result<()> {
-        if self.batch.dry_run { Ok(()) } else { self.state.check_compiled(procedure, self.batch.has_compiler) }
+        if self.terms.dry_run { Ok(()) } else { self.state.check_compiled(procedure, self.terms.has_compiler) }
     }
 
     pub(super) fn effect_count(&self) -> usize {
@@ -201,7 +201,7 @@ impl<'a> Transaction<'a> {
             self.last_minted += 1;
             return Ok(self.last_minted);
         };
-        let (writer, last) = (self.batch.writer, self.writer.last_id);
+        let (writer, last) = (self.terms.writer, self.writer.last_id);
         ensure!(writer != WriterId::DAEMON, BadId, "only a batch with a writer can choose ids; call GrantWriter");
         ensure!(writer.ids().contains(&id), BadId, "writer {} may pick {:?}, not {id}", writer.0, writer.ids());
         ensure!(id > last, BadId, "ids must grow, and {id} comes after {last}");
@@ -214,10 +214,10 @@ impl<'a> Transaction<'a> {
         if self.state.writers.get(&WriterId::DAEMON) != Some(&daemon) {
             self.record(Effect::Writer(WriterId::DAEMON, Some(daemon)));
         }
-        if self.batch.writer != WriterId::DAEMON {
+        if self.terms.writer != WriterId::DAEMON {
             self.record(Effect::Writer(
-                self.batch.writer,
-                Some(Writer { sequence: self.batch.sequence, ..self.writer }),
+                self.terms.writer,
+                Some(Writer { sequence: self.terms.sequence, ..self.writer }),
             ));
         }
     }
@@ -233,7 +233,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn most_bytes(&self) -> u64 {
-        self.state.limits.session_bytes.min(self.bytes_before.saturating_add(self.batch.room.unwrap_or(u64::MAX)))
+        self.state.limits.session_bytes.min(self.bytes_before.saturating_add(self.terms.room.unwrap_or(u64::MAX)))
     }
 
     /// A batch that frees memory is let through.
@@ -264,7 +264,7 @@ impl Drop for Transaction<'_> {
 }
 
 /// Checks the terms of a batch, and returns how far its writer has come.
-fn admit(state: &State, Batch { writer: id, sequence, expected_revision, afresh, .. }: Batch) -> Result<Writer> {
+fn admit(state: &State, Terms { writer: id, sequence, expected_revision, afresh, .. }: Terms) -> Result<Writer> {
     let writer = *state.writer(id)?;
     ensure!(writer.mirror || !afresh, BadRequest, "only a mirror's writer can start afresh");
     if id == WriterId::DAEMON {

@@ -155,7 +155,7 @@ fn act(tx: &mut Transaction, action: &Action) -> Result<()> {
 }
 
 fn run(session: &mut Session, actions: &[Action], dry_run: bool) -> Result<Receipt> {
-    let mut transaction = session.begin(Batch { dry_run, ..Batch::default() })?;
+    let mut transaction = session.begin(Terms { dry_run, ..Terms::default() })?;
     actions.iter().try_for_each(|action| act(&mut transaction, action).and_then(|()| transaction.end_step()))?;
     transaction.commit()
 }

@@ -13,7 +13,7 @@ pub fn session(profile: Profile) -> Session {
 
 /// Runs one operation as a batch.
 pub fn apply<T>(session: &mut Session, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<(T, Receipt)> {
-    let mut transaction = session.begin(Batch::default())?;
+    let mut transaction = session.begin(Terms::default())?;
     let answer = work(&mut transaction)?;
     transaction.end_step()?;
     Ok((answer, transaction.commit()?))

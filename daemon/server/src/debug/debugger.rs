@@ -10,13 +10,13 @@ use tonic::Status;
 use crate::{
     call::Call,
     failure::{Failure, Result},
-    hosted::{
-        Hosted, Live,
+    limits::Patience,
+    registry::Registry,
+    resident::{
+        Live, Resident,
         breakpoint::{Breakpoint, Group},
         control::Parting,
     },
-    limits::Patience,
-    registry::Registry,
     vocabulary::known,
 };
 
@@ -33,18 +33,18 @@ pub async fn attach(
     request: pb::AttachRequest,
     is_onlooker: bool,
 ) -> Result<ReceiverStream<Outgoing>> {
-    let hosted =
+    let resident =
         if request.wait { registry.wait_for(&request.session).await? } else { registry.find(&request.session)? };
-    let (id, events) = hosted.lock().control.attach(is_onlooker);
+    let (id, events) = resident.lock().control.attach(is_onlooker);
     let (stream, receiver) = mpsc::channel(1);
     let patience = registry.patience;
     tokio::spawn(async move {
-        relay(&hosted, id, patience, events, stream).await;
+        relay(&resident, id, patience, events, stream).await;
         // Unless it has detached, the debugger was lost.
-        let was_lost = hosted.lock().control.detach(id, Parting::StayStopped).is_ok();
+        let was_lost = resident.lock().control.detach(id, Parting::StayStopped).is_ok();
         if was_lost {
             tokio::time::sleep(patience.grace).await;
-            hosted.lock().control.give_up_on(id);
+            resident.lock().control.give_up_on(id);
         }
     });
     Ok(ReceiverStream::new(receiver))
@@ -52,7 +52,7 @@ pub async fn attach(
 
 /// Waits on a slow debugger, so that nothing else has to.
 async fn relay(
-    hosted: &Arc<Hosted>,
+    resident: &Arc<Resident>,
     id: u64,
     patience: Patience,
     mut events: mpsc::Receiver<Event>,
@@ -65,7 +65,7 @@ async fn relay(
         };
         let Some(mut event) = event else { return };
         if let Event::Attached(attached) = &mut event {
-            attached.session = hosted.record.handle.clone();
+            attached.session = resident.record.handle.clone();
             attached.grace_ms = patience.grace.as_millis() as u32;
             attached.rejoin_ms = patience.rejoin.as_millis() as u32;
         }
@@ -73,7 +73,7 @@ async fn relay(
             return;
         }
         if events.is_empty() {
-            hosted.lock().control.catch_up(id);
+            resident.lock().control.catch_up(id);
         }
     }
 }
@@ -105,8 +105,8 @@ pub async fn set_breakpoints(
             "each breakpoint has what its `kind` needs: a `line`, a `function` or a `place`",
         ));
     }
-    let hosted = registry.find(&session)?;
-    let (present, past) = (hosted.view_for(call, None)?, hosted.clone());
+    let resident = registry.find(&session)?;
+    let (present, past) = (resident.view_for(call, None)?, resident.clone());
     let prepare = move |patience: stillframe_expr::Patience| {
         let then = |at| Ok(past.view_for(call, at)?.within(patience.clone()));
         let breakpoint = |wanted @ pb::WantedBreakpoint { at, .. }| Breakpoint::new(wanted, &present, || then(at));
@@ -114,11 +114,11 @@ pub async fn set_breakpoints(
     };
     let breakpoints = call.at_length(prepare).await?;
     {
-        let Live { session, control, .. } = &mut *hosted.lock();
+        let Live { session, control, .. } = &mut *resident.lock();
         control.set_breakpoints(debugger, group.clone(), breakpoints, session.state())?;
     }
-    acknowledgement(&hosted).await;
-    let breakpoints = hosted.lock().control.report(debugger, &group)?;
+    acknowledgement(&resident).await;
+    let breakpoints = resident.lock().control.report(debugger, &group)?;
     Ok(pb::SetBreakpointsResponse { breakpoints })
 }
 
@@ -126,15 +126,15 @@ pub async fn configure(
     registry: &Registry,
     request: pb::ConfigureDebuggerRequest,
 ) -> Result<pb::ConfigureDebuggerResponse> {
-    let hosted = registry.find(&request.session)?;
-    hosted.lock().control.configure(request.debugger, request.exceptions, request.done)?;
-    acknowledgement(&hosted).await;
+    let resident = registry.find(&request.session)?;
+    resident.lock().control.configure(request.debugger, request.exceptions, request.done)?;
+    acknowledgement(&resident).await;
     Ok(pb::ConfigureDebuggerResponse {})
 }
 
 /// Waits a moment for the runtime to take what is armed.
-async fn acknowledgement(hosted: &Hosted) {
-    let acknowledged = hosted.lock().control.link.as_ref().map(|link| link.acknowledged());
+async fn acknowledgement(resident: &Resident) {
+    let acknowledged = resident.lock().control.runner.as_ref().map(|runner| runner.acknowledged());
     if let Some(acknowledged) = acknowledged {
         _ = tokio::time::timeout(ACKNOWLEDGEMENT, acknowledged).await;
     }
@@ -156,21 +156,21 @@ pub async fn resume(registry: &Registry, request: pb::ResumeRequest) -> Result<p
 }
 
 pub async fn pause(registry: &Registry, request: pb::PauseRequest) -> Result<pb::PauseResponse> {
-    let hosted = registry.find(&request.session)?;
-    let control = &mut hosted.lock().control;
+    let resident = registry.find(&request.session)?;
+    let control = &mut resident.lock().control;
     if !control.is_stopped() {
-        control.connected_link()?.send(Kind::Pause(pb::Pause {}));
+        control.connected_runner()?.send(Kind::Pause(pb::Pause {}));
     }
     Ok(pb::PauseResponse {})
 }
 
 pub async fn terminate(registry: &Registry, request: pb::TerminateRequest) -> Result<pb::TerminateResponse> {
-    let hosted = registry.find(&request.session)?;
-    let control = &mut hosted.lock().control;
-    let link = control.connected_link()?;
-    if !link.runtime.terminates {
+    let resident = registry.find(&request.session)?;
+    let control = &mut resident.lock().control;
+    let runner = control.connected_runner()?;
+    if !runner.runtime.terminates {
         return Err(Failure::new(Reason::NoRuntime, "the runtime cannot end its program"));
     }
-    link.send(Kind::Terminate(pb::Terminate {}));
+    runner.send(Kind::Terminate(pb::Terminate {}));
     Ok(pb::TerminateResponse {})
 }

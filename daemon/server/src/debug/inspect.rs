@@ -10,10 +10,10 @@ use crate::{
     call::Call,
     decode, encode,
     failure::{Failure, Result},
-    hosted::{Hosted, Live, link::Answer},
     paging::Window,
     queries::Query,
     registry::Registry,
+    resident::{Live, Resident, runner::Answer},
 };
 
 const MOST_COMPLETIONS: usize = 1_000;
@@ -25,16 +25,16 @@ pub async fn list_variables(
     call: Call,
     request: pb::ListVariablesRequest,
 ) -> Result<pb::ListVariablesResponse> {
-    let hosted = registry.find_free(&request.session).await?;
-    let mut state = hosted.view_for(call, request.at)?;
+    let resident = registry.find_free(&request.session).await?;
+    let mut state = resident.view_for(call, request.at)?;
     let mut is_known = true;
-    if request.at.is_none() && can(&hosted, |runtime| runtime.captures) && hosted.lock().control.is_stopped() {
+    if request.at.is_none() && can(&resident, |runtime| runtime.captures) && resident.lock().control.is_stopped() {
         let (before, request) = (state.clone(), request.clone());
         let capture = call.read(move |patience| capture_for(&before.clone().within(patience), &request)).await?;
-        match capture.filter(|(frame, _)| !hosted.lock().control.is_captured(*frame)) {
+        match capture.filter(|(frame, _)| !resident.lock().control.is_captured(*frame)) {
             // Describing a value can run the program's code.
             Some(_) if call.is_onlooker => is_known = false,
-            Some((frame, capture)) => state = ask(registry, &hosted, frame, Kind::Capture(capture)).await?.1,
+            Some((frame, capture)) => state = ask(registry, &resident, frame, Kind::Capture(capture)).await?.1,
             None => {}
         }
     }
@@ -72,19 +72,19 @@ fn capture_for(state: &State, request: &pb::ListVariablesRequest) -> Result<Opti
 }
 
 pub async fn evaluate(registry: &Registry, call: Call, request: pb::EvaluateRequest) -> Result<pb::EvaluateResponse> {
-    let (hosted, purpose) = (registry.find_free(&request.session).await?, request.purpose);
+    let (resident, purpose) = (registry.find_free(&request.session).await?, request.purpose);
     let encode = if purpose == pb::Purpose::Clipboard as i32 { encode::copied } else { encode::value };
-    if request.at.is_some() || !can(&hosted, |runtime| runtime.evaluates) {
-        let (state, place) = (hosted.view_for(call, request.at)?, in_frame(request.frame, request.expression));
+    if request.at.is_some() || !can(&resident, |runtime| runtime.evaluates) {
+        let (state, place) = (resident.view_for(call, request.at)?, in_frame(request.frame, request.expression));
         return call.read(move |patience| watch(&state.clone().within(patience), place.clone(), encode)).await;
     }
     if purpose != pb::Purpose::Hover as i32 {
-        hosted.lock().control.distrust_captures();
+        resident.lock().control.distrust_captures();
     }
     let callback = Kind::Evaluate(pb::EvaluateCallback { expression: request.expression, purpose });
-    let answer = ask(registry, &hosted, request.frame, callback).await;
+    let answer = ask(registry, &resident, request.frame, callback).await;
     if purpose == pb::Purpose::Repl as i32 {
-        hosted.lock().control.values_changed(request.debugger);
+        resident.lock().control.values_changed(request.debugger);
     }
     Ok(pb::EvaluateResponse { value: value_of(answer?, encode)?, r#type: String::new() })
 }
@@ -96,34 +96,34 @@ fn watch(state: &State, place: pb::Place, encode: Encode) -> Result<pb::Evaluate
 
 pub async fn assign(registry: &Registry, call: Call, request: pb::AssignRequest) -> Result<pb::AssignResponse> {
     let pb::AssignRequest { session, debugger, frame, place, value } = request;
-    let (hosted, mut place) = (registry.find_free(&session).await?, place.unwrap_or_default());
-    let state = hosted.view(None)?;
+    let (resident, mut place) = (registry.find_free(&session).await?, place.unwrap_or_default());
+    let state = resident.view(None)?;
     let value = if state.mirror().is_none() {
         place.origin = place.origin.or(frame_origin(frame));
-        store(registry, &hosted, call, place, in_frame(frame, value)).await?
-    } else if can(&hosted, |runtime| runtime.assigns) {
+        store(registry, &resident, call, place, in_frame(frame, value)).await?
+    } else if can(&resident, |runtime| runtime.assigns) {
         translate(&state, &mut place)?;
-        hosted.lock().control.distrust_captures();
+        resident.lock().control.distrust_captures();
         let callback = Kind::Assign(pb::AssignCallback { place: Some(place), value });
-        value_of(ask(registry, &hosted, frame, callback).await?, encode::value)?
+        value_of(ask(registry, &resident, frame, callback).await?, encode::value)?
     } else {
         return Err(Failure::new(Reason::NoRuntime, "only the program's runtime could change that, and it cannot"));
     };
-    hosted.lock().control.values_changed(debugger);
+    resident.lock().control.values_changed(debugger);
     Ok(pb::AssignResponse { value })
 }
 
 async fn store(
     registry: &Registry,
-    hosted: &Arc<Hosted>,
+    resident: &Arc<Resident>,
     call: Call,
     place: pb::Place,
     from: pb::Place,
 ) -> Result<Option<pb::Value>> {
     let (place, to) = (Some(place), Some(pb::Operand { from: Some(operand::From::Place(from)) }));
     let request = pb::SetValueRequest { place: place.clone(), to, ..Default::default() };
-    let (_, receipt) = batch::apply_one(registry, hosted.clone(), call, request, false).await?;
-    let state = hosted.view(Some(pb::Position { revision: receipt.revision, step: None }))?;
+    let (_, receipt) = batch::apply_one(registry, resident.clone(), call, request, false).await?;
+    let state = resident.view(Some(pb::Position { revision: receipt.revision, step: None }))?;
     let read = move |patience| {
         let state = state.clone().within(patience);
         Ok(Some(encode::value(&state, &state.read(&decode::target(&state, place.clone())?)?.0)))
@@ -145,15 +145,15 @@ fn translate(state: &State, place: &mut pb::Place) -> Result<()> {
 }
 
 pub async fn complete(registry: &Registry, call: Call, request: pb::CompleteRequest) -> Result<pb::CompleteResponse> {
-    let hosted = registry.find_free(&request.session).await?;
-    let mut completions = if request.at.is_none() && can(&hosted, |runtime| runtime.completes) {
-        ask(registry, &hosted, request.frame, Kind::Complete(pb::CompleteCallback { text: request.text }))
+    let resident = registry.find_free(&request.session).await?;
+    let mut completions = if request.at.is_none() && can(&resident, |runtime| runtime.completes) {
+        ask(registry, &resident, request.frame, Kind::Complete(pb::CompleteCallback { text: request.text }))
             .await?
             .0
             .completions
     } else {
         let origin = decode::nonzero(request.frame).map_or(Origin::Debugger, |frame| Origin::Frame(FrameId(frame)));
-        let state = hosted.view_for(call, request.at)?;
+        let state = resident.view_for(call, request.at)?;
         let complete = move |patience| Ok(state.within(patience).completions(origin, &request.text)?);
         call.at_length(complete).await?.into_iter().collect()
     };
@@ -161,8 +161,8 @@ pub async fn complete(registry: &Registry, call: Call, request: pb::CompleteRequ
     Ok(pb::CompleteResponse { completions })
 }
 
-fn can(hosted: &Hosted, ability: impl Fn(&pb::Runtime) -> bool) -> bool {
-    hosted.lock().control.link.as_ref().is_some_and(|link| ability(&link.runtime))
+fn can(resident: &Resident, ability: impl Fn(&pb::Runtime) -> bool) -> bool {
+    resident.lock().control.runner.as_ref().is_some_and(|runner| ability(&runner.runtime))
 }
 
 fn frame_origin(frame: u64) -> Option<place::Origin> {
@@ -179,25 +179,25 @@ fn value_of((reply, state): Answer, encode: Encode) -> Result<Option<pb::Value>>
 }
 
 /// Cancels its callback when the caller hangs up or gives up.
-struct Pending<'a>(&'a Hosted, u64);
+struct Pending<'a>(&'a Resident, u64);
 
 impl Drop for Pending<'_> {
     fn drop(&mut self) {
-        if let Some(link) = &mut self.0.lock().control.link {
-            link.cancel(self.1);
+        if let Some(runner) = &mut self.0.lock().control.runner {
+            runner.cancel(self.1);
         }
     }
 }
 
 /// Only the full token gets this far.
-async fn ask(registry: &Registry, hosted: &Hosted, frame: u64, question: Kind) -> Result<Answer> {
+async fn ask(registry: &Registry, resident: &Resident, frame: u64, question: Kind) -> Result<Answer> {
     let (id, answer) = {
-        let Live { session, control, .. } = &mut *hosted.lock();
-        let link = control.stopped_link()?;
+        let Live { session, control, .. } = &mut *resident.lock();
+        let runner = control.stopped_runner()?;
         decode::nonzero(frame).map(|frame| session.state().frame(FrameId(frame))).transpose()?;
-        link.call(frame, question)
+        runner.call(frame, question)
     };
-    let (_pending, patience) = (Pending(hosted, id), registry.patience.callback);
+    let (_pending, patience) = (Pending(resident, id), registry.patience.callback);
     match tokio::time::timeout(patience, answer).await {
         Ok(Ok((reply, _))) if !reply.error.is_empty() => Err(Failure::new(Reason::RuntimeError, reply.error)),
         Ok(Ok((reply, state))) => Ok((reply, state.cleared(Clearance::Secrets))),

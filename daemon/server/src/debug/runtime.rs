@@ -4,7 +4,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use arcstr::ArcStr;
 use prost::Message;
-use stillframe_engine::{Batch, Exit, Runtime, WriterId};
+use stillframe_engine::{Exit, Runtime, Terms, WriterId};
 use stillframe_expr::Patience;
 use stillframe_proto::{self as pb, MAX_MESSAGE_BYTES, Reason, hello::Target, run_request, run_response::Kind};
 use tokio::{sync::mpsc, task::block_in_place};
@@ -17,13 +17,13 @@ use crate::{
     call::Call,
     decode,
     failure::{Failure, Result, isolated},
-    hosted::{
-        Hosted, Live,
-        link::{Link, Outbox},
-    },
     journal::{Key, Record},
     links::compiling,
     registry::Registry,
+    resident::{
+        Live, Resident,
+        runner::{Outbox, Runner},
+    },
     sessions,
 };
 
@@ -31,7 +31,7 @@ use crate::{
 const BACKLOG: usize = 1024;
 
 struct Connection {
-    hosted: Arc<Hosted>,
+    resident: Arc<Resident>,
     writer: WriterId,
     is_mirror: bool,
     /// It sends values only to show a stop.
@@ -103,8 +103,8 @@ impl Connection {
             let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
             let Live { session, control, .. } = live;
             control.secrets.meet(hello.environment, hello.record_secrets, key, &lessons);
-            let (link, (first_id, last_id)) = (Link::new(runtime, outbox), writer.ids().into_inner());
-            link.send(Kind::Welcome(pb::Welcome {
+            let (runner, (first_id, last_id)) = (Runner::new(runtime, outbox), writer.ids().into_inner());
+            runner.send(Kind::Welcome(pb::Welcome {
                 session: record.handle.clone(),
                 writer: writer.0,
                 first_id,
@@ -113,30 +113,30 @@ impl Connection {
                 grace_ms: grace.as_millis() as u32,
                 rejoin_ms: registry.patience.rejoin.as_millis() as u32,
             }));
-            let broken = link.broken();
-            control.connect(link, session.state());
+            let broken = runner.broken();
+            control.connect(runner, session.state());
             Ok((writer, broken))
         };
-        let (hosted, (writer, broken)) =
+        let (resident, (writer, broken)) =
             match hello.target.ok_or_else(|| Failure::bad_request("set `create` or `session`"))? {
                 Target::Create(request) => sessions::create_with(registry, request, join)?,
                 Target::Session(session) => {
-                    let hosted = registry.find(&session)?;
-                    let joined = join(&hosted.record, &mut hosted.lock())?;
-                    (hosted, joined)
+                    let resident = registry.find(&session)?;
+                    let joined = join(&resident.record, &mut resident.lock())?;
+                    (resident, joined)
                 }
             };
-        tracing::info!(id = %hosted.record.id, "a runtime joined");
+        tracing::info!(id = %resident.record.id, "a runtime joined");
         if hello.writer != 0 {
-            let (awaited, hosted) = (hosted.lock().control.await_debuggers(), hosted.clone());
+            let (awaited, resident) = (resident.lock().control.await_debuggers(), resident.clone());
             tokio::spawn(async move {
                 tokio::time::sleep(grace).await;
-                hosted.lock().control.give_up_on(awaited);
+                resident.lock().control.give_up_on(awaited);
             });
         }
         Ok((
             Self {
-                hosted,
+                resident,
                 writer,
                 is_mirror: hello.mirror,
                 only_shows,
@@ -151,7 +151,7 @@ impl Connection {
     }
 
     fn why_broken(&self) -> Failure {
-        match self.hosted.is_broken() {
+        match self.resident.is_broken() {
             true => Failure::new(Reason::Recovering, "the session is being read again; join it again"),
             false => Failure::new(Reason::WrongState, "the session closed, or the runtime stopped reading"),
         }
@@ -165,14 +165,14 @@ impl Connection {
         if let Some(batch) = batch {
             self.apply(batch).await?;
         }
-        let live = &mut *self.hosted.lock();
+        let live = &mut *self.resident.lock();
         let Live { session, control, .. } = live;
         match kind {
             Some(Armed(ack)) => control.acknowledge(ack),
             Some(Stopped(stopped)) => control.stop(stopped, session.state()),
             Some(RanOn(_)) => control.run_on(),
             Some(Output(output)) => control.output(output),
-            Some(Reply(reply)) => control.connected_link()?.answer(reply, session.state()),
+            Some(Reply(reply)) => control.connected_runner()?.answer(reply, session.state()),
             Some(Exited(pb::Exited { code, cause })) => {
                 self.exit = Some(Exit { code, cause: short(&control.secrets.mask(&cause)) })
             }
@@ -187,7 +187,7 @@ impl Connection {
     async fn apply(&mut self, mut batch: pb::StreamBatch) -> Result<()> {
         self.intern(std::mem::take(&mut batch.names))?;
         {
-            let secrets = &mut self.hosted.lock().control.secrets;
+            let secrets = &mut self.resident.lock().control.secrets;
             secrets.learn_environment(std::mem::take(&mut batch.environment));
             secrets.rename(&mut self.names);
         }
@@ -203,15 +203,15 @@ impl Connection {
                 |live, batch, patience| self.attempt(live, batch, patience),
             )
         };
-        if let Err(failure) = compiling(&self.hosted, self.patience, None, batch, attempt).await {
+        if let Err(failure) = compiling(&self.resident, self.patience, None, batch, attempt).await {
             let (reason, operation) = (failure.reason.into(), failure.operation.map(|index| index as u32));
             let rejected = pb::Rejected { sequence, reason, message: failure.message, operation };
-            let live = &mut *self.hosted.lock();
+            let live = &mut *self.resident.lock();
             if live.session.state().runtime().is_some_and(|runtime| self.is_mirror && runtime.records) {
                 // Its program may end before it can start afresh. If the disk is full, even this cannot be noted.
                 _ = live.keep_books(|it| it.set_lapse(Some("the daemon could not take what came next")));
             }
-            live.control.connected_link()?.send(Kind::Rejected(rejected));
+            live.control.connected_runner()?.send(Kind::Rejected(rejected));
         }
         Ok(())
     }
@@ -229,17 +229,17 @@ impl Connection {
             names: &self.names,
             first_id: *self.writer.ids().start(),
         };
-        let terms = Batch {
+        let terms = Terms {
             writer: self.writer,
             sequence,
             afresh,
             is_fleeting: self.is_mirror && (fleeting || self.only_shows),
-            ..Batch::default()
+            ..Terms::default()
         };
         let (results, receipt) = live.transact_within(patience, terms, |transaction| program.run(transaction))?;
         if acknowledge || !receipt.due.is_empty() {
             let response = Some(pb::ApplyResponse { receipt: Some(receipt), results, repeated: false });
-            live.control.connected_link()?.send(Kind::Applied(pb::Applied { sequence, response }));
+            live.control.connected_runner()?.send(Kind::Applied(pb::Applied { sequence, response }));
         }
         Ok(())
     }
@@ -260,8 +260,8 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         let exit_code = self.exit.as_ref().map(|exit| exit.code);
-        tracing::info!(id = %self.hosted.record.id, exit_code, "a runtime left");
-        let mut live = self.hosted.lock();
+        tracing::info!(id = %self.resident.record.id, exit_code, "a runtime left");
+        let mut live = self.resident.lock();
         let runtime = Runtime { exit: self.exit.take(), ..live.session.state().runtime().cloned().unwrap_or_default() };
         // Its debuggers hear how it ended even if the disk is full.
         _ = live.keep_books(|it| it.set_runtime(runtime.clone()));
@@ -271,7 +271,7 @@ impl Drop for Connection {
 
 /// Makes a runtime the session's, as a new writer or as the one that it was.
 fn enrol(live: &mut Live, writer: WriterId, mirror: bool, runtime: &pb::Runtime) -> Result<WriterId> {
-    if live.control.link.is_some() {
+    if live.control.runner.is_some() {
         return Err(Failure::new(Reason::WrongState, "the session has a runtime already"));
     }
     let language = decode::language(runtime)?;

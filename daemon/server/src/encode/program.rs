@@ -1,11 +1,11 @@
 //! Frames, objects and their variables.
 
-use stillframe_engine::{Contents, Frame, FrameId, Life, Object, ObjectId, State, Step, Variable};
+use stillframe_engine::{Frame, FrameId, Life, Object, ObjectId, State, Step, Variable};
 use stillframe_proto::{self as pb, step};
 
 use super::{
     directives, range, type_text,
-    value::{self, preview},
+    value::{self, object_kind, preview},
 };
 
 pub fn frame(state: &State, id: FrameId, frame: &Frame) -> pb::Frame {
@@ -23,16 +23,6 @@ pub fn frame(state: &State, id: FrameId, frame: &Frame) -> pb::Frame {
         environment: frame.environment.unwrap_or_default().0,
         stale: state.is_stale(frame),
         version: frame.procedure.version,
-    }
-}
-
-pub(super) fn object_kind(object: &Object) -> pb::ObjectKind {
-    match object.contents {
-        Contents::Instance => pb::ObjectKind::Instance,
-        Contents::List(_) => pb::ObjectKind::List,
-        Contents::Map(_) => pb::ObjectKind::Map,
-        Contents::Sketch(_) => pb::ObjectKind::Sketch,
-        Contents::Environment { .. } => pb::ObjectKind::Environment,
     }
 }
 

@@ -159,7 +159,7 @@ impl Encoder<'_> {
         let shows_parts = self.levels > 0 && !self.state.profile().declared_variables;
         pb::ObjectRef {
             id: id.0,
-            kind: super::program::object_kind(object).into(),
+            kind: object_kind(object).into(),
             type_name: self.state.type_name(object).to_owned(),
             text: self.state.object_words(object).map(|words| words.text.clone()).unwrap_or_default(),
             length: object.length(),
@@ -182,5 +182,15 @@ impl Encoder<'_> {
 
     fn symbol(&self, id: SymbolId) -> pb::SymbolRef {
         self.state.path_of(id).map_or(id.0.into(), Into::into)
+    }
+}
+
+pub(super) fn object_kind(object: &Object) -> pb::ObjectKind {
+    match object.contents {
+        Contents::Instance => pb::ObjectKind::Instance,
+        Contents::List(_) => pb::ObjectKind::List,
+        Contents::Map(_) => pb::ObjectKind::Map,
+        Contents::Sketch(_) => pb::ObjectKind::Sketch,
+        Contents::Environment { .. } => pb::ObjectKind::Environment,
     }
 }

@@ -1,9 +1,9 @@
 //! What every call passes on its way to its service: the token, the limits, the metrics and a net for panics.
 
 pub mod contract;
-pub mod scale;
 mod stream;
 mod token;
+pub mod weigher;
 
 use std::{
     sync::{
@@ -22,8 +22,8 @@ use tower::ServiceExt;
 
 use self::{
     contract::{CONTRACT, Method},
-    scale::{Scale, Weighed},
     stream::{Stream, stopping},
+    weigher::{Weighed, Weigher},
 };
 use crate::{
     call::{self, Call, out_of_time},
@@ -96,8 +96,8 @@ impl Gate {
         let (deadline, most_work) =
             (call::deadline(request.headers()), Duration::from_millis(self.limits.max_work_ms.into()));
         request.extensions_mut().insert(Call { is_onlooker, deadline, most_work });
-        let scale = Scale::new(method.request, &self.limits, self.memory.record(0));
-        let answer = self.routes.clone().oneshot(request.map(|body| Weighed { body, scale }));
+        let weigher = Weigher::new(method.request, &self.limits, self.memory.record(0));
+        let answer = self.routes.clone().oneshot(request.map(|body| Weighed { body, weigher }));
         let answer = async {
             match deadline {
                 Some(deadline) => tokio::time::timeout_at(deadline.into(), answer).await.map_err(|_| out_of_time()),

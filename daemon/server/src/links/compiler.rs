@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use stillframe_engine::Batch;
+use stillframe_engine::Terms;
 use stillframe_proto::{self as pb, Reason, compile_request, compile_response::Kind};
 use tokio::{sync::mpsc, task::block_in_place, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;
@@ -11,11 +11,11 @@ use tonic::{Status, Streaming};
 use crate::{
     decode, encode,
     failure::{Failure, Result, isolated},
-    hosted::{
-        Hosted, Live,
+    registry::Registry,
+    resident::{
+        Live, Resident,
         tickets::{Outbox, Ticket},
     },
-    registry::Registry,
 };
 
 /// How many tickets and verdicts may wait for a compiler to read them.
@@ -23,7 +23,7 @@ const BACKLOG: usize = 1024;
 
 /// Tries a request until no stub is in its way. Each is compiled outside the session's lock.
 pub async fn compiling<R: Clone, T>(
-    hosted: &Hosted,
+    resident: &Resident,
     patience: Duration,
     asker: Option<u64>,
     request: R,
@@ -31,7 +31,7 @@ pub async fn compiling<R: Clone, T>(
 ) -> Result<T> {
     loop {
         let compiled = {
-            let live = &mut *hosted.lock();
+            let live = &mut *resident.lock();
             if !live.tickets.has_compiler() {
                 return attempt(live, request);
             }
@@ -51,8 +51,8 @@ pub async fn compiling<R: Clone, T>(
 }
 
 pub async fn force(registry: &Registry, request: pb::ForceRequest) -> Result<pb::ForceResponse> {
-    let (hosted, asker) = (registry.find(&request.session)?, decode::nonzero(request.ticket));
-    compiling(&hosted, registry.patience.callback, asker, request.symbol, |live, symbol| {
+    let (resident, asker) = (registry.find(&request.session)?, decode::nonzero(request.ticket));
+    compiling(&resident, registry.patience.callback, asker, request.symbol, |live, symbol| {
         let state = live.session.state();
         let symbol = decode::referent(state, symbol)?;
         state.check_compiled(symbol, live.tickets.has_compiler())?;
@@ -72,40 +72,40 @@ pub fn compile(
 ) -> ReceiverStream<Result<pb::CompileResponse, Status>> {
     let (outbox, receiver) = mpsc::channel(BACKLOG);
     tokio::spawn(async move {
-        let hosted = match connect(&registry, requests.message().await.ok().flatten(), outbox.clone()) {
-            Ok(hosted) => hosted,
+        let resident = match connect(&registry, requests.message().await.ok().flatten(), outbox.clone()) {
+            Ok(resident) => resident,
             Err(failure) => return drop(outbox.send(Err(failure.into())).await),
         };
         // The stream ends when the session lets go of its outbox.
         let outbox = { outbox }.downgrade();
-        if let (Err(status), Some(outbox)) = (isolated(listen(&hosted, requests)).await, outbox.upgrade()) {
+        if let (Err(status), Some(outbox)) = (isolated(listen(&resident, requests)).await, outbox.upgrade()) {
             _ = outbox.try_send(Err(status));
         }
-        hosted.lock().tickets.disconnect();
+        resident.lock().tickets.disconnect();
     });
     ReceiverStream::new(receiver)
 }
 
-async fn listen(hosted: &Hosted, mut requests: Streaming<pb::CompileRequest>) -> Result<(), Status> {
+async fn listen(resident: &Resident, mut requests: Streaming<pb::CompileRequest>) -> Result<(), Status> {
     while let Some(pb::CompileRequest { kind }) = requests.message().await? {
         let Some(compile_request::Kind::Compiled(compiled)) = kind else {
             return Err(Failure::bad_request("after its first message, a compiler sends only `compiled`").into());
         };
-        block_in_place(|| judge(&mut hosted.lock(), compiled));
+        block_in_place(|| judge(&mut resident.lock(), compiled));
     }
     Ok(())
 }
 
-fn connect(registry: &Registry, first: Option<pb::CompileRequest>, outbox: Outbox) -> Result<Arc<Hosted>> {
+fn connect(registry: &Registry, first: Option<pb::CompileRequest>, outbox: Outbox) -> Result<Arc<Resident>> {
     let Some(compile_request::Kind::Hello(pb::CompilerHello { session })) = first.and_then(|first| first.kind) else {
         return Err(Failure::bad_request("a compiler's first message is `hello`"));
     };
-    let hosted = registry.find(&session)?;
-    let mut live = hosted.lock();
+    let resident = registry.find(&session)?;
+    let mut live = resident.lock();
     live.tickets.connect(outbox)?;
-    live.tickets.send(Kind::Welcome(pb::CompilerWelcome { session: hosted.record.handle.clone() }));
+    live.tickets.send(Kind::Welcome(pb::CompilerWelcome { session: resident.record.handle.clone() }));
     drop(live);
-    Ok(hosted)
+    Ok(resident)
 }
 
 fn judge(live: &mut Live, compiled: pb::Compiled) {
@@ -129,5 +129,5 @@ fn install(live: &mut Live, ticket: &Ticket, pb::Compiled { content, error, .. }
         return Err(Failure::new(Reason::CompileFailed, error));
     }
     let code = decode::content(content.unwrap_or_default())?;
-    live.transact(Batch::default(), |transaction| Ok(transaction.install(ticket.stub, code)?)).map(drop)
+    live.transact(Terms::default(), |transaction| Ok(transaction.install(ticket.stub, code)?)).map(drop)
 }

@@ -9,20 +9,20 @@ use tonic::Status;
 use crate::{
     decode, encode,
     failure::{Failure, Result},
-    hosted::{
-        Hosted, Live,
+    registry::Registry,
+    resident::{
+        Live, Resident,
         post::{BACKLOG, BATCHES_A_TURN, Mail, News},
         watchers::Interest,
     },
-    registry::Registry,
 };
 
 pub fn watch(
     registry: &Registry,
     request: pb::WatchRequest,
 ) -> Result<ReceiverStream<Result<pb::WatchResponse, Status>>> {
-    let hosted = registry.find(&request.session)?;
-    let mut live = hosted.lock();
+    let resident = registry.find(&request.session)?;
+    let mut live = resident.lock();
     let session = live.session.clone();
     let symbols = request.symbols.into_iter().map(|symbol| watched(session.state(), symbol, request.after.is_some()));
     let interest = Interest { symbols: symbols.collect::<Result<_>>()?, everything: request.everything };
@@ -42,7 +42,7 @@ pub fn watch(
             // Mail stays in the backlog until the stream has room for it.
             loop {
                 let room = outbox.reserve_many(BATCHES_A_TURN).await.ok()?;
-                room.zip(begin(inbox.next().await?, &hosted, watcher))
+                room.zip(begin(inbox.next().await?, &resident, watcher))
                     .for_each(|(room, message)| room.send(Ok(message)));
             }
         };
@@ -50,7 +50,7 @@ pub fn watch(
             None::<()> = relay => {}
             () = outbox.closed() => {}
         }
-        hosted.lock().watchers.remove(watcher);
+        resident.lock().watchers.remove(watcher);
     });
     Ok(ReceiverStream::new(receiver))
 }
@@ -63,11 +63,11 @@ fn watched(state: &State, symbol: pb::SymbolRef, resumes: bool) -> Result<Symbol
     }
 }
 
-fn begin(mail: Mail, hosted: &Hosted, watcher: u64) -> Vec<pb::WatchResponse> {
+fn begin(mail: Mail, resident: &Resident, watcher: u64) -> Vec<pb::WatchResponse> {
     match mail {
         Mail::News(news) => news.chunk_by(|a, b| a.0 == b.0).map(of_one_batch).collect(),
         Mail::Missed => {
-            let mut live = hosted.lock();
+            let mut live = resident.lock();
             live.watchers.catch_up(watcher);
             vec![resync(live.session.state())]
         }
@@ -114,8 +114,8 @@ fn resync(state: &State) -> pb::WatchResponse {
 }
 
 pub fn subscribe(registry: &Registry, request: pb::SubscribeRequest) -> Result<pb::SubscribeResponse> {
-    let hosted = registry.find(&request.session)?;
-    let Live { session, watchers, .. } = &mut *hosted.lock();
+    let resident = registry.find(&request.session)?;
+    let Live { session, watchers, .. } = &mut *resident.lock();
     let state = session.state();
     let added = request.add.into_iter().map(|it| decode::referent(state, Some(it))).collect::<Result<Vec<_>>>()?;
     let ids: Vec<_> = added.iter().map(|symbol| symbol.id).collect();
@@ -125,16 +125,16 @@ pub fn subscribe(registry: &Registry, request: pb::SubscribeRequest) -> Result<p
 }
 
 pub fn plan_access(registry: &Registry, request: pb::PlanAccessRequest) -> Result<pb::PlanAccessResponse> {
-    let hosted = registry.find(&request.session)?;
+    let resident = registry.find(&request.session)?;
     let plan = |state: &State| {
         let site = decode::site(state, &request)?;
         Ok::<_, Failure>((state.plan(&site)?, site, state.revision()))
     };
     let (plan, site, revision) = match (request.watcher, request.at) {
-        (0, at) => plan(&hosted.view(at)?).map(|(plan, _, revision)| (plan, 0, revision))?,
+        (0, at) => plan(&resident.view(at)?).map(|(plan, _, revision)| (plan, 0, revision))?,
         (_, Some(_)) => return Err(Failure::bad_request("a site cannot be registered in the past")),
         (watcher, None) => {
-            let mut live = hosted.lock();
+            let mut live = resident.lock();
             let (plan, site, revision) = plan(live.session.state())?;
             (plan, live.watchers.add_site(watcher, site, plan)?, revision)
         }

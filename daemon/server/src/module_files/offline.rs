@@ -105,7 +105,7 @@ fn for_each_part(path: &Path, head: &Head, mut take: impl FnMut(SymbolId, Part) 
 
 fn move_symbols(state: State, marks: &[OfflineMark]) -> Result<Rescoped, Error> {
     let mut session = Session::starting_from(state, Limits { session_bytes: u64::MAX, ..Limits::DEFAULT });
-    let mut transaction = session.begin(Batch::default())?;
+    let mut transaction = session.begin(Terms::default())?;
     for OfflineMark { symbol, module } in marks {
         let find = |path: &str| transaction.symbols().find(path).map(|found| found.id);
         let (symbol, module) =

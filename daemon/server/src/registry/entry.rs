@@ -14,10 +14,10 @@ use super::{Registry, Retention, usage::Usage};
 use crate::{
     encode,
     failure::{Failure, Result},
-    hosted::{Hosted, Journal},
     journal::{self, Database, Record},
     lock::lock,
     quota::Claim,
+    resident::{Journal, Resident},
 };
 
 /// A base is written again once the journal could drop a quarter of the session's size, or this much if that is more.
@@ -36,7 +36,7 @@ pub struct Entry {
 
 #[derive(Clone)]
 pub enum Residence {
-    Awake(Arc<Hosted>),
+    Awake(Arc<Resident>),
     Asleep(Arc<pb::Session>),
     /// What is stored is left as it is, until the session is closed.
     Damaged(Arc<str>),
@@ -48,7 +48,7 @@ pub enum Residence {
 impl Residence {
     /// By an open stream, or a call under way.
     fn is_held(&self) -> bool {
-        matches!(self, Self::Awake(hosted) if Arc::strong_count(hosted) > 1)
+        matches!(self, Self::Awake(resident) if Arc::strong_count(resident) > 1)
     }
 }
 
@@ -59,7 +59,7 @@ impl Entry {
     }
 
     /// Brings it into memory if it has left.
-    pub fn hosted(&self, registry: &Registry) -> Result<Arc<Hosted>> {
+    pub fn resident(&self, registry: &Registry) -> Result<Arc<Resident>> {
         // A full disk must not fail a read. The next round of upkeep tries again, and reports it.
         _ = self.note(registry.retention, Usage::note_use);
         let residence = match self.residence(registry) {
@@ -73,7 +73,7 @@ impl Entry {
             residence => residence,
         };
         match residence {
-            Residence::Awake(hosted) => Ok(hosted),
+            Residence::Awake(resident) => Ok(resident),
             Residence::Unreadable(cause) => {
                 Err(Failure::new(Reason::StorageFailed, format!("the session cannot be read for now: {cause}")))
             }
@@ -92,7 +92,7 @@ impl Entry {
 
     /// Where it is, after reading it again if a panic broke it.
     pub fn residence(&self, registry: &Registry) -> Residence {
-        let is_broken = |residence: &Residence| matches!(residence, Residence::Awake(hosted) if hosted.is_broken());
+        let is_broken = |residence: &Residence| matches!(residence, Residence::Awake(resident) if resident.is_broken());
         let residence = lock(&self.residence).clone();
         if is_broken(&residence) { self.load_if(registry, is_broken) } else { residence }
     }
@@ -110,7 +110,7 @@ impl Entry {
     /// Leaves it where it is.
     pub fn describe(&self, registry: &Registry) -> pb::Session {
         match self.residence(registry) {
-            Residence::Awake(hosted) => hosted.describe(),
+            Residence::Awake(resident) => resident.describe(),
             Residence::Asleep(session) => pb::Session { asleep: true, ..pb::Session::clone(&session) },
             Residence::Damaged(cause) | Residence::Unreadable(cause) => {
                 pb::Session { damage: (*cause).into(), ..encode::session(&self.record, None) }
@@ -135,8 +135,8 @@ impl Entry {
 
     fn delete(&self, residence: &mut Residence) -> journal::Result<()> {
         self.database.iter().try_for_each(|database| database.forget(self.record.serial))?;
-        if let Residence::Awake(hosted) = std::mem::replace(residence, Residence::Closed) {
-            hosted.lock().close();
+        if let Residence::Awake(resident) = std::mem::replace(residence, Residence::Closed) {
+            resident.lock().close();
         }
         self.database.iter().try_for_each(|database| database.delete(self.record.serial))
     }
@@ -144,9 +144,10 @@ impl Entry {
     /// Takes a stored session out of memory, if no one has used it for so long.
     pub fn sleep_after(&self, idle: Duration) {
         let mut residence = self.residence.lock();
-        let Residence::Awake(hosted) = &*residence else { return };
-        if self.database.is_some() && !residence.is_held() && !hosted.is_broken() && self.usage.lock().idle() >= idle {
-            *residence = Residence::Asleep(Arc::new(hosted.describe()));
+        let Residence::Awake(resident) = &*residence else { return };
+        if self.database.is_some() && !residence.is_held() && !resident.is_broken() && self.usage.lock().idle() >= idle
+        {
+            *residence = Residence::Asleep(Arc::new(resident.describe()));
         }
     }
 
@@ -161,13 +162,13 @@ impl Entry {
     /// Trims its history to its share, prunes what is stored, and notes whether it has ended or is in use.
     pub fn tend(&self, registry: &Registry) -> journal::Result<()> {
         let is_held = self.residence.lock().is_held();
-        let Residence::Awake(hosted) = self.residence(registry) else {
+        let Residence::Awake(resident) = self.residence(registry) else {
             return self.note(registry.retention, |usage| usage.note_streams(false));
         };
         let _stored = self.storage.lock();
-        hosted.forget_cursors();
+        resident.forget_cursors();
         let (session, journal, has_ended) = {
-            let mut live = hosted.lock();
+            let mut live = resident.lock();
             live.limit_history(registry.limits().history_bytes);
             let has_ended = live.session.state().mirror().is_some() && live.control.has_ended();
             (live.session.clone(), live.journal.clone(), has_ended)
@@ -182,7 +183,7 @@ impl Entry {
             |journal: &Journal| dropped - journal.pruned_bytes > LEAST_TO_PRUNE.max(session.state().bytes() / 4);
         if let Some(journal) = journal.filter(is_due) {
             journal.database.compact(journal.serial, &session)?;
-            hosted.lock().journal.iter_mut().for_each(|journal| journal.pruned_bytes = dropped);
+            resident.lock().journal.iter_mut().for_each(|journal| journal.pruned_bytes = dropped);
         }
         Ok(())
     }
@@ -198,10 +199,10 @@ pub fn load(record: &Record, database: Option<&Arc<Database>>, registry: &Regist
     let read = || {
         let session = database.load(record.serial, registry.limits())?;
         let journal = Journal { database: database.clone(), serial: record.serial, pruned_bytes: 0 };
-        Ok::<_, journal::Error>(Hosted::new(record.clone(), session, Some(journal), registry.memory.record(0)))
+        Ok::<_, journal::Error>(Resident::new(record.clone(), session, Some(journal), registry.memory.record(0)))
     };
     match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(Ok(hosted)) => Residence::Awake(Arc::new(hosted)),
+        Ok(Ok(resident)) => Residence::Awake(Arc::new(resident)),
         Ok(Err(cause)) if cause.may_pass() => {
             tracing::error!(id = %record.id, name = record.name, %cause, "cannot read a session");
             Residence::Unreadable(cause.to_string().into())

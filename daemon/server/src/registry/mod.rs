@@ -30,11 +30,11 @@ use self::{
 };
 use crate::{
     failure::{Failure, Result},
-    hosted::{Hosted, Journal, Live},
     journal::{self, Database, Record, Times},
     limits::{Limits, Patience},
     node::Node,
     quota::Quota,
+    resident::{Journal, Live, Resident},
 };
 
 /// Recovery reads every session, but leaves in memory only the newest, up to this much.
@@ -122,7 +122,7 @@ impl Registry {
         birth: Birth,
         session: Session,
         prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
-    ) -> Result<(Arc<Hosted>, T)> {
+    ) -> Result<(Arc<Resident>, T)> {
         let birth = Birth { name: self.node.local(&birth.name)?.into(), ..birth };
         self.index.read().check_name(&birth)?;
         let (counted, memory) = (self.sessions.claim(1)?, self.memory.claim(session.state().bytes())?);
@@ -134,36 +134,36 @@ impl Registry {
 
         let pruned_bytes = session.history().dropped_bytes();
         let journal = database.clone().map(|database| Journal { database, serial, pruned_bytes });
-        let hosted = Arc::new(Hosted::new(record.clone(), session, journal, memory));
+        let resident = Arc::new(Resident::new(record.clone(), session, journal, memory));
         let usage = Usage::new(Times { ended_ms: None, used_ms: record.created_ms }, self.patience.rejoin);
-        let entry = Arc::new(Entry::new(record, usage, database, Residence::Awake(hosted.clone()), counted));
-        let mut live = hosted.lock();
+        let entry = Arc::new(Entry::new(record, usage, database, Residence::Awake(resident.clone()), counted));
+        let mut live = resident.lock();
         let listed = {
             let mut index = self.index.write();
             // Another may have taken the name meanwhile.
             index.check_name(&birth).map(|()| index.insert(entry.clone()))
         };
-        let prepared = listed.and_then(|()| prepare(&hosted.record, &mut live));
+        let prepared = listed.and_then(|()| prepare(&resident.record, &mut live));
         drop(live);
         let prepared = prepared.inspect_err(|_| _ = self.close_entry(&entry))?;
         self.created.notify_waiters();
         tracing::info!(%id, name = birth.name, "created a session");
-        Ok((hosted, prepared))
+        Ok((resident, prepared))
     }
 
     /// By id or by name.
-    pub fn find(&self, session: &str) -> Result<Arc<Hosted>> {
-        self.entry(session)?.hosted(self)
+    pub fn find(&self, session: &str) -> Result<Arc<Resident>> {
+        self.entry(session)?.resident(self)
     }
 
     /// The same, once a long write to it has ended. Calls that crowd one session then leave threads for the others.
-    pub async fn find_free(&self, session: &str) -> Result<Arc<Hosted>> {
-        let hosted = self.find(session)?;
-        hosted.until_free().await;
-        Ok(hosted)
+    pub async fn find_free(&self, session: &str) -> Result<Arc<Resident>> {
+        let resident = self.find(session)?;
+        resident.until_free().await;
+        Ok(resident)
     }
 
-    pub async fn wait_for(&self, session: &str) -> Result<Arc<Hosted>> {
+    pub async fn wait_for(&self, session: &str) -> Result<Arc<Resident>> {
         loop {
             let created = self.created.notified();
             match self.find(session) {

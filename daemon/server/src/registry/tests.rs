@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, Command, FromArgMatches};
-use stillframe_engine::Batch;
+use stillframe_engine::Terms;
 use stillframe_proto::{self as pb, Definition, Reason};
 
 use super::*;
@@ -33,7 +33,7 @@ async fn a_panic_costs_one_call_and_its_session_is_read_again() {
 
     for name in ["stored", "ephemeral"] {
         let half_done = async {
-            registry.find(name)?.lock().transact::<()>(Batch::default(), |transaction| {
+            registry.find(name)?.lock().transact::<()>(Terms::default(), |transaction| {
                 batch::run(define("half").into(), "", transaction)?;
                 panic!("a fault");
             })

@@ -40,7 +40,7 @@ impl Registry {
         let (mut histories, mut damaged) = (Vec::new(), 0);
         for entry in &entries {
             match entry.peek() {
-                Some(Residence::Awake(hosted)) => histories.push(hosted.lock().session.history().bytes()),
+                Some(Residence::Awake(resident)) => histories.push(resident.lock().session.history().bytes()),
                 Some(Residence::Damaged(_) | Residence::Unreadable(_)) => damaged += 1,
                 _ => {}
             }

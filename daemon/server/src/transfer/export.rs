@@ -17,8 +17,8 @@ const PIECE_BYTES: usize = 1 << 20;
 type Outgoing = Result<pb::ExportSessionResponse, Status>;
 
 pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<ReceiverStream<Outgoing>> {
-    let (hosted, turn) = (registry.find(&request.session)?, registry.transfers.claim(1)?);
-    let (name, session) = (hosted.record.name.clone(), block_in_place(|| hosted.copy(request.revision))?);
+    let (resident, turn) = (registry.find(&request.session)?, registry.transfers.claim(1)?);
+    let (name, session) = (resident.record.name.clone(), block_in_place(|| resident.copy(request.revision))?);
     let (pieces, receiver) = mpsc::channel(3);
     // A client that has stalled must not take the end of its stream for the end of the file.
     let last_word = pieces.clone().try_reserve_owned();

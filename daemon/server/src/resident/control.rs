@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 
 use super::{
     breakpoint::{Breakpoint, Group},
-    link::Link,
+    runner::Runner,
 };
 use crate::{
     failure::{Failure, Result},
@@ -21,7 +21,7 @@ const BACKLOG: usize = 1024;
 
 #[derive(Default)]
 pub struct Control {
-    pub link: Option<Link>,
+    pub runner: Option<Runner>,
     pub secrets: Secrets,
     progress: Progress,
     last_runtime: Option<Runtime>,
@@ -152,7 +152,7 @@ impl Control {
         let is_history = self.is_history();
         let debugger = self.debuggers.get_mut(&id).ok_or_else(|| no_debugger(id))?;
         let breakpoints = debugger.groups.get_mut(group).into_iter().flatten();
-        Ok(breakpoints.map(|it| it.reported.insert(it.report(self.link.as_ref(), is_history)).clone()).collect())
+        Ok(breakpoints.map(|it| it.reported.insert(it.report(self.runner.as_ref(), is_history)).clone()).collect())
     }
 
     /// What a debugger would stop for, as a search of history sees it.
@@ -184,17 +184,17 @@ impl Control {
         if ![0, self.stop_number].contains(&stop_number) {
             return Err(Failure::new(Reason::WrongState, format!("the program has left stop {stop_number}")));
         }
-        let link = self.stopped_link()?;
+        let runner = self.stopped_runner()?;
         let is_offered = match resume.motion() {
-            pb::Motion::RestartFrame => link.runtime.restarts_frames,
-            pb::Motion::Goto => link.runtime.jumps,
+            pb::Motion::RestartFrame => runner.runtime.restarts_frames,
+            pb::Motion::Goto => runner.runtime.jumps,
             _ => true,
         };
         if !is_offered {
             return Err(Failure::new(Reason::NoRuntime, "the runtime cannot move its program that way"));
         }
-        link.cancel_all();
-        link.send(Kind::Resume(resume));
+        runner.cancel_all();
+        runner.send(Kind::Resume(resume));
         self.advance(Progress::Running);
         Ok(())
     }
@@ -212,14 +212,14 @@ impl Control {
         if let Progress::Stopped { revision, .. } = self.progress { Some(revision) } else { None }
     }
 
-    pub fn connected_link(&mut self) -> Result<&mut Link> {
-        self.link.as_mut().ok_or_else(|| Failure::new(Reason::NoRuntime, "no runtime is connected to the session"))
+    pub fn connected_runner(&mut self) -> Result<&mut Runner> {
+        self.runner.as_mut().ok_or_else(|| Failure::new(Reason::NoRuntime, "no runtime is connected to the session"))
     }
 
-    pub fn stopped_link(&mut self) -> Result<&mut Link> {
+    pub fn stopped_runner(&mut self) -> Result<&mut Runner> {
         let is_stopped = self.is_stopped();
-        let link = Some(self.connected_link()?).filter(|_| is_stopped);
-        link.ok_or_else(|| Failure::new(Reason::WrongState, "the program is running; pause it first"))
+        let runner = Some(self.connected_runner()?).filter(|_| is_stopped);
+        runner.ok_or_else(|| Failure::new(Reason::WrongState, "the program is running; pause it first"))
     }
 
     pub fn is_captured(&self, frame: u64) -> bool {
@@ -266,8 +266,8 @@ impl Control {
         self.has_ended() && self.last_runtime.as_ref().is_some_and(|runtime| runtime.records)
     }
 
-    pub fn connect(&mut self, link: Link, state: &State) {
-        (self.link, self.last_runtime) = (Some(link), state.runtime().cloned());
+    pub fn connect(&mut self, runner: Runner, state: &State) {
+        (self.runner, self.last_runtime) = (Some(runner), state.runtime().cloned());
         self.advance(Progress::Running);
         self.rearm();
     }
@@ -287,20 +287,21 @@ impl Control {
     }
 
     pub fn report_written(&self, breakpoints: Vec<u64>) {
-        if let Some(link) = self.link.as_ref().filter(|_| !breakpoints.is_empty()) {
-            link.send(Kind::Written(pb::Written { breakpoints }));
+        if let Some(runner) = self.runner.as_ref().filter(|_| !breakpoints.is_empty()) {
+            runner.send(Kind::Written(pb::Written { breakpoints }));
         }
     }
 
     pub fn acknowledge(&mut self, ack: pb::ArmedAck) {
-        if let Some(link) = &mut self.link {
-            link.acknowledge(ack);
+        if let Some(runner) = &mut self.runner {
+            runner.acknowledge(ack);
         }
         self.rearm();
     }
 
     pub fn stop(&mut self, pb::Stopped { stop, captured }: pb::Stopped, state: &State) {
-        let (stop, captures) = (stop.unwrap_or_default(), self.link.as_ref().is_some_and(|link| link.runtime.captures));
+        let (stop, captures) =
+            (stop.unwrap_or_default(), self.runner.as_ref().is_some_and(|runner| runner.runtime.captures));
         let glance = queries::glance(&state.clone().cleared(Clearance::Secrets), stop.stack, |frame| {
             !captures || captured.contains(&frame)
         });
@@ -313,8 +314,8 @@ impl Control {
 
     /// The program has left its stop unasked.
     pub fn run_on(&mut self) {
-        if let Ok(link) = self.stopped_link() {
-            link.cancel_all();
+        if let Ok(runner) = self.stopped_runner() {
+            runner.cancel_all();
             self.advance(Progress::Running);
         }
     }
@@ -329,7 +330,7 @@ impl Control {
     }
 
     pub fn disconnect(&mut self, last_runtime: Option<Runtime>) {
-        (self.link, self.last_runtime) = (None, last_runtime);
+        (self.runner, self.last_runtime) = (None, last_runtime);
         self.advance(Progress::Ended);
     }
 
@@ -345,13 +346,13 @@ impl Control {
     /// Tells the runtime what is armed, and each debugger what has become of its breakpoints, where either changed.
     fn rearm(&mut self) {
         let (armed, is_history) = (self.armed(), self.is_history());
-        if let Some(link) = &mut self.link {
-            link.arm(armed);
+        if let Some(runner) = &mut self.runner {
+            runner.arm(armed);
         }
         for debugger in self.debuggers.values_mut() {
             let mut changed = Vec::new();
             for breakpoint in debugger.groups.values_mut().flatten() {
-                let report = breakpoint.report(self.link.as_ref(), is_history);
+                let report = breakpoint.report(self.runner.as_ref(), is_history);
                 if breakpoint.reported.as_ref().is_some_and(|reported| *reported != report) {
                     changed.push(breakpoint.reported.insert(report).clone());
                 }
@@ -411,7 +412,7 @@ impl Control {
         let exit = self.last_runtime.as_ref().and_then(|runtime| runtime.exit.as_ref());
         pb::Status {
             phase: phase.into(),
-            runtime: self.link.as_ref().map(|link| link.runtime.clone()),
+            runtime: self.runner.as_ref().map(|runner| runner.runtime.clone()),
             stop,
             stop_number: self.stop_number,
             glance: None,

@@ -28,10 +28,10 @@ const DEEPEST: usize = 100;
 /// A call's requests. It fails as soon as one passes a limit.
 pub struct Weighed {
     pub body: Incoming,
-    pub scale: Scale,
+    pub weigher: Weigher,
 }
 
-pub struct Scale {
+pub struct Weigher {
     request: usize,
     most_bytes: u64,
     most_items: u64,
@@ -57,7 +57,7 @@ enum Part {
     Bytes(u64),
 }
 
-impl Scale {
+impl Weigher {
     pub fn new(request: usize, limits: &Limits, memory: Claim) -> Self {
         let (most_bytes, most_items) = (limits.max_message_bytes.into(), limits.max_batch_items.into());
         let (number, offset, items, inside) = Default::default();
@@ -168,7 +168,7 @@ impl Body for Weighed {
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
         Poll::Ready(ready!(Pin::new(&mut self.body).poll_frame(context)).map(|frame| {
             let frame = frame.map_err(|cause| Status::from_error(cause.into()))?;
-            frame.data_ref().map(|bytes| self.scale.take(bytes)).transpose()?;
+            frame.data_ref().map(|bytes| self.weigher.take(bytes)).transpose()?;
             Ok(frame)
         }))
     }

@@ -12,7 +12,7 @@ pub type Outbox = mpsc::Sender<Result<pb::RunResponse, Status>>;
 /// A runtime's reply, and the session as that reply left it.
 pub type Answer = (pb::Reply, State);
 
-pub struct Link {
+pub struct Runner {
     pub runtime: pb::Runtime,
     outbox: Outbox,
     /// Set when a message did not fit. The stream then ends, as the runtime has missed something.
@@ -26,7 +26,7 @@ pub struct Link {
     last_callback: u64,
 }
 
-impl Link {
+impl Runner {
     pub fn new(runtime: pb::Runtime, outbox: Outbox) -> Self {
         Self {
             runtime,

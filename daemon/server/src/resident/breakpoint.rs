@@ -4,7 +4,7 @@ use stillframe_engine::{self as engine, Commit, Place, Range, State, SymbolId, T
 use stillframe_expr::trigger::{HitTest, pieces};
 use stillframe_proto::{self as pb, BreakpointState};
 
-use super::link::Link;
+use super::runner::Runner;
 use crate::{decode, encode, failure::Result};
 
 /// The breakpoints that a debugger sets together.
@@ -106,12 +106,12 @@ impl Breakpoint {
     }
 
     /// As its debugger sees it. After its program has ended, it can still stop a search of history.
-    pub fn report(&self, runtime: Option<&Link>, has_ended: bool) -> pb::Breakpoint {
+    pub fn report(&self, runtime: Option<&Runner>, has_ended: bool) -> pb::Breakpoint {
         let (armed, line) = (self.armed(), self.wanted.line);
         let statement = armed.as_ref().and_then(|armed| armed.statement);
         let mistake = self.wanted.trigger.as_ref().and_then(|trigger| HitTest::parse(&trigger.hit_condition).err());
         let own_verdict = has_ended.then(|| mistake.as_deref().map_or(Ok(()), Err));
-        let verdict = runtime.zip(armed).and_then(|(link, it)| link.verdict(&it)).or(own_verdict);
+        let verdict = runtime.zip(armed).and_then(|(runner, it)| runner.verdict(&it)).or(own_verdict);
         let (state, message) = match (&self.binding, verdict) {
             (Binding::NoModule, _) => (BreakpointState::Pending, "its module is not loaded yet".into()),
             (Binding::Failed(why), _) => (BreakpointState::Failed, why.clone()),

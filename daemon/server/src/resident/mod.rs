@@ -5,8 +5,8 @@
 
 pub mod breakpoint;
 pub mod control;
-pub mod link;
 pub mod post;
+pub mod runner;
 pub mod tickets;
 pub mod watchers;
 
@@ -21,7 +21,7 @@ use std::{
 
 use parking_lot::{Mutex, MutexGuard};
 use prost::Message;
-use stillframe_engine::{Batch, Censor, Clearance, Cursor, Position, Revised, Session, State, Transaction, WriterId};
+use stillframe_engine::{Censor, Clearance, Cursor, Position, Revised, Session, State, Terms, Transaction, WriterId};
 use stillframe_expr::Patience;
 use stillframe_proto::{self as pb, Reason};
 use tokio::task::block_in_place;
@@ -38,7 +38,7 @@ use crate::{
 
 const RECENT_CURSORS: usize = 4;
 
-pub struct Hosted {
+pub struct Resident {
     pub record: Record,
     live: Mutex<Live>,
     /// Calls wait here, and not each on a thread, while the lock is held for long.
@@ -77,7 +77,7 @@ pub struct Journal {
     pub pruned_bytes: u64,
 }
 
-impl Hosted {
+impl Resident {
     pub fn new(record: Record, session: Session, journal: Option<Journal>, memory: Claim) -> Self {
         let control = Control::of(session.state());
         let (tickets, watchers, answers, answer_bytes, is_closed) = Default::default();
@@ -196,7 +196,7 @@ impl Live {
 
     pub fn transact<T>(
         &mut self,
-        batch: Batch,
+        batch: Terms,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<(T, pb::Receipt)> {
         self.transact_within(Patience::default(), batch, work)
@@ -206,11 +206,11 @@ impl Live {
     pub fn transact_within<T>(
         &mut self,
         patience: Patience,
-        batch: Batch,
+        batch: Terms,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<(T, pb::Receipt)> {
         let room = Some(self.open()?.memory.room()).filter(|_| !batch.is_bookkeeping);
-        let mut transaction = self.session.begin(Batch { has_compiler: self.tickets.has_compiler(), room, ..batch })?;
+        let mut transaction = self.session.begin(Terms { has_compiler: self.tickets.has_compiler(), room, ..batch })?;
         transaction.set_patience(patience);
         let answer = work(&mut transaction)?;
         // Where the daemon holds the only copy, the program needs every value back.
@@ -297,11 +297,11 @@ impl Live {
     }
 
     /// The answer to this batch, if it is its writer's latest.
-    pub fn answer_to(&self, batch: &Batch) -> Option<&pb::ApplyResponse> {
+    pub fn answer_to(&self, batch: &Terms) -> Option<&pb::ApplyResponse> {
         self.answers.get(&batch.writer).filter(|(latest, _)| *latest == batch.sequence).map(|(_, answer)| answer)
     }
 
-    pub fn keep_answer(&mut self, batch: &Batch, answer: pb::ApplyResponse) {
+    pub fn keep_answer(&mut self, batch: &Terms, answer: pb::ApplyResponse) {
         let weight = |answer: &pb::ApplyResponse| (answer.encoded_len() + size_of_val(&*answer.results)) as u64;
         self.answer_bytes += weight(&answer);
         self.answer_bytes -=
@@ -322,10 +322,10 @@ impl Live {
             note(transaction);
             Ok(())
         };
-        self.transact(Batch { is_bookkeeping: true, ..Batch::default() }, work).map(drop)
+        self.transact(Terms { is_bookkeeping: true, ..Terms::default() }, work).map(drop)
     }
 
     pub fn grant_writer(&mut self, mirror: bool) -> Result<(WriterId, pb::Receipt)> {
-        self.transact(Batch::default(), |transaction| Ok(transaction.grant_writer(mirror)?))
+        self.transact(Terms::default(), |transaction| Ok(transaction.grant_writer(mirror)?))
     }
 }
