@@ -6,6 +6,8 @@ mod dump;
 mod expiry;
 mod faults;
 mod formats;
+mod model;
+mod past;
 mod restarts;
 mod specimen;
 
