@@ -149,10 +149,12 @@ impl Compound {
     pub(crate) fn weight(&self) -> u64 {
         let own_shape = match &self.layout {
             Layout::Record(record) if record.name.is_empty() => {
-                record.fields.iter().map(|field| size_of::<FieldShape>() + field.name.len()).sum()
+                record.fields.iter().map(|field| size_of::<FieldShape>() + 32 + field.name.len()).sum()
             }
             _ => 0,
         };
-        (size_of::<Self>() + own_shape) as u64 + self.stored_weight
+        // Its shape may be its own, and the nodes of its tree may be half full.
+        let tree = if self.stored.is_empty() { 0 } else { 450 + 40 * self.stored.len() };
+        (200 + own_shape + tree) as u64 + self.stored_weight
     }
 }

@@ -67,7 +67,7 @@ impl Frame {
         old
     }
 
-    pub(crate) fn values(&self, visit: &mut dyn FnMut(&Value)) {
+    pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
         self.locals.iter().for_each(|local| local.values(visit));
         self.receiver.iter().chain(&self.environment.map(Value::Object)).for_each(visit);
     }
@@ -79,7 +79,7 @@ impl Local {
     }
 
     /// An alias takes a slot, but holds nothing.
-    pub(crate) fn values(&self, visit: &mut dyn FnMut(&Value)) {
+    pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
         visit(self.value().unwrap_or(&Value::Nothing));
     }
 }

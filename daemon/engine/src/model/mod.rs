@@ -3,9 +3,11 @@
 mod compound;
 mod content;
 mod definition;
+mod form;
 mod frame;
 mod id;
 mod language;
+mod list;
 mod map;
 pub(crate) mod name;
 mod object;
@@ -16,13 +18,16 @@ mod shape;
 mod sketch;
 mod symbol;
 mod value;
+pub(crate) mod weight;
 
 pub use compound::*;
 pub use content::*;
 pub use definition::*;
+pub use form::*;
 pub use frame::*;
 pub use id::*;
 pub use language::*;
+pub use list::*;
 pub use map::*;
 pub use object::*;
 pub use place::*;

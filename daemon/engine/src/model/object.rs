@@ -1,48 +1,35 @@
-use imbl::Vector;
+use std::{
+    mem::{replace, take},
+    ops::Deref,
+    sync::Arc,
+};
 
 use super::*;
 
-pub type List = Vector<Value>;
-
+/// It dereferences to its form.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
-    /// Its class, or an environment's procedure.
-    pub symbol: SymbolId,
+    form: Arc<Form>,
     /// How many slots hold it. Effects keep the count.
     pub references: u64,
-    pub life: Life,
     pub contents: Contents,
-    /// Sorted by id. A declared field that is absent has its initial value, so a class can grow at no cost.
-    pub fields: Vec<(SymbolId, Value)>,
+    /// One for each of its form's fields.
+    values: Box<[Value]>,
 }
+
+/// A heap is mostly objects.
+const _: () = assert!(size_of::<Object>() <= 56);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Contents {
     /// Only fields.
     Instance,
-    List(Box<List>),
-    Map(Box<Map>),
-    Sketch(Box<Sketch>),
+    List(List),
+    Map(Map),
+    Sketch(Arc<Sketch>),
     Environment {
         parent: Option<ObjectId>,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Life {
-    /// Initialize is due. If it fails, the place that the object was created in lets go.
-    Initializing(Option<Box<Place>>),
-    Alive,
-    Terminating,
-    /// Terminate has run, or never will.
-    Resurrected,
-}
-
-impl Life {
-    /// The runtime has yet to confirm something, and until then the object stays whole.
-    pub fn is_waiting(&self) -> bool {
-        matches!(self, Self::Initializing(_) | Self::Terminating)
-    }
 }
 
 /// A `WithEvents` variable of `listener` that holds `source`.
@@ -53,14 +40,48 @@ pub struct Subscription {
     pub variable: SymbolId,
 }
 
+impl Deref for Object {
+    type Target = Form;
+
+    fn deref(&self) -> &Form {
+        &self.form
+    }
+}
+
 impl Object {
     /// No symbol has this id, so the field under it is free to hold how the runtime shows the object.
     pub(crate) const WORDS: SymbolId = SymbolId::GLOBAL;
 
+    /// One with no fields, that nothing holds.
+    pub fn new(symbol: SymbolId, life: Life, contents: Contents) -> Self {
+        let form = Form { symbol, life, fields: Default::default() }.shared();
+        Self { form, references: 0, contents, values: Box::default() }
+    }
+
+    /// `None` unless the fields are sorted by id.
+    pub fn with_fields(
+        symbol: SymbolId,
+        life: Life,
+        contents: Contents,
+        fields: Vec<(SymbolId, Value)>,
+    ) -> Option<Self> {
+        fields.is_sorted_by(|a, b| a.0 < b.0).then(|| Self {
+            form: Form { symbol, life, fields: fields.iter().map(|(field, _)| *field).collect() }.shared(),
+            references: 0,
+            contents,
+            values: fields.into_iter().map(|(_, value)| value).collect(),
+        })
+    }
+
+    /// The same object with other contents, and no fields.
+    pub(crate) fn holding(&self, contents: Contents) -> Self {
+        Self { references: self.references, ..Self::new(self.symbol, self.life.clone(), contents) }
+    }
+
     /// How many items or entries it has, if it is a collection.
     pub fn length(&self) -> Option<u64> {
         match &self.contents {
-            Contents::List(items) => Some(items.len() as u64),
+            Contents::List(list) => Some(list.count() as u64),
             Contents::Map(map) => Some(map.count() as u64),
             Contents::Sketch(sketch) => sketch.length,
             Contents::Instance | Contents::Environment { .. } => None,
@@ -76,22 +97,64 @@ impl Object {
         if let Contents::Sketch(sketch) = &self.contents { Some(sketch) } else { None }
     }
 
-    pub(crate) fn find_field(&self, symbol: SymbolId) -> Result<usize, usize> {
-        self.fields.binary_search_by_key(&symbol, |(field, _)| *field)
+    /// In the order of their ids.
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = (SymbolId, &Value)> {
+        self.form.fields.iter().copied().zip(&self.values)
     }
 
     pub(crate) fn field(&self, symbol: SymbolId) -> Option<&Value> {
-        Some(&self.fields[self.find_field(symbol).ok()?].1)
+        self.values.get(self.form.fields.binary_search(&symbol).ok()?)
     }
 
-    pub(crate) fn values(&self, visit: &mut dyn FnMut(&Value)) {
-        self.fields.iter().for_each(|(_, value)| visit(value));
+    pub(crate) fn field_mut(&mut self, symbol: SymbolId) -> Option<&mut Value> {
+        self.values.get_mut(self.form.fields.binary_search(&symbol).ok()?)
+    }
+
+    pub(crate) fn swap_field(&mut self, symbol: SymbolId, value: Option<Value>) -> Option<Value> {
+        match (self.form.fields.binary_search(&symbol), value) {
+            (Ok(index), Some(value)) => Some(replace(&mut self.values[index], value)),
+            (Ok(index), None) => {
+                let mut values = take(&mut self.values).into_vec();
+                let old = values.remove(index);
+                self.values = values.into();
+                Form::change(&mut self.form, |form| form.fields.remove(index));
+                Some(old)
+            }
+            (Err(index), Some(value)) => {
+                let mut values = take(&mut self.values).into_vec();
+                values.reserve_exact(1);
+                values.insert(index, value);
+                self.values = values.into();
+                Form::change(&mut self.form, |form| form.fields.insert(index, symbol));
+                None
+            }
+            (Err(_), None) => None,
+        }
+    }
+
+    pub(crate) fn swap_life(&mut self, life: Life) -> Life {
+        Form::change(&mut self.form, |form| replace(&mut form.life, life))
+    }
+
+    pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
+        self.values.iter().for_each(&mut *visit);
         match &self.contents {
             Contents::Instance | Contents::Environment { parent: None } => {}
-            Contents::List(items) => items.iter().for_each(visit),
+            Contents::List(list) => list.items().for_each(visit),
             Contents::Map(map) => map.entries().flat_map(|entry| [&entry.key, &entry.value]).for_each(visit),
             Contents::Sketch(sketch) => sketch.parts().for_each(|part| visit(&part.value)),
             Contents::Environment { parent: Some(parent) } => visit(&Value::Object(*parent)),
         }
+    }
+
+    /// The bytes that it takes beside its values.
+    pub(crate) fn overhead(&self) -> u64 {
+        let contents = match &self.contents {
+            Contents::Instance | Contents::Environment { .. } => 0,
+            Contents::List(list) => list.overhead(),
+            Contents::Map(map) => map.overhead(),
+            Contents::Sketch(sketch) => sketch.weight(),
+        };
+        size_of::<Self>() as u64 + self.form.weight() + contents
     }
 }

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use arcstr::ArcStr;
 
-use super::{Opaque, Value};
+use super::{Opaque, Value, weight::shared};
 
 /// What a runtime has shown of an object that it keeps itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,8 +50,8 @@ impl Sketch {
     }
 
     /// The bytes that it takes beside its parts' values.
-    pub(crate) fn weight(&self) -> usize {
-        let names: usize = self.parts().map(|part| part.name.len()).sum();
-        size_of::<Self>() + self.shown.type_name.len() + self.shown.text.len() + names
+    pub(crate) fn weight(&self) -> u64 {
+        let names: u64 = self.parts().map(|part| size_of::<ArcStr>() as u64 + shared(part.name.len())).sum();
+        size_of::<Self>() as u64 + self.shown.weight() + names
     }
 }

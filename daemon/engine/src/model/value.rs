@@ -3,7 +3,10 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use stillframe_expr::Scalar;
 
-use super::*;
+use super::{
+    weight::{allocated, shared},
+    *,
+};
 
 /// Cheap to clone, whatever its size.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +80,7 @@ pub struct Opaque {
 
 impl Opaque {
     pub(crate) fn weight(&self) -> u64 {
-        (size_of::<Self>() + self.type_name.len() + self.text.len()) as u64
+        shared(size_of::<Self>()) + allocated(self.type_name.len()) + allocated(self.text.len())
     }
 }
 
@@ -148,34 +151,51 @@ impl Value {
     }
 
     /// Visits each object that it holds, once for each reference.
-    pub(crate) fn held(&self, visit: &mut dyn FnMut(ObjectId)) {
+    #[inline]
+    pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId)) {
+        if !matches!(self, Self::Scalar(_)) {
+            self.held_within(visit);
+        }
+    }
+
+    fn held_within(&self, visit: &mut dyn FnMut(ObjectId)) {
         match self {
             Self::Object(object) => visit(*object),
-            Self::Compound(compound) => compound.stored().for_each(|(_, part)| part.held(visit)),
+            Self::Compound(compound) => compound.stored().for_each(|(_, part)| part.held_within(visit)),
             Self::Callable(callable) => {
                 callable.environment.into_iter().for_each(&mut *visit);
                 if let Some(CallContext::Receiver(receiver)) = callable.context {
                     visit(receiver);
                 }
             }
-            _ => self.inner().into_iter().for_each(|inner| inner.held(visit)),
+            _ => self.inner().into_iter().for_each(|inner| inner.held_within(visit)),
         }
     }
 
     /// The bytes that it takes in a slot. Copies share memory until written to, but each counts in full.
+    #[inline]
     pub(crate) fn weight(&self) -> u64 {
-        const SLOT: u64 = 24;
-        SLOT + match self {
-            Self::Scalar(Scalar::String(text)) | Self::Decimal(text) | Self::BigInteger(text) => text.len() as u64,
-            Self::Bytes(bytes) => bytes.len() as u64,
+        size_of::<Self>() as u64
+            + match self {
+                Self::Scalar(Scalar::String(text)) | Self::Decimal(text) | Self::BigInteger(text) => shared(text.len()),
+                Self::Scalar(_) | Self::Object(_) => 0,
+                _ => self.weight_within(),
+            }
+    }
+
+    fn weight_within(&self) -> u64 {
+        match self {
+            Self::Bytes(bytes) => shared(size_of::<Vec<u8>>()) + allocated(bytes.len()),
             Self::Compound(compound) => compound.weight(),
             Self::Callable(callable) => {
-                size_of::<Callable>() as u64 + callable.shown.as_ref().map_or(0, Opaque::weight)
+                shared(size_of::<Callable>()) + callable.shown.as_ref().map_or(0, Opaque::weight)
             }
             Self::Opaque(opaque) => opaque.weight(),
             Self::Shown(shown) => shown.words.weight() + shown.meaning.weight(),
-            Self::Withheld(withheld) => withheld.sealed.len() as u64 + self.inner().map_or(0, Self::weight),
-            _ => self.inner().map_or(0, Self::weight),
+            Self::Withheld(it) => {
+                shared(size_of::<Withheld>()) + allocated(it.sealed.len()) + self.inner().map_or(0, Self::weight)
+            }
+            _ => self.inner().map_or(0, |inner| shared(0) + inner.weight()),
         }
     }
 

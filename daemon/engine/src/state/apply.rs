@@ -67,16 +67,30 @@ impl State {
                 Effect::Local(id, symbol, self.frame_mut(id)?.swap_local(symbol, local))
             }
             Effect::Location(id, range) => Effect::Location(id, replace(&mut self.frame_mut(id)?.location, range)),
-            Effect::Object(id, object) => Effect::Object(id, self.heap.swap(id, object)),
-            Effect::Life(id, life) => Effect::Life(id, self.heap.swap_life(id, life)?),
+            Effect::Object(id, object) => {
+                let before = self.heap.overhead();
+                let old = self.heap.swap(id, object.map(|object| *object));
+                self.bytes = (self.bytes + self.heap.overhead()).saturating_sub(before);
+                Effect::Object(id, old.map(Box::new))
+            }
+            Effect::Life(id, life) => {
+                self.heap.set_waiting(id, life.is_waiting());
+                Effect::Life(id, self.reshape(id, |object| Some(object.swap_life(life)))?)
+            }
             Effect::Splice { list, start, remove, insert } => {
-                let Contents::List(items) = &mut self.heap.get_mut(list)?.contents else { return None };
                 let inserted = insert.len();
-                Effect::Splice { list, start, remove: inserted, insert: splice(items, start, remove, insert)? }
+                let removed = self.reshape(list, |object| match &mut object.contents {
+                    Contents::List(items) => items.splice(start, remove, insert),
+                    _ => None,
+                })?;
+                Effect::Splice { list, start, remove: inserted, insert: removed }
             }
             Effect::Entry { map, ticket, entry } => {
-                let Contents::Map(entries) = &mut self.heap.get_mut(map)?.contents else { return None };
-                Effect::Entry { map, ticket, entry: entries.swap(ticket, entry.map(|entry| *entry)).map(Box::new) }
+                let old = self.reshape(map, |object| match &mut object.contents {
+                    Contents::Map(entries) => Some(entries.swap(ticket, entry.map(|entry| *entry))),
+                    _ => None,
+                })?;
+                Effect::Entry { map, ticket, entry: old.map(Box::new) }
             }
             Effect::Subscription(subscription, order) => {
                 Effect::Subscription(subscription, put(&mut self.heap.subscriptions, subscription, order))
@@ -88,18 +102,8 @@ impl State {
         match (&place.cell, place.path.is_empty()) {
             (Cell::Static(symbol), true) => Some(put(&mut self.statics, *symbol, value)),
             (Cell::Temporary(temporary), true) => Some(put(&mut self.temporaries, *temporary, value)),
-            (Cell::Field(object, symbol), true) => {
-                let object = self.heap.get_mut(*object)?;
-                Some(match (object.find_field(*symbol), value) {
-                    (Ok(index), Some(value)) => Some(replace(&mut object.fields[index].1, value)),
-                    (Ok(index), None) => Some(object.fields.remove(index).1),
-                    (Err(index), Some(value)) => {
-                        object.fields.insert(index, (*symbol, value));
-                        None
-                    }
-                    (Err(_), None) => None,
-                })
-            }
+            (Cell::Field(object, symbol), true) => self.reshape(*object, |it| Some(it.swap_field(*symbol, value))),
+            (cell, true) => Some(Some(replace(self.cell_mut(cell)?, value?))),
             (cell, _) => Compound::swap(self.cell_mut(cell)?, &place.path, value?).map(Some),
         }
     }
@@ -113,11 +117,7 @@ impl State {
                 let index = frame.find_local(*symbol).ok()?;
                 if let Binding::Own(value) = &mut frame.locals[index].binding { Some(value) } else { None }
             }
-            Cell::Field(object, symbol) => {
-                let object = self.heap.get_mut(*object)?;
-                let index = object.find_field(*symbol).ok()?;
-                Some(&mut object.fields[index].1)
-            }
+            Cell::Field(object, symbol) => self.heap.get_mut(*object)?.field_mut(*symbol),
             Cell::Item(list, index) => match &mut self.heap.get_mut(*list)?.contents {
                 Contents::List(items) => items.get_mut(*index),
                 _ => None,
@@ -127,6 +127,15 @@ impl State {
                 _ => None,
             },
         }
+    }
+
+    /// Changes an object in a way that may change what it takes beside its values.
+    fn reshape<T>(&mut self, id: ObjectId, change: impl FnOnce(&mut Object) -> Option<T>) -> Option<T> {
+        let object = self.heap.get_mut(id)?;
+        let before = object.overhead();
+        let outcome = change(object);
+        self.bytes = (self.bytes + object.overhead()).saturating_sub(before);
+        outcome
     }
 
     fn frame_mut(&mut self, id: FrameId) -> Option<&mut Frame> {
@@ -139,15 +148,4 @@ fn put<K: Ord + Clone, V: Clone>(map: &mut OrdMap<K, V>, key: K, value: Option<V
         Some(value) => map.insert(key, value),
         None => map.remove(&key),
     }
-}
-
-/// Returns the items that it removed.
-fn splice(items: &mut imbl::Vector<Value>, start: usize, remove: usize, insert: Box<[Value]>) -> Option<Box<[Value]>> {
-    (start.checked_add(remove)? <= items.len()).then(|| {
-        let after = items.split_off(start + remove);
-        let removed = items.split_off(start);
-        items.extend(insert);
-        items.append(after);
-        removed.into_iter().collect()
-    })
 }

@@ -19,7 +19,7 @@ pub enum Effect {
     Frame(FrameId, Option<Arc<Frame>>),
     Local(FrameId, SymbolId, Option<Local>),
     Location(FrameId, Range),
-    Object(ObjectId, Option<Arc<Object>>),
+    Object(ObjectId, Option<Box<Object>>),
     Life(ObjectId, Life),
     Splice {
         list: ObjectId,
@@ -73,6 +73,7 @@ impl Effect {
     pub(crate) fn weight(&self) -> u64 {
         /// A table's entry, with its share of the tree.
         const ENTRY: usize = 48;
+        const LOCAL: usize = 24;
         let own = match self {
             Self::Symbol(_, Some(symbol)) => return symbol.weight(),
             Self::Runtime(Some(runtime)) => runtime.weight(),
@@ -83,10 +84,10 @@ impl Effect {
                 size_of::<Exception>() + exception.type_name.len() + exception.message.weight() as usize
             }
             Self::Stack(_, Some(stack)) => ENTRY + stack.name.len(),
-            Self::Frame(_, Some(_)) => ENTRY + size_of::<Frame>(),
-            Self::Object(_, Some(object)) => {
-                2 * ENTRY + size_of::<Object>() + object.sketch().map_or(0, Sketch::weight)
-            }
+            Self::Frame(_, Some(frame)) => 4 * ENTRY + size_of::<Frame>() + LOCAL * frame.locals.len(),
+            Self::Local(_, _, Some(_)) => LOCAL,
+            Self::Store(Place { cell: Cell::Static(_) | Cell::Temporary(_), .. }, Some(_)) => ENTRY,
+            Self::Object(_, Some(object)) => object.overhead() as usize,
             Self::Writer(_, Some(_)) | Self::Subscription(_, Some(_)) => ENTRY,
             _ => 0,
         };

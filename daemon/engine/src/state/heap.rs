@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use imbl::{OrdMap, OrdSet};
 
 use super::id_map::IdMap;
@@ -8,7 +6,7 @@ use crate::model::*;
 /// The objects, with the indexes over them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Heap {
-    objects: IdMap<Arc<Object>>,
+    objects: IdMap<Object>,
     pub subscriptions: OrdMap<Subscription, u64>,
     /// The objects whose life [`Life::is_waiting`].
     pub waiting: OrdSet<ObjectId>,
@@ -18,7 +16,7 @@ pub struct Heap {
 
 impl Heap {
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
-        self.objects.get(id.0).map(Arc::as_ref)
+        self.objects.get(id.0)
     }
 
     pub fn count(&self) -> usize {
@@ -27,11 +25,12 @@ impl Heap {
 
     /// In order, from an id on.
     pub fn objects(&self, start: ObjectId) -> impl Iterator<Item = (ObjectId, &Object)> {
-        self.objects.from(start.0).map(|(id, object)| (ObjectId(id), object.as_ref()))
+        self.objects.from(start.0).map(|(id, object)| (ObjectId(id), object))
     }
 
-    pub(super) fn shared(&self) -> impl Iterator<Item = (ObjectId, &Arc<Object>)> {
-        self.objects.from(0).map(|(id, object)| (ObjectId(id), object))
+    /// What its indexes take.
+    pub fn overhead(&self) -> u64 {
+        self.objects.overhead() + 56 * self.by_symbol.len() as u64
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
@@ -54,7 +53,7 @@ impl Heap {
     }
 
     pub(super) fn get_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
-        self.objects.get_mut(id.0).map(Arc::make_mut)
+        self.objects.get_mut(id.0)
     }
 
     /// References to a freed object are not counted. Undoing the free brings back the count that it had.
@@ -65,7 +64,7 @@ impl Heap {
         }
     }
 
-    pub(super) fn swap(&mut self, id: ObjectId, object: Option<Arc<Object>>) -> Option<Arc<Object>> {
+    pub(super) fn swap(&mut self, id: ObjectId, object: Option<Object>) -> Option<Object> {
         let new = object.as_ref().map(|object| (object.symbol, object.life.is_waiting()));
         let old = self.objects.swap(id.0, object);
         for symbol in old.iter().map(|old| old.symbol).chain(new.map(|(symbol, _)| symbol)) {
@@ -73,11 +72,6 @@ impl Heap {
         }
         self.set_waiting(id, new.is_some_and(|(_, waiting)| waiting));
         old
-    }
-
-    pub(super) fn swap_life(&mut self, id: ObjectId, life: Life) -> Option<Life> {
-        self.set_waiting(id, life.is_waiting());
-        Some(std::mem::replace(&mut self.get_mut(id)?.life, life))
     }
 
     fn toggle(&mut self, symbol: SymbolId, ObjectId(id): ObjectId) {
@@ -88,10 +82,10 @@ impl Heap {
         }
     }
 
-    fn set_waiting(&mut self, id: ObjectId, waiting: bool) {
+    pub(super) fn set_waiting(&mut self, id: ObjectId, waiting: bool) {
         if waiting {
             self.waiting.insert(id);
-        } else {
+        } else if !self.waiting.is_empty() {
             self.waiting.remove(&id);
         }
     }

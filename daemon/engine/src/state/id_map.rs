@@ -11,24 +11,35 @@ const BITS: u32 = 5;
 const WIDTH: usize = 1 << BITS;
 /// The shift that gives an id's slot in the root of its trie.
 const TOP: u32 = 3 * BITS;
+const NODE_BYTES: u64 = 320;
+const LEAF_BYTES: u64 = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct IdMap<T> {
     /// One trie for each value of the high bits. No node is empty.
     tries: OrdMap<u64, Arc<Node<T>>>,
     count: usize,
+    /// What its nodes take beside the values.
+    overhead: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "both are about the same size, as `T` is a pointer")]
 enum Node<T> {
     Branch([Option<Arc<Node<T>>>; WIDTH]),
-    Leaf([Option<T>; WIDTH]),
+    Twig([Option<Arc<Leaf<T>>>; WIDTH]),
+}
+
+/// All kinds of thing draw on one space of ids, so it keeps no room for those that it lacks.
+#[derive(Clone, Debug, PartialEq)]
+struct Leaf<T> {
+    /// A bit for each slot that has a value.
+    present: u32,
+    values: Box<[T]>,
 }
 
 impl<T> Default for IdMap<T> {
     fn default() -> Self {
-        Self { tries: OrdMap::new(), count: 0 }
+        Self { tries: OrdMap::new(), count: 0, overhead: 0 }
     }
 }
 
@@ -45,11 +56,18 @@ impl<T: Clone> IdMap<T> {
         self.count
     }
 
+    pub fn overhead(&self) -> u64 {
+        self.overhead
+    }
+
     pub fn get(&self, id: u64) -> Option<&T> {
         let (mut node, mut shift) = (self.tries.get(&trie(id))?, TOP);
         loop {
             match &**node {
-                Node::Leaf(values) => return values[slot(id, 0)].as_ref(),
+                Node::Twig(leaves) => {
+                    let leaf = leaves[slot(id, BITS)].as_ref()?;
+                    return leaf.values.get(leaf.find(id).ok()?);
+                }
                 Node::Branch(children) => node = children[slot(id, shift)].as_ref()?,
             }
             shift -= BITS;
@@ -60,7 +78,10 @@ impl<T: Clone> IdMap<T> {
         let (mut node, mut shift) = (self.tries.get_mut(&trie(id))?, TOP);
         loop {
             match Arc::make_mut(node) {
-                Node::Leaf(values) => return values[slot(id, 0)].as_mut(),
+                Node::Twig(leaves) => {
+                    let leaf = Arc::make_mut(leaves[slot(id, BITS)].as_mut()?);
+                    return leaf.values.get_mut(leaf.find(id).ok()?);
+                }
                 Node::Branch(children) => node = children[slot(id, shift)].as_mut()?,
             }
             shift -= BITS;
@@ -70,9 +91,13 @@ impl<T: Clone> IdMap<T> {
     /// Inserts or removes, and returns what was there.
     pub fn swap(&mut self, id: u64, value: Option<T>) -> Option<T> {
         let is_removal = value.is_none();
-        let root = self.tries.entry(trie(id)).or_insert_with(|| Node::empty(TOP));
-        let old = Arc::make_mut(root).swap(id, TOP, value);
+        let root = Arc::make_mut(self.tries.entry(trie(id)).or_insert_with(|| {
+            self.overhead += NODE_BYTES;
+            Node::empty(TOP)
+        }));
+        let old = root.swap(id, TOP, value, &mut self.overhead);
         if is_removal && root.is_empty() {
+            self.overhead -= NODE_BYTES;
             self.tries.remove(&trie(id));
         }
         self.count = self.count + usize::from(!is_removal) - usize::from(old.is_some());
@@ -87,24 +112,37 @@ impl<T: Clone> IdMap<T> {
 
 impl<T: Clone> Node<T> {
     fn empty(shift: u32) -> Arc<Self> {
-        Arc::new(if shift == 0 { Self::Leaf([const { None }; WIDTH]) } else { Self::Branch([const { None }; WIDTH]) })
+        Arc::new(if shift == BITS {
+            Self::Twig([const { None }; WIDTH])
+        } else {
+            Self::Branch([const { None }; WIDTH])
+        })
     }
 
     fn is_empty(&self) -> bool {
         match self {
-            Self::Leaf(values) => values.iter().all(Option::is_none),
+            Self::Twig(leaves) => leaves.iter().all(Option::is_none),
             Self::Branch(children) => children.iter().all(Option::is_none),
         }
     }
 
-    fn swap(&mut self, id: u64, shift: u32, value: Option<T>) -> Option<T> {
+    fn swap(&mut self, id: u64, shift: u32, value: Option<T>, overhead: &mut u64) -> Option<T> {
+        let is_removal = value.is_none();
         match self {
-            Self::Leaf(values) => std::mem::replace(&mut values[slot(id, 0)], value),
+            Self::Twig(leaves) => {
+                let leaf = &mut leaves[slot(id, shift)];
+                *overhead += leaf.as_ref().map_or(LEAF_BYTES, |_| 0);
+                let empty = || Arc::new(Leaf { present: 0, values: Box::default() });
+                let old = Arc::make_mut(leaf.get_or_insert_with(empty)).swap(id, value);
+                *overhead -= leaf.take_if(|leaf| leaf.present == 0).map_or(0, |_| LEAF_BYTES);
+                old
+            }
             Self::Branch(children) => {
-                let (child, is_removal) = (&mut children[slot(id, shift)], value.is_none());
+                let (child, shift) = (&mut children[slot(id, shift)], shift - BITS);
+                *overhead += child.as_ref().map_or(NODE_BYTES, |_| 0);
                 let old =
-                    Arc::make_mut(child.get_or_insert_with(|| Self::empty(shift - BITS))).swap(id, shift - BITS, value);
-                child.take_if(|child| is_removal && child.is_empty());
+                    Arc::make_mut(child.get_or_insert_with(|| Self::empty(shift))).swap(id, shift, value, overhead);
+                *overhead -= child.take_if(|child| is_removal && child.is_empty()).map_or(0, |_| NODE_BYTES);
                 old
             }
         }
@@ -114,11 +152,41 @@ impl<T: Clone> Node<T> {
         let skipped = start.saturating_sub(base) >> shift;
         let firsts = (skipped..WIDTH as u64).map(move |index| (base | index << shift, index as usize));
         match self {
-            Self::Leaf(values) => Box::new(firsts.filter_map(|(id, index)| Some((id, values[index].as_ref()?)))),
+            Self::Twig(leaves) => {
+                let all = firsts.flat_map(|(first, index)| leaves[index].iter().flat_map(move |it| it.entries(first)));
+                Box::new(all.skip_while(move |(id, _)| *id < start))
+            }
             Self::Branch(children) => Box::new(firsts.flat_map(move |(first, index)| {
                 children[index].iter().flat_map(move |child| child.entries(first, shift - BITS, start))
             })),
         }
+    }
+}
+
+impl<T> Leaf<T> {
+    /// Where an id's value is, or would go.
+    fn find(&self, id: u64) -> Result<usize, usize> {
+        let bit = 1 << slot(id, 0);
+        let index = (self.present & (bit - 1)).count_ones() as usize;
+        if self.present & bit == 0 { Err(index) } else { Ok(index) }
+    }
+
+    fn swap(&mut self, id: u64, value: Option<T>) -> Option<T> {
+        let (found, mut values) = (self.find(id), std::mem::take(&mut self.values).into_vec());
+        let old = found.ok().map(|index| values.remove(index));
+        self.present &= !(1 << slot(id, 0));
+        if let Some(value) = value {
+            values.reserve_exact(1);
+            values.insert(found.unwrap_or_else(|index| index), value);
+            self.present |= 1 << slot(id, 0);
+        }
+        self.values = values.into();
+        old
+    }
+
+    fn entries(&self, first: u64) -> impl Iterator<Item = (u64, &T)> {
+        let slots = (0..WIDTH as u64).filter(|slot| self.present >> slot & 1 == 1);
+        slots.map(move |slot| first | slot).zip(&self.values)
     }
 }
 

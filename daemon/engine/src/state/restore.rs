@@ -15,7 +15,8 @@ impl State {
     pub fn effects(&self) -> impl Iterator<Item = Effect> {
         let store = |cell: Cell, value: &Value| Effect::Store(cell.into(), Some(value.clone()));
         let symbols = self.members(SymbolId::GLOBAL).flat_map(|symbol| self.subtree(symbol));
-        let objects = self.heap.shared().map(|(id, object)| Effect::Object(id, Some(Arc::clone(object))));
+        let objects =
+            self.heap.objects(ObjectId::MIN).map(|(id, object)| Effect::Object(id, Some(object.clone().into())));
         [Effect::Settings(self.settings), Effect::Runtime(self.runtime().cloned().map(Box::new))]
             .into_iter()
             .chain(self.language.as_deref().map(|language| Effect::Language(Some(Box::new(language.clone())))))
@@ -50,7 +51,7 @@ impl State {
         }
     }
 
-    /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, fields and locals are
+    /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, locals are
     /// sorted, a writer's ids only grow, and at most one writer is a mirror. The engine's own effects always do, but a
     /// file's need not.
     pub(crate) fn admits(&self, effect: &Effect) -> bool {
@@ -61,7 +62,6 @@ impl State {
                 let is_rival = writer.mirror && self.mirror.is_some_and(|mirror| mirror != *id);
                 *id <= WriterId::MAX && (so_far..=*id.ids().end()).contains(&writer.last_id) && !is_rival
             }
-            Effect::Object(_, Some(object)) => object.fields.is_sorted_by(|a, b| a.0 < b.0),
             Effect::Frame(_, Some(frame)) => frame.locals.is_sorted_by(|a, b| a.symbol.id < b.symbol.id),
             Effect::Local(_, id, Some(local)) => local.symbol.id == *id,
             Effect::Symbol(id, None) => self.members(*id).next().is_none(),

@@ -141,7 +141,7 @@ impl<'a> Observer<'a> {
             (Some(Contents::Map(map)), [key]) => Step::Key(matching_key(map, key)),
             (Some(Contents::List(items)), [index]) => {
                 let index = self.index(index.clone())?;
-                Step::Index([if index < 0 { index + items.len() as i64 } else { index }].into())
+                Step::Index([if index < 0 { index + items.count() as i64 } else { index }].into())
             }
             (Some(Contents::Instance), _) => Step::Index([].into()),
             // `values()` is the whole array.

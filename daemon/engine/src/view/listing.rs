@@ -127,7 +127,7 @@ impl State {
             Owner::Frame(id) => self.frame(id)?.locals.iter().map(|local| &local.symbol).chain(lasting()).collect(),
             Owner::Object(_) if scope == SymbolId::GLOBAL => Vec::new(),
             Owner::Object(id) if !self.profile.declared_variables => {
-                self.object(id)?.fields.iter().filter_map(|(field, _)| self.symbols.get(*field)).collect()
+                self.object(id)?.fields().filter_map(|(field, _)| self.symbols.get(field)).collect()
             }
             Owner::Object(_) => {
                 let members = self.ancestry(scope).into_iter().flat_map(|class| self.members(class.id));
@@ -178,7 +178,7 @@ impl State {
                 Variable::untyped(
                     self.cell_label(&Cell::Item(id, index as usize)),
                     at(index),
-                    items[index as usize].clone(),
+                    items.get(index as usize).cloned().unwrap_or(Value::NotCaptured),
                 )
             }),
             Contents::Map(map) => {

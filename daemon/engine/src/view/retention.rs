@@ -129,7 +129,7 @@ impl State {
             .chain(self.heap.waiting.iter().copied().map(Holder::Runtime))
     }
 
-    fn held_by(&self, holder: Holder, visit: &mut dyn FnMut(ObjectId)) {
+    fn held_by(&self, holder: Holder, visit: &mut impl FnMut(ObjectId)) {
         let visit = &mut |value: &Value| value.held(visit);
         match holder {
             Holder::Static(symbol) => self.statics.get(&symbol).into_iter().for_each(visit),
@@ -159,9 +159,9 @@ impl State {
             Holder::Object(id) => {
                 let Some(object) = self.heap.get(id) else { return labels };
                 object.parent().iter().for_each(|parent| search(&Value::Object(*parent), &|| ".<parent>".into()));
-                cells.extend(object.fields.iter().map(|(field, _)| Cell::Field(id, *field)));
+                cells.extend(object.fields().map(|(field, _)| Cell::Field(id, field)));
                 match &object.contents {
-                    Contents::List(items) => cells.extend((0..items.len()).map(|index| Cell::Item(id, index))),
+                    Contents::List(items) => cells.extend((0..items.count()).map(|index| Cell::Item(id, index))),
                     Contents::Map(map) => {
                         map.entries().for_each(|entry| search(&entry.key, &|| ".<key>".into()));
                         cells.extend(map.entries().map(|entry| Cell::Entry(id, entry.key.clone())));

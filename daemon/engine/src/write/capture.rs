@@ -1,7 +1,5 @@
 //! Recording what a runtime shows of the state that it keeps itself.
 
-use std::sync::Arc;
-
 use foldhash::HashSet;
 
 use crate::*;
@@ -27,9 +25,7 @@ impl Transaction<'_> {
             let Capture { named: fields, start, items, length } = capture;
             let (shown, length) = (old.shown.clone(), length.or(old.length));
             let sketch = Sketch { shown, length, fields, start, items, is_fleeting: old.is_fleeting };
-            let contents = Contents::Sketch(Box::new(sketch));
-            let object = Object { contents, life: object.life.clone(), fields: Vec::new(), ..*object };
-            self.record(Effect::Object(id, Some(Arc::new(object))));
+            self.record(Effect::Object(id, Some(object.holding(Contents::Sketch(sketch.into())).into())));
             return Ok(());
         }
         ensure!(capture.items.is_empty(), WrongKind, "only a sketch takes items");

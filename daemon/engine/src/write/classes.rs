@@ -100,9 +100,7 @@ impl Transaction<'_> {
             let is_lost =
                 |field: &SymbolId| state.class_around(*field).is_none_or(|owner| !state.derives(class, owner));
             for (id, object) in state.objects(Some(class), ObjectId::MIN) {
-                lost.extend(
-                    object.fields.iter().map(|(field, _)| *field).filter(is_lost).map(|it| Cell::Field(id, it)),
-                );
+                lost.extend(object.fields().map(|(field, _)| field).filter(is_lost).map(|it| Cell::Field(id, it)));
             }
             self.notes.migrated.insert(class);
         }

@@ -86,11 +86,11 @@ impl Transaction<'_> {
     pub(super) fn free(&mut self, id: ObjectId) {
         let Some(object) = self.state.heap.get(id) else { return };
         // Fields are released in the order of declaration, and Static locals after them.
-        let mut fields: Vec<_> = object.fields.iter().filter(|(_, value)| !matches!(value, Value::Scalar(_))).collect();
+        let mut fields: Vec<_> = object.fields().filter(|(_, value)| !matches!(value, Value::Scalar(_))).collect();
         fields.sort_by_cached_key(|(field, _)| self.state.symbols.get(*field).map(|it| (it.kind, it.order)));
         fields.iter().for_each(|(_, value)| value.held(&mut |held| self.released.push(held)));
 
-        let listens = |(variable, value): &&(SymbolId, Value)| {
+        let listens = |(variable, value): &(SymbolId, &Value)| {
             Some(Subscription { source: value.as_object()?, listener: id, variable: *variable })
         };
         let own = fields.iter().filter_map(listens).filter(|it| self.state.heap.subscriptions.contains_key(it));

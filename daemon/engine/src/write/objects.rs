@@ -1,7 +1,5 @@
 //! Creating objects, and their events.
 
-use std::sync::Arc;
-
 use crate::*;
 
 #[derive(Clone, Debug, Default)]
@@ -32,9 +30,9 @@ impl Transaction<'_> {
         let symbol = new.symbol.unwrap_or_default();
         let contents = match new.kind {
             ObjectKind::Instance => Contents::Instance,
-            ObjectKind::List => Contents::List(Box::default()),
-            ObjectKind::Map => Contents::Map(Box::default()),
-            ObjectKind::Sketch(sketch) => Contents::Sketch(sketch),
+            ObjectKind::List => Contents::List(List::default()),
+            ObjectKind::Map => Contents::Map(Map::default()),
+            ObjectKind::Sketch(sketch) => Contents::Sketch(sketch.into()),
             ObjectKind::Environment { parent } => Contents::Environment { parent },
         };
         match contents {
@@ -112,8 +110,7 @@ impl Transaction<'_> {
     fn create(&mut self, id: ObjectId, symbol: SymbolId, contents: Contents, holder: Option<Place>) -> Result<()> {
         let initializing = Life::Initializing(holder.clone().map(Box::new));
         let life = if self.is_handled(symbol, &initializing) { initializing } else { Life::Alive };
-        let object = Object { symbol, references: 0, life, contents, fields: Vec::new() };
-        self.record(Effect::Object(id, Some(Arc::new(object))));
+        self.record(Effect::Object(id, Some(Object::new(symbol, life, contents).into())));
         self.notes.due(self.state.due(id));
         holder.map_or(Ok(()), |holder| self.write(holder, Value::Object(id)))
     }

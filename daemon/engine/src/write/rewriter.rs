@@ -34,9 +34,11 @@ impl Rewriter<'_> {
                 any_of(locals, |local| self.local(local)) | any_of(receiver, |receiver| self.value("", receiver))
             }
             Effect::Object(_, Some(object)) if object.sketch()?.is_fleeting => false,
-            Effect::Object(_, Some(object)) => match &mut Arc::make_mut(object).contents {
-                Contents::Sketch(sketch) if self.is_fleeting => !std::mem::replace(&mut sketch.is_fleeting, true),
-                Contents::Sketch(sketch) => self.sketch(sketch),
+            Effect::Object(_, Some(object)) => match &mut object.contents {
+                Contents::Sketch(sketch) if self.is_fleeting => {
+                    !std::mem::replace(&mut Arc::make_mut(sketch).is_fleeting, true)
+                }
+                Contents::Sketch(sketch) => self.sketch(Arc::make_mut(sketch)),
                 _ => false,
             },
             Effect::Splice { insert, .. } => {

@@ -82,7 +82,7 @@ impl Transaction<'_> {
         let Contents::List(items) = &self.state.object(list)?.contents else {
             return Err(error!(WrongKind, "{} is not a list", self.state.object_name(list)));
         };
-        let length = items.len() as u64;
+        let length = items.count() as u64;
         let start = start.unwrap_or(length.saturating_sub(remove));
         let fits = start.checked_add(remove).is_some_and(|end| end <= length);
         ensure!(fits, OutOfBounds, "cannot remove {remove} items at {start} from a list of {length}");

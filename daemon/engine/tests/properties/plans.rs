@@ -72,7 +72,7 @@ fn site(scope: Option<SymbolId>, name: &str) -> Site {
 fn execute(state: &State, plan: Plan, id: ObjectId, name: &str) -> Option<Value> {
     use Instruction::*;
     let object = state.object(id).unwrap();
-    let field = |is_it: &dyn Fn(SymbolId) -> bool| object.fields.iter().find(|it| is_it(it.0)).map(|it| it.1.clone());
+    let field = |is_it: &dyn Fn(SymbolId) -> bool| object.fields().find(|it| is_it(it.0)).map(|it| it.1.clone());
     let attribute = |class, name: &str| {
         let route = route(Origin::Scope(state.find("app").unwrap().id), &state.symbol(class).unwrap().name);
         state.read(&Route { steps: [Step::Member(name.into())].into(), ..route }).ok().map(|(value, _)| value)

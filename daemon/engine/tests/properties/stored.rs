@@ -46,8 +46,7 @@ fn refusing_a_second_mirror_keeps_the_first() {
 #[test]
 fn undoing_restores_even_a_count_that_was_too_low() {
     let (id, holder) = (ObjectId(1), Place::from(Cell::Temporary(TemporaryId(2))));
-    let (symbol, contents) = (SymbolId::GLOBAL, Contents::Instance);
-    let object = Object { symbol, references: 0, life: Life::Alive, contents, fields: Vec::new() };
+    let object = Object::new(SymbolId::GLOBAL, Life::Alive, Contents::Instance);
     let mut state = State::at_revision(Profile::VBA, 0);
     let held = Effect::Store(holder.clone(), Some(Value::Object(id)));
     for effect in [minted(2), Effect::Object(id, Some(object.into())), held] {

@@ -169,11 +169,11 @@ impl Encoder<'_> {
 
     fn first_parts(&self, object: &Object) -> pb::ObjectRef {
         let part = |value| Encoder { state: self.state, parts: 4, bytes: 80, levels: self.levels - 1 }.value(value);
-        let fields = object.fields.iter().filter_map(|(field, value)| {
-            Some(pb::Field { name: self.state.symbol(*field).ok()?.name.to_string(), value: Some(part(value)) })
+        let fields = object.fields().filter_map(|(field, value)| {
+            Some(pb::Field { name: self.state.symbol(field).ok()?.name.to_string(), value: Some(part(value)) })
         });
         let (keys, items) = match &object.contents {
-            Contents::List(items) => (Vec::new(), items.iter().take(PARTS).map(part).collect()),
+            Contents::List(items) => (Vec::new(), items.items().take(PARTS).map(part).collect()),
             Contents::Map(map) => map.entries().take(PARTS).map(|entry| (part(&entry.key), part(&entry.value))).unzip(),
             _ => Default::default(),
         };

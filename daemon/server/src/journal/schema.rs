@@ -99,7 +99,6 @@ records! {
     Stack { name, top }
     Frame { procedure, module, stack, depth, caller, location, call_site, directives, receiver, environment, locals }
     Local { symbol, binding }
-    Object { symbol, references, life, contents, fields }
     Entry { key, value }
     Glimpse { name, value }
     Subscription { source, listener, variable }
@@ -156,13 +155,10 @@ stored_as! {
     Modifiers as u64:
         |set| (0..).zip(MODIFIERS).map(|(bit, modifier)| u64::from(set.contains(modifier)) << bit).sum(),
         |bits| Some((0..).zip(MODIFIERS).filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, it)| it).collect());
-    List as Vec<Value>: |items| items.iter().cloned().collect(), |items| Some(items.into());
+    List as Vec<Value>: |list| list.items().cloned().collect(), |items| Some(items.into());
     Map as Vec<(u64, Entry)>:
-        |map| map.with_tickets().map(|(ticket, entry)| (*ticket, entry.clone())).collect(),
-        |entries| Some(entries.into_iter().fold(Map::default(), |mut map, (ticket, entry)| {
-            map.swap(ticket, Some(entry));
-            map
-        }));
+        |map| map.with_tickets().map(|(ticket, entry)| (ticket, entry.clone())).collect(),
+        |entries| Some(entries.into_iter().collect());
     ArrayShape as (Shape, (Box<[Bounds]>, bool)):
         |array| (array.element.clone(), (array.bounds.clone(), array.fixed)),
         |(element, (bounds, fixed))| {
@@ -189,7 +185,7 @@ macro_rules! inline {
         }
     )*};
 }
-inline!(Vec<u8>, Compound, Callable, Opaque, Shown, Withheld, Frame, Object);
+inline!(Vec<u8>, Compound, Callable, Opaque, Shown, Withheld, Frame, Sketch);
 
 /// Things that many others share, and that a block holds once.
 macro_rules! shared {
@@ -244,6 +240,25 @@ impl Stored for Arc<Symbol> {
 
     fn read(reader: &mut Reader) -> Result<Self> {
         if reader.read()? { reader.state.symbol(reader.read()?).cloned().map_err(|_| MALFORMED) } else { reader.once() }
+    }
+}
+
+impl Stored for Object {
+    fn write(&self, writer: &mut Writer) {
+        (self.symbol, self.references).write(writer);
+        self.life.write(writer);
+        self.contents.write(writer);
+        writer.sequence(self.fields(), |(field, value), writer| {
+            field.write(writer);
+            value.write(writer);
+        });
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self> {
+        let ((symbol, references), (life, (contents, fields))) = reader.read()?;
+        let mut object = Self::with_fields(symbol, life, contents, fields).ok_or(MALFORMED)?;
+        object.references = references;
+        Ok(object)
     }
 }
 

@@ -1,0 +1,12 @@
+//! What memory really costs.
+
+/// What an allocator sets aside for so many bytes: it has four sizes to each doubling, and large blocks take pages.
+pub(crate) fn allocated(bytes: usize) -> u64 {
+    let step = (bytes.next_power_of_two() / 8).clamp(16, 16 << 10);
+    bytes.next_multiple_of(step) as u64
+}
+
+/// The same, behind an `Arc`.
+pub(crate) fn shared(bytes: usize) -> u64 {
+    allocated(2 * size_of::<usize>() + bytes)
+}
