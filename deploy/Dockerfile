@@ -17,11 +17,11 @@ COPY --from=build --chown=65532:65532 /out/data /data
 # This address is beyond loopback, so whoever runs the image must choose TLS or STILLFRAME_PLAINTEXT.
 ENV STILLFRAME_LISTEN=0.0.0.0:7410 STILLFRAME_HOME=/data
 USER 65532:65532
-# With no /tmp, SQLite puts its temporary files in the working folder.
+# With no /tmp, SQLite needs a working folder that it can write in, to read a store of format 1.
 WORKDIR /data
 VOLUME /data
 EXPOSE 7410
-# The start period covers recovery.
+# The start period covers moving a store of format 1.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=10m CMD ["/usr/local/bin/stillframe", "health"]
 ENTRYPOINT ["/usr/local/bin/stillframe"]
 CMD ["serve"]

@@ -62,6 +62,7 @@ spec:
             - {name: STILLFRAME_DRAIN_MS, value: "5000"}
             # Half of the limit below, as the daemon counts its data and not its process.
             - {name: STILLFRAME_MAX_MEMORY_BYTES, value: "2147483648"}
+            - {name: STILLFRAME_MAX_DISK_BYTES, value: "17179869184"}
           ports:
             - {name: grpc, containerPort: 7410}
             - {name: monitor, containerPort: 7411}

@@ -165,3 +165,20 @@ test("a program that blocks is recorded up to there, and the record goes on afte
   assert.deepEqual(await rebuild(session, "main.last", ObjectKind.LIST), ["round 20", 20n, {}]);
   assert.deepEqual([(await session.describe()).gaps, program.stderr], [[], ""]);
 });
+
+test("a program whose recording loses its start is told once", PATIENT, async (t) => {
+  const daemon = await Daemon.for(t, "--max-history-bytes", "20000");
+  const program = daemon.script(`
+    import { connect } from "stillframe/runtime";
+    const debug = connect("main", { record: true });
+    const [source, variables] = [debug.source("/main.toy", "spin", [1]), { n: 1 }];
+    debug.frame(source, undefined, variables, () => {
+      for (let turn = 0; turn < 30000; turn++) {
+        debug.at(source.sites[0]);
+        variables.n = (variables.n * 7919) % 1000003;
+      }
+    });
+  `);
+  assert.equal(await program.ended, 0);
+  assert.match(program.stderr, /^stillframe: this recording is losing its start[^\n]*\n$/);
+});

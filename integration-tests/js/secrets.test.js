@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
+import { decompress } from "fzstd";
 import { all, fromValue } from "stillframe";
 import { Marker } from "stillframe/v1";
 
@@ -25,11 +26,24 @@ const LINES = [
 ];
 const PRIVATE = [...Object.values(env), "FAVOURITE_COLOUR", "hunter-orchid-22", "late-walrus-b4n4n4", "keyed-heron-9"];
 
+const ZSTD_MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd]);
+
+/** A file, and what each of its compressed blocks holds. A block has its length, a kind, and at its end a checksum. */
+function readable(bytes) {
+  const parts = [bytes];
+  for (let at = bytes.indexOf(ZSTD_MAGIC); at >= 0; at = bytes.indexOf(ZSTD_MAGIC, at + 1)) {
+    parts.push(Buffer.from(decompress(bytes.subarray(at, at + bytes.readUInt32LE(at - 9) - 5))));
+  }
+  return parts;
+}
+
 /** Which of these texts the daemon's files hold, once it has stopped. */
 async function stored(daemon, texts) {
   await daemon.server.kill("SIGTERM");
   const files = fs.readdirSync(daemon.home, { recursive: true }).map((name) => path.join(daemon.home, name));
-  const contents = files.filter((file) => fs.statSync(file).isFile()).map((file) => fs.readFileSync(file));
+  const contents = files
+    .filter((file) => fs.statSync(file).isFile())
+    .flatMap((file) => readable(fs.readFileSync(file)));
   return texts.filter((text) => contents.some((content) => content.includes(text)));
 }
 

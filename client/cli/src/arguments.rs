@@ -62,6 +62,12 @@ pub enum Command {
 pub enum SessionCommand {
     /// Drop a session's frames, objects and values
     Reset,
+    /// Mark a session so that it never expires, and loses none of its history
+    Keep {
+        /// Take the mark away
+        #[arg(long)]
+        undo: bool,
+    },
     /// Delete a session
     Close,
     /// Write a session, with its sources and history, to one file

@@ -54,6 +54,7 @@ async fn in_session(client: &Client, key: Option<&str>, command: SessionCommand)
     let view_from = |Standpoint { origin, at }| view(at).seen_from(origin);
     match command {
         SessionCommand::Reset => sessions::reset(session, &chosen).await,
+        SessionCommand::Keep { undo } => sessions::keep(session, undo).await,
         SessionCommand::Close => sessions::close(session, &chosen).await,
         SessionCommand::Export { file, modules: false, at } => {
             copies::export(client, &chosen, at.revision, &file).await

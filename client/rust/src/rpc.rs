@@ -88,6 +88,7 @@ session_rpcs! {
         GetSession(GetSessionRequest) -> GetSessionResponse;
         ConfigureSession(ConfigureSessionRequest) -> ConfigureSessionResponse;
         ResetSession(ResetSessionRequest) -> ResetSessionResponse;
+        KeepSession(KeepSessionRequest) -> KeepSessionResponse;
         CloseSession(CloseSessionRequest) -> CloseSessionResponse;
         GrantWriter(GrantWriterRequest) -> GrantWriterResponse;
         Apply(ApplyRequest) -> ApplyResponse;

@@ -74,6 +74,8 @@ pub enum Reason {
     OutOfTime,
     NotCaptured,
     Withheld,
+    Damaged,
+    StorageFailed,
 }
 
 /// An [`Error`] with this reason and a formatted message.

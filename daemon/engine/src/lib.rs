@@ -5,7 +5,8 @@
 //!
 //! - `model`: plain data, such as values, symbols, frames and objects.
 //! - `state`: the [`State`] and the reversible [`Effect`]s that change it. It holds no language rule.
-//! - `view`: every read, as a method of `&State`, which may be the present or a point in [`History`].
+//! - `view`: every read, as a method of `&State`, which may be the present or a point in the past.
+//! - `history`: the commits that made the state, and the searches through them.
 //! - `write`: every operation, as a method of [`Transaction`] that checks the rules and records effects.
 
 #[macro_use]
@@ -21,6 +22,6 @@ pub use error::{Error, Reason, Result};
 pub use history::*;
 pub use model::*;
 pub use session::Session;
-pub use state::{Effect, State};
+pub use state::{Effect, Page, State};
 pub use view::*;
 pub use write::*;

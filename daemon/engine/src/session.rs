@@ -1,10 +1,18 @@
-use crate::*;
+use stillframe_expr::Patience;
+
+use crate::{
+    Result,
+    history::{Commit, History, Past},
+    model::*,
+    state::State,
+    write::{Terms, Transaction},
+};
 
 /// A state and its history. A clone takes constant time, and can be read while the original moves on.
 #[derive(Clone, Debug)]
 pub struct Session {
     pub(crate) state: State,
-    pub(crate) history: History,
+    pub history: History,
 }
 
 impl Session {
@@ -14,46 +22,26 @@ impl Session {
 
     /// A session with no history yet.
     pub fn starting_from(state: State, limits: Limits) -> Self {
-        Self { state: State { limits, ..state }, history: History::default() }
+        Self { history: History::starting_at(state.revision), state: State { limits, ..state } }
     }
 
     /// Applies a commit that was stored. After `None`, the session is of no further use.
-    pub fn replay(&mut self, mut commit: Commit) -> Option<()> {
-        commit.inverses = commit.replay(&mut self.state)?;
-        let contents = commit.effects.iter().chain(&commit.inverses).map(Effect::weight).sum();
-        self.history.push(commit, contents, &self.state);
-        Some(())
+    pub fn replay(&mut self, commit: Commit) -> Option<()> {
+        commit.replayed(&mut self.state).map(|commit| self.history.push(commit))
     }
 
     pub fn state(&self) -> &State {
         &self.state
     }
 
-    pub fn history(&self) -> &History {
-        &self.history
+    /// Its history, for a caller who may give up.
+    pub fn past<'a>(&'a self, patience: &'a Patience) -> Past<'a> {
+        Past { present: &self.state, history: &self.history, patience }
     }
 
-    /// Keeps at most this much history, now and from now on.
-    pub fn limit_history(&mut self, bytes: u64) {
-        self.state.limits.history_bytes = bytes;
-        self.history.trim(bytes);
-    }
-
-    /// The oldest revision that can still be read.
-    pub fn oldest_revision(&self) -> u64 {
-        self.history.oldest_revision(&self.state)
-    }
-
-    /// The state at a position in its history.
-    pub fn state_at(&self, position: Position) -> Result<State> {
-        Ok(self.cursor_at(position, &[])?.state().clone())
-    }
-
-    /// The session as it was at a revision, with the history that it had by then.
-    pub fn until(mut self, revision: u64) -> Result<Self> {
-        self.state = self.state_at(Position { revision, step: None })?;
-        self.history.truncate(revision);
-        Ok(self)
+    /// Takes its own present back, with secrets that it had only sealed. The past needs none, as it never shows them.
+    pub fn reveal(&mut self, present: State) {
+        self.state = present;
     }
 
     /// Whether this batch is a retry of one that was accepted.
@@ -64,6 +52,6 @@ impl Session {
 
     /// Starts a batch. Dropping the transaction undoes it.
     pub fn begin(&mut self, terms: Terms) -> Result<Transaction<'_>> {
-        Transaction::begin(self, terms)
+        Transaction::begin(&mut self.state, &mut self.history, terms)
     }
 }

@@ -75,6 +75,7 @@ pub async fn apply(registry: &Registry, call: Call, request: pb::ApplyRequest) -
 fn apply_once(live: &mut Live, request: pb::ApplyRequest, patience: Patience) -> Result<pb::ApplyResponse> {
     let pb::ApplyRequest { session, operations, expected_revision, writer, sequence, dry_run, afresh } = request;
     let batch = Terms { writer: WriterId(writer), sequence, expected_revision, dry_run, afresh, ..Terms::default() };
+    live.present()?;
     if live.session.has_applied(&batch) {
         let receipt = Some(pb::Receipt { revision: live.session.state().revision(), ..Default::default() });
         let answer = live.answer_to(&batch).cloned().unwrap_or(pb::ApplyResponse { receipt, ..Default::default() });
@@ -114,6 +115,7 @@ impl Results {
 }
 
 /// Runs the operation with this index in its batch.
+#[inline(always)]
 pub fn step<T>(
     transaction: &mut Transaction,
     index: usize,

@@ -8,6 +8,8 @@ use stillframe_proto::{ERROR_DOMAIN, OPERATION_KEY, Reason};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
+use crate::journal::Error;
+
 /// A status travels in headers, which clients cap near 8 KiB, and holds its message twice, escaped.
 const LONGEST_MESSAGE: usize = 1000;
 
@@ -28,9 +30,19 @@ impl Failure {
         Self { reason, message: message.into(), operation: None, stub: None }
     }
 
-    pub fn storage(cause: crate::journal::Error) -> Self {
-        tracing::error!(%cause, "cannot write the journal");
-        Self::new(Reason::StorageFailed, format!("nothing was changed, as the journal cannot be written: {cause}"))
+    pub fn storage(cause: Error) -> Self {
+        match cause {
+            Error::Engine(error) => error.into(),
+            Error::NoRoom(_) => Self::new(Reason::LimitExceeded, format!("nothing was changed, as {cause}")),
+            Error::Damaged(_) => Self::new(Reason::Damaged, format!("the session cannot be read, as {cause}")),
+            _ => {
+                tracing::error!(%cause, "cannot write the journal");
+                Self::new(
+                    Reason::StorageFailed,
+                    format!("nothing was changed, as the journal cannot be written: {cause}"),
+                )
+            }
+        }
     }
 
     pub fn bad_request(message: impl Into<String>) -> Self {

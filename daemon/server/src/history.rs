@@ -30,33 +30,26 @@ fn search(resident: &Resident, call: Call, request: pb::SeekRequest, patience: P
         pb::Motion::StepOut => Motion::StepOut,
         _ => return Err(Failure::bad_request("set `motion` to continue, next, step in or step out")),
     };
-    let (session, (breakpoints, exceptions), starts_at_exception) = {
-        let Live { session, control, .. } = &mut *resident.lock();
+    let (snapshot, (breakpoints, exceptions), starts_at_exception) = {
+        let live = &mut *resident.lock();
+        request.at.is_none().then(|| live.present()).transpose()?;
+        let (snapshot, Live { session, control, .. }) = (live.snapshot()?, live);
         let armed = decode::nonzero(request.debugger).map(|id| control.armed_in_history(id, session.state()));
-        (session.clone(), armed.transpose()?.unwrap_or_default(), request.at.is_none() && control.is_at_exception())
+        (snapshot, armed.transpose()?.unwrap_or_default(), request.at.is_none() && control.is_at_exception())
     };
-    let from = request.at.map(|at| resident.cursor(&session, decode::position(at))).transpose()?;
+    let from = request.at.map(|at| snapshot.cursor(decode::position(at), &patience)).transpose()?;
     let (backwards, stack) = (request.backwards, StackId(request.stack));
     let (stops_on_raised, stops_on_uncaught) = (exceptions.raised, exceptions.uncaught);
-    let seek = Seek {
-        backwards,
-        motion,
-        stack,
-        breakpoints,
-        stops_on_raised,
-        stops_on_uncaught,
-        starts_at_exception,
-        patience,
-    };
-    let landing = session.seek(from, &seek)?;
+    let seek = Seek { backwards, motion, stack, breakpoints, stops_on_raised, stops_on_uncaught, starts_at_exception };
+    let landing = snapshot.session.past(&patience).seek(from, &seek)?;
     if let Cause::Breakpoints(hits) = &landing.cause {
         let problems =
             hits.iter().filter_map(|hit| Some((hit.id, hit.problem.as_ref().filter(|_| !call.is_onlooker)?)));
         problems.for_each(|(breakpoint, why)| resident.lock().control.doubt(breakpoint, why));
     }
-    let state = landing.cursor.state().clone().within(Patience::default());
+    let state = landing.cursor.state().clone();
     let position = encode::position(landing.cursor.position()).filter(|_| !landing.is_present);
-    resident.remember(landing.cursor);
+    snapshot.cache.remember(landing.cursor);
     Ok(pb::SeekResponse {
         position,
         glance: position.and_then(|_| queries::glance(&state, landing.stack.0, |_| true)),
@@ -122,14 +115,15 @@ pub async fn list_writes(
     call.at_length(move |patience| {
         let then = resident.view_for(call, request.at)?.within(patience.clone());
         let place = then.place_at(&decode::route(&then, request.place)?)?;
-        let (session, window) = (resident.copy(None)?, Window::from(request.page));
+        let (session, window) = (resident.lock().snapshot()?.session, Window::from(request.page));
         let revision = session.state().revision();
         let newest = decode::nonzero(window.start).map_or(Position { revision, step: None }, position_of);
-        let found = session.writes(&place, newest, &patience)?.map_while(Result::ok);
+        let mut failure = None;
+        let found = session.past(&patience).writes(&place, newest)?;
+        let found = found.map_while(|write| write.map_err(|error| failure = Some(error)).ok());
         let (writes, next) = window.fill(found.map(|it| (start_of(it.after.position()), write(it))));
-        // A search that was given up on has ended early.
-        patience.check(0).map_err(stillframe_engine::Error::from)?;
-        let (name, oldest_revision) = (then.place_name(&place), session.oldest_revision());
+        failure.map_or(Ok(()), Err)?;
+        let (name, oldest_revision) = (then.place_name(&place), session.history.oldest_revision());
         Ok(pb::ListWritesResponse { revision, writes, name, oldest_revision, next })
     })
     .await

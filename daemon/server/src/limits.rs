@@ -4,6 +4,8 @@ use clap::value_parser;
 use stillframe_engine as engine;
 use stillframe_proto::MAX_MESSAGE_BYTES;
 
+use crate::{journal::Allowance, quota::Quota};
+
 const ENGINE: engine::Limits = engine::Limits::DEFAULT;
 
 /// The most that `--max-batch-items` can be is just below 2 to this power.
@@ -16,7 +18,7 @@ pub struct Limits {
     #[arg(long, env = "STILLFRAME_MAX_SESSIONS", value_name = "N", default_value_t = 100_000)]
     pub max_sessions: u64,
 
-    /// The most memory for all sessions and their requests. Their histories share half of it
+    /// The most memory for all sessions and their requests
     #[arg(long, env = "STILLFRAME_MAX_MEMORY_BYTES", value_name = "N", default_value_t = 8 << 30)]
     pub max_memory_bytes: u64,
 
@@ -28,9 +30,13 @@ pub struct Limits {
     #[arg(long, env = "STILLFRAME_MAX_WORK_MS", value_name = "MS", default_value_t = 60_000)]
     pub max_work_ms: u32,
 
-    /// The most memory for one session's history
-    #[arg(long, env = "STILLFRAME_MAX_HISTORY_BYTES", value_name = "N", default_value_t = ENGINE.history_bytes)]
+    /// The most disk for one session's history. Past it, the session loses its start, unless it is kept
+    #[arg(long, env = "STILLFRAME_MAX_HISTORY_BYTES", value_name = "N", default_value_t = 4 << 30)]
     pub max_history_bytes: u64,
+
+    /// The most disk for all sessions. Past it, the oldest recordings that are not kept are dropped
+    #[arg(long, env = "STILLFRAME_MAX_DISK_BYTES", value_name = "N", default_value_t = 20 << 30)]
+    pub max_disk_bytes: u64,
 
     /// The most frames on one stack
     #[arg(long, env = "STILLFRAME_MAX_STACK_DEPTH", value_name = "N", default_value_t = ENGINE.stack_depth)]
@@ -65,12 +71,21 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub(crate) fn allowance(&self) -> Allowance {
+        let memory = Quota::new(self.max_memory_bytes, "bytes in all; close a session, or raise --max-memory-bytes");
+        Allowance {
+            limits: self.of_session(),
+            history_bytes: self.max_history_bytes,
+            disk_bytes: self.max_disk_bytes,
+            memory,
+        }
+    }
+
     /// Those of one session.
     pub fn of_session(&self) -> engine::Limits {
         engine::Limits {
             stack_depth: self.max_stack_depth,
             session_bytes: self.max_session_bytes,
-            history_bytes: self.max_history_bytes,
             value_depth: self.max_value_depth,
             expression_depth: self.max_expression_depth,
             batch_operations: self.max_batch_items,

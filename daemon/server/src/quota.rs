@@ -31,6 +31,11 @@ impl Quota {
         self.used.load(Relaxed)
     }
 
+    /// Three quarters are taken, so what is merely kept at hand should go.
+    pub fn is_crowded(&self) -> bool {
+        self.used() > self.most / 4 * 3
+    }
+
     pub fn claim(self: &Arc<Self>, amount: u64) -> Result<Claim> {
         let mut claim = self.record(0);
         claim.grow_to(amount).map(|()| claim)
@@ -44,6 +49,17 @@ impl Quota {
 }
 
 impl Claim {
+    pub fn amount(&self) -> u64 {
+        self.amount
+    }
+
+    /// Grows it, even an eighth past the limit. Says whether it could.
+    pub fn overdraw_to(&mut self, amount: u64) -> bool {
+        let most = self.quota.most.saturating_add(self.quota.most / 8);
+        let fits = amount <= self.amount || self.quota.used().saturating_add(amount - self.amount) <= most;
+        fits.then(|| self.set(amount.max(self.amount))).is_some()
+    }
+
     /// What is left of the quota.
     pub fn room(&self) -> u64 {
         self.quota.most.saturating_sub(self.quota.used())

@@ -77,6 +77,7 @@ service! {
     list_sessions(ListSessionsRequest) -> ListSessionsResponse = blocking sessions::list;
     configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse = long_write;
     reset_session(ResetSessionRequest) -> ResetSessionResponse = long_write;
+    keep_session(KeepSessionRequest) -> KeepSessionResponse = blocking sessions::keep;
     close_session(CloseSessionRequest) -> CloseSessionResponse = blocking sessions::close;
     grant_writer(GrantWriterRequest) -> GrantWriterResponse = blocking sessions::grant_writer;
     apply(ApplyRequest) -> ApplyResponse = working batch::apply;

@@ -7,11 +7,11 @@ use stillframe_proto as pb;
 
 use crate::{
     decode,
-    failure::Result,
-    journal::Record,
+    failure::{Failure, Result},
+    journal::{self, Journal},
     paging::Window,
     registry::{Birth, Registry},
-    resident::{Live, Resident},
+    resident::{Live, Record, Resident},
 };
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
@@ -25,9 +25,13 @@ pub fn create_with<T>(
     pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral }: pb::CreateSessionRequest,
     prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
 ) -> Result<(Arc<Resident>, T)> {
-    let session =
-        Session::new(decode::profile(profile)?, decode::settings(settings, Settings::default()), registry.limits());
-    registry.add(Birth { name, take_name, ephemeral, is_copy: false }, session, prepare)
+    let (profile, settings) = (decode::profile(profile)?, decode::settings(settings, Settings::default()));
+    let fill = |folder| {
+        let mut session = Session::new(profile, settings, registry.allowance.limits);
+        let journal = Journal::begin(folder, registry.allowance.clone(), &mut session).map_err(Failure::storage)?;
+        Ok((session, journal))
+    };
+    registry.add(Birth { name, take_name, ephemeral, is_kept: false }, fill, prepare)
 }
 
 /// Prepares nothing.
@@ -37,8 +41,19 @@ pub fn described(record: &Record, live: &mut Live) -> Result<pb::Session> {
 
 pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::ForkSessionResponse> {
     let original = registry.find(&request.session)?;
-    let birth = Birth { name: request.name, take_name: false, ephemeral: original.describe().ephemeral, is_copy: true };
-    let (_, session) = registry.add(birth, original.copy(request.revision)?, described)?;
+    let live = original.lock();
+    let (revision, history) = (live.revision_or_present(request.revision)?, live.journal.reader());
+    let (bytes, ephemeral) = (live.session.state().bytes(), !live.journal.folder.is_stored());
+    drop(live);
+    if !ephemeral && history.stored_bytes() > registry.room_to_keep() {
+        return Err(Failure::storage(journal::Error::NoRoom("--max-disk-bytes")));
+    }
+    let fill = |folder| {
+        let _room = registry.memory.claim(bytes + if ephemeral { history.stored_bytes() } else { 0 })?;
+        history.copy(revision, &folder, &registry.allowance).map_err(Failure::storage)
+    };
+    let (_, session) =
+        registry.add(Birth { name: request.name, take_name: false, ephemeral, is_kept: true }, fill, described)?;
     Ok(pb::ForkSessionResponse { session: Some(session) })
 }
 
@@ -51,6 +66,10 @@ pub fn list(registry: &Registry, request: pb::ListSessionsRequest) -> Result<pb:
     let first = if window.start == 0 { u64::MAX } else { window.start };
     let (sessions, next) = window.fill(registry.list(first, window.limit + 1));
     Ok(pb::ListSessionsResponse { sessions, next })
+}
+
+pub fn keep(registry: &Registry, request: pb::KeepSessionRequest) -> Result<pb::KeepSessionResponse> {
+    Ok(pb::KeepSessionResponse { session: Some(registry.keep(&request.session, !request.undo)?) })
 }
 
 pub fn close(registry: &Registry, request: pb::CloseSessionRequest) -> Result<pb::CloseSessionResponse> {

@@ -28,9 +28,14 @@ macro_rules! same_names {
 }
 
 /// Refuses a number that this version of the contract does not have, where a getter would give the default.
+#[inline(always)]
 pub fn known<E: TryFrom<i32>>(number: i32) -> Result<E> {
-    let name = || std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
-    E::try_from(number).map_err(|_| Failure::bad_request(format!("{number} is not a known {}", name())))
+    E::try_from(number).map_err(|_| unknown(number, std::any::type_name::<E>()))
+}
+
+#[cold]
+fn unknown(number: i32, path: &str) -> Failure {
+    Failure::bad_request(format!("{number} is not a known {}", path.rsplit("::").next().unwrap_or_default()))
 }
 
 same_names!(kind, parse_kind: engine::Kind => pb::SymbolKind {
@@ -59,7 +64,7 @@ same_names!(reason: engine::Reason => pb::Reason {
     BadType, ArgumentRequired, InconsistentProperty, BadInterface, MissingMember, SignatureMismatch, BadEvent,
     NoContent, SymbolRetired, CompileFailed, CompilerUnavailable, ClassSealed, IncompatibleReceiver, WrongScope,
     BadAnnotation, UnknownFile, ConflictingAnnotations, NameCollision, StillReferenced, TypeNotVisible,
-    NameCaptured, Raises, OutOfTime, NotCaptured, Withheld,
+    NameCaptured, Raises, OutOfTime, NotCaptured, Withheld, Damaged, StorageFailed,
 });
 
 const MODIFIERS: [(Modifiers, pb::Modifier); 14] = [

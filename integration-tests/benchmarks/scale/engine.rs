@@ -29,6 +29,7 @@ fn store(stores: i64) -> Result<()> {
     let route = Route { steps: [Step::Member("count".into())].into(), ..Route::default() };
     let number = |number| Value::Scalar(stillframe_expr::Scalar::LongLong(number));
     for first in (0..stores).step_by(STORES_IN_A_BATCH as usize) {
+        session.history.end_segment();
         let mut transaction = session.begin(Terms::default())?;
         for value in first..first + STORES_IN_A_BATCH {
             transaction.set_value(&route, Operand::Value(number(value)))?;

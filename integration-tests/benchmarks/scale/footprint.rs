@@ -2,16 +2,10 @@
 
 use std::time::Instant;
 
-use stillframe_client::{
-    Error, Target,
-    proto::{run_response::Kind, *},
-    runtime::Stream,
-};
-use stillframe_integration_tests::Daemon;
+use stillframe_client::{Error, proto::*};
+use stillframe_integration_tests::{Daemon, Program};
 
 use crate::{median, redis::Redis, targets};
-
-const FIELDS: [&str; 4] = ["a", "b", "c", "d"];
 
 pub async fn run(objects: usize, rounds: usize) -> Result<(), Error> {
     targets::header();
@@ -46,39 +40,26 @@ pub async fn run(objects: usize, rounds: usize) -> Result<(), Error> {
 
     redis.add_objects(objects);
     let theirs = (redis.memory() as f64 - their_idle) / objects as f64;
-    let settings =
-        [("An object of four small fields", &[][..]), ("The same, with no history", &["--max-history-bytes", "0"])];
-    for (work, flags) in settings {
-        let ours = bytes_of_an_object(&Daemon::start_with(flags), objects).await?;
-        targets::row(
-            work,
-            format!("{ours:.0} bytes"),
-            format!("a Redis hash: {theirs:.0} bytes"),
-            ours / theirs,
-            "at most 1x",
-        );
+    let kinds = [
+        ("An object of four small fields", ObjectKind::Instance, 130.0),
+        ("A list of four", ObjectKind::List, 200.0),
+        ("A map of four", ObjectKind::Map, 200.0),
+    ];
+    for (work, kind, target) in kinds {
+        let (ours, beside) = (bytes_of_an_object(kind, objects).await?, format!("a Redis hash: {theirs:.0} bytes"));
+        targets::row(work, format!("{ours:.0} bytes"), beside, ours / target, &format!("at most {target} bytes"));
     }
     println!();
     Ok(())
 }
 
-async fn bytes_of_an_object(daemon: &Daemon, objects: usize) -> Result<f64, Error> {
-    let session = daemon.client().await.create_session("objects", Preset::Dynamic).await?;
-    let class = session.define(Definition::class("Point")).await?.symbol;
-    let hello = Hello { target: Some(hello::Target::Session(session.key().into())), ..Default::default() };
-    let (mut stream, before) =
-        (Stream::open(Target::from_home(&daemon.home())?, hello, |_| None)?, daemon.memory("VmRSS"));
+async fn bytes_of_an_object(kind: ObjectKind, objects: usize) -> Result<f64, Error> {
+    let daemon = Daemon::start();
+    let (mut program, before) = (Program::start(&daemon, "objects", false).await?, daemon.memory("VmRSS"));
     for first in (0..objects as i64).step_by(1000) {
-        let mut batch = stream.batch();
-        for number in first..first + 1000 {
-            let object = batch.create(ObjectKind::Instance, class);
-            FIELDS.into_iter().zip([number, 1, 2, 3]).for_each(|(field, value)| batch.store(object, field, value));
-        }
-        batch.acknowledge();
-        drop(batch);
-        stream.flush()?;
-        while !matches!(stream.receive(None)?, Kind::Applied(_)) {}
+        (first..first + 1000).try_for_each(|number| program.small_object(kind, number).map(drop))?;
+        program.sync()?;
     }
-    assert_eq!(session.describe().await?.objects, objects as u64);
+    assert_eq!(program.session.describe().await?.objects, objects as u64);
     Ok((daemon.memory("VmRSS") as f64 - before as f64) / objects as f64)
 }

@@ -11,6 +11,7 @@ mod footprint;
 mod loading;
 mod moves;
 mod offline;
+mod past;
 mod redis;
 mod streams;
 mod symbols;
@@ -40,6 +41,9 @@ async fn main() -> Result<(), Error> {
     }
     if runs("footprint") {
         footprint::run(million, rounds(15)).await?;
+    }
+    if runs("past") {
+        past::run(100 * million, rounds(5)).await?;
     }
     if runs("symbols") {
         symbols::run(&Daemon::start().client().await, million, rounds(15)).await?;

@@ -6,7 +6,7 @@ use std::{
     process::{Child, ChildStdout, Command, Stdio},
 };
 
-use stillframe_integration_tests::{Output, Sandbox, in_repository, memory_of};
+use stillframe_integration_tests::{Output, Sandbox, in_repository, memory_of, seconds_of};
 
 pub struct Redis {
     server: Child,
@@ -47,6 +47,10 @@ impl Redis {
             self.run("cli", &["EVAL", script, "0", &first.to_string(), &count.min(first + 1999).to_string()]);
         }
         assert_eq!(self.run("cli", &["DBSIZE"]).trim(), count.to_string());
+    }
+
+    pub fn seconds(&self) -> f64 {
+        seconds_of(self.server.id())
     }
 
     pub fn memory(&self) -> u64 {

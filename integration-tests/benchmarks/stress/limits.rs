@@ -3,11 +3,12 @@
 use std::{
     any::Any,
     process::Command,
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
 use stillframe_client::{Error, Session, proto::*};
-use stillframe_integration_tests::{Daemon, Output};
+use stillframe_integration_tests::{Daemon, Output, noise};
 
 use crate::{megabytes, program, store};
 
@@ -15,6 +16,7 @@ const TIME_CAP: Duration = Duration::from_secs(300);
 /// The cap on the daemon's address space is this, and half as much again as a limit on bytes allows.
 const MEMORY_CAP: usize = 4 << 30;
 const STRING_BYTES: usize = 1 << 20;
+static NOISE: LazyLock<String> = LazyLock::new(|| noise(0, STRING_BYTES));
 
 #[derive(Clone, Copy)]
 enum Limit {
@@ -35,7 +37,7 @@ const LIMITS: [(Limit, &str, usize); 11] = [
     (Limit::Sessions, "--max-sessions", 100_000),
     (Limit::Memory, "--max-memory-bytes", 8 << 30),
     (Limit::SessionBytes, "--max-session-bytes", 2 << 30),
-    (Limit::History, "--max-history-bytes", 1 << 30),
+    (Limit::History, "--max-history-bytes", 4 << 30),
     (Limit::Stack, "--max-stack-depth", 5000),
     (Limit::Message, "--max-message-bytes", 64 << 20),
     (Limit::Batch, "--max-batch-items", 2_000_000),
@@ -103,9 +105,12 @@ impl Trial {
             Limit::ExpressionDepth => {
                 vec![store("n", Place::from(&*format!("{}0{}", "(".repeat(size), ")".repeat(size))))]
             }
-            // History counts each string too: as it comes, and as it goes.
-            Limit::Memory | Limit::History => return self.step_to(size / (2 * STRING_BYTES)).await,
-            Limit::SessionBytes => return self.step_to(size / STRING_BYTES).await,
+            // A session's open segment holds its string too.
+            Limit::Memory => return self.step_to(size / (2 * STRING_BYTES + STRING_BYTES / 16)).await,
+            // A string is stored in its commit, and half of them in a checkpoint too, each at about three quarters.
+            Limit::History | Limit::SessionBytes => {
+                return self.step_to(size / (STRING_BYTES + STRING_BYTES / 32)).await;
+            }
             _ => return self.step_to(size).await,
         };
         self.last_call = Instant::now();
@@ -127,7 +132,7 @@ impl Trial {
             Limit::Sessions => drop(session.client().create_session("", Preset::Vba).await?),
             Limit::Memory => drop(program(session.client(), true).await?.set("v", text()).await?),
             Limit::SessionBytes => drop(session.set(&*format!("shelf({})", self.steps), text()).await?),
-            Limit::History => drop(session.set("v", text()).await?),
+            Limit::History => drop(session.set("v", self.steps.to_string() + &NOISE).await?),
             Limit::Stack => drop(session.push(Call::to("M.Dive")).await?),
             Limit::Streams => self.kept.push(Box::new(session.client().attach(session.key(), false).await?)),
             _ => {

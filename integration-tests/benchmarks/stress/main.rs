@@ -4,6 +4,7 @@
 
 mod crowd;
 mod limits;
+mod memory;
 mod neighbour;
 mod soak;
 
@@ -14,7 +15,7 @@ use stillframe_client::{Client, Error, Session, proto::*};
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let asked = |word: &str| std::env::args().any(|argument| argument == word);
-    let runs = |name| asked(name) || !["crowd", "neighbour", "limits", "soak"].into_iter().any(asked);
+    let runs = |name| asked(name) || !["crowd", "neighbour", "limits", "memory", "soak"].into_iter().any(asked);
     let shrink = if asked("--quick") { 100 } else { 1 };
     if runs("crowd") {
         crowd::run(10_000 / shrink, 500 / shrink).await?;
@@ -24,6 +25,9 @@ async fn main() -> Result<(), Error> {
     }
     if runs("limits") {
         limits::run(shrink).await?;
+    }
+    if runs("memory") {
+        memory::run(512_000_000 / shrink.isqrt() as u64).await?;
     }
     if runs("soak") {
         soak::run(Duration::from_secs(600) / (shrink * shrink.isqrt()) as u32).await?;

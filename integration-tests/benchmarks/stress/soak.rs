@@ -1,18 +1,15 @@
 //! Creating, editing and destroying for a long time, in one session that stays and in many that come and go.
 
-use std::{
-    fs,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use stillframe_client::{Error, Session, proto::*};
-use stillframe_integration_tests::Daemon;
+use stillframe_integration_tests::{Daemon, bytes_under};
 
 use crate::{megabytes, module, program};
 
 const READINGS: u32 = 10;
 /// History grows up to its limit by design, so this has one that it reaches in the first minute.
-const HISTORY_BYTES: &str = "16000000";
+const HISTORY_BYTES: &str = "4000000";
 
 pub async fn run(span: Duration) -> Result<(), Error> {
     let daemon = Daemon::start_with(&["--max-history-bytes", HISTORY_BYTES]);
@@ -27,8 +24,7 @@ pub async fn run(span: Duration) -> Result<(), Error> {
             passing.call(CloseSessionRequest::default()).await?;
             rounds += 1;
         }
-        let files = fs::read_dir(daemon.home().0).expect("list the home folder").flatten();
-        let disk = megabytes(files.flat_map(|file| file.metadata()).map(|file| file.len()).sum());
+        let disk = megabytes(bytes_under(&daemon.home().0));
         println!("| {} s | {rounds} | {} | {disk} |", start.elapsed().as_secs(), megabytes(daemon.memory("VmRSS")));
     }
     println!();

@@ -90,12 +90,12 @@ impl<'a> Generator<'a> {
     }
 
     fn environment(&mut self) -> u64 {
-        self.object(|it| matches!(it.contents, Contents::Environment { .. }))
+        self.object(|it| matches!(*it.contents(), Contents::Environment { .. }))
     }
 
     /// A list, and mostly an index that is not past its end.
     fn list(&mut self) -> (u64, i64) {
-        let list = self.object(|it| matches!(it.contents, Contents::List(_)));
+        let list = self.object(|it| matches!(*it.contents(), Contents::List(_)));
         let length = self.state.object(ObjectId(list)).ok().and_then(Object::length).unwrap_or(0);
         (list, if self.one_in(8) { self.number() } else { self.rng.u64(..length.max(1)) as i64 })
     }

@@ -1,29 +1,32 @@
 //! An export, or module files end to end. Whatever is let in must then bear any read and any write.
 
-use fastrand::Rng;
 use stillframe_engine::{Session, StackId, State, SymbolId, Terms};
 use stillframe_proto::{self as pb, place::Origin, push_frame_request::Frame};
-use stillframe_server::fuzzing::archive;
+use stillframe_server::fuzzing::Journaled;
 
 use crate::{
-    MutateBytes, Seeds, Target, pick,
+    Seeds, Target, frames,
     reads::{self, request},
     scripts::grown_sessions,
     sessions::{self, LIMITS, SPECIMENS},
 };
 
-pub const TARGET: Target = Target { name: "imports", check, seeds, mutate };
+pub const TARGET: Target = Target { name: "imports", check, seeds, mutate: frames::mutate };
 
-const SIGNATURE: &[u8] = b"Stillframe";
 const MODULE_SIGNATURE: &[u8] = b"Stillframe:M";
-/// A whole signature, and the format.
-const START_BYTES: usize = 16;
 
 fn seeds() -> Seeds {
-    Box::new(SPECIMENS.iter().cloned().chain(grown_sessions().take(12)).flat_map(|session| {
+    let current = SPECIMENS.iter().cloned().chain(grown_sessions().take(12)).flat_map(|session| {
         let snapshot = sessions::export(&sessions::without_history(&session));
-        [sessions::export(&session), snapshot, sessions::module_files(session.state()).concat()]
-    }))
+        let export = sessions::export(&session);
+        [
+            frames::inflated(&export),
+            frames::inflated(&snapshot),
+            export,
+            sessions::module_files(session.state()).concat(),
+        ]
+    });
+    Box::new(current.chain(sessions::specimen_files()))
 }
 
 fn check(input: &[u8]) {
@@ -33,7 +36,7 @@ fn check(input: &[u8]) {
     sessions::copy(&sessions::without_history(&session));
     sessions::module_files(session.state());
     reads::everything(session.state());
-    reads::history(&session);
+    reads::history(&session).unwrap();
     for operation in writes(session.state()) {
         _ = sessions::apply(&mut session, Terms { dry_run: true, ..Terms::default() }, operation);
     }
@@ -41,7 +44,7 @@ fn check(input: &[u8]) {
 
 fn import(input: &[u8]) -> Option<Session> {
     if !input.starts_with(MODULE_SIGNATURE) {
-        return archive::read(&mut &*input, LIMITS).ok().map(|(_, session)| session);
+        return Journaled::import(input, LIMITS).ok().map(|imported| imported.session);
     }
     let starts = (0..input.len()).filter(|start| input[*start..].starts_with(MODULE_SIGNATURE));
     let edges: Vec<_> = starts.chain([input.len()]).collect();
@@ -89,64 +92,4 @@ fn writes(state: &State) -> Vec<pb::Operation> {
         }
     }
     writes
-}
-
-/// A part of a file.
-#[derive(Clone)]
-enum Piece {
-    /// A frame's contents, without its length and checksum.
-    Block(Vec<u8>),
-    Other(Vec<u8>),
-}
-
-/// Lengths and checksums are put right, so that the change reaches the decoder.
-fn mutate(input: &[u8], rng: &mut Rng, mutate_bytes: MutateBytes) -> Vec<u8> {
-    let mut pieces = pieces(input);
-    // By a byte, so that a long block has its share.
-    let mut offset = rng.usize(..=input.len());
-    let is_reached = |piece: &Piece| offset.checked_sub(piece.bytes().len()).map(|rest| offset = rest).is_none();
-    let Some(at) = pieces.iter().position(is_reached) else { return mutate_bytes(input) };
-    match (rng.u8(..32), &mut pieces[at]) {
-        (0, _) => return mutate_bytes(input),
-        (1, _) => _ = pieces.remove(at),
-        (2, _) => pieces.insert(at, pick(rng, &pieces)),
-        (3..20, Piece::Block(block)) if offset < block.len() => {
-            // Most bytes are ids, tags, counts or flags.
-            let (old, largest) = (block[offset], [&[0xff; 9][..], &[1]].concat());
-            let small = [0, 1, 2, rng.u8(..64), old.wrapping_add(1), old.wrapping_sub(1)];
-            let new = if rng.u8(..8) == 0 {
-                pick(rng, &[&largest[..], &[0xff, 0xff, 0xff, 0xff, 0x0f]])
-            } else {
-                &[pick(rng, &small)]
-            };
-            block.splice(offset..=offset, new.iter().copied());
-        }
-        (_, Piece::Block(bytes) | Piece::Other(bytes)) => *bytes = mutate_bytes(bytes),
-    }
-    pieces.iter().flat_map(Piece::bytes).collect()
-}
-
-fn pieces(mut input: &[u8]) -> Vec<Piece> {
-    let mut pieces = Vec::new();
-    while !input.is_empty() {
-        let framed = || usize::try_from(u64::from_le_bytes(*input.first_chunk()?)).ok()?.checked_add(8);
-        let length = if input.starts_with(SIGNATURE) { Some(START_BYTES) } else { framed() };
-        let (bytes, rest) = length.and_then(|length| input.split_at_checked(length)).unwrap_or((input, &[]));
-        let block = bytes.get(8..bytes.len().saturating_sub(4)).map(|contents| Piece::Block(contents.into()));
-        pieces.push(block.filter(|block| block.bytes() == bytes).unwrap_or_else(|| Piece::Other(bytes.into())));
-        input = rest;
-    }
-    pieces
-}
-
-impl Piece {
-    fn bytes(&self) -> Vec<u8> {
-        match self {
-            Self::Other(bytes) => bytes.clone(),
-            Self::Block(contents) => {
-                let (length, checksum) = (contents.len() as u64 + 4, crc32fast::hash(contents));
-                [&length.to_le_bytes()[..], contents, &checksum.to_le_bytes()].concat()
-            }
-        }
-    }
 }

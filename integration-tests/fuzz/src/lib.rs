@@ -4,6 +4,8 @@
 
 mod dap;
 mod expressions;
+mod folders;
+mod frames;
 mod generator;
 mod imports;
 mod reads;
@@ -20,7 +22,7 @@ use std::{
 
 use fastrand::Rng;
 
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 8] = [
     vba::TARGET,
     expressions::TARGET,
     dap::TARGET,
@@ -28,6 +30,7 @@ pub const TARGETS: [Target; 7] = [
     scripts::PACKED,
     scripts::OPERATIONS,
     imports::TARGET,
+    folders::TARGET,
 ];
 
 pub struct Target {

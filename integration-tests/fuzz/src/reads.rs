@@ -67,10 +67,12 @@ fn symbol(state: &State, it: &Symbol) {
 }
 
 /// Steps through all of history, each way, and asks who wrote some variables.
-pub fn history(session: &Session) {
+pub fn history(session: &Session) -> stillframe_engine::Result<()> {
+    let patience = Default::default();
+    let past = session.past(&patience);
     let (state, motions) = (session.state(), [Motion::Continue, Motion::Next, Motion::StepIn, Motion::StepOut]);
     let seek = |from, backwards, motion| {
-        let (stack, breakpoints, starts_at_exception, patience) = Default::default();
+        let (stack, breakpoints, starts_at_exception) = Default::default();
         let seek = Seek {
             backwards,
             motion,
@@ -79,20 +81,18 @@ pub fn history(session: &Session) {
             stops_on_raised: true,
             stops_on_uncaught: true,
             starts_at_exception,
-            patience,
         };
-        session.seek(from, &seek).unwrap().cursor
+        past.seek(from, &seek).map(|landing| landing.cursor)
     };
     for motion in motions {
-        seek(Some(seek(None, true, motion)), false, motion);
+        seek(Some(seek(None, true, motion)?), false, motion)?;
     }
     let places = roots(state).into_iter().rev().flat_map(|root| parts(state, &root));
     for place in places.filter_map(|place| state.place_at(&route(state, Some(place)).ok()?).ok()).take(2) {
-        session
-            .writes(&place, Position { revision: state.revision(), step: None }, &Default::default())
-            .unwrap()
-            .for_each(drop);
+        past.writes(&place, Position { revision: state.revision(), step: None })?
+            .try_for_each(|write| write.map(drop))?;
     }
+    Ok(())
 }
 
 /// Whatever can have variables.

@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use prost::Message;
-use stillframe_engine::{Limits, ObjectId, Position, Profile, Session, Settings, State, Terms, WriterId};
+use stillframe_engine::{ObjectId, Position, Profile, Session, Settings, State, Terms, WriterId};
 use stillframe_proto as pb;
+use stillframe_server::fuzzing::Journaled;
 
 use crate::{
     MutateBytes, Seeds, Target,
@@ -31,7 +32,7 @@ struct Script {
     /// 1 or 2 to start from a specimen, and else from nothing.
     #[prost(uint32, tag = "1")]
     specimen: u32,
-    /// A bit for each switch of the profile, then one for a short history and one for a mirror.
+    /// A bit for each switch of the profile, and the eighth for a mirror.
     #[prost(uint32, tag = "2")]
     switches: u32,
     /// Each has names of its own. Its sequence number is filled in.
@@ -63,8 +64,7 @@ impl Player {
             number @ (1 | 2) => SPECIMENS[number as usize - 1].state().clone(),
             _ => State::new(profile, Settings::default()),
         };
-        let limits = if is_on(6) { Limits { history_bytes: 8 << 10, ..LIMITS } } else { LIMITS };
-        let (mut session, mut writer) = (Session::starting_from(state, limits), WriterId::DAEMON);
+        let (mut session, mut writer) = (Session::starting_from(state, LIMITS), WriterId::DAEMON);
         if is_packed {
             let mut transaction = session.begin(Terms::default()).unwrap();
             writer = transaction.grant_writer(is_on(7)).unwrap();
@@ -94,16 +94,19 @@ fn check(script: Script, is_packed: bool) {
             states.push(player.session.state().clone());
         }
     }
-    let session = player.session;
+    let (session, patience) = (Journaled::of(&player.session, None).unwrap().session, Default::default());
     let mut cursors = Vec::new();
-    for state in states.iter().rev().take_while(|state| state.revision() >= session.oldest_revision()) {
-        cursors = vec![session.cursor_at(Position { revision: state.revision(), step: None }, &cursors).unwrap()];
+    for (index, state) in states.iter().rev().enumerate() {
+        // Some come from a checkpoint, and the rest by undoing.
+        cursors.retain(|_| index % 3 > 0);
+        let position = Position { revision: state.revision(), step: None };
+        cursors = vec![session.past(&patience).cursor_at(position, &cursors).unwrap()];
         assert!(cursors[0].state() == state, "history gives another revision {}", state.revision());
     }
     check_counts(session.state());
     sessions::check_copies(&session);
     reads::everything(session.state());
-    reads::history(&session);
+    reads::history(&session).unwrap();
 }
 
 /// An object's count is the number of places that hold it.

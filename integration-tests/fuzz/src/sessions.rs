@@ -4,7 +4,7 @@ use std::{fs, sync::LazyLock};
 
 use stillframe_engine::{Limits, Position, Session, State, SymbolId, Terms};
 use stillframe_proto as pb;
-use stillframe_server::fuzzing::{Import, Layout, Program, Result, archive, receipt};
+use stillframe_server::fuzzing::{Import, Journaled, Layout, Program, Result, receipt};
 
 use crate::in_repository;
 
@@ -12,12 +12,13 @@ use crate::in_repository;
 pub const LIMITS: Limits = Limits { stack_depth: 8, session_bytes: 4 << 20, ..Limits::DEFAULT };
 
 /// Two exports that between them hold every kind of thing that is stored.
-pub static SPECIMENS: LazyLock<[Session; 2]> = LazyLock::new(|| {
-    ["typed", "dynamic"].map(|name| {
-        let path = in_repository(&format!("integration-tests/tests/durability/format-1/{name}.stillframe"));
-        archive::read(&mut &fs::read(path).unwrap()[..], LIMITS).unwrap().1
-    })
-});
+pub static SPECIMENS: LazyLock<[Session; 2]> =
+    LazyLock::new(|| specimen_files().map(|file| Journaled::import(&file, LIMITS).unwrap().session));
+
+pub fn specimen_files() -> [Vec<u8>; 2] {
+    let path = |name| in_repository(&format!("integration-tests/tests/durability/format-1/{name}.stillframe"));
+    ["typed", "dynamic"].map(|name| fs::read(path(name)).unwrap())
+}
 
 pub fn apply(session: &mut Session, terms: Terms, operation: pb::Operation) -> Result<()> {
     transact(session, terms, pb::StreamBatch { operations: vec![operation], ..Default::default() })
@@ -48,9 +49,7 @@ fn commit(session: &mut Session, terms: Terms, batch: pb::StreamBatch) -> Result
 }
 
 pub fn export(session: &Session) -> Vec<u8> {
-    let mut file = Vec::new();
-    archive::write(&mut file, "fuzzed", session).unwrap();
-    file
+    Journaled::of(session, None).unwrap().export().unwrap()
 }
 
 pub fn without_history(session: &Session) -> Session {
@@ -70,17 +69,21 @@ pub fn import_module_files(files: &[impl AsRef<[u8]>], limits: Limits) -> Result
 
 /// The session as its export gives it back.
 pub fn copy(session: &Session) -> Session {
-    archive::read(&mut &export(session)[..], Limits::DEFAULT).unwrap().1
+    Journaled::import(&export(session), Limits::DEFAULT).unwrap().session
 }
 
-/// Each stored form gives back what went in: the commits, a snapshot, and module files.
+/// Each stored form gives back what went in: the commits, a checkpoint, a snapshot, and module files.
 pub fn check_copies(session: &Session) {
-    let (state, oldest) = (session.state(), Position { revision: session.oldest_revision(), step: None });
+    let (state, oldest) = (session.state(), Position { revision: session.history.oldest_revision(), step: None });
     let replayed = copy(session);
-    let past = |session: &Session| session.state_at(oldest).unwrap();
+    let past = |session: &Session| session.past(&Default::default()).state_at(oldest).unwrap();
     assert!(is_same(replayed.state(), state), "an export gives another state");
     assert!(is_same(&past(&replayed), &past(session)), "an export gives another past");
     assert!(is_same(copy(&without_history(session)).state(), state), "a snapshot gives another state");
+    assert!(
+        is_same(&Journaled::of(session, None).unwrap().fork().unwrap().state().clone(), state),
+        "a checkpoint gives another state"
+    );
 
     let imported = import_module_files(&module_files(state), Limits::DEFAULT).unwrap();
     let symbols = imported.state().symbols_from(SymbolId::MIN);

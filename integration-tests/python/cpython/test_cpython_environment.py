@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.daemon import readable
 from support.past import WITHHELD, Moment
 
 BYSTANDER = "a-value-that-the-program-never-asks-for"
@@ -11,8 +12,7 @@ def is_kept(program, text):
     """Whether it is in an export, or in any file of the daemon's."""
     export = b"".join(program.client.session("program").export())
     program.daemon.restart(gently=True)
-    files = [file.read_bytes() for file in program.daemon.home.rglob("*") if file.is_file()]
-    return any(text.encode() in data for data in (export, *files))
+    return text.encode() in readable(export) + program.daemon.stored()
 
 
 def test_the_environment_and_its_copies_are_withheld_whole(program):

@@ -375,8 +375,7 @@ def test_an_ephemeral_session_is_never_written_to_disk(program, is_ephemeral):
     session = program.record("word = 'open' + 'sesame'.upper()\npass", *["--ephemeral"] * is_ephemeral)
     assert session.get("main.word") == "openSESAME"
     program.daemon.restart()
-    files = (file for file in program.daemon.home.rglob("*") if file.is_file())
-    assert any(b"openSESAME" in file.read_bytes() for file in files) != is_ephemeral
+    assert (b"openSESAME" in program.daemon.stored()) != is_ephemeral
     assert len(list(program.client.sessions())) == (not is_ephemeral)
 
 
@@ -411,3 +410,12 @@ def test_a_data_breakpoint_stops_after_the_write_and_going_back_at_it(program, w
     assert Moment(program.session.at(found.position)).marker == watched
     program.debugger.resume()
     assert program.debugger.wait().exit_code == 0
+
+
+def test_a_program_whose_recording_loses_its_start_is_told_once(program):
+    program.daemon.restart("--max-history-bytes", "20000")
+    script = program.write("n = 1\nfor i in range(30000):\n    n = n * 7919 % 1000003\nprint(n > 0)")
+    program.spawn("-m", "stillframe", "--session", "program", "--record", script)
+    ending = program.finish("")
+    assert ending.stdout == "True\n"
+    assert ending.stderr.count("this recording is losing its start") == 1

@@ -29,8 +29,9 @@ SYMBOLS = {
 }
 
 
-def test_module_files_of_format_1_open_whole(binary, daemon):
-    subprocess.run([binary, "import", Path(__file__).with_name("format-1")], env=daemon.env, check=True)
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_module_files_of_each_format_open_whole(binary, daemon, folder):
+    subprocess.run([binary, "import", Path(__file__).with_name(folder)], env=daemon.env, check=True)
 
     def ask(rpc, request, path):
         token = [("authorization", f"Bearer {daemon.token}")]
@@ -49,8 +50,9 @@ def test_module_files_of_format_1_open_whole(binary, daemon):
     assert (body.content.data, body.content.uses, body.links) == (b"body", ["takings"], ["f6"])
 
 
-def test_a_recording_of_format_1_keeps_its_words_exceptions_and_end(program):
-    file = ROOT / "integration-tests/tests/durability/format-1/recording.stillframe"
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_a_recording_of_each_format_keeps_its_words_exceptions_and_end(program, folder):
+    file = ROOT / "integration-tests/tests/durability" / folder / "recording.stillframe"
     session = program.client.import_session(file.read_bytes())
     past = session.at(4)
     assert {it.name: it.value.shown.text for it in past.variables("shop")} == {
@@ -70,8 +72,9 @@ def test_a_recording_of_format_1_keeps_its_words_exceptions_and_end(program):
     assert (thrown.type_name, thrown.message) == ("KeyError", "'gone'")
 
 
-def test_a_recording_of_format_1_goes_on_with_its_key(program):
-    file = ROOT / "integration-tests/tests/durability/format-1/sealed.stillframe"
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_a_recording_of_each_format_goes_on_with_its_key(program, folder):
+    file = ROOT / "integration-tests/tests/durability" / folder / "sealed.stillframe"
     session = program.client.import_session(file.read_bytes())
     hello = RunRequest(hello=Hello(session=session.key, mirror=True, writer=1, key=bytes(range(32))))
     store = operation(SetValueRequest(place={"expression": "header"}, to={"value": {"text": "Basic c0rrect-h0rse"}}))

@@ -165,7 +165,7 @@ def test_a_new_daemon_takes_a_mirror_with_secrets_back_only_with_its_key(daemon,
             rejoin(wrong, 4, "header", "Basic c0rrect-h0rse")
     if key:
         assert rejoin(key, 4, "header", "Basic c0rrect-h0rse").applied.sequence == 4
-    assert [it.name for it in daemon.home.glob("sessions.db*") if b"c0rrect-h0rse" in it.read_bytes()] == []
+    assert b"c0rrect-h0rse" not in daemon.stored()
 
 
 def test_a_hosted_session_stores_the_fields_of_a_batch_that_calls_itself_fleeting(hosted, daemon):

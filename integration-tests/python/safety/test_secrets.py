@@ -11,6 +11,7 @@ from stillframe.v1.control_pb2 import MOTION_STEP_IN
 from stillframe.v1.place_pb2 import Place
 from stillframe.v1.value_pb2 import MARKER_NOT_CAPTURED, MARKER_WITHHELD
 from stillframe.v1.variable_pb2 import GetValueRequest
+from support.daemon import readable
 from support.program import SESSION, shown
 
 SECRET = "c0rrect-h0rse-battery"
@@ -19,8 +20,7 @@ ENVIRONMENT = {f"PLAIN_{letter}": f"plain-value-{letter}-7391" for letter in "AB
 
 def stored(program):
     """Every byte in the daemon's home but its tokens, and an export of the session."""
-    files = [it for it in program.daemon.home.rglob("*") if it.is_file() and "token" not in it.name]
-    return b"".join([*(it.read_bytes() for it in files), *program.client.session(SESSION).export()])
+    return program.daemon.stored() + readable(b"".join(program.client.session(SESSION).export()))
 
 
 def record(program, text, typed=SECRET, *options, **environment):

@@ -1,12 +1,15 @@
 """A daemon of the test's own."""
 
 import os
+import re
 import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import zstandard
 
 ROOT = Path(__file__).resolve().parents[3]
 
@@ -23,6 +26,12 @@ def environment(home: Path) -> dict[str, str]:
     """This process's environment, with nothing that leads to any daemon but the one of `home`."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("STILLFRAME_")}
     return inherited | {"STILLFRAME_HOME": str(home)}
+
+
+def readable(stored: bytes) -> bytes:
+    """The bytes of a stored file, and what each of its compressed blocks holds."""
+    starts = (found.start() for found in re.finditer(re.escape(zstandard.FRAME_HEADER), stored))
+    return stored + b"".join(zstandard.ZstdDecompressor().decompressobj().decompress(stored[it:]) for it in starts)
 
 
 class Daemon:
@@ -57,6 +66,11 @@ class Daemon:
     @property
     def token(self) -> str:
         return (self.home / "token").read_text().strip()
+
+    def stored(self) -> bytes:
+        """All that can be read in its home, but for its tokens."""
+        files = (it for it in self.home.rglob("*") if it.is_file() and "token" not in it.name)
+        return b"".join(readable(it.read_bytes()) for it in files)
 
     def freeze(self) -> None:
         """Stops it with SIGSTOP, and waits until all its threads have."""

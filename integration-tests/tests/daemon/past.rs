@@ -66,7 +66,7 @@ async fn history_says_where_it_ends() -> Test {
     let program = Program::on(Daemon::start_with(&["--max-history-bytes", "100000"]), Preset::Dynamic).await?;
     let first = program.set("text", "first").await?.revision;
     for digit in 0..10 {
-        program.set("text", digit.to_string().repeat(30_000)).await?;
+        program.set("text", stillframe_integration_tests::noise(digit, 30_000)).await?;
     }
     let oldest = program.describe().await?.oldest_revision;
     assert!(oldest > first);

@@ -26,22 +26,24 @@ async fn an_export_opens_on_another_daemon_with_its_sources_and_history() -> Tes
 
 #[tokio::test]
 async fn a_base_at_any_revision_holds_what_was_read_then() -> Test {
-    // An importer that keeps no history can store, and so export, only a base.
+    // Once it is written to, a session that keeps no history can export only a base.
     let (here, forgetful) = (Daemon::start(), Daemon::start_with(&["--max-history-bytes", "0"]));
     let (client, other) = (here.client().await, forgetful.client().await);
     specimen::build(&client).await?;
     for name in specimen::NAMES {
         let session = client.session(name);
         for revision in 0..=session.describe().await?.revision {
-            let mut copy = other
-                .import_session(importing(export(&client, name, Some(revision)).await?, &format!("{name}{revision}")))
+            let file = export(&client, name, Some(revision)).await?;
+            let copy = other.session(other.import_session(importing(file, &format!("{name}{revision}"))).await?.id);
+            copy.call(KeepSessionRequest { undo: true, ..Default::default() }).await?;
+            let has_moved = copy.call(GrantWriterRequest::default()).await.is_ok();
+            let based = other
+                .import_session(importing(export(&other, copy.key(), None).await?, &format!("{name}{revision}b")))
                 .await?;
-            copy = other
-                .import_session(importing(export(&other, &copy.id, None).await?, &format!("{name}{revision}b")))
-                .await?;
-            assert_eq!((copy.oldest_revision, copy.revision), (revision, revision));
+            // A mirror takes no such write.
+            assert_eq!(based.oldest_revision, if has_moved { revision + 1 } else { 0 });
             assert_eq!(
-                dump::at(&other.session(copy.id), None).await?,
+                dump::at(&other.session(based.id), None).await?,
                 dump::at(&session, Some(Position { revision, step: None })).await?
             );
         }
@@ -87,7 +89,7 @@ async fn a_cut_damaged_or_newer_export_is_refused() -> Test {
         (file[..file.len() - 8].to_vec(), "cut short"),
         (file[..file.len() / 2].to_vec(), "cut short"),
         (changed(file.len() - 13), "checksum"),
-        (changed(12), "format 2"),
+        (changed(12), "format 3"),
     ];
     for (data, cause) in cases {
         let error = client.import_session(importing(data, "bad")).await.expect_err(cause);
@@ -99,11 +101,17 @@ async fn a_cut_damaged_or_newer_export_is_refused() -> Test {
 
 /// Changes one byte of one block, and makes its checksum right again.
 fn forge(file: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
-    let (mut file, mut start, mut blocks) = (file.to_vec(), 16, Vec::new());
-    while let Some(length) =
-        file[start..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes) as usize).filter(|it| *it > 0)
-    {
-        blocks.push(start + 8..start + 8 + length - 4);
+    let (original, mut file, mut start, mut blocks) = (file, file[..16].to_vec(), 16, Vec::new());
+    while let Some(length) = original[start..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes) as usize) {
+        let mut frame = original[start + 8..][..length].to_vec();
+        // A change to a compressed block would seldom reach the decoder.
+        if frame.first() >= Some(&0x80) {
+            frame = [vec![frame[0] - 0x80], zstd::decode_all(&frame[1..length - 4]).expect("it is whole")].concat();
+            frame.extend(crc32fast::hash(&frame).to_le_bytes());
+        }
+        file.extend((frame.len() as u64).to_le_bytes());
+        blocks.extend((length > 0).then(|| file.len()..file.len() + frame.len() - 4));
+        file.extend(frame);
         start += 8 + length;
     }
     let index = random.usize(blocks[1].start..blocks[blocks.len() - 1].end);

@@ -1,16 +1,19 @@
-//! The daemon is killed at random moments under concurrent writers. `STILLFRAME_TEST_KILLS` says how often.
+//! The daemon is killed at random moments under concurrent writers, and as sessions are copied and deleted.
+//!
+//! `STILLFRAME_TEST_KILLS` says how often.
 
 use stillframe_client::{
-    Error, Session,
+    Client, Error, Session,
     proto::{Definition as Def, *},
 };
-use stillframe_integration_tests::Daemon;
+use stillframe_integration_tests::{Daemon, files_under, noise};
 use tokio::{sync::mpsc, task::JoinSet};
 
-use crate::Test;
+use crate::{Test, eventually, kills};
 
 const WRITERS: usize = 4;
-/// Little history, so that bases are being written too when the kills come.
+const BULK: usize = 20_000;
+/// Little history, so that segments and volumes are being ended and dropped when the kills come.
 const FLAGS: [&str; 2] = ["--max-history-bytes", "200000"];
 
 #[derive(Clone, Copy)]
@@ -44,7 +47,7 @@ impl Writer {
             CreateObjectRequest { symbol: Some("Link".into()), id, ..Default::default() }.into(),
             set(Place::object(id).member("next"), place("head").into()),
             set(place("head"), Value::object(id).into()),
-            set(place("bulk"), format!("{sequence:>20000}").into()),
+            set(place("bulk"), noise(sequence, BULK).into()),
             count("after"),
         ];
         ApplyRequest { operations, writer: self.number, sequence, ..Default::default() }
@@ -72,9 +75,59 @@ impl Writer {
             self.acknowledged
         );
         assert_eq!(read("after").await?, count.into());
-        assert_eq!(read("bulk").await?, if count == 0 { String::new() } else { format!("{count:>20000}") }.into());
+        assert_eq!(read("bulk").await?, if count == 0 { String::new() } else { noise(count as u64, BULK) }.into());
         Ok(count as u64)
     }
+}
+
+/// Forks a session and closes the fork, again and again. Says whether the fork must be there, if that is certain.
+async fn copy_until_killed(session: Session) -> Option<bool> {
+    let round = async |must_be_there: &mut Option<bool>| {
+        *must_be_there = None;
+        session.call(ForkSessionRequest { name: "copy".into(), ..Default::default() }).await?;
+        *must_be_there = Some(true);
+        session.client().session("copy").describe().await?;
+        *must_be_there = None;
+        session.client().close_session("copy").await?;
+        *must_be_there = Some(false);
+        session.describe().await
+    };
+    let mut must_be_there = None;
+    loop {
+        match round(&mut must_be_there).await {
+            Ok(_) => {}
+            Err(error) if error.reason().is_none() => return must_be_there,
+            Err(error) => panic!("the daemon refused: {error}"),
+        }
+    }
+}
+
+/// It is whole or gone.
+async fn check_copy(client: &Client, must_be_there: Option<bool>) -> Test {
+    let copy = client.session("copy").describe().await.ok();
+    assert!(must_be_there.is_none_or(|must| must == copy.is_some()), "{must_be_there:?}, but {copy:?}");
+    if let Some(copy) = copy {
+        assert_eq!(copy.lost, "");
+        check_past(&client.session("copy"), copy.revision).await?;
+        client.close_session("copy").await?;
+    }
+    Ok(())
+}
+
+/// Each batch left one more object, and its writer's counts equal.
+async fn check_past(session: &Session, revision: u64) -> Test {
+    let then = session.at(Position { revision, step: None });
+    let modules = then.all(ListMembersRequest::default()).await?;
+    let mut batches = 0;
+    for module in modules.iter().filter(|module| module.name.starts_with('W')) {
+        let read = async |name| then.get(format!("{}.{name}", module.name).as_str()).await;
+        let Some(value::Kind::Int64(count)) = read("before").await?.kind else { panic!("not a count") };
+        assert_eq!(read("after").await?, count.into());
+        batches += count as u64;
+    }
+    // Five batches made the session.
+    assert_eq!(batches, revision.saturating_sub(5));
+    Ok(())
 }
 
 async fn writers(daemon: &Daemon) -> Test<Vec<Writer>> {
@@ -98,15 +151,15 @@ async fn writers(daemon: &Daemon) -> Test<Vec<Writer>> {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_acknowledged_batch_survives_and_none_is_there_in_part() -> Test {
-    let kills = std::env::var("STILLFRAME_TEST_KILLS").map_or(Ok(20), |kills| kills.parse())?;
     let mut random = fastrand::Rng::with_seed(7410);
     let mut daemon = Daemon::start_with(&FLAGS);
     let mut writers = writers(&daemon).await?;
-    for _ in 0..kills {
+    for _ in 0..kills()? {
         let (client, (sender, mut acknowledgements)) = (daemon.client().await, mpsc::unbounded_channel());
         let write = |writer: Writer| writer.write_until_killed(client.session(writer.session()), sender.clone());
         let running: JoinSet<_> = writers.into_iter().map(write).collect();
         drop(sender);
+        let copying = tokio::spawn(copy_until_killed(client.session("s0")));
         // Some rounds last long enough for upkeep to start.
         for _ in 0..if random.u8(..4) == 0 { random.u32(400..1500) } else { random.u32(1..100) } {
             acknowledgements.recv().await.ok_or("every writer has ended")?;
@@ -120,7 +173,19 @@ async fn every_acknowledged_batch_survives_and_none_is_there_in_part() -> Test {
         for writer in &writers {
             batches += writer.check(&client.session(writer.session())).await?;
         }
-        assert_eq!(client.sessions().await?.iter().map(|it| it.objects).sum::<u64>(), batches);
+        check_copy(&client, copying.await?).await?;
+        let sessions = client.sessions().await?;
+        assert_eq!(sessions.iter().map(|it| it.objects).sum::<u64>(), batches);
+        for session in sessions {
+            assert_eq!((&*session.lost, &*session.damage), ("", ""));
+            check_past(&client.session(&session.id), random.u64(session.oldest_revision..=session.revision)).await?;
+        }
+        assert_eq!(std::fs::read_dir(daemon.home().0.join("sessions"))?.count(), WRITERS / 2);
     }
-    Ok(())
+    // Nothing is left of what the kills cut short.
+    let stored: u64 = daemon.client().await.sessions().await?.iter().map(|it| it.stored_bytes).sum();
+    let volumes =
+        || files_under(&daemon.home().0).into_iter().filter(|it| it.extension().is_some_and(|it| it == "log"));
+    let length = || volumes().filter_map(|it| it.metadata().ok()).map(|it| it.len()).sum::<u64>();
+    eventually(async || Ok(length() < stored * 2)).await
 }

@@ -63,11 +63,12 @@ async fn an_ended_session_stays_while_it_is_read_and_goes_afterwards() -> Test {
     eventually(async || Ok(read.get("n").await? == 1.into() && names(&daemon).await? == ["read"])).await?;
 
     // It ended too long ago, so only its last use keeps it, which the kill must not lose.
+    let last_use = std::time::Instant::now();
+    read.get("n").await?;
     daemon.restart(&["--keep-ended-secs", "5"]);
-    let journal = rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?;
-    let used_after_end: i64 = journal.query_row("SELECT used_ms - ended_ms FROM sessions", [], |row| row.get(0))?;
-    assert!(used_after_end >= 4000, "{used_after_end}");
-    until_gone(&daemon, "read").await
+    until_gone(&daemon, "read").await?;
+    assert!(last_use.elapsed().as_millis() >= 4990, "{:?}", last_use.elapsed());
+    Ok(())
 }
 
 #[tokio::test]

@@ -1,49 +1,23 @@
-//! A journal that is damaged, too new, in use or full.
+//! A journal that cannot be read for now, or is too new, in use or full.
 
 use std::fs;
 
-use rusqlite::Connection;
 use stillframe_client::proto::{Definition as Def, *};
-use stillframe_integration_tests::Daemon;
+use stillframe_integration_tests::{Daemon, Program, files_under, noise};
 
-use crate::{Test, dump, specimen};
+use crate::{Test, eventually, folder_of};
 
 const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
-
-#[tokio::test]
-async fn a_damaged_session_is_set_aside_and_the_others_serve() -> Test {
-    let harms = [
-        "UPDATE commits SET block = CAST(x'00' || block AS BLOB) WHERE session = 1 AND revision = 3",
-        "DELETE FROM commits WHERE session = 1 AND revision = 3",
-        "DELETE FROM bases WHERE session = 1",
-    ];
-    for harm in harms {
-        let mut daemon = Daemon::start();
-        specimen::build(&daemon.client().await).await?;
-        let other = dump::at(&daemon.client().await.session("dynamic"), None).await?;
-        daemon.kill();
-        Connection::open(daemon.home().0.join("sessions.db"))?.execute_batch(harm)?;
-
-        daemon.restart(&[]);
-        let client = daemon.client().await;
-        assert_eq!(dump::at(&client.session("dynamic"), None).await?, other);
-        assert_eq!(client.session("typed").get("shade").await.err().and_then(|it| it.reason()), Some(Reason::Damaged));
-        assert!(daemon.run(&["sessions"]).success().contains("Session typed is set aside, as it is damaged"));
-        assert!(daemon.log().contains("set a session aside"));
-        daemon.run(&["close", "--session", "typed"]).success();
-    }
-    Ok(())
-}
 
 #[tokio::test]
 async fn a_session_that_cannot_be_read_for_a_while_comes_back_on_its_next_use() -> Test {
     let mut daemon = Daemon::start();
     let (session, text) = (daemon.client().await.create_session("long", Preset::Vba).await?, "x".repeat(2 << 20));
     session.define(Def::module("M").with([Def::variable("text").public()])).await?;
-    let revision = session.set("text", text.clone()).await?.revision;
+    session.set("text", text.clone()).await?;
+    let (file, aside) = (folder_of(&daemon, &session).await?.join("0-0.log"), daemon.path().join("aside"));
     daemon.kill();
     // Root can read a file whatever its mode, but no one can read a folder.
-    let (file, aside) = (daemon.home().0.join(format!("sessions.large/1/{revision}")), daemon.path().join("aside"));
     fs::rename(&file, &aside)?;
     fs::create_dir(&file)?;
 
@@ -56,15 +30,21 @@ async fn a_session_that_cannot_be_read_for_a_while_comes_back_on_its_next_use() 
     Ok(())
 }
 
-#[test]
-fn a_newer_journal_is_refused_untouched() -> Test {
+#[tokio::test]
+async fn a_newer_journal_is_refused_untouched() -> Test {
     let mut daemon = Daemon::start();
+    let head = folder_of(&daemon, &daemon.client().await.create_session("", Preset::Vba).await?).await?.join("head");
     daemon.kill();
-    let file = daemon.home().0.join("sessions.db");
-    Connection::open(&file)?.execute_batch("PRAGMA user_version = 2")?;
-    let before = fs::read(&file)?;
-    assert!(daemon.run(&SERVE).exits(1).stderr.contains("it has format 2"));
-    assert!(fs::read(&file)? == before);
+    let (kind, format) = (7, 3);
+    fs::write(
+        head,
+        [&6_u64.to_le_bytes()[..], &[kind, format], &crc32fast::hash(&[kind, format]).to_le_bytes()].concat(),
+    )?;
+    let stored =
+        || files_under(&daemon.home().0.join("sessions")).into_iter().map(fs::read).collect::<Result<Vec<_>, _>>();
+    let before = stored()?;
+    assert!(daemon.run(&SERVE).exits(1).stderr.contains("it has format 3"));
+    assert!(stored()? == before);
     Ok(())
 }
 
@@ -77,18 +57,47 @@ fn a_second_daemon_on_the_same_folder_is_refused_and_the_first_serves_on() {
 
 /// A limit on the size of its files stands in for a full disk, which would take root to arrange.
 #[cfg(target_os = "linux")]
-#[tokio::test]
-async fn when_the_journal_cannot_grow_writes_fail_reads_go_on_and_nothing_is_lost() -> Test {
+fn limit_files(daemon: &Daemon, current: Option<u64>) -> Test {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
+    prlimit(Pid::from_raw(daemon.id().try_into()?), Resource::Fsize, Rlimit { current, maximum: None })?;
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_recording_outlasts_a_full_disk_with_no_gap_and_a_session_can_be_closed_meanwhile() -> Test {
+    let mut daemon = Daemon::start();
+    daemon.client().await.create_session("other", Preset::Vba).await?;
+    let mut program = Program::start(&daemon, "run", true).await?;
+    limit_files(&daemon, Some(0))?;
+    (0..3_000).try_for_each(|call| program.call(call, call < 2_999).map(drop))?;
+    let session = program.end()?;
+    daemon.run(&["close", "--session", "other"]).success();
+    let (volume, described) = (folder_of(&daemon, &session).await?.join("0-0.log"), session.describe().await?);
+    assert!(volume.metadata()?.len() < described.stored_bytes);
+
+    limit_files(&daemon, None)?;
+    eventually(async || Ok(volume.metadata()?.len() == described.stored_bytes)).await?;
+    // The head follows the volume, and under the same lock.
+    session.describe().await?;
+    daemon.restart(&[]);
+    let session = daemon.client().await.session("run");
+    let frame = Place::frame(session.frames(0).await?[0].id);
+    assert_eq!(session.get(frame.member("index")).await?.kind, Some(value::Kind::Int64(2_999 + 8)));
+    assert_eq!(session.describe().await?, stillframe_client::proto::Session { asleep: false, ..described });
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn when_the_journal_cannot_grow_writes_fail_reads_go_on_and_nothing_is_lost() -> Test {
     let mut daemon = Daemon::start();
     let session = daemon.client().await.create_session("full", Preset::Vba).await?;
     session.define(Def::module("M").with([Def::variable("text").public()])).await?;
-    let pid = Pid::from_raw(daemon.id().try_into()?);
-    let limit = |current| prlimit(pid, Resource::Fsize, Rlimit { current, maximum: None });
-    let text = |round: u32| format!("{round:>50000}");
+    let text = |round: u32| noise(round.into(), 50_000);
 
-    limit(Some(1_000_000))?;
+    limit_files(&daemon, Some(1_000_000))?;
     let mut stored = 0;
     let error = loop {
         match session.set("text", text(stored + 1)).await {
@@ -99,7 +108,7 @@ async fn when_the_journal_cannot_grow_writes_fail_reads_go_on_and_nothing_is_los
     assert!(stored > 0 && error.reason() == Some(Reason::StorageFailed), "{error}");
     assert!(session.get("text").await? == text(stored).into());
 
-    limit(None)?;
+    limit_files(&daemon, None)?;
     let revision = session.set("text", text(0)).await?.revision;
     daemon.restart(&[]);
     let session = daemon.client().await.session("full");

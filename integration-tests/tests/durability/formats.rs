@@ -2,14 +2,15 @@
 
 use std::fs;
 
-use stillframe_client::Session;
-use stillframe_integration_tests::{Daemon, Sandbox, in_repository};
+use stillframe_client::{Session, proto::*};
+use stillframe_integration_tests::{Daemon, Sandbox, files_under, in_repository};
 
 use crate::{Test, dump, specimen};
 
 const FIXTURES: &str = "integration-tests/tests/durability/format-1";
+const FORMAT_2: &str = "integration-tests/tests/durability/format-2";
 
-async fn assert_whole(name: &str, session: &Session) -> Test {
+pub async fn assert_whole(name: &str, session: &Session) -> Test {
     let expected = fs::read_to_string(in_repository(FIXTURES).join(format!("{name}.txt")))?;
     assert_eq!(dump::with_ending(session).await?, expected);
     Ok(())
@@ -40,16 +41,48 @@ async fn a_journal_of_format_1_opens_whole() -> Test {
     Ok(())
 }
 
+/// The same two, and a recording with many segments, checkpoints and volumes.
 #[tokio::test]
-async fn an_export_of_format_1_opens_whole() -> Test {
-    let daemon = Daemon::start();
+async fn a_journal_of_format_2_opens_whole() -> Test {
+    let (sandbox, specimen) = (Sandbox::default(), in_repository(FORMAT_2));
+    for file in files_under(&specimen.join("sessions")) {
+        sandbox.write(&format!("home/{}", file.strip_prefix(&specimen)?.display()), fs::read(&file)?);
+    }
+    let daemon = Daemon::start_in(sandbox, |serve| serve.args(["--listen", "127.0.0.1:0"]));
+    let client = daemon.client().await;
     for name in specimen::NAMES {
-        daemon
-            .run(&["import", &in_repository(FIXTURES).join(format!("{name}.stillframe")).to_string_lossy()])
-            .success();
-        let session = daemon.client().await.session(name);
-        assert_whole(name, &session).await?;
-        assert_eq!(session.describe().await?.oldest_revision, 0);
+        assert_whole(name, &client.session(name)).await?;
+        assert_whole(name, &client.session(format!("{name}-base"))).await?;
+    }
+
+    let long = client.session("long");
+    let debugger = client.attach("long", false).await?;
+    let rare = daemon.run(&["sessions", "--json"]).json()[0].clone();
+    assert_eq!((&rare["name"], &rare["kept"], &rare["oldest_revision"]), (&"long".into(), &true.into(), &0.into()));
+    for place in ["long.rare", "long.table['rare']"] {
+        let values = long.writes(place).await?.into_iter().filter_map(|write| write.value?.kind);
+        assert_eq!(Vec::from_iter(values), [9_000, 3_000].map(value::Kind::Int64), "{place}");
+    }
+    debugger.set_function_breakpoints(["seldom"]).await?;
+    let back =
+        SeekRequest { backwards: true, motion: Motion::Continue.into(), debugger: debugger.id(), ..Default::default() };
+    let at = long.call(back).await?.position.ok_or("no stop")?;
+    assert_eq!(long.at(at).get("long.turn").await?.kind, Some(value::Kind::Int64(9_000)));
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_export_of_each_format_opens_whole() -> Test {
+    for folder in [FIXTURES, FORMAT_2] {
+        let daemon = Daemon::start();
+        for name in specimen::NAMES {
+            daemon
+                .run(&["import", &in_repository(folder).join(format!("{name}.stillframe")).to_string_lossy()])
+                .success();
+            let session = daemon.client().await.session(name);
+            assert_whole(name, &session).await?;
+            assert_eq!(session.describe().await?.oldest_revision, 0);
+        }
     }
     Ok(())
 }

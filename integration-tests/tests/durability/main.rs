@@ -1,17 +1,24 @@
 //! Sessions across crashes, restarts, exports and damage.
 
+mod bounds;
+mod budgets;
 mod copies;
 mod crashes;
+mod damage;
 mod dump;
 mod expiry;
 mod faults;
 mod formats;
+mod migration;
 mod model;
 mod past;
 mod restarts;
 mod specimen;
 
-use stillframe_client::Client;
+use std::path::PathBuf;
+
+use stillframe_client::{Client, Session};
+use stillframe_integration_tests::Daemon;
 
 type Test<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -19,6 +26,17 @@ async fn export(client: &Client, session: &str, revision: Option<u64>) -> Test<V
     let mut file = Vec::new();
     client.session(session).export(revision, &mut file).await?;
     Ok(file)
+}
+
+async fn folder_of(daemon: &Daemon, session: &Session) -> Test<PathBuf> {
+    let id = session.describe().await?.id;
+    let mut folders = std::fs::read_dir(daemon.home().0.join("sessions"))?.flatten().map(|folder| folder.path());
+    Ok(folders.find(|folder| folder.to_string_lossy().ends_with(&id)).ok_or("it has no folder")?)
+}
+
+/// How often to kill the daemon.
+fn kills() -> Test<usize> {
+    Ok(std::env::var("STILLFRAME_TEST_KILLS").map_or(Ok(20), |kills| kills.parse())?)
 }
 
 /// The daemon's upkeep has no event, so this asks until it has been done.

@@ -98,6 +98,7 @@ async fn check(daemon: &Daemon, name: &str, model: &Model, random: &mut Rng) -> 
 async fn agrees(seed: u64, flags: &[&str]) -> Test {
     let (mut daemon, random) = (Daemon::start_with(flags), &mut Rng::with_seed(seed));
     let mut model = Model::begin(&daemon, "run").await?;
+    daemon.run(&["keep"]).success();
     for _ in 0..2 {
         model.run(&daemon, "run", 35_000, random).await?;
         check(&daemon, "run", &model, random).await?;
@@ -116,4 +117,10 @@ async fn agrees(seed: u64, flags: &[&str]) -> Test {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_past_agrees_with_a_naive_model() -> Test {
     agrees(1, &[]).await
+}
+
+/// A session that is kept loses nothing to this bound, but its segments and volumes are as short as the bound asks.
+#[tokio::test(flavor = "multi_thread")]
+async fn it_does_so_with_short_segments_many_volumes_and_little_memory() -> Test {
+    agrees(2, &["--max-history-bytes", "40000", "--max-memory-bytes", "30000000"]).await
 }

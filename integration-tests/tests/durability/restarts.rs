@@ -1,10 +1,8 @@
-use std::fs;
-
 use stillframe_client::{
     Session,
     proto::{Definition as Def, *},
 };
-use stillframe_integration_tests::Daemon;
+use stillframe_integration_tests::{Daemon, bytes_under, files_under, is_written_under, noise};
 
 use crate::{Test, dump, eventually, specimen};
 
@@ -38,10 +36,11 @@ async fn a_killed_daemon_comes_back_with_every_session_and_its_past() -> Test {
 
 #[tokio::test]
 async fn a_recovered_session_goes_on_as_it_would_have() -> Test {
-    // With no history kept, a fork is stored as nothing but a base.
+    // With no history kept, an export has nothing but a state, and its import nothing but a checkpoint.
     let mut daemon = Daemon::start_with(&["--max-history-bytes", "0"]);
     specimen::build(&daemon.client().await).await?;
-    daemon.run(&["fork", "based", "--session", "typed"]).success();
+    daemon.run(&["export", "typed.sf", "--session", "typed"]).success();
+    daemon.run(&["import", "typed.sf", "--session", "based"]).success();
     daemon.restart(&[]);
 
     for name in ["typed", "based"] {
@@ -82,7 +81,7 @@ async fn a_retry_after_a_crash_applies_once() -> Test {
 async fn closed_ephemeral_and_in_memory_sessions_do_not_come_back() -> Test {
     let mut daemon = Daemon::start_with(&["--in-memory"]);
     counter(&daemon, "memory").await?;
-    assert!(!daemon.home().0.join("sessions.db").exists());
+    assert!(!daemon.home().0.join("sessions").exists());
 
     daemon.restart(&[]);
     counter(&daemon, "kept").await?;
@@ -94,18 +93,10 @@ async fn closed_ephemeral_and_in_memory_sessions_do_not_come_back() -> Test {
 
     daemon.restart(&[]);
     assert_eq!(names(&daemon).await?, ["kept"]);
-    for file in fs::read_dir(daemon.home().0)? {
-        let file = file?;
-        let content = if file.file_type()?.is_file() { fs::read(file.path())? } else { Vec::new() };
-        assert!(!content.windows(7).any(|bytes| bytes == b"hunter2"), "{file:?} holds the secret");
-        #[cfg(unix)]
-        if file.file_name() != "lock" {
-            assert_eq!(
-                std::os::unix::fs::MetadataExt::mode(&file.metadata()?) & 0o077,
-                0,
-                "{file:?} is not owner-only"
-            );
-        }
+    assert!(!is_written_under(&daemon.home().0, "hunter2"));
+    #[cfg(unix)]
+    for file in files_under(&daemon.home().0).into_iter().filter(|file| !file.ends_with("lock")) {
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata()?) & 0o077, 0, "{file:?} is not owner-only");
     }
     Ok(())
 }
@@ -136,12 +127,9 @@ async fn history_that_no_longer_fits_is_pruned_from_the_journal() -> Test {
     let mut daemon = Daemon::start_with(&flags);
     let session = counter(&daemon, "long").await?;
     for round in 0..100 {
-        session.set("n", format!("{round:>60000}")).await?;
+        session.set("n", noise(round, 60_000)).await?;
     }
-    let journal = rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?;
-    let commits = || journal.query_row("SELECT count(*) FROM commits", [], |row| row.get::<_, u32>(0));
-    // A round of upkeep may leave up to 4 MiB of history, some 35 of these, for a later one.
-    eventually(async || Ok(commits()? < 50)).await?;
+    assert!(bytes_under(&daemon.home().0.join("sessions")) < 1_200_000);
 
     let before = dump::with_history(&session).await?;
     daemon.restart(&flags);

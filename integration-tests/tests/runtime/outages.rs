@@ -133,3 +133,17 @@ async fn a_mirror_drops_what_piles_up_for_a_frozen_daemon_and_then_hears_of_the_
     };
     assert!(rejected.sequence > 128, "{rejected:?}");
 }
+
+#[tokio::test]
+async fn a_program_whose_recording_loses_its_start_is_told_once() {
+    let (_daemon, mut toy, ide) =
+        stopped_in(Daemon::start_with(&["--max-history-bytes", "20000"]), BUSY, 1, true).await;
+    ide.resume(Motion::Continue).await;
+    toy.type_line("1\n2");
+    let output = toy.finish();
+    assert!(
+        matches!(Vec::from_iter(output.stderr.lines())[..], [line] if line.contains("losing its start")),
+        "{output:?}"
+    );
+    assert_eq!(output.success(), "100000\n2\n");
+}

@@ -1,9 +1,9 @@
 //! What a recording leaves on the disk.
 
-use std::{fs, path::Path, thread};
+use std::{fs, thread};
 
 use stillframe_client::{proto::*, runtime::Options};
-use stillframe_integration_tests::Daemon;
+use stillframe_integration_tests::{Daemon, is_written_under};
 
 use crate::{
     ide::{Ide, text},
@@ -17,14 +17,7 @@ const PASSWORD: &str = "correct-horse-battery";
 fn is_stored(daemon: &Daemon, session: &str, text: &str) -> bool {
     let _ = fs::remove_file(daemon.path().join("export"));
     daemon.run(&["export", "export", "--session", session]).success();
-    holds(&daemon.path().join("export"), text) || holds(&daemon.home().0, text)
-}
-
-fn holds(path: &Path, text: &str) -> bool {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.into_iter().any(|entry| holds(&entry.unwrap().path(), text)),
-        Err(_) => path.is_file() && fs::read(path).unwrap().windows(text.len()).any(|part| part == text.as_bytes()),
-    }
+    is_written_under(daemon.path(), text)
 }
 
 fn log_in(script: &mut Script) {

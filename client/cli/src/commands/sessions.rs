@@ -1,9 +1,10 @@
 //! `sessions`, `reset` and `close`, and the choice of a command's session.
 
+use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 use stillframe_client::{
     Client, Session,
-    proto::{self, ListSessionsRequest, Page, Reason, ResetSessionRequest},
+    proto::{self, KeepSessionRequest, ListSessionsRequest, Page, Reason, ResetSessionRequest},
 };
 
 use crate::{
@@ -15,9 +16,18 @@ use crate::{
 
 const NO_SESSIONS: &str = "The daemon has no sessions. `stillframe load DIR` creates one.";
 
-/// The session that `--session` names, or else the newest.
+/// The session that `--session` names, or else the newest. Whoever uses one that has lost something is told.
 pub async fn choose(client: &Client, key: Option<&str>) -> Result<proto::Session, Failure> {
-    let Some(key) = key else { return newest(client).await };
+    let session = if let Some(key) = key { named(client, key).await } else { newest(client).await }?;
+    loss(&session).iter().for_each(|loss| note(loss));
+    Ok(session)
+}
+
+fn loss(session: &proto::Session) -> Option<String> {
+    (!session.lost.is_empty()).then(|| format!("Session {} is incomplete: {}.", label(session), session.lost))
+}
+
+async fn named(client: &Client, key: &str) -> Result<proto::Session, Failure> {
     match client.session(key).describe().await {
         Err(error) if error.reason() == Some(Reason::SessionNotFound) => {
             let sessions = client.sessions().await?;
@@ -41,17 +51,21 @@ async fn newest(client: &Client) -> Result<proto::Session, Failure> {
 
 pub async fn list(client: &Client) -> Result<Answer, Failure> {
     let sessions = client.sessions().await?;
-    let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS", "STATE"].map(String::from);
+    let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS", "STORED", "STATE"].map(String::from);
     let rows = sessions.iter().map(|session| {
         let count = |count: u64| if session.damage.is_empty() { count.to_string() } else { "?".into() };
         let [revision, symbols, frames, objects] =
             [session.revision, session.symbols, session.frames, session.objects].map(count);
-        [session.name.clone(), session.id.clone(), revision, symbols, frames, objects, state(session)]
+        let stored = DecimalBytes(session.stored_bytes).to_string();
+        [session.name.clone(), session.id.clone(), revision, symbols, frames, objects, stored, state(session)]
     });
     let mut lines =
         if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
     let damaged = sessions.iter().filter(|session| !session.damage.is_empty());
     lines.extend(damaged.map(|session| format!("Session {} is set aside, as {}.", label(session), session.damage)));
+    let trimmed = sessions.iter().filter(|session| !session.dropped.is_empty());
+    lines.extend(trimmed.map(|session| format!("Session {} is trimmed: {}.", label(session), session.dropped)));
+    lines.extend(sessions.iter().filter_map(loss));
     Ok(Answer::new(lines, Value::from_iter(sessions.iter().map(session_json))))
 }
 
@@ -61,6 +75,9 @@ fn state(session: &proto::Session) -> String {
         (session.ended, "ended"),
         (session.asleep, "asleep"),
         (session.ephemeral, "ephemeral"),
+        (session.kept, "kept"),
+        (!session.dropped.is_empty(), "trimmed"),
+        (!session.lost.is_empty(), "incomplete"),
         (!session.damage.is_empty(), "damaged"),
     ];
     words.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect::<Vec<_>>().join(", ")
@@ -70,6 +87,12 @@ pub async fn reset(session: &Session, chosen: &proto::Session) -> Result<Answer,
     let revision = session.call(ResetSessionRequest::default()).await?.receipt.unwrap_or_default().revision;
     let json = json!({ "id": chosen.id, "name": chosen.name, "revision": revision });
     Ok(Answer::new([format!("Reset session {}.", label(chosen))], json))
+}
+
+pub async fn keep(session: &Session, undo: bool) -> Result<Answer, Failure> {
+    let session = session.call(KeepSessionRequest { undo, ..Default::default() }).await?.session.unwrap_or_default();
+    let state = if session.kept { "is kept until it is closed" } else { "is no longer kept" };
+    Ok(Answer::new([format!("Session {} {state}.", label(&session))], session_json(&session)))
 }
 
 pub async fn close(session: &Session, chosen: &proto::Session) -> Result<Answer, Failure> {
@@ -83,6 +106,7 @@ pub fn label(session: &proto::Session) -> &str {
 }
 
 pub fn session_json(session: &proto::Session) -> Value {
+    let sentence = |text: &str| (!text.is_empty()).then(|| text.to_owned());
     json!({
         "id": session.id,
         "name": session.name,
@@ -97,6 +121,10 @@ pub fn session_json(session: &proto::Session) -> Value {
         "ended": session.ended,
         "asleep": session.asleep,
         "ephemeral": session.ephemeral,
-        "damage": Some(&session.damage).filter(|damage| !damage.is_empty()),
+        "kept": session.kept,
+        "stored_bytes": session.stored_bytes,
+        "dropped": sentence(&session.dropped),
+        "lost": sentence(&session.lost),
+        "damage": sentence(&session.damage),
     })
 }

@@ -1,5 +1,6 @@
 // A call of `DebugService.Run` that outlasts a restart of the daemon. It lives on the stream's own thread.
 
+import { writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { create, toBinary } from "@bufbuild/protobuf";
@@ -67,6 +68,8 @@ export class Link {
       if (kind.case === "applied" || kind.case === "rejected") {
         this.#settle(this.#unconfirmed.findIndex((batch) => batch.sequence === kind.value.sequence) + 1);
       }
+      // It may come as the program ends, when its own thread hears nothing more.
+      if (kind.case === "notice") tell(kind.value.text);
       if (kind.case === "resume") this.#stopped = undefined;
       yield response;
     }
@@ -205,4 +208,12 @@ function absorbs(waiting: Said | undefined, next: Said): boolean {
   if (!isAlike || first.text.length + second.text.length > LONGEST_OUTPUT) return false;
   first.text += second.text;
   return true;
+}
+
+function tell(text: string): void {
+  try {
+    writeSync(2, `stillframe: ${text}\n`);
+  } catch {
+    // The program has closed its standard error.
+  }
 }

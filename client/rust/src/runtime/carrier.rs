@@ -171,6 +171,11 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
             let ack = match &response.kind {
                 Some(Response::Armed(armed)) => Some(self.ack(armed)),
                 Some(Response::Applied(applied)) if !self.backlog.borrow_mut().acknowledge(applied) => continue,
+                // It may come as the program ends, when nothing else is heard.
+                Some(Response::Notice(notice)) => {
+                    super::presence::tell(&notice.text);
+                    continue;
+                }
                 Some(_) => None,
                 None => continue,
             };

@@ -238,6 +238,7 @@ impl<S: Clone> Mirror<S> {
             Response::Rejected(rejected) => self.start_afresh(rejected)?,
             Response::Armed(armed) => self.arm(armed),
             Response::Resume(resume) => self.resume(resume.motion(), resume.stack),
+            Response::Notice(_) => {}
             Response::Pause(_) => self.must_pause = true,
             Response::Callback(callback) if self.stopped.is_some() => self.orders.push_back(Order::Answer(callback)),
             Response::Callback(Callback { id, .. }) => {

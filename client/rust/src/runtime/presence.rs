@@ -66,6 +66,10 @@ impl Lookout {
 }
 
 pub(super) fn warn(error: &Error) {
+    tell(&format!("running without a debugger: {error}"));
+}
+
+pub(super) fn tell(text: &str) {
     // Unlike `eprintln!`, this survives a closed standard error.
-    let _ = writeln!(io::stderr(), "stillframe: running without a debugger: {error}");
+    let _ = writeln!(io::stderr(), "stillframe: {text}");
 }

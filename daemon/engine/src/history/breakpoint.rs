@@ -5,8 +5,16 @@ use stillframe_expr::{
     trigger::{HitTest, Piece},
 };
 
-use super::cursor::{Advance, Mark};
-use crate::*;
+use super::{
+    Summary,
+    commit::{Advance, Mark},
+};
+use crate::{
+    Error, Reason, Result,
+    model::*,
+    state::State,
+    view::{Expression, Origin, Route},
+};
 
 /// One seek prints at most this much, and counts the rest.
 const MOST_PRINTED_BYTES: usize = 1 << 20;
@@ -54,12 +62,30 @@ pub struct Printed {
 pub(super) struct Tally {
     hits: Vec<Mark>,
     /// From here on, some hits may be missing.
-    pub unsure_from: Option<Mark>,
+    unsure_from: Option<Mark>,
 }
 
 impl Trap {
     pub(super) fn place(&self) -> Option<&Place> {
         if let Self::Data(place) = self { Some(place) } else { None }
+    }
+
+    /// As far as can be told from a segment's summary. A symbol may have moved since, but it has kept its name.
+    pub(super) fn may_catch_in(&self, summary: &Summary, present: &State) -> bool {
+        let may_be_named = |procedure: SymbolId, path: &str| {
+            present.symbols.get(procedure).is_none_or(|it| path.to_lowercase().contains(&it.name.to_lowercase()))
+        };
+        match self {
+            Self::Statement(module, at) => {
+                summary.statements.iter().any(|it| (it.module, it.line) == (*module, at.line))
+            }
+            Self::Function(path) => {
+                let mut procedures =
+                    summary.statements.chunk_by(|a, b| a.procedure == b.procedure).flat_map(<[_]>::first);
+                procedures.any(|it| may_be_named(it.procedure, path))
+            }
+            Self::Data(place) => summary.may_write(&place.cell),
+        }
     }
 
     /// As far as can be told without the state of the time.

@@ -5,7 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use crate::{model::name, *};
+use super::Commit;
+use crate::model::name;
+use crate::{
+    model::*,
+    state::{Effect, State},
+};
 
 /// One symbol, before a commit and after it.
 #[derive(Clone, Copy, Debug)]

@@ -1,12 +1,7 @@
 //! Stepping through history: from one statement to the one before or after.
 
-use stillframe_expr::Patience;
-
-use super::{
-    cursor::{Cursor, Mark},
-    search::Search,
-};
-use crate::*;
+use super::{Breakpoint, Cursor, Hit, Past, Printed, Summary, commit::Mark, search::Search};
+use crate::{Result, model::*, state::State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Motion {
@@ -26,7 +21,6 @@ pub struct Seek {
     pub stops_on_uncaught: bool,
     /// It starts where a live program has stopped for an exception.
     pub starts_at_exception: bool,
-    pub patience: Patience,
 }
 
 /// Where a seek stops, and why.
@@ -51,15 +45,15 @@ pub enum Cause {
     HistoryEnds,
 }
 
-impl Session {
+impl Past<'_> {
     /// With no cursor, it starts from the present.
-    pub fn seek(&self, from: Option<Cursor>, seek: &Seek) -> Result<Landing> {
+    pub fn seek(self, from: Option<Cursor>, seek: &Seek) -> Result<Landing> {
         let landing = Search::new(self, from.unwrap_or_else(|| self.present()), seek).run()?;
         let (cursor, top) = (&landing.cursor, |state: &State| state.stack(landing.stack).ok().and_then(|it| it.top));
         let is_present = !seek.backwards
-            && top(&cursor.state) == top(&self.state)
-            && cursor.state.lapse == self.state.lapse
-            && !self.history.later(cursor.mark).any(|stride| stride.advance().is_some());
-        Ok(Landing { is_present: is_present || cursor.mark == Mark::after(self.state.revision), ..landing })
+            && top(&cursor.state) == top(self.present)
+            && cursor.state.lapse == self.present.lapse
+            && self.later(cursor.mark).find(Summary::has_statement, |stride| stride.advance())?.is_none();
+        Ok(Landing { is_present: is_present || cursor.mark == Mark::after(self.present.revision), ..landing })
     }
 }

@@ -1,9 +1,14 @@
 //! Which operations wrote to a place, and which frames ran them.
 
-use stillframe_expr::Patience;
-
-use super::cursor::{Cursor, Mark, Stride, Watched};
-use crate::*;
+use super::{
+    Commit, Cursor, Past, Position,
+    commit::{Mark, Stride},
+};
+use crate::{
+    Result,
+    model::*,
+    state::{Effect, State},
+};
 
 /// How many operations back to look for the stack that was running.
 const LOOKBACK: usize = 10_000;
@@ -31,7 +36,9 @@ pub(super) enum Touch {
 
 impl Commit {
     pub fn writes(&self, place: &Place) -> bool {
-        self.strides(0..usize::MAX).any(|stride| stride.changes(place).is_some() && !stride.is_sighting())
+        (0..self.stride_count())
+            .map(|step| self.stride(step))
+            .any(|stride| stride.changes(place).is_some() && !stride.is_sighting())
     }
 }
 
@@ -77,65 +84,78 @@ fn stored_part<'a>(whole: &'a Option<Value>, path: &[Part]) -> Option<&'a Value>
     path.iter().try_fold(whole.as_ref()?, |value, part| value.as_compound()?.stored_part(part))
 }
 
-impl Session {
+impl Past<'_> {
     /// The kept writes to a place that came before a position, newest first.
-    pub fn writes<'a>(
-        &'a self,
-        place: &'a Place,
-        before: Position,
-        patience: &'a Patience,
-    ) -> Result<impl Iterator<Item = Result<Write>> + 'a> {
-        let mut cursor = self.present();
-        let mut write = move |stride: Stride| {
-            let is_first_sight = self.touch(stride, place)? == Touch::FirstSight;
-            let after = self.cursor_at_mark(stride.to, std::slice::from_ref(&cursor));
-            cursor = after.clone();
-            cursor.undo(stride);
-            let top = self.running_stack(&cursor).and_then(|stack| cursor.state.stack(stack).ok()?.top);
-            let frame = top.filter(|_| !is_first_sight).and_then(|top| cursor.state.frame(top).ok());
-            let value = after.state.slot(place.clone()).ok().and_then(|slot| slot.value);
-            Some(Write { after, value, frame: frame.map(|frame| Frame::clone(frame)), is_first_sight })
+    pub fn writes(self, place: &Place, before: Position) -> Result<impl Iterator<Item = Result<Write>>> {
+        let (mut walk, mut cursor) = (self.earlier(self.mark(before)?), self.present());
+        let mut next = move || {
+            while let Some(stride) = walk.next_where(|summary| summary.may_write(&place.cell))? {
+                if let Some(touch) = self.touch(stride, place)? {
+                    return self.write(stride, place, touch, &mut cursor).map(Some);
+                }
+            }
+            Ok(None)
         };
-        Ok(self
-            .history
-            .earlier(self.mark(before)?)
-            .watched(patience)
-            .filter_map(move |it| it.map(&mut write).transpose()))
+        Ok(std::iter::from_fn(move || next().transpose()))
     }
 
-    pub(super) fn touch(&self, stride: Stride, place: &Place) -> Option<Touch> {
-        let effect = stride.changes(place)?;
-        if !stride.is_sighting() && !self.fills_new_object(stride, &place.cell) {
-            return Some(Touch::Write);
+    fn write(self, stride: Stride, place: &Place, touch: Touch, cursor: &mut Cursor) -> Result<Write> {
+        self.bring(cursor, stride.to)?;
+        let (after, is_first_sight) = (cursor.clone(), touch == Touch::FirstSight);
+        cursor.undo(stride);
+        let frame =
+            self.running_frame(cursor)?.filter(|_| !is_first_sight).and_then(|top| cursor.state.frame(top).ok());
+        let value = after.state.slot(place.clone()).ok().and_then(|slot| slot.value);
+        Ok(Write { after, value, frame: frame.map(|frame| Frame::clone(frame)), is_first_sight })
+    }
+
+    pub(super) fn touch(self, stride: Stride, place: &Place) -> Result<Option<Touch>> {
+        let Some(effect) = stride.changes(place) else { return Ok(None) };
+        if !stride.is_sighting() && !self.fills_new_object(stride, &place.cell)? {
+            return Ok(Some(Touch::Write));
         }
         // Losing sight of a value, or being lent one for a stop, tells nothing.
         let mut is_seen = false;
         effect.values(&mut |value| is_seen |= *value != Value::NotCaptured);
-        (is_seen && !stride.effects.contains(&Effect::Sighting { is_fleeting: true })).then_some(Touch::FirstSight)
+        Ok((is_seen && !stride.effects.contains(&Effect::Sighting { is_fleeting: true })).then_some(Touch::FirstSight))
     }
 
     /// A recording meets an object when something comes to hold it, and cannot tell how old its parts are.
-    fn fills_new_object(&self, stride: Stride, cell: &Cell) -> bool {
-        let (Cell::Field(object, _) | Cell::Item(object, _) | Cell::Entry(object, _)) = cell else { return false };
-        let mut in_statement = self.history.earlier(stride.from).take_while(|stride| stride.advance().is_none());
-        self.state.mirror.is_some()
-            && self.state.runtime().is_some_and(|runtime| runtime.records)
-            && in_statement.any(|stride| stride.creates(*object))
+    fn fills_new_object(self, stride: Stride, cell: &Cell) -> Result<bool> {
+        let (Cell::Field(object, _) | Cell::Item(object, _) | Cell::Entry(object, _)) = cell else { return Ok(false) };
+        if self.present.mirror.is_none() || !self.present.runtime().is_some_and(|runtime| runtime.records) {
+            return Ok(false);
+        }
+        let is_new =
+            |it: Stride| if it.advance().is_some() { Some(false) } else { it.creates(*object).then_some(true) };
+        let found = self.earlier(stride.from).find(|it| it.has_statement() || it.may_write(cell), is_new)?;
+        Ok(found == Some(true))
+    }
+
+    pub(super) fn running_frame(self, cursor: &Cursor) -> Result<Option<FrameId>> {
+        Ok(self.running_stack(cursor)?.and_then(|stack| cursor.state.stack(stack).ok()?.top))
     }
 
     /// The only stack with frames, or else the one that last advanced, pushed or popped.
-    pub(super) fn running_stack(&self, Cursor { state, mark }: &Cursor) -> Option<StackId> {
+    pub(super) fn running_stack(self, Cursor { state, mark }: &Cursor) -> Result<Option<StackId>> {
         let mut busy = state.stacks(StackId::MIN).filter(|(_, stack)| stack.top.is_some()).map(|(id, _)| id);
-        let first = busy.next()?;
-        Some(busy.next().and_then(|_| self.last_moved(state, *mark)).unwrap_or(first))
+        let first = busy.next();
+        Ok(if busy.next().is_some() { self.last_moved(state, *mark)?.or(first) } else { first })
     }
 
-    fn last_moved(&self, state: &State, before: Mark) -> Option<StackId> {
-        let mut effects = self.history.earlier(before).take(LOOKBACK).flat_map(|stride| stride.effects.iter().rev());
-        effects.find_map(|effect| match effect {
-            Effect::Location(frame, _) => Some(state.frame(*frame).ok()?.stack),
-            Effect::Stack(stack, _) => state.stack(*stack).ok()?.top.map(|_| *stack),
-            _ => None,
-        })
+    fn last_moved(self, state: &State, before: Mark) -> Result<Option<StackId>> {
+        let mut walk = self.earlier(before);
+        for _ in 0..LOOKBACK {
+            let Some(stride) = walk.next()? else { break };
+            let moved = stride.effects.iter().rev().find_map(|effect| match effect {
+                Effect::Location(frame, _) => Some(state.frame(*frame).ok()?.stack),
+                Effect::Stack(stack, _) => state.stack(*stack).ok()?.top.map(|_| *stack),
+                _ => None,
+            });
+            if moved.is_some() {
+                return Ok(moved);
+            }
+        }
+        Ok(None)
     }
 }

@@ -1,19 +1,16 @@
 //! What like objects have in common, so that each holds little but its values.
 
 use std::{
-    cell::RefCell,
     hash::{Hash, Hasher},
     sync::Arc,
 };
 
-use foldhash::HashSet;
 use smallvec::SmallVec;
 
-use super::{Place, SymbolId};
+use super::{Place, SymbolId, recent::Recent};
 
 /// An object with more fields than this serves as a map, and has a form of its own.
 const MOST_SHARED_FIELDS: usize = 32;
-const MOST_REMEMBERED: usize = 512;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Form {
@@ -48,22 +45,9 @@ impl Hash for Form {
 }
 
 impl Form {
-    /// The allocation that an equal form was last given. Which one that is changes no answer.
     pub(super) fn shared(self) -> Arc<Self> {
-        thread_local!(static RECENT: RefCell<HashSet<Arc<Form>>> = RefCell::default());
-        if !self.is_common() {
-            return Arc::new(self);
-        }
-        RECENT.with_borrow_mut(|recent| {
-            recent.get(&self).cloned().unwrap_or_else(|| {
-                if recent.len() >= MOST_REMEMBERED {
-                    recent.clear();
-                }
-                let form = Arc::new(self);
-                recent.insert(form.clone());
-                form
-            })
-        })
+        thread_local!(static FORMS: Recent<Arc<Form>> = Recent::new());
+        if self.is_common() { FORMS.with(|forms| forms.share(self, Arc::new)) } else { Arc::new(self) }
     }
 
     pub(super) fn change<T>(form: &mut Arc<Self>, change: impl FnOnce(&mut Self) -> T) -> T {

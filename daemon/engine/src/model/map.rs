@@ -1,6 +1,8 @@
+use arcstr::ArcStr;
 use imbl::{OrdMap, OrdSet};
+use stillframe_expr::Scalar;
 
-use super::{Value, digest};
+use super::{Value, digest, recent::Recent};
 
 /// While all tickets are below this, a map is a slice that is searched.
 const FEW: u64 = 16;
@@ -85,12 +87,23 @@ impl Map {
         Some(&mut entry?.value)
     }
 
+    /// The entries that a search would read, unless it has an index.
+    pub(super) fn few(&self) -> &[Option<Entry>] {
+        if let Entries::Few(slots) = &self.0 { slots } else { &[] }
+    }
+
     fn find(&self, key: &Value) -> Option<(u64, &Entry)> {
         self.find_exact(key.as_key()).or_else(|| self.find_exact(&key.only_sealed()?))
     }
 
     fn find_exact(&self, key: &Value) -> Option<(u64, &Entry)> {
-        let has_key = |(_, entry): &(u64, &Entry)| entry.key.as_key() == key;
+        let has_key = |(_, entry): &(u64, &Entry)| match (&entry.key, key) {
+            // Most keys are short words that differ at once.
+            (Value::Scalar(Scalar::String(own)), Value::Scalar(Scalar::String(key))) => {
+                own.bytes().next() == key.bytes().next() && own == key
+            }
+            (own, _) => own.as_key() == key,
+        };
         match &self.0 {
             Entries::Few(slots) => {
                 (0..).zip(slots).find_map(|(ticket, slot)| Some((ticket, slot.as_ref()?)).filter(has_key))
@@ -141,10 +154,21 @@ fn swap_among_few(few: &mut Box<[Option<Entry>]>, ticket: usize, entry: Option<E
     let mut slots = std::mem::take(few).into_vec();
     slots.reserve_exact((ticket + 1).saturating_sub(slots.len()));
     slots.resize(slots.len().max(ticket + 1), None);
-    let old = std::mem::replace(&mut slots[ticket], entry);
+    let old = std::mem::replace(&mut slots[ticket], entry.map(with_shared_key));
     while slots.pop_if(|last| last.is_none()).is_some() {}
     *few = slots.into();
     old
+}
+
+/// Small maps mostly serve as records, and have the same few keys.
+fn with_shared_key(Entry { key, value }: Entry) -> Entry {
+    thread_local!(static KEYS: Recent<ArcStr> = Recent::new());
+    match key {
+        Value::Scalar(Scalar::String(text)) if text.len() <= 32 => {
+            Entry { key: Scalar::String(KEYS.with(|keys| keys.share(text, |text| text))).into(), value }
+        }
+        key => Entry { key, value },
+    }
 }
 
 impl Indexed {

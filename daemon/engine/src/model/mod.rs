@@ -13,6 +13,7 @@ pub(crate) mod name;
 mod object;
 mod place;
 mod profile;
+mod recent;
 mod runtime;
 mod shape;
 mod sketch;

@@ -1,8 +1,4 @@
-use std::{
-    mem::{replace, take},
-    ops::Deref,
-    sync::Arc,
-};
+use std::{mem::replace, ops::Deref, sync::Arc};
 
 use super::*;
 
@@ -12,13 +8,19 @@ pub struct Object {
     form: Arc<Form>,
     /// How many slots hold it. Effects keep the count.
     pub references: u64,
-    pub contents: Contents,
-    /// One for each of its form's fields.
-    values: Box<[Value]>,
+    body: Body,
+}
+
+/// Its contents, and a value for each of its form's fields. Few objects have both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Body {
+    Instance(Box<[Value]>),
+    Contents(Contents),
+    Both(Box<(Contents, Box<[Value]>)>),
 }
 
 /// A heap is mostly objects.
-const _: () = assert!(size_of::<Object>() <= 56);
+const _: () = assert!(size_of::<Object>() <= 40);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Contents {
@@ -55,7 +57,7 @@ impl Object {
     /// One with no fields, that nothing holds.
     pub fn new(symbol: SymbolId, life: Life, contents: Contents) -> Self {
         let form = Form { symbol, life, fields: Default::default() }.shared();
-        Self { form, references: 0, contents, values: Box::default() }
+        Self { form, references: 0, body: Body::new(contents, Box::default()) }
     }
 
     /// `None` unless the fields are sorted by id.
@@ -63,13 +65,12 @@ impl Object {
         symbol: SymbolId,
         life: Life,
         contents: Contents,
-        fields: Vec<(SymbolId, Value)>,
+        mut fields: Vec<(SymbolId, Value)>,
     ) -> Option<Self> {
         fields.is_sorted_by(|a, b| a.0 < b.0).then(|| Self {
             form: Form { symbol, life, fields: fields.iter().map(|(field, _)| *field).collect() }.shared(),
             references: 0,
-            contents,
-            values: fields.into_iter().map(|(_, value)| value).collect(),
+            body: Body::new(contents, fields.iter_mut().map(|(_, value)| replace(value, Value::Nothing)).collect()),
         })
     }
 
@@ -78,9 +79,27 @@ impl Object {
         Self { references: self.references, ..Self::new(self.symbol, self.life.clone(), contents) }
     }
 
+    #[inline]
+    pub fn contents(&self) -> &Contents {
+        match &self.body {
+            Body::Instance(_) => &Contents::Instance,
+            Body::Contents(contents) => contents,
+            Body::Both(both) => &both.0,
+        }
+    }
+
+    /// `None` for an instance. Whoever changes them must leave them of their kind.
+    pub(crate) fn contents_mut(&mut self) -> Option<&mut Contents> {
+        match &mut self.body {
+            Body::Instance(_) => None,
+            Body::Contents(contents) => Some(contents),
+            Body::Both(both) => Some(&mut both.0),
+        }
+    }
+
     /// How many items or entries it has, if it is a collection.
     pub fn length(&self) -> Option<u64> {
-        match &self.contents {
+        match self.contents() {
             Contents::List(list) => Some(list.count() as u64),
             Contents::Map(map) => Some(map.count() as u64),
             Contents::Sketch(sketch) => sketch.length,
@@ -90,41 +109,38 @@ impl Object {
 
     /// The environment around it, if it is one.
     pub fn parent(&self) -> Option<ObjectId> {
-        if let Contents::Environment { parent } = self.contents { parent } else { None }
+        if let Contents::Environment { parent } = *self.contents() { parent } else { None }
     }
 
     pub fn sketch(&self) -> Option<&Sketch> {
-        if let Contents::Sketch(sketch) = &self.contents { Some(sketch) } else { None }
+        if let Contents::Sketch(sketch) = self.contents() { Some(sketch) } else { None }
     }
 
     /// In the order of their ids.
     pub fn fields(&self) -> impl ExactSizeIterator<Item = (SymbolId, &Value)> {
-        self.form.fields.iter().copied().zip(&self.values)
+        self.form.fields.iter().copied().zip(self.body.values())
     }
 
     pub(crate) fn field(&self, symbol: SymbolId) -> Option<&Value> {
-        self.values.get(self.form.fields.binary_search(&symbol).ok()?)
+        self.body.values().get(self.form.fields.binary_search(&symbol).ok()?)
     }
 
     pub(crate) fn field_mut(&mut self, symbol: SymbolId) -> Option<&mut Value> {
-        self.values.get_mut(self.form.fields.binary_search(&symbol).ok()?)
+        self.body.values_mut().get_mut(self.form.fields.binary_search(&symbol).ok()?)
     }
 
     pub(crate) fn swap_field(&mut self, symbol: SymbolId, value: Option<Value>) -> Option<Value> {
         match (self.form.fields.binary_search(&symbol), value) {
-            (Ok(index), Some(value)) => Some(replace(&mut self.values[index], value)),
+            (Ok(index), Some(value)) => Some(replace(&mut self.body.values_mut()[index], value)),
             (Ok(index), None) => {
-                let mut values = take(&mut self.values).into_vec();
-                let old = values.remove(index);
-                self.values = values.into();
                 Form::change(&mut self.form, |form| form.fields.remove(index));
-                Some(old)
+                Some(self.body.resize(|values| values.remove(index)))
             }
             (Err(index), Some(value)) => {
-                let mut values = take(&mut self.values).into_vec();
-                values.reserve_exact(1);
-                values.insert(index, value);
-                self.values = values.into();
+                self.body.resize(|values| {
+                    values.reserve_exact(1);
+                    values.insert(index, value);
+                });
                 Form::change(&mut self.form, |form| form.fields.insert(index, symbol));
                 None
             }
@@ -137,8 +153,8 @@ impl Object {
     }
 
     pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
-        self.values.iter().for_each(&mut *visit);
-        match &self.contents {
+        self.body.values().iter().for_each(&mut *visit);
+        match self.contents() {
             Contents::Instance | Contents::Environment { parent: None } => {}
             Contents::List(list) => list.items().for_each(visit),
             Contents::Map(map) => map.entries().flat_map(|entry| [&entry.key, &entry.value]).for_each(visit),
@@ -147,14 +163,69 @@ impl Object {
         }
     }
 
+    /// Reads both ends of its values, and so has the processor fetch them. What it gives means nothing.
+    pub(crate) fn touch(&self) -> bool {
+        let is_empty = |value: &Value| matches!(value, Value::Nothing);
+        match self.contents() {
+            Contents::Map(map) => {
+                map.few().iter().step_by(2).chain(map.few().last()).fold(false, |any, slot| any | slot.is_none())
+            }
+            Contents::List(List::Short(items)) => {
+                items.first().is_some_and(is_empty) | items.last().is_some_and(is_empty)
+            }
+            _ => self.body.values().first().is_some_and(is_empty) | self.body.values().last().is_some_and(is_empty),
+        }
+    }
+
     /// The bytes that it takes beside its values.
     pub(crate) fn overhead(&self) -> u64 {
-        let contents = match &self.contents {
+        let contents = match self.contents() {
             Contents::Instance | Contents::Environment { .. } => 0,
             Contents::List(list) => list.overhead(),
             Contents::Map(map) => map.overhead(),
             Contents::Sketch(sketch) => sketch.weight(),
         };
-        size_of::<Self>() as u64 + self.form.weight() + contents
+        let both = if let Body::Both(_) = self.body { 48 } else { 0 };
+        size_of::<Self>() as u64 + self.form.weight() + contents + both
+    }
+}
+
+impl Body {
+    fn new(contents: Contents, values: Box<[Value]>) -> Self {
+        match contents {
+            Contents::Instance => Self::Instance(values),
+            _ if values.is_empty() => Self::Contents(contents),
+            _ => Self::Both(Box::new((contents, values))),
+        }
+    }
+
+    #[inline]
+    fn values(&self) -> &[Value] {
+        match self {
+            Self::Instance(values) => values,
+            Self::Contents(_) => &[],
+            Self::Both(both) => &both.1,
+        }
+    }
+
+    #[inline]
+    fn values_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::Instance(values) => values,
+            Self::Contents(_) => &mut [],
+            Self::Both(both) => &mut both.1,
+        }
+    }
+
+    fn resize<T>(&mut self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
+        let (contents, values) = match replace(self, Self::Instance(Box::default())) {
+            Self::Instance(values) => (Contents::Instance, values),
+            Self::Contents(contents) => (contents, Box::default()),
+            Self::Both(both) => *both,
+        };
+        let mut values = values.into_vec();
+        let outcome = change(&mut values);
+        *self = Self::new(contents, values.into());
+        outcome
     }
 }

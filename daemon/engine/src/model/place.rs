@@ -21,6 +21,16 @@ pub enum Cell {
     Temporary(TemporaryId),
 }
 
+impl Cell {
+    /// The id of the frame, object, variable or temporary that it is, or is in.
+    pub(crate) fn owner(&self) -> u64 {
+        match *self {
+            Self::Static(SymbolId(id)) | Self::Local(FrameId(id), _) | Self::Temporary(TemporaryId(id)) => id,
+            Self::Field(object, _) | Self::Item(object, _) | Self::Entry(object, _) => object.0,
+        }
+    }
+}
+
 impl From<Cell> for Place {
     fn from(cell: Cell) -> Self {
         Self { cell, path: ThinVec::new() }

@@ -34,9 +34,11 @@ impl Profile {
         seals_classes: true,
     };
 
+    #[inline]
     pub(crate) fn same_name(self, a: &str, b: &str) -> bool {
         let is_ascii = || a.is_ascii() && b.is_ascii();
-        a == b
+        // Most that differ do so at once, and most that do not are one allocation.
+        (a.as_bytes().first() == b.as_bytes().first() && (std::ptr::eq(a, b) || a == b))
             || self.ignore_case
                 && if is_ascii() { a.eq_ignore_ascii_case(b) } else { name::folded(a).eq(name::folded(b)) }
     }
@@ -61,7 +63,6 @@ impl Default for Settings {
 pub struct Limits {
     pub stack_depth: u32,
     pub session_bytes: u64,
-    pub history_bytes: u64,
     /// Neither depth can be raised above its default.
     pub value_depth: u8,
     pub expression_depth: u8,
@@ -72,7 +73,6 @@ impl Limits {
     pub const DEFAULT: Self = Self {
         stack_depth: 5000,
         session_bytes: 2 << 30,
-        history_bytes: 1 << 30,
         value_depth: Self::NESTING as u8,
         expression_depth: stillframe_expr::MAX_NESTING as u8,
         batch_operations: 2_000_000,

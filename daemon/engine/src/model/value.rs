@@ -101,8 +101,9 @@ impl Value {
     }
 
     /// What tells a map's keys apart.
+    #[inline]
     pub(crate) fn as_key(&self) -> &Self {
-        match self.meaning() {
+        match if let Self::Scalar(_) = self { self } else { self.meaning() } {
             withheld @ Self::Withheld(it) => it.secret.as_ref().map_or(withheld, Self::as_key),
             key => key,
         }
@@ -122,6 +123,20 @@ impl Value {
             Self::Withheld(withheld) => withheld.secret.as_ref(),
             Self::Fleeting(value) => Some(value),
             _ => None,
+        }
+    }
+
+    /// It holds no object, and takes no more than its slot.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!(self, Self::Scalar(scalar) if !matches!(scalar, Scalar::String(_)))
+    }
+
+    #[inline]
+    pub(crate) fn has_text(&self) -> bool {
+        match self {
+            Self::Scalar(scalar) => matches!(scalar, Scalar::String(_)),
+            _ => !matches!(self, Self::Object(_) | Self::NotCaptured),
         }
     }
 

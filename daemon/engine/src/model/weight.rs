@@ -1,8 +1,8 @@
 //! What memory really costs.
 
-/// What an allocator sets aside for so many bytes: it has four sizes to each doubling, and large blocks take pages.
+/// What an allocator sets aside for so many bytes: it has four sizes to each doubling, and the largest blocks take whole slices.
 pub(crate) fn allocated(bytes: usize) -> u64 {
-    let step = (bytes.next_power_of_two() / 8).clamp(16, 16 << 10);
+    let step = (bytes.next_power_of_two() / 8).clamp(16, 64 << 10);
     bytes.next_multiple_of(step) as u64
 }
 

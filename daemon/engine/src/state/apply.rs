@@ -1,6 +1,9 @@
 //! The one way in which a state changes.
 
-use std::{mem::replace, sync::Arc};
+use std::{
+    mem::{replace, swap, take},
+    sync::Arc,
+};
 
 use imbl::OrdMap;
 
@@ -11,103 +14,118 @@ impl State {
     /// Applies an effect, keeping reference counts and the count of memory, and returns its inverse.
     ///
     /// `None` means that the effect was not made for this state, which is then of no further use.
-    pub fn apply(&mut self, effect: Effect) -> Option<Effect> {
-        effect.held(&mut |object| self.heap.count_reference(object, 1));
-        let inverse = self.apply_uncounted(effect)?;
-        inverse.held(&mut |object| self.heap.count_reference(object, -1));
-        Some(inverse)
+    pub fn apply(&mut self, mut effect: Effect) -> Option<Effect> {
+        self.turn(&mut effect).map(|_| effect)
     }
 
-    pub(super) fn apply_uncounted(&mut self, effect: Effect) -> Option<Effect> {
-        let added = self.cell_weight(&effect).map_or_else(|| effect.weight() as i64, |before| -before);
-        let inverse = self.swap(effect)?;
-        let removed = self.cell_weight(&inverse).map_or_else(|| inverse.weight() as i64, |after| -after);
-        self.bytes = self.bytes.saturating_add_signed(added - removed);
-        Some(inverse)
+    /// The same in place: the effect becomes its inverse. Gives the weight of what each holds.
+    #[inline(always)]
+    pub(crate) fn turn(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
+        // Most effects move a frame or put a number in place of another, which changes no count.
+        match effect {
+            Effect::Location(id, range) => swap(&mut self.frame_mut(*id)?.location, range),
+            Effect::Store(Place { cell, path }, Some(new))
+                if path.is_empty()
+                    && new.is_plain()
+                    && let Some(old) = self.cell_mut(cell)
+                    && old.is_plain() =>
+            {
+                swap(old, new)
+            }
+            _ => return self.turn_counting(effect),
+        }
+        Some((0, 0))
+    }
+
+    fn turn_counting(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
+        effect.held(&mut |object| self.heap.count_reference(object, 1));
+        let weights = self.turn_uncounted(effect)?;
+        effect.held(&mut |object| self.heap.count_reference(object, -1));
+        Some(weights)
+    }
+
+    pub(super) fn turn_uncounted(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
+        let (written, cell_before) = (effect.weight(), self.cell_weight(effect));
+        self.swap(effect)?;
+        let removed = effect.weight();
+        let (added, taken) =
+            cell_before.and_then(|before| Some((self.cell_weight(effect)?, before))).unwrap_or((written, removed));
+        self.bytes = (self.bytes + added).saturating_sub(taken);
+        Some((written, removed))
     }
 
     /// A store into a compound may fill in or drop the parts on its way, so it is weighed by its whole cell.
-    fn cell_weight(&self, effect: &Effect) -> Option<i64> {
+    fn cell_weight(&self, effect: &Effect) -> Option<u64> {
         match effect {
-            Effect::Store(place, _) if !place.path.is_empty() => Some(self.cell(&place.cell)?.weight() as i64),
+            Effect::Store(place, _) if !place.path.is_empty() => Some(self.cell(&place.cell)?.weight()),
             _ => None,
         }
     }
 
-    fn swap(&mut self, effect: Effect) -> Option<Effect> {
-        Some(match effect {
-            Effect::Settings(settings) => Effect::Settings(replace(&mut self.settings, settings)),
+    fn swap(&mut self, effect: &mut Effect) -> Option<()> {
+        match effect {
+            Effect::Settings(settings) => swap(&mut self.settings, settings),
             Effect::Writer(id, writer) => {
                 if writer.is_some_and(|writer| writer.mirror) {
-                    self.mirror = Some(id);
+                    self.mirror = Some(*id);
                 } else {
-                    self.mirror.take_if(|mirror| *mirror == id);
+                    self.mirror.take_if(|mirror| mirror == id);
                 }
-                Effect::Writer(id, put(&mut self.writers, id, writer))
+                exchange(&mut self.writers, *id, writer);
             }
-            Effect::Runtime(runtime) => {
-                let old = replace(&mut self.runtime, runtime.map(Arc::from));
-                Effect::Runtime(old.map(|old| Box::new(Arc::unwrap_or_clone(old))))
-            }
-            Effect::Language(language) => {
-                let old = replace(&mut self.language, language.map(Arc::from));
-                Effect::Language(old.map(|old| Box::new(Arc::unwrap_or_clone(old))))
-            }
-            Effect::Lapse(lapse) => Effect::Lapse(replace(&mut self.lapse, lapse)),
-            Effect::Lessons(revision, sealed) => Effect::Lessons(revision, put(&mut self.lessons, revision, sealed)),
-            Effect::Sighting { .. } | Effect::Raise(_) => effect,
-            Effect::Symbol(id, symbol) => Effect::Symbol(id, self.symbols.swap(id, symbol)),
-            Effect::Store(place, value) => {
-                let old = self.store(&place, value)?;
-                Effect::Store(place, old)
-            }
-            Effect::Stack(id, stack) => Effect::Stack(id, put(&mut self.stacks, id, stack)),
-            Effect::Frame(id, frame) => Effect::Frame(id, put(&mut self.frames, id, frame)),
-            Effect::Local(id, symbol, local) => {
-                Effect::Local(id, symbol, self.frame_mut(id)?.swap_local(symbol, local))
-            }
-            Effect::Location(id, range) => Effect::Location(id, replace(&mut self.frame_mut(id)?.location, range)),
+            Effect::Runtime(runtime) => exchange_shared(&mut self.runtime, runtime),
+            Effect::Language(language) => exchange_shared(&mut self.language, language),
+            Effect::Lapse(lapse) => swap(&mut self.lapse, lapse),
+            Effect::Lessons(revision, sealed) => exchange(&mut self.lessons, *revision, sealed),
+            Effect::Sighting { .. } | Effect::Raise(_) => {}
+            Effect::Symbol(id, symbol) => *symbol = self.symbols.swap(*id, symbol.take()),
+            Effect::Store(place, value) => self.store(place, value)?,
+            Effect::Stack(id, stack) => exchange(&mut self.stacks, *id, stack),
+            Effect::Frame(id, frame) => exchange(&mut self.frames, *id, frame),
+            Effect::Local(id, symbol, local) => *local = self.frame_mut(*id)?.swap_local(*symbol, local.take()),
+            Effect::Location(id, range) => swap(&mut self.frame_mut(*id)?.location, range),
             Effect::Object(id, object) => {
                 let before = self.heap.overhead();
-                let old = self.heap.swap(id, object.map(|object| *object));
+                *object = self.heap.swap(*id, object.take().map(|object| *object)).map(Box::new);
                 self.bytes = (self.bytes + self.heap.overhead()).saturating_sub(before);
-                Effect::Object(id, old.map(Box::new))
             }
             Effect::Life(id, life) => {
-                self.heap.set_waiting(id, life.is_waiting());
-                Effect::Life(id, self.reshape(id, |object| Some(object.swap_life(life)))?)
+                self.heap.set_waiting(*id, life.is_waiting());
+                *life = self.reshape(*id, |object| Some(object.swap_life(life.clone())))?;
             }
             Effect::Splice { list, start, remove, insert } => {
-                let inserted = insert.len();
-                let removed = self.reshape(list, |object| match &mut object.contents {
-                    Contents::List(items) => items.splice(start, remove, insert),
+                let count = replace(remove, insert.len());
+                *insert = self.reshape(*list, |object| match object.contents_mut()? {
+                    Contents::List(items) => items.splice(*start, count, take(insert)),
                     _ => None,
                 })?;
-                Effect::Splice { list, start, remove: inserted, insert: removed }
             }
             Effect::Entry { map, ticket, entry } => {
-                let old = self.reshape(map, |object| match &mut object.contents {
-                    Contents::Map(entries) => Some(entries.swap(ticket, entry.map(|entry| *entry))),
+                let old = self.reshape(*map, |object| match object.contents_mut()? {
+                    Contents::Map(entries) => Some(entries.swap(*ticket, entry.take().map(|entry| *entry))),
                     _ => None,
                 })?;
-                Effect::Entry { map, ticket, entry: old.map(Box::new) }
+                *entry = old.map(Box::new);
             }
-            Effect::Subscription(subscription, order) => {
-                Effect::Subscription(subscription, put(&mut self.heap.subscriptions, subscription, order))
-            }
-        })
-    }
-
-    fn store(&mut self, place: &Place, value: Option<Value>) -> Option<Option<Value>> {
-        match (&place.cell, place.path.is_empty()) {
-            (Cell::Static(symbol), true) => Some(put(&mut self.statics, *symbol, value)),
-            (Cell::Temporary(temporary), true) => Some(put(&mut self.temporaries, *temporary, value)),
-            (Cell::Field(object, symbol), true) => self.reshape(*object, |it| Some(it.swap_field(*symbol, value))),
-            (cell, true) => Some(Some(replace(self.cell_mut(cell)?, value?))),
-            (cell, _) => Compound::swap(self.cell_mut(cell)?, &place.path, value?).map(Some),
+            Effect::Subscription(subscription, order) => exchange(&mut self.heap.subscriptions, *subscription, order),
         }
+        Some(())
     }
 
+    fn store(&mut self, place: &Place, value: &mut Option<Value>) -> Option<()> {
+        match (&place.cell, place.path.is_empty()) {
+            (Cell::Static(symbol), true) => exchange(&mut self.statics, *symbol, value),
+            (Cell::Temporary(temporary), true) => exchange(&mut self.temporaries, *temporary, value),
+            (Cell::Field(id, symbol), true) => {
+                *value = self.reshape(*id, |it| Some(it.swap_field(*symbol, value.take())))?
+            }
+            (cell, true) => swap(self.cell_mut(cell)?, value.as_mut()?),
+            (cell, false) => *value = Some(Compound::swap(self.cell_mut(cell)?, &place.path, value.take()?)?),
+        }
+        Some(())
+    }
+
+    #[inline]
     fn cell_mut(&mut self, cell: &Cell) -> Option<&mut Value> {
         match cell {
             Cell::Static(symbol) => self.statics.get_mut(symbol),
@@ -118,11 +136,11 @@ impl State {
                 if let Binding::Own(value) = &mut frame.locals[index].binding { Some(value) } else { None }
             }
             Cell::Field(object, symbol) => self.heap.get_mut(*object)?.field_mut(*symbol),
-            Cell::Item(list, index) => match &mut self.heap.get_mut(*list)?.contents {
+            Cell::Item(list, index) => match self.heap.get_mut(*list)?.contents_mut()? {
                 Contents::List(items) => items.get_mut(*index),
                 _ => None,
             },
-            Cell::Entry(map, key) => match &mut self.heap.get_mut(*map)?.contents {
+            Cell::Entry(map, key) => match self.heap.get_mut(*map)?.contents_mut()? {
                 Contents::Map(map) => map.get_mut(key),
                 _ => None,
             },
@@ -138,14 +156,19 @@ impl State {
         outcome
     }
 
+    #[inline]
     fn frame_mut(&mut self, id: FrameId) -> Option<&mut Frame> {
         self.frames.get_mut(&id).map(Arc::make_mut)
     }
 }
 
-fn put<K: Ord + Clone, V: Clone>(map: &mut OrdMap<K, V>, key: K, value: Option<V>) -> Option<V> {
-    match value {
+fn exchange<K: Ord + Clone, V: Clone>(map: &mut OrdMap<K, V>, key: K, value: &mut Option<V>) {
+    *value = match value.take() {
         Some(value) => map.insert(key, value),
         None => map.remove(&key),
-    }
+    };
+}
+
+fn exchange_shared<T: Clone>(shared: &mut Option<Arc<T>>, own: &mut Option<Box<T>>) {
+    *own = replace(shared, own.take().map(Arc::from)).map(|old| Box::new(Arc::unwrap_or_clone(old)));
 }

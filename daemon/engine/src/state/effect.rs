@@ -52,6 +52,7 @@ const _: () = assert!(size_of::<Effect>() <= 48);
 
 impl Effect {
     /// Visits the values that it puts in place.
+    #[inline]
     pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
         match self {
             Self::Store(_, Some(value)) => visit(value),
@@ -65,12 +66,44 @@ impl Effect {
     }
 
     /// Visits the objects that those values hold.
+    #[inline]
     pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId)) {
         self.values(&mut |value| value.held(visit));
     }
 
+    /// The id of the object that it stores in.
+    pub(crate) fn stored_object(&self) -> Option<u64> {
+        let Self::Store(Place { cell: Cell::Field(id, _) | Cell::Item(id, _) | Cell::Entry(id, _), .. }, _) = self
+        else {
+            return None;
+        };
+        Some(id.0)
+    }
+
+    /// The stack that it leaves empty, or removes.
+    pub(crate) fn emptied_stack(&self) -> Option<StackId> {
+        let Self::Stack(id, stack) = self else { return None };
+        stack.as_ref().is_none_or(|stack| stack.top.is_none()).then_some(*id)
+    }
+
+    /// Most effects move a frame or store a number.
+    #[inline]
+    pub(crate) fn may_hold_text(&self) -> bool {
+        match self {
+            Self::Store(Place { cell: Cell::Entry(_, key), .. }, value) => {
+                key.has_text() || value.iter().any(Value::has_text)
+            }
+            Self::Store(_, value) => value.as_ref().is_some_and(Value::has_text),
+            Self::Local(_, _, local) => local.as_ref().and_then(Local::value).is_some_and(Value::has_text),
+            Self::Frame(_, Some(frame)) => frame.receiver.is_some() || !frame.locals.is_empty(),
+            Self::Object(_, Some(object)) => object.sketch().is_some(),
+            Self::Splice { .. } | Self::Entry { .. } | Self::Raise(_) => true,
+            _ => false,
+        }
+    }
+
     /// The bytes of what it puts in place.
-    pub(crate) fn weight(&self) -> u64 {
+    pub fn weight(&self) -> u64 {
         /// A table's entry, with its share of the tree.
         const ENTRY: usize = 48;
         const LOCAL: usize = 24;

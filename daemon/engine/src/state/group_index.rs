@@ -15,7 +15,7 @@ const FEW: usize = 128;
 type Entry = (u64, SymbolId);
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct GroupIndex(IdMap<Members>);
+pub struct GroupIndex(IdMap<Members, 4>);
 
 /// Which form it has depends only on its length, which is never zero.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,8 +29,10 @@ impl GroupIndex {
         let (first, last) = ((*keys.start(), SymbolId::MIN), (*keys.end(), SymbolId::MAX));
         let (few, many) = match self.0.get(group) {
             Some(Members::Few(all)) => {
-                let rest = &all[all.partition_point(|entry| *entry < first)..];
-                (&rest[..rest.partition_point(|entry| *entry <= last)], None)
+                // A binary search would wait for each part of memory in turn, where this asks for all at once.
+                let rest = &all[all.iter().filter(|(key, _)| *key < first.0).count()..];
+                let is_all = rest.last().is_some_and(|entry| *entry <= last);
+                (if is_all { rest } else { &rest[..rest.iter().take_while(|entry| **entry <= last).count()] }, None)
             }
             Some(Members::Many(all)) => (&[][..], Some(all.range(first..=last))),
             None => (&[][..], None),

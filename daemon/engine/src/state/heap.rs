@@ -1,3 +1,5 @@
+use std::{hint::black_box, ops::RangeInclusive};
+
 use imbl::{OrdMap, OrdSet};
 
 use super::id_map::IdMap;
@@ -6,12 +8,13 @@ use crate::model::*;
 /// The objects, with the indexes over them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Heap {
-    objects: IdMap<Object>,
+    objects: IdMap<Object, 0>,
     pub subscriptions: OrdMap<Subscription, u64>,
     /// The objects whose life [`Life::is_waiting`].
     pub waiting: OrdSet<ObjectId>,
-    /// For a symbol and a run of 64 ids, a bit for each that is one of its objects. No entry is zero.
-    by_symbol: OrdMap<(SymbolId, u64), u64>,
+    /// For a symbol and a run of 64 ids, a bit for each that is one of its objects. No entry is zero, or empty.
+    by_symbol: IdMap<OrdMap<u64, u64>, 4>,
+    runs: u64,
 }
 
 impl Heap {
@@ -28,9 +31,15 @@ impl Heap {
         self.objects.from(start.0).map(|(id, object)| (ObjectId(id), object))
     }
 
+    pub fn prefetch(&self, ids: impl Iterator<Item = u64>) {
+        let objects = self.objects.get_all(ids);
+        black_box(objects.iter().fold(0, |all, object| all | object.references | object.fields().len() as u64));
+        black_box(objects.iter().fold(false, |any, object| any | object.touch()));
+    }
+
     /// What its indexes take.
     pub fn overhead(&self) -> u64 {
-        self.objects.overhead() + 56 * self.by_symbol.len() as u64
+        self.objects.overhead() + 48 * self.runs + 512 * self.by_symbol.count() as u64
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
@@ -39,16 +48,15 @@ impl Heap {
 
     /// The objects of a class, or the environments of a procedure, from an id on.
     pub fn objects_of(&self, symbol: SymbolId, start: ObjectId) -> impl Iterator<Item = ObjectId> {
-        let runs = self.by_symbol.range((symbol, start.0 / 64)..=(symbol, u64::MAX));
-        let ids = runs.flat_map(|(&(_, run), &bits)| {
-            (0..64).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| run * 64 + bit)
-        });
+        let runs = self.by_symbol.get(symbol.0).into_iter().flat_map(move |runs| runs.range(start.0 / 64..));
+        let ids = runs
+            .flat_map(|(&run, &bits)| (0..64).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| run * 64 + bit));
         ids.map(ObjectId).filter(move |id| *id >= start)
     }
 
-    pub fn subscribers(&self, source: ObjectId) -> impl Iterator<Item = (Subscription, u64)> {
-        let first = Subscription { source, listener: ObjectId::MIN, variable: SymbolId::MIN };
-        let last = Subscription { source, listener: ObjectId::MAX, variable: SymbolId::MAX };
+    pub fn subscribers(&self, sources: RangeInclusive<ObjectId>) -> impl Iterator<Item = (Subscription, u64)> {
+        let first = Subscription { source: *sources.start(), listener: ObjectId::MIN, variable: SymbolId::MIN };
+        let last = Subscription { source: *sources.end(), listener: ObjectId::MAX, variable: SymbolId::MAX };
         self.subscriptions.range(first..=last).map(|(subscription, order)| (*subscription, *order))
     }
 
@@ -75,10 +83,19 @@ impl Heap {
     }
 
     fn toggle(&mut self, symbol: SymbolId, ObjectId(id): ObjectId) {
-        let bits = self.by_symbol.entry((symbol, id / 64)).or_default();
-        *bits ^= 1 << (id % 64);
-        if *bits == 0 {
-            self.by_symbol.remove(&(symbol, id / 64));
+        let (run, bit) = (id / 64, 1 << (id % 64));
+        let Some(runs) = self.by_symbol.get_mut(symbol.0) else {
+            self.runs += 1;
+            self.by_symbol.swap(symbol.0, Some(OrdMap::unit(run, bit)));
+            return;
+        };
+        match runs.get_mut(&run) {
+            Some(bits) if *bits != bit => *bits ^= bit,
+            Some(_) => self.runs -= u64::from(runs.remove(&run).is_some()),
+            None => self.runs += u64::from(runs.insert(run, bit).is_none()),
+        }
+        if runs.is_empty() {
+            self.by_symbol.swap(symbol.0, None);
         }
     }
 

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use imbl::OrdMap;
+use smallvec::SmallVec;
 
 const BITS: u32 = 5;
 const WIDTH: usize = 1 << BITS;
@@ -14,30 +15,31 @@ const TOP: u32 = 3 * BITS;
 const NODE_BYTES: u64 = 320;
 const LEAF_BYTES: u64 = 64;
 
+/// A leaf holds up to `INLINE` values in itself, which saves a step for each lookup.
 #[derive(Clone, Debug, PartialEq)]
-pub struct IdMap<T> {
+pub struct IdMap<T, const INLINE: usize> {
     /// One trie for each value of the high bits. No node is empty.
-    tries: OrdMap<u64, Arc<Node<T>>>,
+    tries: OrdMap<u64, Arc<Node<T, INLINE>>>,
     count: usize,
     /// What its nodes take beside the values.
     overhead: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Node<T> {
-    Branch([Option<Arc<Node<T>>>; WIDTH]),
-    Twig([Option<Arc<Leaf<T>>>; WIDTH]),
+enum Node<T, const INLINE: usize> {
+    Branch([Option<Arc<Node<T, INLINE>>>; WIDTH]),
+    Twig([Option<Arc<Leaf<T, INLINE>>>; WIDTH]),
 }
 
 /// All kinds of thing draw on one space of ids, so it keeps no room for those that it lacks.
 #[derive(Clone, Debug, PartialEq)]
-struct Leaf<T> {
+struct Leaf<T, const INLINE: usize> {
     /// A bit for each slot that has a value.
     present: u32,
-    values: Box<[T]>,
+    values: SmallVec<[T; INLINE]>,
 }
 
-impl<T> Default for IdMap<T> {
+impl<T, const INLINE: usize> Default for IdMap<T, INLINE> {
     fn default() -> Self {
         Self { tries: OrdMap::new(), count: 0, overhead: 0 }
     }
@@ -51,7 +53,7 @@ fn slot(id: u64, shift: u32) -> usize {
     (id >> shift) as usize % WIDTH
 }
 
-impl<T: Clone> IdMap<T> {
+impl<T: Clone, const INLINE: usize> IdMap<T, INLINE> {
     pub fn count(&self) -> usize {
         self.count
     }
@@ -61,13 +63,20 @@ impl<T: Clone> IdMap<T> {
     }
 
     pub fn get(&self, id: u64) -> Option<&T> {
+        self.leaf(id)?.get(id)
+    }
+
+    /// Those that it has of these ids. It takes each step for all before the next, so their waits for memory overlap.
+    pub fn get_all(&self, ids: impl Iterator<Item = u64>) -> Vec<&T> {
+        let leaves: Vec<_> = ids.filter_map(|id| Some((self.leaf(id)?, id))).collect();
+        leaves.into_iter().filter_map(|(leaf, id)| leaf.get(id)).collect()
+    }
+
+    fn leaf(&self, id: u64) -> Option<&Leaf<T, INLINE>> {
         let (mut node, mut shift) = (self.tries.get(&trie(id))?, TOP);
         loop {
             match &**node {
-                Node::Twig(leaves) => {
-                    let leaf = leaves[slot(id, BITS)].as_ref()?;
-                    return leaf.values.get(leaf.find(id).ok()?);
-                }
+                Node::Twig(leaves) => return leaves[slot(id, BITS)].as_deref(),
                 Node::Branch(children) => node = children[slot(id, shift)].as_ref()?,
             }
             shift -= BITS;
@@ -80,7 +89,7 @@ impl<T: Clone> IdMap<T> {
             match Arc::make_mut(node) {
                 Node::Twig(leaves) => {
                     let leaf = Arc::make_mut(leaves[slot(id, BITS)].as_mut()?);
-                    return leaf.values.get_mut(leaf.find(id).ok()?);
+                    return leaf.find(id).ok().and_then(|index| leaf.values.get_mut(index));
                 }
                 Node::Branch(children) => node = children[slot(id, shift)].as_mut()?,
             }
@@ -110,7 +119,7 @@ impl<T: Clone> IdMap<T> {
     }
 }
 
-impl<T: Clone> Node<T> {
+impl<T: Clone, const INLINE: usize> Node<T, INLINE> {
     fn empty(shift: u32) -> Arc<Self> {
         Arc::new(if shift == BITS {
             Self::Twig([const { None }; WIDTH])
@@ -132,7 +141,7 @@ impl<T: Clone> Node<T> {
             Self::Twig(leaves) => {
                 let leaf = &mut leaves[slot(id, shift)];
                 *overhead += leaf.as_ref().map_or(LEAF_BYTES, |_| 0);
-                let empty = || Arc::new(Leaf { present: 0, values: Box::default() });
+                let empty = || Arc::new(Leaf { present: 0, values: SmallVec::new() });
                 let old = Arc::make_mut(leaf.get_or_insert_with(empty)).swap(id, value);
                 *overhead -= leaf.take_if(|leaf| leaf.present == 0).map_or(0, |_| LEAF_BYTES);
                 old
@@ -163,7 +172,11 @@ impl<T: Clone> Node<T> {
     }
 }
 
-impl<T> Leaf<T> {
+impl<T, const INLINE: usize> Leaf<T, INLINE> {
+    fn get(&self, id: u64) -> Option<&T> {
+        self.values.get(self.find(id).ok()?)
+    }
+
     /// Where an id's value is, or would go.
     fn find(&self, id: u64) -> Result<usize, usize> {
         let bit = 1 << slot(id, 0);
@@ -172,7 +185,7 @@ impl<T> Leaf<T> {
     }
 
     fn swap(&mut self, id: u64, value: Option<T>) -> Option<T> {
-        let (found, mut values) = (self.find(id), std::mem::take(&mut self.values).into_vec());
+        let (found, values) = (self.find(id), &mut self.values);
         let old = found.ok().map(|index| values.remove(index));
         self.present &= !(1 << slot(id, 0));
         if let Some(value) = value {
@@ -180,7 +193,9 @@ impl<T> Leaf<T> {
             values.insert(found.unwrap_or_else(|index| index), value);
             self.present |= 1 << slot(id, 0);
         }
-        self.values = values.into();
+        if values.len() < values.capacity() / 4 * 3 {
+            values.shrink_to_fit();
+        }
         old
     }
 
@@ -212,7 +227,7 @@ mod tests {
             swaps in proptest::collection::vec((id(), any::<Option<u8>>()), 0..60),
             start in id(),
         ) {
-            let (mut map, mut model) = (IdMap::default(), BTreeMap::new());
+            let (mut map, mut model) = (IdMap::<_, 2>::default(), BTreeMap::new());
             let mut versions = Vec::new();
             for (id, value) in swaps {
                 let old = if let Some(value) = value { model.insert(id, value) } else { model.remove(&id) };

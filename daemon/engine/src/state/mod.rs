@@ -5,6 +5,7 @@ mod effect;
 mod group_index;
 mod heap;
 mod id_map;
+mod page;
 mod restore;
 mod symbol_table;
 
@@ -14,6 +15,7 @@ use arcstr::ArcStr;
 pub use effect::Effect;
 pub(crate) use heap::Heap;
 use imbl::OrdMap;
+pub use page::Page;
 use stillframe_expr::Patience;
 pub(crate) use symbol_table::{Mention, SymbolTable, Tag};
 
@@ -152,6 +154,15 @@ impl State {
         self.temporaries.get(&id).ok_or_else(|| error!(TemporaryNotFound, "no temporary has the id {id}"))
     }
 
+    /// Has the processor fetch objects that may soon be used, all at once. In a large heap, waiting for each in turn
+    /// costs more than all the rest of a store.
+    pub fn prefetch(&self, ids: impl Iterator<Item = u64>) {
+        const CACHED_OBJECTS: usize = 10_000;
+        if self.heap.count() > CACHED_OBJECTS {
+            self.heap.prefetch(ids);
+        }
+    }
+
     /// What was stored in a cell, if anything.
     pub(crate) fn cell(&self, cell: &Cell) -> Option<&Value> {
         match cell {
@@ -159,11 +170,11 @@ impl State {
             Cell::Temporary(temporary) => self.temporaries.get(temporary),
             Cell::Local(frame, symbol) => self.frames.get(frame)?.local(*symbol)?.value(),
             Cell::Field(object, symbol) => self.heap.get(*object)?.field(*symbol),
-            Cell::Item(list, index) => match &self.heap.get(*list)?.contents {
+            Cell::Item(list, index) => match self.heap.get(*list)?.contents() {
                 Contents::List(items) => items.get(*index),
                 _ => None,
             },
-            Cell::Entry(map, key) => match &self.heap.get(*map)?.contents {
+            Cell::Entry(map, key) => match self.heap.get(*map)?.contents() {
                 Contents::Map(map) => map.get(key),
                 _ => None,
             },

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Effect, State};
+use super::{Effect, Page, State};
 use crate::model::*;
 
 impl State {
@@ -13,31 +13,20 @@ impl State {
 
     /// Effects that build this state, in an order that [`Self::restore`] accepts.
     pub fn effects(&self) -> impl Iterator<Item = Effect> {
-        let store = |cell: Cell, value: &Value| Effect::Store(cell.into(), Some(value.clone()));
         let symbols = self.members(SymbolId::GLOBAL).flat_map(|symbol| self.subtree(symbol));
-        let objects =
-            self.heap.objects(ObjectId::MIN).map(|(id, object)| Effect::Object(id, Some(object.clone().into())));
-        [Effect::Settings(self.settings), Effect::Runtime(self.runtime().cloned().map(Box::new))]
-            .into_iter()
-            .chain(self.language.as_deref().map(|language| Effect::Language(Some(Box::new(language.clone())))))
-            .chain(self.lapse.clone().map(|lapse| Effect::Lapse(Some(lapse))))
-            .chain(self.lessons.iter().map(|(revision, sealed)| Effect::Lessons(*revision, Some(sealed.clone()))))
-            .chain(self.writers.iter().map(|(id, writer)| Effect::Writer(*id, Some(*writer))))
+        let (first, rest): (Vec<_>, Vec<_>) = self.pages().into_iter().partition(|page| *page <= Page::Lessons);
+        (first.into_iter().flat_map(|page| self.page(page)))
             .chain(symbols.map(|symbol| Effect::Symbol(symbol.id, Some(symbol.clone()))))
-            .chain(self.statics.iter().map(move |(symbol, value)| store(Cell::Static(*symbol), value)))
-            .chain(self.temporaries.iter().map(move |(id, value)| store(Cell::Temporary(*id), value)))
-            .chain(self.stacks.iter().map(|(id, stack)| Effect::Stack(*id, Some(stack.clone()))))
-            .chain(self.frames.iter().map(|(id, frame)| Effect::Frame(*id, Some(frame.clone()))))
-            .chain(objects)
-            .chain(self.heap.subscriptions.iter().map(|(it, order)| Effect::Subscription(*it, Some(*order))))
+            .chain(rest.into_iter().filter(|page| *page >= Page::Stacks).flat_map(|page| self.page(page)))
     }
 
     /// Puts back one of [`Self::effects`]. It counts no references, as objects come with their counts.
-    pub fn restore(&mut self, effect: Effect) -> Option<()> {
-        (self.admits(&effect) && self.has_issued(&effect)).then(|| self.apply_uncounted(effect))?.map(drop)
+    pub fn restore(&mut self, mut effect: Effect) -> Option<()> {
+        (self.admits(&effect) && self.has_issued(&effect)).then(|| self.turn_uncounted(&mut effect))?.map(drop)
     }
 
     /// Whether what an effect puts in place has an id that was given out, and so will not be given to another.
+    #[inline]
     pub(crate) fn has_issued(&self, effect: &Effect) -> bool {
         match *effect {
             Effect::Symbol(SymbolId(id), _)
@@ -54,7 +43,12 @@ impl State {
     /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, locals are
     /// sorted, a writer's ids only grow, and at most one writer is a mirror. The engine's own effects always do, but a
     /// file's need not.
+    #[inline]
     pub(crate) fn admits(&self, effect: &Effect) -> bool {
+        matches!(effect, Effect::Location(..) | Effect::Store(..)) || self.keeps_order(effect)
+    }
+
+    fn keeps_order(&self, effect: &Effect) -> bool {
         match effect {
             Effect::Writer(_, None) => false,
             Effect::Writer(id, Some(writer)) => {

@@ -13,7 +13,7 @@ const EXPORT_GROUPS: u64 = 1 << 14;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SymbolTable {
-    by_id: IdMap<Arc<Symbol>>,
+    by_id: IdMap<Arc<Symbol>, 32>,
     /// Each scope's members. Names are held as hashes, so whoever looks one up must compare it too.
     by_name: GroupIndex,
     by_order: GroupIndex,

@@ -14,7 +14,7 @@ impl State {
 
     /// The name of an object's class, or else of its kind.
     pub fn type_name<'a>(&'a self, object: &'a Object) -> &'a str {
-        match (self.symbols.get(object.symbol), &object.contents) {
+        match (self.symbols.get(object.symbol), object.contents()) {
             (_, Contents::Environment { .. }) => "environment",
             (_, Contents::Sketch(sketch)) => &sketch.shown.type_name,
             (Some(class), _) => name::without_repeat(&class.name),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use stillframe_expr::Error as Failure;
 
-use crate::{Result, State, model::*};
+use crate::{Result, State, model::*, state::Page};
 
 impl State {
     /// The value as this caller sees it, with its runtime's words if it has any.
@@ -32,11 +32,11 @@ impl State {
     }
 
     /// Whether a key may be one that a map withholds, so that any answer would judge a guess.
-    pub(super) fn hides_entry(&self, object: ObjectId, key: &Value) -> bool {
+    pub(crate) fn hides_entry(&self, object: ObjectId, key: &Value) -> bool {
         if self.mirror.is_none() || self.clearance >= Clearance::Keys {
             return false;
         }
-        let Some(Object { contents: Contents::Map(map), .. }) = self.heap.get(object) else { return false };
+        let Some(Contents::Map(map)) = self.heap.get(object).map(Object::contents) else { return false };
         let is_withheld = |entry: &Entry| matches!(entry.key.meaning(), Value::Withheld(_));
         map.entry(key).map_or_else(|| map.entries().any(is_withheld), is_withheld)
     }
@@ -60,13 +60,17 @@ impl State {
         self.lapse.as_ref().map_or(Ok(()), |lapse| Err(error!(NoValue, "{lapse}")))
     }
 
-    /// What its censor has learned, oldest first and sealed.
-    pub fn lessons(&self) -> impl Iterator<Item = &[u8]> {
-        self.lessons.values().map(|sealed| sealed.as_slice())
+    /// What its censor has learned, oldest first and sealed, each with the revision that it came after.
+    pub fn lessons(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.lessons.iter().map(|(revision, sealed)| (*revision, sealed.as_slice()))
     }
 
     /// Whether it has a secret only sealed. Its recording cannot go on so, as that may be a map's key.
     pub fn lacks_secrets(&self) -> bool {
+        self.pages().into_iter().any(|page| self.lacks_secrets_on(page))
+    }
+
+    pub fn lacks_secrets_on(&self, page: Page) -> bool {
         fn is_lacking(value: &Value) -> bool {
             match value {
                 Value::Withheld(withheld) => withheld.secret.is_none() && !withheld.sealed.is_empty(),
@@ -75,7 +79,7 @@ impl State {
             }
         }
         let mut lacks = false;
-        self.effects().for_each(|effect| effect.values(&mut |value| lacks |= is_lacking(value)));
+        self.page(page).for_each(|effect| effect.values(&mut |value| lacks |= is_lacking(value)));
         lacks
     }
 }

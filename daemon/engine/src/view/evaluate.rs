@@ -137,7 +137,7 @@ impl<'a> Observer<'a> {
         let state = self.state;
         let values = arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
         let object = state.value_of(&target)?.as_object().and_then(|object| state.heap.get(object));
-        let step = match (object.map(|object| &object.contents), &values[..]) {
+        let step = match (object.map(|object| object.contents()), &values[..]) {
             (Some(Contents::Map(map)), [key]) => Step::Key(matching_key(map, key)),
             (Some(Contents::List(items)), [index]) => {
                 let index = self.index(index.clone())?;

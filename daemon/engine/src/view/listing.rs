@@ -173,7 +173,7 @@ impl State {
                 Variable::untyped(name, at(index), value)
             });
         }
-        match &object.contents {
+        match object.contents() {
             Contents::List(items) => indexable(count, move |index| {
                 Variable::untyped(
                     self.cell_label(&Cell::Item(id, index as usize)),

@@ -1,6 +1,6 @@
 //! Following a route to what it names.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use arcstr::ArcStr;
 use smallvec::SmallVec;
@@ -202,7 +202,7 @@ impl State {
     }
 
     fn element_cell(&self, id: ObjectId, step: &Step) -> Result<Cell> {
-        match (&self.object(id)?.contents, step) {
+        match (self.object(id)?.contents(), step) {
             (Contents::Map(map), Step::Key(key)) => {
                 Ok(Cell::Entry(id, map.entry(key).map_or(key, |it| &it.key).clone()))
             }
@@ -234,6 +234,15 @@ impl State {
             None if !self.profile.declared_variables => Ok(Target::Unborn(owner, name.clone())),
             None => self.symbol_target(members().next().ok_or_else(|| Error::unbound(name))?, owner),
         }
+    }
+
+    /// The variable with no type that a name means in a scope, or in the instances of a class.
+    pub(crate) fn untyped_variable(&self, scope: SymbolId, name: &str) -> Option<&Arc<Symbol>> {
+        let variable = match self.symbols.get(scope)?.kind {
+            Kind::Class => self.field(scope, name).filter(|field| field.allocation == Allocation::Instance),
+            _ => self.declared_in(scope, name, Namespace::Values).find(|member| member.kind.is_variable()),
+        };
+        variable.filter(|variable| *variable.shape() == Shape::Variant)
     }
 
     fn variable_with_id(&self, owner: Owner, id: SymbolId) -> Result<Target> {

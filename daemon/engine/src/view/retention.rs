@@ -72,7 +72,7 @@ impl State {
     pub fn survey(&self) -> Survey {
         let mut counts = BTreeMap::<_, u64>::new();
         for (_, object) in self.heap.objects(ObjectId::MIN) {
-            let class = (!matches!(object.contents, Contents::Environment { .. })).then_some(object.symbol);
+            let class = (!matches!(*object.contents(), Contents::Environment { .. })).then_some(object.symbol);
             *counts.entry((class, self.type_name(object))).or_default() += 1;
         }
         let path = |class: Option<SymbolId>, name: &str| self.path_of(class.unwrap_or_default()).unwrap_or(name.into());
@@ -160,7 +160,7 @@ impl State {
                 let Some(object) = self.heap.get(id) else { return labels };
                 object.parent().iter().for_each(|parent| search(&Value::Object(*parent), &|| ".<parent>".into()));
                 cells.extend(object.fields().map(|(field, _)| Cell::Field(id, field)));
-                match &object.contents {
+                match object.contents() {
                     Contents::List(items) => cells.extend((0..items.count()).map(|index| Cell::Item(id, index))),
                     Contents::Map(map) => {
                         map.entries().for_each(|entry| search(&entry.key, &|| ".<key>".into()));

@@ -138,7 +138,7 @@ impl<'a> Watcher<'a> {
 
     /// The key of a map that has this meaning. An integer may be stored at any width.
     fn key(&self, map: u64, key: &Meaning) -> Option<Value> {
-        let Contents::Map(map) = &self.state.heap.get(ObjectId(map))?.contents else { return None };
+        let Contents::Map(map) = self.state.heap.get(ObjectId(map))?.contents() else { return None };
         let key = super::evaluate::matching_key(map, &value_of(key.clone().into()));
         // Finding a secret by guessing it would give it away.
         map.entry(&key).filter(|entry| self.state.known(&entry.key).is_ok()).map(|_| key)
@@ -157,7 +157,7 @@ impl Program for Watcher<'_> {
 
     fn object(&self, id: u64) -> Option<expr::Object<'_>> {
         let object = self.state.heap.get(ObjectId(id))?;
-        let kind = match object.contents {
+        let kind = match *object.contents() {
             Contents::Instance | Contents::Environment { .. } => expr::ObjectKind::Instance,
             Contents::List(_) => expr::ObjectKind::List,
             Contents::Map(_) => expr::ObjectKind::Map,
@@ -196,7 +196,7 @@ impl Program for Watcher<'_> {
     }
 
     fn entries(&self, map: u64) -> Box<dyn Iterator<Item = (Datum, Datum)> + '_> {
-        match self.state.heap.get(ObjectId(map)).map(|object| &object.contents) {
+        match self.state.heap.get(ObjectId(map)).map(|object| object.contents()) {
             Some(Contents::Map(map)) => Box::new(map.entries().map(|it| (self.datum(&it.key), self.datum(&it.value)))),
             _ => Box::new(std::iter::empty()),
         }

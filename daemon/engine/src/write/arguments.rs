@@ -5,7 +5,9 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::store::check_nesting;
-use crate::{view::Target, *};
+use super::{Operand, Transaction};
+use crate::view::Target;
+use crate::{Error, Result, model::*, state::State};
 
 /// Describes a new frame.
 #[derive(Clone, Debug, Default)]
@@ -78,6 +80,9 @@ impl Transaction<'_> {
 
     /// Gives the parameters, locals and result that a frame still lacks their defaults.
     pub(super) fn bind_defaults(&mut self, frame: &mut Frame) -> Result<()> {
+        if self.resolved.is_bare(self.state, frame.procedure.id) {
+            return Ok(());
+        }
         let procedure = frame.procedure.clone();
         let is_declared = self.state.profile.declared_variables;
         let members = procedure.kind.is_procedure().then(|| self.state.members(procedure.id)).into_iter().flatten();

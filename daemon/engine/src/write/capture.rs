@@ -2,7 +2,13 @@
 
 use foldhash::HashSet;
 
-use crate::*;
+use super::{Operand, Transaction};
+use crate::{
+    Result,
+    model::*,
+    state::Effect,
+    view::{Origin, Owner, Route, Step},
+};
 
 /// The parts of a frame, module, environment or sketch. They replace all that was recorded of it.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +26,8 @@ impl Transaction<'_> {
         let owner = self.view().owner_at(&route)?;
         let owner = owner.ok_or_else(|| error!(WrongKind, "only a frame, module or object can be captured"))?;
         if let Owner::Object(id) = owner
-            && let object @ Object { contents: Contents::Sketch(old), .. } = self.state.object(id)?
+            && let object = self.state.object(id)?
+            && let Some(old) = object.sketch()
         {
             let Capture { named: fields, start, items, length } = capture;
             let (shown, length) = (old.shown.clone(), length.or(old.length));

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use crate::*;
+use super::{Argument, Call, Operand, Transaction};
+use crate::{Result, model::*};
 
 const MOST_ANCESTORS: usize = 256;
 

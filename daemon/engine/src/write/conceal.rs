@@ -6,8 +6,14 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
+use super::Transaction;
 use super::rewriter::Rewriter;
-use crate::*;
+use crate::{
+    Error, Reason, Result,
+    history::{Commit, Past, Summary},
+    model::*,
+    state::{Effect, State},
+};
 
 /// Knows which values are secrets. `name` is that of the variable, field or key that a value is stored under.
 pub trait Censor {
@@ -30,16 +36,20 @@ impl Transaction<'_> {
     /// Call it after the last operation. With no censor, nothing is withheld.
     pub fn conceal(&mut self, mut censor: Option<&mut dyn Censor>) {
         let (state, is_fleeting) = (&*self.state, self.terms.is_fleeting);
+        let may_change = |(_, effect): &(usize, &Effect)| {
+            is_fleeting || effect.may_hold_text() || matches!(effect, Effect::Symbol(..))
+        };
+        let suspects = Vec::from_iter(self.effects().iter().enumerate().filter(may_change));
         if let Some(censor) = &mut censor {
             let learn = &mut |name: &str, value: &Value| {
                 censor.learn(name, value);
                 None
             };
             let mut learner = Rewriter { state, leaf: learn, is_fleeting };
-            self.effects().iter().for_each(|effect| _ = learner.effect(effect));
+            suspects.iter().for_each(|(_, effect)| _ = learner.effect(effect));
         }
         let change = |(index, effect)| Some((index, concealed(state, effect, &mut censor, is_fleeting)?));
-        let changes = self.effects().iter().enumerate().filter_map(change).collect();
+        let changes = suspects.into_iter().filter_map(change).collect();
         self.replace_effects(changes, by_ticket);
         if let Some(sealed) = censor.and_then(|censor| censor.lessons()) {
             self.record(Effect::Lessons(self.state.revision, Some(sealed.into())));
@@ -58,51 +68,51 @@ impl Transaction<'_> {
     }
 }
 
-impl Session {
-    /// Takes its own present back, with secrets that it had only sealed. The past needs none, as it never shows them.
-    pub fn reveal(&mut self, present: State) {
-        self.state = present;
-    }
-
-    /// Withholds from history what has only now turned out to be secret, as a line of input does once it is a password.
-    /// `store` hears of each commit that changes, with the state after it.
+impl Past<'_> {
+    /// The first commit with something that has only now turned out to be secret, as a line of input does once it is a
+    /// password.
     ///
     /// It looks through all that came after the revision `since`, and about as much again. So the whole of history is
     /// searched for the first secret, and a program that has many is not slowed more and more.
-    pub fn conceal_past(
-        &mut self,
-        censor: &mut dyn Censor,
-        since: u64,
-        mut store: impl FnMut(&Commit, &State),
-    ) -> Option<()> {
-        const LEAST_SEARCHED: usize = 100_000;
-        let (mut room, censor) = (LEAST_SEARCHED, &mut Some(censor));
-        let searched = self.history.commits().rev().take_while(|commit| {
-            let (count, has_room) = (commit.effects.len(), room > 0);
-            room = if commit.revision > since { room + count } else { room.saturating_sub(count) };
-            has_room
-        });
-        let mut is_tainted =
-            |it: &&Commit| it.effects.iter().any(|effect| concealed(&self.state, effect, censor, false).is_some());
-        let first = searched.filter(&mut is_tainted).last()?.revision;
-
-        let mut session = self.clone().until(first - 1).ok()?;
-        for commit in self.history.commits().skip_while(|commit| commit.revision < first) {
-            let (mut state, mut has_changed) = (session.state.clone(), false);
-            let conceal = |effect: &Effect| {
-                let new = concealed(&state, effect, censor, false).inspect(|_| has_changed = true);
-                let effect = new.map_or_else(|| effect.clone(), |new| by_ticket(&state, new));
-                state.apply(effect.clone()).map(|_| effect)
+    pub fn first_tainted(self, censor: &mut dyn Censor, since: u64) -> Result<Option<u64>> {
+        const LEAST_SEARCHED: u64 = 100_000;
+        let (room, is_new) = (std::cell::Cell::new(LEAST_SEARCHED), std::cell::Cell::new(true));
+        let pass =
+            |effects| room.update(|room| if is_new.get() { room + effects } else { room.saturating_sub(effects) });
+        let is_wanted = |summary: &Summary| {
+            let is_wanted = summary.has_text || summary.has_definition || room.get() == 0;
+            pass(if is_wanted { 0 } else { summary.effects });
+            is_wanted
+        };
+        let (mut first, censor) = (None, &mut Some(censor));
+        for commit in self.commits_back(is_wanted) {
+            let commit = match commit {
+                // What cannot be read cannot be rewritten, but all after it still can.
+                Err(Error { reason: Reason::Damaged, .. }) => break,
+                _ if room.get() == 0 => break,
+                commit => commit?,
             };
-            let effects = commit.effects.iter().map(conceal).collect::<Option<_>>()?;
-            let commit = Commit::new(commit.revision, effects, commit.steps.clone(), commit.gap);
-            if has_changed {
-                store(&commit, &state);
+            is_new.set(commit.revision > since);
+            pass(commit.effects.len() as u64);
+            if commit.effects.iter().any(|effect| concealed(self.present, effect, censor, false).is_some()) {
+                first = Some(commit.revision);
             }
-            session.replay(commit)?;
         }
-        *self = session;
-        Some(())
+        Ok(first)
+    }
+}
+
+impl Commit {
+    /// The same commit with its secrets withheld. `before` is the state that it is to be replayed on.
+    pub fn concealed(&self, before: &State, censor: &mut dyn Censor) -> Option<Self> {
+        let (mut state, censor) = (before.clone(), &mut Some(censor));
+        let conceal = |effect: &Effect| {
+            let effect =
+                concealed(&state, effect, censor, false).map_or_else(|| effect.clone(), |new| by_ticket(&state, new));
+            state.apply(effect.clone()).map(|_| effect)
+        };
+        let effects = self.effects.iter().map(conceal).collect::<Option<_>>()?;
+        Some(Self::new(self.revision, effects, self.steps.clone(), self.gap))
     }
 }
 
@@ -141,7 +151,7 @@ fn redeclared(symbol: &Symbol, declaration: Declaration) -> Effect {
 fn by_ticket(state: &State, effect: Effect) -> Effect {
     let replace = |Place { cell, path }: &Place, value: &Value| {
         let Cell::Entry(map, key @ (Value::Withheld(_) | Value::Fleeting(_))) = cell else { return None };
-        let Contents::Map(entries) = &state.heap.get(*map)?.contents else { return None };
+        let Contents::Map(entries) = state.heap.get(*map)?.contents() else { return None };
         let mut entry = Entry { key: key.clone(), value: entries.get(key)?.clone() };
         Compound::swap(&mut entry.value, path, value.clone())?;
         Some(Effect::Entry { map: *map, ticket: entries.ticket(key)?, entry: Some(Box::new(entry)) })

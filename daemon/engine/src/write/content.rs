@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::*;
+use super::Transaction;
+use crate::view::Resolution;
+use crate::{Result, model::*, state::Effect};
 
 impl Transaction<'_> {
     pub fn set_content(&mut self, id: SymbolId, content: Content) -> Result<()> {

@@ -6,7 +6,8 @@ use arcstr::ArcStr;
 use foldhash::HashSet;
 
 use super::placement;
-use crate::*;
+use super::{Fate, Transaction};
+use crate::{Result, model::*, state::Effect};
 
 /// What becomes of the members of a project, module or class that a new definition leaves out.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use crate::*;
+use super::{Call, Operand, Transaction};
+use crate::{Result, model::*, state::Effect};
 
 impl Transaction<'_> {
     /// Creates a frame with the arguments given, and leaves it off its stack.
@@ -91,9 +92,12 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    #[inline]
     pub fn advance_frame(&mut self, id: FrameId, location: Range) -> Result<()> {
-        self.state.pushed_frame(id)?;
-        self.record(Effect::Location(id, location));
+        if !self.state.frames.get(&id).is_some_and(|frame| frame.is_pushed()) {
+            self.state.pushed_frame(id)?;
+        }
+        self.record_each([location; 2], |location| Effect::Location(id, location));
         Ok(())
     }
 
@@ -137,7 +141,9 @@ impl Transaction<'_> {
             locals: Vec::new(),
         };
         let id = FrameId(self.new_id(call.id)?);
-        self.bind_arguments(&mut frame, call.arguments)?;
+        if !call.arguments.is_empty() {
+            self.bind_arguments(&mut frame, call.arguments)?;
+        }
         Ok((id, frame))
     }
 

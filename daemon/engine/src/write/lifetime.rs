@@ -1,6 +1,7 @@
 //! How objects end.
 
-use crate::*;
+use super::Transaction;
+use crate::{Result, model::*, state::Effect};
 
 impl Transaction<'_> {
     /// Frees an object at once, with no Terminate.
@@ -94,7 +95,7 @@ impl Transaction<'_> {
             Some(Subscription { source: value.as_object()?, listener: id, variable: *variable })
         };
         let own = fields.iter().filter_map(listens).filter(|it| self.state.heap.subscriptions.contains_key(it));
-        let subscriptions: Vec<_> = own.chain(self.state.heap.subscribers(id).map(|(it, _)| it)).collect();
+        let subscriptions: Vec<_> = own.chain(self.state.heap.subscribers(id..=id).map(|(it, _)| it)).collect();
         subscriptions.into_iter().for_each(|subscription| self.record(Effect::Subscription(subscription, None)));
         self.record(Effect::Object(id, None));
     }

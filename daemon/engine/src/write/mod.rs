@@ -6,6 +6,7 @@ mod classes;
 mod conceal;
 mod content;
 mod define;
+mod direct;
 mod frames;
 mod lifetime;
 mod objects;

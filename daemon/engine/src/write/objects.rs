@@ -1,6 +1,7 @@
 //! Creating objects, and their events.
 
-use crate::*;
+use super::{Due, DueKind, Transaction};
+use crate::{Error, Result, model::*, state::Effect, view::Route};
 
 #[derive(Clone, Debug, Default)]
 pub struct NewObject {
@@ -73,7 +74,7 @@ impl Transaction<'_> {
         let class = state.object(source)?.symbol;
         let is_declared = state.member(class, event, Kind::Event).is_some();
         ensure!(is_declared, SymbolNotFound, "{} has no event `{event}`", state.object_name(source));
-        let mut subscribers: Vec<_> = state.heap.subscribers(source).collect();
+        let mut subscribers: Vec<_> = state.heap.subscribers(source..=source).collect();
         subscribers.sort_by_key(|(_, order)| *order);
         for (Subscription { listener, variable, .. }, _) in subscribers {
             let variable = state.symbols.get(variable).filter(|variable| variable.is(Modifiers::WITH_EVENTS));
@@ -89,6 +90,9 @@ impl Transaction<'_> {
 
     /// Ends the subscription that a field has, and starts the one that its next value needs.
     pub(super) fn subscribe(&mut self, listener: ObjectId, variable: SymbolId, next: Option<ObjectId>) {
+        if next.is_none() && self.state.heap.subscriptions.is_empty() {
+            return;
+        }
         let subscription = |source| Subscription { source, listener, variable };
         let present = self.state.cell(&Cell::Field(listener, variable)).and_then(Value::as_object).map(subscription);
         if let Some(present) = present.filter(|it| self.state.heap.subscriptions.contains_key(it)) {
@@ -102,7 +106,7 @@ impl Transaction<'_> {
     }
 
     pub(super) fn check_environment(&self, id: ObjectId) -> Result<()> {
-        let is_environment = matches!(self.state.object(id)?.contents, Contents::Environment { .. });
+        let is_environment = matches!(*self.state.object(id)?.contents(), Contents::Environment { .. });
         ensure!(is_environment, WrongKind, "{} is not an environment", self.state.object_name(id));
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::*;
+use crate::{Result, model::*, state::State};
 
 const LONGEST_NAME: usize = 1024;
 

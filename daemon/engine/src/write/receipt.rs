@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::*;
+use crate::{Reason, history::Commit, model::*, state::State, view::Diagnostic};
 
 const MOST_CHANGES: usize = 10_000;
 const MOST_DIAGNOSTICS: usize = 1_000;

@@ -2,7 +2,8 @@
 
 use stillframe_expr::Scalar;
 
-use crate::*;
+use super::Transaction;
+use crate::{Result, model::*, state::Effect};
 
 impl Transaction<'_> {
     pub fn set_language(&mut self, language: Language) {

@@ -2,8 +2,15 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use super::Transaction;
 use super::placement;
-use crate::{state::Tag, view::Destination, *};
+use crate::{
+    Result,
+    model::*,
+    state::{Effect, State},
+    view::Moves,
+};
+use crate::{state::Tag, view::Destination};
 
 #[derive(Debug)]
 pub struct Rescoped {

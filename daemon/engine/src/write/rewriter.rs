@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use stillframe_expr::Scalar;
 
-use crate::*;
+use crate::{
+    model::*,
+    state::{Effect, State},
+};
 
 /// Given a name and a value, it gives what to put in the value's place, if anything.
 type Leaf<'a> = &'a mut dyn FnMut(&str, &Value) -> Option<Value>;
@@ -18,7 +21,7 @@ pub(super) struct Rewriter<'a> {
 
 impl Rewriter<'_> {
     pub fn effect(&mut self, effect: &Effect) -> Option<Effect> {
-        let mut effect = (self.is_fleeting && !matches!(effect, Effect::Location(..)) || may_hold_text(effect))
+        let mut effect = (self.is_fleeting && !matches!(effect, Effect::Location(..)) || effect.may_hold_text())
             .then(|| effect.clone())?;
         let has_changed = match &mut effect {
             Effect::Store(Place { cell: Cell::Entry(_, key), .. }, Some(value)) => {
@@ -34,7 +37,7 @@ impl Rewriter<'_> {
                 any_of(locals, |local| self.local(local)) | any_of(receiver, |receiver| self.value("", receiver))
             }
             Effect::Object(_, Some(object)) if object.sketch()?.is_fleeting => false,
-            Effect::Object(_, Some(object)) => match &mut object.contents {
+            Effect::Object(_, Some(object)) => match object.contents_mut()? {
                 Contents::Sketch(sketch) if self.is_fleeting => {
                     !std::mem::replace(&mut Arc::make_mut(sketch).is_fleeting, true)
                 }
@@ -112,25 +115,5 @@ fn text_of(value: &Value) -> Option<&str> {
         Value::Bytes(bytes) => str::from_utf8(bytes).ok(),
         Value::Opaque(opaque) => Some(&opaque.text),
         _ => None,
-    }
-}
-
-/// Most effects move a frame or store a number.
-fn may_hold_text(effect: &Effect) -> bool {
-    match effect {
-        Effect::Store(Place { cell: Cell::Entry(..), .. }, _) => true,
-        Effect::Store(_, value) => value.as_ref().is_some_and(has_text),
-        Effect::Local(_, _, local) => local.as_ref().and_then(Local::value).is_some_and(has_text),
-        Effect::Frame(_, Some(frame)) => frame.receiver.is_some() || !frame.locals.is_empty(),
-        Effect::Object(_, Some(object)) => object.sketch().is_some(),
-        Effect::Splice { .. } | Effect::Entry { .. } | Effect::Raise(_) => true,
-        _ => false,
-    }
-}
-
-fn has_text(value: &Value) -> bool {
-    match value {
-        Value::Scalar(scalar) => matches!(scalar, Scalar::String(_)),
-        _ => !matches!(value, Value::Object(_) | Value::NotCaptured),
     }
 }

@@ -7,7 +7,12 @@ use std::{collections::BTreeSet, mem::take, sync::Arc};
 
 use foldhash::HashSet;
 
-use crate::{state::Mention, *};
+use super::{Fate, Transaction};
+use crate::state::Mention;
+use crate::{
+    model::*,
+    state::{Effect, State},
+};
 
 #[derive(Debug, Default)]
 pub(super) struct Unsettled {
@@ -126,12 +131,17 @@ impl Transaction<'_> {
         }
     }
 
-    /// Works out everything that was disturbed. The search keeps its own stack, as chains can be any length.
+    /// Works out everything that was disturbed.
+    #[inline]
     pub(super) fn settle(&mut self) {
         let Unsettled { symbols, mentions, everything } = &self.unsettled;
-        if symbols.is_empty() && mentions.is_empty() && !everything {
-            return;
+        if !symbols.is_empty() || !mentions.is_empty() || *everything {
+            self.settle_all();
         }
+    }
+
+    /// The search keeps its own stack, as chains can be any length.
+    fn settle_all(&mut self) {
         let mut pending = take(&mut self.unsettled).close(self.state);
         let mut waiting = HashSet::default();
         let mut stack = Vec::new();

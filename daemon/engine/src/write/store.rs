@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use super::Transaction;
+use crate::view::{Slot, Target, dotted_names};
 use crate::{
-    view::{Slot, Target, dotted_names},
-    *,
+    Error, Result,
+    model::*,
+    state::{Effect, State},
+    view::{Expression, Owner, Route},
 };
 
 /// A value, given or fetched.
@@ -79,7 +83,7 @@ impl Transaction<'_> {
 
     /// With no start, it works at the end.
     pub fn splice_list(&mut self, list: ObjectId, start: Option<u64>, remove: u64, insert: Vec<Value>) -> Result<()> {
-        let Contents::List(items) = &self.state.object(list)?.contents else {
+        let Contents::List(items) = self.state.object(list)?.contents() else {
             return Err(error!(WrongKind, "{} is not a list", self.state.object_name(list)));
         };
         let length = items.count() as u64;
@@ -185,7 +189,9 @@ impl Transaction<'_> {
             Cell::Static(variable) => value = self.for_static(variable, value),
             _ => {}
         }
-        self.record(Effect::Store(cell.into(), value));
+        self.record_each([(cell.clone(), value.clone()), (cell, value)], |(cell, value)| {
+            Effect::Store(cell.into(), value)
+        });
     }
 
     /// Replaces or removes a variable's value in every cell that outlasts a call.
@@ -211,14 +217,18 @@ impl Transaction<'_> {
     }
 
     fn map(&self, id: ObjectId) -> Result<&Map> {
-        match &self.state.object(id)?.contents {
+        match self.state.object(id)?.contents() {
             Contents::Map(map) => Ok(map),
             _ => Err(error!(WrongKind, "{} is not a map", self.state.object_name(id))),
         }
     }
 }
 
+#[inline]
 pub(super) fn check_nesting(state: &State, depth: usize, value: &Value) -> Result<()> {
+    if depth == 0 && matches!(value, Value::Scalar(_)) {
+        return Ok(());
+    }
     let most = Limits::NESTING.min(state.limits.value_depth.into());
     let fits = depth + value.depth() <= most;
     ensure!(fits, LimitExceeded, "arrays and records nest at most {most} deep (--max-value-depth)");

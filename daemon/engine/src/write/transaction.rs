@@ -2,8 +2,14 @@ use std::mem::take;
 
 use stillframe_expr::Patience;
 
-use super::{receipt::Notes, settle::Unsettled};
-use crate::*;
+use super::Receipt;
+use super::{direct::Resolved, receipt::Notes, settle::Unsettled};
+use crate::{
+    Error, Result,
+    history::{Commit, History},
+    model::*,
+    state::{Effect, State},
+};
 
 const STEPS_BETWEEN_CHECKS: usize = 256;
 
@@ -35,10 +41,8 @@ pub struct Transaction<'a> {
     pub(super) terms: Terms,
     may_write: bool,
     commit: Commit,
-    step_start: usize,
+    step_start: u32,
     bytes_before: u64,
-    /// The weight of all that the batch has put in place. It is kept for undoing, even if overwritten.
-    written: u64,
     /// The batch's writer and the daemon, recorded once, at the end.
     writer: Writer,
     last_minted: u64,
@@ -46,11 +50,11 @@ pub struct Transaction<'a> {
     /// Objects that have lost a reference in this step.
     pub(super) released: Vec<ObjectId>,
     pub(super) notes: Notes,
+    pub(super) resolved: Resolved,
 }
 
 impl<'a> Transaction<'a> {
-    pub(crate) fn begin(session: &'a mut Session, terms: Terms) -> Result<Self> {
-        let Session { state, history } = session;
+    pub(crate) fn begin(state: &'a mut State, history: &'a mut History, terms: Terms) -> Result<Self> {
         let writer = admit(state, terms)?;
         if writer.mirror {
             state.clearance = Clearance::Keys;
@@ -58,17 +62,17 @@ impl<'a> Transaction<'a> {
         let mut transaction = Self {
             last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
             bytes_before: state.bytes,
-            written: 0,
             may_write: state.mirror.is_none() || writer.mirror || terms.is_bookkeeping,
             state,
             history,
             terms,
-            commit: Commit { gap: terms.afresh, ..Commit::default() },
+            commit: Commit::new(0, Vec::new(), Vec::new(), terms.afresh),
             step_start: 0,
             writer,
             unsettled: Unsettled::default(),
             released: Vec::new(),
             notes: Notes::default(),
+            resolved: Resolved::default(),
         };
         if terms.afresh {
             transaction.reset(false);
@@ -83,7 +87,14 @@ impl<'a> Transaction<'a> {
         self.state.patience = patience;
     }
 
+    /// Makes room for about so many operations at once.
+    pub fn reserve(&mut self, operations: usize) {
+        self.commit.steps.reserve(operations);
+        self.commit.reserve(operations + operations / 4);
+    }
+
     /// The state so far, with every definition worked out.
+    #[inline]
     pub fn view(&mut self) -> &State {
         self.settle();
         self.state
@@ -95,16 +106,23 @@ impl<'a> Transaction<'a> {
     }
 
     /// Ends an operation: lets go of what it released, checks the memory, and marks a position in history.
+    #[inline]
     pub fn end_step(&mut self) -> Result<()> {
-        self.reap();
+        if !self.released.is_empty() {
+            self.reap();
+        }
         self.commit.steps.push(self.step_start);
-        self.step_start = self.commit.effects.len();
+        self.step_start = self.commit.effects.len() as u32;
+        let count = self.commit.steps.len();
+        let is_due = count.is_multiple_of(STEPS_BETWEEN_CHECKS) || count > self.state.limits.batch_operations as usize;
+        if is_due || !self.fits_memory() { self.check_step() } else { Ok(()) }
+    }
+
+    fn check_step(&self) -> Result<()> {
         let most = self.state.limits.batch_operations;
         let fits = self.commit.steps.len() <= most as usize;
         ensure!(fits, LimitExceeded, "a batch has at most {most} operations; split it, or raise --max-batch-items");
-        if self.commit.steps.len().is_multiple_of(STEPS_BETWEEN_CHECKS) {
-            self.state.patience.check(0)?;
-        }
+        self.state.patience.check(0)?;
         self.check_memory()
     }
 
@@ -131,9 +149,7 @@ impl<'a> Transaction<'a> {
                 self.commit.revision = self.state.revision + 1;
                 store(&self.commit, self.state)?;
                 self.state.revision = self.commit.revision;
-                // What the batch removed is what it wrote, less what the state gained.
-                let removed = (self.written + self.bytes_before).saturating_sub(self.state.bytes);
-                self.history.push(take(&mut self.commit), self.written + removed, self.state);
+                self.history.push(take(&mut self.commit));
             }
         }
         receipt.revision = self.state.revision;
@@ -158,13 +174,20 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn record(&mut self, effect: Effect) {
-        self.written += effect.weight();
-        let inverse = self.state.apply(effect.clone()).expect("an effect fits the state that it was made from");
+        if let Effect::Symbol(..) = effect {
+            self.resolved = Resolved::default();
+        }
+        self.record_each([effect.clone(), effect], |effect| effect);
+    }
+
+    /// The same for an effect that changes no symbol. It is made where it will lie, from each of two equal parts.
+    #[inline(always)]
+    pub(super) fn record_each<T>(&mut self, parts: [T; 2], make: impl Fn(T) -> Effect) {
+        let inverse =
+            self.commit.record(parts, make, self.state).expect("an effect fits the state that it was made from");
         if self.state.profile.reference_counts {
             inverse.held(&mut |object| self.released.push(object));
         }
-        self.commit.effects.push(effect);
-        self.commit.inverses.push(inverse);
     }
 
     pub(super) fn effects(&self) -> &[Effect] {
@@ -177,7 +200,7 @@ impl<'a> Transaction<'a> {
         self.commit.inverses.drain(first..).rev().for_each(|inverse| _ = self.state.apply(inverse));
         let (mut changes, released) = (changes.into_iter().peekable(), take(&mut self.released));
         for (index, effect) in (first..).zip(self.commit.effects.split_off(first)) {
-            self.written -= effect.weight().min(self.written);
+            self.commit.written -= effect.weight().min(self.commit.written);
             let effect = changes.next_if(|(at, _)| *at == index).map_or(effect, |(_, new)| fit(self.state, new));
             self.record(effect);
         }
@@ -227,9 +250,9 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Once true it stays so, and the batch fails.
+    /// What a batch writes is kept for undoing, even if overwritten. Once true it stays so, and the batch fails.
     pub(super) fn has_written_too_much(&self) -> bool {
-        self.written / 2 > self.most_bytes()
+        self.commit.written / 2 > self.most_bytes()
     }
 
     fn most_bytes(&self) -> u64 {
@@ -237,11 +260,16 @@ impl<'a> Transaction<'a> {
     }
 
     /// A batch that frees memory is let through.
+    #[inline]
+    fn fits_memory(&self) -> bool {
+        self.state.bytes <= self.most_bytes().max(self.bytes_before) && !self.has_written_too_much()
+    }
+
     fn check_memory(&self) -> Result<()> {
-        let most = self.most_bytes();
-        if self.state.bytes <= most.max(self.bytes_before) && !self.has_written_too_much() {
+        if self.fits_memory() {
             return Ok(());
         }
+        let most = self.most_bytes();
         let (whose, flag) = match most == self.state.limits.session_bytes {
             true => ("the session may take", "--max-session-bytes"),
             false => ("the daemon has left for the session", "--max-memory-bytes"),

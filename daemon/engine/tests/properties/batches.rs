@@ -21,7 +21,7 @@ const PLACES: [&str; 14] = [
 
 /// Numbers pick among whatever exists when the action runs. Many actions fail, which is the point.
 #[derive(Clone, Debug)]
-enum Action {
+pub enum Action {
     Replace(u8),
     Undefine(&'static str),
     Store(&'static str, u8, usize),
@@ -154,24 +154,24 @@ fn act(tx: &mut Transaction, action: &Action) -> Result<()> {
     }
 }
 
-fn run(session: &mut Session, actions: &[Action], dry_run: bool) -> Result<Receipt> {
+pub fn run(session: &mut Session, actions: &[Action], dry_run: bool) -> Result<Receipt> {
     let mut transaction = session.begin(Terms { dry_run, ..Terms::default() })?;
     actions.iter().try_for_each(|action| act(&mut transaction, action).and_then(|()| transaction.end_step()))?;
     transaction.commit()
 }
 
-fn program(profile: Profile) -> Session {
+pub fn program(profile: Profile) -> Session {
     let mut session = session(profile);
     run(&mut session, &[Action::Replace(0)], false).unwrap();
     session
 }
 
-fn profile() -> impl Strategy<Value = Profile> {
+pub fn profile() -> impl Strategy<Value = Profile> {
     let counted = Profile { reference_counts: true, ..Profile::DYNAMIC };
     select(vec![Profile::VBA, Profile::VBA, Profile::DYNAMIC, counted])
 }
 
-fn batches() -> impl Strategy<Value = Vec<Vec<Action>>> {
+pub fn batches() -> impl Strategy<Value = Vec<Vec<Action>>> {
     vec(vec(action(), 1..3), 1..70)
 }
 
@@ -202,11 +202,27 @@ proptest! {
         }
         for then in states.iter().step_by(5) {
             let position = Position { revision: then.revision(), step: None };
-            prop_assert!(session.state_at(position).unwrap() == *then);
+            prop_assert!(session.past(&Default::default()).state_at(position).unwrap() == *then);
         }
         let mut replayed = crate::support::session(profile).state().clone();
-        session.history().commits().for_each(|commit| _ = commit.replay(&mut replayed).unwrap());
+        for commit in session.history.open_segment() {
+            Commit::new(commit.revision, commit.effects.clone(), commit.steps.clone(), false).replayed(&mut replayed).unwrap();
+        }
         prop_assert!(replayed == *session.state());
+    }
+
+    #[test]
+    fn a_batch_changes_only_the_pages_that_it_names(profile in profile(), batches in batches()) {
+        let mut session = program(profile);
+        for actions in batches {
+            let mut state = session.state().clone();
+            session.history.end_segment();
+            _ = run(&mut session, &actions, false);
+            let changed = std::collections::BTreeSet::from_iter(session.history.changed_pages());
+            changed.iter().for_each(|page| state.clear_page(*page));
+            changed.iter().flat_map(|page| session.state().page(*page)).for_each(|it| state.put_back(it).unwrap());
+            prop_assert!(state.turned_to(session.state().revision()) == *session.state());
+        }
     }
 
     #[test]
@@ -225,11 +241,13 @@ proptest! {
 
 #[test]
 fn an_old_version_is_freed_with_its_last_frame() {
-    let mut session = Session::new(Profile::VBA, Settings::default(), Limits { history_bytes: 0, ..Limits::DEFAULT });
+    let mut session = Session::new(Profile::VBA, Settings::default(), Limits::DEFAULT);
     run(&mut session, &[Action::Replace(0), Action::Call("M.n")], false).unwrap();
     let old = std::sync::Arc::downgrade(session.state().find("M.Work").unwrap());
     run(&mut session, &[Action::Replace(1)], false).unwrap();
+    session.history.end_segment();
     assert!(old.upgrade().is_some());
     run(&mut session, &[Action::Pop(false)], false).unwrap();
+    session.history.end_segment();
     assert!(old.upgrade().is_none());
 }

@@ -2,6 +2,7 @@
 
 mod batches;
 mod counts;
+mod direct;
 mod meanings;
 mod moves;
 mod plans;

@@ -122,8 +122,8 @@ fn a_planned_load_equals_an_unplanned_one() {
                 }
             }
 
-            let commit = session.history().commit(before.revision() + 1);
-            let announced = commit.map_or(Some([].into()), Commit::replanned_names);
+            let commit = session.history.open_segment().back().filter(|commit| commit.revision > before.revision());
+            let announced = commit.map_or(Some([].into()), |commit| commit.replanned_names());
             let classes = CLASSES.map(|class| before.find(&format!("app.{class}")).ok().map(|class| class.id));
             for site in classes.into_iter().chain([None]).flat_map(|class| NAMES.map(|name| site(class, name))) {
                 let is_announced = announced.as_ref().is_none_or(|names| names.contains(&site.name_hash()));

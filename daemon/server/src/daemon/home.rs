@@ -15,6 +15,10 @@ use super::{
 };
 use crate::gate::Tokens;
 
+/// A file that holds room for those that a daemon must write to start, so that it starts on a full disk.
+const RESERVE: &str = "reserve";
+const RESERVE_BYTES: usize = 32 << 10;
+
 /// A home folder that no other daemon can use until this is dropped.
 pub struct ClaimedHome {
     home: Home,
@@ -32,7 +36,10 @@ impl ClaimedHome {
         let lock = builder.recursive(true).create(&home.0).and_then(|()| File::create(home.0.join("lock")));
         let lock = lock.map_err(StartError::io(format_args!("write in {folder}")))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { home: home.clone(), note: None, is_published: false, _lock: lock }),
+            Ok(()) => {
+                remove_drafts(&home.0);
+                Ok(Self { home: home.clone(), note: None, is_published: false, _lock: lock })
+            }
             Err(TryLockError::WouldBlock) => Err(StartError::HomeInUse(folder.to_string())),
             Err(TryLockError::Error(cause)) => Err(StartError::io(format_args!("lock {folder}"))(cause)),
         }
@@ -57,8 +64,8 @@ impl ClaimedHome {
         token.map_err(StartError::io(format_args!("use {}", file.display())))
     }
 
-    pub fn journal_file(&self) -> PathBuf {
-        self.home.0.join("sessions.db")
+    pub fn path(&self) -> &Path {
+        &self.home.0
     }
 
     /// Says where the daemon listens, and opens the home's socket, unless `--listen` has named that one.
@@ -66,6 +73,7 @@ impl ClaimedHome {
         let file = self.home.socket_file();
         let own = || spelling(&format!("{UNIX_PREFIX}{}", file.display()));
         let mut listener = None;
+        _ = fs::remove_file(self.home.0.join(RESERVE));
         if !aliases.contains(&own()) {
             let bound = socket::bind(&self.home).map_err(StartError::io(format_args!("listen on {}", file.display())));
             (listener, self.note) = bound.map(|(listener, note)| (Some(listener), Some(note)))?;
@@ -75,7 +83,12 @@ impl ClaimedHome {
             self.write(&file, text).map_err(StartError::io(format_args!("write {}", file.display())))?;
         }
         self.is_published = true;
+        self.fill_reserve();
         Ok(listener)
+    }
+
+    fn fill_reserve(&self) {
+        _ = self.write(&self.home.0.join(RESERVE), &" ".repeat(RESERVE_BYTES));
     }
 
     /// Clients must cease to trust a port before it is free for anyone to take.
@@ -90,6 +103,14 @@ impl ClaimedHome {
         file.persist(path)?;
         Ok(())
     }
+}
+
+/// A daemon that was killed as it wrote a file has left one.
+fn remove_drafts(home: &Path) {
+    let files = fs::read_dir(home).into_iter().flatten().flatten();
+    files
+        .filter(|file| file.file_name().to_string_lossy().starts_with(".tmp"))
+        .for_each(|file| _ = fs::remove_file(file.path()));
 }
 
 fn new_token() -> io::Result<String> {

@@ -29,7 +29,7 @@ use self::{
 };
 use crate::{
     gate::{Gate, Tokens},
-    journal::{self, Database},
+    journal::{self, Store},
     registry::Registry,
     services::Services,
 };
@@ -48,8 +48,8 @@ pub enum StartError {
     HomeInUse(String),
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: std::io::Error },
-    #[error("cannot use the journal {file}, as {cause}")]
-    Journal { file: String, cause: String },
+    #[error("cannot use the sessions in {home}, as {cause}")]
+    Journal { home: String, cause: String },
     #[error("cannot use --tls-cert and --tls-key: {0}")]
     Tls(String),
 }
@@ -60,7 +60,7 @@ impl StartError {
     }
 
     fn journal(home: &ClaimedHome) -> impl FnOnce(journal::Error) -> Self {
-        |cause| Self::Journal { file: home.journal_file().display().to_string(), cause: cause.to_string() }
+        |cause| Self::Journal { home: home.path().display().to_string(), cause: cause.to_string() }
     }
 
     fn io(action: impl std::fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
@@ -95,12 +95,10 @@ impl Daemon {
         let tls = tls.map(|(certificate, key)| Tls::open(certificate, key)).transpose()?;
         let mut home = ClaimedHome::claim(home)?;
         let tokens = (!options.no_auth).then(|| home.tokens(&options)).transpose()?;
-        let database = (!options.in_memory).then(|| Database::open(&home.journal_file(), options.sync));
-        let database = database.transpose().map_err(StartError::journal(&home))?;
+        let store = (!options.in_memory).then(|| Store::new(home.path(), options.sync));
 
         let node = options.node.clone().unwrap_or_default();
-        let registry =
-            Arc::new(Registry::new(database, node, &options.limits, options.patience(), options.retention()));
+        let registry = Arc::new(Registry::new(store, node, &options.limits, options.patience(), options.retention()));
         let (routes, health) = routes(Services { registry: registry.clone() }).await;
         let token = tokens.as_ref().map(|Tokens { full, .. }| full.clone());
         let gate = Arc::new(Gate::new(routes, tokens, options.limits, registry.memory.clone()));
@@ -149,7 +147,7 @@ impl Daemon {
         })
     }
 
-    /// Reads the stored sessions, and then takes calls. Health says not serving until [`Self::ready`].
+    /// Lists the stored sessions, and then takes calls. Health says not serving until [`Self::ready`].
     pub async fn recover(&self) -> Result<(), StartError> {
         let registry = self.registry.clone();
         let recovered = spawn_blocking(move || registry.recover()).await;

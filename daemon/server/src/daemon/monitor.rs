@@ -62,7 +62,7 @@ impl Monitor {
             ("memory_bytes", "What counts against --max-memory-bytes", memory.used()),
             ("memory_limit_bytes", "The value of --max-memory-bytes", memory.most),
             ("history_bytes", "The part of that memory which is history", census.history_bytes),
-            ("journal_bytes", "The size of sessions.db", self.registry.journal_bytes()),
+            ("journal_bytes", "What counts against --max-disk-bytes", self.registry.disk_bytes()),
             ("connections", "Open connections", self.connections.admitted.used()),
             ("streams", "Open streams", self.gate.streams.used()),
         ])

@@ -49,7 +49,7 @@ pub struct Options {
     #[arg(long, env = "STILLFRAME_KEEP_ENDED_SECS", value_name = "S", default_value_t = 7 * 24 * 3600)]
     pub keep_ended_secs: u32,
 
-    /// Delete any session but an import or a fork that no one has used for this long [default: never]
+    /// Delete any session that is not kept, and that no one has used for this long [default: never]
     #[arg(long, env = "STILLFRAME_KEEP_UNUSED_SECS", value_name = "S", value_parser = value_parser!(u32).range(1..))]
     pub keep_unused_secs: Option<u32>,
 

@@ -54,7 +54,7 @@ fn capture_for(state: &State, request: &pb::ListVariablesRequest) -> Result<Opti
         Some(Owner::Scope(scope)) if scope == SymbolId::GLOBAL || state.module(scope).is_ok() => {
             (place::Origin::Scope(scope.0.into()), 0, 0)
         }
-        Some(Owner::Object(object)) => match &state.object(object)?.contents {
+        Some(Owner::Object(object)) => match state.object(object)?.contents() {
             Contents::Sketch(sketch) => (place::Origin::Object(object.0), 0, sketch.fields.len() as u64),
             Contents::Environment { .. } => (place::Origin::Object(object.0), 0, 0),
             _ => return Ok(None),
@@ -97,7 +97,7 @@ fn watch(state: &State, place: pb::Place, encode: Encode) -> Result<pb::Evaluate
 pub async fn assign(registry: &Registry, call: Call, request: pb::AssignRequest) -> Result<pb::AssignResponse> {
     let pb::AssignRequest { session, debugger, frame, place, value } = request;
     let (resident, mut place) = (registry.find_free(&session).await?, place.unwrap_or_default());
-    let state = resident.view(None)?;
+    let state = resident.view(call, None)?;
     let value = if state.mirror().is_none() {
         place.origin = place.origin.or(frame_origin(frame));
         store(registry, &resident, call, place, in_frame(frame, value)).await?
@@ -123,7 +123,7 @@ async fn store(
     let (place, to) = (Some(place), Some(pb::Operand { from: Some(operand::From::Place(from)) }));
     let request = pb::SetValueRequest { place: place.clone(), to, ..Default::default() };
     let (_, receipt) = batch::apply_one(registry, resident.clone(), call, request, false).await?;
-    let state = resident.view(Some(pb::Position { revision: receipt.revision, step: None }))?;
+    let state = resident.view(call, Some(pb::Position { revision: receipt.revision, step: None }))?;
     let read = move |patience| {
         let state = state.clone().within(patience);
         Ok(Some(encode::value(&state, &state.read(&decode::target(&state, place.clone())?)?.0)))

@@ -4,6 +4,7 @@
 
 mod debugger;
 mod inspect;
+mod intake;
 pub mod packed;
 mod runtime;
 

@@ -1,4 +1,4 @@
-//! The packed form of the hottest operations. Each runs the same engine method as its full form.
+//! The packed form of the hottest operations. Each has the same effects as its full form.
 
 use arcstr::ArcStr;
 use stillframe_engine::*;
@@ -12,6 +12,8 @@ use crate::{
     vocabulary::known,
 };
 
+const PREFETCHED_WORDS: usize = 512;
+
 /// What is left of one batch.
 pub struct Program<'a> {
     pub words: std::vec::IntoIter<i64>,
@@ -24,18 +26,24 @@ pub struct Program<'a> {
     pub first_id: u64,
 }
 
-impl Program<'_> {
+impl<'a> Program<'a> {
     /// Returns the results of the operations that came in full.
     pub fn run(mut self, transaction: &mut Transaction) -> Result<Vec<pb::OperationResult>> {
         let mut results = Results::default();
-        let mut index = 0;
+        let (mut index, mut unfetched) = (0, usize::MAX);
+        transaction.reserve(self.words.len() / 4);
         while self.words.len() + self.operations.len() > 0 {
+            if self.words.len() < unfetched {
+                self.prefetch(transaction.symbols());
+                unfetched = self.words.len().saturating_sub(PREFETCHED_WORDS);
+            }
             batch::step(transaction, index, |transaction| self.next(transaction, &mut results))?;
             index += 1;
         }
         Ok(results.list)
     }
 
+    #[inline(always)]
     fn next(&mut self, transaction: &mut Transaction, results: &mut Results) -> Result<()> {
         let mut opcode = if self.words.len() == 0 { Opcode::Operation } else { self.choice()? };
         if opcode == Opcode::Sighting {
@@ -57,13 +65,19 @@ impl Program<'_> {
                 transaction.call(Call { id, procedure, stack, ..Call::default() })?;
             }
             Opcode::Pop => _ = transaction.pop_frame(FrameId(self.id()?), false)?,
-            Opcode::Store | Opcode::StoreItem | Opcode::StoreEntry => {
-                let (route, value) = (self.route(opcode, transaction.view())?, self.value(transaction.view())?);
-                transaction.set_value(&route, Operand::Value(value))?;
+            Opcode::Store => {
+                let (owner, name, value) = (self.id()?, self.name()?, self.value(transaction.view())?);
+                transaction.store_named(owner, name, value)?;
+            }
+            Opcode::StoreItem | Opcode::StoreEntry => {
+                let (owner, step) = (self.id()?, self.step(opcode, transaction.view())?);
+                let value = self.value(transaction.view())?;
+                transaction.store_element(owner, step, value)?;
             }
             Opcode::Delete | Opcode::DeleteEntry => {
-                let route = self.route(opcode, transaction.view())?;
-                transaction.delete_value(&route)?;
+                let (origin, step) =
+                    (transaction.view().origin_with_id(self.id()?)?, self.step(opcode, transaction.view())?);
+                transaction.delete_value(&Route { origin, expression: None, steps: [step].into() })?;
             }
             Opcode::Splice => {
                 let (list, start, remove) = (ObjectId(self.id()?), self.number()?, self.number()?);
@@ -107,25 +121,39 @@ impl Program<'_> {
         }
     }
 
-    fn route(&mut self, opcode: Opcode, state: &State) -> Result<Route> {
-        let origin = state.origin_with_id(self.id()?)?;
-        let step = match opcode {
-            Opcode::StoreItem => Step::Index([self.word()?].into()),
-            Opcode::StoreEntry | Opcode::DeleteEntry => Step::Key(self.value(state)?),
-            _ => Step::Member(self.name()?),
-        };
-        Ok(Route { origin, expression: None, steps: [step].into() })
+    /// Hints at the objects that the next operations store in. An operand that looks like an opcode does no harm.
+    fn prefetch(&self, state: &State) {
+        let stores = [Opcode::Store, Opcode::StoreItem, Opcode::StoreEntry].map(|opcode| opcode as i64);
+        let pairs = self.words.as_slice().windows(2).take(PREFETCHED_WORDS).filter(|pair| stores.contains(&pair[0]));
+        state.prefetch(pairs.map(|pair| self.first_id.wrapping_add_signed(pair[1])));
     }
 
+    fn step(&mut self, opcode: Opcode, state: &State) -> Result<Step> {
+        Ok(match opcode {
+            Opcode::StoreItem => Step::Index([self.word()?].into()),
+            Opcode::StoreEntry | Opcode::DeleteEntry => Step::Key(self.value(state)?),
+            _ => Step::Member(self.name()?.clone()),
+        })
+    }
+
+    #[inline(always)]
     fn value(&mut self, state: &State) -> Result<Value> {
+        match self.choice()? {
+            Packing::Integer => Ok(Scalar::LongLong(self.word()?).into()),
+            Packing::Text => Ok(Scalar::String(self.text()?.into()).into()),
+            packing => self.value_packed_as(packing, state),
+        }
+    }
+
+    fn value_packed_as(&mut self, packing: Packing, state: &State) -> Result<Value> {
         use pb::value::Kind;
-        let kind = match self.choice()? {
+        let kind = match packing {
             Packing::Unspecified => return Err(Failure::bad_request("0 is not a packing")),
-            Packing::Integer => return Ok(Scalar::LongLong(self.word()?).into()),
+            Packing::Integer => Kind::Int64(self.word()?),
             Packing::Boolean => Kind::Boolean(self.word()? != 0),
             Packing::Marker => Kind::Marker(self.number()?),
             Packing::Object => return Ok(Value::Object(decode::object(state, self.id()?)?)),
-            Packing::Text => Kind::Text(self.word().and_then(|_| take(&mut self.texts, "texts"))?),
+            Packing::Text => Kind::Text(self.text()?),
             Packing::Float => Kind::Float64(self.word().and_then(|_| take(&mut self.floats, "floats"))?),
             Packing::Opaque => {
                 Kind::Opaque(pb::Opaque { type_name: self.name()?.to_string(), text: take(&mut self.texts, "texts")? })
@@ -135,30 +163,49 @@ impl Program<'_> {
         decode::value(state, kind.into())
     }
 
+    #[inline(always)]
+    fn text(&mut self) -> Result<String> {
+        self.word().and_then(|_| take(&mut self.texts, "texts"))
+    }
+
+    #[inline(always)]
     fn word(&mut self) -> Result<i64> {
         take(&mut self.words, "words")
     }
 
+    #[inline(always)]
     fn id(&mut self) -> Result<u64> {
         Ok(self.first_id.wrapping_add_signed(self.word()?))
     }
 
+    #[inline(always)]
     fn number<N: TryFrom<i64>>(&mut self) -> Result<N> {
         let word = self.word()?;
-        word.try_into().map_err(|_| Failure::bad_request(format!("the word {word} is out of range there")))
+        word.try_into().map_err(|_| out_of_range(word))
     }
 
+    #[inline(always)]
     fn choice<E: TryFrom<i32>>(&mut self) -> Result<E> {
         known(self.number()?)
     }
 
-    fn name(&mut self) -> Result<ArcStr> {
-        take(&mut self.names.get(self.number::<usize>()?).into_iter().cloned(), "names")
+    #[inline(always)]
+    fn name(&mut self) -> Result<&'a ArcStr> {
+        take(&mut self.names.get(self.number::<usize>()?).into_iter(), "names")
     }
 }
 
+#[inline(always)]
 fn take<T>(items: &mut impl Iterator<Item = T>, field: &str) -> Result<T> {
-    items
-        .next()
-        .ok_or_else(|| Failure::bad_request(format!("the packed operation needs more `{field}` than were sent")))
+    items.next().ok_or_else(|| lacking(field))
+}
+
+#[cold]
+fn lacking(field: &str) -> Failure {
+    Failure::bad_request(format!("the packed operation needs more `{field}` than were sent"))
+}
+
+#[cold]
+fn out_of_range(word: i64) -> Failure {
+    Failure::bad_request(format!("the word {word} is out of range there"))
 }

@@ -1,34 +1,49 @@
 //! A runtime's stream: its batches, stops and replies, taken in order.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{
+    ops::ControlFlow::{self, Break, Continue},
+    sync::Arc,
+    time::Duration,
+};
 
 use arcstr::ArcStr;
-use prost::Message;
 use stillframe_engine::{Exit, Runtime, Terms, WriterId};
 use stillframe_expr::Patience;
 use stillframe_proto::{self as pb, MAX_MESSAGE_BYTES, Reason, hello::Target, run_request, run_response::Kind};
-use tokio::{sync::mpsc, task::block_in_place};
+use tokio::{
+    runtime::Handle,
+    sync::{Semaphore, mpsc},
+    task::block_in_place,
+    time::timeout,
+};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 
-use super::packed::Program;
+use super::{
+    intake::{Arrival, read_ahead},
+    packed::Program,
+};
 use crate::{
     batch::{SMALL_BYTES, working},
     call::Call,
     decode,
     failure::{Failure, Result, isolated},
-    journal::{Key, Record},
+    journal::Key,
     links::compiling,
     registry::Registry,
     resident::{
-        Live, Resident,
+        Live, Record, Resident,
         runner::{Outbox, Runner},
     },
     sessions,
 };
 
-/// How many messages may wait for a runtime. Its own requests are read only while half of that is free.
+/// How many messages may wait for a runtime.
 const BACKLOG: usize = 1024;
+/// A busy stream keeps a thread, and so its caches and its memory, until it has been quiet for this long.
+const QUIET: Duration = Duration::from_millis(20);
+/// How many streams may do so at once.
+static LANES: Semaphore = Semaphore::const_new(32);
 
 struct Connection {
     resident: Arc<Resident>,
@@ -70,22 +85,18 @@ async fn serve(
         return Err(Failure::bad_request("a runtime's first message is `hello`, with no batch").into());
     };
     let (mut connection, broken) = block_in_place(|| Connection::open(registry, call, hello, outbox.clone()))?;
-    let mut broken = pin!(broken);
-    loop {
-        let next = async {
-            // A runtime that has closed its side may no longer read, and what it sent still counts.
-            drop(outbox.reserve_many(BACKLOG / 2).await);
-            requests.message().await
+    let mut arrivals = read_ahead(requests, outbox.clone(), broken);
+    while let Some(arrival) = arrivals.recv().await {
+        let lane = matches!(arrival, Arrival::Request(_, SMALL_BYTES.., _)).then(|| LANES.try_acquire().ok()).flatten();
+        let flow = match lane {
+            Some(_) => block_in_place(|| Handle::current().block_on(connection.take_run(arrival, &mut arrivals))),
+            None => connection.receive(arrival).await,
         };
-        tokio::select! {
-            biased;
-            request = next => match request? {
-                Some(request) => connection.take(request).await?,
-                None => return Ok(()),
-            },
-            () = &mut broken => return Err(connection.why_broken().into()),
+        if let Break(end) = flow {
+            return end;
         }
     }
+    Ok(())
 }
 
 impl Connection {
@@ -100,6 +111,9 @@ impl Connection {
         let key = Some(key_in(&hello.key)?).filter(|_| hello.mirror && !only_shows && !hello.record_secrets);
         let join = |record: &Record, live: &mut Live| {
             let lessons = key.map(|key| live.unlock(key)).transpose()?.unwrap_or_default();
+            if hello.mirror && live.session.state().mirror() == Some(WriterId(hello.writer)) {
+                live.journal.accept_loss();
+            }
             let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
             let Live { session, control, .. } = live;
             control.secrets.meet(hello.environment, hello.record_secrets, key, &lessons);
@@ -157,13 +171,36 @@ impl Connection {
         }
     }
 
-    async fn take(&mut self, pb::RunRequest { batch, kind }: pb::RunRequest) -> Result<()> {
+    /// Takes requests for as long as they keep coming.
+    async fn take_run(
+        &mut self,
+        first: Arrival,
+        arrivals: &mut mpsc::Receiver<Arrival>,
+    ) -> ControlFlow<Result<(), Status>> {
+        self.receive(first).await?;
+        while let Ok(Some(arrival)) = timeout(QUIET, arrivals.recv()).await {
+            self.receive(arrival).await?;
+        }
+        Continue(())
+    }
+
+    async fn receive(&mut self, arrival: Arrival) -> ControlFlow<Result<(), Status>> {
+        match arrival {
+            Arrival::Request(request, length, _share) => {
+                self.take(*request, length).await.map_or_else(|failure| Break(Err(failure.into())), Continue)
+            }
+            Arrival::End(end) => Break(end),
+            Arrival::Broken => Break(Err(self.why_broken().into())),
+        }
+    }
+
+    async fn take(&mut self, pb::RunRequest { batch, kind }: pb::RunRequest, length: usize) -> Result<()> {
         use run_request::Kind::*;
         if matches!((&batch, &kind), (None, None) | (_, Some(Hello(_)))) {
             return Err(Failure::bad_request("the message is empty, unknown or out of turn"));
         }
         if let Some(batch) = batch {
-            self.apply(batch).await?;
+            self.apply(batch, length).await?;
         }
         let live = &mut *self.resident.lock();
         let Live { session, control, .. } = live;
@@ -184,7 +221,7 @@ impl Connection {
         Ok(())
     }
 
-    async fn apply(&mut self, mut batch: pb::StreamBatch) -> Result<()> {
+    async fn apply(&mut self, mut batch: pb::StreamBatch, length: usize) -> Result<()> {
         self.intern(std::mem::take(&mut batch.names))?;
         {
             let secrets = &mut self.resident.lock().control.secrets;
@@ -192,7 +229,7 @@ impl Connection {
             secrets.rename(&mut self.names);
         }
         // Only a mirror's are known to hold no long operation.
-        let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 4 && batch.encoded_len() < SMALL_BYTES;
+        let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 4 && length < SMALL_BYTES;
         let sequence = batch.sequence;
         let attempt = |live: &mut Live, batch| {
             working(

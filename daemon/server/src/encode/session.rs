@@ -1,15 +1,37 @@
-use stillframe_engine::Session;
 use stillframe_proto as pb;
 
-use crate::journal::Record;
+use crate::{
+    journal::{Bound, Folder, Loss, Void},
+    resident::Record,
+};
 
-/// Of a session that cannot be read, only the record is known.
-pub fn session(record: &Record, session: Option<&Session>) -> pb::Session {
-    let (id, name) = (record.handle.clone(), record.name.clone());
-    let named = pb::Session { id, name, created_ms: record.created_ms, ..Default::default() };
-    let Some(session) = session else { return named };
-    let state = session.state();
-    let (profile, settings) = (state.profile(), state.settings());
+pub const DROPPED_WHOLE: &str = "all of it was dropped to keep within --max-disk-bytes";
+
+/// One that cannot be read.
+pub fn unknown_session(record: &Record, folder: &Folder) -> pb::Session {
+    let (id, name, ephemeral, head) = (record.handle.clone(), record.name.clone(), !folder.is_stored(), folder.head());
+    let stored_bytes = if ephemeral { 0 } else { head.ledger.stored_bytes };
+    pb::Session {
+        id,
+        name,
+        ephemeral,
+        created_ms: head.created_ms,
+        kept: head.is_kept,
+        stored_bytes,
+        ..Default::default()
+    }
+}
+
+/// `has_ended` is `None` for one that is asleep, which no runtime can have.
+pub fn session(record: &Record, folder: &Folder, has_ended: Option<bool>) -> pb::Session {
+    let (known, ledger) = (unknown_session(record, folder), folder.head().ledger.clone());
+    let known = pb::Session { asleep: has_ended.is_none(), oldest_revision: ledger.oldest_revision, ..known };
+    let Some(outline) = ledger.outline else {
+        return pb::Session { lost: ledger.loss.map_or(HEADLESS.into(), |loss| lost(loss, None)), ..known };
+    };
+    let (profile, settings) = (outline.profile, outline.settings);
+    let ended = has_ended.unwrap_or(outline.is_mirror || outline.has_had_runtime);
+    let unfinished = (ended && outline.is_unfinished).then(|| UNFINISHED.into());
     let preset = if profile.declared_variables { pb::Preset::Vba } else { pb::Preset::Dynamic };
     pb::Session {
         profile: Some(pb::Profile {
@@ -22,14 +44,45 @@ pub fn session(record: &Record, session: Option<&Session>) -> pb::Session {
             seals_classes: Some(profile.seals_classes),
         }),
         settings: Some(pb::Settings { defaults: Some(settings.defaults), lifecycle: Some(settings.lifecycle) }),
-        revision: state.revision(),
-        symbols: state.symbol_count() as u64,
-        frames: state.frame_count() as u64,
-        objects: state.object_count() as u64,
-        bytes: state.bytes(),
-        mirrored: state.mirror().is_some(),
-        oldest_revision: session.oldest_revision(),
-        gaps: session.history().gaps().collect(),
-        ..named
+        revision: outline.revision,
+        symbols: outline.symbols as u64,
+        frames: outline.frames as u64,
+        objects: outline.objects as u64,
+        bytes: outline.bytes,
+        mirrored: outline.is_mirror,
+        gaps: ledger.gaps,
+        ended,
+        dropped: match (ledger.void, ledger.dropped) {
+            (Some(Void::Dropped), _) => DROPPED_WHOLE.into(),
+            (_, bound) => bound.map(|bound| dropped(bound, ledger.oldest_revision)).unwrap_or_default(),
+        },
+        lost: ledger
+            .loss
+            .map(|loss| lost(loss, Some(outline.revision)))
+            .or(folder.damage())
+            .or(unfinished)
+            .unwrap_or_default(),
+        ..known
+    }
+}
+
+const HEADLESS: &str = "the file that says how far it had come is damaged";
+const UNFINISHED: &str =
+    "its recording stops before its program said that it had ended, so later values may be missing";
+
+fn dropped(bound: Bound, oldest: u64) -> String {
+    format!("its history before revision {oldest} was dropped to keep within {}", bound.flag())
+}
+
+/// `had` is the revision that it had come to, if that is known.
+pub fn lost(loss: Loss, had: Option<u64>) -> String {
+    match (loss, had) {
+        (Loss::PowerCut { reached, had }, _) => {
+            format!("it had come to revision {had} when the machine went down, and is back at {reached}")
+        }
+        (Loss::Damage { reached }, Some(had)) => {
+            format!("it had come to revision {had}, but is damaged after {reached}")
+        }
+        (Loss::Damage { reached }, None) => format!("{HEADLESS}, and it may have gone on after revision {reached}"),
     }
 }

@@ -172,7 +172,7 @@ impl Encoder<'_> {
         let fields = object.fields().filter_map(|(field, value)| {
             Some(pb::Field { name: self.state.symbol(field).ok()?.name.to_string(), value: Some(part(value)) })
         });
-        let (keys, items) = match &object.contents {
+        let (keys, items) = match object.contents() {
             Contents::List(items) => (Vec::new(), items.items().take(PARTS).map(part).collect()),
             Contents::Map(map) => map.entries().take(PARTS).map(|entry| (part(&entry.key), part(&entry.value))).unzip(),
             _ => Default::default(),
@@ -186,7 +186,7 @@ impl Encoder<'_> {
 }
 
 pub(super) fn object_kind(object: &Object) -> pb::ObjectKind {
-    match object.contents {
+    match *object.contents() {
         Contents::Instance => pb::ObjectKind::Instance,
         Contents::List(_) => pb::ObjectKind::List,
         Contents::Map(_) => pb::ObjectKind::Map,

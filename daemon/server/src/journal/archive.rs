@@ -1,75 +1,151 @@
-//! An export file: a signature, the format, the session's name, its blocks, and an empty frame to end.
+//! An export file: a signature, the format, the session's name, its oldest state, its commits, and an empty frame.
 //!
 //! The format is 4 bytes, and each frame's length 8, little-endian.
 
-use std::io::{self, Read, Write};
+use std::{
+    io::{Read, Write},
+    sync::Arc,
+};
 
-use stillframe_engine::{Limits, Session};
+use stillframe_engine::{Session, State};
 
-use super::{Error, FORMAT, Restorer, Result, blocks_of};
+use super::{
+    Allowance, Error, FORMAT, Folder, Journal, Reader, Result,
+    block::{Block, Kind, MISFIT, read_array, read_frame},
+    codec::Decoder,
+};
 
 const SIGNATURE: &[u8; 12] = b"Stillframe\r\n";
 
-pub fn write(file: &mut impl Write, name: &str, session: &Session) -> Result<()> {
-    file.write_all(SIGNATURE)?;
-    file.write_all(&FORMAT.to_le_bytes())?;
-    write_frame(file, name.as_bytes())?;
-    blocks_of(session, true, |block| write_frame(file, &block.bytes))?;
+/// `oldest` is the state that the history begins with.
+pub fn write(file: &mut impl Write, name: &str, oldest: &State, history: &Reader, through: u64) -> Result<()> {
+    write_start(file, FORMAT, name)?;
+    let start = Block::of(Kind::Start, &(oldest.profile(), oldest.revision()));
+    [start].into_iter().chain(Block::all_of(oldest.effects(), oldest)).try_for_each(|it| file.write_all(it.frame()))?;
+    history.commits(oldest.revision()..through, |block| Ok(file.write_all(block.frame())?))?;
     write_frame(file, &[])?;
     Ok(file.flush()?)
 }
 
-/// Returns the session, and the name that it was exported with.
-pub fn read(file: &mut impl Read, limits: Limits) -> Result<(String, Session)> {
-    read_start(file, SIGNATURE, "it does not start as an export of Stillframe does")?;
-    let most = limits.session_bytes;
-    let name = String::from_utf8_lossy(&read_frame(file, most)?).into_owned();
-    let mut restorer = Restorer::new(limits);
-    loop {
-        match read_frame(file, most)? {
-            end if end.is_empty() => return Ok((name, restorer.finish()?)),
-            block => restorer.take(&block)?,
-        }
-        if restorer.bytes() > most {
-            return Err(Error::TooLarge(most));
-        }
-    }
+pub(super) fn write_start(file: &mut impl Write, format: u32, name: &str) -> Result<()> {
+    file.write_all(SIGNATURE)?;
+    file.write_all(&format.to_le_bytes())?;
+    write_frame(file, name.as_bytes())
 }
 
-/// Reads the signature and the format. `foreign` is what to say of another signature.
-pub(super) fn read_start(file: &mut impl Read, signature: &[u8; 12], foreign: &'static str) -> Result<()> {
-    if !read_array(file).is_ok_and(|found| found == *signature) {
-        return Err(Error::Foreign(foreign));
-    }
-    match u32::from_le_bytes(read_array(file)?) {
-        FORMAT => Ok(()),
-        newer @ FORMAT.. => Err(Error::Newer(newer)),
-        _ => Err(Error::Damaged("it names no format")),
-    }
-}
-
-fn write_frame(file: &mut impl Write, bytes: &[u8]) -> Result<()> {
+pub(super) fn write_frame(file: &mut impl Write, bytes: &[u8]) -> Result<()> {
     file.write_all(&(bytes.len() as u64).to_le_bytes())?;
     Ok(file.write_all(bytes)?)
 }
 
-/// Memory grows with what arrives, not with the length that the frame claims.
-pub(super) fn read_frame(file: &mut impl Read, most: u64) -> Result<Vec<u8>> {
-    let (length, mut bytes) = (u64::from_le_bytes(read_array(file)?), Vec::new());
-    file.take(length.min(most)).read_to_end(&mut bytes)?;
-    match bytes.len() as u64 {
-        read if read == length => Ok(bytes),
-        read if read == most => Err(Error::TooLarge(most)),
-        _ => Err(CUT_SHORT),
+/// An export whose start has been read.
+pub struct Archive {
+    /// The one that it was exported with.
+    pub name: String,
+    format: u32,
+}
+
+impl Archive {
+    pub fn open(file: &mut impl Read) -> Result<Self> {
+        const LONGEST_NAME: u64 = 64 << 10;
+        let format = read_start(file, SIGNATURE, "it does not start as an export of Stillframe does")?;
+        let name = String::from_utf8_lossy(&read_frame(file, LONGEST_NAME)?[size_of::<u64>()..]).into_owned();
+        Ok(Self { name, format })
+    }
+
+    /// Reads the rest, and gives a draft. `admit` hears how much memory and disk the session takes so far.
+    pub fn read(
+        self,
+        file: &mut impl Read,
+        folder: Arc<Folder>,
+        allowance: Allowance,
+        mut admit: impl FnMut(u64, u64) -> Result<()>,
+    ) -> Result<(Session, Journal)> {
+        let most = allowance.limits.session_bytes;
+        let mut restorer = Restorer::new(folder, allowance, self.format);
+        while let Some(block) = Block::read(file, most)? {
+            (block.size() <= most).then_some(()).ok_or(Error::TooLarge(most))?;
+            let (state, journal, stored) = restorer.bytes();
+            admit(state + journal + block.size(), stored)?;
+            restorer.take(&block)?;
+            (restorer.bytes().0 <= most).then_some(()).ok_or(Error::TooLarge(most))?;
+        }
+        restorer.finish()
     }
 }
 
-const CUT_SHORT: Error = Error::Damaged("it is cut short");
-
-fn read_array<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    match file.read_exact(&mut bytes) {
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(CUT_SHORT),
-        outcome => Ok(outcome.map(|()| bytes)?),
+/// Reads the signature, and gives the format. `foreign` is what to say of another signature.
+pub(super) fn read_start(file: &mut impl Read, signature: &[u8; 12], foreign: &'static str) -> Result<u32> {
+    if !read_array(file).is_ok_and(|found| found == *signature) {
+        return Err(Error::Foreign(foreign));
     }
+    match u32::from_le_bytes(read_array(file)?) {
+        0 => Err(Error::Damaged("it names no format")),
+        known @ ..=FORMAT => Ok(known),
+        newer => Err(Error::Newer(newer)),
+    }
+}
+
+/// Builds a session and its journal from blocks that may have come from anywhere.
+pub(super) struct Restorer {
+    folder: Arc<Folder>,
+    allowance: Allowance,
+    format: u32,
+    stage: Stage,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one for each import")]
+enum Stage {
+    Empty,
+    State(State),
+    Commits(Session, Journal),
+}
+
+impl Restorer {
+    pub fn new(folder: Arc<Folder>, allowance: Allowance, format: u32) -> Self {
+        Self { folder, allowance, format, stage: Stage::Empty }
+    }
+
+    pub fn take(&mut self, block: &Block) -> Result<()> {
+        match &mut self.stage {
+            Stage::Empty => {
+                let (profile, revision) = block.value(Kind::Start)?;
+                self.stage = Stage::State(State::at_revision(profile, revision));
+                (revision < u64::MAX / 2).then_some(()).ok_or(MISFIT)
+            }
+            Stage::State(state) if block.is(Kind::Effects) => {
+                let effects = Decoder::new(&block.contents(Kind::Effects)?, state, self.format).effects(0)?;
+                effects.into_iter().try_for_each(|effect| state.restore(effect)).ok_or(MISFIT)
+            }
+            Stage::State(state) => {
+                let (session, journal) = begin(state, &self.folder, &self.allowance)?;
+                self.stage = Stage::Commits(session, journal);
+                self.take(block)
+            }
+            Stage::Commits(session, journal) => journal.adopt(block.commit(session.state(), self.format)?, session),
+        }
+    }
+
+    /// The memory of the state, that of its history, and the bytes on disk.
+    fn bytes(&self) -> (u64, u64, u64) {
+        match &self.stage {
+            Stage::Empty => (0, 0, 0),
+            Stage::State(state) => (state.bytes(), 0, 0),
+            Stage::Commits(session, journal) => (session.state().bytes(), journal.bytes(), journal.stored_bytes()),
+        }
+    }
+
+    pub fn finish(self) -> Result<(Session, Journal)> {
+        match self.stage {
+            Stage::Empty => Err(Error::Damaged("it has no blocks")),
+            Stage::State(state) => begin(&state, &self.folder, &self.allowance),
+            Stage::Commits(session, journal) => Ok((session, journal)),
+        }
+    }
+}
+
+fn begin(state: &State, folder: &Arc<Folder>, allowance: &Allowance) -> Result<(Session, Journal)> {
+    let mut session = Session::starting_from(state.clone(), allowance.limits);
+    let journal = Journal::begin(folder.clone(), allowance.clone(), &mut session)?;
+    Ok((session, journal))
 }

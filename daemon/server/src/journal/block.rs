@@ -1,156 +1,211 @@
-//! A session as a sequence of checksummed blocks, and back.
+//! The unit of every stored file: a length, a kind, contents that may be compressed, and the CRC-32 of the last two.
 
-use stillframe_engine::{Commit, Effect, Limits, Position, Session, State};
-
-use super::{
-    Error, Key, Result,
-    codec::{MALFORMED, NOTHING, Reader, Stored, Writer},
+use std::{
+    borrow::Cow,
+    io::{self, Read},
 };
 
-/// A base is cut into blocks of about this many bytes, so that storing it holds up no other session for long.
-const BASE_BLOCK_BYTES: usize = 64 << 10;
+use parking_lot::Mutex;
+use stillframe_engine::{Commit, Effect, State};
+use zstd::{
+    bulk::{Compressor, Decompressor},
+    zstd_safe::get_frame_content_size,
+};
 
-/// A block's first byte. The profile and revision come first, then the base's effects, then commits.
-const START: u8 = 0;
-const BASE: u8 = 1;
-const COMMIT: u8 = 2;
+use super::{
+    Error, FORMAT, Result,
+    codec::{Decoder, Encoder, MALFORMED, NOTHING, Stored},
+};
 
-pub struct Block {
-    /// The revision of its base or commit.
-    pub revision: u64,
-    pub is_commit: bool,
-    /// A kind, the contents, then the CRC-32 of both.
-    pub bytes: Vec<u8>,
+/// A state is cut into blocks of about this many bytes.
+const STATE_BLOCK_BYTES: usize = 64 << 10;
+/// Less than this gains too little.
+const LEAST_COMPRESSED: usize = 512;
+/// The bit of the kind's byte that says so.
+const COMPRESSED: u8 = 0x80;
+const LENGTH_BYTES: usize = size_of::<u64>();
+const CHECKSUM_BYTES: usize = size_of::<u32>();
+
+pub const CUT_SHORT: Error = Error::Damaged("it is cut short");
+pub const MISFIT: Error = Error::Damaged("a block does not fit those before it");
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// The profile and revision of an export's first state.
+    Start = 0,
+    /// Some of the effects that build a state.
+    Effects = 1,
+    Commit = 2,
+    Summary = 3,
+    /// Where each page of a checkpoint is.
+    Table = 4,
+    /// Of a segment.
+    End = 5,
+    Index = 6,
+    Head = 7,
 }
 
-fn block(kind: u8, revision: u64, state: &State, write: impl FnOnce(&mut Writer)) -> Block {
-    let mut writer = Writer::new(state);
-    kind.write(&mut writer);
-    write(&mut writer);
-    Block { revision, is_commit: kind == COMMIT, bytes: with_checksum(writer.bytes) }
-}
+/// Its checksum is right.
+pub struct Block(Vec<u8>);
 
-pub(super) fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    bytes
-}
-
-/// The bytes before their checksum.
-pub(super) fn checked(bytes: &[u8]) -> Result<&[u8]> {
-    let checked = bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
-    checked.map(|(rest, _)| rest).ok_or(Error::Damaged("a block fails its checksum"))
-}
-
-/// `state` is the one after the commit.
-pub fn commit_block(commit: &Commit, state: &State) -> Block {
-    block(COMMIT, commit.revision, state, |writer| {
-        (commit.revision, commit.gap).write(writer);
-        commit.steps.write(writer);
-        commit.effects.iter().for_each(|effect| writer.effect(effect));
-    })
-}
-
-/// Gives each block of a session: its oldest kept state, then, if asked, the commits since.
-pub fn blocks_of<E>(
-    session: &Session,
-    with_commits: bool,
-    mut take: impl FnMut(Block) -> Result<(), E>,
-) -> Result<(), E>
-where
-    E: From<Error>,
-{
-    let revision = session.oldest_revision();
-    let mut state = session.state_at(Position { revision, step: None }).map_err(|_| MALFORMED)?;
-    take(block(START, revision, &state, |writer| (state.profile(), revision).write(writer)))?;
-    {
-        let mut effects = state.effects().peekable();
-        while effects.peek().is_some() {
-            take(block(BASE, revision, &state, |writer| {
-                while let Some(effect) = effects.next_if(|_| writer.bytes.len() < BASE_BLOCK_BYTES) {
-                    writer.effect(&effect);
-                }
-            }))?;
-        }
-    }
-    for commit in session.history().commits().filter(|_| with_commits) {
-        commit.replay(&mut state).ok_or(MALFORMED)?;
-        take(commit_block(commit, &state))?;
-    }
-    Ok(())
-}
-
-/// A state that was read without its program's key, with the secrets that the key opens.
-pub fn unsealed(state: &State, key: Key) -> Result<State> {
-    let limits = *state.limits();
-    let mut restorer = Restorer { key: Some(key), ..Restorer::new(limits) };
-    blocks_of(&Session::starting_from(state.clone(), limits), false, |block| restorer.take(&block.bytes))?;
-    Ok(restorer.finish()?.state().clone())
-}
-
-/// Builds a session from its blocks, in order.
-pub struct Restorer {
-    limits: Limits,
-    /// It opens what the base withholds.
-    key: Option<Key>,
-    stage: Stage,
-}
-
-enum Stage {
-    Empty,
-    Base(State),
-    Commits(Session),
-}
-
-impl Restorer {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, key: None, stage: Stage::Empty }
+impl Block {
+    pub fn of(kind: Kind, value: &impl Stored) -> Self {
+        let mut encoder = Encoder::new(&NOTHING);
+        value.write(&mut encoder);
+        Self::new(kind, &encoder.bytes)
     }
 
-    pub fn take(&mut self, block: &[u8]) -> Result<()> {
-        const MISFIT: Error = Error::Damaged("a block does not fit those before it");
-        let (kind, contents) = checked(block)?.split_first().ok_or(MALFORMED)?;
-        if let (COMMIT, Stage::Base(state)) = (*kind, &self.stage) {
-            self.stage = Stage::Commits(Session::starting_from(state.clone(), self.limits));
-        }
-        match (*kind, &mut self.stage) {
-            (START, Stage::Empty) => {
-                let (profile, revision) = Reader::new(contents, &NOTHING).read()?;
-                self.stage = Stage::Base(State::at_revision(profile, revision));
-                Some(()).filter(|()| revision < u64::MAX / 2)
+    /// `state` is the one after the commit.
+    pub fn of_commit(commit: &Commit, state: &State) -> Self {
+        let (mut encoder, mut before) = (Encoder::new(state), 0);
+        encoder.bytes.reserve(12 * commit.effects.len());
+        (commit.revision, (commit.gap, commit.steps.len())).write(&mut encoder);
+        commit.steps.iter().for_each(|start| (start - std::mem::replace(&mut before, *start)).write(&mut encoder));
+        commit.effects.iter().for_each(|effect| encoder.effect(effect));
+        Self::new(Kind::Commit, &encoder.bytes)
+    }
+
+    /// The effects are of that state.
+    pub fn all_of(effects: impl Iterator<Item = Effect>, state: &State) -> impl Iterator<Item = Self> {
+        let mut effects = effects.peekable();
+        std::iter::from_fn(move || {
+            let mut encoder = effects.peek().map(|_| Encoder::new(state))?;
+            while let Some(effect) = effects.next_if(|_| encoder.bytes.len() < STATE_BLOCK_BYTES) {
+                encoder.effect(&effect);
             }
-            (BASE, Stage::Base(state)) => {
-                let effects = effects(Reader::new(contents, state).unsealing(&|sealed| self.key?.open(sealed)))?;
-                effects.into_iter().try_for_each(|effect| state.restore(effect))
-            }
-            (COMMIT, Stage::Commits(session)) => {
-                let mut reader = Reader::new(contents, session.state());
-                let ((revision, gap), steps) = reader.read()?;
-                let commit = Commit::new(revision, effects(reader)?, steps, gap);
-                session.replay(commit)
-            }
-            _ => None,
-        }
-        .ok_or(MISFIT)
+            Some(Self::new(Kind::Effects, &encoder.bytes))
+        })
     }
 
-    /// The memory that the session takes so far.
-    pub fn bytes(&self) -> u64 {
-        match &self.stage {
-            Stage::Empty => 0,
-            Stage::Base(state) => state.bytes(),
-            Stage::Commits(session) => session.state().bytes(),
+    fn new(kind: Kind, contents: &[u8]) -> Self {
+        let compressed = (contents.len() >= LEAST_COMPRESSED).then(|| compress(contents).ok()).flatten();
+        Self(match compressed.filter(|compressed| compressed.len() < contents.len()) {
+            Some(compressed) => framed(&[&[kind as u8 | COMPRESSED], &compressed]),
+            None => framed(&[&[kind as u8], contents]),
+        })
+    }
+
+    /// `None` for an empty frame, which ends an export.
+    pub fn read(file: &mut impl Read, most: u64) -> Result<Option<Self>> {
+        let frame = read_frame(file, most)?;
+        if frame.len() == LENGTH_BYTES {
+            return Ok(None);
+        }
+        let has_kind = !checked(&frame)?.is_empty();
+        has_kind.then_some(Some(Self(frame))).ok_or(MALFORMED)
+    }
+
+    /// As it is stored.
+    pub fn frame(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.0[LENGTH_BYTES] & !COMPRESSED == kind as u8
+    }
+
+    /// The length of its contents, before compression.
+    pub fn size(&self) -> u64 {
+        let claimed = self.compressed().and_then(|bytes| get_frame_content_size(bytes).ok()?);
+        claimed.unwrap_or(self.body().len() as u64)
+    }
+
+    pub fn value<T: Stored>(&self, kind: Kind) -> Result<T> {
+        Decoder::new(&self.contents(kind)?, &NOTHING, FORMAT).read()
+    }
+
+    /// `state` is the one before the commit.
+    pub fn commit(&self, state: &State, format: u32) -> Result<Commit> {
+        let contents = self.contents(Kind::Commit)?;
+        let mut decoder = Decoder::new(&contents, state, format);
+        let (revision, (gap, mut steps)): (_, (_, Vec<u32>)) = decoder.read()?;
+        for index in (1..steps.len()).take_while(|_| format > 1) {
+            steps[index] = steps[index].checked_add(steps[index - 1]).ok_or(MALFORMED)?;
+        }
+        Ok(Commit::new(revision, decoder.effects(steps.len())?, steps, gap))
+    }
+
+    pub fn contents(&self, kind: Kind) -> Result<Cow<'_, [u8]>> {
+        match self.compressed() {
+            _ if !self.is(kind) => Err(MISFIT),
+            None => Ok(self.body().into()),
+            Some(bytes) => decompress(bytes, self.size()).map(Cow::from).ok_or(MALFORMED),
         }
     }
 
-    pub fn finish(self) -> Result<Session> {
-        match self.stage {
-            Stage::Empty => Err(Error::Damaged("it has no blocks")),
-            Stage::Base(state) => Ok(Session::starting_from(state, self.limits)),
-            Stage::Commits(session) => Ok(session),
-        }
+    fn compressed(&self) -> Option<&[u8]> {
+        (self.0[LENGTH_BYTES] & COMPRESSED != 0).then(|| self.body())
+    }
+
+    fn body(&self) -> &[u8] {
+        &self.0[LENGTH_BYTES + 1..self.0.len() - CHECKSUM_BYTES]
     }
 }
 
-fn effects(mut reader: Reader) -> Result<Vec<Effect>> {
-    std::iter::from_fn(|| (!reader.bytes.is_empty()).then(|| reader.read())).collect()
+/// Each context is large and slow to make, and threads are many, so they are lent.
+fn lent<C, T>(
+    idle: &Mutex<Vec<C>>,
+    make: impl FnOnce() -> io::Result<C>,
+    work: impl FnOnce(&mut C) -> io::Result<T>,
+) -> io::Result<T> {
+    const MOST_IDLE: usize = 4;
+    let taken = idle.lock().pop();
+    let mut context = taken.map_or_else(make, Ok)?;
+    let outcome = work(&mut context);
+    let mut idle = idle.lock();
+    idle.truncate(MOST_IDLE - 1);
+    idle.push(context);
+    outcome
+}
+
+fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    const QUICKEST_LEVEL: i32 = 1;
+    static IDLE: Mutex<Vec<Compressor>> = Mutex::new(Vec::new());
+    lent(&IDLE, || Compressor::new(QUICKEST_LEVEL), |compressor| compressor.compress(bytes))
+}
+
+fn decompress(bytes: &[u8], size: u64) -> Option<Vec<u8>> {
+    static IDLE: Mutex<Vec<Decompressor>> = Mutex::new(Vec::new());
+    let mut contents = Vec::new();
+    contents.try_reserve_exact(size.try_into().ok()?).ok()?;
+    lent(&IDLE, Decompressor::new, |decompressor| decompressor.decompress_to_buffer(bytes, &mut contents)).ok()?;
+    Some(contents)
+}
+
+/// The pieces, between their length and their checksum.
+pub fn framed(pieces: &[&[u8]]) -> Vec<u8> {
+    let length = pieces.iter().map(|piece| piece.len()).sum::<usize>() + CHECKSUM_BYTES;
+    let mut frame = Vec::with_capacity(LENGTH_BYTES + length);
+    frame.extend((length as u64).to_le_bytes());
+    pieces.iter().for_each(|piece| frame.extend_from_slice(piece));
+    frame.extend(crc32fast::hash(&frame[LENGTH_BYTES..]).to_le_bytes());
+    frame
+}
+
+/// What stands between a frame's length and its checksum.
+pub fn checked(frame: &[u8]) -> Result<&[u8]> {
+    let parts =
+        frame[LENGTH_BYTES..].split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
+    parts.map(|(rest, _)| rest).ok_or(Error::Damaged("a block fails its checksum"))
+}
+
+/// A length, and so many bytes. Memory grows with what arrives, not with the length that the frame claims.
+pub fn read_frame(file: &mut impl Read, most: u64) -> Result<Vec<u8>> {
+    let prefix = read_array(file)?;
+    let length = u64::from_le_bytes(prefix);
+    let mut frame = Vec::with_capacity(LENGTH_BYTES + length.min(1 << 20) as usize);
+    frame.extend(prefix);
+    match file.take(length.min(most)).read_to_end(&mut frame)? as u64 {
+        read if read == length => Ok(frame),
+        read if read == most => Err(Error::TooLarge(most)),
+        _ => Err(CUT_SHORT),
+    }
+}
+
+pub fn read_array<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    match file.read_exact(&mut bytes) {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(CUT_SHORT),
+        outcome => Ok(outcome.map(|()| bytes)?),
+    }
 }

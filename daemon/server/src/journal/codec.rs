@@ -9,7 +9,7 @@ use std::{
 use arcstr::ArcStr;
 use foldhash::HashMap;
 use prost::encoding::decode_varint;
-use stillframe_engine::{Effect, Limits, Profile, State, Symbol, Value};
+use stillframe_engine::{Limits, Profile, State, Symbol, Value, WriterId};
 
 use super::{Error, Result};
 
@@ -21,22 +21,24 @@ pub static NOTHING: LazyLock<State> = LazyLock::new(|| State::at_revision(Profil
 pub type Unseal<'a> = &'a dyn Fn(&[u8]) -> Option<Value>;
 
 pub trait Stored: Sized {
-    fn write(&self, writer: &mut Writer);
-    fn read(reader: &mut Reader) -> Result<Self>;
+    fn write(&self, encoder: &mut Encoder);
+    fn read(decoder: &mut Decoder) -> Result<Self>;
 }
 
 /// Writes one block.
-pub struct Writer<'a> {
+pub struct Encoder<'a> {
     pub bytes: Vec<u8>,
     /// The state after the block.
     state: &'a State,
-    is_defining: bool,
+    /// It is in an effect that puts a symbol in place.
+    pub is_defining: bool,
     /// The number of each shared thing that the block holds already, by its address.
     shared: HashMap<usize, u64>,
+    last_ids: LastIds,
 }
 
 /// Reads one block, which may have come from anywhere.
-pub struct Reader<'a> {
+pub struct Decoder<'a> {
     pub bytes: &'a [u8],
     /// The state before the block.
     pub state: &'a State,
@@ -44,11 +46,25 @@ pub struct Reader<'a> {
     pub unseal: Unseal<'a>,
     shared: Vec<Rc<dyn Any>>,
     depth: usize,
+    format: u32,
+    last_ids: LastIds,
 }
 
-impl<'a> Writer<'a> {
+/// The kinds of id. Each is stored as its distance from the last of its kind, which is short and repeats.
+#[derive(Clone, Copy)]
+pub enum IdKind {
+    Symbol,
+    Frame,
+    Stack,
+    Object,
+}
+
+/// For each kind, that of the daemon's and that of any other writer's, as the two lie far apart.
+type LastIds = [[u64; 2]; 4];
+
+impl<'a> Encoder<'a> {
     pub fn new(state: &'a State) -> Self {
-        Self { bytes: Vec::new(), state, is_defining: false, shared: HashMap::default() }
+        Self { bytes: Vec::new(), state, is_defining: false, shared: HashMap::default(), last_ids: LastIds::default() }
     }
 
     pub fn sequence<T>(&mut self, items: impl ExactSizeIterator<Item = T>, write: impl Fn(T, &mut Self)) {
@@ -56,9 +72,14 @@ impl<'a> Writer<'a> {
         items.for_each(|item| write(item, self));
     }
 
-    pub fn effect(&mut self, effect: &Effect) {
-        self.is_defining = matches!(effect, Effect::Symbol(..));
-        effect.write(self);
+    /// Zero says that the id follows in full.
+    #[inline(always)]
+    pub fn id(&mut self, kind: IdKind, id: u64) {
+        let side = usize::from(id > *WriterId::DAEMON.ids().end());
+        match zigzag(id.wrapping_sub(std::mem::replace(&mut self.last_ids[kind as usize][side], id)) as i64) {
+            distance if distance < 1 << 62 => (1 + (distance << 1 | side as u64)).write(self),
+            _ => (0_u64, id).write(self),
+        }
     }
 
     /// Whether the reader has this version of a symbol before it reads the block.
@@ -80,17 +101,30 @@ impl<'a> Writer<'a> {
     }
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(bytes: &'a [u8], state: &'a State) -> Self {
-        Self { bytes, state, unseal: &|_| None, shared: Vec::new(), depth: 0 }
+impl<'a> Decoder<'a> {
+    pub fn new(bytes: &'a [u8], state: &'a State, format: u32) -> Self {
+        Self { bytes, state, unseal: &|_| None, shared: Vec::new(), depth: 0, format, last_ids: LastIds::default() }
     }
 
     pub fn unsealing(self, unseal: Unseal<'a>) -> Self {
         Self { unseal, ..self }
     }
 
+    #[inline(always)]
     pub fn read<T: Stored>(&mut self) -> Result<T> {
         T::read(self)
+    }
+
+    #[inline]
+    pub fn id(&mut self, kind: IdKind) -> Result<u64> {
+        let (code, lasts) = (self.read::<u64>()?, self.last_ids[kind as usize]);
+        let id = match code.checked_sub(1) {
+            _ if self.format == 1 => code,
+            Some(code) => lasts[code as usize & 1].wrapping_add_signed(unzigzag(code >> 1)),
+            None => self.read()?,
+        };
+        self.last_ids[kind as usize][usize::from(id > *WriterId::DAEMON.ids().end())] = id;
+        Ok(id)
     }
 
     /// Each item takes at least a byte, so a count cannot ask for more memory than its block could fill.
@@ -125,14 +159,16 @@ impl<'a> Reader<'a> {
 macro_rules! stored_as {
     ($($type:ty as $form:ty: $to:expr, $from:expr;)*) => {$(
         impl Stored for $type {
-            fn write(&self, writer: &mut Writer) {
+            #[inline]
+            fn write(&self, encoder: &mut Encoder) {
                 let to: fn(&Self) -> $form = $to;
-                to(self).write(writer);
+                to(self).write(encoder);
             }
 
-            fn read(reader: &mut Reader) -> Result<Self> {
+            #[inline]
+            fn read(decoder: &mut Decoder) -> Result<Self> {
                 let from: fn($form) -> Option<Self> = $from;
-                from(reader.read()?).ok_or(MALFORMED)
+                from(decoder.read()?).ok_or(MALFORMED)
             }
         }
     )*};
@@ -142,13 +178,15 @@ macro_rules! stored_as {
 macro_rules! records {
     ($($type:ident { $($field:ident),* $(,)? })*) => {$(
         impl Stored for $type {
-            fn write(&self, writer: &mut Writer) {
+            #[inline]
+            fn write(&self, encoder: &mut Encoder) {
                 let $type { $($field),* } = self;
-                $($field.write(writer);)*
+                $($field.write(encoder);)*
             }
 
-            fn read(reader: &mut Reader) -> Result<Self> {
-                Ok($type { $($field: reader.read()?),* })
+            #[inline]
+            fn read(decoder: &mut Decoder) -> Result<Self> {
+                Ok($type { $($field: decoder.read()?),* })
             }
         }
     )*};
@@ -158,21 +196,23 @@ macro_rules! records {
 macro_rules! variants {
     ($($type:ident { $($tag:literal $variant:ident $(($($item:ident),*))? $({ $($field:ident),* })?),* $(,)? $(; $unstored:ident(_) as $other:ident)? })*) => {$(
         impl Stored for $type {
-            fn write(&self, writer: &mut Writer) {
+            #[inline]
+            fn write(&self, encoder: &mut Encoder) {
                 match self {$(
                     Self::$variant $(($($item),*))? $({ $($field),* })? => {
-                        writer.bytes.push($tag);
-                        $($($item.write(writer);)*)?
-                        $($($field.write(writer);)*)?
+                        encoder.bytes.push($tag);
+                        $($($item.write(encoder);)*)?
+                        $($($field.write(encoder);)*)?
                     }
-                )* $(Self::$unstored(_) => Self::$other.write(writer),)?}
+                )* $(Self::$unstored(_) => Self::$other.write(encoder),)?}
             }
 
-            fn read(reader: &mut Reader) -> Result<Self> {
-                match reader.read::<u8>()? {
+            #[inline]
+            fn read(decoder: &mut Decoder) -> Result<Self> {
+                match decoder.read::<u8>()? {
                     $($tag => {
-                        $($(let $item = reader.read()?;)*)?
-                        $($(let $field = reader.read()?;)*)?
+                        $($(let $item = decoder.read()?;)*)?
+                        $($(let $field = decoder.read()?;)*)?
                         Ok(Self::$variant $(($($item),*))? $({ $($field),* })?)
                     })*
                     _ => Err(MALFORMED),
@@ -186,27 +226,36 @@ pub(super) use {records, stored_as, variants};
 
 impl Stored for u64 {
     #[inline]
-    fn write(&self, writer: &mut Writer) {
+    fn write(&self, encoder: &mut Encoder) {
         let mut rest = *self;
         while rest >= 0x80 {
-            writer.bytes.push(rest as u8 | 0x80);
+            encoder.bytes.push(rest as u8 | 0x80);
             rest >>= 7;
         }
-        writer.bytes.push(rest as u8);
+        encoder.bytes.push(rest as u8);
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        decode_varint(&mut reader.bytes).map_err(|_| MALFORMED)
+    #[inline]
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        match decoder.bytes.split_first() {
+            Some((small @ ..0x80, rest)) => {
+                decoder.bytes = rest;
+                Ok((*small).into())
+            }
+            _ => decode_varint(&mut decoder.bytes).map_err(|_| MALFORMED),
+        }
     }
 }
 
 impl Stored for u8 {
-    fn write(&self, writer: &mut Writer) {
-        writer.bytes.push(*self);
+    #[inline]
+    fn write(&self, encoder: &mut Encoder) {
+        encoder.bytes.push(*self);
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        reader.bytes.split_off_first().copied().ok_or(MALFORMED)
+    #[inline]
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        decoder.bytes.split_off_first().copied().ok_or(MALFORMED)
     }
 }
 
@@ -215,23 +264,34 @@ stored_as! {
     u16 as u64: |number| (*number).into(), |number| number.try_into().ok();
     u32 as u64: |number| (*number).into(), |number| number.try_into().ok();
     usize as u64: |number| *number as u64, |number| number.try_into().ok();
-    i64 as u64: |number| (number << 1 ^ number >> 63) as u64, |zigzag| Some((zigzag >> 1) as i64 ^ -(zigzag as i64 & 1));
+    i64 as u64: |number| zigzag(*number), |code| Some(unzigzag(code));
     i16 as i64: |number| (*number).into(), |number| number.try_into().ok();
     i32 as i64: |number| (*number).into(), |number| number.try_into().ok();
     f32 as u32: |number| number.to_bits(), |bits| Some(f32::from_bits(bits));
     f64 as u64: |number| number.to_bits(), |bits| Some(f64::from_bits(bits));
 }
 
+/// Small numbers of either sign stay small.
+fn zigzag(number: i64) -> u64 {
+    (number << 1 ^ number >> 63) as u64
+}
+
+fn unzigzag(code: u64) -> i64 {
+    (code >> 1) as i64 ^ -(code as i64 & 1)
+}
+
 macro_rules! texts {
     ($($type:ty),*) => {$(
         impl Stored for $type {
-            fn write(&self, writer: &mut Writer) {
-                self.len().write(writer);
-                writer.bytes.extend_from_slice(self.as_bytes());
+            #[inline]
+            fn write(&self, encoder: &mut Encoder) {
+                self.len().write(encoder);
+                encoder.bytes.extend_from_slice(self.as_bytes());
             }
 
-            fn read(reader: &mut Reader) -> Result<Self> {
-                str::from_utf8(reader.slice()?).map(Self::from).map_err(|_| MALFORMED)
+            #[inline]
+            fn read(decoder: &mut Decoder) -> Result<Self> {
+                str::from_utf8(decoder.slice()?).map(Self::from).map_err(|_| MALFORMED)
             }
         }
     )*};
@@ -241,12 +301,19 @@ texts!(String, ArcStr);
 macro_rules! sequences {
     ($($type:ty),*) => {$(
         impl<T: Stored> Stored for $type {
-            fn write(&self, writer: &mut Writer) {
-                writer.sequence(self.iter(), T::write);
+            #[inline]
+            fn write(&self, encoder: &mut Encoder) {
+                encoder.sequence(self.iter(), T::write);
             }
 
-            fn read(reader: &mut Reader) -> Result<Self> {
-                (0..reader.count()?).map(|_| reader.read()).collect()
+            #[inline]
+            fn read(decoder: &mut Decoder) -> Result<Self> {
+                let count = decoder.count()?;
+                let mut items = Vec::with_capacity(count.min(1024));
+                for _ in 0..count {
+                    items.push(decoder.read()?);
+                }
+                Ok(items.into())
             }
         }
     )*};
@@ -254,33 +321,39 @@ macro_rules! sequences {
 sequences!(Vec<T>, Box<[T]>, thin_vec::ThinVec<T>);
 
 impl<T: Stored> Stored for Option<T> {
-    fn write(&self, writer: &mut Writer) {
-        self.is_some().write(writer);
-        self.iter().for_each(|value| value.write(writer));
+    #[inline]
+    fn write(&self, encoder: &mut Encoder) {
+        self.is_some().write(encoder);
+        self.iter().for_each(|value| value.write(encoder));
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        reader.read::<bool>()?.then(|| reader.read()).transpose()
+    #[inline]
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        decoder.read::<bool>()?.then(|| decoder.read()).transpose()
     }
 }
 
 impl<T: Stored> Stored for Box<T> {
-    fn write(&self, writer: &mut Writer) {
-        T::write(self, writer);
+    #[inline]
+    fn write(&self, encoder: &mut Encoder) {
+        T::write(self, encoder);
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        reader.read().map(Self::new)
+    #[inline]
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        decoder.read().map(Self::new)
     }
 }
 
 impl<A: Stored, B: Stored> Stored for (A, B) {
-    fn write(&self, writer: &mut Writer) {
-        self.0.write(writer);
-        self.1.write(writer);
+    #[inline]
+    fn write(&self, encoder: &mut Encoder) {
+        self.0.write(encoder);
+        self.1.write(encoder);
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        Ok((reader.read()?, reader.read()?))
+    #[inline]
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        Ok((decoder.read()?, decoder.read()?))
     }
 }

@@ -1,24 +1,55 @@
 //! Sessions on disk, and in export files.
 //!
-//! A stored session is a sequence of blocks: a base, which is a whole state, then the commits that followed it. Both
-//! hold only effects, so reading them back runs no rule.
+//! The `store` has a `folder` for each session. There a `head` describes it, and its `volume`s hold its history as
+//! `block`s: the commits in segments, a summary of each, and now and then a `checkpoint`. A [`Journal`] appends to them,
+//! and a [`Reader`] reads them back. All hold only effects, so reading them runs no rule.
 
 pub mod archive;
 mod block;
+mod cache;
+mod checkpoint;
 mod codec;
-mod database;
-mod large;
+mod effects;
+mod folder;
+mod head;
+mod migration;
 pub mod module_file;
+mod reader;
+mod recovery;
+mod rewrite;
 mod schema;
 mod seal;
+mod store;
+#[cfg(test)]
+mod tests;
+mod volume;
+mod writer;
 
-use block::{Block, Restorer, blocks_of};
-pub use block::{commit_block, unsealed};
-pub use database::{Database, Durability, Record, Times};
+use std::sync::Arc;
+
+pub use cache::Cache;
+pub use folder::{Durability, Folder};
+pub use head::{Bound, Head, Loss, Times, Void};
+pub use reader::Reader;
 pub use seal::{Key, Lesson};
+use stillframe_engine::{self as engine, Limits};
+pub use store::{Store, Stored};
+pub use writer::Journal;
 
-/// The version of the stored form: of the database's tables, of export and module files, and of `schema`.
-pub const FORMAT: u32 = 1;
+use crate::quota::Quota;
+
+/// The version of the stored form: of a session's folder, of export and module files, and of `schema`.
+pub const FORMAT: u32 = 2;
+
+/// What a journal and its session may take.
+#[derive(Clone)]
+pub struct Allowance {
+    pub limits: Limits,
+    pub history_bytes: u64,
+    /// These two are for all sessions.
+    pub disk_bytes: u64,
+    pub memory: Arc<Quota>,
+}
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,6 +63,10 @@ pub enum Error {
     Newer(u32),
     #[error("it passes the {0} bytes that a session may take; raise --max-session-bytes")]
     TooLarge(u64),
+    #[error("the daemon has no room for it; close a session, or raise {0}")]
+    NoRoom(&'static str),
+    #[error(transparent)]
+    Engine(#[from] engine::Error),
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
     #[error(transparent)]
@@ -46,7 +81,7 @@ impl Error {
             Self::Sqlite(cause) => {
                 matches!(cause.sqlite_error_code(), Some(DatabaseBusy | OutOfMemory | SystemIoFailure | CannotOpen))
             }
-            other => matches!(other, Self::Io(_)),
+            other => matches!(other, Self::Io(_) | Self::NoRoom(_)),
         }
     }
 }

@@ -5,13 +5,13 @@
 
 use std::{io::Read, sync::Arc};
 
-use stillframe_engine::{Content, Profile, Range, Settings, Symbol, SymbolId, Writer as Progress, WriterId};
+use stillframe_engine::{Content, Profile, Range, Settings, Symbol, SymbolId, Writer, WriterId};
 
 use super::{
     Error, FORMAT, Result,
-    archive::{read_frame, read_start},
-    block::{checked, with_checksum},
-    codec::{MALFORMED, NOTHING, Reader, Stored, Writer, records, variants},
+    archive::read_start,
+    block::{checked, framed, read_frame},
+    codec::{Decoder, Encoder, MALFORMED, NOTHING, Stored, records, variants},
 };
 
 pub const SIGNATURE: &[u8; 12] = b"Stillframe:M";
@@ -33,7 +33,7 @@ pub struct Origin {
     pub profile: Profile,
     pub settings: Settings,
     /// They say which ids have been given out.
-    pub writers: Vec<(WriterId, Progress)>,
+    pub writers: Vec<(WriterId, Writer)>,
     /// The names that the files were given, by index.
     pub files: Vec<String>,
 }
@@ -69,10 +69,9 @@ pub fn part(part: Option<(SymbolId, Part)>) -> Vec<u8> {
 }
 
 fn frame(value: &impl Stored) -> Vec<u8> {
-    let mut writer = Writer::new(&NOTHING);
-    value.write(&mut writer);
-    let bytes = with_checksum(writer.bytes);
-    [&(bytes.len() as u64).to_le_bytes()[..], &bytes].concat()
+    let mut encoder = Encoder::new(&NOTHING);
+    value.write(&mut encoder);
+    framed(&[&encoder.bytes])
 }
 
 /// A file that is being read.
@@ -84,8 +83,8 @@ pub struct ModuleFile<R> {
 impl<R: Read> ModuleFile<R> {
     /// Reads the head. No frame may take more than `most` bytes.
     pub fn open(mut file: R, most: u64) -> Result<Self> {
-        read_start(&mut file, SIGNATURE, "it does not start as a module file of Stillframe does")?;
-        let mut frames = Frames { file, most };
+        let format = read_start(&mut file, SIGNATURE, "it does not start as a module file of Stillframe does")?;
+        let mut frames = Frames { file, format, most };
         Ok(Self { head: frames.next()?, frames })
     }
 
@@ -105,13 +104,14 @@ impl<R: Read> ModuleFile<R> {
 
 struct Frames<R> {
     file: R,
+    format: u32,
     most: u64,
 }
 
 impl<R: Read> Frames<R> {
     fn next<T: Stored>(&mut self) -> Result<T> {
         let frame = read_frame(&mut self.file, self.most)?;
-        let mut reader = Reader::new(checked(&frame)?, &NOTHING);
-        Some(reader.read()?).filter(|_| reader.bytes.is_empty()).ok_or(MALFORMED)
+        let mut decoder = Decoder::new(checked(&frame)?, &NOTHING, self.format);
+        Some(decoder.read()?).filter(|_| decoder.bytes.is_empty()).ok_or(MALFORMED)
     }
 }

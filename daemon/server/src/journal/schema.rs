@@ -1,4 +1,4 @@
-//! Format 1: how each part of an effect is stored.
+//! How each part of an effect is stored.
 //!
 //! Files depend on these tags and on this order of fields, and on nothing about the engine's own layout. A variant may
 //! take a new tag. Any other change needs a new [`super::FORMAT`], and a way to read the old one.
@@ -6,17 +6,17 @@
 use std::sync::{Arc, LazyLock};
 
 use arcstr::ArcStr;
-use stillframe_engine::{Error as Problem, Writer as Progress, *};
+use stillframe_engine::{Error as Problem, *};
 use stillframe_expr::{Scalar, ScalarType, Words};
 
 use super::{
     Lesson, Result,
-    codec::{MALFORMED, Reader, Stored, Writer, records, stored_as, variants},
+    codec::{Decoder, Encoder, IdKind, MALFORMED, Stored, records, stored_as, variants},
 };
 
 variants! {
     Effect {
-        0 Settings(settings), 1 Writer(id, progress), 2 Symbol(id, symbol), 3 Store(place, value), 4 Stack(id, stack),
+        0 Settings(settings), 1 Writer(id, writer), 2 Symbol(id, symbol), 3 Store(place, value), 4 Stack(id, stack),
         5 Frame(id, frame), 6 Local(frame, symbol, local), 7 Location(frame, range), 8 Object(id, object),
         9 Life(object, life), 10 Splice { list, start, remove, insert }, 11 Entry { map, ticket, entry },
         12 Subscription(subscription, order), 13 Runtime(runtime), 14 Language(language), 15 Lapse(lapse),
@@ -64,6 +64,7 @@ variants! {
     Lesson { 0 Secret(text), 1 Alias(name), 2 Met(text), 3 Walked }
     Course { 0 Raised, 1 RaisedUncaught, 2 ProvedUncaught }
     Dialect { 0 Common, 1 Vba, 2 Python, 3 JavaScript }
+    Page { 0 Books, 1 Lessons, 2 Symbols(run), 3 Stacks, 4 Values(run) }
     Compare { 0 Binary, 1 Text, 2 Database }
     Reason {
         0 BadRequest, 1 RevisionMismatch, 2 BadId, 3 OutOfSequence, 4 Mirrored, 5 PositionNotKept, 6 LimitExceeded,
@@ -75,19 +76,22 @@ variants! {
         38 BadEvent, 39 NoContent, 40 SymbolRetired, 41 CompileFailed, 42 CompilerUnavailable, 43 ClassSealed,
         44 IncompatibleReceiver, 45 WrongScope, 46 BadAnnotation, 47 UnknownFile, 48 ConflictingAnnotations,
         49 NameCollision, 50 StillReferenced, 51 TypeNotVisible, 52 NameCaptured, 53 Raises, 54 OutOfTime,
-        55 NotCaptured, 56 Withheld,
+        55 NotCaptured, 56 Withheld, 57 Damaged, 58 StorageFailed,
     }
 }
 
 records! {
     Profile { ignore_case, declared_variables, reference_counts, tiered_lookup, binds_methods, seals_classes }
     Settings { defaults, lifecycle }
-    Progress { last_id, sequence, mirror }
+    Writer { last_id, sequence, mirror }
     Runtime { language, receiver_name, records, exit }
     Exit { code, cause }
     Language { dialect, words, evaluates }
     Words { for_null, for_true, for_false }
     Exception { frame, course, type_name, message }
+
+    Summary { effects, statements, calls, depths, born, written, has_gap, has_exception, has_definition, has_text }
+    Passes { module, procedure, line, count }
 
     Callable { procedure, environment, context, shown }
     Opaque { type_name, text }
@@ -145,20 +149,11 @@ const MODIFIERS: [Modifiers; 14] = {
 };
 
 stored_as! {
-    SymbolId as u64: |id| id.0, |id| Some(SymbolId(id));
-    FrameId as u64: |id| id.0, |id| Some(FrameId(id));
-    StackId as u64: |id| id.0, |id| Some(StackId(id));
-    ObjectId as u64: |id| id.0, |id| Some(ObjectId(id));
-    TemporaryId as u64: |id| id.0, |id| Some(TemporaryId(id));
     WriterId as u32: |id| id.0, |id| Some(WriterId(id));
     Formula as ArcStr: |formula| formula.text.clone(), |text| Formula::parse(&text).ok();
     Modifiers as u64:
         |set| (0..).zip(MODIFIERS).map(|(bit, modifier)| u64::from(set.contains(modifier)) << bit).sum(),
         |bits| Some((0..).zip(MODIFIERS).filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, it)| it).collect());
-    List as Vec<Value>: |list| list.items().cloned().collect(), |items| Some(items.into());
-    Map as Vec<(u64, Entry)>:
-        |map| map.with_tickets().map(|(ticket, entry)| (ticket, entry.clone())).collect(),
-        |entries| Some(entries.into_iter().collect());
     ArrayShape as (Shape, (Box<[Bounds]>, bool)):
         |array| (array.element.clone(), (array.bounds.clone(), array.fixed)),
         |(element, (bounds, fixed))| {
@@ -171,16 +166,33 @@ stored_as! {
         };
 }
 
+macro_rules! ids {
+    ($($type:ident as $kind:ident),*) => {$(
+        impl Stored for $type {
+            #[inline]
+            fn write(&self, encoder: &mut Encoder) {
+                encoder.id(IdKind::$kind, self.0);
+            }
+
+            #[inline]
+            fn read(decoder: &mut Decoder) -> Result<Self> {
+                decoder.id(IdKind::$kind).map(Self)
+            }
+        }
+    )*};
+}
+ids!(SymbolId as Symbol, FrameId as Frame, StackId as Stack, ObjectId as Object, TemporaryId as Object);
+
 /// Things that are written in full wherever they are.
 macro_rules! inline {
     ($($type:ty),*) => {$(
         impl Stored for Arc<$type> {
-            fn write(&self, writer: &mut Writer) {
-                <$type>::write(self, writer);
+            fn write(&self, encoder: &mut Encoder) {
+                <$type>::write(self, encoder);
             }
 
-            fn read(reader: &mut Reader) -> Result<Self> {
-                reader.nested(<$type>::read).map(Self::new)
+            fn read(decoder: &mut Decoder) -> Result<Self> {
+                decoder.nested(<$type>::read).map(Self::new)
             }
         }
     )*};
@@ -191,12 +203,12 @@ inline!(Vec<u8>, Compound, Callable, Opaque, Shown, Withheld, Frame, Sketch);
 macro_rules! shared {
     ($($type:ty),*) => {$(
         impl Stored for Arc<$type> {
-            fn write(&self, writer: &mut Writer) {
-                writer.once(self);
+            fn write(&self, encoder: &mut Encoder) {
+                encoder.once(self);
             }
 
-            fn read(reader: &mut Reader) -> Result<Self> {
-                reader.once()
+            fn read(decoder: &mut Decoder) -> Result<Self> {
+                decoder.once()
             }
         }
     )*};
@@ -204,58 +216,87 @@ macro_rules! shared {
 shared!(ArrayShape, RecordShape, Source, Content, Accrued);
 
 impl Stored for Arc<Declaration> {
-    fn write(&self, writer: &mut Writer) {
+    fn write(&self, encoder: &mut Encoder) {
         static UNNAMED: LazyLock<Arc<Declaration>> =
             LazyLock::new(|| Declaration::new(Kind::Variable, "<not captured>").into());
-        writer.once(if self.modifiers.contains(Modifiers::FLEETING) { &UNNAMED } else { self });
+        encoder.once(if self.modifiers.contains(Modifiers::FLEETING) { &UNNAMED } else { self });
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        reader.once()
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        decoder.once()
     }
 }
 
 /// Only its sealed form is stored, after a count. A count under 2 stands alone, for a value that has none.
 impl Stored for Withheld {
-    fn write(&self, writer: &mut Writer) {
-        self.sealed.write(writer);
+    fn write(&self, encoder: &mut Encoder) {
+        self.sealed.write(encoder);
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        let sealed = match reader.read()? {
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        let sealed = match decoder.read()? {
             0 | 1 => &[],
-            count => reader.bytes.split_off(..count).ok_or(MALFORMED)?,
+            count => decoder.bytes.split_off(..count).ok_or(MALFORMED)?,
         };
-        Ok(Self { secret: (reader.unseal)(sealed), sealed: sealed.into() })
+        Ok(Self { secret: (decoder.unseal)(sealed), sealed: sealed.into() })
     }
 }
 
 /// Each frame pins its procedure, module and variables. A version that the session has anyway goes by its id.
 impl Stored for Arc<Symbol> {
-    fn write(&self, writer: &mut Writer) {
-        let is_present = writer.is_present(self);
-        is_present.write(writer);
-        if is_present { self.id.write(writer) } else { writer.once(self) }
+    fn write(&self, encoder: &mut Encoder) {
+        let is_present = encoder.is_present(self);
+        is_present.write(encoder);
+        if is_present { self.id.write(encoder) } else { encoder.once(self) }
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        if reader.read()? { reader.state.symbol(reader.read()?).cloned().map_err(|_| MALFORMED) } else { reader.once() }
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        if decoder.read()? {
+            decoder.state.symbol(decoder.read()?).cloned().map_err(|_| MALFORMED)
+        } else {
+            decoder.once()
+        }
+    }
+}
+
+impl Stored for List {
+    fn write(&self, encoder: &mut Encoder) {
+        self.count().write(encoder);
+        self.items().for_each(|item| item.write(encoder));
+    }
+
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        decoder.read::<Vec<Value>>().map(Self::from)
+    }
+}
+
+impl Stored for Map {
+    fn write(&self, encoder: &mut Encoder) {
+        self.count().write(encoder);
+        self.with_tickets().for_each(|(ticket, entry)| {
+            ticket.write(encoder);
+            entry.write(encoder);
+        });
+    }
+
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        decoder.read::<Vec<(u64, Entry)>>().map(Self::from_iter)
     }
 }
 
 impl Stored for Object {
-    fn write(&self, writer: &mut Writer) {
-        (self.symbol, self.references).write(writer);
-        self.life.write(writer);
-        self.contents.write(writer);
-        writer.sequence(self.fields(), |(field, value), writer| {
-            field.write(writer);
-            value.write(writer);
+    fn write(&self, encoder: &mut Encoder) {
+        (self.symbol, self.references).write(encoder);
+        self.life.write(encoder);
+        self.contents().write(encoder);
+        encoder.sequence(self.fields(), |(field, value), encoder| {
+            field.write(encoder);
+            value.write(encoder);
         });
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        let ((symbol, references), (life, (contents, fields))) = reader.read()?;
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        let ((symbol, references), (life, (contents, fields))) = decoder.read()?;
         let mut object = Self::with_fields(symbol, life, contents, fields).ok_or(MALFORMED)?;
         object.references = references;
         Ok(object)
@@ -264,39 +305,39 @@ impl Stored for Object {
 
 /// Of what a stop showed, only the outline is stored.
 impl Stored for Sketch {
-    fn write(&self, writer: &mut Writer) {
+    fn write(&self, encoder: &mut Encoder) {
         let Sketch { shown, length, fields, start, items, is_fleeting: false } = self else {
-            return self.outline().write(writer);
+            return self.outline().write(encoder);
         };
-        shown.write(writer);
-        length.write(writer);
-        fields.write(writer);
-        start.write(writer);
-        items.write(writer);
+        shown.write(encoder);
+        length.write(encoder);
+        fields.write(encoder);
+        start.write(encoder);
+        items.write(encoder);
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        let ((shown, length), (fields, (start, items))) = reader.read()?;
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        let ((shown, length), (fields, (start, items))) = decoder.read()?;
         Ok(Self { shown, length, fields, start, items, is_fleeting: false })
     }
 }
 
 /// A part that is absent has its type's initial value.
 impl Stored for Compound {
-    fn write(&self, writer: &mut Writer) {
-        self.layout.write(writer);
-        writer.sequence(self.stored(), |(offset, value), writer| {
-            offset.write(writer);
-            value.write(writer);
+    fn write(&self, encoder: &mut Encoder) {
+        self.layout.write(encoder);
+        encoder.sequence(self.stored(), |(offset, value), encoder| {
+            offset.write(encoder);
+            value.write(encoder);
         });
     }
 
-    fn read(reader: &mut Reader) -> Result<Self> {
-        let mut compound = Self::new(reader.read()?);
+    fn read(decoder: &mut Decoder) -> Result<Self> {
+        let mut compound = Self::new(decoder.read()?);
         let count = compound.count();
-        for _ in 0..reader.count()? {
-            let offset = Some(reader.read()?).filter(|offset| *offset < count).ok_or(MALFORMED)?;
-            compound.set(offset, reader.read()?);
+        for _ in 0..decoder.count()? {
+            let offset = Some(decoder.read()?).filter(|offset| *offset < count).ok_or(MALFORMED)?;
+            compound.set(offset, decoder.read()?);
         }
         Ok(compound)
     }

@@ -7,7 +7,7 @@ use aes_gcm_siv::{
     aead::{Aead, KeyInit},
 };
 
-use super::codec::{NOTHING, Reader, Stored, Writer};
+use super::codec::{Decoder, Encoder, NOTHING, Stored};
 
 /// Padding to a multiple of this hides the length of a password.
 const PADDING: usize = 64;
@@ -30,16 +30,16 @@ impl Key {
     /// Equal things seal alike, so a recording still knows when a withheld value changes. This cipher shows no more
     /// than that when its nonce repeats.
     pub fn seal(self, thing: &impl Stored) -> Vec<u8> {
-        let mut writer = Writer::new(&NOTHING);
-        thing.write(&mut writer);
-        writer.bytes.resize(writer.bytes.len().next_multiple_of(PADDING), 0);
-        self.cipher().encrypt(&Nonce::default(), &*writer.bytes).expect("nothing in a session nears 64 GiB")
+        let mut encoder = Encoder::new(&NOTHING);
+        thing.write(&mut encoder);
+        encoder.bytes.resize(encoder.bytes.len().next_multiple_of(PADDING), 0);
+        self.cipher().encrypt(&Nonce::default(), &*encoder.bytes).expect("nothing in a session nears 64 GiB")
     }
 
     /// `None` if another key sealed it.
     pub fn open<T: Stored>(self, sealed: &[u8]) -> Option<T> {
         let bytes = self.cipher().decrypt(&Nonce::default(), sealed).ok()?;
-        Reader::new(&bytes, &NOTHING).read().ok()
+        Decoder::new(&bytes, &NOTHING, super::FORMAT).read().ok()
     }
 
     fn cipher(self) -> Aes256GcmSiv {

@@ -1,12 +1,14 @@
 //! A watcher's stream, and the calls that change what it hears of.
 
 use stillframe_engine::{Position, Session, State, SymbolId};
+use stillframe_expr::Patience;
 use stillframe_proto::{self as pb, symbol_ref::By};
 use tokio::{sync::mpsc, task::block_in_place};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
 use crate::{
+    call::Call,
     decode, encode,
     failure::{Failure, Result},
     registry::Registry,
@@ -23,6 +25,7 @@ pub fn watch(
 ) -> Result<ReceiverStream<Result<pb::WatchResponse, Status>>> {
     let resident = registry.find(&request.session)?;
     let mut live = resident.lock();
+    live.present()?;
     let session = live.session.clone();
     let symbols = request.symbols.into_iter().map(|symbol| watched(session.state(), symbol, request.after.is_some()));
     let interest = Interest { symbols: symbols.collect::<Result<_>>()?, everything: request.everything };
@@ -90,13 +93,16 @@ fn of_one_batch(news: &[(u64, News)]) -> pb::WatchResponse {
 fn since(session: Session, after: u64, interest: &Interest) -> Vec<pb::WatchResponse> {
     let tell = || {
         let (mut messages, mut count, mut cursor) = (Vec::new(), 0, None);
-        (session.oldest_revision()..=session.state().revision()).contains(&after).then_some(())?;
-        let commits = (after..session.state().revision()).filter_map(|before| session.history().commit(before + 1));
-        for commit in
-            commits.filter(|it| it.symbol_effects().any(|change| change.is_relinked() && interest.covers(change)))
-        {
+        let patience = Patience::default();
+        let past = session.past(&patience);
+        past.check(Position { revision: after, step: None }).ok()?;
+        for commit in past.commits_after(after, |summary| summary.has_definition) {
+            let commit = &*commit.ok()?;
+            if !commit.symbol_effects().any(|change| change.is_relinked() && interest.covers(change)) {
+                continue;
+            }
             let position = Position { revision: commit.revision, step: None };
-            let then = session.cursor_at(position, cursor.as_slice()).ok()?;
+            let then = past.cursor_at(position, cursor.as_slice()).ok()?;
             let relinks = encode::relinks(commit, then.state(), |change| interest.covers(change));
             let relinks: Vec<_> = relinks.map(|(_, relink)| relink).take(BACKLOG + 1).collect();
             count = Some(count + relinks.len()).filter(|count| *count <= BACKLOG)?;
@@ -131,11 +137,11 @@ pub fn plan_access(registry: &Registry, request: pb::PlanAccessRequest) -> Resul
         Ok::<_, Failure>((state.plan(&site)?, site, state.revision()))
     };
     let (plan, site, revision) = match (request.watcher, request.at) {
-        (0, at) => plan(&resident.view(at)?).map(|(plan, _, revision)| (plan, 0, revision))?,
+        (0, at) => plan(&resident.view(Call::UNBOUNDED, at)?).map(|(plan, _, revision)| (plan, 0, revision))?,
         (_, Some(_)) => return Err(Failure::bad_request("a site cannot be registered in the past")),
         (watcher, None) => {
             let mut live = resident.lock();
-            let (plan, site, revision) = plan(live.session.state())?;
+            let (plan, site, revision) = plan(live.present()?)?;
             (plan, live.watchers.add_site(watcher, site, plan)?, revision)
         }
     };

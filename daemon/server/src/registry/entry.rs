@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, Once};
 use stillframe_proto::{self as pb, Reason};
 use tokio::task::block_in_place;
 
@@ -14,30 +14,26 @@ use super::{Registry, Retention, usage::Usage};
 use crate::{
     encode,
     failure::{Failure, Result},
-    journal::{self, Database, Record},
+    journal::{self, Bound, Folder, Journal, Void},
     lock::lock,
     quota::Claim,
-    resident::{Journal, Resident},
+    resident::{Record, Resident},
 };
-
-/// A base is written again once the journal could drop a quarter of the session's size, or this much if that is more.
-const LEAST_TO_PRUNE: u64 = 4 << 20;
 
 pub struct Entry {
     pub record: Record,
-    /// `None` for an ephemeral session.
-    database: Option<Arc<Database>>,
-    /// Whoever holds this may rewrite or delete what is stored. The three locks are taken in this order.
-    storage: Mutex<()>,
+    pub folder: Arc<Folder>,
+    /// Whoever holds this may read or delete what is stored. The two locks are taken in this order.
     residence: Mutex<Residence>,
     usage: Mutex<Usage>,
+    inspected: Once,
     _counted: Claim,
 }
 
 #[derive(Clone)]
 pub enum Residence {
     Awake(Arc<Resident>),
-    Asleep(Arc<pb::Session>),
+    Asleep,
     /// What is stored is left as it is, until the session is closed.
     Damaged(Arc<str>),
     /// The system would not read it, and the next use tries again.
@@ -50,39 +46,51 @@ impl Residence {
     fn is_held(&self) -> bool {
         matches!(self, Self::Awake(resident) if Arc::strong_count(resident) > 1)
     }
+
+    fn is_broken(&self) -> bool {
+        matches!(self, Self::Awake(resident) if resident.is_broken())
+    }
 }
 
 impl Entry {
-    pub fn new(record: Record, usage: Usage, database: Option<Arc<Database>>, at: Residence, counted: Claim) -> Self {
-        let (residence, usage) = (Mutex::new(at), Mutex::new(usage));
-        Self { record, database, storage: Mutex::default(), residence, usage, _counted: counted }
+    pub fn new(record: Record, folder: Arc<Folder>, residence: Residence, registry: &Registry, counted: Claim) -> Self {
+        let usage = Mutex::new(Usage::new(folder.head().times, registry.patience.rejoin));
+        Self { record, folder, residence: Mutex::new(residence), usage, inspected: Once::new(), _counted: counted }
     }
 
     /// Brings it into memory if it has left.
     pub fn resident(&self, registry: &Registry) -> Result<Arc<Resident>> {
-        // A full disk must not fail a read. The next round of upkeep tries again, and reports it.
+        // A failing disk must not fail a read. The next round of upkeep tries again, and reports it.
         _ = self.note(registry.retention, Usage::note_use);
-        let residence = match self.residence(registry) {
-            Residence::Asleep(session) => {
-                let _room = registry.memory.claim(session.bytes)?;
-                self.load_if(registry, |residence| matches!(residence, Residence::Asleep(_)))
-            }
-            Residence::Unreadable(_) => {
-                self.load_if(registry, |residence| matches!(residence, Residence::Unreadable(_)))
-            }
-            residence => residence,
-        };
-        match residence {
-            Residence::Awake(resident) => Ok(resident),
-            Residence::Unreadable(cause) => {
-                Err(Failure::new(Reason::StorageFailed, format!("the session cannot be read for now: {cause}")))
-            }
-            Residence::Damaged(cause) => Err(Failure::new(
-                Reason::Damaged,
-                format!("the session cannot be read, as {cause}; close it to delete it"),
-            )),
-            _ => Err(Failure::new(Reason::SessionNotFound, "the session was closed")),
+        self.wake(registry)
+    }
+
+    fn wake(&self, registry: &Registry) -> Result<Arc<Resident>> {
+        let is_away = |residence: &Residence| matches!(residence, Residence::Asleep | Residence::Unreadable(_));
+        let mut residence = self.residence(registry);
+        if is_away(&residence) {
+            let bytes = self.folder.head().ledger.outline.map_or(0, |outline| outline.bytes);
+            let _room = registry.memory.claim(if self.is_dropped() { 0 } else { bytes })?;
+            residence = self.load_if(registry, |residence| is_away(residence) && !self.is_dropped());
         }
+        let (reason, message) = match residence {
+            Residence::Awake(resident) => return Ok(resident),
+            Residence::Asleep => {
+                (Reason::PositionNotKept, format!("the session cannot be read, as {}", encode::DROPPED_WHOLE))
+            }
+            Residence::Unreadable(cause) => {
+                (Reason::StorageFailed, format!("the session cannot be read for now: {cause}"))
+            }
+            Residence::Damaged(cause) => {
+                (Reason::Damaged, format!("the session cannot be read, as {cause}; close it to delete it"))
+            }
+            Residence::Closed => (Reason::SessionNotFound, "the session was closed".into()),
+        };
+        Err(Failure::new(reason, message))
+    }
+
+    fn is_dropped(&self) -> bool {
+        self.folder.head().ledger.void == Some(Void::Dropped)
     }
 
     /// Where it is now, unless it is being read from disk.
@@ -91,123 +99,157 @@ impl Entry {
     }
 
     /// Where it is, after reading it again if a panic broke it.
-    pub fn residence(&self, registry: &Registry) -> Residence {
-        let is_broken = |residence: &Residence| matches!(residence, Residence::Awake(resident) if resident.is_broken());
+    fn residence(&self, registry: &Registry) -> Residence {
         let residence = lock(&self.residence).clone();
-        if is_broken(&residence) { self.load_if(registry, is_broken) } else { residence }
+        if residence.is_broken() { self.load_if(registry, Residence::is_broken) } else { residence }
     }
 
     fn load_if(&self, registry: &Registry, is_due: impl Fn(&Residence) -> bool) -> Residence {
         block_in_place(|| {
-            let (_stored, mut residence) = (self.storage.lock(), self.residence.lock());
+            let mut residence = self.residence.lock();
             if is_due(&residence) {
-                *residence = load(&self.record, self.database.as_ref(), registry);
+                *residence = self.load(registry);
             }
             residence.clone()
         })
     }
 
+    /// Reads it from its folder, and so finds out whether it is whole.
+    fn load(&self, registry: &Registry) -> Residence {
+        let Record { id, name, .. } = &self.record;
+        let damaged = |cause: &str| {
+            tracing::error!(%id, name, cause, "set a session aside");
+            Residence::Damaged(cause.into())
+        };
+        if !self.folder.is_stored() {
+            return damaged("a fault of the daemon broke it, and it was never stored");
+        }
+        match catch_unwind(AssertUnwindSafe(|| Journal::open(self.folder.clone(), registry.allowance.clone()))) {
+            Ok(Ok((session, journal))) => {
+                Residence::Awake(Resident::new(self.record.clone(), session, journal, registry.memory.record(0)).into())
+            }
+            Ok(Err(cause)) if cause.may_pass() => {
+                tracing::error!(%id, name, %cause, "cannot read a session");
+                Residence::Unreadable(cause.to_string().into())
+            }
+            Ok(Err(cause)) => damaged(&cause.to_string()),
+            Err(_) => damaged("the daemon has a fault"),
+        }
+    }
+
     /// Leaves it where it is.
     pub fn describe(&self, registry: &Registry) -> pb::Session {
+        self.inspect(registry);
         match self.residence(registry) {
             Residence::Awake(resident) => resident.describe(),
-            Residence::Asleep(session) => pb::Session { asleep: true, ..pb::Session::clone(&session) },
+            Residence::Asleep | Residence::Closed => encode::session(&self.record, &self.folder, None),
             Residence::Damaged(cause) | Residence::Unreadable(cause) => {
-                pb::Session { damage: (*cause).into(), ..encode::session(&self.record, None) }
+                pb::Session { damage: (*cause).into(), ..encode::unknown_session(&self.record, &self.folder) }
             }
-            Residence::Closed => encode::session(&self.record, None),
         }
     }
 
     pub fn close(&self) -> journal::Result<()> {
-        let (_stored, mut residence) = (lock(&self.storage), lock(&self.residence));
-        self.delete(&mut residence)
+        self.delete(&mut lock(&self.residence))
     }
 
     /// Closes it if its time has run out, and names the flag that says so.
     pub fn expire(&self, retention: Retention) -> journal::Result<Option<&'static str>> {
         // A call notes its use before it takes the residence, so one that has found the session is seen here.
-        let (_stored, mut residence) = (self.storage.lock(), self.residence.lock());
-        let is_spared = self.record.is_copy || residence.is_held() || matches!(*residence, Residence::Closed);
+        let mut residence = self.residence.lock();
+        let is_spared = self.folder.head().is_kept || residence.is_held() || matches!(*residence, Residence::Closed);
         let expiry = self.usage.lock().expiry(retention).filter(|_| !is_spared);
         expiry.map(|flag| self.delete(&mut residence).map(|()| flag)).transpose()
     }
 
     fn delete(&self, residence: &mut Residence) -> journal::Result<()> {
-        self.database.iter().try_for_each(|database| database.forget(self.record.serial))?;
+        self.folder.forget()?;
         if let Residence::Awake(resident) = std::mem::replace(residence, Residence::Closed) {
             resident.lock().close();
         }
-        self.database.iter().try_for_each(|database| database.delete(self.record.serial))
+        Ok(self.folder.erase()?)
     }
 
     /// Takes a stored session out of memory, if no one has used it for so long.
     pub fn sleep_after(&self, idle: Duration) {
         let mut residence = self.residence.lock();
         let Residence::Awake(resident) = &*residence else { return };
-        if self.database.is_some() && !residence.is_held() && !resident.is_broken() && self.usage.lock().idle() >= idle
+        if !residence.is_held()
+            && !resident.is_broken()
+            && self.usage.lock().idle() >= idle
+            && resident.lock().is_stored()
         {
-            *residence = Residence::Asleep(Arc::new(resident.describe()));
+            *residence = Residence::Asleep;
         }
+    }
+
+    /// Once after a start, deletes the files that a crash left, and reads the session if some of it seems to be gone.
+    fn inspect(&self, registry: &Registry) {
+        self.inspected.call_once(|| {
+            let mut residence = self.residence.lock();
+            if matches!(*residence, Residence::Asleep) {
+                _ = self.folder.sweep();
+                if self.folder.is_short() {
+                    *residence = self.load(registry);
+                }
+            }
+        });
+    }
+
+    /// If the bound on the disk may take from it, its turn: those that run come last, and the least used first.
+    pub fn turn_to_give_way(&self) -> Option<(bool, u64)> {
+        let head = self.folder.head();
+        let may = !head.is_kept && head.ledger.void.is_none() && head.ledger.outline.is_some_and(|it| it.is_mirror);
+        drop(head);
+        (may && self.folder.is_stored()).then(|| self.usage.lock().seniority())
+    }
+
+    /// Gives back about so much of the disk: from the start of its history, and then all, if its program has ended.
+    pub fn give_way(&self, bytes: u64, registry: &Registry) -> journal::Result<()> {
+        let ledger = self.folder.head().ledger.clone();
+        let most = ledger.stored_bytes.saturating_sub(bytes);
+        let is_over = |residence: &Residence| !residence.is_held() && self.usage.lock().is_over();
+        if ledger.oldest_revision < ledger.last_volume
+            && (most > 0 || !is_over(&self.residence.lock()))
+            && let Ok(resident) = self.wake(registry)
+        {
+            resident.lock().trim_to(most, Bound::Disk);
+        }
+        let mut residence = self.residence.lock();
+        let is_too_large = matches!(&*self.folder.head(), head if !head.is_kept && head.ledger.stored_bytes > most);
+        if is_too_large && is_over(&residence) && !matches!(*residence, Residence::Closed) {
+            self.folder
+                .update_durably(|head| (head.ledger.void, head.ledger.stored_bytes) = (Some(Void::Dropped), 0))?;
+            *residence = Residence::Asleep;
+            self.folder.sweep()?;
+            tracing::info!(id = %self.record.id, name = self.record.name, "dropped a session, as all passed --max-disk-bytes");
+        }
+        Ok(())
     }
 
     /// What is noted is stored at once, if a restart would otherwise bring expiry closer.
     fn note(&self, retention: Retention, change: impl FnOnce(&mut Usage)) -> journal::Result<()> {
         let mut usage = lock(&self.usage);
         change(&mut usage);
-        let Some(database) = self.database.as_ref().filter(|_| !self.record.is_copy) else { return Ok(()) };
-        usage.save(retention, |times| database.set_times(self.record.serial, times))
+        usage.save(retention, |times| Ok(self.folder.update(|head| head.times = times)?))
     }
 
-    /// Trims its history to its share, prunes what is stored, and notes whether it has ended or is in use.
+    /// Tidies it, and notes whether it has ended or is in use.
     pub fn tend(&self, registry: &Registry) -> journal::Result<()> {
+        self.inspect(registry);
         let is_held = self.residence.lock().is_held();
-        let Residence::Awake(resident) = self.residence(registry) else {
-            return self.note(registry.retention, |usage| usage.note_streams(false));
+        let is_running = match self.residence(registry) {
+            Residence::Awake(resident) => {
+                let mut live = resident.lock();
+                live.tend();
+                !live.control.has_ended()
+            }
+            _ => false,
         };
-        let _stored = self.storage.lock();
-        resident.forget_cursors();
-        let (session, journal, has_ended) = {
-            let mut live = resident.lock();
-            live.limit_history(registry.limits().history_bytes);
-            let has_ended = live.session.state().mirror().is_some() && live.control.has_ended();
-            (live.session.clone(), live.journal.clone(), has_ended)
-        };
+        let is_mirror = self.folder.head().ledger.outline.is_some_and(|outline| outline.is_mirror);
         self.note(registry.retention, |usage| {
             usage.note_streams(is_held);
-            usage.note_ended(has_ended);
-        })?;
-
-        let dropped = session.history().dropped_bytes();
-        let is_due =
-            |journal: &Journal| dropped - journal.pruned_bytes > LEAST_TO_PRUNE.max(session.state().bytes() / 4);
-        if let Some(journal) = journal.filter(is_due) {
-            journal.database.compact(journal.serial, &session)?;
-            resident.lock().journal.iter_mut().for_each(|journal| journal.pruned_bytes = dropped);
-        }
-        Ok(())
-    }
-}
-
-/// Reads a session from the database, and so finds out whether it is whole.
-pub fn load(record: &Record, database: Option<&Arc<Database>>, registry: &Registry) -> Residence {
-    let damaged = |cause: &str| {
-        tracing::error!(id = %record.id, name = record.name, cause, "set a session aside");
-        Residence::Damaged(cause.into())
-    };
-    let Some(database) = database else { return damaged("a fault of the daemon broke it, and it was never stored") };
-    let read = || {
-        let session = database.load(record.serial, registry.limits())?;
-        let journal = Journal { database: database.clone(), serial: record.serial, pruned_bytes: 0 };
-        Ok::<_, journal::Error>(Resident::new(record.clone(), session, Some(journal), registry.memory.record(0)))
-    };
-    match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(Ok(resident)) => Residence::Awake(Arc::new(resident)),
-        Ok(Err(cause)) if cause.may_pass() => {
-            tracing::error!(id = %record.id, name = record.name, %cause, "cannot read a session");
-            Residence::Unreadable(cause.to_string().into())
-        }
-        Ok(Err(cause)) => damaged(&cause.to_string()),
-        Err(_) => damaged("the daemon has a fault"),
+            usage.note_ended(is_mirror && !is_running);
+        })
     }
 }

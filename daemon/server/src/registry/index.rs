@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::{Birth, entry::Entry};
 use crate::{
     failure::{Failure, Result},
-    journal::Record,
+    resident::Record,
 };
 
 const LONGEST_NAME: usize = 256;

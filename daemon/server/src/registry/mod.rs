@@ -16,7 +16,7 @@ use std::{
 };
 
 use parking_lot::{Mutex, RwLock};
-use stillframe_engine::{self as engine, Session};
+use stillframe_engine::Session;
 use stillframe_proto::{self as pb, Reason};
 use tokio::sync::Notify;
 pub use upkeep::Retention;
@@ -26,19 +26,16 @@ use self::{
     entry::{Entry, Residence},
     index::Index,
     upkeep::Census,
-    usage::Usage,
 };
 use crate::{
     failure::{Failure, Result},
-    journal::{self, Database, Record, Times},
+    journal::{self, Allowance, Folder, Head, Journal, Store, Stored},
     limits::{Limits, Patience},
     node::Node,
     quota::Quota,
-    resident::{Journal, Live, Resident},
+    resident::{Live, Record, Resident},
 };
 
-/// Recovery reads every session, but leaves in memory only the newest, up to this much.
-const RECOVERED_BYTES: u64 = 1 << 30;
 /// Each takes a thread for as long as its client does.
 const MOST_TRANSFERS: u32 = 64;
 
@@ -47,14 +44,12 @@ pub struct Registry {
     pub sessions: Arc<Quota>,
     pub memory: Arc<Quota>,
     pub transfers: Arc<Quota>,
-    limits: engine::Limits,
+    pub allowance: Allowance,
     retention: Retention,
-    /// The most history that a session may keep while the others keep theirs.
-    history_share: AtomicU64,
     census: Mutex<Census>,
     node: Node,
     /// `None` keeps every session in memory only.
-    database: Option<Arc<Database>>,
+    store: Option<Store>,
     index: RwLock<Index>,
     last_serial: AtomicU64,
     created: Notify,
@@ -65,78 +60,70 @@ pub struct Birth {
     pub name: String,
     pub take_name: bool,
     pub ephemeral: bool,
-    /// An import or a fork.
-    pub is_copy: bool,
+    /// Someone asked for it, as for an import or a fork, so it never expires.
+    pub is_kept: bool,
 }
 
 impl Registry {
-    pub fn new(
-        database: Option<Database>,
-        node: Node,
-        limits: &Limits,
-        patience: Patience,
-        retention: Retention,
-    ) -> Self {
+    pub fn new(store: Option<Store>, node: Node, limits: &Limits, patience: Patience, retention: Retention) -> Self {
+        let allowance = limits.allowance();
         Self {
             patience,
             sessions: Quota::new(limits.max_sessions, "sessions; close one, or raise --max-sessions"),
-            memory: Quota::new(limits.max_memory_bytes, "bytes in all; close a session, or raise --max-memory-bytes"),
+            memory: allowance.memory.clone(),
             transfers: Quota::new(MOST_TRANSFERS, "exports and imports at once; try again"),
-            limits: limits.of_session(),
+            allowance,
             retention,
-            history_share: AtomicU64::new(limits.max_memory_bytes / 2),
             census: Mutex::default(),
             node,
-            database: database.map(Arc::new),
+            store,
             index: RwLock::default(),
             last_serial: AtomicU64::default(),
             created: Notify::new(),
         }
     }
 
-    /// Those of each session, for now.
-    pub fn limits(&self) -> engine::Limits {
-        let history_bytes = self.limits.history_bytes.min(self.history_share.load(Ordering::Relaxed));
-        engine::Limits { history_bytes, ..self.limits }
-    }
-
-    /// Reads the stored sessions. One that is damaged is set aside, and the others serve.
+    /// Lists the stored sessions. Each is read when it is first used.
     pub fn recover(&self) -> journal::Result<()> {
-        let Some(database) = &self.database else { return Ok(()) };
-        self.last_serial.store(database.last_serial()?, Ordering::Relaxed);
-        for (record, times) in database.sessions(&self.node)?.into_iter().rev() {
-            let residence = entry::load(&record, Some(database), self);
-            let usage = Usage::new(times, self.patience.rejoin);
-            let entry = Entry::new(record, usage, Some(database.clone()), residence, self.sessions.record(1));
-            if self.memory.used() > RECOVERED_BYTES.min(self.memory.most / 2) {
-                entry.sleep_after(Duration::ZERO);
-            }
-            self.index.write().insert(Arc::new(entry));
+        let Some(store) = &self.store else { return Ok(()) };
+        let (sessions, mut last) = (store.open(&self.allowance)?, 0);
+        let mut index = self.index.write();
+        for Stored { serial, id, folder } in sessions {
+            // Folders that were brought from another home may repeat a number.
+            last = serial.max(last + 1);
+            let record = Record { serial: last, id, handle: self.node.handle(id), name: folder.head().name.clone() };
+            index.insert(Entry::new(record, folder.into(), Residence::Asleep, self, self.sessions.record(1)).into());
         }
+        self.last_serial.store(last, Ordering::Relaxed);
         Ok(())
     }
 
-    /// Stores a session and lists it. No one else can use it until `prepare` has run.
+    /// Has `fill` put a session in a new folder, and lists it. No one else can use it until `prepare` has run.
     pub fn add<T>(
         &self,
         birth: Birth,
-        session: Session,
+        fill: impl FnOnce(Arc<Folder>) -> Result<(Session, Journal)>,
         prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
     ) -> Result<(Arc<Resident>, T)> {
         let birth = Birth { name: self.node.local(&birth.name)?.into(), ..birth };
         self.index.read().check_name(&birth)?;
-        let (counted, memory) = (self.sessions.claim(1)?, self.memory.claim(session.state().bytes())?);
+        let counted = self.sessions.claim(1)?;
         let (serial, id) = (self.last_serial.fetch_add(1, Ordering::Relaxed) + 1, Uuid::new_v4());
-        let (handle, name) = (self.node.handle(id), birth.name.clone());
-        let record = Record { serial, id, handle, name, created_ms: now_ms(), is_copy: birth.is_copy };
-        let database = self.database.clone().filter(|_| !birth.ephemeral);
-        database.iter().try_for_each(|database| database.add(&record, &session)).map_err(Failure::storage)?;
+        let head = Head::new(birth.name.clone(), now_ms(), birth.is_kept);
+        let folder = Arc::new(match self.store.as_ref().filter(|_| !birth.ephemeral) {
+            Some(store) => store.draft(serial, id, head).map_err(Failure::storage)?,
+            None => Folder::in_memory(head),
+        });
+        let (session, mut journal) = fill(folder.clone())?;
+        let memory = self.memory.claim(session.state().bytes())?;
+        journal
+            .publish()
+            .map_err(Failure::storage)
+            .inspect_err(|_| _ = folder.forget().and_then(|()| folder.erase()))?;
 
-        let pruned_bytes = session.history().dropped_bytes();
-        let journal = database.clone().map(|database| Journal { database, serial, pruned_bytes });
+        let record = Record { serial, id, handle: self.node.handle(id), name: birth.name.clone() };
         let resident = Arc::new(Resident::new(record.clone(), session, journal, memory));
-        let usage = Usage::new(Times { ended_ms: None, used_ms: record.created_ms }, self.patience.rejoin);
-        let entry = Arc::new(Entry::new(record, usage, database, Residence::Awake(resident.clone()), counted));
+        let entry = Arc::new(Entry::new(record, folder, Residence::Awake(resident.clone()), self, counted));
         let mut live = resident.lock();
         let listed = {
             let mut index = self.index.write();
@@ -182,6 +169,12 @@ impl Registry {
         let entries: Vec<_> =
             self.index.read().by_serial.range(..=first).rev().take(most).map(|(_, it)| it.clone()).collect();
         entries.into_iter().map(|entry| (entry.record.serial, entry.describe(self)))
+    }
+
+    pub fn keep(&self, session: &str, is_kept: bool) -> Result<pb::Session> {
+        let entry = self.entry(session)?;
+        entry.folder.update_durably(|head| head.is_kept = is_kept).map_err(|cause| Failure::storage(cause.into()))?;
+        Ok(entry.describe(self))
     }
 
     pub fn close(&self, session: &str) -> Result<()> {

@@ -16,11 +16,11 @@ fn define(name: &str) -> pb::DefineRequest {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_panic_costs_one_call_and_its_session_is_read_again() {
     let folder = tempfile::tempdir().unwrap();
-    let database = Database::open(&folder.path().join("sessions.db"), Durability::Normal).unwrap();
+    let store = Store::new(folder.path(), Durability::Normal);
     let limits = Limits::from_arg_matches(&Limits::augment_args(Command::new("")).get_matches_from([""])).unwrap();
     let patience = Patience { callback: Duration::ZERO, grace: Duration::ZERO, rejoin: Duration::ZERO };
     let retention = Retention { in_memory: Duration::MAX, ended: Duration::MAX, unused: Duration::MAX };
-    let registry = Registry::new(Some(database), Node::default(), &limits, patience, retention);
+    let registry = Registry::new(Some(store), Node::default(), &limits, patience, retention);
     let write = async |session, name| {
         batch::apply_one(&registry, registry.find(session)?, crate::call::Call::UNBOUNDED, define(name), false).await
     };

@@ -47,6 +47,16 @@ impl Usage {
         since(self.times.used_ms)
     }
 
+    /// Whether its program still runs, and when it was last used. The least gives way first.
+    pub fn seniority(&self) -> (bool, u64) {
+        (!self.is_over(), self.times.used_ms)
+    }
+
+    /// Its program has ended, and is not awaited.
+    pub fn is_over(&self) -> bool {
+        self.times.ended_ms.is_some() && self.times.used_ms <= now_ms()
+    }
+
     /// The flag whose time has run out, if any has.
     pub fn expiry(&self, retention: Retention) -> Option<&'static str> {
         let Times { ended_ms, used_ms } = self.times;

@@ -29,18 +29,28 @@ pub struct Secrets {
     key: Option<Key>,
     /// The session has yet to keep these.
     lessons: Vec<Lesson>,
-    /// It knows of secrets that history has not been searched for, and the revision of the last search.
+    /// It knows of secrets that history has not been searched for.
     has_news: bool,
-    searched: u64,
     /// By the secret that was the name of a field.
     aliases: HashMap<ArcStr, ArcStr>,
 }
 
 impl Secrets {
-    /// Hears from a runtime that has joined, with what earlier daemons learned of its program.
-    pub fn meet(&mut self, environment: HashMap<String, String>, are_kept: bool, key: Option<Key>, lessons: &[Lesson]) {
+    /// Hears from a runtime that has joined, with what earlier daemons learned of its program, and
+    /// whether they searched its history for that.
+    pub fn meet(
+        &mut self,
+        environment: HashMap<String, String>,
+        are_kept: bool,
+        key: Option<Key>,
+        lessons: &[(Lesson, bool)],
+    ) {
         (self.are_kept, self.key) = (are_kept, self.key.or(key));
-        lessons.iter().for_each(|lesson| _ = self.take_in(lesson));
+        for (lesson, was_searched) in lessons {
+            let had_news = self.has_news;
+            self.take_in(lesson);
+            self.has_news &= had_news || !was_searched;
+        }
         self.learn_environment(environment);
     }
 
@@ -62,9 +72,9 @@ impl Secrets {
         self.lessons.clear();
     }
 
-    /// If history should be searched now, the revision at which it last was.
-    pub fn take_news(&mut self, revision: u64) -> Option<u64> {
-        (take(&mut self.has_news) && !self.are_kept).then(|| replace(&mut self.searched, revision))
+    /// Whether history should be searched now.
+    pub fn take_news(&mut self) -> bool {
+        take(&mut self.has_news) && !self.are_kept
     }
 
     fn study(&mut self, lesson: Lesson) {

@@ -1,5 +1,7 @@
 use std::io::{self, BufWriter, Write};
 
+use stillframe_engine::Position;
+use stillframe_expr::Patience;
 use stillframe_proto as pb;
 use tokio::{
     runtime::Handle,
@@ -18,7 +20,13 @@ type Outgoing = Result<pb::ExportSessionResponse, Status>;
 
 pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<ReceiverStream<Outgoing>> {
     let (resident, turn) = (registry.find(&request.session)?, registry.transfers.claim(1)?);
-    let (name, session) = (resident.record.name.clone(), block_in_place(|| resident.copy(request.revision))?);
+    let (name, live) = (resident.record.name.clone(), resident.lock());
+    let (revision, snapshot, history) =
+        (live.revision_or_present(request.revision)?, live.snapshot()?, live.journal.reader());
+    drop(live);
+    let first = if request.modules { revision } else { snapshot.session.history.oldest_revision() };
+    let first = Position { revision: first, step: None };
+    let state = block_in_place(|| snapshot.session.past(&Patience::default()).state_at(first))?;
     let (pieces, receiver) = mpsc::channel(3);
     // A client that has stalled must not take the end of its stream for the end of the file.
     let last_word = pieces.clone().try_reserve_owned();
@@ -26,13 +34,13 @@ pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<
         let download =
             |file: &str| BufWriter::with_capacity(PIECE_BYTES, Download { file: file.into(), pieces: &pieces });
         let written = if request.modules {
-            let layout = Layout::of(session.state(), &name);
+            let layout = Layout::of(&state, &name);
             layout.names().iter().map(|name| download(name)).enumerate().try_for_each(|(index, mut file)| {
                 layout.file(index).try_for_each(|bytes| file.write_all(&bytes))?;
                 Ok(file.flush()?)
             })
         } else {
-            archive::write(&mut download(""), &name, &session)
+            archive::write(&mut download(""), &name, &state, &history, revision)
         };
         if let (Err(cause), Ok(last_word)) = (written, last_word) {
             last_word.send(Err(Status::aborted(format!("the export was cut short: {cause}"))));

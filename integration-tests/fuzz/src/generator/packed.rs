@@ -23,7 +23,7 @@ impl Generator<'_> {
         let (module, class, procedure) =
             (symbol(Kind::is_module), symbol(|kind| kind == Kind::Class), symbol(Kind::is_procedure));
         let (frame, top, object) = (self.frame(true), self.top(), self.object(|_| true));
-        let ((list, index), map) = (self.list(), self.object(|it| matches!(it.contents, Contents::Map(_))));
+        let ((list, index), map) = (self.list(), self.object(|it| matches!(*it.contents(), Contents::Map(_))));
         let (mut words, values) = match opcode {
             Opcode::Advance if frame != 0 => (vec![word(frame), self.number(), self.number()], 0),
             Opcode::Push if procedure != 0 => (vec![word(self.new_id()), word(procedure), word(self.stack())], 0),

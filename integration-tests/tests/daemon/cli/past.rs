@@ -43,7 +43,7 @@ async fn history_gives_each_write_with_its_line_and_a_position_to_read_at() -> T
 
 #[tokio::test]
 async fn history_says_where_it_begins() -> Test {
-    let daemon = Daemon::start_with(&["--max-history-bytes", "4000", "--load", &ledger_folder()]);
+    let daemon = Daemon::start_with(&["--max-history-bytes", "2000", "--load", &ledger_folder()]);
     let session = daemon.client().await.session("ledger");
     for count in 0..200 {
         session.set("entries", count).await?;

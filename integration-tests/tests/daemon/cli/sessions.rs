@@ -76,8 +76,8 @@ async fn sessions_says_which_have_ended_or_are_asleep_damaged_or_ephemeral() -> 
     let mirror = daemon.client().await.create_session("mirror", Preset::Dynamic).await?;
     mirror.call(GrantWriterRequest { mirror: true, ..Default::default() }).await?;
     daemon.kill();
-    rusqlite::Connection::open(daemon.home().0.join("sessions.db"))?
-        .execute_batch("DELETE FROM bases WHERE session = 1")?;
+    let files = stillframe_integration_tests::files_under(&daemon.home().0.join("sessions"));
+    std::fs::remove_file(files.iter().find(|file| file.ends_with("0-0.log")).ok_or("no volume")?)?;
     daemon.restart(&["--idle-secs", "0"]);
     daemon.run(&["load", &ledger_folder(), "--session", "brief", "--ephemeral"]).success();
 

@@ -2,6 +2,8 @@
 
 use std::fmt::Debug;
 
+use stillframe_integration_tests::noise;
+
 use super::{module, program};
 use crate::support::*;
 
@@ -111,20 +113,20 @@ async fn a_full_daemon_lets_its_sessions_be_read_and_shrunk_and_then_has_room_ag
 }
 
 #[tokio::test]
-async fn the_longest_history_gives_way_when_memory_is_shared_out() -> Test {
-    let (daemon, monitor) = Monitor::start(&["--max-memory-bytes", "8000000"]);
+async fn the_longest_history_gives_way_when_memory_is_all_that_a_daemon_has() -> Test {
+    let (daemon, monitor) = Monitor::start(&["--max-memory-bytes", "8000000", "--in-memory"]);
     let client = daemon.client().await;
     let (busy, quiet) =
         (client.create_session("busy", Preset::Vba).await?, client.create_session("quiet", Preset::Vba).await?);
     for (session, stores) in [(&quiet, 10), (&busy, 500)] {
         session.define(module()).await?;
         for index in 0..stores {
-            store_text(session, 30_000 + index).await?;
+            session.set("text", noise(index, 30_000)).await?;
         }
     }
     monitor.until("history_bytes", |bytes| (1..=4_000_000).contains(&bytes)).await;
     assert_eq!(quiet.describe().await?.oldest_revision, 0);
-    assert!(busy.describe().await?.oldest_revision > 0);
+    assert!(busy.describe().await?.dropped.contains("--max-memory-bytes"));
     Ok(())
 }
 
@@ -137,25 +139,5 @@ async fn an_unused_session_expires_but_not_one_that_is_being_debugged() -> Test 
     monitor.until("sessions", |count| count < 2).await;
     abandoned.describe().await.refused(Reason::SessionNotFound);
     assert_eq!(attachment.session().describe().await?.name, "attended");
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_large_batch_has_a_file_that_survives_a_kill_and_goes_with_its_session() -> Test {
-    let mut program = program(&[]).await?;
-    let text: String = (0..200_000).map(|number| number.to_string()).collect();
-    program.set("text", text.as_str()).await?;
-    program.set("v", 1).await?;
-    program.daemon.restart(&[]);
-    let session = program.daemon.client().await.session("test");
-    assert_eq!([session.get("text").await?, session.get("v").await?], [text.into(), 1.into()]);
-
-    let folder = program.daemon.home().0.join("sessions.large/1");
-    std::fs::remove_file(folder.join("2"))?;
-    program.daemon.restart(&[]);
-    let session = program.daemon.client().await.session("test");
-    assert_mentions(session.get("v").await.refused(Reason::Damaged), "file is missing");
-    session.call(CloseSessionRequest::default()).await?;
-    assert!(!folder.exists());
     Ok(())
 }

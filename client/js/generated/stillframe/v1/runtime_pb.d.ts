@@ -199,6 +199,14 @@ export declare type RunResponse = Message<"stillframe.v1.RunResponse"> & {
      */
     value: Written;
     case: "written";
+  } | {
+    /**
+     * Something that the program's user should know.
+     *
+     * @generated from field: stillframe.v1.Notice notice = 11;
+     */
+    value: Notice;
+    case: "notice";
   } | { case: undefined; value?: undefined };
 };
 
@@ -207,6 +215,26 @@ export declare type RunResponse = Message<"stillframe.v1.RunResponse"> & {
  * Use `create(RunResponseSchema)` to create a new message.
  */
 export declare const RunResponseSchema: GenMessage<RunResponse>;
+
+/**
+ * Comes once, when a recording begins to lose its start. The runtime prints it to standard error.
+ *
+ * @generated from message stillframe.v1.Notice
+ */
+export declare type Notice = Message<"stillframe.v1.Notice"> & {
+  /**
+   * A sentence or two for people.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message stillframe.v1.Notice.
+ * Use `create(NoticeSchema)` to create a new message.
+ */
+export declare const NoticeSchema: GenMessage<Notice>;
 
 /**
  * Joins a session as its runtime, and as a writer. A session has one runtime at a time.

@@ -15,7 +15,7 @@ import { file_stillframe_v1_value } from "./value_pb.js";
  * Describes the file stillframe/v1/runtime.proto.
  */
 export const file_stillframe_v1_runtime = /*@__PURE__*/
-  fileDesc("ChtzdGlsbGZyYW1lL3YxL3J1bnRpbWUucHJvdG8SDXN0aWxsZnJhbWUudjEigwMKClJ1blJlcXVlc3QSKQoFYmF0Y2gYAiABKAsyGi5zdGlsbGZyYW1lLnYxLlN0cmVhbUJhdGNoEiUKBWhlbGxvGAEgASgLMhQuc3RpbGxmcmFtZS52MS5IZWxsb0gAEigKBWFybWVkGAMgASgLMhcuc3RpbGxmcmFtZS52MS5Bcm1lZEFja0gAEikKB3N0b3BwZWQYBCABKAsyFi5zdGlsbGZyYW1lLnYxLlN0b3BwZWRIABInCgZvdXRwdXQYBSABKAsyFS5zdGlsbGZyYW1lLnYxLk91dHB1dEgAEiUKBXJlcGx5GAYgASgLMhQuc3RpbGxmcmFtZS52MS5SZXBseUgAEicKBmV4aXRlZBgHIAEoCzIVLnN0aWxsZnJhbWUudjEuRXhpdGVkSAASJQoFbGFwc2UYCCABKAsyFC5zdGlsbGZyYW1lLnYxLkxhcHNlSAASJgoGcmFuX29uGAkgASgLMhQuc3RpbGxmcmFtZS52MS5SYW5PbkgAQgYKBGtpbmQivwMKC1J1blJlc3BvbnNlEikKB3dlbGNvbWUYASABKAsyFi5zdGlsbGZyYW1lLnYxLldlbGNvbWVIABIpCgdhcHBsaWVkGAIgASgLMhYuc3RpbGxmcmFtZS52MS5BcHBsaWVkSAASKwoIcmVqZWN0ZWQYAyABKAsyFy5zdGlsbGZyYW1lLnYxLlJlamVjdGVkSAASJQoFYXJtZWQYBCABKAsyFC5zdGlsbGZyYW1lLnYxLkFybWVkSAASJwoGcmVzdW1lGAUgASgLMhUuc3RpbGxmcmFtZS52MS5SZXN1bWVIABIlCgVwYXVzZRgGIAEoCzIULnN0aWxsZnJhbWUudjEuUGF1c2VIABIrCghjYWxsYmFjaxgHIAEoCzIXLnN0aWxsZnJhbWUudjEuQ2FsbGJhY2tIABInCgZjYW5jZWwYCCABKAsyFS5zdGlsbGZyYW1lLnYxLkNhbmNlbEgAEi0KCXRlcm1pbmF0ZRgJIAEoCzIYLnN0aWxsZnJhbWUudjEuVGVybWluYXRlSAASKQoHd3JpdHRlbhgKIAEoCzIWLnN0aWxsZnJhbWUudjEuV3JpdHRlbkgAQgYKBGtpbmQiuQIKBUhlbGxvEjUKBmNyZWF0ZRgBIAEoCzIjLnN0aWxsZnJhbWUudjEuQ3JlYXRlU2Vzc2lvblJlcXVlc3RIABIRCgdzZXNzaW9uGAIgASgJSAASDgoGbWlycm9yGAMgASgIEicKB3J1bnRpbWUYBCABKAsyFi5zdGlsbGZyYW1lLnYxLlJ1bnRpbWUSDgoGd3JpdGVyGAUgASgNEjoKC2Vudmlyb25tZW50GAYgAygLMiUuc3RpbGxmcmFtZS52MS5IZWxsby5FbnZpcm9ubWVudEVudHJ5EhYKDnJlY29yZF9zZWNyZXRzGAcgASgIEgsKA2tleRgIIAEoDBoyChBFbnZpcm9ubWVudEVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGdGFyZ2V0IoQBCgdXZWxjb21lEg8KB3Nlc3Npb24YASABKAkSDgoGd3JpdGVyGAIgASgNEhAKCGZpcnN0X2lkGAMgASgEEg8KB2xhc3RfaWQYBCABKAQSEAoIc2VxdWVuY2UYBSABKAQSEAoIZ3JhY2VfbXMYBiABKA0SEQoJcmVqb2luX21zGAcgASgNIt0CCgtTdHJlYW1CYXRjaBIQCghzZXF1ZW5jZRgBIAEoBBIsCgpvcGVyYXRpb25zGAIgAygLMhguc3RpbGxmcmFtZS52MS5PcGVyYXRpb24SDQoFd29yZHMYAyADKBISDQoFbmFtZXMYBCADKAkSJAoGdmFsdWVzGAUgAygLMhQuc3RpbGxmcmFtZS52MS5WYWx1ZRIOCgZhZnJlc2gYBiABKAgSEwoLYWNrbm93bGVkZ2UYByABKAgSDQoFdGV4dHMYCCADKAkSDgoGZmxvYXRzGAkgAygBEkAKC2Vudmlyb25tZW50GAogAygLMisuc3RpbGxmcmFtZS52MS5TdHJlYW1CYXRjaC5FbnZpcm9ubWVudEVudHJ5EhAKCGZsZWV0aW5nGAsgASgIGjIKEEVudmlyb25tZW50RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJLCgdBcHBsaWVkEhAKCHNlcXVlbmNlGAEgASgEEi4KCHJlc3BvbnNlGAIgASgLMhwuc3RpbGxmcmFtZS52MS5BcHBseVJlc3BvbnNlInoKCFJlamVjdGVkEhAKCHNlcXVlbmNlGAEgASgEEiUKBnJlYXNvbhgCIAEoDjIVLnN0aWxsZnJhbWUudjEuUmVhc29uEg8KB21lc3NhZ2UYAyABKAkSFgoJb3BlcmF0aW9uGAQgASgNSACIAQFCDAoKX29wZXJhdGlvbiK4AQoFQXJtZWQSDwoHdmVyc2lvbhgBIAEoBBIQCghhdHRhY2hlZBgCIAEoCBISCgpjb25maWd1cmVkGAMgASgIEjMKC2JyZWFrcG9pbnRzGAQgAygLMh4uc3RpbGxmcmFtZS52MS5Bcm1lZEJyZWFrcG9pbnQSMwoKZXhjZXB0aW9ucxgFIAEoCzIfLnN0aWxsZnJhbWUudjEuRXhjZXB0aW9uRmlsdGVycxIOCgZ3YW50ZWQYBiADKAkiggEKCEFybWVkQWNrEg8KB3ZlcnNpb24YASABKAQSNQoHcmVmdXNlZBgCIAMoCzIkLnN0aWxsZnJhbWUudjEuQXJtZWRBY2suUmVmdXNlZEVudHJ5Gi4KDFJlZnVzZWRFbnRyeRILCgNrZXkYASABKAQSDQoFdmFsdWUYAiABKAk6AjgBIj4KB1N0b3BwZWQSIQoEc3RvcBgBIAEoCzITLnN0aWxsZnJhbWUudjEuU3RvcBIQCghjYXB0dXJlZBgCIAMoBCIHCgVSYW5PbiIeCgdXcml0dGVuEhMKC2JyZWFrcG9pbnRzGAEgAygEIowBCgZSZXN1bWUSJQoGbW90aW9uGAEgASgOMhUuc3RpbGxmcmFtZS52MS5Nb3Rpb24SDQoFc3RhY2sYAiABKAQSFAoManVzdF9teV9jb2RlGAMgASgIEg0KBWZyYW1lGAQgASgEEicKCXN0YXRlbWVudBgFIAEoCzIULnN0aWxsZnJhbWUudjEuUmFuZ2UiBwoFUGF1c2UiCwoJVGVybWluYXRlIvsBCghDYWxsYmFjaxIKCgJpZBgBIAEoBBINCgVmcmFtZRgCIAEoBBIxCgdjYXB0dXJlGAMgASgLMh4uc3RpbGxmcmFtZS52MS5DYXB0dXJlQ2FsbGJhY2tIABIzCghldmFsdWF0ZRgEIAEoCzIfLnN0aWxsZnJhbWUudjEuRXZhbHVhdGVDYWxsYmFja0gAEi8KBmFzc2lnbhgFIAEoCzIdLnN0aWxsZnJhbWUudjEuQXNzaWduQ2FsbGJhY2tIABIzCghjb21wbGV0ZRgGIAEoCzIfLnN0aWxsZnJhbWUudjEuQ29tcGxldGVDYWxsYmFja0gAQgYKBGtpbmQiYwoPQ2FwdHVyZUNhbGxiYWNrEiMKBXBsYWNlGAEgASgLMhQuc3RpbGxmcmFtZS52MS5QbGFjZRINCgVuYW1lZBgCIAEoCBINCgVzdGFydBgDIAEoBBINCgVjb3VudBgEIAEoDSJPChBFdmFsdWF0ZUNhbGxiYWNrEhIKCmV4cHJlc3Npb24YASABKAkSJwoHcHVycG9zZRgCIAEoDjIWLnN0aWxsZnJhbWUudjEuUHVycG9zZSJECg5Bc3NpZ25DYWxsYmFjaxIjCgVwbGFjZRgBIAEoCzIULnN0aWxsZnJhbWUudjEuUGxhY2USDQoFdmFsdWUYAiABKAkiIAoQQ29tcGxldGVDYWxsYmFjaxIMCgR0ZXh0GAEgASgJIhoKBkNhbmNlbBIQCghjYWxsYmFjaxgBIAEoBCJcCgVSZXBseRIKCgJpZBgBIAEoBBINCgVlcnJvchgCIAEoCRIjCgV2YWx1ZRgDIAEoCzIULnN0aWxsZnJhbWUudjEuVmFsdWUSEwoLY29tcGxldGlvbnMYBCADKAkiJQoGRXhpdGVkEgwKBGNvZGUYASABKBESDQoFY2F1c2UYAiABKAkiFgoFTGFwc2USDQoFY2F1c2UYASABKAkqygIKBk9wY29kZRIWChJPUENPREVfVU5TUEVDSUZJRUQQABIUChBPUENPREVfT1BFUkFUSU9OEAESEgoOT1BDT0RFX0FEVkFOQ0UQAhIPCgtPUENPREVfUFVTSBADEg4KCk9QQ09ERV9QT1AQBBIQCgxPUENPREVfU1RPUkUQBRIRCg1PUENPREVfREVMRVRFEAYSFQoRT1BDT0RFX1NUT1JFX0lURU0QBxIRCg1PUENPREVfU1BMSUNFEAgSFgoST1BDT0RFX1NUT1JFX0VOVFJZEAkSFwoTT1BDT0RFX0RFTEVURV9FTlRSWRAKEhEKDU9QQ09ERV9DUkVBVEUQCxISCg5PUENPREVfREVTVFJPWRAMEhMKD09QQ09ERV9TSUdIVElORxANEhAKDE9QQ09ERV9SQUlTRRAOEg8KC09QQ09ERV9TSE9XEA8qwAEKB1BhY2tpbmcSFwoTUEFDS0lOR19VTlNQRUNJRklFRBAAEhMKD1BBQ0tJTkdfSU5URUdFUhABEhMKD1BBQ0tJTkdfQk9PTEVBThACEhIKDlBBQ0tJTkdfTUFSS0VSEAMSEgoOUEFDS0lOR19PQkpFQ1QQBBIQCgxQQUNLSU5HX1RFWFQQBRIRCg1QQUNLSU5HX0ZMT0FUEAYSEgoOUEFDS0lOR19PUEFRVUUQBxIRCg1QQUNLSU5HX1ZBTFVFEAgqcQoHUHVycG9zZRIXChNQVVJQT1NFX1VOU1BFQ0lGSUVEEAASEQoNUFVSUE9TRV9XQVRDSBABEhEKDVBVUlBPU0VfSE9WRVIQAhIQCgxQVVJQT1NFX1JFUEwQAxIVChFQVVJQT1NFX0NMSVBCT0FSRBAEYgZwcm90bzM", [file_stillframe_v1_batch, file_stillframe_v1_common, file_stillframe_v1_control, file_stillframe_v1_place, file_stillframe_v1_reason, file_stillframe_v1_session, file_stillframe_v1_value]);
+  fileDesc("ChtzdGlsbGZyYW1lL3YxL3J1bnRpbWUucHJvdG8SDXN0aWxsZnJhbWUudjEigwMKClJ1blJlcXVlc3QSKQoFYmF0Y2gYAiABKAsyGi5zdGlsbGZyYW1lLnYxLlN0cmVhbUJhdGNoEiUKBWhlbGxvGAEgASgLMhQuc3RpbGxmcmFtZS52MS5IZWxsb0gAEigKBWFybWVkGAMgASgLMhcuc3RpbGxmcmFtZS52MS5Bcm1lZEFja0gAEikKB3N0b3BwZWQYBCABKAsyFi5zdGlsbGZyYW1lLnYxLlN0b3BwZWRIABInCgZvdXRwdXQYBSABKAsyFS5zdGlsbGZyYW1lLnYxLk91dHB1dEgAEiUKBXJlcGx5GAYgASgLMhQuc3RpbGxmcmFtZS52MS5SZXBseUgAEicKBmV4aXRlZBgHIAEoCzIVLnN0aWxsZnJhbWUudjEuRXhpdGVkSAASJQoFbGFwc2UYCCABKAsyFC5zdGlsbGZyYW1lLnYxLkxhcHNlSAASJgoGcmFuX29uGAkgASgLMhQuc3RpbGxmcmFtZS52MS5SYW5PbkgAQgYKBGtpbmQi6AMKC1J1blJlc3BvbnNlEikKB3dlbGNvbWUYASABKAsyFi5zdGlsbGZyYW1lLnYxLldlbGNvbWVIABIpCgdhcHBsaWVkGAIgASgLMhYuc3RpbGxmcmFtZS52MS5BcHBsaWVkSAASKwoIcmVqZWN0ZWQYAyABKAsyFy5zdGlsbGZyYW1lLnYxLlJlamVjdGVkSAASJQoFYXJtZWQYBCABKAsyFC5zdGlsbGZyYW1lLnYxLkFybWVkSAASJwoGcmVzdW1lGAUgASgLMhUuc3RpbGxmcmFtZS52MS5SZXN1bWVIABIlCgVwYXVzZRgGIAEoCzIULnN0aWxsZnJhbWUudjEuUGF1c2VIABIrCghjYWxsYmFjaxgHIAEoCzIXLnN0aWxsZnJhbWUudjEuQ2FsbGJhY2tIABInCgZjYW5jZWwYCCABKAsyFS5zdGlsbGZyYW1lLnYxLkNhbmNlbEgAEi0KCXRlcm1pbmF0ZRgJIAEoCzIYLnN0aWxsZnJhbWUudjEuVGVybWluYXRlSAASKQoHd3JpdHRlbhgKIAEoCzIWLnN0aWxsZnJhbWUudjEuV3JpdHRlbkgAEicKBm5vdGljZRgLIAEoCzIVLnN0aWxsZnJhbWUudjEuTm90aWNlSABCBgoEa2luZCIWCgZOb3RpY2USDAoEdGV4dBgBIAEoCSK5AgoFSGVsbG8SNQoGY3JlYXRlGAEgASgLMiMuc3RpbGxmcmFtZS52MS5DcmVhdGVTZXNzaW9uUmVxdWVzdEgAEhEKB3Nlc3Npb24YAiABKAlIABIOCgZtaXJyb3IYAyABKAgSJwoHcnVudGltZRgEIAEoCzIWLnN0aWxsZnJhbWUudjEuUnVudGltZRIOCgZ3cml0ZXIYBSABKA0SOgoLZW52aXJvbm1lbnQYBiADKAsyJS5zdGlsbGZyYW1lLnYxLkhlbGxvLkVudmlyb25tZW50RW50cnkSFgoOcmVjb3JkX3NlY3JldHMYByABKAgSCwoDa2V5GAggASgMGjIKEEVudmlyb25tZW50RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIICgZ0YXJnZXQihAEKB1dlbGNvbWUSDwoHc2Vzc2lvbhgBIAEoCRIOCgZ3cml0ZXIYAiABKA0SEAoIZmlyc3RfaWQYAyABKAQSDwoHbGFzdF9pZBgEIAEoBBIQCghzZXF1ZW5jZRgFIAEoBBIQCghncmFjZV9tcxgGIAEoDRIRCglyZWpvaW5fbXMYByABKA0i3QIKC1N0cmVhbUJhdGNoEhAKCHNlcXVlbmNlGAEgASgEEiwKCm9wZXJhdGlvbnMYAiADKAsyGC5zdGlsbGZyYW1lLnYxLk9wZXJhdGlvbhINCgV3b3JkcxgDIAMoEhINCgVuYW1lcxgEIAMoCRIkCgZ2YWx1ZXMYBSADKAsyFC5zdGlsbGZyYW1lLnYxLlZhbHVlEg4KBmFmcmVzaBgGIAEoCBITCgthY2tub3dsZWRnZRgHIAEoCBINCgV0ZXh0cxgIIAMoCRIOCgZmbG9hdHMYCSADKAESQAoLZW52aXJvbm1lbnQYCiADKAsyKy5zdGlsbGZyYW1lLnYxLlN0cmVhbUJhdGNoLkVudmlyb25tZW50RW50cnkSEAoIZmxlZXRpbmcYCyABKAgaMgoQRW52aXJvbm1lbnRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIksKB0FwcGxpZWQSEAoIc2VxdWVuY2UYASABKAQSLgoIcmVzcG9uc2UYAiABKAsyHC5zdGlsbGZyYW1lLnYxLkFwcGx5UmVzcG9uc2UiegoIUmVqZWN0ZWQSEAoIc2VxdWVuY2UYASABKAQSJQoGcmVhc29uGAIgASgOMhUuc3RpbGxmcmFtZS52MS5SZWFzb24SDwoHbWVzc2FnZRgDIAEoCRIWCglvcGVyYXRpb24YBCABKA1IAIgBAUIMCgpfb3BlcmF0aW9uIrgBCgVBcm1lZBIPCgd2ZXJzaW9uGAEgASgEEhAKCGF0dGFjaGVkGAIgASgIEhIKCmNvbmZpZ3VyZWQYAyABKAgSMwoLYnJlYWtwb2ludHMYBCADKAsyHi5zdGlsbGZyYW1lLnYxLkFybWVkQnJlYWtwb2ludBIzCgpleGNlcHRpb25zGAUgASgLMh8uc3RpbGxmcmFtZS52MS5FeGNlcHRpb25GaWx0ZXJzEg4KBndhbnRlZBgGIAMoCSKCAQoIQXJtZWRBY2sSDwoHdmVyc2lvbhgBIAEoBBI1CgdyZWZ1c2VkGAIgAygLMiQuc3RpbGxmcmFtZS52MS5Bcm1lZEFjay5SZWZ1c2VkRW50cnkaLgoMUmVmdXNlZEVudHJ5EgsKA2tleRgBIAEoBBINCgV2YWx1ZRgCIAEoCToCOAEiPgoHU3RvcHBlZBIhCgRzdG9wGAEgASgLMhMuc3RpbGxmcmFtZS52MS5TdG9wEhAKCGNhcHR1cmVkGAIgAygEIgcKBVJhbk9uIh4KB1dyaXR0ZW4SEwoLYnJlYWtwb2ludHMYASADKAQijAEKBlJlc3VtZRIlCgZtb3Rpb24YASABKA4yFS5zdGlsbGZyYW1lLnYxLk1vdGlvbhINCgVzdGFjaxgCIAEoBBIUCgxqdXN0X215X2NvZGUYAyABKAgSDQoFZnJhbWUYBCABKAQSJwoJc3RhdGVtZW50GAUgASgLMhQuc3RpbGxmcmFtZS52MS5SYW5nZSIHCgVQYXVzZSILCglUZXJtaW5hdGUi+wEKCENhbGxiYWNrEgoKAmlkGAEgASgEEg0KBWZyYW1lGAIgASgEEjEKB2NhcHR1cmUYAyABKAsyHi5zdGlsbGZyYW1lLnYxLkNhcHR1cmVDYWxsYmFja0gAEjMKCGV2YWx1YXRlGAQgASgLMh8uc3RpbGxmcmFtZS52MS5FdmFsdWF0ZUNhbGxiYWNrSAASLwoGYXNzaWduGAUgASgLMh0uc3RpbGxmcmFtZS52MS5Bc3NpZ25DYWxsYmFja0gAEjMKCGNvbXBsZXRlGAYgASgLMh8uc3RpbGxmcmFtZS52MS5Db21wbGV0ZUNhbGxiYWNrSABCBgoEa2luZCJjCg9DYXB0dXJlQ2FsbGJhY2sSIwoFcGxhY2UYASABKAsyFC5zdGlsbGZyYW1lLnYxLlBsYWNlEg0KBW5hbWVkGAIgASgIEg0KBXN0YXJ0GAMgASgEEg0KBWNvdW50GAQgASgNIk8KEEV2YWx1YXRlQ2FsbGJhY2sSEgoKZXhwcmVzc2lvbhgBIAEoCRInCgdwdXJwb3NlGAIgASgOMhYuc3RpbGxmcmFtZS52MS5QdXJwb3NlIkQKDkFzc2lnbkNhbGxiYWNrEiMKBXBsYWNlGAEgASgLMhQuc3RpbGxmcmFtZS52MS5QbGFjZRINCgV2YWx1ZRgCIAEoCSIgChBDb21wbGV0ZUNhbGxiYWNrEgwKBHRleHQYASABKAkiGgoGQ2FuY2VsEhAKCGNhbGxiYWNrGAEgASgEIlwKBVJlcGx5EgoKAmlkGAEgASgEEg0KBWVycm9yGAIgASgJEiMKBXZhbHVlGAMgASgLMhQuc3RpbGxmcmFtZS52MS5WYWx1ZRITCgtjb21wbGV0aW9ucxgEIAMoCSIlCgZFeGl0ZWQSDAoEY29kZRgBIAEoERINCgVjYXVzZRgCIAEoCSIWCgVMYXBzZRINCgVjYXVzZRgBIAEoCSrKAgoGT3Bjb2RlEhYKEk9QQ09ERV9VTlNQRUNJRklFRBAAEhQKEE9QQ09ERV9PUEVSQVRJT04QARISCg5PUENPREVfQURWQU5DRRACEg8KC09QQ09ERV9QVVNIEAMSDgoKT1BDT0RFX1BPUBAEEhAKDE9QQ09ERV9TVE9SRRAFEhEKDU9QQ09ERV9ERUxFVEUQBhIVChFPUENPREVfU1RPUkVfSVRFTRAHEhEKDU9QQ09ERV9TUExJQ0UQCBIWChJPUENPREVfU1RPUkVfRU5UUlkQCRIXChNPUENPREVfREVMRVRFX0VOVFJZEAoSEQoNT1BDT0RFX0NSRUFURRALEhIKDk9QQ09ERV9ERVNUUk9ZEAwSEwoPT1BDT0RFX1NJR0hUSU5HEA0SEAoMT1BDT0RFX1JBSVNFEA4SDwoLT1BDT0RFX1NIT1cQDyrAAQoHUGFja2luZxIXChNQQUNLSU5HX1VOU1BFQ0lGSUVEEAASEwoPUEFDS0lOR19JTlRFR0VSEAESEwoPUEFDS0lOR19CT09MRUFOEAISEgoOUEFDS0lOR19NQVJLRVIQAxISCg5QQUNLSU5HX09CSkVDVBAEEhAKDFBBQ0tJTkdfVEVYVBAFEhEKDVBBQ0tJTkdfRkxPQVQQBhISCg5QQUNLSU5HX09QQVFVRRAHEhEKDVBBQ0tJTkdfVkFMVUUQCCpxCgdQdXJwb3NlEhcKE1BVUlBPU0VfVU5TUEVDSUZJRUQQABIRCg1QVVJQT1NFX1dBVENIEAESEQoNUFVSUE9TRV9IT1ZFUhACEhAKDFBVUlBPU0VfUkVQTBADEhUKEVBVUlBPU0VfQ0xJUEJPQVJEEARiBnByb3RvMw", [file_stillframe_v1_batch, file_stillframe_v1_common, file_stillframe_v1_control, file_stillframe_v1_place, file_stillframe_v1_reason, file_stillframe_v1_session, file_stillframe_v1_value]);
 
 /**
  * Describes the message stillframe.v1.RunRequest.
@@ -32,158 +32,165 @@ export const RunResponseSchema = /*@__PURE__*/
   messageDesc(file_stillframe_v1_runtime, 1);
 
 /**
+ * Describes the message stillframe.v1.Notice.
+ * Use `create(NoticeSchema)` to create a new message.
+ */
+export const NoticeSchema = /*@__PURE__*/
+  messageDesc(file_stillframe_v1_runtime, 2);
+
+/**
  * Describes the message stillframe.v1.Hello.
  * Use `create(HelloSchema)` to create a new message.
  */
 export const HelloSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 2);
+  messageDesc(file_stillframe_v1_runtime, 3);
 
 /**
  * Describes the message stillframe.v1.Welcome.
  * Use `create(WelcomeSchema)` to create a new message.
  */
 export const WelcomeSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 3);
+  messageDesc(file_stillframe_v1_runtime, 4);
 
 /**
  * Describes the message stillframe.v1.StreamBatch.
  * Use `create(StreamBatchSchema)` to create a new message.
  */
 export const StreamBatchSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 4);
+  messageDesc(file_stillframe_v1_runtime, 5);
 
 /**
  * Describes the message stillframe.v1.Applied.
  * Use `create(AppliedSchema)` to create a new message.
  */
 export const AppliedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 5);
+  messageDesc(file_stillframe_v1_runtime, 6);
 
 /**
  * Describes the message stillframe.v1.Rejected.
  * Use `create(RejectedSchema)` to create a new message.
  */
 export const RejectedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 6);
+  messageDesc(file_stillframe_v1_runtime, 7);
 
 /**
  * Describes the message stillframe.v1.Armed.
  * Use `create(ArmedSchema)` to create a new message.
  */
 export const ArmedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 7);
+  messageDesc(file_stillframe_v1_runtime, 8);
 
 /**
  * Describes the message stillframe.v1.ArmedAck.
  * Use `create(ArmedAckSchema)` to create a new message.
  */
 export const ArmedAckSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 8);
+  messageDesc(file_stillframe_v1_runtime, 9);
 
 /**
  * Describes the message stillframe.v1.Stopped.
  * Use `create(StoppedSchema)` to create a new message.
  */
 export const StoppedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 9);
+  messageDesc(file_stillframe_v1_runtime, 10);
 
 /**
  * Describes the message stillframe.v1.RanOn.
  * Use `create(RanOnSchema)` to create a new message.
  */
 export const RanOnSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 10);
+  messageDesc(file_stillframe_v1_runtime, 11);
 
 /**
  * Describes the message stillframe.v1.Written.
  * Use `create(WrittenSchema)` to create a new message.
  */
 export const WrittenSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 11);
+  messageDesc(file_stillframe_v1_runtime, 12);
 
 /**
  * Describes the message stillframe.v1.Resume.
  * Use `create(ResumeSchema)` to create a new message.
  */
 export const ResumeSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 12);
+  messageDesc(file_stillframe_v1_runtime, 13);
 
 /**
  * Describes the message stillframe.v1.Pause.
  * Use `create(PauseSchema)` to create a new message.
  */
 export const PauseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 13);
+  messageDesc(file_stillframe_v1_runtime, 14);
 
 /**
  * Describes the message stillframe.v1.Terminate.
  * Use `create(TerminateSchema)` to create a new message.
  */
 export const TerminateSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 14);
+  messageDesc(file_stillframe_v1_runtime, 15);
 
 /**
  * Describes the message stillframe.v1.Callback.
  * Use `create(CallbackSchema)` to create a new message.
  */
 export const CallbackSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 15);
+  messageDesc(file_stillframe_v1_runtime, 16);
 
 /**
  * Describes the message stillframe.v1.CaptureCallback.
  * Use `create(CaptureCallbackSchema)` to create a new message.
  */
 export const CaptureCallbackSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 16);
+  messageDesc(file_stillframe_v1_runtime, 17);
 
 /**
  * Describes the message stillframe.v1.EvaluateCallback.
  * Use `create(EvaluateCallbackSchema)` to create a new message.
  */
 export const EvaluateCallbackSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 17);
+  messageDesc(file_stillframe_v1_runtime, 18);
 
 /**
  * Describes the message stillframe.v1.AssignCallback.
  * Use `create(AssignCallbackSchema)` to create a new message.
  */
 export const AssignCallbackSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 18);
+  messageDesc(file_stillframe_v1_runtime, 19);
 
 /**
  * Describes the message stillframe.v1.CompleteCallback.
  * Use `create(CompleteCallbackSchema)` to create a new message.
  */
 export const CompleteCallbackSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 19);
+  messageDesc(file_stillframe_v1_runtime, 20);
 
 /**
  * Describes the message stillframe.v1.Cancel.
  * Use `create(CancelSchema)` to create a new message.
  */
 export const CancelSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 20);
+  messageDesc(file_stillframe_v1_runtime, 21);
 
 /**
  * Describes the message stillframe.v1.Reply.
  * Use `create(ReplySchema)` to create a new message.
  */
 export const ReplySchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 21);
+  messageDesc(file_stillframe_v1_runtime, 22);
 
 /**
  * Describes the message stillframe.v1.Exited.
  * Use `create(ExitedSchema)` to create a new message.
  */
 export const ExitedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 22);
+  messageDesc(file_stillframe_v1_runtime, 23);
 
 /**
  * Describes the message stillframe.v1.Lapse.
  * Use `create(LapseSchema)` to create a new message.
  */
 export const LapseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_runtime, 23);
+  messageDesc(file_stillframe_v1_runtime, 24);
 
 /**
  * Describes the enum stillframe.v1.Opcode.

@@ -3,7 +3,7 @@
 /* eslint-disable */
 
 import type { GenFile, GenService } from "@bufbuild/protobuf/codegenv2";
-import type { CloseSessionRequestSchema, CloseSessionResponseSchema, ConfigureSessionRequestSchema, ConfigureSessionResponseSchema, CreateSessionRequestSchema, CreateSessionResponseSchema, GetSessionRequestSchema, GetSessionResponseSchema, ListSessionsRequestSchema, ListSessionsResponseSchema, ResetSessionRequestSchema, ResetSessionResponseSchema } from "./session_pb.js";
+import type { CloseSessionRequestSchema, CloseSessionResponseSchema, ConfigureSessionRequestSchema, ConfigureSessionResponseSchema, CreateSessionRequestSchema, CreateSessionResponseSchema, GetSessionRequestSchema, GetSessionResponseSchema, KeepSessionRequestSchema, KeepSessionResponseSchema, ListSessionsRequestSchema, ListSessionsResponseSchema, ResetSessionRequestSchema, ResetSessionResponseSchema } from "./session_pb.js";
 import type { ApplyRequestSchema, ApplyResponseSchema, GrantWriterRequestSchema, GrantWriterResponseSchema } from "./batch_pb.js";
 import type { ExportSessionRequestSchema, ExportSessionResponseSchema, ForkSessionRequestSchema, ForkSessionResponseSchema, ImportSessionRequestSchema, ImportSessionResponseSchema } from "./archive_pb.js";
 import type { DefineRequestSchema, DefineResponseSchema, GetScopeRequestSchema, GetScopeResponseSchema, GetSourceRequestSchema, GetSourceResponseSchema, GetSymbolRequestSchema, GetSymbolResponseSchema, ListDiagnosticsRequestSchema, ListDiagnosticsResponseSchema, ListMembersRequestSchema, ListMembersResponseSchema, RedefineRequestSchema, RedefineResponseSchema, ReplaceModuleRequestSchema, ReplaceModuleResponseSchema, UndefineRequestSchema, UndefineResponseSchema, UnloadModuleRequestSchema, UnloadModuleResponseSchema } from "./symbol_pb.js";
@@ -87,6 +87,16 @@ export declare const SessionService: GenService<{
     methodKind: "unary";
     input: typeof ResetSessionRequestSchema;
     output: typeof ResetSessionResponseSchema;
+  },
+  /**
+   * Marks a session to be kept, or takes that mark away.
+   *
+   * @generated from rpc stillframe.v1.SessionService.KeepSession
+   */
+  keepSession: {
+    methodKind: "unary";
+    input: typeof KeepSessionRequestSchema;
+    output: typeof KeepSessionResponseSchema;
   },
   /**
    * Deletes a session.

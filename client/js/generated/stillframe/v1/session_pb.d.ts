@@ -104,7 +104,7 @@ export declare type Session = Message<"stillframe.v1.Session"> & {
   oldestRevision: bigint;
 
   /**
-   * The kept revisions at which a mirror started afresh, so that what came just before is missing.
+   * The kept revisions at which a mirror started afresh, so that what came just before is missing: the last 64.
    *
    * @generated from field: repeated uint64 gaps = 13;
    */
@@ -133,11 +133,40 @@ export declare type Session = Message<"stillframe.v1.Session"> & {
 
   /**
    * Its runtime has exited or was lost. Such a mirror is deleted once it has been unused for `--keep-ended-secs`,
-   * unless it is an import or a fork.
+   * unless it is kept.
    *
    * @generated from field: bool ended = 17;
    */
   ended: boolean;
+
+  /**
+   * It never expires, and loses none of its history. An import or a fork starts so, and `KeepSession` changes it.
+   *
+   * @generated from field: bool kept = 18;
+   */
+  kept: boolean;
+
+  /**
+   * What its history takes on disk.
+   *
+   * @generated from field: uint64 stored_bytes = 19;
+   */
+  storedBytes: bigint;
+
+  /**
+   * What was dropped of it to keep within a bound, for people. It is empty if nothing was.
+   *
+   * @generated from field: string dropped = 20;
+   */
+  dropped: string;
+
+  /**
+   * What it has lost in other ways, for people: its end, or a damaged part of its past. It is empty if nothing is known
+   * to be lost.
+   *
+   * @generated from field: string lost = 21;
+   */
+  lost: string;
 };
 
 /**
@@ -487,7 +516,54 @@ export declare type ResetSessionResponse = Message<"stillframe.v1.ResetSessionRe
 export declare const ResetSessionResponseSchema: GenMessage<ResetSessionResponse>;
 
 /**
- * Deletes a session.
+ * Marks a session to be kept, or takes that mark away.
+ *
+ * @generated from message stillframe.v1.KeepSessionRequest
+ */
+export declare type KeepSessionRequest = Message<"stillframe.v1.KeepSessionRequest"> & {
+  /**
+   * The session's name or id.
+   *
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * Takes the mark away, so that it may expire and lose the start of its history.
+   *
+   * @generated from field: bool undo = 2;
+   */
+  undo: boolean;
+};
+
+/**
+ * Describes the message stillframe.v1.KeepSessionRequest.
+ * Use `create(KeepSessionRequestSchema)` to create a new message.
+ */
+export declare const KeepSessionRequestSchema: GenMessage<KeepSessionRequest>;
+
+/**
+ * The mark is stored.
+ *
+ * @generated from message stillframe.v1.KeepSessionResponse
+ */
+export declare type KeepSessionResponse = Message<"stillframe.v1.KeepSessionResponse"> & {
+  /**
+   * The session as it now is.
+   *
+   * @generated from field: stillframe.v1.Session session = 1;
+   */
+  session?: Session | undefined;
+};
+
+/**
+ * Describes the message stillframe.v1.KeepSessionResponse.
+ * Use `create(KeepSessionResponseSchema)` to create a new message.
+ */
+export declare const KeepSessionResponseSchema: GenMessage<KeepSessionResponse>;
+
+/**
+ * Deletes a session, and erases it from the disk.
  *
  * @generated from message stillframe.v1.CloseSessionRequest
  */

@@ -261,6 +261,8 @@ class Mirror:
                 self._arm(response.armed)
             case "rejected":
                 self._start_afresh(response.rejected)
+            case "notice":
+                _tell(response.notice.text)
             case "written":
                 self.arming.written.update(response.written.breakpoints)
             case "pause":
@@ -368,8 +370,12 @@ class Mirror:
     def _warn(self, error: Error) -> None:
         if not self._has_warned:
             self._has_warned = True
-            with suppress(Exception):
-                sys.stderr.write(f"stillframe: {error} The program runs on without a debugger.\n")
+            _tell(f"{error} The program runs on without a debugger.")
+
+
+def _tell(text: str) -> None:
+    with suppress(Exception):
+        sys.stderr.write(f"stillframe: {text}\n")
 
 
 def _flush_output() -> None:

@@ -282,6 +282,7 @@ class RunResponse(_message.Message):
     CANCEL_FIELD_NUMBER: _builtins.int
     TERMINATE_FIELD_NUMBER: _builtins.int
     WRITTEN_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def welcome(self) -> Global___Welcome:
         """The first message. An `Armed` always follows."""
@@ -322,6 +323,10 @@ class RunResponse(_message.Message):
     def written(self) -> Global___Written:
         """A batch wrote to what data breakpoints watch. It comes before that batch's `Applied`."""
 
+    @_builtins.property
+    def notice(self) -> Global___Notice:
+        """Something that the program's user should know."""
+
     def __init__(
         self,
         *,
@@ -335,16 +340,39 @@ class RunResponse(_message.Message):
         cancel: Global___Cancel | None = ...,
         terminate: Global___Terminate | None = ...,
         written: Global___Written | None = ...,
+        notice: Global___Notice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "notice", b"notice", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "notice", b"notice", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["welcome", "applied", "rejected", "armed", "resume", "pause", "callback", "cancel", "terminate", "written"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["welcome", "applied", "rejected", "armed", "resume", "pause", "callback", "cancel", "terminate", "written", "notice"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___RunResponse: _TypeAlias = RunResponse  # noqa: Y015
+
+@_typing.final
+class Notice(_message.Message):
+    """Comes once, when a recording begins to lose its start. The runtime prints it to standard error."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """A sentence or two for people."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Notice: _TypeAlias = Notice  # noqa: Y015
 
 @_typing.final
 class Hello(_message.Message):

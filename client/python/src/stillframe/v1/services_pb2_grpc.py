@@ -82,6 +82,11 @@ class SessionServiceStub:
                 request_serializer=stillframe_dot_v1_dot_session__pb2.ResetSessionRequest.SerializeToString,
                 response_deserializer=stillframe_dot_v1_dot_session__pb2.ResetSessionResponse.FromString,
                 _registered_method=True)
+        self.KeepSession = channel.unary_unary(
+                '/stillframe.v1.SessionService/KeepSession',
+                request_serializer=stillframe_dot_v1_dot_session__pb2.KeepSessionRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_session__pb2.KeepSessionResponse.FromString,
+                _registered_method=True)
         self.CloseSession = channel.unary_unary(
                 '/stillframe.v1.SessionService/CloseSession',
                 request_serializer=stillframe_dot_v1_dot_session__pb2.CloseSessionRequest.SerializeToString,
@@ -156,6 +161,13 @@ class SessionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def KeepSession(self, request, context):
+        """Marks a session to be kept, or takes that mark away.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CloseSession(self, request, context):
         """Deletes a session.
         """
@@ -225,6 +237,11 @@ def add_SessionServiceServicer_to_server(servicer, server):
                     servicer.ResetSession,
                     request_deserializer=stillframe_dot_v1_dot_session__pb2.ResetSessionRequest.FromString,
                     response_serializer=stillframe_dot_v1_dot_session__pb2.ResetSessionResponse.SerializeToString,
+            ),
+            'KeepSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.KeepSession,
+                    request_deserializer=stillframe_dot_v1_dot_session__pb2.KeepSessionRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_session__pb2.KeepSessionResponse.SerializeToString,
             ),
             'CloseSession': grpc.unary_unary_rpc_method_handler(
                     servicer.CloseSession,
@@ -396,6 +413,33 @@ class SessionService:
             '/stillframe.v1.SessionService/ResetSession',
             stillframe_dot_v1_dot_session__pb2.ResetSessionRequest.SerializeToString,
             stillframe_dot_v1_dot_session__pb2.ResetSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def KeepSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.SessionService/KeepSession',
+            stillframe_dot_v1_dot_session__pb2.KeepSessionRequest.SerializeToString,
+            stillframe_dot_v1_dot_session__pb2.KeepSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -66,6 +66,8 @@ class SessionServiceStub:
     """Changes a session's settings."""
     ResetSession: _grpc.UnaryUnaryMultiCallable[_session_pb2.ResetSessionRequest, _session_pb2.ResetSessionResponse]
     """Drops a session's frames, objects and values."""
+    KeepSession: _grpc.UnaryUnaryMultiCallable[_session_pb2.KeepSessionRequest, _session_pb2.KeepSessionResponse]
+    """Marks a session to be kept, or takes that mark away."""
     CloseSession: _grpc.UnaryUnaryMultiCallable[_session_pb2.CloseSessionRequest, _session_pb2.CloseSessionResponse]
     """Deletes a session."""
     GrantWriter: _grpc.UnaryUnaryMultiCallable[_batch_pb2.GrantWriterRequest, _batch_pb2.GrantWriterResponse]
@@ -98,6 +100,8 @@ class SessionServiceAsyncStub(SessionServiceStub):
     """Changes a session's settings."""
     ResetSession: _aio.UnaryUnaryMultiCallable[_session_pb2.ResetSessionRequest, _session_pb2.ResetSessionResponse]  # type: ignore[assignment]
     """Drops a session's frames, objects and values."""
+    KeepSession: _aio.UnaryUnaryMultiCallable[_session_pb2.KeepSessionRequest, _session_pb2.KeepSessionResponse]  # type: ignore[assignment]
+    """Marks a session to be kept, or takes that mark away."""
     CloseSession: _aio.UnaryUnaryMultiCallable[_session_pb2.CloseSessionRequest, _session_pb2.CloseSessionResponse]  # type: ignore[assignment]
     """Deletes a session."""
     GrantWriter: _aio.UnaryUnaryMultiCallable[_batch_pb2.GrantWriterRequest, _batch_pb2.GrantWriterResponse]  # type: ignore[assignment]
@@ -157,6 +161,14 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_session_pb2.ResetSessionResponse, _abc.Awaitable[_session_pb2.ResetSessionResponse]]:
         """Drops a session's frames, objects and values."""
+
+    @_abc_1.abstractmethod
+    def KeepSession(
+        self,
+        request: _session_pb2.KeepSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_session_pb2.KeepSessionResponse, _abc.Awaitable[_session_pb2.KeepSessionResponse]]:
+        """Marks a session to be kept, or takes that mark away."""
 
     @_abc_1.abstractmethod
     def CloseSession(

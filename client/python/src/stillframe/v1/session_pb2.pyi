@@ -68,6 +68,10 @@ class Session(_message.Message):
     ASLEEP_FIELD_NUMBER: _builtins.int
     DAMAGE_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    KEPT_FIELD_NUMBER: _builtins.int
+    STORED_BYTES_FIELD_NUMBER: _builtins.int
+    DROPPED_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its handle: a UUID, after `NODE/` if the daemon has a `--node`. Wherever a request has `session`, it takes this or
     the name, and `NODE/` may come before any name.
@@ -98,7 +102,17 @@ class Session(_message.Message):
     """Why what is stored of it cannot be read. Only its id, name and time of creation are then known."""
     ended: _builtins.bool
     """Its runtime has exited or was lost. Such a mirror is deleted once it has been unused for `--keep-ended-secs`,
-    unless it is an import or a fork.
+    unless it is kept.
+    """
+    kept: _builtins.bool
+    """It never expires, and loses none of its history. An import or a fork starts so, and `KeepSession` changes it."""
+    stored_bytes: _builtins.int
+    """What its history takes on disk."""
+    dropped: _builtins.str
+    """What was dropped of it to keep within a bound, for people. It is empty if nothing was."""
+    lost: _builtins.str
+    """What it has lost in other ways, for people: its end, or a damaged part of its past. It is empty if nothing is known
+    to be lost.
     """
     @_builtins.property
     def profile(self) -> Global___Profile:
@@ -110,7 +124,7 @@ class Session(_message.Message):
 
     @_builtins.property
     def gaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The kept revisions at which a mirror started afresh, so that what came just before is missing."""
+        """The kept revisions at which a mirror started afresh, so that what came just before is missing: the last 64."""
 
     def __init__(
         self,
@@ -132,10 +146,14 @@ class Session(_message.Message):
         asleep: _builtins.bool = ...,
         damage: _builtins.str = ...,
         ended: _builtins.bool = ...,
+        kept: _builtins.bool = ...,
+        stored_bytes: _builtins.int = ...,
+        dropped: _builtins.str = ...,
+        lost: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "ended", b"ended", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "profile", b"profile", "revision", b"revision", "settings", b"settings", "symbols", b"symbols"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "dropped", b"dropped", "ended", b"ended", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "kept", b"kept", "lost", b"lost", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "profile", b"profile", "revision", b"revision", "settings", b"settings", "stored_bytes", b"stored_bytes", "symbols", b"symbols"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -514,8 +532,58 @@ class ResetSessionResponse(_message.Message):
 Global___ResetSessionResponse: _TypeAlias = ResetSessionResponse  # noqa: Y015
 
 @_typing.final
+class KeepSessionRequest(_message.Message):
+    """Marks a session to be kept, or takes that mark away."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    UNDO_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """The session's name or id."""
+    undo: _builtins.bool
+    """Takes the mark away, so that it may expire and lose the start of its history."""
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        undo: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session", "undo", b"undo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeepSessionRequest: _TypeAlias = KeepSessionRequest  # noqa: Y015
+
+@_typing.final
+class KeepSessionResponse(_message.Message):
+    """The mark is stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def session(self) -> Global___Session:
+        """The session as it now is."""
+
+    def __init__(
+        self,
+        *,
+        session: Global___Session | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeepSessionResponse: _TypeAlias = KeepSessionResponse  # noqa: Y015
+
+@_typing.final
 class CloseSessionRequest(_message.Message):
-    """Deletes a session."""
+    """Deletes a session, and erases it from the disk."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -1,0 +1,153 @@
+//! What one batch did, and what each of its operations did.
+
+use super::Position;
+use crate::{
+    model::*,
+    state::{Effect, State},
+};
+
+const PREFETCHED: usize = 128;
+
+/// What one batch did.
+#[derive(Debug, Default)]
+pub struct Commit {
+    pub revision: u64,
+    pub effects: Vec<Effect>,
+    /// A mirror started afresh here, so what came just before is missing.
+    pub gap: bool,
+    /// For each operation, how many effects came before it.
+    pub steps: Vec<u32>,
+    /// The inverse of each effect, once it has been applied.
+    pub(crate) inverses: Vec<Effect>,
+    /// The weight of all that its effects have put in place.
+    pub(crate) written: u64,
+    /// The same for their inverses.
+    removed: u64,
+}
+
+/// The point just before one operation. Unlike a [`Position`], each point has only one mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Mark {
+    pub revision: u64,
+    pub step: usize,
+}
+
+/// What one operation did.
+#[derive(Clone, Copy)]
+pub(super) struct Stride<'a> {
+    pub from: Mark,
+    pub to: Mark,
+    pub effects: &'a [Effect],
+    pub inverses: &'a [Effect],
+    /// What came before it is missing.
+    pub follows_gap: bool,
+}
+
+/// A frame's move to a statement.
+#[derive(Clone, Copy)]
+pub(super) struct Advance {
+    pub frame: FrameId,
+    pub from: Range,
+    pub to: Range,
+}
+
+impl Commit {
+    pub fn new(revision: u64, effects: Vec<Effect>, steps: Vec<u32>, gap: bool) -> Self {
+        Self { revision, effects, gap, steps, ..Self::default() }
+    }
+
+    /// Takes a state from the revision before to this one, and so finds the inverses. It runs no rules.
+    /// `None` means that the commit was not made for this state, which is then of no further use.
+    pub fn replayed(mut self, state: &mut State) -> Option<Self> {
+        let is_next = Some(self.revision) == state.revision.checked_add(1) && self.revision < u64::MAX / 2;
+        let fits = self.steps.is_sorted() && self.steps.last().is_none_or(|last| *last as usize <= self.effects.len());
+        (is_next && fits).then(|| state.revision = self.revision)?;
+        self.inverses = self.effects.clone();
+        for effects in self.inverses.chunks_mut(PREFETCHED) {
+            state.prefetch(effects.iter().filter_map(Effect::stored_object));
+            for effect in effects {
+                let (written, removed) = state.admits(effect).then(|| state.turn(effect))??;
+                (self.written, self.removed) = (self.written + written, self.removed + removed);
+            }
+        }
+        // A commit records its writers last.
+        self.effects.iter().all(|effect| state.has_issued(effect)).then_some(self)
+    }
+
+    /// The memory that it takes.
+    pub fn bytes(&self) -> u64 {
+        let lists =
+            size_of::<Effect>() * (self.effects.capacity() + self.inverses.capacity()) + size_of_val(&*self.steps);
+        (2 * size_of::<Self>() + lists) as u64 + self.written + self.removed
+    }
+
+    /// Adds an effect and applies it. `make` gives it twice, as a copy becomes its inverse, which is returned.
+    #[inline(always)]
+    pub(crate) fn record<T>(
+        &mut self,
+        [one, other]: [T; 2],
+        make: impl Fn(T) -> Effect,
+        state: &mut State,
+    ) -> Option<&Effect> {
+        self.effects.push(make(one));
+        let inverse = self.inverses.push_mut(make(other));
+        let (written, removed) = state.turn(inverse)?;
+        (self.written, self.removed) = (self.written + written, self.removed + removed);
+        Some(inverse)
+    }
+
+    pub(crate) fn reserve(&mut self, effects: usize) {
+        self.effects.reserve_exact(effects);
+        self.inverses.reserve_exact(effects);
+    }
+
+    /// One with no operation has a stride all the same.
+    pub(super) fn stride_count(&self) -> usize {
+        self.steps.len().max(1)
+    }
+
+    /// The last operation of a batch also has the effects that ended the batch.
+    pub(super) fn stride(&self, step: usize) -> Stride<'_> {
+        let from = Mark { revision: self.revision, step };
+        let start = if step == 0 { 0 } else { self.steps[step] as usize };
+        let (end, to) = match self.steps.get(step + 1) {
+            Some(end) => (*end as usize, Mark { step: step + 1, ..from }),
+            None => (self.effects.len(), Mark::after(self.revision)),
+        };
+        let (effects, inverses) = (&self.effects[start..end], &self.inverses[start..end]);
+        Stride { from, to, effects, inverses, follows_gap: self.gap && step == 0 }
+    }
+}
+
+impl Mark {
+    pub fn after(revision: u64) -> Self {
+        Self { revision: revision.saturating_add(1), step: 0 }
+    }
+
+    pub fn position(self) -> Position {
+        match self.step {
+            0 => Position { revision: self.revision - 1, step: None },
+            step => Position { revision: self.revision, step: Some(step as u32) },
+        }
+    }
+}
+
+impl<'a> Stride<'a> {
+    pub fn exception(&self) -> Option<&'a Exception> {
+        self.effects.iter().find_map(|effect| if let Effect::Raise(it) = effect { Some(&**it) } else { None })
+    }
+
+    pub fn advance(&self) -> Option<Advance> {
+        self.effects.iter().zip(self.inverses).find_map(|pair| match pair {
+            (Effect::Location(frame, to), Effect::Location(_, from)) => {
+                Some(Advance { frame: *frame, from: *from, to: *to })
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether a stack is empty, or not there, on either side of it.
+    pub fn borders_empty(&self, stack: StackId) -> bool {
+        self.effects.iter().chain(self.inverses).any(|effect| effect.emptied_stack() == Some(stack))
+    }
+}

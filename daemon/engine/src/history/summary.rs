@@ -1,0 +1,231 @@
+//! What a segment holds, in little room. It may claim a write that is not there, but never denies one that is.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use stillframe_expr::Scalar;
+
+use super::Segment;
+use crate::{
+    model::*,
+    state::{Effect, State},
+};
+
+/// Four cells to a word, at five bits each, make about one false claim in three hundred.
+const CELLS_A_WORD: usize = 4;
+/// Stands for every part of an owner.
+const ANY_PART: u64 = u64::MAX;
+
+/// It is stored, so how it hashes is part of the format.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub effects: u64,
+    /// Sorted.
+    pub statements: Vec<Passes>,
+    /// How many calls of each procedure began.
+    pub calls: Vec<(SymbolId, u64)>,
+    /// For each stack that moved, the least depth of a frame that ran a statement. Zero if the stack was empty too.
+    pub depths: Vec<(StackId, u32)>,
+    /// For each writer, the first and last id of the frames and objects that it made. Any of those may be written.
+    pub born: Vec<(u64, u64)>,
+    /// A Bloom filter of the other cells that were written.
+    pub written: Vec<u64>,
+    pub has_gap: bool,
+    pub has_exception: bool,
+    pub has_definition: bool,
+    /// Only then can it hold a secret.
+    pub has_text: bool,
+}
+
+/// How often a line ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Passes {
+    pub module: SymbolId,
+    pub procedure: SymbolId,
+    pub line: u32,
+    pub count: u64,
+}
+
+impl Summary {
+    /// `after` is the state that the segment left.
+    pub fn of(segment: &Segment, after: &State) -> Self {
+        let mut notes = Notes::default();
+        // Going backwards, each frame is either still there, or was seen as it went.
+        for commit in segment.iter().rev() {
+            notes.summary.effects += commit.effects.len() as u64;
+            notes.summary.has_gap |= commit.gap;
+            commit
+                .effects
+                .iter()
+                .zip(&commit.inverses)
+                .rev()
+                .for_each(|(effect, inverse)| notes.add(effect, inverse, after));
+        }
+        notes.finish()
+    }
+
+    pub(super) fn has_statement(&self) -> bool {
+        !self.statements.is_empty()
+    }
+
+    pub(super) fn least_depth(&self, stack: StackId) -> Option<u32> {
+        self.depths.iter().find(|(id, _)| *id == stack).map(|(_, depth)| *depth)
+    }
+
+    pub(super) fn may_write(&self, cell: &Cell) -> bool {
+        let may_have = |part| {
+            let (word, bits) = probe(mixed(cell.owner(), part), self.written.len());
+            self.written.get(word).is_some_and(|word| word & bits == bits)
+        };
+        let part = if let Cell::Entry(_, key) = cell { part_for_key(key.as_key()) } else { part_of(cell) };
+        self.has_born(cell.owner()) || may_have(part) || may_have(ANY_PART)
+    }
+
+    fn has_born(&self, id: u64) -> bool {
+        self.born.iter().any(|(first, last)| (*first..=*last).contains(&id))
+    }
+}
+
+/// What a statement's frame tells of it.
+#[derive(Clone, Copy)]
+struct Activation {
+    module: SymbolId,
+    procedure: SymbolId,
+    stack: StackId,
+    depth: u32,
+}
+
+#[derive(Default)]
+struct Notes {
+    summary: Summary,
+    gone: HashMap<FrameId, Activation>,
+    running: Option<(FrameId, Activation)>,
+    statements: HashMap<(SymbolId, u32), Passes>,
+    calls: BTreeMap<SymbolId, u64>,
+    depths: BTreeMap<StackId, u32>,
+    born: BTreeMap<WriterId, (u64, u64)>,
+    /// Each as an owner and a part.
+    cells: Vec<(u64, u64)>,
+}
+
+impl Notes {
+    fn add(&mut self, effect: &Effect, inverse: &Effect, after: &State) {
+        self.summary.has_text = self.summary.has_text || effect.may_hold_text();
+        match (effect, inverse) {
+            (Effect::Location(frame, range), _) => self.add_pass(*frame, range.line, after),
+            (Effect::Store(place, _), _) => self.cells.push((place.cell.owner(), part_of(&place.cell))),
+            (Effect::Local(frame, symbol, _), _) => self.cells.push((frame.0, symbol.0)),
+            (Effect::Splice { list, .. }, _) => self.cells.push((list.0, ANY_PART)),
+            (Effect::Entry { map, entry: new, .. }, Effect::Entry { entry: old, .. }) => {
+                self.cells.extend(new.iter().chain(old).map(|entry| (map.0, part_for_key(&entry.key))));
+            }
+            (Effect::Frame(id, new), Effect::Frame(_, old)) => self.add_frame(*id, new.as_deref(), old.as_deref()),
+            (Effect::Object(id, Some(_)), Effect::Object(_, None)) => self.add_birth(id.0),
+            (Effect::Stack(..), _) => {
+                self.depths.extend(effect.emptied_stack().or(inverse.emptied_stack()).map(|id| (id, 0)))
+            }
+            (Effect::Symbol(..), _) => self.summary.has_definition = true,
+            (Effect::Raise(_), _) => self.summary.has_exception = true,
+            _ => {}
+        }
+    }
+
+    fn add_pass(&mut self, id: FrameId, line: u32, after: &State) {
+        if self.running.is_none_or(|(running, _)| running != id) {
+            let activation =
+                self.gone.get(&id).copied().or_else(|| after.frames.get(&id).map(|frame| activation(frame)));
+            self.running = activation.map(|activation| (id, activation));
+            if let Some(Activation { stack, depth, .. }) = activation {
+                self.depths.entry(stack).and_modify(|least| *least = depth.min(*least)).or_insert(depth);
+            }
+        }
+        if let Some((_, Activation { module, procedure, .. })) = self.running {
+            let passes =
+                self.statements.entry((procedure, line)).or_insert(Passes { module, procedure, line, count: 0 });
+            if passes.module == module {
+                passes.count += 1;
+            } else {
+                // The procedure has moved, and frames of both versions have run.
+                self.summary.statements.push(std::mem::replace(passes, Passes { module, procedure, line, count: 1 }));
+            }
+        }
+    }
+
+    fn add_frame(&mut self, id: FrameId, new: Option<&Frame>, old: Option<&Frame>) {
+        self.running = None;
+        match old {
+            Some(old) => _ = self.gone.insert(id, activation(old)),
+            None => {
+                self.gone.remove(&id);
+                self.add_birth(id.0);
+            }
+        }
+        if let Some(new) = new {
+            self.cells.extend(old.map(|_| (id.0, ANY_PART)));
+            if new.is_pushed() && !old.is_some_and(Frame::is_pushed) {
+                *self.calls.entry(new.procedure.id).or_default() += 1;
+            }
+        }
+    }
+
+    fn add_birth(&mut self, id: u64) {
+        let (first, last) = self.born.entry(WriterId::of(id)).or_insert((id, id));
+        (*first, *last) = (id.min(*first), id.max(*last));
+    }
+
+    fn finish(mut self) -> Summary {
+        let mut summary = Summary {
+            calls: self.calls.into_iter().collect(),
+            depths: self.depths.into_iter().collect(),
+            born: self.born.into_values().collect(),
+            ..self.summary
+        };
+        summary.statements.extend(self.statements.into_values());
+        summary.statements.sort_unstable();
+        self.cells.retain(|(owner, _)| !summary.has_born(*owner));
+        let hashes: HashSet<_> = self.cells.into_iter().map(|(owner, part)| mixed(owner, part)).collect();
+        summary.written = vec![0; hashes.len().div_ceil(CELLS_A_WORD)];
+        for hash in hashes {
+            let (word, bits) = probe(hash, summary.written.len());
+            summary.written[word] |= bits;
+        }
+        summary
+    }
+}
+
+fn activation(frame: &Frame) -> Activation {
+    Activation { module: frame.procedure.module, procedure: frame.procedure.id, stack: frame.stack, depth: frame.depth }
+}
+
+fn part_of(cell: &Cell) -> u64 {
+    match cell {
+        Cell::Static(_) | Cell::Temporary(_) => 0,
+        Cell::Local(_, symbol) | Cell::Field(_, symbol) => symbol.0,
+        Cell::Item(_, index) => *index as u64,
+        Cell::Entry(_, key) => part_for_key(key),
+    }
+}
+
+/// A key that is not stored as it is must leave no hash behind either.
+fn part_for_key(key: &Value) -> u64 {
+    match key {
+        Value::Shown(shown) => part_for_key(&shown.meaning),
+        Value::Scalar(Scalar::LongLong(number)) => *number as u64,
+        Value::Scalar(Scalar::String(text)) => text.bytes().fold(0, |hash, byte| mixed(hash, byte.into())),
+        Value::Object(object) => object.0,
+        _ => ANY_PART,
+    }
+}
+
+fn mixed(one: u64, other: u64) -> u64 {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let stir = |number: u64| (number ^ number >> 31).wrapping_mul(ODD);
+    let hash = stir(stir(stir(one).wrapping_add(other)));
+    hash ^ hash >> 32
+}
+
+/// The word that a hash falls in, and its bits there.
+fn probe(hash: u64, words: usize) -> (usize, u64) {
+    let bits = (0..5).fold(0, |bits, index| bits | 1 << (hash >> (6 * index) & 63));
+    ((((hash >> 32) * words as u64) >> 32) as usize, bits)
+}

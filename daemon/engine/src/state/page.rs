@@ -1,0 +1,210 @@
+//! A state in parts that can be stored and put back one at a time, so that a checkpoint costs only what changed.
+
+use std::{collections::BTreeSet, ops::RangeInclusive, sync::Arc};
+
+use super::{Effect, State};
+use crate::model::*;
+
+const IDS_A_PAGE: u64 = 512;
+/// An object that weighs more than this is given in parts of about this weight.
+const HEAVY: u64 = 64 << 10;
+
+/// Pages are put back in their order, as frames name symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Page {
+    /// The settings, the writers, and what is known of the runtime.
+    Books,
+    Lessons,
+    /// The symbols with a run of ids.
+    Symbols(u64),
+    /// Every stack and frame.
+    Stacks,
+    /// The variables, temporaries and objects with a run of ids.
+    Values(u64),
+}
+
+impl Page {
+    #[inline]
+    pub(crate) fn of_cell(cell: &Cell) -> Self {
+        if let Cell::Local(..) = cell { Self::Stacks } else { Self::of_value(cell.owner()) }
+    }
+
+    fn of_value(id: u64) -> Self {
+        Self::Values(id / IDS_A_PAGE)
+    }
+}
+
+fn ids(run: u64) -> RangeInclusive<u64> {
+    let first = run.saturating_mul(IDS_A_PAGE);
+    first..=first.saturating_add(IDS_A_PAGE - 1)
+}
+
+impl Effect {
+    /// Visits the pages that applying it changes. An object's count of references is on the object's page.
+    pub(crate) fn pages(&self, visit: &mut impl FnMut(Page)) {
+        self.held(&mut |object| visit(Page::of_value(object.0)));
+        match self {
+            Self::Settings(_) | Self::Writer(..) | Self::Runtime(_) | Self::Language(_) | Self::Lapse(_) => {
+                visit(Page::Books)
+            }
+            Self::Lessons(..) => visit(Page::Lessons),
+            // A frame may have pinned the version that this replaces, and is stored otherwise from then on.
+            Self::Symbol(id, _) => [Page::Symbols(id.0 / IDS_A_PAGE), Page::Stacks].into_iter().for_each(visit),
+            Self::Stack(..) | Self::Frame(..) | Self::Local(..) | Self::Location(..) => visit(Page::Stacks),
+            Self::Store(place, _) => visit(Page::of_cell(&place.cell)),
+            Self::Object(id, _) | Self::Life(id, _) | Self::Splice { list: id, .. } | Self::Entry { map: id, .. } => {
+                visit(Page::of_value(id.0));
+            }
+            Self::Subscription(subscription, _) => visit(Page::of_value(subscription.source.0)),
+            Self::Sighting { .. } | Self::Raise(_) => {}
+        }
+    }
+}
+
+impl State {
+    /// Every page that holds anything.
+    pub fn pages(&self) -> BTreeSet<Page> {
+        let mut pages = BTreeSet::from([Page::Books, Page::Lessons, Page::Stacks]);
+        pages.extend(self.symbols.from(SymbolId::MIN).map(|symbol| Page::Symbols(symbol.id.0 / IDS_A_PAGE)));
+        let variables = self.statics.keys().map(|id| id.0).chain(self.temporaries.keys().map(|id| id.0));
+        let objects = self.heap.ids().chain(self.heap.subscriptions.keys().map(|it| it.source)).map(|id| id.0);
+        pages.extend(variables.chain(objects).map(Page::of_value));
+        pages
+    }
+
+    /// The effects that put a page in place.
+    pub fn page(&self, page: Page) -> Box<dyn Iterator<Item = Effect> + '_> {
+        let Page::Values(run) = page else { return self.page_without_objects(page) };
+        self.prefetch(self.objects_among(ids(run)).map(|(id, _)| id.0));
+        let objects = self.objects_among(ids(run)).flat_map(|(id, object)| in_parts(id, object));
+        Box::new(objects.chain(self.page_without_objects(page)))
+    }
+
+    /// Takes away all that a page holds. The state means nothing until each of its pages is of one revision again.
+    pub fn clear_page(&mut self, page: Page) {
+        let mut removals: Vec<_> = self.page_without_objects(page).filter_map(removal).collect();
+        if let Page::Values(run) = page {
+            removals.extend(self.objects_among(ids(run)).map(|(id, _)| Effect::Object(id, None)));
+        }
+        removals.into_iter().rev().for_each(|mut removal| _ = self.turn_uncounted(&mut removal));
+    }
+
+    /// Puts back one of a page's effects. A symbol may come before its parent, so it is checked later.
+    pub fn put_back(&mut self, mut effect: Effect) -> Option<()> {
+        let fits = if let Effect::Symbol(id, Some(symbol)) = &effect { symbol.id == *id } else { self.admits(&effect) };
+        fits.then(|| self.turn_uncounted(&mut effect))?.map(drop)
+    }
+
+    /// Whether a page's symbols have their places in a shallow tree, once all pages are back.
+    pub fn is_rooted(&self, page: Page) -> bool {
+        let Page::Symbols(_) = page else { return true };
+        let is_top = |symbol: &Arc<Symbol>| symbol.parent == SymbolId::GLOBAL && symbol.id != SymbolId::GLOBAL;
+        let is_rooted = |id| self.lineage(id).take(Limits::NESTING + 2).last().is_some_and(is_top);
+        self.page(page).all(|effect| matches!(effect, Effect::Symbol(id, _) if is_rooted(id)))
+    }
+
+    /// For a state whose pages have been replaced by those of a revision.
+    pub fn turned_to(self, revision: u64) -> Self {
+        Self { revision, ..self }
+    }
+
+    fn objects_among(&self, ids: RangeInclusive<u64>) -> impl Iterator<Item = (ObjectId, &Object)> {
+        self.heap.objects(ObjectId(*ids.start())).take_while(move |(id, _)| ids.contains(&id.0))
+    }
+
+    fn page_without_objects(&self, page: Page) -> Box<dyn Iterator<Item = Effect> + '_> {
+        match page {
+            Page::Books => {
+                let language = self.language.as_deref().cloned().map(|it| Effect::Language(Some(it.into())));
+                let writers = self.writers.iter().map(|(id, writer)| Effect::Writer(*id, Some(*writer)));
+                let always = [Effect::Settings(self.settings), Effect::Runtime(self.runtime().cloned().map(Box::new))];
+                Box::new(
+                    always
+                        .into_iter()
+                        .chain(language)
+                        .chain(self.lapse.clone().map(|it| Effect::Lapse(Some(it))))
+                        .chain(writers),
+                )
+            }
+            Page::Lessons => {
+                Box::new(self.lessons.iter().map(|(at, sealed)| Effect::Lessons(*at, Some(sealed.clone()))))
+            }
+            Page::Symbols(run) => {
+                let symbols = self.symbols.from(SymbolId(*ids(run).start()));
+                let symbols = symbols.take_while(move |symbol| ids(run).contains(&symbol.id.0));
+                Box::new(symbols.map(|symbol| Effect::Symbol(symbol.id, Some(symbol.clone()))))
+            }
+            Page::Stacks => {
+                let stacks = self.stacks.iter().map(|(id, stack)| Effect::Stack(*id, Some(stack.clone())));
+                Box::new(stacks.chain(self.frames.iter().map(|(id, frame)| Effect::Frame(*id, Some(frame.clone())))))
+            }
+            Page::Values(run) => {
+                let (first, last) = ids(run).into_inner();
+                let store = |cell: Cell, value: &Value| Effect::Store(cell.into(), Some(value.clone()));
+                let statics = self.statics.range(SymbolId(first)..=SymbolId(last));
+                let temporaries = self.temporaries.range(TemporaryId(first)..=TemporaryId(last));
+                let subscriptions = self.heap.subscribers(ObjectId(first)..=ObjectId(last));
+                Box::new(
+                    (statics.map(move |(id, value)| store(Cell::Static(*id), value)))
+                        .chain(temporaries.map(move |(id, value)| store(Cell::Temporary(*id), value)))
+                        .chain(subscriptions.map(|(it, order)| Effect::Subscription(it, Some(order)))),
+                )
+            }
+        }
+    }
+}
+
+fn removal(effect: Effect) -> Option<Effect> {
+    Some(match effect {
+        Effect::Writer(id, _) => Effect::Writer(id, None),
+        Effect::Language(_) => Effect::Language(None),
+        Effect::Lapse(_) => Effect::Lapse(None),
+        Effect::Lessons(revision, _) => Effect::Lessons(revision, None),
+        Effect::Symbol(id, _) => Effect::Symbol(id, None),
+        Effect::Stack(id, _) => Effect::Stack(id, None),
+        Effect::Frame(id, _) => Effect::Frame(id, None),
+        Effect::Store(place, _) => Effect::Store(place, None),
+        Effect::Subscription(subscription, _) => Effect::Subscription(subscription, None),
+        _ => return None,
+    })
+}
+
+/// Whoever stores an effect holds all its bytes at once, so a heavy object comes empty, and is then filled.
+fn in_parts(id: ObjectId, object: &Object) -> impl Iterator<Item = Effect> {
+    let mut weight = 0;
+    object.values(&mut |value| weight += value.weight());
+    let (first, parts) = match object.contents() {
+        _ if weight <= HEAVY => (object.clone(), None),
+        Contents::List(_) => (object.holding(Contents::List(List::default())), Some(parts(id, object))),
+        Contents::Map(_) => (object.holding(Contents::Map(Map::default())), Some(parts(id, object))),
+        contents => (object.holding(contents.clone()), Some(parts(id, object))),
+    };
+    [Effect::Object(id, Some(first.into()))].into_iter().chain(parts.into_iter().flatten())
+}
+
+fn parts(id: ObjectId, object: &Object) -> Box<dyn Iterator<Item = Effect> + '_> {
+    let fields =
+        object.fields().map(move |(field, value)| Effect::Store(Cell::Field(id, field).into(), Some(value.clone())));
+    match object.contents() {
+        Contents::List(list) => {
+            let (mut items, mut count) = (list.items().peekable(), 0);
+            Box::new(fields.chain(std::iter::from_fn(move || {
+                let (start, mut weight, mut insert) = (count, 0, Vec::new());
+                while let Some(item) = items.next_if(|_| weight < HEAVY) {
+                    (count, weight) = (count + 1, weight + item.weight());
+                    insert.push(item.clone());
+                }
+                (count > start).then(|| Effect::Splice { list: id, start, remove: 0, insert: insert.into() })
+            })))
+        }
+        Contents::Map(map) => {
+            let add = move |(ticket, entry): (_, &Entry)| Effect::Entry {
+                map: id,
+                ticket,
+                entry: Some(entry.clone().into()),
+            };
+            Box::new(fields.chain(map.with_tickets().map(add)))
+        }
+        _ => Box::new(fields),
+    }
+}

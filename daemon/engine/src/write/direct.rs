@@ -1,0 +1,127 @@
+//! The short way for the stores that make up most of a recording.
+//!
+//! Each method has the effects of [`Transaction::set_value`] with a route of one step, and leaves to that whatever is
+//! not plain: a typed or new variable, an alias, and every refusal.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use foldhash::HashMap;
+
+use super::{Operand, Transaction, store::check_nesting};
+use crate::{
+    Result,
+    model::*,
+    state::{Effect, State},
+    view::{Route, Step},
+};
+
+/// What a batch has found out about its symbols. It holds until one of them changes.
+#[derive(Debug, Default)]
+pub(super) struct Resolved {
+    /// By a scope and the address of a name.
+    variables: HashMap<(SymbolId, usize), Variable>,
+    /// Whether a new frame of each procedure starts with no variable.
+    bare: HashMap<SymbolId, bool>,
+}
+
+#[derive(Debug)]
+struct Variable {
+    /// Kept, so that no other name can come to have its address.
+    _name: ArcStr,
+    symbol: Option<Arc<Symbol>>,
+}
+
+impl Resolved {
+    fn variable(&mut self, state: &State, scope: SymbolId, name: &ArcStr) -> Option<&Arc<Symbol>> {
+        let resolve = || Variable { _name: name.clone(), symbol: state.untyped_variable(scope, name).cloned() };
+        self.variables.entry((scope, name.as_ptr().addr())).or_insert_with(resolve).symbol.as_ref()
+    }
+
+    pub fn is_bare(&mut self, state: &State, procedure: SymbolId) -> bool {
+        let has_default = |member: &Arc<Symbol>| member.is(Modifiers::OPTIONAL | Modifiers::PARAM_ARRAY);
+        !state.profile.declared_variables
+            && *self.bare.entry(procedure).or_insert_with(|| !state.members(procedure).any(has_default))
+    }
+}
+
+impl Transaction<'_> {
+    /// Stores in a variable of the frame, object or module with an id.
+    #[inline]
+    pub fn store_named(&mut self, owner: u64, name: &ArcStr, value: Value) -> Result<()> {
+        self.settle();
+        let Some(frame) = self.state.frames.get(&FrameId(owner)).filter(|frame| frame.is_pushed()) else {
+            return self.store_outside_frames(owner, name, value);
+        };
+        let (id, profile) = (FrameId(owner), self.state.profile);
+        match frame.locals.iter().find(|local| profile.same_name(&local.symbol.name, name)) {
+            Some(Local { symbol, binding: Binding::Own(_) }) if matches!(symbol.shape(), Shape::Variant) => {
+                let symbol = symbol.id;
+                check_nesting(self.state, 0, &value)?;
+                self.record_each([value.clone(), value], |value| {
+                    Effect::Store(Cell::Local(id, symbol).into(), Some(value))
+                });
+                Ok(())
+            }
+            Some(_) => self.store_at(owner, Step::Member(name.clone()), value),
+            None => match self.resolved.variable(self.state, frame.procedure.id, name) {
+                Some(symbol) if symbol.allocation == Allocation::Local && frame.local(symbol.id).is_none() => {
+                    check_nesting(self.state, 0, &value)?;
+                    let local = |(symbol, value): (Arc<Symbol>, _)| {
+                        Effect::Local(id, symbol.id, Some(Local { symbol, binding: Binding::Own(value) }))
+                    };
+                    let parts = [(symbol.clone(), value.clone()), (symbol.clone(), value)];
+                    self.record_each(parts, local);
+                    Ok(())
+                }
+                _ => self.store_at(owner, Step::Member(name.clone()), value),
+            },
+        }
+    }
+
+    fn store_outside_frames(&mut self, owner: u64, name: &ArcStr, value: Value) -> Result<()> {
+        let (state, resolved) = (&*self.state, &mut self.resolved);
+        let cell = match state.heap.get(ObjectId(owner)) {
+            Some(object) if object.symbol == SymbolId::GLOBAL || object.sketch().is_some() => None,
+            Some(object) => (resolved.variable(state, object.symbol, name))
+                .filter(|field| matches!(field.allocation, Allocation::Instance | Allocation::Local))
+                .map(|field| Cell::Field(ObjectId(owner), field.id)),
+            None => (resolved.variable(state, SymbolId(owner), name))
+                .filter(|variable| variable.allocation == Allocation::Module && variable.module.0 == owner)
+                .map(|variable| Cell::Static(variable.id)),
+        };
+        let Some(cell) = cell else { return self.store_at(owner, Step::Member(name.clone()), value) };
+        check_nesting(self.state, 0, &value).map(|()| self.put_in_cell(cell, Some(value)))
+    }
+
+    /// Stores in an item of the list with an id, or an entry of the map.
+    pub fn store_element(&mut self, owner: u64, step: Step, value: Value) -> Result<()> {
+        self.settle();
+        let (state, id) = (&*self.state, ObjectId(owner));
+        match (state.heap.get(id).map(Object::contents), &step) {
+            (Some(Contents::List(list)), Step::Index(indices))
+                if let [index] = **indices
+                    && (0..list.count() as i64).contains(&index) =>
+            {
+                check_nesting(state, 0, &value)?;
+                let store = |value| Effect::Store(Cell::Item(id, index as usize).into(), Some(value));
+                self.record_each([value.clone(), value], store);
+            }
+            (Some(Contents::Map(map)), Step::Key(key))
+                if !state.hides_entry(id, key)
+                    && let Some(Entry { key, .. }) = map.entry(key) =>
+            {
+                check_nesting(state, 0, &value)?;
+                let store = |(key, value)| Effect::Store(Cell::Entry(id, key).into(), Some(value));
+                self.record_each([(key.clone(), value.clone()), (key.clone(), value)], store);
+            }
+            _ => return self.store_at(owner, step, value),
+        }
+        Ok(())
+    }
+
+    fn store_at(&mut self, owner: u64, step: Step, value: Value) -> Result<()> {
+        let route = Route { origin: self.state.origin_with_id(owner)?, expression: None, steps: [step].into() };
+        self.set_value(&route, Operand::Value(value))
+    }
+}

@@ -1,0 +1,171 @@
+//! What is known of a stored session without reading its history.
+//!
+//! It is written over in place after each commit. So it says how far the history should reach, and needs no new room.
+
+use stillframe_engine::{Profile, Settings, State};
+
+use super::{
+    Error, FORMAT, Result,
+    block::{Block, CUT_SHORT, Kind},
+    codec::{Decoder, Encoder, MALFORMED, Stored, records, variants},
+};
+
+/// With these, a head still fits one sector of a disk, unless its name is very long.
+const MOST_GAPS: usize = 64;
+
+#[derive(Clone)]
+pub struct Head {
+    pub name: String,
+    pub created_ms: u64,
+    /// It never expires, and loses no history.
+    pub is_kept: bool,
+    pub times: Times,
+    /// The revision up to which it is safe from a power cut.
+    pub flushed: u64,
+    pub ledger: Ledger,
+}
+
+/// What decides when a session expires, in milliseconds since 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Times {
+    /// When its runtime was first found gone.
+    pub ended_ms: Option<u64>,
+    /// It has not been used since.
+    pub used_ms: u64,
+}
+
+/// The part of a head that its journal keeps.
+#[derive(Clone, Default)]
+pub struct Ledger {
+    /// `None` if it is not known.
+    pub outline: Option<Outline>,
+    pub oldest_revision: u64,
+    /// Counts the times that its history was rewritten. Only the volumes of this edition are its own.
+    pub edition: u64,
+    /// The revision that its last volume begins at.
+    pub last_volume: u64,
+    pub stored_bytes: u64,
+    /// The latest revisions that follow a gap.
+    pub gaps: Vec<u64>,
+    /// The revision at which its history was last searched for secrets.
+    pub searched: u64,
+    /// Why it has lost its start.
+    pub dropped: Option<Bound>,
+    pub loss: Option<Loss>,
+    pub void: Option<Void>,
+    /// Tells one run of the machine from the next.
+    pub boot: u32,
+}
+
+/// The present, in figures.
+#[derive(Clone, Copy)]
+pub struct Outline {
+    pub revision: u64,
+    pub profile: Profile,
+    pub settings: Settings,
+    pub symbols: usize,
+    pub frames: usize,
+    pub objects: usize,
+    pub bytes: u64,
+    pub is_mirror: bool,
+    pub has_had_runtime: bool,
+    /// It is a recording whose program has not said that it has ended.
+    pub is_unfinished: bool,
+}
+
+/// What history had to give way to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bound {
+    Session,
+    Disk,
+    Memory,
+}
+
+/// Its history ends at `reached`, though it had come further.
+#[derive(Clone, Copy)]
+pub enum Loss {
+    /// It goes on from there.
+    PowerCut { reached: u64, had: u64 },
+    /// Only its past can be read.
+    Damage { reached: u64 },
+}
+
+/// Why it has no volumes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Void {
+    /// It gave way to the bound on the disk.
+    Dropped,
+    /// It was damaged in format 1.
+    Unmigrated,
+}
+
+records! {
+    Head { name, created_ms, is_kept, times, flushed, ledger }
+    Times { ended_ms, used_ms }
+    Ledger { outline, oldest_revision, edition, last_volume, stored_bytes, gaps, searched, dropped, loss, void, boot }
+    Outline { revision, profile, settings, symbols, frames, objects, bytes, is_mirror, has_had_runtime, is_unfinished }
+}
+
+variants! {
+    Bound { 0 Session, 1 Disk, 2 Memory }
+    Loss { 0 PowerCut { reached, had }, 1 Damage { reached } }
+    Void { 0 Dropped, 1 Unmigrated }
+}
+
+impl Head {
+    pub fn new(name: String, created_ms: u64, is_kept: bool) -> Self {
+        let times = Times { ended_ms: None, used_ms: created_ms };
+        Self { name, created_ms, is_kept, times, flushed: 0, ledger: Ledger::default() }
+    }
+
+    pub(super) fn block(&self) -> Block {
+        Block::of(Kind::Head, &(FORMAT, self.clone()))
+    }
+
+    /// A longer one may have left bytes after it.
+    pub(super) fn parse(mut bytes: &[u8]) -> Result<Self> {
+        let block = Block::read(&mut bytes, u64::MAX)?.ok_or(CUT_SHORT)?;
+        match block.value(Kind::Head)? {
+            FORMAT => Ok(block.value::<(u32, Self)>(Kind::Head)?.1),
+            newer @ FORMAT.. => Err(Error::Newer(newer)),
+            _ => Err(MALFORMED),
+        }
+    }
+}
+
+impl Times {
+    /// The `used_ms` of a session that has an open stream.
+    pub const IN_USE: u64 = i64::MAX as u64;
+}
+
+impl Ledger {
+    pub(super) fn describe(&mut self, state: &State, revision: u64) {
+        self.outline = Some(Outline {
+            revision,
+            profile: state.profile(),
+            settings: state.settings(),
+            symbols: state.symbol_count(),
+            frames: state.frame_count(),
+            objects: state.object_count(),
+            bytes: state.bytes(),
+            is_mirror: state.mirror().is_some(),
+            has_had_runtime: state.runtime().is_some(),
+            is_unfinished: state.runtime().is_some_and(|runtime| runtime.records && runtime.exit.is_none()),
+        });
+    }
+
+    pub(super) fn add_gap(&mut self, revision: u64) {
+        self.gaps.drain(..self.gaps.len().saturating_sub(MOST_GAPS - 1));
+        self.gaps.push(revision);
+    }
+}
+
+impl Bound {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Session => "--max-history-bytes",
+            Self::Disk => "--max-disk-bytes",
+            Self::Memory => "--max-memory-bytes",
+        }
+    }
+}

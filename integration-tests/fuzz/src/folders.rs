@@ -1,0 +1,48 @@
+//! The head and the volume of a stored session, end to end. Whatever opens must then bear any read of its past.
+
+use std::{fs, path::Path};
+
+use stillframe_engine::Position;
+use stillframe_server::fuzzing::Journaled;
+
+use crate::{
+    Seeds, Target, frames, reads,
+    scripts::grown_sessions,
+    sessions::{LIMITS, SPECIMENS},
+};
+
+pub const TARGET: Target = Target { name: "folders", check, seeds, mutate: frames::mutate };
+
+const FOLDER: &str = "sessions/1-00000000-0000-0000-0000-000000000000";
+
+fn seeds() -> Seeds {
+    Box::new(SPECIMENS.iter().cloned().chain(grown_sessions().take(12)).filter_map(|session| {
+        let home = tempfile::tempdir().unwrap();
+        Journaled::of(&session, Some(home.path())).unwrap();
+        let read = |name| fs::read(home.path().join(FOLDER).join(name)).ok();
+        Some([read("head")?, read("0-0.log")?].concat())
+    }))
+}
+
+fn check(input: &[u8]) {
+    let home = tempfile::tempdir().unwrap();
+    let Some(stored) = write(input, home.path()).and_then(|()| Journaled::open(home.path(), LIMITS)) else { return };
+    let (session, patience) = (&stored.session, Default::default());
+    for revision in (0..=session.state().revision()).rev().take(200).step_by(7) {
+        _ = session.past(&patience).state_at(Position { revision, step: None });
+    }
+    _ = reads::history(session);
+    _ = (stored.export(), stored.fork());
+}
+
+fn write(input: &[u8], home: &Path) -> Option<()> {
+    let (head, volume) = input.split_at_checked(frames::length(input)?)?;
+    let folder = home.join(FOLDER);
+    fs::create_dir_all(&folder).unwrap();
+    // So that no marker is made each time.
+    fs::write(home.join("sessions.db"), [0; 512]).unwrap();
+    [("head", head), ("0-0.log", volume)]
+        .into_iter()
+        .for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
+    Some(())
+}

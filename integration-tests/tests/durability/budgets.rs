@@ -1,0 +1,40 @@
+//! The bytes that an operation takes on disk, and a full daemon in memory. The engine's own tests weigh each object.
+
+use stillframe_client::proto::*;
+use stillframe_integration_tests::{Daemon, OPERATIONS_IN_A_CALL, Program, bytes_under, noise};
+
+use crate::Test;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_operation_of_the_mix_takes_at_most_five_bytes_on_disk() -> Test {
+    const CALLS: usize = 10_000;
+    let daemon = Daemon::start();
+    let mut program = Program::start(&daemon, "mix", true).await?;
+    (0..CALLS).try_for_each(|call| program.call(call, true).map(drop))?;
+    program.end()?;
+    let bytes = bytes_under(&daemon.home().0.join("sessions")) as f64 / (CALLS * OPERATIONS_IN_A_CALL) as f64;
+    assert!(bytes > 0.1 && bytes <= 5.0, "{bytes}");
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_daemon_that_is_filled_with_strings_stays_near_its_limit() -> Test {
+    const LIMIT: u64 = 256 << 20;
+    let daemon = Daemon::start_with(&["--max-memory-bytes", &LIMIT.to_string()]);
+    let (mut program, text) = (Program::start(&daemon, "strings", false).await?, noise(1, 1_000).repeat(300));
+    let list = program.add(|batch| batch.create(ObjectKind::List, 0))?;
+    let refusal = loop {
+        program.add(|batch| batch.splice(list, 0, 0, vec![text.as_str().into()]))?;
+        match program.settle() {
+            Ok(None) => {}
+            Ok(Some(rejected)) => break rejected.message,
+            Err(error) => break error.to_string(),
+        }
+    };
+    assert!(refusal.contains("--max-memory-bytes"), "{refusal}");
+    // A debug build's code is several times as large as a release's.
+    let peak = daemon.memory("VmHWM") - daemon.memory("RssFile");
+    assert!((LIMIT / 4 * 3..LIMIT / 5 * 6).contains(&peak), "{peak}");
+    Ok(())
+}
