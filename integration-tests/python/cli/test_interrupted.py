@@ -1,7 +1,9 @@
 """An export or a rescope of files that is cut short leaves nothing behind, and never passes for whole."""
 
+import base64
 import contextlib
 import os
+import random
 import select
 import signal
 import socket
@@ -22,11 +24,13 @@ FEW_FILES = ["prlimit", "--nofile=40"]
 
 @pytest.fixture(scope="module")
 def daemon(binary, tmp_path_factory):
-    """Its session is of many large modules."""
+    """Its session is of many large modules, whose comments are noise so that an export stays large too."""
     daemon, project = Daemon(binary, tmp_path_factory.mktemp("home")), tmp_path_factory.mktemp("project")
+    noise = random.Random(0).randbytes
     try:
         for number in range(MODULES):
-            (project / f"M{number}.bas").write_text("Private n As Long\n" + f"'{'x' * 998}\n" * (MODULE_BYTES // 1000))
+            comments = (f"'{base64.b64encode(noise(747)).decode()}\n" for _ in range(MODULE_BYTES // 1000))
+            (project / f"M{number}.bas").write_text("Private n As Long\n" + "".join(comments))
         subprocess.run([binary, "load", project], env=daemon.env, check=True)
         yield daemon
     finally:
