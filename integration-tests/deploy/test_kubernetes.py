@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import signal
 import tempfile
@@ -241,10 +242,10 @@ def test_the_proxy_follows_the_pods_as_they_are_added_and_moved(objects, image, 
         session = client.create_session("stillframe-1/shop")
         session.set("stock", 42)
         large = client.create_session("stillframe-0/large")
-        large.set("text", "x" * 20_000_000)
+        large.set("text", os.urandom(20_000_000).hex())  # Noise keeps the export large.
         unread = large.export()
         next(unread)
-        assert sum(map(len, large.export())) > large.get("Len(text)") == 20_000_000
+        assert sum(map(len, large.export())) > large.get("Len(text)") / 2 == 20_000_000
         for unknown in ("stillframe-3", "other"):
             with pytest.raises(NoDaemon):
                 client.create_session(f"{unknown}/shop")
