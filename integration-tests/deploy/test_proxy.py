@@ -1,6 +1,7 @@
 """Three daemons behind the shipped HAProxy configuration, with the command line and the Python and JS clients."""
 
 import json
+import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -126,8 +127,13 @@ def test_export_and_import_move_a_session(cluster, proxy, tmp_path):
     assert proxy.cli("get", COUNT, "--session", "b/shop") == "42"
 
 
+def noise(length):
+    """Exports are compressed, and this keeps one large."""
+    return os.urandom(length // 2).hex()
+
+
 def test_a_large_import_with_no_node_finds_one(client):
-    session, text = client.create_session("a/large"), "x" * 20_000_000
+    session, text = client.create_session("a/large"), noise(20_000_000)
     session.set("text", text)
     assert client.import_session(session.export(), "copy").get("Len(text)") == len(text)
 
@@ -142,7 +148,7 @@ def test_a_client_has_hundreds_of_streams_and_can_still_call(client):
 def test_large_unread_streams_hold_up_no_other_call(proxy, client):
     session = client.create_session("a/large")
     for name in "abc":
-        session.set(name, name * 10_000_000)
+        session.set(name, noise(10_000_000))
     size = sum(map(len, session.export()))
 
     unread = [session.export() for _ in range(3)]
