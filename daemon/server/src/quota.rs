@@ -31,6 +31,10 @@ impl Quota {
         self.used.load(Relaxed)
     }
 
+    pub fn room(&self) -> u64 {
+        self.most.saturating_sub(self.used())
+    }
+
     /// Three quarters are taken, so what is merely kept at hand should go.
     pub fn is_crowded(&self) -> bool {
         self.used() > self.most / 4 * 3
@@ -62,7 +66,7 @@ impl Claim {
 
     /// What is left of the quota.
     pub fn room(&self) -> u64 {
-        self.quota.most.saturating_sub(self.quota.used())
+        self.quota.room()
     }
 
     pub fn grow_to(&mut self, amount: u64) -> Result<()> {

@@ -107,7 +107,7 @@ impl Trial {
             }
             // A session's open segment holds its string too.
             Limit::Memory => return self.step_to(size / (2 * STRING_BYTES + STRING_BYTES / 16)).await,
-            // A string is stored in its commit, and half of them in a checkpoint too, each at about three quarters.
+            // A string takes a little more than its length: in memory, and on disk with its share of checkpoints.
             Limit::History | Limit::SessionBytes => {
                 return self.step_to(size / (STRING_BYTES + STRING_BYTES / 32)).await;
             }

@@ -106,6 +106,25 @@ async fn past_the_homes_bound_the_oldest_recordings_go_and_nothing_that_is_kept_
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_recording_that_does_not_fit_memory_loses_only_its_start_to_the_homes_bound() -> Test {
+    let mut daemon = Daemon::start_with(&["--max-disk-bytes", "2000000"]);
+    let mut program = Program::start(&daemon, "run", true).await?;
+    (0..10_000).try_for_each(|_| program.small_object(ObjectKind::Instance, 0).map(drop))?;
+    grow(&mut program, 1_500)?;
+    let most = (program.end()?.describe().await?.stored_bytes - 100_000).to_string();
+
+    daemon.restart(&["--max-disk-bytes", &most, "--max-memory-bytes", "500000"]);
+    let session = daemon.client().await.session("run");
+    eventually(async || Ok(!session.describe().await?.dropped.is_empty())).await?;
+    daemon.restart(&[]);
+    let session = daemon.client().await.session("run");
+    let described = session.describe().await?;
+    assert!(begins_at(&session).await? > 0 && described.stored_bytes > 500_000, "{described:?}");
+    assert_eq!(described.lost, "");
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn closing_or_expiring_erases_a_sessions_values_and_returns_the_room() -> Test {
     let mut daemon = Daemon::start();
     let (home, text) = (daemon.home().0, noise(3, 8_000));

@@ -99,6 +99,24 @@ async fn a_cut_damaged_or_newer_export_is_refused() -> Test {
     Ok(())
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_small_export_that_would_fill_memory_once_decoded_is_refused() -> Test {
+    let daemon = Daemon::start_with(&["--max-memory-bytes", "100000000"]);
+    let client = daemon.client().await;
+    client.create_session("empty", Preset::Dynamic).await?;
+    let file = export(&client, "empty", None).await?;
+    // A compressed commit at revision 1, with no gap and no steps, and ten million effects that set no lapse.
+    let effects = [15, 0].repeat(10_000_000);
+    let mut block = [vec![0x82], zstd::bulk::compress(&[&[1, 0, 0], &*effects].concat(), 1)?].concat();
+    block.extend(crc32fast::hash(&block).to_le_bytes());
+    let (start, end) = file.split_at(file.len() - 8);
+    let data = [start, &(block.len() as u64).to_le_bytes(), &block, end].concat();
+    let error = client.import_session(importing(data, "large")).await.expect_err("it cannot fit");
+    assert!(error.to_string().contains("--max-memory-bytes") && daemon.memory("VmHWM") < 200_000_000, "{error}");
+    Ok(())
+}
+
 /// Changes one byte of one block, and makes its checksum right again.
 fn forge(file: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     let (original, mut file, mut start, mut blocks) = (file, file[..16].to_vec(), 16, Vec::new());

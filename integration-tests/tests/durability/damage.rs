@@ -6,7 +6,7 @@ use std::{
 };
 
 use stillframe_client::{Error, Session, proto::*};
-use stillframe_integration_tests::{Daemon, files_under, noise};
+use stillframe_integration_tests::{Daemon, Program, files_under, noise};
 
 use crate::{Test, folder_of};
 
@@ -132,6 +132,84 @@ async fn a_session_that_has_lost_its_end_says_so_and_goes_on_as_a_fork_or_once_i
     Ok(())
 }
 
+/// Flips a bit in the last block of a kind, as `journal/block.rs` numbers them.
+fn flip_last(kind: u8, volume: &Path) -> Test {
+    let (mut bytes, mut start, mut last) = (fs::read(volume)?, 0, None);
+    while let Some(length) = bytes[start..].first_chunk().map(|length| u64::from_le_bytes(*length) as usize) {
+        last = (bytes[start + 8] & 0x7f == kind).then_some(start + 9).or(last);
+        start += 8 + length;
+    }
+    bytes[last.ok_or("it has no such block")?] ^= 1;
+    Ok(fs::write(volume, bytes)?)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_damaged_checkpoint_or_summary_does_not_cost_the_present() -> Test {
+    const CALLS: usize = 40_000;
+    let mut daemon = Daemon::start();
+    let mut program = Program::start(&daemon, "run", true).await?;
+    (1..=CALLS).try_for_each(|call| program.call(call, call < CALLS).map(drop))?;
+    let volume = folder_of(&daemon, &program.end()?).await?.join("0-0.log");
+    daemon.kill();
+    let (summary, table) = (3, 4);
+    [summary, table].into_iter().try_for_each(|kind| flip_last(kind, &volume))?;
+
+    daemon.restart(&[]);
+    let session = daemon.client().await.session("run");
+    let frame = Place::frame(session.frames(0).await?[0].id);
+    assert_eq!(session.get(frame.member("index")).await?.kind, Some(value::Kind::Int64(CALLS as i64 + 8)));
+    assert!(session.describe().await?.lost.contains("fails its checksum"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_short_or_missing_volume_is_told_before_it_is_read_and_after_later_writes() -> Test {
+    for length in [None, Some(0), Some(20_000)] {
+        let mut daemon = Daemon::start_with(&FLAGS);
+        let volume = folder_of(&daemon, &written(&daemon, "harmed", WRITES).await?).await?.join("0-0.log");
+        daemon.kill();
+        let whole = fs::read(&volume)?;
+        length.map_or_else(|| fs::remove_file(&volume), |length| fs::write(&volume, &whole[..length]))?;
+        for _ in 0..2 {
+            daemon.restart(&FLAGS);
+            let session = daemon.client().await.session("harmed");
+            assert!(session.describe().await?.lost.contains("is missing"), "{length:?}");
+            session.set("more", 1).await?;
+        }
+        let said = daemon.run(&["export", "holed.sf"]).exits(1).stderr;
+        assert!(said.contains("its history cannot be read"), "{said}");
+    }
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_mirror_that_joins_after_its_head_was_damaged_gets_a_new_one() -> Test {
+    let mut daemon = Daemon::start();
+    let mut program = Program::start(&daemon, "run", true).await?;
+    program.call(1, false)?;
+    program.sync()?;
+    let head = folder_of(&daemon, &program.session).await?.join("head");
+    daemon.kill();
+    fs::write(head, "not a head")?;
+    daemon.restart(&[]);
+    program.call(2, false)?;
+    program.end()?;
+
+    daemon.restart(&[]);
+    let session = daemon.client().await.session("run");
+    assert_eq!((session.frames(0).await?.len(), session.describe().await?.lost), (2, String::new()));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_session_whose_folder_was_deleted_can_be_closed() -> Test {
+    let daemon = Daemon::start();
+    fs::remove_dir_all(folder_of(&daemon, &written(&daemon, "gone", 1).await?).await?)?;
+    daemon.run(&["close"]).success();
+    assert!(daemon.client().await.sessions().await?.is_empty());
+    Ok(())
+}
+
 #[tokio::test]
 async fn a_session_with_nothing_whole_is_set_aside_until_it_is_closed() -> Test {
     let mut daemon = Daemon::start();
@@ -151,7 +229,7 @@ async fn a_session_with_nothing_whole_is_set_aside_until_it_is_closed() -> Test 
 async fn a_recording_whose_program_was_lost_says_so() -> Test {
     let mut daemon = Daemon::start();
     for (name, ends) in [("ended", true), ("lost", false)] {
-        let mut program = stillframe_integration_tests::Program::start(&daemon, name, true).await?;
+        let mut program = Program::start(&daemon, name, true).await?;
         program.call(1, false)?;
         program.sync()?;
         assert_eq!(program.session.describe().await?.lost, "");

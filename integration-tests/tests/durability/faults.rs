@@ -90,6 +90,43 @@ async fn a_recording_outlasts_a_full_disk_with_no_gap_and_a_session_can_be_close
 }
 
 #[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_secret_that_a_full_disk_kept_from_being_erased_is_not_served_after_a_restart() -> Test {
+    const SECRET: &str = "c0rrect-h0rse-battery";
+    for has_ended in [true, false] {
+        let mut daemon = Daemon::start();
+        let mut program = Program::start(&daemon, "run", true).await?;
+        let object = program.small_object(ObjectKind::Instance, 0)?;
+        program.add(|batch| batch.store(object, "line", SECRET))?;
+        program.add(|batch| batch.store(object, "padding", noise(1, 9_000)))?;
+        program.sync()?;
+        // There is room for the head, and for no volume.
+        limit_files(&daemon, Some(1_000))?;
+        program.add(|batch| batch.store(object, "password", SECRET))?;
+        program.sync()?;
+        let (session, line) = (program.session.clone(), Place::object(object).member("line"));
+        assert_eq!(session.get(line.clone()).await.err().and_then(|it| it.reason()), Some(Reason::StorageFailed));
+
+        if has_ended {
+            program.end()?;
+            daemon.restart(&[]);
+            for command in [&["export", "leak.sf", "--at", "5"][..], &["fork", "leak", "--at", "5"], &["stack"]] {
+                let said = daemon.run(command).exits(1).stderr;
+                assert!(said.contains("a secret could not be erased"), "{said}");
+            }
+        } else {
+            limit_files(&daemon, None)?;
+            eventually(async || Ok(session.get(line.clone()).await.is_ok())).await?;
+            program.end()?;
+            daemon.restart(&[]);
+            let kind = daemon.client().await.session("run").get(line).await?.kind;
+            assert_eq!(kind, Some(value::Kind::Marker(Marker::Withheld.into())));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
 #[tokio::test]
 async fn when_the_journal_cannot_grow_writes_fail_reads_go_on_and_nothing_is_lost() -> Test {
     let mut daemon = Daemon::start();

@@ -121,7 +121,7 @@ impl History {
 }
 
 impl Commit {
-    pub fn add_pages_to(&self, pages: &mut HashSet<Page>) {
+    fn add_pages_to(&self, pages: &mut HashSet<Page>) {
         let mut last = None;
         // Most effects change the page that the one before did.
         let visit = &mut |page| {

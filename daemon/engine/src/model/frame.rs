@@ -22,6 +22,9 @@ pub struct Frame {
     pub locals: Vec<Local>,
 }
 
+/// Each step asks whether its frame is shared, which this kind of pointer tells without an atomic write.
+pub type SharedFrame = triomphe::Arc<Frame>;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Local {
     pub symbol: Arc<Symbol>,

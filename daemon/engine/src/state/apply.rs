@@ -158,7 +158,7 @@ impl State {
 
     #[inline]
     fn frame_mut(&mut self, id: FrameId) -> Option<&mut Frame> {
-        self.frames.get_mut(&id).map(Arc::make_mut)
+        self.frames.get_mut(&id).map(SharedFrame::make_mut)
     }
 }
 

@@ -16,7 +16,7 @@ pub enum Effect {
     /// Only a static, a field or a temporary can be created or removed this way.
     Store(Place, Option<Value>),
     Stack(StackId, Option<Stack>),
-    Frame(FrameId, Option<Arc<Frame>>),
+    Frame(FrameId, Option<SharedFrame>),
     Local(FrameId, SymbolId, Option<Local>),
     Location(FrameId, Range),
     Object(ObjectId, Option<Box<Object>>),

@@ -10,9 +10,9 @@ use imbl::OrdSet;
 use super::id_map::IdMap;
 use crate::model::SymbolId;
 
-const FEW: usize = 128;
+pub const FEW: usize = 128;
 
-type Entry = (u64, SymbolId);
+pub type Entry = (u64, SymbolId);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GroupIndex(IdMap<Members, 4>);
@@ -38,6 +38,24 @@ impl GroupIndex {
             None => (&[][..], None),
         };
         few.iter().chain(many.into_iter().flatten()).map(|(_, member)| *member)
+    }
+
+    pub fn count(&self, group: u64) -> usize {
+        match self.0.get(group) {
+            Some(Members::Few(all)) => all.len(),
+            Some(Members::Many(all)) => all.len(),
+            None => 0,
+        }
+    }
+
+    /// Those of every group.
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        self.0.from(0).flat_map(|(_, members)| members.iter())
+    }
+
+    /// Removes a whole group.
+    pub fn take(&mut self, group: u64) -> Vec<Entry> {
+        self.0.swap(group, None).iter().flat_map(Members::iter).collect()
     }
 
     pub fn insert(&mut self, group: u64, entry: Entry) {

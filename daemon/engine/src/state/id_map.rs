@@ -3,10 +3,10 @@
 //! Each writer's ids are consecutive, so a trie over their low bits is dense, and a lookup takes the same few steps
 //! at any size. General persistent maps take several times as long, and symbols and objects are looked up constantly.
 
-use std::sync::Arc;
-
 use imbl::OrdMap;
 use smallvec::SmallVec;
+// It has no weak references, so asking whether a node is shared takes no atomic write.
+use triomphe::Arc;
 
 const BITS: u32 = 5;
 const WIDTH: usize = 1 << BITS;

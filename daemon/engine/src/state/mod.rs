@@ -5,6 +5,7 @@ mod effect;
 mod group_index;
 mod heap;
 mod id_map;
+mod name_index;
 mod page;
 mod restore;
 mod symbol_table;
@@ -46,7 +47,7 @@ pub struct State {
     pub(crate) statics: OrdMap<SymbolId, Value>,
     pub(crate) temporaries: OrdMap<TemporaryId, Value>,
     pub(crate) stacks: OrdMap<StackId, Stack>,
-    pub(crate) frames: OrdMap<FrameId, Arc<Frame>>,
+    pub(crate) frames: OrdMap<FrameId, SharedFrame>,
     pub(crate) heap: Heap,
 }
 
@@ -138,7 +139,7 @@ impl State {
         self.symbols.get(id).ok_or_else(|| error!(SymbolNotFound, "no symbol has the id {id}"))
     }
 
-    pub fn frame(&self, id: FrameId) -> Result<&Arc<Frame>> {
+    pub fn frame(&self, id: FrameId) -> Result<&SharedFrame> {
         self.frames.get(&id).ok_or_else(|| error!(FrameNotFound, "no live frame has the id {id}"))
     }
 

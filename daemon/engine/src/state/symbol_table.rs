@@ -5,7 +5,7 @@ use std::sync::Arc;
 use imbl::OrdSet;
 use stillframe_expr::Expr;
 
-use super::{group_index::GroupIndex, id_map::IdMap};
+use super::{group_index::GroupIndex, id_map::IdMap, name_index::NameIndex};
 use crate::model::*;
 
 /// Enough that a million exports leave each group small, and so cheap to copy when an older state shares it.
@@ -15,7 +15,7 @@ const EXPORT_GROUPS: u64 = 1 << 14;
 pub struct SymbolTable {
     by_id: IdMap<Arc<Symbol>, 32>,
     /// Each scope's members. Names are held as hashes, so whoever looks one up must compare it too.
-    by_name: GroupIndex,
+    by_name: NameIndex,
     by_order: GroupIndex,
     exports: GroupIndex,
     /// What is mentioned, the module that mentions it, and the declaration that does.
@@ -84,8 +84,7 @@ impl SymbolTable {
 
     /// The members of a scope that may have this name. A module's include those of its Enums.
     pub fn candidates(&self, scope: SymbolId, name: &str) -> impl Iterator<Item = &Arc<Symbol>> + use<'_> {
-        let name = name::hash(name);
-        self.by_name.range(scope.0, name..=name).filter_map(|member| self.get(member))
+        self.by_name.get(scope, name::hash(name)).filter_map(|member| self.get(member))
     }
 
     /// The exported symbols of a project that may have this name.
@@ -159,7 +158,7 @@ impl SymbolTable {
             self.exports.insert(group, (key, symbol.id));
         }
         self.tags.extend(tags(symbol).map(|tag| (tag, symbol.id)));
-        naming_scopes(symbol).for_each(|scope| self.by_name.insert(scope.0, (name::hash(&symbol.name), symbol.id)));
+        naming_scopes(symbol).for_each(|scope| self.by_name.insert(scope, (name::hash(&symbol.name), symbol.id)));
         self.by_order.insert(symbol.parent.0, (symbol.order.into(), symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.insert((mention, symbol.module, symbol.id));
@@ -172,7 +171,7 @@ impl SymbolTable {
             self.exports.remove(group, (key, symbol.id));
         }
         tags(symbol).for_each(|tag| _ = self.tags.remove(&(tag, symbol.id)));
-        naming_scopes(symbol).for_each(|scope| self.by_name.remove(scope.0, (name::hash(&symbol.name), symbol.id)));
+        naming_scopes(symbol).for_each(|scope| self.by_name.remove(scope, (name::hash(&symbol.name), symbol.id)));
         self.by_order.remove(symbol.parent.0, (symbol.order.into(), symbol.id));
         for mention in Mention::all_in(symbol) {
             self.mentions.remove(&(mention, symbol.module, symbol.id));

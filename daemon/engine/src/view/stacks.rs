@@ -1,7 +1,5 @@
 //! Stacks and their frames.
 
-use std::sync::Arc;
-
 use crate::{Result, State, model::*};
 
 impl State {
@@ -34,7 +32,7 @@ impl State {
         pinned.any(|pinned| self.symbols.get(pinned.id).is_none_or(|present| present.version != pinned.version))
     }
 
-    pub(crate) fn pushed_frame(&self, id: FrameId) -> Result<&Arc<Frame>> {
+    pub(crate) fn pushed_frame(&self, id: FrameId) -> Result<&SharedFrame> {
         let frame = self.frame(id)?;
         ensure!(frame.is_pushed(), WrongState, "frame {id} is not on a stack; push it first");
         Ok(frame)

@@ -9,7 +9,7 @@ use arcstr::ArcStr;
 use super::Transaction;
 use super::rewriter::Rewriter;
 use crate::{
-    Error, Reason, Result,
+    Result,
     history::{Commit, Past, Summary},
     model::*,
     state::{Effect, State},
@@ -86,12 +86,10 @@ impl Past<'_> {
         };
         let (mut first, censor) = (None, &mut Some(censor));
         for commit in self.commits_back(is_wanted) {
-            let commit = match commit {
-                // What cannot be read cannot be rewritten, but all after it still can.
-                Err(Error { reason: Reason::Damaged, .. }) => break,
-                _ if room.get() == 0 => break,
-                commit => commit?,
-            };
+            if room.get() == 0 {
+                break;
+            }
+            let commit = commit?;
             is_new.set(commit.revision > since);
             pass(commit.effects.len() as u64);
             if commit.effects.iter().any(|effect| concealed(self.present, effect, censor, false).is_some()) {

@@ -1,7 +1,5 @@
 //! Frames and stacks.
 
-use std::sync::Arc;
-
 use arcstr::ArcStr;
 
 use super::{Call, Operand, Transaction};
@@ -11,7 +9,7 @@ impl Transaction<'_> {
     /// Creates a frame with the arguments given, and leaves it off its stack.
     pub fn create_frame(&mut self, call: Call) -> Result<FrameId> {
         let (id, frame) = self.new_frame(call)?;
-        self.record(Effect::Frame(id, Some(Arc::new(frame))));
+        self.record(Effect::Frame(id, Some(frame.into())));
         Ok(id)
     }
 
@@ -88,7 +86,7 @@ impl Transaction<'_> {
         let mut frame =
             Frame { location: procedure.start(), procedure, module, directives, locals, ..Frame::clone(&old) };
         self.bind_defaults(&mut frame)?;
-        self.record(Effect::Frame(id, Some(Arc::new(frame))));
+        self.record(Effect::Frame(id, Some(frame.into())));
         Ok(())
     }
 
@@ -184,7 +182,7 @@ impl Transaction<'_> {
         ensure!(frame.depth <= most, StackOverflow, "out of stack space at {most} frames; raise --max-stack-depth");
         self.bind_defaults(&mut frame)?;
         let linked = Effect::Stack(frame.stack, Some(Stack { top: Some(id), ..stack }));
-        self.record(Effect::Frame(id, Some(Arc::new(frame))));
+        self.record(Effect::Frame(id, Some(frame.into())));
         self.record(linked);
         Ok(())
     }

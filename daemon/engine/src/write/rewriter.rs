@@ -33,7 +33,7 @@ impl Rewriter<'_> {
             Effect::Store(place, Some(value)) => self.value(&self.state.last_name(place), value),
             Effect::Local(_, _, Some(local)) => self.local(local),
             Effect::Frame(_, Some(frame)) => {
-                let Frame { locals, receiver, .. } = Arc::make_mut(frame);
+                let Frame { locals, receiver, .. } = SharedFrame::make_mut(frame);
                 any_of(locals, |local| self.local(local)) | any_of(receiver, |receiver| self.value("", receiver))
             }
             Effect::Object(_, Some(object)) if object.sketch()?.is_fleeting => false,

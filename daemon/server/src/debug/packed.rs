@@ -138,22 +138,14 @@ impl<'a> Program<'a> {
 
     #[inline(always)]
     fn value(&mut self, state: &State) -> Result<Value> {
-        match self.choice()? {
-            Packing::Integer => Ok(Scalar::LongLong(self.word()?).into()),
-            Packing::Text => Ok(Scalar::String(self.text()?.into()).into()),
-            packing => self.value_packed_as(packing, state),
-        }
-    }
-
-    fn value_packed_as(&mut self, packing: Packing, state: &State) -> Result<Value> {
         use pb::value::Kind;
-        let kind = match packing {
+        let kind = match self.choice()? {
             Packing::Unspecified => return Err(Failure::bad_request("0 is not a packing")),
-            Packing::Integer => Kind::Int64(self.word()?),
+            Packing::Integer => return Ok(Scalar::LongLong(self.word()?).into()),
             Packing::Boolean => Kind::Boolean(self.word()? != 0),
             Packing::Marker => Kind::Marker(self.number()?),
             Packing::Object => return Ok(Value::Object(decode::object(state, self.id()?)?)),
-            Packing::Text => Kind::Text(self.text()?),
+            Packing::Text => return Ok(Scalar::String(self.text()?.into()).into()),
             Packing::Float => Kind::Float64(self.word().and_then(|_| take(&mut self.floats, "floats"))?),
             Packing::Opaque => {
                 Kind::Opaque(pb::Opaque { type_name: self.name()?.to_string(), text: take(&mut self.texts, "texts")? })

@@ -111,9 +111,6 @@ impl Connection {
         let key = Some(key_in(&hello.key)?).filter(|_| hello.mirror && !only_shows && !hello.record_secrets);
         let join = |record: &Record, live: &mut Live| {
             let lessons = key.map(|key| live.unlock(key)).transpose()?.unwrap_or_default();
-            if hello.mirror && live.session.state().mirror() == Some(WriterId(hello.writer)) {
-                live.journal.accept_loss();
-            }
             let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
             let Live { session, control, .. } = live;
             control.secrets.meet(hello.environment, hello.record_secrets, key, &lessons);
@@ -317,6 +314,9 @@ fn enrol(live: &mut Live, writer: WriterId, mirror: bool, runtime: &pb::Runtime)
         known if live.session.state().writer(known)?.mirror == mirror => known,
         _ => return Err(Failure::bad_request("a runtime joins again with the same `mirror`")),
     };
+    if mirror {
+        live.journal.accept_loss().map_err(Failure::storage)?;
+    }
     let (name, receiver_name) = (short(&runtime.language), short(&runtime.receiver_name));
     live.keep_books(|transaction| {
         transaction.set_runtime(Runtime { language: name, receiver_name, records: runtime.records, exit: None });

@@ -10,7 +10,7 @@ mod value;
 pub use link::{content, plan, reference, relinks, rescoped, ticket, user};
 pub use program::{frame, object, variable};
 pub use receipt::{diagnostic, due, receipt};
-pub use session::{DROPPED_WHOLE, lost, session, unknown_session};
+pub use session::{DROPPED_WHOLE, TAINTED, lost, session, unknown_session};
 use stillframe_engine::{Directives, Position, Range, Shape};
 use stillframe_proto as pb;
 pub use symbol::{resolution, symbol};

@@ -7,6 +7,8 @@ use crate::{
 
 pub const DROPPED_WHOLE: &str = "all of it was dropped to keep within --max-disk-bytes";
 
+pub const TAINTED: &str = "a secret could not be erased from it";
+
 /// One that cannot be read.
 pub fn unknown_session(record: &Record, folder: &Folder) -> pb::Session {
     let (id, name, ephemeral, head) = (record.handle.clone(), record.name.clone(), !folder.is_stored(), folder.head());
@@ -24,7 +26,7 @@ pub fn unknown_session(record: &Record, folder: &Folder) -> pb::Session {
 
 /// `has_ended` is `None` for one that is asleep, which no runtime can have.
 pub fn session(record: &Record, folder: &Folder, has_ended: Option<bool>) -> pb::Session {
-    let (known, ledger) = (unknown_session(record, folder), folder.head().ledger.clone());
+    let (known, ledger) = (unknown_session(record, folder), folder.head().ledger);
     let known = pb::Session { asleep: has_ended.is_none(), oldest_revision: ledger.oldest_revision, ..known };
     let Some(outline) = ledger.outline else {
         return pb::Session { lost: ledger.loss.map_or(HEADLESS.into(), |loss| lost(loss, None)), ..known };
@@ -56,9 +58,8 @@ pub fn session(record: &Record, folder: &Folder, has_ended: Option<bool>) -> pb:
             (Some(Void::Dropped), _) => DROPPED_WHOLE.into(),
             (_, bound) => bound.map(|bound| dropped(bound, ledger.oldest_revision)).unwrap_or_default(),
         },
-        lost: ledger
-            .loss
-            .map(|loss| lost(loss, Some(outline.revision)))
+        lost: (ledger.is_tainted.then(|| TAINTED.into()))
+            .or(ledger.loss.map(|loss| lost(loss, Some(outline.revision))))
             .or(folder.damage())
             .or(unfinished)
             .unwrap_or_default(),
@@ -82,6 +83,9 @@ pub fn lost(loss: Loss, had: Option<u64>) -> String {
         }
         (Loss::Damage { reached }, Some(had)) => {
             format!("it had come to revision {had}, but is damaged after {reached}")
+        }
+        (Loss::Rejoined { reached }, _) => {
+            format!("it was damaged after revision {reached}, and its program has not sent what followed")
         }
         (Loss::Damage { reached }, None) => format!("{HEADLESS}, and it may have gone on after revision {reached}"),
     }

@@ -61,13 +61,14 @@ impl Archive {
         allowance: Allowance,
         mut admit: impl FnMut(u64, u64) -> Result<()>,
     ) -> Result<(Session, Journal)> {
-        let most = allowance.limits.session_bytes;
+        let (most, memory) = (allowance.limits.session_bytes, allowance.memory.clone());
         let mut restorer = Restorer::new(folder, allowance, self.format);
         while let Some(block) = Block::read(file, most)? {
             (block.size() <= most).then_some(()).ok_or(Error::TooLarge(most))?;
             let (state, journal, stored) = restorer.bytes();
             admit(state + journal + block.size(), stored)?;
-            restorer.take(&block)?;
+            // A commit is held beside its inverse.
+            restorer.take(&block, memory.room() / 2)?;
             (restorer.bytes().0 <= most).then_some(()).ok_or(Error::TooLarge(most))?;
         }
         restorer.finish()
@@ -106,7 +107,8 @@ impl Restorer {
         Self { folder, allowance, format, stage: Stage::Empty }
     }
 
-    pub fn take(&mut self, block: &Block) -> Result<()> {
+    /// `room` is the memory that the block may take once it is decoded.
+    pub fn take(&mut self, block: &Block, room: u64) -> Result<()> {
         match &mut self.stage {
             Stage::Empty => {
                 let (profile, revision) = block.value(Kind::Start)?;
@@ -114,15 +116,18 @@ impl Restorer {
                 (revision < u64::MAX / 2).then_some(()).ok_or(MISFIT)
             }
             Stage::State(state) if block.is(Kind::Effects) => {
-                let effects = Decoder::new(&block.contents(Kind::Effects)?, state, self.format).effects(0)?;
+                let effects =
+                    Decoder::new(&block.contents(Kind::Effects)?, state, self.format).within(room).effects(0)?;
                 effects.into_iter().try_for_each(|effect| state.restore(effect)).ok_or(MISFIT)
             }
             Stage::State(state) => {
                 let (session, journal) = begin(state, &self.folder, &self.allowance)?;
                 self.stage = Stage::Commits(session, journal);
-                self.take(block)
+                self.take(block, room)
             }
-            Stage::Commits(session, journal) => journal.adopt(block.commit(session.state(), self.format)?, session),
+            Stage::Commits(session, journal) => {
+                journal.adopt(block.commit(session.state(), self.format, room)?, session)
+            }
         }
     }
 

@@ -88,11 +88,12 @@ impl Block {
     /// `None` for an empty frame, which ends an export.
     pub fn read(file: &mut impl Read, most: u64) -> Result<Option<Self>> {
         let frame = read_frame(file, most)?;
-        if frame.len() == LENGTH_BYTES {
-            return Ok(None);
-        }
+        (frame.len() > LENGTH_BYTES).then(|| Self::from_frame(frame)).transpose()
+    }
+
+    pub fn from_frame(frame: Vec<u8>) -> Result<Self> {
         let has_kind = !checked(&frame)?.is_empty();
-        has_kind.then_some(Some(Self(frame))).ok_or(MALFORMED)
+        has_kind.then_some(Self(frame)).ok_or(MALFORMED)
     }
 
     /// As it is stored.
@@ -114,13 +115,15 @@ impl Block {
         Decoder::new(&self.contents(kind)?, &NOTHING, FORMAT).read()
     }
 
-    /// `state` is the one before the commit.
-    pub fn commit(&self, state: &State, format: u32) -> Result<Commit> {
+    /// `state` is the one before the commit, and `room` the memory that it may take.
+    pub fn commit(&self, state: &State, format: u32, room: u64) -> Result<Commit> {
         let contents = self.contents(Kind::Commit)?;
-        let mut decoder = Decoder::new(&contents, state, format);
+        let mut decoder = Decoder::new(&contents, state, format).within(room);
         let (revision, (gap, mut steps)): (_, (_, Vec<u32>)) = decoder.read()?;
-        for index in (1..steps.len()).take_while(|_| format > 1) {
-            steps[index] = steps[index].checked_add(steps[index - 1]).ok_or(MALFORMED)?;
+        if format > 1 {
+            for index in 1..steps.len() {
+                steps[index] = steps[index].checked_add(steps[index - 1]).ok_or(MALFORMED)?;
+            }
         }
         Ok(Commit::new(revision, decoder.effects(steps.len())?, steps, gap))
     }

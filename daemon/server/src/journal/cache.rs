@@ -15,7 +15,7 @@ use crate::quota::{Claim, Quota};
 /// A debugger reads again where it last did, and then steps close by.
 const MOST_CURSORS: usize = 4;
 /// A step often crosses from one into the next.
-const LEAST_SEGMENTS: usize = 2;
+pub(super) const LEAST_SEGMENTS: usize = 2;
 const MOST_SEGMENT_BYTES: u64 = 256 << 20;
 /// About the most that the cursors around a state come to copy of it.
 const MOST_CURSOR_BYTES: u64 = 128 << 20;
@@ -93,11 +93,11 @@ impl Cache {
     }
 
     pub(super) fn add(&self, segment: Segment) {
-        let (bytes, most) =
-            (segment.iter().map(|commit| commit.bytes()).sum(), MOST_SEGMENT_BYTES.min(self.memory.most / 16));
         if segment.front().is_some_and(|first| self.segment(first.revision).is_some()) {
             return;
         }
+        let (bytes, most) =
+            (segment.iter().map(|commit| commit.bytes()).sum(), MOST_SEGMENT_BYTES.min(self.memory.most / 16));
         let Recent { segments, claim, .. } = &mut *self.using();
         segments.push_back((segment, bytes));
         claim.set(claim.amount() + bytes);

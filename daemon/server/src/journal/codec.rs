@@ -46,6 +46,8 @@ pub struct Decoder<'a> {
     pub unseal: Unseal<'a>,
     shared: Vec<Rc<dyn Any>>,
     depth: usize,
+    /// How much more memory it may fill. A few compressed bytes can stand for any amount.
+    room: u64,
     format: u32,
     last_ids: LastIds,
 }
@@ -103,11 +105,31 @@ impl<'a> Encoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(bytes: &'a [u8], state: &'a State, format: u32) -> Self {
-        Self { bytes, state, unseal: &|_| None, shared: Vec::new(), depth: 0, format, last_ids: LastIds::default() }
+        Self {
+            bytes,
+            state,
+            unseal: &|_| None,
+            shared: Vec::new(),
+            depth: 0,
+            room: u64::MAX,
+            format,
+            last_ids: LastIds::default(),
+        }
     }
 
     pub fn unsealing(self, unseal: Unseal<'a>) -> Self {
         Self { unseal, ..self }
+    }
+
+    pub fn within(self, room: u64) -> Self {
+        Self { room, ..self }
+    }
+
+    /// Takes the room for so many things.
+    #[inline]
+    pub fn make_room<T>(&mut self, count: usize) -> Result<()> {
+        let left = self.room.checked_sub(count.saturating_mul(size_of::<T>()) as u64);
+        left.map(|left| self.room = left).ok_or(Error::NoRoom("--max-memory-bytes"))
     }
 
     #[inline(always)]
@@ -143,6 +165,7 @@ impl<'a> Decoder<'a> {
 
     /// Everything that can contain itself is read through here.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.make_room::<T>(1)?;
         self.depth += 1;
         let value = if self.depth <= 2 * Limits::NESTING { read(self) } else { Err(MALFORMED) };
         self.depth -= 1;
@@ -309,6 +332,7 @@ macro_rules! sequences {
             #[inline]
             fn read(decoder: &mut Decoder) -> Result<Self> {
                 let count = decoder.count()?;
+                decoder.make_room::<T>(count)?;
                 let mut items = Vec::with_capacity(count.min(1024));
                 for _ in 0..count {
                     items.push(decoder.read()?);
@@ -341,6 +365,7 @@ impl<T: Stored> Stored for Box<T> {
 
     #[inline]
     fn read(decoder: &mut Decoder) -> Result<Self> {
+        decoder.make_room::<T>(1)?;
         decoder.read().map(Self::new)
     }
 }

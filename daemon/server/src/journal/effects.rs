@@ -15,6 +15,8 @@ const STORE_INTEGER: u8 = 65;
 /// A whole cell, and a value.
 const STORE: u8 = 66;
 
+const MOST_RESERVED: usize = 1 << 16;
+
 impl Encoder<'_> {
     #[inline]
     pub fn effect(&mut self, effect: &Effect) {
@@ -37,8 +39,9 @@ impl Encoder<'_> {
 impl Decoder<'_> {
     /// All that are left, which are about so many.
     pub fn effects(mut self, expected: usize) -> Result<Vec<Effect>> {
-        let mut effects = Vec::with_capacity(expected + expected / 4);
+        let mut effects = Vec::with_capacity((expected + expected / 4).min(MOST_RESERVED));
         while let Some(&tag) = self.bytes.first() {
+            self.make_room::<Effect>(1)?;
             self.bytes = &self.bytes[usize::from(matches!(tag, ADVANCE | STORE_INTEGER | STORE))..];
             match tag {
                 ADVANCE => {

@@ -1,17 +1,22 @@
 //! The files of one session. It exists from when its draft is renamed to be its head, until that is renamed back.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions},
+    fs::{self, OpenOptions},
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
-use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::{
     Error, Head, Result,
     block::{Block, Kind},
+    files::{create, files_in, make_folder, sync},
+    volume::Volume,
 };
 
 const HEAD: &str = "head";
@@ -93,8 +98,9 @@ impl Folder {
         self.path.is_some()
     }
 
-    pub fn head(&self) -> MappedMutexGuard<'_, Head> {
-        MutexGuard::map(self.status.lock(), |status| &mut status.head)
+    /// A copy, so that no caller holds the lock.
+    pub fn head(&self) -> Head {
+        self.status.lock().head.clone()
     }
 
     /// Changes the head in memory, even if that cannot be stored.
@@ -109,7 +115,7 @@ impl Folder {
 
     /// The same, safe from a power cut, and all or nothing.
     pub fn update_durably(&self, change: impl FnOnce(&mut Head)) -> io::Result<()> {
-        let before = self.head().clone();
+        let before = self.head();
         let outcome = self.update(change).and_then(|()| self.sync_head());
         outcome.inspect_err(|_| _ = self.update(|head| (head.is_kept, head.ledger) = (before.is_kept, before.ledger)))
     }
@@ -143,13 +149,27 @@ impl Folder {
         Ok(())
     }
 
+    /// Has a head that was damaged be written again, for a session that goes on.
+    pub(super) fn renew_head(&self) -> io::Result<()> {
+        let mut status = self.status.lock();
+        if let Some(path) = self.file(HEAD).filter(|_| status.phase == Phase::Headless) {
+            create(&path)?.write_all(status.head.block().frame())?;
+            status.phase = Phase::Sound;
+        }
+        Ok(())
+    }
+
     pub fn damage(&self) -> Option<String> {
         self.status.lock().damage.clone()
     }
 
-    /// Says whether it is news.
-    pub(super) fn note_damage(&self, damage: String) -> bool {
-        self.status.lock().damage.replace(damage).is_none()
+    /// Logs the first that is found, and gives the words for it.
+    pub(super) fn note_damage(&self, revision: u64, cause: &Error) -> String {
+        let mut status = self.status.lock();
+        if status.damage.replace(cause.at(revision)).is_none() {
+            tracing::error!(name = status.head.name, revision, %cause, "found damage in a session's past");
+        }
+        cause.at(revision)
     }
 
     /// Whether the files of an edition should still be there.
@@ -167,19 +187,15 @@ impl Folder {
     }
 
     /// The edition and first revision of each, in order.
-    pub(super) fn volumes(&self) -> io::Result<Vec<(u64, u64)>> {
-        let files = self.files()?.into_iter().filter(|file| file.extension().is_some_and(|it| it == "log"));
-        let mut volumes: Vec<_> = files.filter_map(|file| volume_of(&file)).collect();
-        volumes.sort_unstable();
-        Ok(volumes)
+    fn volumes(&self) -> io::Result<Vec<(u64, u64)>> {
+        Ok(volumes_among(&self.files()?))
     }
 
-    /// Whether its files are shorter than its head says, or that says nothing of them.
-    pub fn is_short(&self) -> bool {
-        let ledger = self.head().ledger.clone();
-        let own = self.volumes().unwrap_or_default().into_iter().filter(|(edition, _)| *edition == ledger.edition);
-        let lengths = own.filter_map(|(edition, revision)| self.volume_file(edition, revision)?.metadata().ok());
-        ledger.outline.is_none() || lengths.map(|file| file.len()).sum::<u64>() < ledger.stored_bytes
+    /// Those that are there of the volumes that the head claims, oldest first.
+    pub(super) fn own_volumes(&self) -> io::Result<Vec<Arc<Volume>>> {
+        let own = self.head().ledger.claimed(self.volumes()?);
+        let found = |(edition, revision)| Volume::found(revision, self.volume_file(edition, revision)).map(Arc::new);
+        own.into_iter().map(found).collect()
     }
 
     /// Deletes the volumes that the head does not claim, as a crash can leave. No one may be making one meanwhile.
@@ -187,10 +203,10 @@ impl Folder {
         let Status { head: Head { ledger, .. }, phase: Phase::Sound | Phase::Draft, .. } = &*self.status.lock() else {
             return Ok(());
         };
-        let own = |it: &(u64, u64)| ledger.void.is_none() && it.0 == ledger.edition && it.1 <= ledger.last_volume;
-        let first = self.volumes()?.into_iter().filter(own).rfind(|it| it.1 <= ledger.oldest_revision);
-        let is_stray = |file: &PathBuf| volume_of(file).is_some_and(|volume| !own(&volume) || Some(volume) < first);
-        self.files()?.into_iter().filter(is_stray).try_for_each(fs::remove_file)
+        let files = self.files()?;
+        let own = ledger.claimed(volumes_among(&files));
+        let is_stray = |file: &&PathBuf| volume_of(file).is_some_and(|volume| own.binary_search(&volume).is_err());
+        files.iter().filter(is_stray).try_for_each(fs::remove_file)
     }
 
     /// From now on the session is gone, even if a crash stops [`Self::erase`]. Neither needs room on the disk.
@@ -207,7 +223,10 @@ impl Folder {
     }
 
     pub fn erase(&self) -> io::Result<()> {
-        self.path.as_deref().map_or(Ok(()), erase)
+        match self.path.as_deref().map(erase) {
+            Some(Err(cause)) if cause.kind() != ErrorKind::NotFound => Err(cause),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn note_commit(&self) {
@@ -226,7 +245,7 @@ impl Folder {
 
     pub(super) fn begin_flush(&self) -> Unflushed {
         self.has_new_commits.store(false, Relaxed);
-        let ledger = &self.head().ledger;
+        let ledger = self.head().ledger;
         let mut files = Vec::from_iter(self.volume_file(ledger.edition, ledger.last_volume));
         if let Some(path) = self.path.as_ref().filter(|_| self.is_new.load(Relaxed)) {
             files.extend([path.join(HEAD)].into_iter().chain(path.ancestors().take(2).map(PathBuf::from)));
@@ -278,13 +297,16 @@ fn read_head(folder: &Path) -> Result<Head> {
     Head::parse(&fs::read(folder.join(HEAD))?)
 }
 
+fn volumes_among(files: &[PathBuf]) -> Vec<(u64, u64)> {
+    let logs = files.iter().filter(|file| file.extension().is_some_and(|it| it == "log"));
+    let mut volumes: Vec<_> = logs.filter_map(|file| volume_of(file)).collect();
+    volumes.sort_unstable();
+    volumes
+}
+
 fn volume_of(file: &Path) -> Option<(u64, u64)> {
     let (edition, revision) = file.file_stem()?.to_str()?.split_once('-')?;
     edition.parse().ok().zip(revision.parse().ok())
-}
-
-pub(super) fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    fs::read_dir(folder)?.map(|file| Ok(file?.path())).collect()
 }
 
 /// The draft goes last, as it says that the rest is to go.
@@ -293,28 +315,4 @@ pub(super) fn erase(folder: &Path) -> io::Result<()> {
     files.retain(|file| !file.ends_with(DRAFT));
     files.iter().for_each(|file| _ = fs::remove_file(file));
     fs::remove_dir_all(folder)
-}
-
-/// Only its owner can read it, as it holds a program's values.
-pub(super) fn create(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
-}
-
-pub(super) fn make_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
-/// Windows flushes only what is open for writing, and has no need to flush a folder.
-pub(super) fn sync(path: &Path) -> io::Result<()> {
-    match path.is_dir() {
-        true if cfg!(windows) => Ok(()),
-        true => File::open(path)?.sync_all(),
-        false => OpenOptions::new().write(true).open(path)?.sync_data(),
-    }
 }

@@ -55,6 +55,8 @@ pub struct Ledger {
     pub void: Option<Void>,
     /// Tells one run of the machine from the next.
     pub boot: u32,
+    /// Its history has a secret that is yet to be erased.
+    pub is_tainted: bool,
 }
 
 /// The present, in figures.
@@ -88,6 +90,8 @@ pub enum Loss {
     PowerCut { reached: u64, had: u64 },
     /// Only its past can be read.
     Damage { reached: u64 },
+    /// After damage, its program has joined again and is to send the rest.
+    Rejoined { reached: u64 },
 }
 
 /// Why it has no volumes.
@@ -102,13 +106,16 @@ pub enum Void {
 records! {
     Head { name, created_ms, is_kept, times, flushed, ledger }
     Times { ended_ms, used_ms }
-    Ledger { outline, oldest_revision, edition, last_volume, stored_bytes, gaps, searched, dropped, loss, void, boot }
+    Ledger {
+        outline, oldest_revision, edition, last_volume, stored_bytes, gaps, searched, dropped, loss, void, boot,
+        is_tainted,
+    }
     Outline { revision, profile, settings, symbols, frames, objects, bytes, is_mirror, has_had_runtime, is_unfinished }
 }
 
 variants! {
     Bound { 0 Session, 1 Disk, 2 Memory }
-    Loss { 0 PowerCut { reached, had }, 1 Damage { reached } }
+    Loss { 0 PowerCut { reached, had }, 1 Damage { reached }, 2 Rejoined { reached } }
     Void { 0 Dropped, 1 Unmigrated }
 }
 
@@ -152,6 +159,12 @@ impl Ledger {
             has_had_runtime: state.runtime().is_some(),
             is_unfinished: state.runtime().is_some_and(|runtime| runtime.records && runtime.exit.is_none()),
         });
+    }
+
+    /// Its own among some volumes, which are editions and first revisions in order.
+    pub(super) fn claimed(&self, mut volumes: Vec<(u64, u64)>) -> Vec<(u64, u64)> {
+        volumes.retain(|it| self.void.is_none() && it.0 == self.edition && it.1 <= self.last_volume);
+        volumes.split_off(volumes.partition_point(|it| it.1 <= self.oldest_revision).saturating_sub(1))
     }
 
     pub(super) fn add_gap(&mut self, revision: u64) {

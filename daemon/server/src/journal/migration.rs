@@ -17,7 +17,7 @@ use super::{
     Allowance, Error, FORMAT, Folder, Head, Result, Store, Times, Void,
     archive::{self, Restorer},
     block::{Block, CUT_SHORT},
-    folder::{create, files_in, make_folder, sync},
+    files::{create, files_in, make_folder, sync},
 };
 
 /// The marker is a SQLite file of one page, which a release that knows only format 1 refuses. No store is as small.
@@ -27,10 +27,19 @@ const NEVER: i64 = i64::MAX;
 
 pub fn migrate(store: &Store, allowance: &Allowance) -> Result<()> {
     let (old, aside) = (store.path.with_extension("db"), store.path.with_extension("new"));
-    match fs::metadata(&old).map_or(0, |file| file.len()) {
+    let length = match fs::metadata(&old) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => 0,
+        file => file?.len(),
+    };
+    match length {
         MARKER_BYTES => {}
-        // Nothing is at stake, so a full disk need not stop the daemon.
-        ..MARKER_BYTES => _ = mark(&old),
+        ..MARKER_BYTES => {
+            if length > 0 {
+                tracing::error!(length, "sessions.db is cut short, so any sessions of format 1 that it had are lost");
+            }
+            // Nothing is at stake, so a full disk need not stop the daemon.
+            _ = mark(&old);
+        }
         _ => {
             tracing::info!("moving the sessions of format 1 to format {FORMAT}");
             _ = fs::remove_dir_all(&aside);
@@ -103,14 +112,14 @@ impl Old<'_> {
         let mut restorer = Restorer::new(folder.clone(), allowance.clone(), 1);
         self.blocks(|bytes| {
             let length = (bytes.len() as u64).to_le_bytes();
-            restorer.take(&Block::read(&mut length.chain(bytes), u64::MAX)?.ok_or(CUT_SHORT)?)
+            restorer.take(&Block::read(&mut length.chain(bytes), u64::MAX)?.ok_or(CUT_SHORT)?, u64::MAX)
         })?;
         restorer.finish()?.1.publish()
     }
 
     /// Keeps its blocks as they are, as an export of format 1 in its own folder, until it is closed.
     fn set_aside(&self, folder: &Folder, cause: &Error) -> Result<()> {
-        let name = folder.head().name.clone();
+        let name = folder.head().name;
         tracing::error!(name, %cause, "set a session of format 1 aside");
         folder.update(|head| head.ledger.void = Some(Void::Unmigrated))?;
         folder.sweep()?;

@@ -9,7 +9,9 @@ mod block;
 mod cache;
 mod checkpoint;
 mod codec;
+mod copy;
 mod effects;
+mod files;
 mod folder;
 mod head;
 mod migration;
@@ -22,6 +24,7 @@ mod seal;
 mod store;
 #[cfg(test)]
 mod tests;
+mod trim;
 mod volume;
 mod writer;
 
@@ -33,7 +36,7 @@ pub use head::{Bound, Head, Loss, Times, Void};
 pub use reader::Reader;
 pub use seal::{Key, Lesson};
 use stillframe_engine::{self as engine, Limits};
-pub use store::{Store, Stored};
+pub use store::{Found, Store};
 pub use writer::Journal;
 
 use crate::quota::Quota;
@@ -74,6 +77,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// As it is told of a session's past.
+    fn at(&self, revision: u64) -> String {
+        format!("its history cannot be read at revision {revision}, as {self}")
+    }
+
     /// It says nothing of what is stored, as when the process has run out of files.
     pub fn may_pass(&self) -> bool {
         use rusqlite::ErrorCode::*;
@@ -81,6 +89,7 @@ impl Error {
             Self::Sqlite(cause) => {
                 matches!(cause.sqlite_error_code(), Some(DatabaseBusy | OutOfMemory | SystemIoFailure | CannotOpen))
             }
+            Self::Engine(cause) => cause.reason != engine::Reason::Damaged,
             other => matches!(other, Self::Io(_) | Self::NoRoom(_)),
         }
     }

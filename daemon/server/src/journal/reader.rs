@@ -12,10 +12,13 @@ use stillframe_engine::{self as engine, Page, Past, Reason, Segment, State, Summ
 use super::{
     Cache, Error, FORMAT, Folder, Result,
     block::{Block, Kind, MISFIT},
+    cache::LEAST_SEGMENTS,
     checkpoint::{Checkpoint, Relative},
     head::Ledger,
     volume::{End, MISSING, Volume},
 };
+
+const CHANGED: Error = Error::Foreign("it was changed meanwhile; try again");
 
 /// A journal as it was at one moment. Its volumes may have grown since, and stay for as long as it does.
 pub struct Reader {
@@ -51,23 +54,25 @@ impl engine::Journal for Reader {
 }
 
 impl Reader {
+    pub fn stored_bytes(&self) -> u64 {
+        self.ledger.stored_bytes
+    }
+
     /// Gives the block of each commit after one revision, through another.
     pub(super) fn commits(&self, revisions: Range<u64>, mut take: impl FnMut(Block) -> Result<()>) -> Result<()> {
         let mut reached = revisions.start;
         while reached < revisions.end {
-            let volume = self.volume_after(reached)?;
             let before = reached;
-            for block in volume.blocks(self.offset_after(volume, reached)?..volume.length())? {
-                let (block, _) = block?;
-                if block.is(Kind::Commit) {
-                    take(block)?;
+            let mut through_a_volume = || {
+                let volume = self.volume_after(before)?;
+                let commits = volume.commits(self.offset_after(volume, before)?..volume.length())?;
+                for commit in commits.take((revisions.end - before).try_into().unwrap_or(usize::MAX)) {
+                    take(commit?.0)?;
                     reached += 1;
                 }
-                if reached == revisions.end {
-                    break;
-                }
-            }
-            (reached > before).then_some(()).ok_or(MISSING)?;
+                (reached > before).then_some(()).ok_or(MISSING)
+            };
+            through_a_volume().map_err(|cause| self.blame(reached + 1, cause))?;
         }
         Ok(())
     }
@@ -80,10 +85,8 @@ impl Reader {
     /// Where in its volume a revision is complete.
     pub(super) fn offset_after(&self, volume: &Volume, revision: u64) -> Result<u64> {
         let end = volume.ends(|ends| ends.iter().rfind(|end| end.revision <= revision).copied())?.ok_or(MISSING)?;
-        let Some(skipped) = (revision - end.revision).checked_sub(1) else { return Ok(end.next) };
-        let blocks = volume.blocks(end.next..volume.length())?;
-        let mut commits = blocks.filter(|block| block.as_ref().map_or(true, |(block, _)| block.is(Kind::Commit)));
-        Ok(commits.nth(skipped as usize).ok_or(MISSING)??.1)
+        let mut commits = volume.commits(end.next..volume.length())?;
+        (end.revision..revision).try_fold(end.next, |_, _| Ok(commits.next().ok_or(MISSING)??.1))
     }
 
     /// A revision's volume, the end before its segment, and that segment's own.
@@ -119,12 +122,16 @@ impl Reader {
             }
         };
         let (mut segment, start) = (Segment::new(), state.revision());
-        for (before, end) in span.iter().zip(&span[1..]).filter(|(before, _)| before.revision >= start) {
+        let ahead = Vec::from_iter(span.iter().zip(&span[1..]).filter(|(before, _)| before.revision >= start));
+        for ((before, end), left) in ahead.iter().zip((0..ahead.len()).rev()) {
             past.patience.check(0).map_err(engine::Error::from)?;
             segment = replay_segment(volume, before, end, &mut state)?;
             let own = state.bytes().saturating_sub(replay.shared);
             replay.count(own)?;
-            self.cache.add(segment.clone());
+            // A walk backwards will want them all. A jump is much quicker if it uses the same memory again.
+            if needs_segment || left < LEAST_SEGMENTS {
+                self.cache.add(segment.clone());
+            }
         }
         replay.state = Some(state.clone());
         Ok((segment, state))
@@ -139,30 +146,31 @@ impl Reader {
     }
 
     fn reporting<T>(&self, revision: u64, read: impl FnOnce() -> Result<T>) -> engine::Result<T> {
-        read().map_err(|cause| {
-            let message = |cause: &dyn fmt::Display| format!("its history cannot be read at revision {revision}, as {cause}");
-            match cause {
-                Error::Engine(error) => error,
-                Error::NoRoom(_) => engine::Error::new(Reason::LimitExceeded, message(&cause)),
-                _ if !self.folder.has_edition(self.ledger.edition) => {
-                    engine::Error::new(Reason::StorageFailed, message(&"it was changed meanwhile; try again"))
-                }
-                _ if cause.may_pass() => engine::Error::new(Reason::StorageFailed, message(&cause)),
-                _ => {
-                    if self.folder.note_damage(message(&cause)) {
-                        tracing::error!(name = self.folder.head().name, revision, %cause, "found damage in a session's past");
-                    }
-                    engine::Error::new(Reason::Damaged, message(&cause))
-                }
-            }
-        })
+        read().map_err(|cause| self.report(revision, cause))
+    }
+
+    /// The same for work that also writes, and so may fail for reasons of its own.
+    pub(super) fn blame(&self, revision: u64, cause: Error) -> Error {
+        if cause.may_pass() { cause } else { self.report(revision, cause).into() }
+    }
+
+    /// Notes damage, and tells it from a session that has changed under the reader.
+    fn report(&self, revision: u64, cause: Error) -> engine::Error {
+        let (reason, cause) = match cause {
+            Error::Engine(error) => return error,
+            Error::NoRoom(_) => (Reason::LimitExceeded, cause),
+            _ if !self.folder.has_edition(self.ledger.edition) => (Reason::StorageFailed, CHANGED),
+            _ if cause.may_pass() => (Reason::StorageFailed, cause),
+            _ => return engine::Error::new(Reason::Damaged, self.folder.note_damage(revision, &cause)),
+        };
+        engine::Error::new(reason, cause.at(revision))
     }
 }
 
 fn replay_segment(volume: &Volume, before: &End, end: &End, state: &mut State) -> Result<Segment> {
     let mut segment = Segment::new();
     for block in volume.blocks(before.next..end.summary)? {
-        let commit = block?.0.commit(state, FORMAT)?;
+        let commit = block?.0.commit(state, FORMAT, u64::MAX)?;
         segment.push_back(Arc::new(commit.replayed(state).ok_or(MISFIT)?));
     }
     (state.revision() == end.revision).then_some(segment).ok_or(MISFIT)

@@ -1,15 +1,15 @@
 //! Bringing a stored session back into memory, from its last checkpoint and the commits since.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
-use stillframe_engine::Session;
+use stillframe_engine::{Session, State};
 
 use super::{
-    Allowance, Cache, Error, FORMAT, Folder, Journal, Loss, Reader, Result, Void,
-    block::{Block, Kind, MISFIT},
+    Allowance, Cache, Error, FORMAT, Folder, Head, Journal, Loss, Result, Void,
+    block::MISFIT,
     checkpoint::Checkpoint,
     head::Ledger,
-    volume::{MISSING, Volume},
+    volume::{End, MISSING, Volume},
     writer::{BOOT, Since},
 };
 
@@ -17,18 +17,12 @@ impl Journal {
     /// Reads as much as is whole, and notes in the head if that is less than there was.
     pub fn open(folder: Arc<Folder>, allowance: Allowance) -> Result<(Session, Self)> {
         folder.mend_head()?;
-        let (ledger, flushed) = {
-            let head = folder.head();
-            (head.ledger.clone(), head.flushed)
-        };
+        let Head { ledger, flushed, .. } = folder.head();
         if ledger.void == Some(Void::Unmigrated) {
             return Err(Error::Damaged("its blocks of format 1 fail their checks"));
         }
         _ = folder.sweep();
-        let own = folder.volumes()?.into_iter().filter(|it| it.0 == ledger.edition && it.1 <= ledger.last_volume);
-        let found =
-            own.map(|(edition, revision)| Volume::found(revision, folder.volume_file(edition, revision)).map(Arc::new));
-        let mut volumes = found.collect::<Result<Vec<_>, _>>()?;
+        let mut volumes = folder.own_volumes()?;
         let (session, mut journal) = loop {
             match Self::recover(&folder, &allowance, &ledger, &volumes) {
                 Err(cause) if !cause.may_pass() && volumes.len() > 1 => volumes.pop(),
@@ -61,32 +55,29 @@ impl Journal {
     }
 
     /// Gives a draft.
-    fn recover(
+    pub(super) fn recover(
         folder: &Arc<Folder>,
         allowance: &Allowance,
         ledger: &Ledger,
         volumes: &[Arc<Volume>],
     ) -> Result<(Session, Self)> {
         let volume = volumes.last().ok_or(MISSING)?;
-        let end = volume.ends(|ends| ends.iter().rfind(|end| end.table.is_some()).copied())?.ok_or(MISSING)?;
-        let checkpoint = Checkpoint::read(volume, end)?;
-        let mut session = Session::starting_from(checkpoint.state(volume)?, allowance.limits);
-        let (mut since, mut segment_start, mut whole) = (Since::default(), end.next, end.next);
-        for block in volume.blocks(end.next..volume.length())? {
-            let (block, next) = match block {
-                Err(cause) if !cause.may_pass() => break,
-                block => block?,
+        let ends = volume.ends(<[End]>::to_vec)?;
+        let (first, checkpoint, state) = last_whole_checkpoint(volume, &ends, folder)?;
+        let mut session = Session::starting_from(state, allowance.limits);
+        let (mut since, mut segment_start) = (Since::default(), ends[first].next);
+        // It reads nothing but commits, so a damaged summary or checkpoint costs none of them.
+        for end in ends[first + 1..].iter().map(Some).chain([None]) {
+            let range = segment_start..end.map_or(volume.length(), |end| end.summary);
+            let whole = replay(volume, range, &mut session, &mut since)?;
+            let Some(end) = end.filter(|end| end.revision == session.state().revision()) else {
+                volume.cut(whole);
+                break;
             };
-            if block.is(Kind::Commit) {
-                replay(&block, &mut session, &mut since)?;
-                whole = next;
-            } else if block.is(Kind::End) {
-                since.changed.extend(session.history.changed_pages());
-                session.history.end_segment();
-                (segment_start, whole) = (next, next);
-            }
+            since.changed.extend(session.history.changed_pages());
+            session.history.end_segment();
+            segment_start = end.next;
         }
-        volume.cut(whole);
 
         let (mut ledger, state) = (ledger.clone(), session.state());
         ledger.describe(state, state.revision());
@@ -102,31 +93,50 @@ impl Journal {
     }
 }
 
-fn replay(block: &Block, session: &mut Session, since: &mut Since) -> Result<()> {
-    (since.commits, since.size) = (since.commits + 1, since.size + block.size());
-    session.replay(block.commit(session.state(), FORMAT)?).ok_or(MISFIT)
+impl Folder {
+    /// Notes any history that is missing between its volumes. Says whether its end may be missing, which only opening
+    /// it can tell. No one may be writing it meanwhile.
+    pub fn survey(&self) -> bool {
+        let (ledger, volumes) = (self.head().ledger, self.own_volumes().unwrap_or_default());
+        let mut reached = Some(ledger.oldest_revision);
+        for volume in &volumes {
+            if let Some(reached) = reached.filter(|reached| *reached < volume.revision) {
+                self.note_damage(reached + 1, &MISSING);
+            }
+            reached = match volume.revision < ledger.last_volume {
+                true => match volume.ends(|ends| ends[ends.len() - 1].revision) {
+                    Err(cause) if cause.may_pass() => None,
+                    last => Some(last.unwrap_or(volume.revision)),
+                },
+                false => None,
+            };
+        }
+        ledger.outline.is_none() || volumes.iter().map(|volume| volume.length()).sum::<u64>() < ledger.stored_bytes
+    }
 }
 
-impl Reader {
-    /// A draft of the session as it was at a revision, with the history that it had by then.
-    ///
-    /// In its own folder it is the next edition, and shares the files that it has whole.
-    pub fn copy(&self, revision: u64, folder: &Arc<Folder>, allowance: &Allowance) -> Result<(Session, Journal)> {
-        let is_own = Arc::ptr_eq(folder, &self.folder);
-        let ledger = Ledger { edition: self.ledger.edition + u64::from(is_own), loss: None, ..self.ledger.clone() };
-        let last = self.volume_after(revision)?;
-        let copy = |volume: &Arc<Volume>| {
-            let (is_whole, file) =
-                (volume.revision < last.revision, folder.volume_file(ledger.edition, volume.revision));
-            let length = if is_whole { volume.length() } else { self.offset_after(volume, revision)? };
-            volume.copy(length, file, is_own && is_whole).map(Arc::new)
-        };
-        let volumes = self.volumes.iter().take_while(|volume| volume.revision <= last.revision).map(copy);
-        let (session, journal) = Journal::recover(folder, allowance, &ledger, &volumes.collect::<Result<Vec<_>>>()?)?;
-        (session.state().revision() == revision).then_some((session, journal)).ok_or(MISSING)
+/// With the index of its end, and its state.
+fn last_whole_checkpoint(volume: &Volume, ends: &[End], folder: &Folder) -> Result<(usize, Checkpoint, State)> {
+    let read = |end| Checkpoint::read(volume, end).and_then(|checkpoint| Ok((checkpoint.state(volume)?, checkpoint)));
+    for (index, end) in ends.iter().enumerate().rev().filter(|(_, end)| end.table.is_some()) {
+        match read(*end) {
+            Err(cause) if !cause.may_pass() && index > 0 => _ = folder.note_damage(end.revision + 1, &cause),
+            outcome => return outcome.map(|(state, checkpoint)| (index, checkpoint, state)),
+        }
     }
+    Err(MISSING)
+}
 
-    pub fn stored_bytes(&self) -> u64 {
-        self.ledger.stored_bytes
+/// Applies the commits in a range, up to any damage, and says where the last of them ends.
+fn replay(volume: &Volume, range: Range<u64>, session: &mut Session, since: &mut Since) -> Result<u64> {
+    let mut whole = range.start;
+    for block in volume.commits(range)? {
+        let (block, next) = match block {
+            Err(cause) if !cause.may_pass() => break,
+            block => block?,
+        };
+        session.replay(block.commit(session.state(), FORMAT, u64::MAX)?).ok_or(MISFIT)?;
+        (since.commits, since.size, whole) = (since.commits + 1, since.size + block.size(), next);
     }
+    Ok(whole)
 }

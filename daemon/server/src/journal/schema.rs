@@ -185,19 +185,19 @@ ids!(SymbolId as Symbol, FrameId as Frame, StackId as Stack, ObjectId as Object,
 
 /// Things that are written in full wherever they are.
 macro_rules! inline {
-    ($($type:ty),*) => {$(
-        impl Stored for Arc<$type> {
+    ($($pointer:ty),*) => {$(
+        impl Stored for $pointer {
             fn write(&self, encoder: &mut Encoder) {
-                <$type>::write(self, encoder);
+                (**self).write(encoder);
             }
 
             fn read(decoder: &mut Decoder) -> Result<Self> {
-                decoder.nested(<$type>::read).map(Self::new)
+                decoder.nested(Stored::read).map(Self::new)
             }
         }
     )*};
 }
-inline!(Vec<u8>, Compound, Callable, Opaque, Shown, Withheld, Frame, Sketch);
+inline!(Arc<Vec<u8>>, Arc<Compound>, Arc<Callable>, Arc<Opaque>, Arc<Shown>, Arc<Withheld>, Arc<Sketch>, SharedFrame);
 
 /// Things that many others share, and that a block holds once.
 macro_rules! shared {
@@ -336,6 +336,7 @@ impl Stored for Compound {
         let mut compound = Self::new(decoder.read()?);
         let count = compound.count();
         for _ in 0..decoder.count()? {
+            decoder.make_room::<(u64, Value)>(1)?;
             let offset = Some(decoder.read()?).filter(|offset| *offset < count).ok_or(MALFORMED)?;
             compound.set(offset, decoder.read()?);
         }

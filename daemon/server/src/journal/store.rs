@@ -10,8 +10,8 @@ use uuid::Uuid;
 
 use super::{
     Allowance, Durability, Folder, Head, Result,
-    folder::{self, files_in, make_folder},
-    migration,
+    files::{files_in, make_folder},
+    folder, migration,
 };
 
 /// With more sessions to flush than this, one flush of the whole file system is quicker.
@@ -23,7 +23,7 @@ pub struct Store {
     pub(super) durability: Durability,
 }
 
-pub struct Stored {
+pub struct Found {
     /// Counts sessions from 1, in the order of creation.
     pub serial: u64,
     pub id: Uuid,
@@ -36,14 +36,14 @@ impl Store {
     }
 
     /// Every session, oldest first, of which it reads only the heads. It deletes what a crash left half done.
-    pub fn open(&self, allowance: &Allowance) -> Result<Vec<Stored>> {
+    pub fn open(&self, allowance: &Allowance) -> Result<Vec<Found>> {
         make_folder(&self.path)?;
         migration::migrate(self, allowance)?;
         let (mut sessions, mut remains) = (Vec::new(), Vec::new());
         for path in files_in(&self.path)? {
             let Some((serial, id)) = identity(&path) else { continue };
             match Folder::found(path.clone(), self.durability)? {
-                Some(folder) => sessions.push(Stored { serial, id, folder }),
+                Some(folder) => sessions.push(Found { serial, id, folder }),
                 None => remains.push(path),
             }
         }

@@ -1,6 +1,6 @@
 //! One file of a session's history: a whole checkpoint, then segments. It only ever grows, and needs no other file.
 //!
-//! Beside it is an index of its segments. That only saves time: what it lacks is found by reading the volume.
+//! Beside it is an index of its segments. What that lacks is found by reading the volume.
 
 use std::{
     fs::{self, File},
@@ -14,9 +14,9 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::{
     Error, Result,
-    block::{Block, CUT_SHORT, Kind},
+    block::{Block, CUT_SHORT, Kind, read_frame},
     codec::{Decoder, Encoder, Stored, records},
-    folder::{self, create},
+    files::{self, create},
 };
 
 /// Opening a volume reads about this much of it at most.
@@ -167,7 +167,7 @@ impl Volume {
 
     pub fn sync(&self) -> io::Result<()> {
         self.write_out(false)?;
-        self.path.as_deref().map_or(Ok(()), folder::sync)
+        self.path.as_deref().map_or(Ok(()), files::sync)
     }
 
     /// Takes back all from an offset on. The file keeps it until something is written in its place.
@@ -198,15 +198,20 @@ impl Volume {
         Block::read(&mut self.read(range)?, u64::MAX)?.ok_or(CUT_SHORT)
     }
 
-    /// Each with the offset after it. They end with the first that fails.
+    /// Each with the offset after it. They go on past one that only fails its checksum.
     pub fn blocks(&self, range: Range<u64>) -> Result<impl Iterator<Item = Result<(Block, u64)>> + use<>> {
         let capacity = range.end.saturating_sub(range.start).min(64 << 10) as usize;
         let (mut bytes, mut offset) = (BufReader::with_capacity(capacity, self.read(range.clone())?), range.start);
         Ok(std::iter::from_fn(move || {
-            let block = (offset < range.end).then(|| Block::read(&mut bytes, u64::MAX)?.ok_or(CUT_SHORT))?;
-            offset = block.as_ref().map_or(range.end, |block| offset + block.frame().len() as u64);
-            Some(block.map(|block| (block, offset)))
+            let frame = (offset < range.end).then(|| read_frame(&mut bytes, u64::MAX))?;
+            offset = frame.as_ref().map_or(range.end, |frame| offset + frame.len() as u64);
+            Some(frame.and_then(Block::from_frame).map(|block| (block, offset)))
         }))
+    }
+
+    /// The same for those that are commits.
+    pub fn commits(&self, range: Range<u64>) -> Result<impl Iterator<Item = Result<(Block, u64)>> + use<>> {
+        Ok(self.blocks(range)?.filter(|block| block.as_ref().map_or(true, |(block, _)| block.is(Kind::Commit))))
     }
 
     fn read(&self, range: Range<u64>) -> Result<Box<dyn Read>> {
@@ -235,7 +240,7 @@ impl Volume {
             {
                 Ok(end) => ends.extend(end),
                 Err(cause) if cause.may_pass() || ends.is_empty() => return Err(cause),
-                Err(_) => break,
+                Err(_) => {}
             }
         }
         let begins = ends.first().is_some_and(|first| first.revision == self.revision && first.table.is_some());

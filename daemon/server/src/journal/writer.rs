@@ -1,4 +1,4 @@
-//! Appending to a session's history, and keeping it within its bounds.
+//! Appending to a session's history.
 
 use std::sync::{Arc, LazyLock};
 
@@ -119,7 +119,8 @@ impl Journal {
         self.since.commits += 1;
         self.since.size += block.size();
         self.ledger.describe(state, commit.revision);
-        self.ledger.loss = None;
+        // Bookkeeping has no steps, and makes up for no loss.
+        self.ledger.loss.take_if(|_| !commit.steps.is_empty());
         if commit.gap {
             self.ledger.add_gap(commit.revision);
         }
@@ -129,9 +130,8 @@ impl Journal {
 
     pub fn is_segment_due(&self, session: &Session) -> bool {
         let (history, memory) = (&session.history, &self.allowance.memory);
-        let most_bytes =
-            (memory.most.saturating_sub(memory.used()) / 64).clamp(*SEGMENT_BYTES.start(), *SEGMENT_BYTES.end());
-        let is_long = self.last().length() - self.segment_start > self.most_bytes().0 / VOLUMES_IN_A_BOUND;
+        let most_bytes = (memory.room() / 64).clamp(*SEGMENT_BYTES.start(), *SEGMENT_BYTES.end());
+        let is_long = self.last().length() - self.segment_start > self.share_of_bound();
         (history.open_effects() >= SEGMENT_EFFECTS || history.bytes() >= most_bytes || is_long)
             && self.damage().is_none()
     }
@@ -195,68 +195,19 @@ impl Journal {
         Ok(())
     }
 
-    /// Keeps the history within its own bound. Gives that, if it has only now begun to lose its start.
-    pub fn trim(&mut self, session: &mut Session) -> Option<Bound> {
-        let (most, bound) = self.most_bytes();
-        self.trim_to(most, bound, session)
-    }
-
-    /// The same for any bound.
-    pub fn trim_to(&mut self, most: u64, bound: Bound, session: &mut Session) -> Option<Bound> {
-        if self.stored_bytes() <= most || self.folder.head().is_kept || self.damage().is_some() {
-            return None;
-        }
-        let oldest = self.oldest_within(most, bound);
-        let is_news = (oldest > self.ledger.oldest_revision).then_some(self.ledger.dropped.is_none())?;
-        let dropped = self.volumes.partition_point(|volume| volume.revision <= oldest).saturating_sub(1);
-        let stored_bytes = self.volumes[dropped..].iter().map(|volume| volume.length()).sum();
-        let mut ledger = Ledger { oldest_revision: oldest, dropped: Some(bound), stored_bytes, ..self.ledger.clone() };
-        ledger.gaps.retain(|gap| *gap > oldest);
-        if dropped > 0 {
-            self.folder.update_durably(|head| head.ledger = ledger.clone()).ok()?;
-        }
-        if dropped > 0 || is_news {
-            let (name, flag) = (self.folder.head().name.clone(), bound.flag());
-            tracing::info!(name, oldest, "dropped the start of a session's history, as it passed {flag}");
-        }
-        self.ledger = ledger;
-        self.volumes.drain(..dropped).for_each(|volume| volume.discard());
-        self.write_head();
-        self.show(session);
-        is_news.then_some(bound)
-    }
-
-    /// Only a whole volume gives room back. A session's own bound does not give up a long one for its start alone, and
-    /// leaves out the checkpoint that starts the last, which the present needs.
-    fn oldest_within(&self, most: u64, bound: Bound) -> u64 {
-        let opening = if bound == Bound::Session { self.last().ends(|ends| ends[0].next).unwrap_or(0) } else { 0 };
-        let mut excess = self.stored_bytes().saturating_sub(most.saturating_add(opening));
-        for (index, volume) in self.volumes.iter().enumerate() {
-            let (length, is_last) = (volume.length(), index + 1 == self.volumes.len());
-            let is_long = is_last || bound == Bound::Session && length > excess && length > most / 4;
-            if excess == 0 || is_last && bound != Bound::Session {
-                return volume.revision;
-            } else if is_long {
-                let start = excess + if is_last { opening } else { 0 };
-                let first =
-                    volume.ends(|ends| ends.iter().find(|end| end.next >= start).or(ends.last()).map(|it| it.revision));
-                return first.ok().flatten().unwrap_or(volume.revision);
-            }
-            excess = excess.saturating_sub(length);
-        }
-        self.ledger.oldest_revision
-    }
-
-    fn most_bytes(&self) -> (u64, Bound) {
+    pub(super) fn most_bytes(&self) -> (u64, Bound) {
         match (self.allowance.history_bytes, self.allowance.memory.most / 4) {
             (history, memory) if !self.folder.is_stored() && memory < history => (memory, Bound::Memory),
             (history, _) => (history, Bound::Session),
         }
     }
 
+    fn share_of_bound(&self) -> u64 {
+        self.most_bytes().0.min(self.allowance.disk_bytes) / VOLUMES_IN_A_BOUND
+    }
+
     fn volume_bytes(&self) -> u64 {
-        let share = self.most_bytes().0.min(self.allowance.disk_bytes) / VOLUMES_IN_A_BOUND;
-        share
+        self.share_of_bound()
             .clamp(*VOLUME_BYTES.start(), *VOLUME_BYTES.end())
             .max(self.checkpoint.length().saturating_mul(CHECKPOINTS_IN_A_VOLUME))
     }
@@ -272,10 +223,12 @@ impl Journal {
     }
 
     /// Goes on from what is left, for a mirror's runtime, which sends the rest again or leaves a gap.
-    pub fn accept_loss(&mut self) {
-        if self.damage().is_some() {
-            self.go_on_after(None);
+    pub fn accept_loss(&mut self) -> Result<()> {
+        if let Some(reached) = self.damage() {
+            self.folder.renew_head()?;
+            self.go_on_after(Some(Loss::Rejoined { reached }));
         }
+        Ok(())
     }
 
     pub(super) fn go_on_after(&mut self, loss: Option<Loss>) {

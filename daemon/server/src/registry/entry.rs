@@ -14,7 +14,7 @@ use super::{Registry, Retention, usage::Usage};
 use crate::{
     encode,
     failure::{Failure, Result},
-    journal::{self, Bound, Folder, Journal, Void},
+    journal::{self, Bound, Folder, Head, Journal, Void},
     lock::lock,
     quota::Claim,
     resident::{Record, Resident},
@@ -62,10 +62,6 @@ impl Entry {
     pub fn resident(&self, registry: &Registry) -> Result<Arc<Resident>> {
         // A failing disk must not fail a read. The next round of upkeep tries again, and reports it.
         _ = self.note(registry.retention, Usage::note_use);
-        self.wake(registry)
-    }
-
-    fn wake(&self, registry: &Registry) -> Result<Arc<Resident>> {
         let is_away = |residence: &Residence| matches!(residence, Residence::Asleep | Residence::Unreadable(_));
         let mut residence = self.residence(registry);
         if is_away(&residence) {
@@ -183,41 +179,50 @@ impl Entry {
         }
     }
 
-    /// Once after a start, deletes the files that a crash left, and reads the session if some of it seems to be gone.
+    /// Once after a start, deletes the files that a crash left, and finds out whether any of the session is gone.
     fn inspect(&self, registry: &Registry) {
         self.inspected.call_once(|| {
             let mut residence = self.residence.lock();
-            if matches!(*residence, Residence::Asleep) {
+            if let Residence::Awake(resident) = &*residence {
+                let _unwritten = resident.lock();
+                self.folder.survey();
+            } else if matches!(*residence, Residence::Asleep) {
                 _ = self.folder.sweep();
-                if self.folder.is_short() {
-                    *residence = self.load(registry);
+                // Opening it notes any loss in its head. No one has asked for it, so it does not stay in memory.
+                if self.folder.survey()
+                    && let fault @ (Residence::Damaged(_) | Residence::Unreadable(_)) = self.load(registry)
+                {
+                    *residence = fault;
                 }
             }
         });
+    }
+
+    /// Under the lock, so that it cannot be dropped once it has been kept.
+    pub fn keep(&self, is_kept: bool) -> journal::Result<()> {
+        let _residence = lock(&self.residence);
+        Ok(self.folder.update_durably(|head| head.is_kept = is_kept)?)
     }
 
     /// If the bound on the disk may take from it, its turn: those that run come last, and the least used first.
     pub fn turn_to_give_way(&self) -> Option<(bool, u64)> {
         let head = self.folder.head();
         let may = !head.is_kept && head.ledger.void.is_none() && head.ledger.outline.is_some_and(|it| it.is_mirror);
-        drop(head);
         (may && self.folder.is_stored()).then(|| self.usage.lock().seniority())
     }
 
     /// Gives back about so much of the disk: from the start of its history, and then all, if its program has ended.
-    pub fn give_way(&self, bytes: u64, registry: &Registry) -> journal::Result<()> {
-        let ledger = self.folder.head().ledger.clone();
-        let most = ledger.stored_bytes.saturating_sub(bytes);
-        let is_over = |residence: &Residence| !residence.is_held() && self.usage.lock().is_over();
-        if ledger.oldest_revision < ledger.last_volume
-            && (most > 0 || !is_over(&self.residence.lock()))
-            && let Ok(resident) = self.wake(registry)
-        {
-            resident.lock().trim_to(most, Bound::Disk);
-        }
+    pub fn give_way(&self, bytes: u64) -> journal::Result<()> {
         let mut residence = self.residence.lock();
-        let is_too_large = matches!(&*self.folder.head(), head if !head.is_kept && head.ledger.stored_bytes > most);
-        if is_too_large && is_over(&residence) && !matches!(*residence, Residence::Closed) {
+        let most = self.folder.head().ledger.stored_bytes.saturating_sub(bytes);
+        match &*residence {
+            Residence::Awake(resident) => resident.lock().trim_to(most, Bound::Disk),
+            Residence::Asleep | Residence::Unreadable(_) => self.folder.trim_to(most)?,
+            Residence::Damaged(_) => {}
+            Residence::Closed => return Ok(()),
+        }
+        let Head { is_kept, ledger, .. } = self.folder.head();
+        if !is_kept && ledger.stored_bytes > most && !residence.is_held() && self.usage.lock().is_over() {
             self.folder
                 .update_durably(|head| (head.ledger.void, head.ledger.stored_bytes) = (Some(Void::Dropped), 0))?;
             *residence = Residence::Asleep;

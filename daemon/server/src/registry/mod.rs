@@ -29,7 +29,7 @@ use self::{
 };
 use crate::{
     failure::{Failure, Result},
-    journal::{self, Allowance, Folder, Head, Journal, Store, Stored},
+    journal::{self, Allowance, Folder, Found, Head, Journal, Store},
     limits::{Limits, Patience},
     node::Node,
     quota::Quota,
@@ -88,10 +88,10 @@ impl Registry {
         let Some(store) = &self.store else { return Ok(()) };
         let (sessions, mut last) = (store.open(&self.allowance)?, 0);
         let mut index = self.index.write();
-        for Stored { serial, id, folder } in sessions {
+        for Found { serial, id, folder } in sessions {
             // Folders that were brought from another home may repeat a number.
             last = serial.max(last + 1);
-            let record = Record { serial: last, id, handle: self.node.handle(id), name: folder.head().name.clone() };
+            let record = Record { serial: last, id, handle: self.node.handle(id), name: folder.head().name };
             index.insert(Entry::new(record, folder.into(), Residence::Asleep, self, self.sessions.record(1)).into());
         }
         self.last_serial.store(last, Ordering::Relaxed);
@@ -115,6 +115,9 @@ impl Registry {
             None => Folder::in_memory(head),
         });
         let (session, mut journal) = fill(folder.clone())?;
+        if birth.is_kept && folder.is_stored() && journal.stored_bytes() > self.room_to_keep() {
+            return Err(Failure::storage(journal::Error::NoRoom("--max-disk-bytes")));
+        }
         let memory = self.memory.claim(session.state().bytes())?;
         journal
             .publish()
@@ -173,7 +176,7 @@ impl Registry {
 
     pub fn keep(&self, session: &str, is_kept: bool) -> Result<pb::Session> {
         let entry = self.entry(session)?;
-        entry.folder.update_durably(|head| head.is_kept = is_kept).map_err(|cause| Failure::storage(cause.into()))?;
+        entry.keep(is_kept).map_err(Failure::storage)?;
         Ok(entry.describe(self))
     }
 

@@ -95,13 +95,15 @@ impl Registry {
     fn make_room_on_disk(&self) -> u64 {
         let (entries, most) = (self.entries(), self.allowance.disk_bytes);
         let mut total: u64 = self.disk_bytes();
-        let turns = entries.iter().take_while(|_| total > most).filter_map(|it| Some((it.turn_to_give_way()?, it)));
-        let mut turns = Vec::from_iter(turns);
+        if total <= most {
+            return total;
+        }
+        let mut turns = Vec::from_iter(entries.iter().filter_map(|it| Some((it.turn_to_give_way()?, it))));
         turns.sort_by_key(|(turn, _)| *turn);
         for (_, entry) in turns {
             if total > most {
                 let others = total.saturating_sub(disk_bytes(entry));
-                attempt(entry, || entry.give_way(total - most, self));
+                attempt(entry, || entry.give_way(total - most));
                 total = others + disk_bytes(entry);
             }
         }

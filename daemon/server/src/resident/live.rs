@@ -12,7 +12,7 @@ use super::{Record, Snapshot, control::Control, tickets::Tickets, watchers::Watc
 use crate::{
     encode,
     failure::{Failure, Result},
-    journal::{Bound, Journal, Key, Lesson, Loss},
+    journal::{self, Bound, Journal, Key, Lesson, Loss},
     quota::Claim,
 };
 
@@ -29,15 +29,15 @@ pub struct Live {
     /// The revision that it came into memory with, and the one that the last round of upkeep found.
     woken: u64,
     tended: u64,
-    /// Its history has a secret that could not be erased yet.
-    is_tainted: bool,
+    /// It could not erase a secret from its history, and will try again.
+    owes_erasure: bool,
     is_closed: bool,
 }
 
 impl Live {
     pub(super) fn new(session: Session, journal: Journal, memory: Claim) -> Self {
         let (control, tended) = (Control::of(session.state()), session.state().revision());
-        let (tickets, watchers, answers, answer_bytes, is_tainted, is_closed) = Default::default();
+        let (tickets, watchers, answers, answer_bytes, owes_erasure, is_closed) = Default::default();
         let mut live = Self {
             session,
             journal,
@@ -49,7 +49,7 @@ impl Live {
             memory,
             woken: tended,
             tended,
-            is_tainted,
+            owes_erasure,
             is_closed,
         };
         live.count_memory();
@@ -92,8 +92,12 @@ impl Live {
     }
 
     fn check_erased(&self) -> Result<()> {
-        let message = "the session cannot be read until there is room on the disk to erase a secret from it";
-        (!self.is_tainted).then_some(()).ok_or_else(|| Failure::new(Reason::StorageFailed, message))
+        let (reason, cure) = match self.owes_erasure {
+            _ if !self.journal.is_tainted() => return Ok(()),
+            true => (Reason::StorageFailed, "Make room on the disk"),
+            false => (Reason::Withheld, "Close it, unless its program is about to join again"),
+        };
+        Err(Failure::new(reason, format!("the session cannot be read, as {}. {cure}", encode::TAINTED)))
     }
 
     pub fn describe(&self, record: &Record) -> pb::Session {
@@ -133,7 +137,7 @@ impl Live {
             self.watchers.follow(commit, state);
             Ok::<_, Failure>(())
         })?;
-        if self.control.secrets.take_news() && !self.is_tainted {
+        if self.control.secrets.take_news() && !self.owes_erasure {
             block_in_place(|| self.conceal_past());
         }
         if self.journal.is_segment_due(&self.session) {
@@ -174,10 +178,10 @@ impl Live {
 
     fn conceal_past(&mut self) {
         let outcome = self.journal.conceal(&mut self.session, &mut self.control.secrets);
-        if let (Err(cause), false) = (&outcome, self.is_tainted) {
-            tracing::error!(%cause, "cannot erase a secret from the journal, and will try again");
+        if let (Err(cause), false) = (&outcome, self.owes_erasure) {
+            tracing::error!(%cause, "cannot erase a secret from the journal");
         }
-        self.is_tainted = outcome.is_err();
+        self.owes_erasure = outcome.as_ref().is_err_and(journal::Error::may_pass);
         if let Ok(true) = outcome {
             self.control.secrets.key().into_iter().for_each(|key| self.unseal(key));
             // This stores the aliases of the fields that were renamed. If it fails, the next batch does.
@@ -218,7 +222,7 @@ impl Live {
         if self.is_closed {
             return;
         }
-        if self.journal.catch_up() && self.is_tainted {
+        if self.journal.catch_up() && self.owes_erasure {
             self.conceal_past();
         }
         let revision = self.session.state().revision();
@@ -232,7 +236,7 @@ impl Live {
 
     /// Whether its folder has all of it, so that it can leave memory.
     pub fn is_stored(&self) -> bool {
-        self.journal.folder.is_stored() && self.journal.catch_up() && !self.is_tainted
+        self.journal.folder.is_stored() && self.journal.catch_up() && !self.owes_erasure
     }
 
     /// The memory that its history takes.

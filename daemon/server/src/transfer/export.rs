@@ -12,7 +12,12 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
 use super::PATIENCE;
-use crate::{failure::Result, journal::archive, module_files::Layout, registry::Registry};
+use crate::{
+    failure::{Failure, Result},
+    journal::{Error, archive},
+    module_files::Layout,
+    registry::Registry,
+};
 
 const PIECE_BYTES: usize = 1 << 20;
 
@@ -43,9 +48,13 @@ pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<
             archive::write(&mut download(""), &name, &state, &history, revision)
         };
         if let (Err(cause), Ok(last_word)) = (written, last_word) {
-            last_word.send(Err(Status::aborted(format!("the export was cut short: {cause}"))));
+            last_word.send(Err(match cause {
+                Error::Engine(error) => Failure::from(error).into(),
+                cause => Status::aborted(format!("the export was cut short: {cause}")),
+            }));
         }
-        drop(turn);
+        // So far the session has been in use, and could neither expire nor give way.
+        drop((turn, resident));
     });
     Ok(ReceiverStream::new(receiver))
 }
