@@ -12,6 +12,7 @@ use crate::{
     failure::{Failure, Result},
     links::compiling,
     operations::Operation,
+    prefetch::{OPERATIONS_AT_ONCE, prefetch},
     registry::Registry,
     resident::{Live, Resident},
 };
@@ -82,9 +83,12 @@ fn apply_once(live: &mut Live, request: pb::ApplyRequest, patience: Patience) ->
         return Ok(pb::ApplyResponse { repeated: true, ..answer });
     }
     let (results, receipt) = live.transact_within(patience, batch, |transaction| {
-        let mut results = Results::default();
-        for (index, operation) in operations.into_iter().enumerate() {
-            step(transaction, index, |it| results.push(run(operation, &session, it)?))?;
+        let (mut results, mut operations) = (Results::default(), operations.into_iter());
+        for index in 0..operations.len() {
+            if index % OPERATIONS_AT_ONCE == 0 {
+                prefetch(transaction.symbols(), operations.as_slice());
+            }
+            step(transaction, index, |it| results.push(run(operations.next().unwrap_or_default(), &session, it)?))?;
         }
         Ok(results.list)
     })?;

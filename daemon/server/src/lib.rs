@@ -23,6 +23,7 @@ mod module_files;
 mod node;
 mod operations;
 mod paging;
+mod prefetch;
 mod queries;
 mod quota;
 mod registry;

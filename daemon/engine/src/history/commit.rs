@@ -1,5 +1,7 @@
 //! What one batch did, and what each of its operations did.
 
+use std::iter::once_with;
+
 use super::Position;
 use crate::{
     model::*,
@@ -64,7 +66,7 @@ impl Commit {
         (is_next && fits).then(|| state.revision = self.revision)?;
         self.inverses = self.effects.clone();
         for effects in self.inverses.chunks_mut(PREFETCHED) {
-            state.prefetch(effects.iter().filter_map(Effect::stored_object));
+            state.prefetch_objects(effects.iter().filter_map(Effect::stored_object));
             for effect in effects {
                 let (written, removed) = state.admits(effect).then(|| state.turn(effect))??;
                 (self.written, self.removed) = (self.written + written, self.removed + removed);
@@ -89,8 +91,10 @@ impl Commit {
         make: impl Fn(T) -> Effect,
         state: &mut State,
     ) -> Option<&Effect> {
-        self.effects.push(make(one));
-        let inverse = self.inverses.push_mut(make(other));
+        // Made once it has its room, it is written there, where `push` would copy it.
+        self.effects.extend(once_with(|| make(one)));
+        self.inverses.extend(once_with(|| make(other)));
+        let inverse = self.inverses.last_mut()?;
         let (written, removed) = state.turn(inverse)?;
         (self.written, self.removed) = (self.written + written, self.removed + removed);
         Some(inverse)

@@ -87,6 +87,13 @@ impl Map {
         Some(&mut entry?.value)
     }
 
+    /// The key that is this very text, if the entries are few.
+    #[inline]
+    pub(crate) fn text_among_few(&self, text: &str) -> Option<&Value> {
+        let mut keys = self.few().iter().flatten().map(|entry| &entry.key);
+        keys.find(|key| matches!(key, Value::Scalar(Scalar::String(own)) if is_same_text(own, text)))
+    }
+
     /// The entries that a search would read, unless it has an index.
     pub(super) fn few(&self) -> &[Option<Entry>] {
         if let Entries::Few(slots) = &self.0 { slots } else { &[] }
@@ -98,10 +105,7 @@ impl Map {
 
     fn find_exact(&self, key: &Value) -> Option<(u64, &Entry)> {
         let has_key = |(_, entry): &(u64, &Entry)| match (&entry.key, key) {
-            // Most keys are short words that differ at once.
-            (Value::Scalar(Scalar::String(own)), Value::Scalar(Scalar::String(key))) => {
-                own.bytes().next() == key.bytes().next() && own == key
-            }
+            (Value::Scalar(Scalar::String(own)), Value::Scalar(Scalar::String(key))) => is_same_text(own, key),
             (own, _) => own.as_key() == key,
         };
         match &self.0 {
@@ -148,6 +152,12 @@ impl Map {
             Entries::Many(many) => 1_200 + 110 * many.entries.len() as u64,
         }
     }
+}
+
+/// Most keys are short words that differ at once, or share their allocation.
+#[inline(always)]
+fn is_same_text(one: &str, other: &str) -> bool {
+    std::ptr::eq(one, other) || one.bytes().next() == other.bytes().next() && one == other
 }
 
 fn swap_among_few(few: &mut Box<[Option<Entry>]>, ticket: usize, entry: Option<Entry>) -> Option<Entry> {

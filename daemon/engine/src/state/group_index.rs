@@ -3,7 +3,7 @@
 //! Most groups are small, and keep theirs side by side. Work in one then touches little memory, however large the
 //! session is.
 
-use std::{ops::RangeInclusive, sync::Arc};
+use std::{hint::black_box, ops::RangeInclusive, sync::Arc};
 
 use imbl::OrdSet;
 
@@ -22,6 +22,20 @@ pub struct GroupIndex(IdMap<Members, 4>);
 enum Members {
     Few(Arc<[Entry]>),
     Many(Arc<OrdSet<Entry>>),
+}
+
+/// An index, a group and a key.
+pub type Search<'a> = (&'a GroupIndex, u64, u64);
+
+/// The first that each search finds. It has all their groups fetched before it looks in any.
+pub fn find_all<'a>(searches: impl Iterator<Item = Search<'a>>) -> Vec<Option<SymbolId>> {
+    const ENTRIES_A_CACHE_LINE: usize = 4;
+    let searches = Vec::from_iter(searches);
+    let groups = Vec::from_iter(searches.iter().filter_map(|(index, group, _)| index.0.get(*group)));
+    let lists = groups.iter().filter_map(|members| if let Members::Few(all) = members { Some(all) } else { None });
+    let lists = Vec::from_iter(lists.map(|all| &**all));
+    black_box(lists.iter().flat_map(|all| all.iter().step_by(ENTRIES_A_CACHE_LINE)).fold(0, |any, (key, _)| any | key));
+    searches.into_iter().map(|(index, group, key)| index.range(group, key..=key).next()).collect()
 }
 
 impl GroupIndex {

@@ -7,6 +7,7 @@ mod heap;
 mod id_map;
 mod name_index;
 mod page;
+mod prefetch;
 mod restore;
 mod symbol_table;
 
@@ -153,15 +154,6 @@ impl State {
 
     pub fn temporary(&self, id: TemporaryId) -> Result<&Value> {
         self.temporaries.get(&id).ok_or_else(|| error!(TemporaryNotFound, "no temporary has the id {id}"))
-    }
-
-    /// Has the processor fetch objects that may soon be used, all at once. In a large heap, waiting for each in turn
-    /// costs more than all the rest of a store.
-    pub fn prefetch(&self, ids: impl Iterator<Item = u64>) {
-        const CACHED_OBJECTS: usize = 10_000;
-        if self.heap.count() > CACHED_OBJECTS {
-            self.heap.prefetch(ids);
-        }
     }
 
     /// What was stored in a cell, if anything.

@@ -4,7 +4,7 @@
 //! and not at each level of a tree.
 
 use super::{
-    group_index::{Entry, FEW, GroupIndex},
+    group_index::{Entry, FEW, GroupIndex, Search},
     id_map::IdMap,
 };
 use crate::model::SymbolId;
@@ -25,10 +25,13 @@ struct Spread {
 }
 
 impl NameIndex {
-    pub fn get(&self, SymbolId(scope): SymbolId, hash: u64) -> impl Iterator<Item = SymbolId> {
-        let (index, group) =
-            self.many.get(scope).map_or((&self.few, scope), |it| (&it.groups, hash % GROUPS_IN_A_SCOPE));
+    pub fn get(&self, scope: SymbolId, hash: u64) -> impl Iterator<Item = SymbolId> {
+        let (index, group, _) = self.search(scope, hash);
         index.range(group, hash..=hash)
+    }
+
+    pub fn search(&self, SymbolId(scope): SymbolId, hash: u64) -> Search<'_> {
+        self.many.get(scope).map_or((&self.few, scope, hash), |it| (&it.groups, hash % GROUPS_IN_A_SCOPE, hash))
     }
 
     pub fn insert(&mut self, SymbolId(scope): SymbolId, entry: Entry) {

@@ -75,7 +75,7 @@ impl State {
     /// The effects that put a page in place.
     pub fn page(&self, page: Page) -> Box<dyn Iterator<Item = Effect> + '_> {
         let Page::Values(run) = page else { return self.page_without_objects(page) };
-        self.prefetch(self.objects_among(ids(run)).map(|(id, _)| id.0));
+        self.prefetch_objects(self.objects_among(ids(run)).map(|(id, _)| id.0));
         let objects = self.objects_among(ids(run)).flat_map(|(id, object)| in_parts(id, object));
         Box::new(objects.chain(self.page_without_objects(page)))
     }

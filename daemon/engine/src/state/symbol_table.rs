@@ -1,11 +1,15 @@
 //! Symbols by id, and the indexes that keep every lookup independent of their number.
 
-use std::sync::Arc;
+use std::{hint::black_box, sync::Arc};
 
 use imbl::OrdSet;
 use stillframe_expr::Expr;
 
-use super::{group_index::GroupIndex, id_map::IdMap, name_index::NameIndex};
+use super::{
+    group_index::{GroupIndex, find_all},
+    id_map::IdMap,
+    name_index::NameIndex,
+};
 use crate::model::*;
 
 /// Enough that a million exports leave each group small, and so cheap to copy when an older state shares it.
@@ -92,6 +96,21 @@ impl SymbolTable {
         let (group, key) = export_key(project, name);
         let found = self.exports.range(group, key..=key).filter_map(|export| self.get(export));
         found.filter(move |export| export.project == project)
+    }
+
+    pub(super) fn prefetch(&self, project: SymbolId, names: &[(&str, Option<&str>)]) {
+        let scopes = find_all(names.iter().map(|(scope, _)| self.by_name.search(project, name::hash(scope))));
+        let lookups = scopes.iter().zip(names).filter_map(|(scope, (_, name))| scope.zip(*name));
+        let found = find_all(lookups.flat_map(|(scope, name)| {
+            let (group, key) = export_key(project, name);
+            [self.by_name.search(scope, name::hash(name)), (&self.exports, group, key)]
+        }));
+        let mut symbols = self.by_id.get_all(scopes.iter().chain(&found).flatten().map(|id| id.0));
+        let parents = Vec::from_iter(symbols.iter().map(|symbol| symbol.parent.0));
+        symbols.extend(self.by_id.get_all(parents.into_iter()));
+        let declarations = Vec::from_iter(symbols.iter().map(|symbol| (&*symbol.declaration, symbol.exported)));
+        let names = Vec::from_iter(black_box(declarations).iter().map(|(it, _)| (it.name.as_str(), it.kind)));
+        black_box(names);
     }
 
     pub fn global_classes(&self, project: SymbolId) -> impl Iterator<Item = &Arc<Symbol>> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
+use stillframe_expr::Scalar;
 
 use super::{Operand, Transaction, store::check_nesting};
 use crate::{
@@ -58,7 +59,7 @@ impl Transaction<'_> {
             Some(Local { symbol, binding: Binding::Own(_) }) if matches!(symbol.shape(), Shape::Variant) => {
                 let symbol = symbol.id;
                 check_nesting(self.state, 0, &value)?;
-                self.record_each([value.clone(), value], |value| {
+                self.record_each([copy(&value), value], |value| {
                     Effect::Store(Cell::Local(id, symbol).into(), Some(value))
                 });
                 Ok(())
@@ -70,7 +71,7 @@ impl Transaction<'_> {
                     let local = |(symbol, value): (Arc<Symbol>, _)| {
                         Effect::Local(id, symbol.id, Some(Local { symbol, binding: Binding::Own(value) }))
                     };
-                    let parts = [(symbol.clone(), value.clone()), (symbol.clone(), value)];
+                    let parts = [(symbol.clone(), copy(&value)), (symbol.clone(), value)];
                     self.record_each(parts, local);
                     Ok(())
                 }
@@ -105,23 +106,51 @@ impl Transaction<'_> {
             {
                 check_nesting(state, 0, &value)?;
                 let store = |value| Effect::Store(Cell::Item(id, index as usize).into(), Some(value));
-                self.record_each([value.clone(), value], store);
+                self.record_each([copy(&value), value], store);
             }
             (Some(Contents::Map(map)), Step::Key(key))
                 if !state.hides_entry(id, key)
                     && let Some(Entry { key, .. }) = map.entry(key) =>
             {
-                check_nesting(state, 0, &value)?;
-                let store = |(key, value)| Effect::Store(Cell::Entry(id, key).into(), Some(value));
-                self.record_each([(key.clone(), value.clone()), (key.clone(), value)], store);
+                self.store_in_entry(id, [copy(key), copy(key)], value)?;
             }
             _ => return self.store_at(owner, step, value),
         }
         Ok(())
     }
 
+    /// The same for a key that is text. A small map that has it already needs no copy of it.
+    #[inline]
+    pub fn store_under_text(&mut self, owner: u64, text: &str, value: Value) -> Result<()> {
+        match self.view().heap.get(ObjectId(owner)).map(Object::contents) {
+            Some(Contents::Map(map)) if let Some(key) = map.text_among_few(text) => {
+                let keys = [copy(key), copy(key)];
+                self.store_in_entry(ObjectId(owner), keys, value)
+            }
+            _ => self.store_element(owner, Step::Key(Scalar::String(text.into()).into()), value),
+        }
+    }
+
+    #[inline(always)]
+    fn store_in_entry(&mut self, map: ObjectId, [key, same_key]: [Value; 2], value: Value) -> Result<()> {
+        check_nesting(self.state, 0, &value)?;
+        let store = |(key, value)| Effect::Store(Cell::Entry(map, key).into(), Some(value));
+        self.record_each([(key, copy(&value)), (same_key, value)], store);
+        Ok(())
+    }
+
     fn store_at(&mut self, owner: u64, step: Step, value: Value) -> Result<()> {
         let route = Route { origin: self.state.origin_with_id(owner)?, expression: None, steps: [step].into() };
         self.set_value(&route, Operand::Value(value))
+    }
+}
+
+/// A clone. The commonest values stay in registers, where the derived one would pass them through memory.
+#[inline(always)]
+fn copy(value: &Value) -> Value {
+    match value {
+        Value::Scalar(Scalar::LongLong(integer)) => Scalar::LongLong(*integer).into(),
+        Value::Scalar(Scalar::String(text)) => Scalar::String(text.clone()).into(),
+        other => other.clone(),
     }
 }

@@ -90,7 +90,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance_frame(&mut self, id: FrameId, location: Range) -> Result<()> {
         if !self.state.frames.get(&id).is_some_and(|frame| frame.is_pushed()) {
             self.state.pushed_frame(id)?;

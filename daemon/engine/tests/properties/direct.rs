@@ -35,7 +35,7 @@ proptest! {
     fn a_direct_store_is_a_general_one(
         profile in profile(),
         batches in batches(),
-        stores in vec((any::<usize>(), 0..12_usize, 0..4_usize), 150),
+        stores in vec((any::<usize>(), 0..14_usize, 0..4_usize), 150),
     ) {
         let mut direct = program(profile);
         batches.iter().for_each(|actions| _ = run(&mut direct, actions, false));
@@ -49,11 +49,13 @@ proptest! {
             let step = match part {
                 8 | 9 => Step::Index([part as i64 - 8].into()),
                 10 | 11 => Step::Key(values[part - 10].clone()),
+                12 | 13 => Step::Key(Scalar::String(["key", "kin"][part - 12].into()).into()),
                 _ => Step::Member(names[part].clone()),
             };
-            let outcome = match names.get(part) {
-                Some(name) => short.store_named(owner, name, value.clone()),
-                None => short.store_element(owner, step.clone(), value.clone()),
+            let outcome = match &step {
+                Step::Member(_) => short.store_named(owner, &names[part], value.clone()),
+                Step::Key(Value::Scalar(Scalar::String(text))) => short.store_under_text(owner, text, value.clone()),
+                _ => short.store_element(owner, step.clone(), value.clone()),
             };
             let route = long.view().origin_with_id(owner).map(|origin| Route { origin, expression: None, steps: [step].into() });
             prop_assert_eq!(outcome, route.and_then(|route| long.set_value(&route, Operand::Value(value.clone()))));

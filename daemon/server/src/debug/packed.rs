@@ -69,6 +69,11 @@ impl<'a> Program<'a> {
                 let (owner, name, value) = (self.id()?, self.name()?, self.value(transaction.view())?);
                 transaction.store_named(owner, name, value)?;
             }
+            Opcode::StoreEntry if self.words.as_slice().get(1) == Some(&(Packing::Text as i64)) => {
+                let (map, _, key) = (self.id()?, self.word()?, self.text()?);
+                let value = self.value(transaction.view())?;
+                transaction.store_under_text(map, &key, value)?;
+            }
             Opcode::StoreItem | Opcode::StoreEntry => {
                 let (owner, step) = (self.id()?, self.step(opcode, transaction.view())?);
                 let value = self.value(transaction.view())?;
@@ -125,7 +130,7 @@ impl<'a> Program<'a> {
     fn prefetch(&self, state: &State) {
         let stores = [Opcode::Store, Opcode::StoreItem, Opcode::StoreEntry].map(|opcode| opcode as i64);
         let pairs = self.words.as_slice().windows(2).take(PREFETCHED_WORDS).filter(|pair| stores.contains(&pair[0]));
-        state.prefetch(pairs.map(|pair| self.first_id.wrapping_add_signed(pair[1])));
+        state.prefetch_objects(pairs.map(|pair| self.first_id.wrapping_add_signed(pair[1])));
     }
 
     fn step(&mut self, opcode: Opcode, state: &State) -> Result<Step> {
