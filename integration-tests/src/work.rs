@@ -124,3 +124,23 @@ impl Program {
         self.sync().and_then(|()| self.stream.close(0)).map(|()| self.session)
     }
 }
+
+/// Fills the array `M.shelf` of a new session with copies of a text, until the daemon is full. As it grows, it is now
+/// and then resized, which stores all of it at once. Gives the session, and how many it holds.
+pub async fn fill_an_array(daemon: &Daemon, text: &str) -> Result<(Session, i32), Error> {
+    let session = daemon.client().await.create_session("array", Preset::Vba).await?;
+    session.define(Definition::module("M").with([Definition::variable("shelf").public()])).await?;
+    let is_full = |refusal: &Error| refusal.to_string().contains("--max-memory-bytes");
+    for count in 0.. {
+        if count % 100 == 0 {
+            let (place, bounds) = (Some("shelf".into()), vec![Bounds { lower: 0, upper: 1_000_000 + count }]);
+            let resized = session.call(ResizeArrayRequest { place, bounds, preserve: count > 0, ..Default::default() });
+            resized.await.err().filter(|refusal| !is_full(refusal)).map_or(Ok(()), Err)?;
+        }
+        match session.set(&*format!("shelf({count})"), text).await {
+            Err(refusal) if is_full(&refusal) => return Ok((session, count)),
+            outcome => drop(outcome?),
+        }
+    }
+    unreachable!("memory ends first")
+}

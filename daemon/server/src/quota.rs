@@ -35,6 +35,11 @@ impl Quota {
         self.most.saturating_sub(self.used())
     }
 
+    /// The room with an eighth more, for work that must go on when all is taken.
+    pub fn overdraft(&self) -> u64 {
+        self.most.saturating_add(self.most / 8).saturating_sub(self.used())
+    }
+
     /// Three quarters are taken, so what is merely kept at hand should go.
     pub fn is_crowded(&self) -> bool {
         self.used() > self.most / 4 * 3
@@ -57,10 +62,9 @@ impl Claim {
         self.amount
     }
 
-    /// Grows it, even an eighth past the limit. Says whether it could.
+    /// Grows it within the overdraft. Says whether it could.
     pub fn overdraw_to(&mut self, amount: u64) -> bool {
-        let most = self.quota.most.saturating_add(self.quota.most / 8);
-        let fits = amount <= self.amount || self.quota.used().saturating_add(amount - self.amount) <= most;
+        let fits = amount.saturating_sub(self.amount) <= self.quota.overdraft();
         fits.then(|| self.set(amount.max(self.amount))).is_some()
     }
 

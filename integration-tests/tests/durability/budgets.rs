@@ -1,7 +1,7 @@
 //! The bytes that an operation takes on disk, and a full daemon in memory. The engine's own tests weigh each object.
 
 use stillframe_client::proto::*;
-use stillframe_integration_tests::{Daemon, OPERATIONS_IN_A_CALL, Program, bytes_under, noise};
+use stillframe_integration_tests::{Daemon, OPERATIONS_IN_A_CALL, Program, bytes_under, fill_an_array, noise};
 
 use crate::Test;
 
@@ -36,5 +36,23 @@ async fn a_daemon_that_is_filled_with_strings_stays_near_its_limit() -> Test {
     // A debug build's code is several times as large as a release's.
     let peak = daemon.memory("VmHWM") - daemon.memory("RssFile");
     assert!((LIMIT / 4 * 3..LIMIT / 5 * 6).contains(&peak), "{peak}");
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn so_does_one_that_is_filled_with_a_single_array() -> Test {
+    const LIMIT: u64 = 256 << 20;
+    let flags = ["--max-memory-bytes", &LIMIT.to_string()];
+    let (mut daemon, text) = (Daemon::start_with(&flags), noise(1, 400_000));
+    let (_, count) = fill_an_array(&daemon, &text).await?;
+    let peak = |daemon: &Daemon| daemon.memory("VmHWM") - daemon.memory("RssFile");
+    assert!((LIMIT / 4 * 3..LIMIT / 4 * 5).contains(&peak(&daemon)), "{}", peak(&daemon));
+
+    daemon.kill();
+    daemon.restart(&flags);
+    let last = daemon.client().await.session("array").get(&*format!("shelf({})", count - 1)).await?;
+    assert!(last == text.as_str().into());
+    assert!(peak(&daemon) < LIMIT / 4 * 5, "{}", peak(&daemon));
     Ok(())
 }

@@ -22,7 +22,7 @@ pub struct Commit {
     /// The inverse of each effect, once it has been applied.
     pub(crate) inverses: Vec<Effect>,
     /// The weight of all that its effects have put in place.
-    pub(crate) written: u64,
+    pub written: u64,
     /// The same for their inverses.
     removed: u64,
 }

@@ -7,6 +7,7 @@ mod heap;
 mod id_map;
 mod name_index;
 mod page;
+mod parts;
 mod prefetch;
 mod restore;
 mod symbol_table;

@@ -6,8 +6,6 @@ use super::{Effect, State};
 use crate::model::*;
 
 const IDS_A_PAGE: u64 = 512;
-/// An object that weighs more than this is given in parts of about this weight.
-const HEAVY: u64 = 64 << 10;
 
 /// Pages are put back in their order, as frames name symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,7 +74,7 @@ impl State {
     pub fn page(&self, page: Page) -> Box<dyn Iterator<Item = Effect> + '_> {
         let Page::Values(run) = page else { return self.page_without_objects(page) };
         self.prefetch_objects(self.objects_among(ids(run)).map(|(id, _)| id.0));
-        let objects = self.objects_among(ids(run)).flat_map(|(id, object)| in_parts(id, object));
+        let objects = self.objects_among(ids(run)).map(|(id, object)| Effect::Object(id, Some(object.clone().into())));
         Box::new(objects.chain(self.page_without_objects(page)))
     }
 
@@ -167,44 +165,4 @@ fn removal(effect: Effect) -> Option<Effect> {
         Effect::Subscription(subscription, _) => Effect::Subscription(subscription, None),
         _ => return None,
     })
-}
-
-/// Whoever stores an effect holds all its bytes at once, so a heavy object comes empty, and is then filled.
-fn in_parts(id: ObjectId, object: &Object) -> impl Iterator<Item = Effect> {
-    let mut weight = 0;
-    object.values(&mut |value| weight += value.weight());
-    let (first, parts) = match object.contents() {
-        _ if weight <= HEAVY => (object.clone(), None),
-        Contents::List(_) => (object.holding(Contents::List(List::default())), Some(parts(id, object))),
-        Contents::Map(_) => (object.holding(Contents::Map(Map::default())), Some(parts(id, object))),
-        contents => (object.holding(contents.clone()), Some(parts(id, object))),
-    };
-    [Effect::Object(id, Some(first.into()))].into_iter().chain(parts.into_iter().flatten())
-}
-
-fn parts(id: ObjectId, object: &Object) -> Box<dyn Iterator<Item = Effect> + '_> {
-    let fields =
-        object.fields().map(move |(field, value)| Effect::Store(Cell::Field(id, field).into(), Some(value.clone())));
-    match object.contents() {
-        Contents::List(list) => {
-            let (mut items, mut count) = (list.items().peekable(), 0);
-            Box::new(fields.chain(std::iter::from_fn(move || {
-                let (start, mut weight, mut insert) = (count, 0, Vec::new());
-                while let Some(item) = items.next_if(|_| weight < HEAVY) {
-                    (count, weight) = (count + 1, weight + item.weight());
-                    insert.push(item.clone());
-                }
-                (count > start).then(|| Effect::Splice { list: id, start, remove: 0, insert: insert.into() })
-            })))
-        }
-        Contents::Map(map) => {
-            let add = move |(ticket, entry): (_, &Entry)| Effect::Entry {
-                map: id,
-                ticket,
-                entry: Some(entry.clone().into()),
-            };
-            Box::new(fields.chain(map.with_tickets().map(add)))
-        }
-        _ => Box::new(fields),
-    }
 }

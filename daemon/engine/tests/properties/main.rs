@@ -5,6 +5,7 @@ mod counts;
 mod direct;
 mod meanings;
 mod moves;
+mod parts;
 mod plans;
 mod resolution;
 mod stored;

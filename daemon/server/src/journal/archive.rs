@@ -20,8 +20,8 @@ const SIGNATURE: &[u8; 12] = b"Stillframe\r\n";
 /// `oldest` is the state that the history begins with.
 pub fn write(file: &mut impl Write, name: &str, oldest: &State, history: &Reader, through: u64) -> Result<()> {
     write_start(file, FORMAT, name)?;
-    let start = Block::of(Kind::Start, &(oldest.profile(), oldest.revision()));
-    [start].into_iter().chain(Block::all_of(oldest.effects(), oldest)).try_for_each(|it| file.write_all(it.frame()))?;
+    file.write_all(Block::of(Kind::Start, &(oldest.profile(), oldest.revision())).frame())?;
+    Block::each_of(oldest.effects(), oldest, |block| Ok(file.write_all(block.frame())?))?;
     history.commits(oldest.revision()..through, |block| Ok(file.write_all(block.frame())?))?;
     write_frame(file, &[])?;
     Ok(file.flush()?)

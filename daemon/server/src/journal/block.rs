@@ -3,6 +3,7 @@
 use std::{
     borrow::Cow,
     io::{self, Read},
+    mem::replace,
 };
 
 use parking_lot::Mutex;
@@ -14,11 +15,13 @@ use zstd::{
 
 use super::{
     Error, FORMAT, Result,
-    codec::{Decoder, Encoder, MALFORMED, NOTHING, Stored},
+    codec::{Decoder, Encoder, MALFORMED, NO_MEMORY, NOTHING, Stored},
 };
+use crate::quota::Quota;
 
 /// A state is cut into blocks of about this many bytes.
 const STATE_BLOCK_BYTES: usize = 64 << 10;
+const ALWAYS_AFFORDABLE: u64 = 8 << 20;
 /// Less than this gains too little.
 const LEAST_COMPRESSED: usize = 512;
 /// The bit of the kind's byte that says so.
@@ -55,26 +58,39 @@ impl Block {
         Self::new(kind, &encoder.bytes)
     }
 
-    /// `state` is the one after the commit.
-    pub fn of_commit(commit: &Commit, state: &State) -> Self {
-        let (mut encoder, mut before) = (Encoder::new(state), 0);
-        encoder.bytes.reserve(12 * commit.effects.len());
-        (commit.revision, (commit.gap, commit.steps.len())).write(&mut encoder);
-        commit.steps.iter().for_each(|start| (start - std::mem::replace(&mut before, *start)).write(&mut encoder));
-        commit.effects.iter().for_each(|effect| encoder.effect(effect));
-        Self::new(Kind::Commit, &encoder.bytes)
+    /// The largest size that there is memory to make or to read. Either holds the contents about three times over.
+    pub fn largest(memory: &Quota) -> u64 {
+        (memory.overdraft() / 3).max(ALWAYS_AFFORDABLE)
     }
 
-    /// The effects are of that state.
-    pub fn all_of(effects: impl Iterator<Item = Effect>, state: &State) -> impl Iterator<Item = Self> {
-        let mut effects = effects.peekable();
-        std::iter::from_fn(move || {
-            let mut encoder = effects.peek().map(|_| Encoder::new(state))?;
-            while let Some(effect) = effects.next_if(|_| encoder.bytes.len() < STATE_BLOCK_BYTES) {
-                encoder.effect(&effect);
-            }
-            Some(Self::new(Kind::Effects, &encoder.bytes))
-        })
+    /// `state` is the one after the commit, and `most` the size that it may have.
+    pub fn of_commit(commit: &Commit, state: &State, most: u64) -> Result<Self> {
+        let (mut encoder, mut before) = (Encoder::new(state).within(most), 0);
+        // Room that stays unused costs no memory, where growing would leave copies behind.
+        encoder.bytes.reserve(12 * commit.effects.len() + commit.written.min(most.saturating_mul(2)) as usize);
+        (commit.revision, (commit.gap, commit.steps.len())).write(&mut encoder);
+        commit.steps.iter().for_each(|start| (start - replace(&mut before, *start)).write(&mut encoder));
+        encoder.each(commit.effects.iter(), |effect, encoder| encoder.effect(effect));
+        (!encoder.has_overflowed()).then(|| Self::new(Kind::Commit, &encoder.bytes)).ok_or(NO_MEMORY)
+    }
+
+    /// Gives the blocks for some effects of a state.
+    pub fn each_of(
+        mut effects: impl Iterator<Item = Effect>,
+        state: &State,
+        mut give: impl FnMut(Self) -> Result<()>,
+    ) -> Result<()> {
+        let mut encoder = Encoder::new(state);
+        effects.try_for_each(|effect| {
+            effect.in_parts(&mut |part| {
+                if encoder.bytes.len() >= STATE_BLOCK_BYTES {
+                    give(Self::new(Kind::Effects, &replace(&mut encoder, Encoder::new(state)).bytes))?;
+                }
+                encoder.effect(&part);
+                Ok::<_, Error>(())
+            })
+        })?;
+        if encoder.bytes.is_empty() { Ok(()) } else { give(Self::new(Kind::Effects, &encoder.bytes)) }
     }
 
     fn new(kind: Kind, contents: &[u8]) -> Self {

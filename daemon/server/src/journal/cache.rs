@@ -9,7 +9,7 @@ use std::{
 use parking_lot::{Mutex, MutexGuard};
 use stillframe_engine::{Cursor, Segment, State};
 
-use super::{Error, Result};
+use super::{Result, codec::NO_MEMORY};
 use crate::quota::{Claim, Quota};
 
 /// A debugger reads again where it last did, and then steps close by.
@@ -23,7 +23,7 @@ const MOST_CURSOR_BYTES: u64 = 128 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(60);
 
 pub struct Cache {
-    memory: Arc<Quota>,
+    pub(super) memory: Arc<Quota>,
     recent: Mutex<Recent>,
     /// Whoever replays holds it, so that a session has one such state however many read it.
     replay: Mutex<Replay>,
@@ -121,6 +121,6 @@ impl Replay {
     /// Counts a state that has this much of its own. A full daemon can still be read, so it may overdraw a little.
     pub fn count(&mut self, own: u64) -> Result<()> {
         let bytes = own.saturating_add(own.min(MOST_CURSOR_BYTES));
-        self.claim.overdraw_to(bytes).then_some(()).ok_or(Error::NoRoom("--max-memory-bytes"))
+        self.claim.overdraw_to(bytes).then_some(()).ok_or(NO_MEMORY)
     }
 }

@@ -131,10 +131,10 @@ impl Relative<'_> {
 
     fn write_page(&self, page: Page, volume: &Volume) -> Result<Entry> {
         let (start, mut size, mut weight) = (volume.length(), 0, 0);
-        for block in Block::all_of(self.state.page(page).inspect(|effect| weight += effect.weight()), self.state) {
+        Block::each_of(self.state.page(page).inspect(|effect| weight += effect.weight()), self.state, |block| {
             size += block.size();
-            volume.pour(&block)?;
-        }
+            Ok(volume.pour(&block)?)
+        })?;
         Ok(Entry { version: self.state.revision(), start, length: volume.length() - start, size, weight })
     }
 }
@@ -164,9 +164,7 @@ impl Key {
         let mut state = sealed.clone();
         for page in sealed.pages().into_iter().filter(|page| sealed.lacks_secrets_on(*page)) {
             state.clear_page(page);
-            for block in Block::all_of(sealed.page(page), sealed) {
-                put_back(&block, &mut state, &|bytes| self.open(bytes))?;
-            }
+            Block::each_of(sealed.page(page), sealed, |block| put_back(&block, &mut state, &|bytes| self.open(bytes)))?;
         }
         Ok(state)
     }

@@ -13,6 +13,7 @@ use stillframe_engine::{Limits, Profile, State, Symbol, Value, WriterId};
 
 use super::{Error, Result};
 
+pub const NO_MEMORY: Error = Error::NoRoom("--max-memory-bytes");
 pub const MALFORMED: Error = Error::Damaged("a block does not follow the format");
 
 /// The state around bytes that refer to nothing outside themselves.
@@ -28,6 +29,8 @@ pub trait Stored: Sized {
 /// Writes one block.
 pub struct Encoder<'a> {
     pub bytes: Vec<u8>,
+    /// Past so many bytes it leaves out the rest, and is of no use.
+    most: u64,
     /// The state after the block.
     state: &'a State,
     /// It is in an effect that puts a symbol in place.
@@ -66,12 +69,32 @@ type LastIds = [[u64; 2]; 4];
 
 impl<'a> Encoder<'a> {
     pub fn new(state: &'a State) -> Self {
-        Self { bytes: Vec::new(), state, is_defining: false, shared: HashMap::default(), last_ids: LastIds::default() }
+        let (bytes, is_defining, shared, last_ids) = Default::default();
+        Self { bytes, most: u64::MAX, state, is_defining, shared, last_ids }
+    }
+
+    pub fn within(self, most: u64) -> Self {
+        Self { most, ..self }
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.bytes.len() as u64 > self.most
     }
 
     pub fn sequence<T>(&mut self, items: impl ExactSizeIterator<Item = T>, write: impl Fn(T, &mut Self)) {
         items.len().write(self);
-        items.for_each(|item| write(item, self));
+        self.each(items, write);
+    }
+
+    /// The same with no count.
+    #[inline]
+    pub fn each<T>(&mut self, items: impl Iterator<Item = T>, write: impl Fn(T, &mut Self)) {
+        for item in items {
+            if self.has_overflowed() {
+                return;
+            }
+            write(item, self);
+        }
     }
 
     /// Zero says that the id follows in full.
@@ -129,7 +152,7 @@ impl<'a> Decoder<'a> {
     #[inline]
     pub fn make_room<T>(&mut self, count: usize) -> Result<()> {
         let left = self.room.checked_sub(count.saturating_mul(size_of::<T>()) as u64);
-        left.map(|left| self.room = left).ok_or(Error::NoRoom("--max-memory-bytes"))
+        left.map(|left| self.room = left).ok_or(NO_MEMORY)
     }
 
     #[inline(always)]

@@ -14,6 +14,7 @@ use super::{
     block::{Block, Kind, MISFIT},
     cache::LEAST_SEGMENTS,
     checkpoint::{Checkpoint, Relative},
+    codec::NO_MEMORY,
     head::Ledger,
     volume::{End, MISSING, Volume},
 };
@@ -125,7 +126,7 @@ impl Reader {
         let ahead = Vec::from_iter(span.iter().zip(&span[1..]).filter(|(before, _)| before.revision >= start));
         for ((before, end), left) in ahead.iter().zip((0..ahead.len()).rev()) {
             past.patience.check(0).map_err(engine::Error::from)?;
-            segment = replay_segment(volume, before, end, &mut state)?;
+            segment = replay_segment(volume, before, end, &mut state, Block::largest(&self.cache.memory))?;
             let own = state.bytes().saturating_sub(replay.shared);
             replay.count(own)?;
             // A walk backwards will want them all. A jump is much quicker if it uses the same memory again.
@@ -167,10 +168,11 @@ impl Reader {
     }
 }
 
-fn replay_segment(volume: &Volume, before: &End, end: &End, state: &mut State) -> Result<Segment> {
+fn replay_segment(volume: &Volume, before: &End, end: &End, state: &mut State, largest: u64) -> Result<Segment> {
     let mut segment = Segment::new();
     for block in volume.blocks(before.next..end.summary)? {
-        let commit = block?.0.commit(state, FORMAT, u64::MAX)?;
+        let block = Some(block?.0).filter(|block| block.size() <= largest).ok_or(NO_MEMORY)?;
+        let commit = block.commit(state, FORMAT, u64::MAX)?;
         segment.push_back(Arc::new(commit.replayed(state).ok_or(MISFIT)?));
     }
     (state.revision() == end.revision).then_some(segment).ok_or(MISFIT)

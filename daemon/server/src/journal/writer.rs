@@ -98,7 +98,9 @@ impl Journal {
     ///
     /// A mirror's program cannot be made to wait or to try again, so its commits wait in memory while the disk is full.
     pub fn append(&mut self, commit: &Commit, state: &State) -> Result<()> {
-        let (block, volume) = (Block::of_commit(commit, state), self.last());
+        // A draft's commits were made before, and were in memory just now.
+        let most = if self.is_draft { u64::MAX } else { Block::largest(&self.allowance.memory) };
+        let (block, volume) = (Block::of_commit(commit, state, most)?, self.last());
         let (start, was_behind) = (volume.length(), !self.is_draft && volume.backlog() > 0);
         let written = match self.is_draft {
             true => volume.pour(&block),
