@@ -1,8 +1,7 @@
-use arcstr::ArcStr;
 use imbl::{OrdMap, OrdSet};
 use stillframe_expr::Scalar;
 
-use super::{Value, digest, recent::Recent};
+use super::{Value, digest, keys};
 
 /// While all tickets are below this, a map is a slice that is searched.
 const FEW: u64 = 16;
@@ -170,13 +169,9 @@ fn swap_among_few(few: &mut Box<[Option<Entry>]>, ticket: usize, entry: Option<E
     old
 }
 
-/// Small maps mostly serve as records, and have the same few keys.
 fn with_shared_key(Entry { key, value }: Entry) -> Entry {
-    thread_local!(static KEYS: Recent<ArcStr> = Recent::new());
     match key {
-        Value::Scalar(Scalar::String(text)) if text.len() <= 32 => {
-            Entry { key: Scalar::String(KEYS.with(|keys| keys.share(text, |text| text))).into(), value }
-        }
+        Value::Scalar(Scalar::String(text)) => Entry { key: Scalar::String(keys::shared(text)).into(), value },
         key => Entry { key, value },
     }
 }

@@ -6,6 +6,7 @@ mod definition;
 mod form;
 mod frame;
 mod id;
+mod keys;
 mod language;
 mod list;
 mod map;
