@@ -32,8 +32,12 @@ pub async fn run(shrink: usize) -> Result<(), Error> {
     println!("| The other session's batches | Each takes | Quiet call | p99 alone | p99 beside them | Ratio |");
     println!("|---|--:|---|--:|--:|--:|");
     let long_text = "x".repeat(MAX_MESSAGE_BYTES / shrink / 64 - 100);
-    let kinds = [("stores", store("n", 7), MOST_OPERATIONS / shrink), ("strings of 1 MiB", store("v", long_text), 64)];
-    for (kind, operation, count) in kinds {
+    let kinds = [
+        ("stores", store("n", 7), MOST_OPERATIONS / shrink, Duration::ZERO),
+        ("strings of 1 MiB", store("v", &*long_text), 64, Duration::ZERO),
+        ("strings of 1 MiB, twice a second", store("v", long_text), 64, Duration::from_millis(500) / shrink as u32),
+    ];
+    for (kind, operation, count, period) in kinds {
         let operations = vec![Bytes::from(operation.encode_to_vec()); count];
         let (mut alone, mut beside, mut each) = (Samples::default(), Samples::default(), Duration::ZERO);
         let span = Duration::from_secs(5) / shrink as u32;
@@ -41,7 +45,7 @@ pub async fn run(shrink: usize) -> Result<(), Error> {
             let start = Instant::now();
             alone.take(&quiet, || start.elapsed() > span).await?;
             let (target, operations) = (Target::from_home(&daemon.home())?, operations.clone());
-            let flood = std::thread::spawn(move || flood(target, operations, span));
+            let flood = std::thread::spawn(move || flood(target, operations, span, period));
             beside.take(&quiet, || flood.is_finished()).await?;
             each += flood.join().expect("the other client ran")? / ROUNDS as u32;
         }
@@ -54,9 +58,9 @@ pub async fn run(shrink: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// Sends batches back to back for a while, and gives the time of one.
+/// Sends batches for a while, at most one in each period, and gives the time of one.
 #[tokio::main(flavor = "current_thread")]
-async fn flood(target: Target, operations: Vec<Bytes>, span: Duration) -> Result<Duration, Error> {
+async fn flood(target: Target, operations: Vec<Bytes>, span: Duration, period: Duration) -> Result<Duration, Error> {
     // It stands for a client on another machine, so it takes only the processor time that is left over.
     let thread = std::fs::read_link("/proc/thread-self").expect("it runs on Linux");
     Output::of(Command::new("chrt").args(["--idle", "--pid", "0"]).args(thread.file_name())).success();
@@ -70,6 +74,7 @@ async fn flood(target: Target, operations: Vec<Bytes>, span: Duration) -> Result
         grpc.ready().await.expect("the connection is open");
         grpc.unary(batch, path, tonic_prost::ProstCodec::<_, ()>::default()).await?;
         batches += 1;
+        tokio::time::sleep_until((start + period * batches).into()).await;
     }
     let each = start.elapsed() / batches;
     session.call(CloseSessionRequest::default()).await?;

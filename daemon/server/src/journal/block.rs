@@ -58,9 +58,10 @@ impl Block {
         Self::new(kind, &encoder.bytes)
     }
 
-    /// The largest size that there is memory to make or to read. Either holds the contents about three times over.
+    /// The largest size that there is memory to make or to read. Either holds the contents three times over, and
+    /// the allocator still holds some of the time before.
     pub fn largest(memory: &Quota) -> u64 {
-        (memory.overdraft() / 3).max(ALWAYS_AFFORDABLE)
+        (memory.overdraft() / 5).max(ALWAYS_AFFORDABLE)
     }
 
     /// `state` is the one after the commit, and `most` the size that it may have.
