@@ -66,13 +66,20 @@ impl Block {
 
     /// `state` is the one after the commit, and `most` the size that it may have.
     pub fn of_commit(commit: &Commit, state: &State, most: u64) -> Result<Self> {
-        let (mut encoder, mut before) = (Encoder::new(state).within(most), 0);
-        // Room that stays unused costs no memory, where growing would leave copies behind.
-        encoder.bytes.reserve(12 * commit.effects.len() + commit.written.min(most.saturating_mul(2)) as usize);
-        (commit.revision, (commit.gap, commit.steps.len())).write(&mut encoder);
-        commit.steps.iter().for_each(|start| (start - replace(&mut before, *start)).write(&mut encoder));
-        encoder.each(commit.effects.iter(), |effect, encoder| encoder.effect(effect));
-        (!encoder.has_overflowed()).then(|| Self::new(Kind::Commit, &encoder.bytes)).ok_or(NO_MEMORY)
+        let write = |encoder: &mut Encoder| {
+            let mut before = 0;
+            (commit.revision, (commit.gap, commit.steps.len())).write(encoder);
+            commit.steps.iter().for_each(|start| (start - replace(&mut before, *start)).write(encoder));
+            encoder.each(commit.effects.iter(), |effect, encoder| encoder.effect(effect));
+        };
+        let mut size = 12 * commit.effects.len() as u64;
+        if commit.written > ALWAYS_AFFORDABLE {
+            size = Some(Encoder::measure(state, write)).filter(|size| *size <= most).ok_or(NO_MEMORY)?;
+        }
+        let mut encoder = Encoder::new(state);
+        encoder.bytes.reserve(size as usize);
+        write(&mut encoder);
+        Ok(Self::new(Kind::Commit, &encoder.bytes))
     }
 
     /// Gives the blocks for some effects of a state.

@@ -29,8 +29,8 @@ pub trait Stored: Sized {
 /// Writes one block.
 pub struct Encoder<'a> {
     pub bytes: Vec<u8>,
-    /// Past so many bytes it leaves out the rest, and is of no use.
-    most: u64,
+    /// If it only measures, how many bytes it has let go of.
+    measured: Option<u64>,
     /// The state after the block.
     state: &'a State,
     /// It is in an effect that puts a symbol in place.
@@ -70,15 +70,14 @@ type LastIds = [[u64; 2]; 4];
 impl<'a> Encoder<'a> {
     pub fn new(state: &'a State) -> Self {
         let (bytes, is_defining, shared, last_ids) = Default::default();
-        Self { bytes, most: u64::MAX, state, is_defining, shared, last_ids }
+        Self { bytes, measured: None, state, is_defining, shared, last_ids }
     }
 
-    pub fn within(self, most: u64) -> Self {
-        Self { most, ..self }
-    }
-
-    pub fn has_overflowed(&self) -> bool {
-        self.bytes.len() as u64 > self.most
+    /// How many bytes some work would write. It holds few of them at a time.
+    pub fn measure(state: &'a State, write: impl FnOnce(&mut Self)) -> u64 {
+        let mut encoder = Self { measured: Some(0), ..Self::new(state) };
+        write(&mut encoder);
+        encoder.measured.unwrap_or(0) + encoder.bytes.len() as u64
     }
 
     pub fn sequence<T>(&mut self, items: impl ExactSizeIterator<Item = T>, write: impl Fn(T, &mut Self)) {
@@ -90,10 +89,10 @@ impl<'a> Encoder<'a> {
     #[inline]
     pub fn each<T>(&mut self, items: impl Iterator<Item = T>, write: impl Fn(T, &mut Self)) {
         for item in items {
-            if self.has_overflowed() {
-                return;
-            }
             write(item, self);
+            if let Some(measured) = &mut self.measured {
+                *measured += self.bytes.drain(..).len() as u64;
+            }
         }
     }
 
