@@ -35,6 +35,18 @@ async fn a_killed_daemon_comes_back_with_every_session_and_its_past() -> Test {
 }
 
 #[tokio::test]
+async fn a_project_that_came_after_its_modules_comes_back_with_them() -> Test {
+    let mut daemon = Daemon::start();
+    let session = counter(&daemon, "late").await?;
+    session.define(Def::project("Book")).await?;
+    session.set("Book.M.n", 7).await?;
+    let before = dump::with_history(&session).await?;
+    daemon.restart(&[]);
+    assert_eq!(dump::with_history(&daemon.client().await.session("late")).await?, before);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_recovered_session_goes_on_as_it_would_have() -> Test {
     // With no history kept, an export has nothing but a state, and its import nothing but a checkpoint.
     let mut daemon = Daemon::start_with(&["--max-history-bytes", "0"]);

@@ -67,8 +67,14 @@ impl State {
                     && (is_branch(symbol) || self.members(*id).next().is_none());
                 let is_file =
                     |scope: &Arc<Symbol>| scope.id != *id && matches!(scope.kind, Kind::Module | Kind::Project);
-                let may_move = |old: &Arc<Symbol>| {
-                    !old.kind.is_module() && old.kind != Kind::Project && self.lineage(symbol.parent).all(is_file)
+                let may_move = |old: &Arc<Symbol>| match old.kind {
+                    Kind::Project => false,
+                    // The main project takes in those that came before it.
+                    kind if kind.is_module() => {
+                        old.parent == SymbolId::GLOBAL
+                            && self.lineage(symbol.parent).map(|it| it.kind).eq([Kind::Project])
+                    }
+                    _ => self.lineage(symbol.parent).all(is_file),
                 };
                 let stays = self.symbols.get(*id).is_none_or(|old| old.parent == symbol.parent || may_move(old));
                 symbol.id == *id && *id != SymbolId::GLOBAL && is_placed && stays && depth <= Limits::NESTING + 1

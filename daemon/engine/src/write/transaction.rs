@@ -174,6 +174,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn record(&mut self, effect: Effect) {
+        debug_assert!(self.state.admits(&effect), "a replay would refuse {effect:?}");
         if let Effect::Symbol(..) = effect {
             self.resolved = Resolved::default();
         }

@@ -63,7 +63,7 @@ impl Checkpoint {
 
     pub fn read(volume: &Volume, end: End) -> Result<Self> {
         let checkpoint: Self = volume.block_in(end.table.ok_or(MISFIT)?..end.next)?.value(Kind::Table)?;
-        (checkpoint.revision == end.revision && end.revision < u64::MAX / 2).then_some(checkpoint).ok_or(MISFIT)
+        (checkpoint.revision == end.revision).then_some(checkpoint).ok_or(MISFIT)
     }
 
     /// The bytes of all its pages, as they are stored.

@@ -245,7 +245,8 @@ impl Volume {
         }
         let begins = ends.first().is_some_and(|first| first.revision == self.revision && first.table.is_some());
         let is_ordered = ends.is_sorted_by(|a, b| a.revision < b.revision && a.next <= b.summary && b.summary < b.next);
-        (begins && is_ordered).then_some((ends, indexed, is_stale)).ok_or(MISSING)
+        let can_go_on = ends.last().is_some_and(|last| last.revision < u64::MAX / 2);
+        (begins && is_ordered && can_go_on).then_some((ends, indexed, is_stale)).ok_or(MISSING)
     }
 
     fn read_index(&self) -> Option<Vec<End>> {
