@@ -108,7 +108,11 @@ impl Value {
     }
 
     pub fn type_of(&self) -> Result<&'static str> {
-        Ok(match self {
+        self.known_type().ok_or_else(|| self.lacks("the type of"))
+    }
+
+    fn known_type(&self) -> Option<&'static str> {
+        Some(match self {
             Value::Undefined => "undefined",
             Value::Boolean(_) => "boolean",
             Value::Number(_) => "number",
@@ -122,7 +126,7 @@ impl Value {
                 (Meaning::Function { .. }, _) | (_, Some("function")) => "function",
                 (_, Some("symbol")) => "symbol",
                 (_, Some("string")) => "string",
-                _ => return Err(self.lacks("the type of")),
+                _ => return None,
             },
         })
     }
@@ -160,7 +164,7 @@ impl Value {
             }
             Value::Array(array) if array.form == Form::Iterator => refused("an iterator that is not spread"),
             Value::Builtin(name) => refused(format_args!("{what} `{name}`")),
-            _ => refused(format_args!("{what} this {}", self.type_of().unwrap_or("value"))),
+            _ => refused(format_args!("{what} this {}", self.known_type().unwrap_or("value"))),
         }
     }
 }
