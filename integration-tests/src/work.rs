@@ -119,6 +119,26 @@ impl Program {
         self.settle().map(|rejected| assert_eq!(rejected, None))
     }
 
+    /// Repeats some work until the daemon has no memory left for it.
+    pub fn until_full(mut self, work: impl Fn(&mut Self) -> Result<(), Error>) -> Result<Session, Error> {
+        let refusal = loop {
+            work(&mut self)?;
+            match self.settle() {
+                Ok(None) => {}
+                Ok(Some(rejected)) => break rejected.message,
+                Err(error) => break error.to_string(),
+            }
+        };
+        assert!(refusal.contains("--max-memory-bytes"), "{refusal}");
+        Ok(self.session)
+    }
+
+    /// The same, with copies of a text in one list.
+    pub fn fill_a_list(mut self, text: &str) -> Result<Session, Error> {
+        let (list, count) = (self.add(|batch| batch.create(ObjectKind::List, 0))?, 200_000_usize.div_ceil(text.len()));
+        self.until_full(|program| program.add(|batch| batch.splice(list, 0, 0, vec![text.into(); count])))
+    }
+
     /// Ends it as a program ends.
     pub fn end(mut self) -> Result<Session, Error> {
         self.sync().and_then(|()| self.stream.close(0)).map(|()| self.session)

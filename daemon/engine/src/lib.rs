@@ -22,6 +22,6 @@ pub use error::{Error, Reason, Result};
 pub use history::*;
 pub use model::*;
 pub use session::Session;
-pub use state::{Effect, Page, State};
+pub use state::{Census, Effect, Page, State};
 pub use view::*;
 pub use write::*;

@@ -84,11 +84,11 @@ fn apply_once(live: &mut Live, request: pb::ApplyRequest, patience: Patience) ->
     }
     let (results, receipt) = live.transact_within(patience, batch, |transaction| {
         let (mut results, mut operations) = (Results::default(), operations.into_iter());
-        for index in 0..operations.len() {
-            if index % OPERATIONS_AT_ONCE == 0 {
-                prefetch(transaction.symbols(), operations.as_slice());
+        while !operations.as_slice().is_empty() {
+            prefetch(transaction.symbols(), operations.as_slice());
+            for operation in operations.by_ref().take(OPERATIONS_AT_ONCE) {
+                step(transaction, results.list.len(), |it| results.push(run(operation, &session, it)?))?;
             }
-            step(transaction, index, |it| results.push(run(operations.next().unwrap_or_default(), &session, it)?))?;
         }
         Ok(results.list)
     })?;

@@ -1,6 +1,6 @@
 //! A failed request, and the gRPC status that reports it.
 
-use std::{collections::HashMap, panic::AssertUnwindSafe};
+use std::{any::Any, collections::HashMap, panic::AssertUnwindSafe};
 
 use futures_util::FutureExt;
 use stillframe_engine as engine;
@@ -53,7 +53,10 @@ impl Failure {
 /// Turns a panic into a failure. A session whose lock it held is [read again](crate::resident::Resident::is_broken).
 pub async fn isolated<T, E: From<Failure>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
     let fault = || Failure::new(Reason::Internal, "the daemon has a fault, which its log locates; please report it");
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(fault().into()))
+    // The engine unwinds with an error when it meets an object that it cannot read.
+    let failure =
+        |panic: Box<dyn Any + Send>| panic.downcast::<engine::Error>().map_or_else(|_| fault(), |it| (*it).into());
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(failure(panic).into()))
 }
 
 impl From<Failure> for Status {

@@ -1,8 +1,8 @@
 //! The head and the volume of a stored session, end to end. Whatever opens must then bear any read of its past.
 
-use std::{fs, path::Path};
+use std::{fs, panic::catch_unwind, path::Path};
 
-use stillframe_engine::Position;
+use stillframe_engine::{Error, Position, Reason};
 use stillframe_server::fuzzing::Journaled;
 
 use crate::{
@@ -24,7 +24,14 @@ fn seeds() -> Seeds {
     }))
 }
 
+/// An object that cannot be read unwinds with an error, as the daemon expects. A panic is a fault.
 fn check(input: &[u8]) {
+    if let Err(cause) = catch_unwind(|| read(input)) {
+        assert_eq!(cause.downcast::<Error>().map(|error| error.reason).ok(), Some(Reason::Damaged));
+    }
+}
+
+fn read(input: &[u8]) {
     let home = tempfile::tempdir().unwrap();
     let Some(stored) = write(input, home.path()).and_then(|()| Journaled::open(home.path(), LIMITS)) else { return };
     let (session, patience) = (&stored.session, Default::default());

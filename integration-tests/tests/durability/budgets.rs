@@ -1,6 +1,5 @@
 //! The bytes that an operation takes on disk, and a full daemon in memory. The engine's own tests weigh each object.
 
-use stillframe_client::proto::*;
 use stillframe_integration_tests::{Daemon, OPERATIONS_IN_A_CALL, Program, bytes_under, fill_an_array, noise};
 
 use crate::Test;
@@ -22,21 +21,15 @@ async fn an_operation_of_the_mix_takes_at_most_five_bytes_on_disk() -> Test {
 async fn a_daemon_that_is_filled_with_strings_stays_near_its_limit() -> Test {
     const LIMIT: u64 = 256 << 20;
     let daemon = Daemon::start_with(&["--max-memory-bytes", &LIMIT.to_string()]);
-    let (mut program, text) = (Program::start(&daemon, "strings", false).await?, noise(1, 1_000).repeat(300));
-    let list = program.add(|batch| batch.create(ObjectKind::List, 0))?;
-    let refusal = loop {
-        program.add(|batch| batch.splice(list, 0, 0, vec![text.as_str().into()]))?;
-        match program.settle() {
-            Ok(None) => {}
-            Ok(Some(rejected)) => break rejected.message,
-            Err(error) => break error.to_string(),
-        }
-    };
-    assert!(refusal.contains("--max-memory-bytes"), "{refusal}");
-    // A debug build's code is several times as large as a release's.
-    let peak = daemon.memory("VmHWM") - daemon.memory("RssFile");
-    assert!((LIMIT / 4 * 3..LIMIT / 5 * 6).contains(&peak), "{peak}");
+    Program::start(&daemon, "strings", false).await?.fill_a_list(&noise(1, 1_000).repeat(300))?;
+    assert!((LIMIT / 4 * 3..LIMIT / 5 * 6).contains(&peak(&daemon)), "{}", peak(&daemon));
     Ok(())
+}
+
+/// Without its code, which in a debug build is several times as large as in a release.
+#[cfg(target_os = "linux")]
+fn peak(daemon: &Daemon) -> u64 {
+    daemon.memory("VmHWM") - daemon.memory("RssFile")
 }
 
 #[cfg(target_os = "linux")]
@@ -46,7 +39,6 @@ async fn so_does_one_that_is_filled_with_a_single_array() -> Test {
     let flags = ["--max-memory-bytes", &LIMIT.to_string()];
     let (mut daemon, text) = (Daemon::start_with(&flags), noise(1, 400_000));
     let (_, count) = fill_an_array(&daemon, &text).await?;
-    let peak = |daemon: &Daemon| daemon.memory("VmHWM") - daemon.memory("RssFile");
     assert!((LIMIT / 4 * 3..LIMIT / 4 * 5).contains(&peak(&daemon)), "{}", peak(&daemon));
 
     daemon.kill();

@@ -9,6 +9,7 @@ mod dump;
 mod expiry;
 mod faults;
 mod formats;
+mod heaps;
 mod migration;
 mod model;
 mod past;

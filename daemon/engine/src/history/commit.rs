@@ -54,6 +54,9 @@ pub(super) struct Advance {
 }
 
 impl Commit {
+    /// No session comes near it, and a file that claims more would leave no room to go on.
+    pub const LAST_REVISION: u64 = u64::MAX / 2 - 1;
+
     pub fn new(revision: u64, effects: Vec<Effect>, steps: Vec<u32>, gap: bool) -> Self {
         Self { revision, effects, gap, steps, ..Self::default() }
     }
@@ -61,7 +64,7 @@ impl Commit {
     /// Takes a state from the revision before to this one, and so finds the inverses. It runs no rules.
     /// `None` means that the commit was not made for this state, which is then of no further use.
     pub fn replayed(mut self, state: &mut State) -> Option<Self> {
-        let is_next = Some(self.revision) == state.revision.checked_add(1) && self.revision < u64::MAX / 2;
+        let is_next = Some(self.revision) == state.revision.checked_add(1) && self.revision <= Self::LAST_REVISION;
         let fits = self.steps.is_sorted() && self.steps.last().is_none_or(|last| *last as usize <= self.effects.len());
         (is_next && fits).then(|| state.revision = self.revision)?;
         self.inverses = self.effects.clone();

@@ -6,7 +6,7 @@ use super::*;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
     form: Arc<Form>,
-    /// How many slots hold it. Effects keep the count.
+    /// How many [stored](Hold::Stored) references it has. Effects keep the count.
     pub references: u64,
     body: Body,
 }
@@ -163,6 +163,13 @@ impl Object {
         }
     }
 
+    pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId, Hold)) {
+        let is_fleeting = self.sketch().is_some_and(|sketch| sketch.is_fleeting);
+        self.values(&mut |value| {
+            value.held(&mut |id, hold| visit(id, if is_fleeting { Hold::Unstored } else { hold }))
+        });
+    }
+
     /// Reads both ends of its values, and so has the processor fetch them. What it gives means nothing.
     pub(crate) fn touch(&self) -> bool {
         let is_empty = |value: &Value| matches!(value, Value::Nothing);
@@ -175,6 +182,12 @@ impl Object {
             }
             _ => self.body.values().first().is_some_and(is_empty) | self.body.values().last().is_some_and(is_empty),
         }
+    }
+
+    pub(crate) fn weight(&self) -> u64 {
+        let mut weight = self.overhead();
+        self.values(&mut |value| weight += value.weight());
+        weight
     }
 
     /// The bytes that it takes beside its values.

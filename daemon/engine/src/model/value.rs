@@ -38,6 +38,14 @@ pub struct Shown {
     pub words: Opaque,
 }
 
+/// Whether a reference is there when its session is read back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hold {
+    Stored,
+    /// It is in a secret, or in what only a stop showed.
+    Unstored,
+}
+
 /// How much a caller may see of what is not stored. Each level has those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Clearance {
@@ -167,23 +175,24 @@ impl Value {
 
     /// Visits each object that it holds, once for each reference.
     #[inline]
-    pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId)) {
+    pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId, Hold)) {
         if !matches!(self, Self::Scalar(_)) {
-            self.held_within(visit);
+            self.held_within(Hold::Stored, visit);
         }
     }
 
-    fn held_within(&self, visit: &mut dyn FnMut(ObjectId)) {
+    fn held_within(&self, hold: Hold, visit: &mut dyn FnMut(ObjectId, Hold)) {
         match self {
-            Self::Object(object) => visit(*object),
-            Self::Compound(compound) => compound.stored().for_each(|(_, part)| part.held_within(visit)),
+            Self::Object(object) => visit(*object, hold),
+            Self::Compound(compound) => compound.stored().for_each(|(_, part)| part.held_within(hold, visit)),
             Self::Callable(callable) => {
-                callable.environment.into_iter().for_each(&mut *visit);
+                callable.environment.into_iter().for_each(|environment| visit(environment, hold));
                 if let Some(CallContext::Receiver(receiver)) = callable.context {
-                    visit(receiver);
+                    visit(receiver, hold);
                 }
             }
-            _ => self.inner().into_iter().for_each(|inner| inner.held_within(visit)),
+            Self::Shown(shown) => shown.meaning.held_within(hold, visit),
+            _ => self.inner().into_iter().for_each(|inner| inner.held_within(Hold::Unstored, visit)),
         }
     }
 

@@ -38,13 +38,21 @@ impl State {
     }
 
     fn turn_counting(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
-        effect.held(&mut |object| self.heap.count_reference(object, 1));
+        effect.held(&mut |object, hold| self.heap.count_reference(object, hold, 1));
         let weights = self.turn_uncounted(effect)?;
-        effect.held(&mut |object| self.heap.count_reference(object, -1));
+        effect.held(&mut |object, hold| self.heap.count_reference(object, hold, -1));
         Some(weights)
     }
 
-    pub(super) fn turn_uncounted(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
+    /// Applies one of the effects that make up a state, whose objects come with their counts of stored references.
+    pub(super) fn place(&mut self, mut effect: Effect) -> Option<()> {
+        effect.held(&mut |object, hold| self.heap.count_unstored(object, hold, 1));
+        self.turn_uncounted(&mut effect)?;
+        effect.held(&mut |object, hold| self.heap.count_unstored(object, hold, -1));
+        Some(())
+    }
+
+    fn turn_uncounted(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
         let (written, cell_before) = (effect.weight(), self.cell_weight(effect));
         self.swap(effect)?;
         let removed = effect.weight();
@@ -84,11 +92,7 @@ impl State {
             Effect::Frame(id, frame) => exchange(&mut self.frames, *id, frame),
             Effect::Local(id, symbol, local) => *local = self.frame_mut(*id)?.swap_local(*symbol, local.take()),
             Effect::Location(id, range) => swap(&mut self.frame_mut(*id)?.location, range),
-            Effect::Object(id, object) => {
-                let before = self.heap.overhead();
-                *object = self.heap.swap(*id, object.take().map(|object| *object)).map(Box::new);
-                self.bytes = (self.bytes + self.heap.overhead()).saturating_sub(before);
-            }
+            Effect::Object(id, object) => *object = self.heap.swap(*id, object.take().map(|it| *it)).map(Box::new),
             Effect::Life(id, life) => {
                 self.heap.set_waiting(*id, life.is_waiting());
                 *life = self.reshape(*id, |object| Some(object.swap_life(life.clone())))?;

@@ -67,8 +67,11 @@ impl Effect {
 
     /// Visits the objects that those values hold.
     #[inline]
-    pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId)) {
-        self.values(&mut |value| value.held(visit));
+    pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId, Hold)) {
+        match self {
+            Self::Object(_, Some(object)) => object.held(visit),
+            _ => self.values(&mut |value| value.held(visit)),
+        }
     }
 
     /// The id of the object that it stores in.
@@ -109,6 +112,7 @@ impl Effect {
         const LOCAL: usize = 24;
         let own = match self {
             Self::Symbol(_, Some(symbol)) => return symbol.weight(),
+            Self::Object(_, Some(object)) => return object.weight(),
             Self::Runtime(Some(runtime)) => runtime.weight(),
             Self::Language(Some(language)) => language.weight(),
             Self::Lapse(Some(lapse)) => lapse.len(),
@@ -120,7 +124,6 @@ impl Effect {
             Self::Frame(_, Some(frame)) => 4 * ENTRY + size_of::<Frame>() + LOCAL * frame.locals.len(),
             Self::Local(_, _, Some(_)) => LOCAL,
             Self::Store(Place { cell: Cell::Static(_) | Cell::Temporary(_), .. }, Some(_)) => ENTRY,
-            Self::Object(_, Some(object)) => object.overhead() as usize,
             Self::Writer(_, Some(_)) | Self::Subscription(_, Some(_)) => ENTRY,
             _ => 0,
         };

@@ -1,25 +1,35 @@
-use std::{hint::black_box, ops::RangeInclusive};
+use std::ops::RangeInclusive;
 
 use imbl::{OrdMap, OrdSet};
 
-use super::id_map::IdMap;
-use crate::model::*;
+use super::{
+    id_map::IdMap,
+    objects::{ById, Census, Objects},
+    page::IDS_A_PAGE,
+};
+use crate::{Result, model::*};
+
+/// A table's entry, with its share of the tree.
+const ENTRY_BYTES: u64 = 48;
 
 /// The objects, with the indexes over them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Heap {
-    objects: IdMap<Object, 0>,
+    pub(super) objects: Objects,
     pub subscriptions: OrdMap<Subscription, u64>,
     /// The objects whose life [`Life::is_waiting`].
     pub waiting: OrdSet<ObjectId>,
-    /// For a symbol and a run of 64 ids, a bit for each that is one of its objects. No entry is zero, or empty.
-    by_symbol: IdMap<OrdMap<u64, u64>, 4>,
+    /// For a symbol and a page's run of ids, how many are its objects. No entry is zero, or empty.
+    by_symbol: IdMap<OrdMap<u64, u16>, 4>,
     runs: u64,
+    /// The references that are [not stored](Hold::Unstored). Counted apart, they go when their holders do.
+    unstored: OrdMap<ObjectId, u64>,
 }
 
 impl Heap {
+    #[inline]
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
-        self.objects.get(id.0)
+        self.objects.get(id)
     }
 
     pub fn count(&self) -> usize {
@@ -28,18 +38,14 @@ impl Heap {
 
     /// In order, from an id on.
     pub fn objects(&self, start: ObjectId) -> impl Iterator<Item = (ObjectId, &Object)> {
-        self.objects.from(start.0).map(|(id, object)| (ObjectId(id), object))
-    }
-
-    pub fn prefetch(&self, ids: impl Iterator<Item = u64>) {
-        let objects = self.objects.get_all(ids);
-        black_box(objects.iter().fold(0, |all, object| all | object.references | object.fields().len() as u64));
-        black_box(objects.iter().fold(false, |any, object| any | object.touch()));
+        self.objects.runs(start.0 / IDS_A_PAGE).flat_map(move |run| self.objects.of_run(run, start))
     }
 
     /// What its indexes take.
+    #[inline]
     pub fn overhead(&self) -> u64 {
-        self.objects.overhead() + 48 * self.runs + 512 * self.by_symbol.count() as u64
+        let entries = self.runs + self.unstored.len() as u64;
+        self.objects.overhead() + ENTRY_BYTES * entries + 512 * self.by_symbol.count() as u64
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
@@ -47,11 +53,19 @@ impl Heap {
     }
 
     /// The objects of a class, or the environments of a procedure, from an id on.
-    pub fn objects_of(&self, symbol: SymbolId, start: ObjectId) -> impl Iterator<Item = ObjectId> {
-        let runs = self.by_symbol.get(symbol.0).into_iter().flat_map(move |runs| runs.range(start.0 / 64..));
-        let ids = runs
-            .flat_map(|(&run, &bits)| (0..64).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| run * 64 + bit));
-        ids.map(ObjectId).filter(move |id| *id >= start)
+    pub fn objects_of(&self, symbol: SymbolId, start: ObjectId) -> impl Iterator<Item = (ObjectId, &Object)> {
+        let runs = self.by_symbol.get(symbol.0).into_iter().flat_map(move |runs| runs.range(start.0 / IDS_A_PAGE..));
+        runs.flat_map(move |(run, count)| {
+            self.objects.of_run(*run, start).filter(move |(_, object)| object.symbol == symbol).take((*count).into())
+        })
+    }
+
+    pub fn count_of(&self, symbol: SymbolId) -> usize {
+        self.by_symbol.get(symbol.0).into_iter().flat_map(OrdMap::values).map(|count| usize::from(*count)).sum()
+    }
+
+    pub fn references(&self, id: ObjectId) -> u64 {
+        self.get(id).map_or(0, |object| object.references.wrapping_add(self.unstored.get(&id).copied().unwrap_or(0)))
     }
 
     pub fn subscribers(&self, sources: RangeInclusive<ObjectId>) -> impl Iterator<Item = (Subscription, u64)> {
@@ -60,39 +74,78 @@ impl Heap {
         self.subscriptions.range(first..=last).map(|(subscription, order)| (*subscription, *order))
     }
 
+    #[inline]
     pub(super) fn get_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
-        self.objects.get_mut(id.0)
+        self.objects.get_mut(id)
     }
 
-    /// References to a freed object are not counted. Undoing the free brings back the count that it had.
-    pub(super) fn count_reference(&mut self, id: ObjectId, change: i64) {
-        if let Some(object) = self.get_mut(id) {
-            // A file may bring a wrong count, and undoing must restore even that.
-            object.references = object.references.wrapping_add_signed(change);
+    /// Stored references to a freed object are not counted. Undoing the free brings back the count that it had.
+    pub(super) fn count_reference(&mut self, id: ObjectId, hold: Hold, change: i64) {
+        // A file may bring a wrong count, and undoing must restore even that.
+        let add = |count: u64| count.wrapping_add_signed(change);
+        if hold == Hold::Unstored {
+            match add(self.unstored.get(&id).copied().unwrap_or(0)) {
+                0 => self.unstored.remove(&id),
+                count => self.unstored.insert(id, count),
+            };
+        } else if let Some(object) = self.get_mut(id) {
+            object.references = add(object.references);
         }
     }
 
+    /// What held an object holds the one that takes its place.
     pub(super) fn swap(&mut self, id: ObjectId, object: Option<Object>) -> Option<Object> {
         let new = object.as_ref().map(|object| (object.symbol, object.life.is_waiting()));
-        let old = self.objects.swap(id.0, object);
-        for symbol in old.iter().map(|old| old.symbol).chain(new.map(|(symbol, _)| symbol)) {
-            self.toggle(symbol, id);
+        let old = self.objects.swap(id, object);
+        if let Some(old) = &old {
+            self.tally(old.symbol, id.0 / IDS_A_PAGE, -1);
+            self.get_mut(id).into_iter().for_each(|new| new.references = old.references);
         }
+        new.into_iter().for_each(|(symbol, _)| self.tally(symbol, id.0 / IDS_A_PAGE, 1));
         self.set_waiting(id, new.is_some_and(|(_, waiting)| waiting));
         old
     }
 
-    fn toggle(&mut self, symbol: SymbolId, ObjectId(id): ObjectId) {
-        let (run, bit) = (id / 64, 1 << (id % 64));
+    /// Takes away the objects of a run, with no need to read them, and gives their weight.
+    pub(super) fn clear(&mut self, run: u64) -> u64 {
+        if !self.unstored.is_empty() && !self.objects.is_stored(run) {
+            for (_, object) in self.objects.clone().of_run(run, ObjectId::MIN) {
+                object.held(&mut |id, hold| self.count_unstored(id, hold, -1));
+            }
+        }
+        let census = self.objects.census(run);
+        self.objects.clear(run);
+        self.index(run, &census, -1);
+        census.weight
+    }
+
+    pub(super) fn count_unstored(&mut self, id: ObjectId, hold: Hold, change: i64) {
+        if hold == Hold::Unstored {
+            self.count_reference(id, hold, change);
+        }
+    }
+
+    /// The run must have no objects yet.
+    pub(super) fn put_stored(&mut self, run: u64, census: Census, read: Box<dyn FnOnce() -> Result<ById> + Send>) {
+        self.index(run, &census, 1);
+        self.objects.put_stored(run, census, read);
+    }
+
+    fn index(&mut self, run: u64, census: &Census, sign: i16) {
+        census.counts.iter().for_each(|(symbol, count)| self.tally(*symbol, run, sign * count.cast_signed()));
+        census.waiting.iter().for_each(|id| self.set_waiting(*id, sign > 0));
+    }
+
+    fn tally(&mut self, symbol: SymbolId, run: u64, change: i16) {
         let Some(runs) = self.by_symbol.get_mut(symbol.0) else {
             self.runs += 1;
-            self.by_symbol.swap(symbol.0, Some(OrdMap::unit(run, bit)));
+            self.by_symbol.swap(symbol.0, Some(OrdMap::unit(run, change.cast_unsigned())));
             return;
         };
         match runs.get_mut(&run) {
-            Some(bits) if *bits != bit => *bits ^= bit,
+            Some(count) if count.cast_signed() != -change => *count = count.wrapping_add_signed(change),
             Some(_) => self.runs -= u64::from(runs.remove(&run).is_some()),
-            None => self.runs += u64::from(runs.insert(run, bit).is_none()),
+            None => self.runs += u64::from(runs.insert(run, change.cast_unsigned()).is_none()),
         }
         if runs.is_empty() {
             self.by_symbol.swap(symbol.0, None);

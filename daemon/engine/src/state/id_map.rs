@@ -3,6 +3,8 @@
 //! Each writer's ids are consecutive, so a trie over their low bits is dense, and a lookup takes the same few steps
 //! at any size. General persistent maps take several times as long, and symbols and objects are looked up constantly.
 
+use std::ops::RangeInclusive;
+
 use imbl::OrdMap;
 use smallvec::SmallVec;
 // It has no weak references, so asking whether a node is shared takes no atomic write.
@@ -72,11 +74,11 @@ impl<T: Clone, const INLINE: usize> IdMap<T, INLINE> {
         leaves.into_iter().filter_map(|(leaf, id)| leaf.get(id)).collect()
     }
 
-    fn leaf(&self, id: u64) -> Option<&Leaf<T, INLINE>> {
+    fn leaf(&self, id: u64) -> Option<&Arc<Leaf<T, INLINE>>> {
         let (mut node, mut shift) = (self.tries.get(&trie(id))?, TOP);
         loop {
             match &**node {
-                Node::Twig(leaves) => return leaves[slot(id, BITS)].as_deref(),
+                Node::Twig(leaves) => return leaves[slot(id, BITS)].as_ref(),
                 Node::Branch(children) => node = children[slot(id, shift)].as_ref()?,
             }
             shift -= BITS;
@@ -99,18 +101,37 @@ impl<T: Clone, const INLINE: usize> IdMap<T, INLINE> {
 
     /// Inserts or removes, and returns what was there.
     pub fn swap(&mut self, id: u64, value: Option<T>) -> Option<T> {
-        let is_removal = value.is_none();
+        self.change_leaf(id, |leaf| {
+            let empty = || Arc::new(Leaf { present: 0, values: SmallVec::new() });
+            let old = Arc::make_mut(leaf.get_or_insert_with(empty)).swap(id, value);
+            leaf.take_if(|leaf| leaf.present == 0);
+            old
+        })
+    }
+
+    /// Has some ids be as another map has them, and copies no value. They must fill whole leaves.
+    pub fn share(&mut self, ids: RangeInclusive<u64>, other: &Self) {
+        for id in ids.step_by(WIDTH) {
+            if self.leaf(id).or(other.leaf(id)).is_some() {
+                self.change_leaf(id, |leaf| *leaf = other.leaf(id).cloned());
+            }
+        }
+    }
+
+    fn change_leaf<R>(&mut self, id: u64, change: impl FnOnce(&mut Option<Arc<Leaf<T, INLINE>>>) -> R) -> R {
         let root = Arc::make_mut(self.tries.entry(trie(id)).or_insert_with(|| {
             self.overhead += NODE_BYTES;
             Node::empty(TOP)
         }));
-        let old = root.swap(id, TOP, value, &mut self.overhead);
-        if is_removal && root.is_empty() {
-            self.overhead -= NODE_BYTES;
+        let leaf = root.make_way(id, TOP, &mut self.overhead);
+        let length = |leaf: &Option<Arc<Leaf<T, INLINE>>>| leaf.as_ref().map_or(0, |leaf| leaf.values.len());
+        let (before, outcome, after) = (length(leaf), change(leaf), length(leaf));
+        self.count = self.count + after - before;
+        self.overhead = self.overhead + LEAF_BYTES * u64::from(after > 0) - LEAF_BYTES * u64::from(before > 0);
+        if after == 0 && root.prune(id, TOP, &mut self.overhead) {
             self.tries.remove(&trie(id));
         }
-        self.count = self.count + usize::from(!is_removal) - usize::from(old.is_some());
-        old
+        outcome
     }
 
     /// The entries from an id on, in order.
@@ -128,33 +149,31 @@ impl<T: Clone, const INLINE: usize> Node<T, INLINE> {
         })
     }
 
-    fn is_empty(&self) -> bool {
+    /// The place for an id's leaf, with the nodes that lead to it.
+    fn make_way(&mut self, id: u64, shift: u32, overhead: &mut u64) -> &mut Option<Arc<Leaf<T, INLINE>>> {
         match self {
-            Self::Twig(leaves) => leaves.iter().all(Option::is_none),
-            Self::Branch(children) => children.iter().all(Option::is_none),
+            Self::Twig(leaves) => &mut leaves[slot(id, shift)],
+            Self::Branch(children) => {
+                let child = children[slot(id, shift)].get_or_insert_with(|| {
+                    *overhead += NODE_BYTES;
+                    Self::empty(shift - BITS)
+                });
+                Arc::make_mut(child).make_way(id, shift - BITS, overhead)
+            }
         }
     }
 
-    fn swap(&mut self, id: u64, shift: u32, value: Option<T>, overhead: &mut u64) -> Option<T> {
-        let is_removal = value.is_none();
-        match self {
-            Self::Twig(leaves) => {
-                let leaf = &mut leaves[slot(id, shift)];
-                *overhead += leaf.as_ref().map_or(LEAF_BYTES, |_| 0);
-                let empty = || Arc::new(Leaf { present: 0, values: SmallVec::new() });
-                let old = Arc::make_mut(leaf.get_or_insert_with(empty)).swap(id, value);
-                *overhead -= leaf.take_if(|leaf| leaf.present == 0).map_or(0, |_| LEAF_BYTES);
-                old
-            }
+    /// Removes the empty nodes on the way to an id, and says whether this one is to go too.
+    fn prune(&mut self, id: u64, shift: u32, overhead: &mut u64) -> bool {
+        let is_empty = match self {
+            Self::Twig(leaves) => leaves.iter().all(Option::is_none),
             Self::Branch(children) => {
-                let (child, shift) = (&mut children[slot(id, shift)], shift - BITS);
-                *overhead += child.as_ref().map_or(NODE_BYTES, |_| 0);
-                let old =
-                    Arc::make_mut(child.get_or_insert_with(|| Self::empty(shift))).swap(id, shift, value, overhead);
-                *overhead -= child.take_if(|child| is_removal && child.is_empty()).map_or(0, |_| NODE_BYTES);
-                old
+                children[slot(id, shift)].take_if(|child| Arc::make_mut(child).prune(id, shift - BITS, overhead));
+                children.iter().all(Option::is_none)
             }
-        }
+        };
+        *overhead -= NODE_BYTES * u64::from(is_empty);
+        is_empty
     }
 
     fn entries(&self, base: u64, shift: u32, start: u64) -> Box<dyn Iterator<Item = (u64, &T)> + '_> {
@@ -239,6 +258,11 @@ mod tests {
                 prop_assert_eq!((map.count(), map.get(start)), (model.len(), model.get(&start)));
                 prop_assert!(map.from(start).eq(model.range(start..).map(|(id, value)| (*id, value))));
             }
+            let mut shared = IdMap::default();
+            model.keys().for_each(|id| shared.share(id & !63..=id | 63, &map));
+            prop_assert_eq!(&shared, &map);
+            model.keys().for_each(|id| shared.share(id & !63..=id | 63, &IdMap::default()));
+            prop_assert_eq!(shared, IdMap::default());
             model.keys().for_each(|id| _ = map.swap(*id, None));
             prop_assert_eq!(map, IdMap::default());
         }

@@ -6,6 +6,7 @@ mod group_index;
 mod heap;
 mod id_map;
 mod name_index;
+mod objects;
 mod page;
 mod parts;
 mod prefetch;
@@ -18,6 +19,7 @@ use arcstr::ArcStr;
 pub use effect::Effect;
 pub(crate) use heap::Heap;
 use imbl::OrdMap;
+pub use objects::Census;
 pub use page::Page;
 use stillframe_expr::Patience;
 pub(crate) use symbol_table::{Mention, SymbolTable, Tag};
@@ -37,6 +39,7 @@ pub struct State {
     pub(crate) patience: Patience,
     pub(crate) clearance: Clearance,
     pub(crate) revision: u64,
+    /// Beside the heap's indexes.
     pub(crate) bytes: u64,
     pub(crate) writers: OrdMap<WriterId, Writer>,
     pub(crate) mirror: Option<WriterId>,
@@ -107,8 +110,9 @@ impl State {
     }
 
     /// The memory that it takes, by its own count.
+    #[inline]
     pub fn bytes(&self) -> u64 {
-        self.bytes
+        self.bytes + self.heap.overhead()
     }
 
     /// The one writer of a mirrored session.
@@ -151,6 +155,11 @@ impl State {
 
     pub fn object(&self, id: ObjectId) -> Result<&Object> {
         self.heap.get(id).ok_or_else(|| error!(ObjectNotFound, "no live object has the id {id}"))
+    }
+
+    /// How many slots hold an object.
+    pub fn references(&self, id: ObjectId) -> u64 {
+        self.heap.references(id)
     }
 
     pub fn temporary(&self, id: TemporaryId) -> Result<&Value> {

@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeSet, ops::RangeInclusive, sync::Arc};
 
-use super::{Effect, State};
-use crate::model::*;
+use super::{Census, Effect, State};
+use crate::{Result, model::*};
 
-const IDS_A_PAGE: u64 = 512;
+pub(super) const IDS_A_PAGE: u64 = 512;
+const LAST_RUN: u64 = u64::MAX / IDS_A_PAGE;
 
 /// Pages are put back in their order, as frames name symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,9 +31,13 @@ impl Page {
     fn of_value(id: u64) -> Self {
         Self::Values(id / IDS_A_PAGE)
     }
+
+    fn run_of_objects(self) -> Option<u64> {
+        if let Self::Values(run @ ..=LAST_RUN) = self { Some(run) } else { None }
+    }
 }
 
-fn ids(run: u64) -> RangeInclusive<u64> {
+pub(super) fn ids(run: u64) -> RangeInclusive<u64> {
     let first = run.saturating_mul(IDS_A_PAGE);
     first..=first.saturating_add(IDS_A_PAGE - 1)
 }
@@ -40,7 +45,7 @@ fn ids(run: u64) -> RangeInclusive<u64> {
 impl Effect {
     /// Visits the pages that applying it changes. An object's count of references is on the object's page.
     pub(crate) fn pages(&self, visit: &mut impl FnMut(Page)) {
-        self.held(&mut |object| visit(Page::of_value(object.0)));
+        self.held(&mut |object, _| visit(Page::of_value(object.0)));
         match self {
             Self::Settings(_) | Self::Writer(..) | Self::Runtime(_) | Self::Language(_) | Self::Lapse(_) => {
                 visit(Page::Books)
@@ -65,32 +70,61 @@ impl State {
         let mut pages = BTreeSet::from([Page::Books, Page::Lessons, Page::Stacks]);
         pages.extend(self.symbols.from(SymbolId::MIN).map(|symbol| Page::Symbols(symbol.id.0 / IDS_A_PAGE)));
         let variables = self.statics.keys().map(|id| id.0).chain(self.temporaries.keys().map(|id| id.0));
-        let objects = self.heap.ids().chain(self.heap.subscriptions.keys().map(|it| it.source)).map(|id| id.0);
-        pages.extend(variables.chain(objects).map(Page::of_value));
+        pages.extend(variables.chain(self.heap.subscriptions.keys().map(|it| it.source.0)).map(Page::of_value));
+        pages.extend(self.heap.objects.runs(0).map(Page::Values));
         pages
     }
 
     /// The effects that put a page in place.
-    pub fn page(&self, page: Page) -> Box<dyn Iterator<Item = Effect> + '_> {
-        let Page::Values(run) = page else { return self.page_without_objects(page) };
-        self.prefetch_objects(self.objects_among(ids(run)).map(|(id, _)| id.0));
-        let objects = self.objects_among(ids(run)).map(|(id, object)| Effect::Object(id, Some(object.clone().into())));
-        Box::new(objects.chain(self.page_without_objects(page)))
+    pub fn page(&self, page: Page) -> impl Iterator<Item = Effect> {
+        self.objects_on(page).chain(self.page_without_objects(page))
+    }
+
+    /// The first part of a page.
+    pub fn objects_on(&self, page: Page) -> impl Iterator<Item = Effect> {
+        let objects = page.run_of_objects().into_iter().flat_map(|run| self.heap.objects.of_run(run, ObjectId::MIN));
+        objects.map(|(id, object)| Effect::Object(id, Some(object.clone().into())))
+    }
+
+    pub fn census(&self, page: Page) -> Census {
+        let Some(run) = page.run_of_objects() else { return Census::default() };
+        self.prefetch_objects(ids(run));
+        self.heap.objects.census(run)
     }
 
     /// Takes away all that a page holds. The state means nothing until each of its pages is of one revision again.
     pub fn clear_page(&mut self, page: Page) {
-        let mut removals: Vec<_> = self.page_without_objects(page).filter_map(removal).collect();
-        if let Page::Values(run) = page {
-            removals.extend(self.objects_among(ids(run)).map(|(id, _)| Effect::Object(id, None)));
-        }
-        removals.into_iter().rev().for_each(|mut removal| _ = self.turn_uncounted(&mut removal));
+        let removals: Vec<_> = self.page_without_objects(page).filter_map(removal).collect();
+        removals.into_iter().rev().for_each(|removal| _ = self.place(removal));
+        self.bytes = self.bytes.saturating_sub(page.run_of_objects().map_or(0, |run| self.heap.clear(run)));
     }
 
     /// Puts back one of a page's effects. A symbol may come before its parent, so it is checked later.
-    pub fn put_back(&mut self, mut effect: Effect) -> Option<()> {
+    pub fn put_back(&mut self, effect: Effect) -> Option<()> {
         let fits = if let Effect::Symbol(id, Some(symbol)) = &effect { symbol.id == *id } else { self.admits(&effect) };
-        fits.then(|| self.turn_uncounted(&mut effect))?.map(drop)
+        fits.then(|| self.place(effect))?
+    }
+
+    /// Puts back a page's objects unread. When one is first needed, `read` puts them back in a state that has no others.
+    pub fn put_back_unread(
+        &mut self,
+        page: Page,
+        census: Census,
+        read: impl FnOnce(&mut State) -> Result<()> + Send + 'static,
+    ) -> Option<()> {
+        let run = page.run_of_objects().filter(|run| census.fits(*run) && self.heap.objects.lacks(*run))?;
+        let (profile, expected) = (self.profile, census.clone());
+        let read = move || {
+            let mut state = State::at_revision(profile, 0);
+            read(&mut state)?;
+            // A weight may differ, as some values are not stored.
+            let is_expected = Census { weight: expected.weight, ..state.heap.objects.census(run) } == expected;
+            ensure!(is_expected, Damaged, "the session is damaged: a page's objects are not those that it lists");
+            Ok(state.heap.objects.into_own())
+        };
+        self.bytes = self.bytes.checked_add(census.weight).filter(|bytes| *bytes < 1 << 62)?;
+        self.heap.put_stored(run, census, Box::new(read));
+        Some(())
     }
 
     /// Whether a page's symbols have their places in a shallow tree, once all pages are back.
@@ -106,11 +140,8 @@ impl State {
         Self { revision, ..self }
     }
 
-    fn objects_among(&self, ids: RangeInclusive<u64>) -> impl Iterator<Item = (ObjectId, &Object)> {
-        self.heap.objects(ObjectId(*ids.start())).take_while(move |(id, _)| ids.contains(&id.0))
-    }
-
-    fn page_without_objects(&self, page: Page) -> Box<dyn Iterator<Item = Effect> + '_> {
+    /// The rest of a page.
+    pub fn page_without_objects(&self, page: Page) -> Box<dyn Iterator<Item = Effect> + '_> {
         match page {
             Page::Books => {
                 let language = self.language.as_deref().cloned().map(|it| Effect::Language(Some(it.into())));

@@ -11,7 +11,7 @@ const CACHED: usize = 20_000;
 impl State {
     pub fn prefetch_objects(&self, ids: impl Iterator<Item = u64>) {
         if self.heap.count() > CACHED {
-            self.heap.prefetch(ids);
+            self.heap.objects.prefetch(ids);
         }
     }
 

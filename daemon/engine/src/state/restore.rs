@@ -20,9 +20,9 @@ impl State {
             .chain(rest.into_iter().filter(|page| *page >= Page::Stacks).flat_map(|page| self.page(page)))
     }
 
-    /// Puts back one of [`Self::effects`]. It counts no references, as objects come with their counts.
-    pub fn restore(&mut self, mut effect: Effect) -> Option<()> {
-        (self.admits(&effect) && self.has_issued(&effect)).then(|| self.turn_uncounted(&mut effect))?.map(drop)
+    /// Puts back one of [`Self::effects`].
+    pub fn restore(&mut self, effect: Effect) -> Option<()> {
+        (self.admits(&effect) && self.has_issued(&effect)).then(|| self.place(effect))?
     }
 
     /// Whether what an effect puts in place has an id that was given out, and so will not be given to another.

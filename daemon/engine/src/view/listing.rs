@@ -202,7 +202,7 @@ impl State {
         start: ObjectId,
     ) -> Box<dyn Iterator<Item = (ObjectId, &Object)> + '_> {
         match class {
-            Some(class) => Box::new(self.heap.objects_of(class, start).filter_map(|id| Some((id, self.heap.get(id)?)))),
+            Some(class) => Box::new(self.heap.objects_of(class, start)),
             None => Box::new(self.heap.objects(start)),
         }
     }

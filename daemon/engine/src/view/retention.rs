@@ -60,7 +60,7 @@ impl State {
 
     /// Names what holds an object directly. The search ends once they are all found.
     pub(crate) fn holders(&self, object: ObjectId, most: usize) -> Vec<String> {
-        let count = self.heap.get(object).map_or(0, |object| object.references);
+        let count = self.references(object);
         let holders = self.roots().chain(self.heap.ids().map(Holder::Object));
         let names = holders.filter(|holder| !matches!(holder, Holder::Runtime(_))).flat_map(|holder| {
             let labels = self.labels(holder, object).into_iter();
@@ -130,7 +130,7 @@ impl State {
     }
 
     fn held_by(&self, holder: Holder, visit: &mut impl FnMut(ObjectId)) {
-        let visit = &mut |value: &Value| value.held(visit);
+        let visit = &mut |value: &Value| value.held(&mut |object, _| visit(object));
         match holder {
             Holder::Static(symbol) => self.statics.get(&symbol).into_iter().for_each(visit),
             Holder::Temporary(temporary) => self.temporaries.get(&temporary).into_iter().for_each(visit),

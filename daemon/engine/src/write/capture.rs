@@ -32,12 +32,7 @@ impl Transaction<'_> {
             let Capture { named: fields, start, items, length } = capture;
             let (shown, length) = (old.shown.clone(), length.or(old.length));
             let sketch = Sketch { shown, length, fields, start, items, is_fleeting: old.is_fleeting };
-            // An effect counts what it holds before it takes its place, and so would miss a sketch's own parts.
-            let mut own = 0;
-            sketch.parts().for_each(|part| part.value.held(&mut |held| own += u64::from(held == id)));
-            let mut object = object.holding(Contents::Sketch(sketch.into()));
-            object.references = object.references.wrapping_add(own);
-            self.record(Effect::Object(id, Some(object.into())));
+            self.record(Effect::Object(id, Some(object.holding(Contents::Sketch(sketch.into())).into())));
             return Ok(());
         }
         ensure!(capture.items.is_empty(), WrongKind, "only a sketch takes items");

@@ -271,7 +271,7 @@ impl Transaction<'_> {
         for symbol in &symbols {
             // With its code gone, an object cannot be terminated.
             if symbol.kind == Kind::Class {
-                let objects: Vec<_> = self.state.heap.objects_of(symbol.id, ObjectId::MIN).collect();
+                let objects: Vec<_> = self.state.heap.objects_of(symbol.id, ObjectId::MIN).map(|(id, _)| id).collect();
                 objects.into_iter().for_each(|object| self.free(object));
             }
             self.rewrite_storage(symbol, |_, _| None);

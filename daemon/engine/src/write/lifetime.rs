@@ -6,7 +6,8 @@ use crate::{Result, model::*, state::Effect};
 impl Transaction<'_> {
     /// Frees an object at once, with no Terminate.
     pub fn destroy_object(&mut self, id: ObjectId, force: bool) -> Result<()> {
-        let count = self.view().object(id)?.references;
+        self.view().object(id)?;
+        let count = self.state.references(id);
         if count > 0 && self.state.profile.reference_counts && !force {
             const NAMED: usize = 5;
             let (name, holders) = (self.state.object_name(id), self.state.holders(id, NAMED).join(", "));
@@ -67,7 +68,7 @@ impl Transaction<'_> {
         while !(self.released.is_empty() && pending.is_empty()) {
             pending.extend(self.released.drain(..).rev());
             let Some(id) = pending.pop() else { return };
-            let Some(object) = self.state.heap.get(id).filter(|object| object.references == 0) else { continue };
+            let Some(object) = self.state.heap.get(id).filter(|_| self.state.references(id) == 0) else { continue };
             match object.life {
                 _ if object.life.is_waiting() || !self.state.profile.reference_counts => {}
                 Life::Alive if self.is_handled(object.symbol, &Life::Terminating) => {
@@ -89,7 +90,7 @@ impl Transaction<'_> {
         // Fields are released in the order of declaration, and Static locals after them.
         let mut fields: Vec<_> = object.fields().filter(|(_, value)| !matches!(value, Value::Scalar(_))).collect();
         fields.sort_by_cached_key(|(field, _)| self.state.symbols.get(*field).map(|it| (it.kind, it.order)));
-        fields.iter().for_each(|(_, value)| value.held(&mut |held| self.released.push(held)));
+        fields.iter().for_each(|(_, value)| value.held(&mut |held, _| self.released.push(held)));
 
         let listens = |(variable, value): &(SymbolId, &Value)| {
             Some(Subscription { source: value.as_object()?, listener: id, variable: *variable })

@@ -103,7 +103,7 @@ impl Notes {
 
     pub fn into_receipt(mut self, commit: &Commit, state: &State) -> Receipt {
         for class in std::mem::take(&mut self.migrated).into_iter().filter_map(|id| state.symbols.get(id)) {
-            if let count @ 1.. = state.heap.objects_of(class.id, ObjectId::MIN).count() {
+            if let count @ 1.. = state.heap.count_of(class.id) {
                 self.report(state, Fate::Migrated, class, count as u64);
             }
         }

@@ -206,7 +206,7 @@ impl Transaction<'_> {
             Allocation::Local => vec![variable.parent],
         };
         let objects = owners.into_iter().flat_map(|owner| self.state.heap.objects_of(owner, ObjectId::MIN));
-        let cells = objects.map(|object| Cell::Field(object, variable.id)).chain([Cell::Static(variable.id)]);
+        let cells = objects.map(|(id, _)| Cell::Field(id, variable.id)).chain([Cell::Static(variable.id)]);
         let stored: Vec<_> = cells.filter_map(|cell| Some((self.state.cell(&cell)?.clone(), cell))).collect();
         for (old, cell) in stored {
             let new = rewrite(self.state, old.clone());

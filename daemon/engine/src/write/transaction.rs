@@ -61,7 +61,7 @@ impl<'a> Transaction<'a> {
         }
         let mut transaction = Self {
             last_minted: state.writers.get(&WriterId::DAEMON).map_or(0, |daemon| daemon.last_id),
-            bytes_before: state.bytes,
+            bytes_before: state.bytes(),
             may_write: state.mirror.is_none() || writer.mirror || terms.is_bookkeeping,
             state,
             history,
@@ -187,7 +187,7 @@ impl<'a> Transaction<'a> {
         let inverse =
             self.commit.record(parts, make, self.state).expect("an effect fits the state that it was made from");
         if self.state.profile.reference_counts {
-            inverse.held(&mut |object| self.released.push(object));
+            inverse.held(&mut |object, _| self.released.push(object));
         }
     }
 
@@ -263,7 +263,7 @@ impl<'a> Transaction<'a> {
     /// A batch that frees memory is let through.
     #[inline]
     fn fits_memory(&self) -> bool {
-        self.state.bytes <= self.most_bytes().max(self.bytes_before) && !self.has_written_too_much()
+        self.state.bytes() <= self.most_bytes().max(self.bytes_before) && !self.has_written_too_much()
     }
 
     fn check_memory(&self) -> Result<()> {

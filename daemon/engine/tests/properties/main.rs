@@ -10,3 +10,4 @@ mod plans;
 mod resolution;
 mod stored;
 mod support;
+mod unread;

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use stillframe_engine::{Session, State};
+use stillframe_engine::{Commit, Session, State};
 
 use super::{
     Allowance, Error, FORMAT, Folder, Journal, Reader, Result,
@@ -21,7 +21,7 @@ const SIGNATURE: &[u8; 12] = b"Stillframe\r\n";
 pub fn write(file: &mut impl Write, name: &str, oldest: &State, history: &Reader, through: u64) -> Result<()> {
     write_start(file, FORMAT, name)?;
     file.write_all(Block::of(Kind::Start, &(oldest.profile(), oldest.revision())).frame())?;
-    Block::each_of(oldest.effects(), oldest, |block| Ok(file.write_all(block.frame())?))?;
+    Block::each_of(Kind::Effects, oldest.effects(), oldest, |block| Ok(file.write_all(block.frame())?))?;
     history.commits(oldest.revision()..through, |block| Ok(file.write_all(block.frame())?))?;
     write_frame(file, &[])?;
     Ok(file.flush()?)
@@ -113,7 +113,7 @@ impl Restorer {
             Stage::Empty => {
                 let (profile, revision) = block.value(Kind::Start)?;
                 self.stage = Stage::State(State::at_revision(profile, revision));
-                (revision < u64::MAX / 2).then_some(()).ok_or(MISFIT)
+                (revision <= Commit::LAST_REVISION).then_some(()).ok_or(MISFIT)
             }
             Stage::State(state) if block.is(Kind::Effects) => {
                 let effects =

@@ -46,6 +46,10 @@ pub enum Kind {
     End = 5,
     Index = 6,
     Head = 7,
+    /// Of a page whose objects are read only when they are needed.
+    Census = 8,
+    /// The effects that build those objects.
+    Objects = 9,
 }
 
 /// Its checksum is right.
@@ -84,6 +88,7 @@ impl Block {
 
     /// Gives the blocks for some effects of a state.
     pub fn each_of(
+        kind: Kind,
         mut effects: impl Iterator<Item = Effect>,
         state: &State,
         mut give: impl FnMut(Self) -> Result<()>,
@@ -92,13 +97,13 @@ impl Block {
         effects.try_for_each(|effect| {
             effect.in_parts(&mut |part| {
                 if encoder.bytes.len() >= STATE_BLOCK_BYTES {
-                    give(Self::new(Kind::Effects, &replace(&mut encoder, Encoder::new(state)).bytes))?;
+                    give(Self::new(kind, &replace(&mut encoder, Encoder::new(state)).bytes))?;
                 }
                 encoder.effect(&part);
                 Ok::<_, Error>(())
             })
         })?;
-        if encoder.bytes.is_empty() { Ok(()) } else { give(Self::new(Kind::Effects, &encoder.bytes)) }
+        if encoder.bytes.is_empty() { Ok(()) } else { give(Self::new(kind, &encoder.bytes)) }
     }
 
     fn new(kind: Kind, contents: &[u8]) -> Self {

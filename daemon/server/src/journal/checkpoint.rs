@@ -1,9 +1,9 @@
 //! A state in a volume: a table of where its pages are. A page that has not changed is not stored again.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem::take};
 
 use foldhash::HashSet;
-use stillframe_engine::{Page, Profile, State};
+use stillframe_engine::{self as engine, Page, Profile, Reason, State};
 
 use super::{
     FORMAT, Key, Result,
@@ -14,6 +14,8 @@ use super::{
 
 /// About what a table takes for each page.
 const ENTRY_BYTES: u64 = 16;
+/// Objects that weigh less than this together take more to keep unread than to read.
+const LEAST_LEFT_UNREAD: u64 = 4 << 10;
 
 #[derive(Clone)]
 pub struct Checkpoint {
@@ -95,11 +97,7 @@ impl Checkpoint {
         let mut state = other.state.clone().turned_to(self.revision);
         let present: HashSet<_> = other.checkpoint.pages.0.keys().chain(other.changed).collect();
         present.into_iter().filter(|page| !is_shared(page)).for_each(|page| state.clear_page(*page));
-        for (_, entry) in &lacking {
-            for block in entry.blocks(volume)? {
-                put_back(&block?.0, &mut state, &|_| None)?;
-            }
-        }
+        lacking.iter().try_for_each(|(page, entry)| entry.read(**page, volume, &mut state))?;
         lacking.iter().all(|(page, _)| state.is_rooted(**page)).then_some(state).ok_or(MISFIT)
     }
 }
@@ -130,18 +128,43 @@ impl Relative<'_> {
     }
 
     fn write_page(&self, page: Page, volume: &Volume) -> Result<Entry> {
-        let (start, mut size, mut weight) = (volume.length(), 0, 0);
-        Block::each_of(self.state.page(page).inspect(|effect| weight += effect.weight()), self.state, |block| {
+        let (state, start, census) = (self.state, volume.length(), self.state.census(page));
+        let (mut size, mut weight) = (0, census.weight);
+        let mut add = |block: Block| {
             size += block.size();
             Ok(volume.pour(&block)?)
-        })?;
-        Ok(Entry { version: self.state.revision(), start, length: volume.length() - start, size, weight })
+        };
+        let rest = state.page_without_objects(page).inspect(|effect| weight += effect.weight());
+        if census.weight < LEAST_LEFT_UNREAD {
+            Block::each_of(Kind::Effects, state.objects_on(page).chain(rest), state, add)?;
+        } else {
+            Block::each_of(Kind::Effects, rest, state, &mut add)?;
+            Block::each_of(Kind::Objects, state.objects_on(page), state, &mut add)?;
+            add(Block::of(Kind::Census, &census))?;
+        }
+        Ok(Entry { version: state.revision(), start, length: volume.length() - start, size, weight })
     }
 }
 
 impl Entry {
     fn blocks(&self, volume: &Volume) -> Result<impl Iterator<Item = Result<(Block, u64)>>> {
         volume.blocks(self.start..self.start.saturating_add(self.length))
+    }
+
+    /// All its blocks are checked now, so that damage is found while an earlier checkpoint can still stand in.
+    fn read(&self, page: Page, volume: &Volume, state: &mut State) -> Result<()> {
+        let mut objects = Vec::new();
+        for block in self.blocks(volume)? {
+            match block?.0 {
+                block if block.is(Kind::Objects) => objects.push(block),
+                block if block.is(Kind::Census) => {
+                    let read = reader_of(take(&mut objects));
+                    state.put_back_unread(page, block.value(Kind::Census)?, read).ok_or(MISFIT)?;
+                }
+                block => put_back(&block, Kind::Effects, state, &|_| None)?,
+            }
+        }
+        objects.is_empty().then_some(()).ok_or(MISFIT)
     }
 
     fn copy(&self, from: &Volume, to: &Volume) -> Result<Self> {
@@ -153,8 +176,15 @@ impl Entry {
     }
 }
 
-fn put_back(block: &Block, state: &mut State, unseal: Unseal) -> Result<()> {
-    let effects = Decoder::new(&block.contents(Kind::Effects)?, state, FORMAT).unsealing(unseal).effects(0)?;
+fn reader_of(objects: Vec<Block>) -> impl FnOnce(&mut State) -> engine::Result<()> {
+    move |state| {
+        let outcome = objects.into_iter().try_for_each(|block| put_back(&block, Kind::Objects, state, &|_| None));
+        outcome.map_err(|cause| engine::Error::new(Reason::Damaged, format!("an object cannot be read, as {cause}")))
+    }
+}
+
+fn put_back(block: &Block, kind: Kind, state: &mut State, unseal: Unseal) -> Result<()> {
+    let effects = Decoder::new(&block.contents(kind)?, state, FORMAT).unsealing(unseal).effects(0)?;
     effects.into_iter().try_for_each(|effect| state.put_back(effect)).ok_or(MISFIT)
 }
 
@@ -164,7 +194,8 @@ impl Key {
         let mut state = sealed.clone();
         for page in sealed.pages().into_iter().filter(|page| sealed.lacks_secrets_on(*page)) {
             state.clear_page(page);
-            Block::each_of(sealed.page(page), sealed, |block| put_back(&block, &mut state, &|bytes| self.open(bytes)))?;
+            let open = |block| put_back(&block, Kind::Effects, &mut state, &|bytes| self.open(bytes));
+            Block::each_of(Kind::Effects, sealed.page(page), sealed, open)?;
         }
         Ok(state)
     }

@@ -91,6 +91,7 @@ records! {
     Exception { frame, course, type_name, message }
 
     Summary { effects, statements, calls, depths, born, written, has_gap, has_exception, has_definition, has_text }
+    Census { counts, waiting, weight }
     Passes { module, procedure, line, count }
 
     Callable { procedure, environment, context, shown }

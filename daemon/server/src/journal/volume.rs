@@ -11,6 +11,7 @@ use std::{
 };
 
 use parking_lot::{Mutex, MutexGuard};
+use stillframe_engine::Commit;
 
 use super::{
     Error, Result,
@@ -245,7 +246,7 @@ impl Volume {
         }
         let begins = ends.first().is_some_and(|first| first.revision == self.revision && first.table.is_some());
         let is_ordered = ends.is_sorted_by(|a, b| a.revision < b.revision && a.next <= b.summary && b.summary < b.next);
-        let can_go_on = ends.last().is_some_and(|last| last.revision < u64::MAX / 2);
+        let can_go_on = ends.last().is_some_and(|last| last.revision <= Commit::LAST_REVISION);
         (begins && is_ordered && can_go_on).then_some((ends, indexed, is_stale)).ok_or(MISSING)
     }
 
