@@ -1,6 +1,6 @@
 //! What one batch did, and what each of its operations did.
 
-use std::iter::once_with;
+use std::{iter::once_with, mem::take};
 
 use super::Position;
 use crate::{
@@ -64,10 +64,21 @@ impl Commit {
     /// Takes a state from the revision before to this one, and so finds the inverses. It runs no rules.
     /// `None` means that the commit was not made for this state, which is then of no further use.
     pub fn replayed(mut self, state: &mut State) -> Option<Self> {
-        let is_next = Some(self.revision) == state.revision.checked_add(1) && self.revision <= Self::LAST_REVISION;
-        let fits = self.steps.is_sorted() && self.steps.last().is_none_or(|last| *last as usize <= self.effects.len());
-        (is_next && fits).then(|| state.revision = self.revision)?;
         self.inverses = self.effects.clone();
+        self.turn(state).map(|()| self)
+    }
+
+    /// The same for one who needs only the state.
+    pub fn pass(mut self, state: &mut State) -> Option<()> {
+        self.inverses = take(&mut self.effects);
+        self.turn(state)
+    }
+
+    /// Applies the effects that stand in place of its inverses, and so turns them into those.
+    fn turn(&mut self, state: &mut State) -> Option<()> {
+        let is_next = Some(self.revision) == state.revision.checked_add(1) && self.revision <= Self::LAST_REVISION;
+        let fits = self.steps.is_sorted() && self.steps.last().is_none_or(|last| *last as usize <= self.inverses.len());
+        (is_next && fits).then(|| state.revision = self.revision)?;
         for effects in self.inverses.chunks_mut(PREFETCHED) {
             state.prefetch_objects(effects.iter().filter_map(Effect::stored_object));
             for effect in effects {
@@ -76,7 +87,7 @@ impl Commit {
             }
         }
         // A commit records its writers last.
-        self.effects.iter().all(|effect| state.has_issued(effect)).then_some(self)
+        self.inverses.iter().all(|inverse| state.has_issued(inverse)).then_some(())
     }
 
     /// The memory that it takes.

@@ -15,7 +15,7 @@ use zstd::{
 
 use super::{
     Error, FORMAT, Result,
-    codec::{Decoder, Encoder, MALFORMED, NO_MEMORY, NOTHING, Stored},
+    codec::{Decoder, Encoder, Fault, NOTHING, Stored},
 };
 use crate::quota::Quota;
 
@@ -78,7 +78,7 @@ impl Block {
         };
         let mut size = 12 * commit.effects.len() as u64;
         if commit.written > ALWAYS_AFFORDABLE {
-            size = Some(Encoder::measure(state, write)).filter(|size| *size <= most).ok_or(NO_MEMORY)?;
+            size = Some(Encoder::measure(state, write)).filter(|size| *size <= most).ok_or(Fault::NoMemory)?;
         }
         let mut encoder = Encoder::new(state);
         encoder.bytes.reserve(size as usize);
@@ -122,7 +122,7 @@ impl Block {
 
     pub fn from_frame(frame: Vec<u8>) -> Result<Self> {
         let has_kind = !checked(&frame)?.is_empty();
-        has_kind.then_some(Self(frame)).ok_or(MALFORMED)
+        Ok(has_kind.then_some(Self(frame)).ok_or(Fault::Malformed)?)
     }
 
     /// As it is stored.
@@ -141,7 +141,7 @@ impl Block {
     }
 
     pub fn value<T: Stored>(&self, kind: Kind) -> Result<T> {
-        Decoder::new(&self.contents(kind)?, &NOTHING, FORMAT).read()
+        Ok(Decoder::new(&self.contents(kind)?, &NOTHING, FORMAT).read()?)
     }
 
     /// `state` is the one before the commit, and `room` the memory that it may take.
@@ -151,7 +151,7 @@ impl Block {
         let (revision, (gap, mut steps)): (_, (_, Vec<u32>)) = decoder.read()?;
         if format > 1 {
             for index in 1..steps.len() {
-                steps[index] = steps[index].checked_add(steps[index - 1]).ok_or(MALFORMED)?;
+                steps[index] = steps[index].checked_add(steps[index - 1]).ok_or(Fault::Malformed)?;
             }
         }
         Ok(Commit::new(revision, decoder.effects(steps.len())?, steps, gap))
@@ -161,7 +161,7 @@ impl Block {
         match self.compressed() {
             _ if !self.is(kind) => Err(MISFIT),
             None => Ok(self.body().into()),
-            Some(bytes) => decompress(bytes, self.size()).map(Cow::from).ok_or(MALFORMED),
+            Some(bytes) => Ok(decompress(bytes, self.size()).ok_or(Fault::Malformed)?.into()),
         }
     }
 

@@ -9,7 +9,7 @@ use std::{
 use parking_lot::{Mutex, MutexGuard};
 use stillframe_engine::{Cursor, Segment, State};
 
-use super::{Result, codec::NO_MEMORY};
+use super::{Result, codec::Fault};
 use crate::quota::{Claim, Quota};
 
 /// A debugger reads again where it last did, and then steps close by.
@@ -121,6 +121,6 @@ impl Replay {
     /// Counts a state that has this much of its own. A full daemon can still be read, so it may overdraw a little.
     pub fn count(&mut self, own: u64) -> Result<()> {
         let bytes = own.saturating_add(own.min(MOST_CURSOR_BYTES));
-        self.claim.overdraw_to(bytes).then_some(()).ok_or(NO_MEMORY)
+        Ok(self.claim.overdraw_to(bytes).then_some(()).ok_or(Fault::NoMemory)?)
     }
 }

@@ -8,7 +8,7 @@ use stillframe_engine::{self as engine, Page, Profile, Reason, State};
 use super::{
     FORMAT, Key, Result,
     block::{Block, Kind, MISFIT},
-    codec::{Decoder, Encoder, MALFORMED, Stored, Unseal, records, stored_as},
+    codec::{Decoded, Decoder, Encoder, Fault, Stored, Unseal, records, stored_as},
     volume::{End, Volume},
 };
 

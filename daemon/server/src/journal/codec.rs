@@ -11,10 +11,25 @@ use foldhash::HashMap;
 use prost::encoding::decode_varint;
 use stillframe_engine::{Limits, Profile, State, Symbol, Value, WriterId};
 
-use super::{Error, Result};
+use super::Error;
 
-pub const NO_MEMORY: Error = Error::NoRoom("--max-memory-bytes");
-pub const MALFORMED: Error = Error::Damaged("a block does not follow the format");
+/// Every field that is read may give one, and an [`Error`] is too large for that.
+#[derive(Debug)]
+pub enum Fault {
+    Malformed,
+    NoMemory,
+}
+
+pub type Decoded<T> = Result<T, Fault>;
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Malformed => Self::Damaged("a block does not follow the format"),
+            Fault::NoMemory => Self::NoRoom("--max-memory-bytes"),
+        }
+    }
+}
 
 /// The state around bytes that refer to nothing outside themselves.
 pub static NOTHING: LazyLock<State> = LazyLock::new(|| State::at_revision(Profile::DYNAMIC, 0));
@@ -23,7 +38,7 @@ pub type Unseal<'a> = &'a dyn Fn(&[u8]) -> Option<Value>;
 
 pub trait Stored: Sized {
     fn write(&self, encoder: &mut Encoder);
-    fn read(decoder: &mut Decoder) -> Result<Self>;
+    fn read(decoder: &mut Decoder) -> Decoded<Self>;
 }
 
 /// Writes one block.
@@ -149,18 +164,18 @@ impl<'a> Decoder<'a> {
 
     /// Takes the room for so many things.
     #[inline]
-    pub fn make_room<T>(&mut self, count: usize) -> Result<()> {
+    pub fn make_room<T>(&mut self, count: usize) -> Decoded<()> {
         let left = self.room.checked_sub(count.saturating_mul(size_of::<T>()) as u64);
-        left.map(|left| self.room = left).ok_or(NO_MEMORY)
+        left.map(|left| self.room = left).ok_or(Fault::NoMemory)
     }
 
     #[inline(always)]
-    pub fn read<T: Stored>(&mut self) -> Result<T> {
+    pub fn read<T: Stored>(&mut self) -> Decoded<T> {
         T::read(self)
     }
 
     #[inline]
-    pub fn id(&mut self, kind: IdKind) -> Result<u64> {
+    pub fn id(&mut self, kind: IdKind) -> Decoded<u64> {
         let (code, lasts) = (self.read::<u64>()?, self.last_ids[kind as usize]);
         let id = match code.checked_sub(1) {
             _ if self.format == 1 => code,
@@ -172,13 +187,13 @@ impl<'a> Decoder<'a> {
     }
 
     /// Each item takes at least a byte, so a count cannot ask for more memory than its block could fill.
-    pub fn count(&mut self) -> Result<usize> {
-        Some(self.read()?).filter(|count| *count <= self.bytes.len()).ok_or(MALFORMED)
+    pub fn count(&mut self) -> Decoded<usize> {
+        Some(self.read()?).filter(|count| *count <= self.bytes.len()).ok_or(Fault::Malformed)
     }
 
-    pub fn once<T: Stored + 'static>(&mut self) -> Result<Arc<T>> {
+    pub fn once<T: Stored + 'static>(&mut self) -> Decoded<Arc<T>> {
         if let Some(index) = self.read::<usize>()?.checked_sub(1) {
-            return self.shared.get(index).and_then(|shared| shared.downcast_ref()).cloned().ok_or(MALFORMED);
+            return self.shared.get(index).and_then(|shared| shared.downcast_ref()).cloned().ok_or(Fault::Malformed);
         }
         let shared = Arc::new(self.nested(T::read)?);
         self.shared.push(Rc::new(Arc::clone(&shared)));
@@ -186,17 +201,17 @@ impl<'a> Decoder<'a> {
     }
 
     /// Everything that can contain itself is read through here.
-    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Decoded<T>) -> Decoded<T> {
         self.make_room::<T>(1)?;
         self.depth += 1;
-        let value = if self.depth <= 2 * Limits::NESTING { read(self) } else { Err(MALFORMED) };
+        let value = if self.depth <= 2 * Limits::NESTING { read(self) } else { Err(Fault::Malformed) };
         self.depth -= 1;
         value
     }
 
-    pub fn slice(&mut self) -> Result<&'a [u8]> {
+    pub fn slice(&mut self) -> Decoded<&'a [u8]> {
         let count = self.count()?;
-        self.bytes.split_off(..count).ok_or(MALFORMED)
+        self.bytes.split_off(..count).ok_or(Fault::Malformed)
     }
 }
 
@@ -211,9 +226,9 @@ macro_rules! stored_as {
             }
 
             #[inline]
-            fn read(decoder: &mut Decoder) -> Result<Self> {
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
                 let from: fn($form) -> Option<Self> = $from;
-                from(decoder.read()?).ok_or(MALFORMED)
+                from(decoder.read()?).ok_or(Fault::Malformed)
             }
         }
     )*};
@@ -230,7 +245,7 @@ macro_rules! records {
             }
 
             #[inline]
-            fn read(decoder: &mut Decoder) -> Result<Self> {
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
                 Ok($type { $($field: decoder.read()?),* })
             }
         }
@@ -253,14 +268,14 @@ macro_rules! variants {
             }
 
             #[inline]
-            fn read(decoder: &mut Decoder) -> Result<Self> {
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
                 match decoder.read::<u8>()? {
                     $($tag => {
                         $($(let $item = decoder.read()?;)*)?
                         $($(let $field = decoder.read()?;)*)?
                         Ok(Self::$variant $(($($item),*))? $({ $($field),* })?)
                     })*
-                    _ => Err(MALFORMED),
+                    _ => Err(Fault::Malformed),
                 }
             }
         }
@@ -281,13 +296,13 @@ impl Stored for u64 {
     }
 
     #[inline]
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         match decoder.bytes.split_first() {
             Some((small @ ..0x80, rest)) => {
                 decoder.bytes = rest;
                 Ok((*small).into())
             }
-            _ => decode_varint(&mut decoder.bytes).map_err(|_| MALFORMED),
+            _ => decode_varint(&mut decoder.bytes).map_err(|_| Fault::Malformed),
         }
     }
 }
@@ -299,8 +314,8 @@ impl Stored for u8 {
     }
 
     #[inline]
-    fn read(decoder: &mut Decoder) -> Result<Self> {
-        decoder.bytes.split_off_first().copied().ok_or(MALFORMED)
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
+        decoder.bytes.split_off_first().copied().ok_or(Fault::Malformed)
     }
 }
 
@@ -335,8 +350,8 @@ macro_rules! texts {
             }
 
             #[inline]
-            fn read(decoder: &mut Decoder) -> Result<Self> {
-                str::from_utf8(decoder.slice()?).map(Self::from).map_err(|_| MALFORMED)
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
+                str::from_utf8(decoder.slice()?).map(Self::from).map_err(|_| Fault::Malformed)
             }
         }
     )*};
@@ -352,7 +367,7 @@ macro_rules! sequences {
             }
 
             #[inline]
-            fn read(decoder: &mut Decoder) -> Result<Self> {
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
                 let count = decoder.count()?;
                 decoder.make_room::<T>(count)?;
                 let mut items = Vec::with_capacity(count.min(1024));
@@ -374,7 +389,7 @@ impl<T: Stored> Stored for Option<T> {
     }
 
     #[inline]
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         decoder.read::<bool>()?.then(|| decoder.read()).transpose()
     }
 }
@@ -386,7 +401,7 @@ impl<T: Stored> Stored for Box<T> {
     }
 
     #[inline]
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         decoder.make_room::<T>(1)?;
         decoder.read().map(Self::new)
     }
@@ -400,7 +415,7 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
     }
 
     #[inline]
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         Ok((decoder.read()?, decoder.read()?))
     }
 }

@@ -3,10 +3,7 @@
 use stillframe_engine::{Cell, Effect, Place, Range, Value};
 use stillframe_expr::Scalar;
 
-use super::{
-    Result,
-    codec::{Decoder, Encoder, Stored},
-};
+use super::codec::{Decoded, Decoder, Encoder, Stored};
 
 /// A frame, a line and a column.
 const ADVANCE: u8 = 64;
@@ -38,7 +35,7 @@ impl Encoder<'_> {
 
 impl Decoder<'_> {
     /// All that are left, which are about so many.
-    pub fn effects(mut self, expected: usize) -> Result<Vec<Effect>> {
+    pub fn effects(mut self, expected: usize) -> Decoded<Vec<Effect>> {
         let mut effects = Vec::with_capacity((expected + expected / 4).min(MOST_RESERVED));
         while let Some(&tag) = self.bytes.first() {
             self.make_room::<Effect>(1)?;

@@ -7,7 +7,7 @@ use stillframe_engine::{Profile, Settings, State};
 use super::{
     Error, FORMAT, Result,
     block::{Block, CUT_SHORT, Kind},
-    codec::{Decoder, Encoder, MALFORMED, Stored, records, variants},
+    codec::{Decoded, Decoder, Encoder, Fault, Stored, records, variants},
 };
 
 /// With these, a head still fits one sector of a disk, unless its name is very long.
@@ -135,7 +135,7 @@ impl Head {
         match block.value(Kind::Head)? {
             FORMAT => Ok(block.value::<(u32, Self)>(Kind::Head)?.1),
             newer @ FORMAT.. => Err(Error::Newer(newer)),
-            _ => Err(MALFORMED),
+            _ => Err(Fault::Malformed.into()),
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{
     Error, FORMAT, Result,
     archive::read_start,
     block::{checked, framed, read_frame},
-    codec::{Decoder, Encoder, MALFORMED, NOTHING, Stored, records, variants},
+    codec::{Decoded, Decoder, Encoder, Fault, NOTHING, Stored, records, variants},
 };
 
 pub const SIGNATURE: &[u8; 12] = b"Stillframe:M";
@@ -112,6 +112,6 @@ impl<R: Read> Frames<R> {
     fn next<T: Stored>(&mut self) -> Result<T> {
         let frame = read_frame(&mut self.file, self.most)?;
         let mut decoder = Decoder::new(checked(&frame)?, &NOTHING, self.format);
-        Some(decoder.read()?).filter(|_| decoder.bytes.is_empty()).ok_or(MALFORMED)
+        Ok(Some(decoder.read()?).filter(|_| decoder.bytes.is_empty()).ok_or(Fault::Malformed)?)
     }
 }

@@ -7,14 +7,14 @@ use std::{
 };
 
 use foldhash::HashSet;
-use stillframe_engine::{self as engine, Page, Past, Reason, Segment, State, Summary};
+use stillframe_engine::{self as engine, Commit, Page, Past, Reason, Segment, State, Summary};
 
 use super::{
     Cache, Error, FORMAT, Folder, Result,
     block::{Block, Kind, MISFIT},
     cache::LEAST_SEGMENTS,
     checkpoint::{Checkpoint, Relative},
-    codec::NO_MEMORY,
+    codec::Fault,
     head::Ledger,
     volume::{End, MISSING, Volume},
 };
@@ -126,16 +126,37 @@ impl Reader {
         let ahead = Vec::from_iter(span.iter().zip(&span[1..]).filter(|(before, _)| before.revision >= start));
         for ((before, end), left) in ahead.iter().zip((0..ahead.len()).rev()) {
             past.patience.check(0).map_err(engine::Error::from)?;
-            segment = replay_segment(volume, before, end, &mut state, Block::largest(&self.cache.memory))?;
+            // A walk backwards will want them all, and a jump only the last.
+            let is_wanted = needs_segment || left < LEAST_SEGMENTS;
+            segment = Segment::new();
+            self.each_commit(volume, [before, end], &mut state, |commit, state| match is_wanted {
+                true => commit.replayed(state).map(|commit| segment.push_back(Arc::new(commit))),
+                false => commit.pass(state),
+            })?;
             let own = state.bytes().saturating_sub(replay.shared);
             replay.count(own)?;
-            // A walk backwards will want them all. A jump is much quicker if it uses the same memory again.
-            if needs_segment || left < LEAST_SEGMENTS {
+            if is_wanted {
                 self.cache.add(segment.clone());
             }
         }
         replay.state = Some(state.clone());
         Ok((segment, state))
+    }
+
+    /// Has each commit of the segment between two ends applied.
+    fn each_commit(
+        &self,
+        volume: &Volume,
+        [before, end]: [&End; 2],
+        state: &mut State,
+        mut apply: impl FnMut(Commit, &mut State) -> Option<()>,
+    ) -> Result<()> {
+        let largest = Block::largest(&self.cache.memory);
+        for block in volume.blocks(before.next..end.summary)? {
+            let block = Some(block?.0).filter(|block| block.size() <= largest).ok_or(Fault::NoMemory)?;
+            apply(block.commit(state, FORMAT, u64::MAX)?, state).ok_or(MISFIT)?;
+        }
+        (state.revision() == end.revision).then_some(()).ok_or(MISFIT)
     }
 
     /// The state at a checkpoint. It shares with the present each page that has not changed since.
@@ -166,16 +187,6 @@ impl Reader {
         };
         engine::Error::new(reason, cause.at(revision))
     }
-}
-
-fn replay_segment(volume: &Volume, before: &End, end: &End, state: &mut State, largest: u64) -> Result<Segment> {
-    let mut segment = Segment::new();
-    for block in volume.blocks(before.next..end.summary)? {
-        let block = Some(block?.0).filter(|block| block.size() <= largest).ok_or(NO_MEMORY)?;
-        let commit = block.commit(state, FORMAT, u64::MAX)?;
-        segment.push_back(Arc::new(commit.replayed(state).ok_or(MISFIT)?));
-    }
-    (state.revision() == end.revision).then_some(segment).ok_or(MISFIT)
 }
 
 impl fmt::Debug for Reader {

@@ -10,8 +10,8 @@ use stillframe_engine::{Error as Problem, *};
 use stillframe_expr::{Scalar, ScalarType, Words};
 
 use super::{
-    Lesson, Result,
-    codec::{Decoder, Encoder, IdKind, MALFORMED, Stored, records, stored_as, variants},
+    Lesson,
+    codec::{Decoded, Decoder, Encoder, Fault, IdKind, Stored, records, stored_as, variants},
 };
 
 variants! {
@@ -176,7 +176,7 @@ macro_rules! ids {
             }
 
             #[inline]
-            fn read(decoder: &mut Decoder) -> Result<Self> {
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
                 decoder.id(IdKind::$kind).map(Self)
             }
         }
@@ -192,7 +192,7 @@ macro_rules! inline {
                 (**self).write(encoder);
             }
 
-            fn read(decoder: &mut Decoder) -> Result<Self> {
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
                 decoder.nested(Stored::read).map(Self::new)
             }
         }
@@ -208,7 +208,7 @@ macro_rules! shared {
                 encoder.once(self);
             }
 
-            fn read(decoder: &mut Decoder) -> Result<Self> {
+            fn read(decoder: &mut Decoder) -> Decoded<Self> {
                 decoder.once()
             }
         }
@@ -223,7 +223,7 @@ impl Stored for Arc<Declaration> {
         encoder.once(if self.modifiers.contains(Modifiers::FLEETING) { &UNNAMED } else { self });
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         decoder.once()
     }
 }
@@ -234,10 +234,10 @@ impl Stored for Withheld {
         self.sealed.write(encoder);
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         let sealed = match decoder.read()? {
             0 | 1 => &[],
-            count => decoder.bytes.split_off(..count).ok_or(MALFORMED)?,
+            count => decoder.bytes.split_off(..count).ok_or(Fault::Malformed)?,
         };
         Ok(Self { secret: (decoder.unseal)(sealed), sealed: sealed.into() })
     }
@@ -251,9 +251,9 @@ impl Stored for Arc<Symbol> {
         if is_present { self.id.write(encoder) } else { encoder.once(self) }
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         if decoder.read()? {
-            decoder.state.symbol(decoder.read()?).cloned().map_err(|_| MALFORMED)
+            decoder.state.symbol(decoder.read()?).cloned().map_err(|_| Fault::Malformed)
         } else {
             decoder.once()
         }
@@ -266,7 +266,7 @@ impl Stored for List {
         self.items().for_each(|item| item.write(encoder));
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         decoder.read::<Vec<Value>>().map(Self::from)
     }
 }
@@ -280,7 +280,7 @@ impl Stored for Map {
         });
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         decoder.read::<Vec<(u64, Entry)>>().map(Self::from_iter)
     }
 }
@@ -296,9 +296,9 @@ impl Stored for Object {
         });
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         let ((symbol, references), (life, (contents, fields))) = decoder.read()?;
-        let mut object = Self::with_fields(symbol, life, contents, fields).ok_or(MALFORMED)?;
+        let mut object = Self::with_fields(symbol, life, contents, fields).ok_or(Fault::Malformed)?;
         object.references = references;
         Ok(object)
     }
@@ -317,7 +317,7 @@ impl Stored for Sketch {
         items.write(encoder);
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         let ((shown, length), (fields, (start, items))) = decoder.read()?;
         Ok(Self { shown, length, fields, start, items, is_fleeting: false })
     }
@@ -333,12 +333,12 @@ impl Stored for Compound {
         });
     }
 
-    fn read(decoder: &mut Decoder) -> Result<Self> {
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
         let mut compound = Self::new(decoder.read()?);
         let count = compound.count();
         for _ in 0..decoder.count()? {
             decoder.make_room::<(u64, Value)>(1)?;
-            let offset = Some(decoder.read()?).filter(|offset| *offset < count).ok_or(MALFORMED)?;
+            let offset = Some(decoder.read()?).filter(|offset| *offset < count).ok_or(Fault::Malformed)?;
             compound.set(offset, decoder.read()?);
         }
         Ok(compound)

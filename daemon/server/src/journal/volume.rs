@@ -16,7 +16,7 @@ use stillframe_engine::Commit;
 use super::{
     Error, Result,
     block::{Block, CUT_SHORT, Kind, read_frame},
-    codec::{Decoder, Encoder, Stored, records},
+    codec::{Decoded, Decoder, Encoder, Stored, records},
     files::{self, create},
 };
 
