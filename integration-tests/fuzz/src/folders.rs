@@ -2,7 +2,7 @@
 
 use std::{fs, panic::catch_unwind, path::Path};
 
-use stillframe_engine::{Error, Position, Reason};
+use stillframe_engine::{Error, NewObject, ObjectKind, Position, Profile, Reason, Session, Settings, Terms, Value};
 use stillframe_server::fuzzing::Journaled;
 
 use crate::{
@@ -16,12 +16,31 @@ pub const TARGET: Target = Target { name: "folders", check, seeds, mutate: frame
 const FOLDER: &str = "sessions/1-00000000-0000-0000-0000-000000000000";
 
 fn seeds() -> Seeds {
-    Box::new(SPECIMENS.iter().cloned().chain(grown_sessions().take(12)).filter_map(|session| {
-        let home = tempfile::tempdir().unwrap();
-        Journaled::of(&session, Some(home.path())).unwrap();
-        let read = |name| fs::read(home.path().join(FOLDER).join(name)).ok();
-        Some([read("head")?, read("0-0.log")?].concat())
-    }))
+    Box::new(SPECIMENS.iter().cloned().chain(grown_sessions().take(12)).chain([with_a_heap().unwrap()]).filter_map(
+        |session| {
+            let home = tempfile::tempdir().unwrap();
+            Journaled::of(&session, Some(home.path())).unwrap();
+            let read = |name| fs::read(home.path().join(FOLDER).join(name)).ok();
+            Some([read("head")?, read("0-0.log")?].concat())
+        },
+    ))
+}
+
+/// Its first checkpoint has enough objects to leave them unread.
+fn with_a_heap() -> Result<Session, Error> {
+    let list = || NewObject { kind: ObjectKind::List, ..NewObject::default() };
+    let mut session = Session::new(Profile::DYNAMIC, Settings::default(), LIMITS);
+    let mut transaction = session.begin(Terms::default())?;
+    let mut last = transaction.create_object(list())?;
+    for _ in 0..80 {
+        let next = transaction.create_object(list())?;
+        transaction.splice_list(std::mem::replace(&mut last, next), None, 0, vec![Value::Object(next)])?;
+    }
+    transaction.commit()?;
+    let mut session = Session::starting_from(session.state().clone(), LIMITS);
+    let mut transaction = session.begin(Terms::default())?;
+    transaction.destroy_object(last, true).and_then(|()| transaction.commit())?;
+    Ok(session)
 }
 
 /// An object that cannot be read unwinds with an error, as the daemon expects. A panic is a fault.

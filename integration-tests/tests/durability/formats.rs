@@ -41,7 +41,7 @@ async fn a_journal_of_format_1_opens_whole() -> Test {
     Ok(())
 }
 
-/// The same two, and a recording with many segments, checkpoints and volumes.
+/// The same two, a heap whose pages are read when needed, and a recording with many segments, checkpoints and volumes.
 #[tokio::test]
 async fn a_journal_of_format_2_opens_whole() -> Test {
     let (sandbox, specimen) = (Sandbox::default(), in_repository(FORMAT_2));
@@ -53,6 +53,14 @@ async fn a_journal_of_format_2_opens_whole() -> Test {
     for name in specimen::NAMES {
         assert_whole(name, &client.session(name)).await?;
         assert_whole(name, &client.session(format!("{name}-base"))).await?;
+    }
+
+    let heap = client.session("heap");
+    let objects = heap.all(ListObjectsRequest::default()).await?;
+    assert_eq!(objects.len(), 900);
+    for (number, object) in (0..).zip(objects) {
+        let parts = heap.variables(Place::object(object.id)).await?.into_iter().filter_map(|part| part.value?.kind);
+        assert_eq!(Vec::from_iter(parts), [number, 1, 2, 3].map(value::Kind::Int64));
     }
 
     let long = client.session("long");

@@ -105,7 +105,7 @@ impl State {
         fits.then(|| self.place(effect))?
     }
 
-    /// Puts back a page's objects unread. When one is first needed, `read` puts them back in a state that has no others.
+    /// Puts back a page's objects unread. When one is first needed, `read` puts them in a state of their own.
     pub fn put_back_unread(
         &mut self,
         page: Page,
@@ -122,7 +122,7 @@ impl State {
             ensure!(is_expected, Damaged, "the session is damaged: a page's objects are not those that it lists");
             Ok(state.heap.objects.into_own())
         };
-        self.bytes = self.bytes.checked_add(census.weight).filter(|bytes| *bytes < 1 << 62)?;
+        self.bytes = self.bytes.checked_add(census.weight).filter(|bytes| *bytes <= isize::MAX as u64)?;
         self.heap.put_stored(run, census, Box::new(read));
         Some(())
     }

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, mem::take};
 
 use foldhash::HashSet;
 use stillframe_engine::{self as engine, Page, Profile, Reason, State};
+use tokio::task::block_in_place;
 
 use super::{
     FORMAT, Key, Result,
@@ -178,7 +179,10 @@ impl Entry {
 
 fn reader_of(objects: Vec<Block>) -> impl FnOnce(&mut State) -> engine::Result<()> {
     move |state| {
-        let outcome = objects.into_iter().try_for_each(|block| put_back(&block, Kind::Objects, state, &|_| None));
+        let is_large = objects.len() > 1;
+        let read = || objects.into_iter().try_for_each(|block| put_back(&block, Kind::Objects, state, &|_| None));
+        // Even a brief request may be the first to need a long list.
+        let outcome = if is_large { block_in_place(read) } else { read() };
         outcome.map_err(|cause| engine::Error::new(Reason::Damaged, format!("an object cannot be read, as {cause}")))
     }
 }
