@@ -17,7 +17,8 @@ fn unread(state: &State, reads: &Sender<Page>) -> State {
         let (objects, reads) = (Vec::from_iter(state.objects_on(page)), reads.clone());
         let read = move |state: &mut State| {
             objects.into_iter().for_each(|object| state.put_back(object).unwrap());
-            Ok(reads.send(page).unwrap())
+            reads.send(page).unwrap();
+            Ok(())
         };
         unread.clear_page(page);
         state.page_without_objects(page).for_each(|effect| unread.put_back(effect).unwrap());
