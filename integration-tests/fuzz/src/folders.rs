@@ -26,18 +26,19 @@ fn seeds() -> Seeds {
     ))
 }
 
-/// Its first checkpoint has enough objects to leave them unread.
+/// The objects of its first checkpoint are heavy enough to be left unread, and too short to be compressed.
 fn with_a_heap() -> Result<Session, Error> {
     let list = || NewObject { kind: ObjectKind::List, ..NewObject::default() };
     let mut session = Session::new(Profile::DYNAMIC, Settings::default(), LIMITS);
     let mut transaction = session.begin(Terms::default())?;
     let mut last = transaction.create_object(list())?;
-    for _ in 0..80 {
+    for _ in 0..4 {
         let next = transaction.create_object(list())?;
-        transaction.splice_list(std::mem::replace(&mut last, next), None, 0, vec![Value::Object(next)])?;
+        let items = [vec![Value::Object(next)], vec![Value::Nothing; 70]].concat();
+        transaction.splice_list(std::mem::replace(&mut last, next), None, 0, items)?;
     }
     transaction.commit()?;
-    let mut session = Session::starting_from(session.state().clone(), LIMITS);
+    let mut session = Session::starting_from(session.state().clone().turned_to(0), LIMITS);
     let mut transaction = session.begin(Terms::default())?;
     transaction.destroy_object(last, true).and_then(|()| transaction.commit())?;
     Ok(session)
