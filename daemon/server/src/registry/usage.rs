@@ -15,6 +15,8 @@ pub struct Usage {
     /// Its time of use runs ahead, so that it is seldom written and never too early.
     stored: Times,
     has_streams: bool,
+    /// When it was last known to be in use. Its time of use may be later, so that it never expires early.
+    seen_ms: u64,
 }
 
 impl Usage {
@@ -24,14 +26,18 @@ impl Usage {
             Times::IN_USE => now_ms() + rejoin.as_millis() as u64,
             used_ms => used_ms.min(now_ms()),
         };
-        Self { times: Times { used_ms, ..stored }, stored, has_streams: false }
+        Self { times: Times { used_ms, ..stored }, stored, has_streams: false, seen_ms: used_ms.min(now_ms()) }
     }
 
     pub fn note_use(&mut self) {
-        self.times.used_ms = self.times.used_ms.max(now_ms());
+        self.seen_ms = now_ms();
+        self.times.used_ms = self.times.used_ms.max(self.seen_ms);
     }
 
     pub fn note_streams(&mut self, has_streams: bool) {
+        if has_streams {
+            self.seen_ms = now_ms();
+        }
         // One that has just closed was open for some of the time since the last look.
         if std::mem::replace(&mut self.has_streams, has_streams) || has_streams {
             self.times.used_ms = now_ms();
@@ -49,7 +55,7 @@ impl Usage {
 
     /// Whether its program still runs, and when it was last used. The least gives way first.
     pub fn seniority(&self) -> (bool, u64) {
-        (!self.is_over(), self.times.used_ms)
+        (!self.is_over(), self.seen_ms)
     }
 
     /// Its program has ended, and is not awaited.
@@ -84,5 +90,19 @@ impl Usage {
             self.stored = times;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_that_is_found_closed_does_not_put_its_session_behind_those_used_since() {
+        let used_at = |used_ms| Usage::new(Times { used_ms, ended_ms: Some(used_ms) }, Duration::ZERO);
+        let mut streamed = Usage { has_streams: true, ..used_at(1) };
+        streamed.note_streams(false);
+        assert!(streamed.seniority() < used_at(2).seniority());
+        assert!(streamed.idle() < used_at(2).idle());
     }
 }
