@@ -2,28 +2,42 @@
 
 use std::{fs, panic::catch_unwind, path::Path};
 
-use stillframe_engine::{Error, NewObject, ObjectKind, Position, Profile, Reason, Session, Settings, Terms, Value};
+use stillframe_engine::{
+    Commit, Error, NewObject, ObjectKind, Position, Profile, Reason, Session, Settings, Terms, Value,
+};
 use stillframe_server::fuzzing::Journaled;
 
 use crate::{
     Seeds, Target, frames, reads,
     scripts::grown_sessions,
-    sessions::{LIMITS, SPECIMENS},
+    sessions::{LIMITS, SPECIMENS, without_history},
 };
 
 pub const TARGET: Target = Target { name: "folders", check, seeds, mutate: frames::mutate };
 
 const FOLDER: &str = "sessions/1-00000000-0000-0000-0000-000000000000";
+const FILES: [&str; 2] = ["head", "0-0.log"];
 
 fn seeds() -> Seeds {
-    Box::new(SPECIMENS.iter().cloned().chain(grown_sessions().take(12)).chain([with_a_heap().unwrap()]).filter_map(
-        |session| {
-            let home = tempfile::tempdir().unwrap();
-            Journaled::of(&session, Some(home.path())).unwrap();
-            let read = |name| fs::read(home.path().join(FOLDER).join(name)).ok();
-            Some([read("head")?, read("0-0.log")?].concat())
-        },
-    ))
+    let sessions = SPECIMENS.iter().cloned().chain(grown_sessions().take(12)).chain([with_a_heap().unwrap()]);
+    Box::new(sessions.map(|session| {
+        let home = tempfile::tempdir().unwrap();
+        Journaled::of(&from_zero(&session).unwrap(), Some(home.path())).unwrap();
+        FILES.map(|name| fs::read(home.path().join(FOLDER).join(name)).unwrap()).concat()
+    }))
+}
+
+/// With its revisions counted from zero, as a volume is named after its first.
+fn from_zero(session: &Session) -> Result<Session, Error> {
+    let (patience, oldest) = (Default::default(), session.history.oldest_revision());
+    let past = session.past(&patience);
+    let mut copy =
+        Session::starting_from(past.state_at(Position { revision: oldest, step: None })?.turned_to(0), LIMITS);
+    for commit in past.commits_after(oldest, |_| true) {
+        let Commit { revision, effects, steps, gap, .. } = &*commit?;
+        copy.replay(Commit::new(revision - oldest, effects.clone(), steps.clone(), *gap)).unwrap();
+    }
+    Ok(copy)
 }
 
 /// The objects of its first checkpoint are heavy enough to be left unread, and too short to be compressed.
@@ -38,7 +52,7 @@ fn with_a_heap() -> Result<Session, Error> {
         transaction.splice_list(std::mem::replace(&mut last, next), None, 0, items)?;
     }
     transaction.commit()?;
-    let mut session = Session::starting_from(session.state().clone().turned_to(0), LIMITS);
+    let mut session = without_history(&session);
     let mut transaction = session.begin(Terms::default())?;
     transaction.destroy_object(last, true).and_then(|()| transaction.commit())?;
     Ok(session)
@@ -68,8 +82,6 @@ fn write(input: &[u8], home: &Path) -> Option<()> {
     fs::create_dir_all(&folder).unwrap();
     // So that no marker is made each time.
     fs::write(home.join("sessions.db"), [0; 512]).unwrap();
-    [("head", head), ("0-0.log", volume)]
-        .into_iter()
-        .for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
+    FILES.into_iter().zip([head, volume]).for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
     Some(())
 }

@@ -8,7 +8,7 @@ use std::{
 use stillframe_client::{Error, Session, proto::*};
 use stillframe_integration_tests::{Daemon, Program, files_under, noise};
 
-use crate::{Test, folder_of};
+use crate::{Test, folder_of, last_block};
 
 /// Small, so that a short history has several volumes.
 const FLAGS: [&str; 2] = ["--max-history-bytes", "400000"];
@@ -134,12 +134,8 @@ async fn a_session_that_has_lost_its_end_says_so_and_goes_on_as_a_fork_or_once_i
 
 /// Flips a bit in the last block of a kind, as `journal/block.rs` numbers them.
 fn flip_last(kind: u8, volume: &Path) -> Test {
-    let (mut bytes, mut start, mut last) = (fs::read(volume)?, 0, None);
-    while let Some(length) = bytes[start..].first_chunk().map(|length| u64::from_le_bytes(*length) as usize) {
-        last = (bytes[start + 8] & 0x7f == kind).then_some(start + 9).or(last);
-        start += 8 + length;
-    }
-    bytes[last.ok_or("it has no such block")?] ^= 1;
+    let mut bytes = fs::read(volume)?;
+    last_block(kind, &mut bytes)?[1] ^= 1;
     Ok(fs::write(volume, bytes)?)
 }
 

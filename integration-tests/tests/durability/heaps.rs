@@ -6,7 +6,7 @@ use fastrand::Rng;
 use stillframe_client::{Session, proto::*};
 use stillframe_integration_tests::{Daemon, Program};
 
-use crate::{Test, folder_of};
+use crate::{Test, folder_of, last_block};
 
 /// Enough for a few checkpoints.
 const CALLS: usize = 5_000;
@@ -107,15 +107,37 @@ async fn what_only_a_stop_showed_holds_nothing_after_a_restart() -> Test {
     Ok(())
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn what_only_a_stop_showed_takes_no_memory_once_its_objects_are_gone() -> Test {
+    let (mut daemon, mut left) = (Daemon::start(), Vec::new());
+    for (name, length) in [("thin", 1), ("wide", 4_000)] {
+        let mut program = Program::start(&daemon, name, true).await?;
+        let sketches = (0..40).map(|_| program.add(|batch| batch.new_id())).collect::<Result<Vec<_>, _>>()?;
+        program.sync()?;
+        program.add(|batch| {
+            for id in sketches {
+                let items = Some(Glimpses { texts: vec!["x".repeat(length); 10], ..Default::default() });
+                batch.add(CreateObjectRequest { id, kind: ObjectKind::Sketch.into(), ..Default::default() });
+                batch.add(CaptureRequest { place: Some(Place::object(id)), items, ..Default::default() });
+            }
+            batch.mark_fleeting();
+        })?;
+        program.sync()?;
+        run_on(&mut program)?;
+        program.end()?;
+        daemon.restart(&[]);
+        let session = daemon.client().await.session(name);
+        session.call(ApplyRequest { writer: 1, sequence: 1 << 20, afresh: true, ..Default::default() }).await?;
+        left.push(session.describe().await?.bytes);
+    }
+    assert_eq!(left[0], left[1]);
+    Ok(())
+}
+
 /// Changes the class that the last census lists, and mends the checksum.
 fn forge_a_census(bytes: &mut [u8]) -> Test {
     const CENSUS: u8 = 8;
-    let (mut start, mut last) = (0, None);
-    while let Some(length) = bytes[start..].first_chunk().map(|length| u64::from_le_bytes(*length) as usize) {
-        last = (bytes[start + 8] == CENSUS).then_some(start + 8..start + 8 + length).or(last);
-        start += 8 + length;
-    }
-    let (block, checksum) = bytes[last.ok_or("it has no census")?].split_last_chunk_mut().ok_or("it is short")?;
+    let (block, checksum) = last_block(CENSUS, bytes)?.split_last_chunk_mut().ok_or("it is short")?;
     block[2] += 4;
     *checksum = crc32fast::hash(block).to_le_bytes();
     Ok(())

@@ -35,6 +35,16 @@ async fn folder_of(daemon: &Daemon, session: &Session) -> Test<PathBuf> {
     Ok(folders.find(|folder| folder.to_string_lossy().ends_with(&id)).ok_or("it has no folder")?)
 }
 
+/// The last block of a kind in a volume, from its kind through its checksum.
+fn last_block(kind: u8, volume: &mut [u8]) -> Test<&mut [u8]> {
+    let (mut start, mut last) = (0, None);
+    while let Some(length) = volume[start..].first_chunk().map(|length| u64::from_le_bytes(*length) as usize) {
+        last = (volume[start + 8] & 0x7f == kind).then_some(start + 8..start + 8 + length).or(last);
+        start += 8 + length;
+    }
+    Ok(&mut volume[last.ok_or("it has no such block")?])
+}
+
 /// How often to kill the daemon.
 fn kills() -> Test<usize> {
     Ok(std::env::var("STILLFRAME_TEST_KILLS").map_or(Ok(20), |kills| kills.parse())?)

@@ -1,5 +1,8 @@
 //! What memory really costs.
 
+/// A table's entry, with its share of the tree.
+pub(crate) const ENTRY: usize = 48;
+
 /// What an allocator sets aside for so many bytes: it has four sizes to each doubling, and the largest blocks take whole slices.
 pub(crate) fn allocated(bytes: usize) -> u64 {
     let step = (bytes.next_power_of_two() / 8).clamp(16, 64 << 10);

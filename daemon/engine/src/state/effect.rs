@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use crate::model::*;
+use crate::model::{weight::ENTRY, *};
 
 /// A primitive change: it puts something in one place, where `None` removes what is there.
 ///
@@ -107,8 +107,6 @@ impl Effect {
 
     /// The bytes of what it puts in place.
     pub fn weight(&self) -> u64 {
-        /// A table's entry, with its share of the tree.
-        const ENTRY: usize = 48;
         const LOCAL: usize = 24;
         let own = match self {
             Self::Symbol(_, Some(symbol)) => return symbol.weight(),

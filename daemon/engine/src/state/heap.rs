@@ -4,13 +4,10 @@ use imbl::{OrdMap, OrdSet};
 
 use super::{
     id_map::IdMap,
-    objects::{ById, Census, Objects},
+    objects::{Census, Objects, Read},
     page::IDS_A_PAGE,
 };
-use crate::{Result, model::*};
-
-/// A table's entry, with its share of the tree.
-const ENTRY_BYTES: u64 = 48;
+use crate::model::{weight::ENTRY, *};
 
 /// The objects, with the indexes over them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,7 +42,7 @@ impl Heap {
     #[inline]
     pub fn overhead(&self) -> u64 {
         let entries = self.runs + self.unstored.len() as u64;
-        self.objects.overhead() + ENTRY_BYTES * entries + 512 * self.by_symbol.count() as u64
+        self.objects.overhead() + ENTRY as u64 * entries + 512 * self.by_symbol.count() as u64
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
@@ -64,8 +61,8 @@ impl Heap {
         self.by_symbol.get(symbol.0).into_iter().flat_map(OrdMap::values).map(|count| usize::from(*count)).sum()
     }
 
-    pub fn references(&self, id: ObjectId) -> u64 {
-        self.get(id).map_or(0, |object| object.references.wrapping_add(self.unstored.get(&id).copied().unwrap_or(0)))
+    pub fn references(&self, id: ObjectId, object: &Object) -> u64 {
+        object.references.wrapping_add(self.unstored.get(&id).copied().unwrap_or(0))
     }
 
     pub fn subscribers(&self, sources: RangeInclusive<ObjectId>) -> impl Iterator<Item = (Subscription, u64)> {
@@ -99,7 +96,9 @@ impl Heap {
         let old = self.objects.swap(id, object);
         if let Some(old) = &old {
             self.tally(old.symbol, id.0 / IDS_A_PAGE, -1);
-            self.get_mut(id).into_iter().for_each(|new| new.references = old.references);
+            if let Some(new) = new.and_then(|_| self.get_mut(id)) {
+                new.references = old.references;
+            }
         }
         new.into_iter().for_each(|(symbol, _)| self.tally(symbol, id.0 / IDS_A_PAGE, 1));
         self.set_waiting(id, new.is_some_and(|(_, waiting)| waiting));
@@ -126,7 +125,7 @@ impl Heap {
     }
 
     /// The run must have no objects yet.
-    pub(super) fn put_stored(&mut self, run: u64, census: Census, read: Box<dyn FnOnce() -> Result<ById> + Send>) {
+    pub(super) fn put_stored(&mut self, run: u64, census: Census, read: Read) {
         self.index(run, &census, 1);
         self.objects.put_stored(run, census, read);
     }

@@ -112,7 +112,7 @@ impl State {
     /// The memory that it takes, by its own count.
     #[inline]
     pub fn bytes(&self) -> u64 {
-        self.bytes + self.heap.overhead()
+        (self.bytes + self.heap.overhead()).saturating_sub_signed(self.heap.objects.excess)
     }
 
     /// The one writer of a mirrored session.
@@ -158,8 +158,8 @@ impl State {
     }
 
     /// How many slots hold an object.
-    pub fn references(&self, id: ObjectId) -> u64 {
-        self.heap.references(id)
+    pub fn references(&self, id: ObjectId, object: &Object) -> u64 {
+        self.heap.references(id, object)
     }
 
     pub fn temporary(&self, id: TemporaryId) -> Result<&Value> {

@@ -16,7 +16,10 @@ use crate::{Result, model::*};
 /// The most that the nodes around one page's objects take.
 const UNREAD_BYTES: u64 = 3 << 10;
 
-pub(super) type ById = IdMap<Object, 0>;
+type ById = IdMap<Object, 0>;
+
+/// Gives a page's objects, and their weight.
+pub(super) type Read = Box<dyn FnOnce() -> Result<(ById, u64)> + Send>;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Objects {
@@ -24,6 +27,8 @@ pub(super) struct Objects {
     /// By their runs of ids. A page stays here until one of its objects changes.
     stored: IdMap<Arc<StoredPage>, 4>,
     stored_count: usize,
+    /// How much less its own proved to weigh than their censuses said, as some values are not stored.
+    pub excess: i64,
 }
 
 /// All that a state needs to know of a page's objects before it reads them.
@@ -38,13 +43,13 @@ pub struct Census {
 #[derive(Debug)]
 struct StoredPage {
     census: Census,
-    objects: LazyLock<Result<ById>, Box<dyn FnOnce() -> Result<ById> + Send>>,
+    objects: LazyLock<Result<(ById, u64)>, Read>,
 }
 
 impl Objects {
     #[inline]
     pub fn get(&self, ObjectId(id): ObjectId) -> Option<&Object> {
-        self.own.get(id).or_else(|| self.stored.get(id / IDS_A_PAGE)?.read().get(id))
+        self.own.get(id).or_else(|| self.stored.get(id / IDS_A_PAGE)?.read().0.get(id))
     }
 
     #[inline]
@@ -76,7 +81,7 @@ impl Objects {
     /// Those of a run, from an id on.
     pub fn of_run(&self, run: u64, start: ObjectId) -> impl Iterator<Item = (ObjectId, &Object)> {
         let (first, last) = ids(run).into_inner();
-        let objects = self.stored.get(run).map_or(&self.own, |page| page.read()).from(first.max(start.0));
+        let objects = self.stored.get(run).map_or(&self.own, |page| &page.read().0).from(first.max(start.0));
         objects.take_while(move |(id, _)| *id <= last).map(|(id, object)| (ObjectId(id), object))
     }
 
@@ -98,7 +103,7 @@ impl Objects {
     }
 
     /// The run must have none yet.
-    pub fn put_stored(&mut self, run: u64, census: Census, read: Box<dyn FnOnce() -> Result<ById> + Send>) {
+    pub fn put_stored(&mut self, run: u64, census: Census, read: Read) {
         self.stored_count += census.count();
         self.stored.swap(run, Some(Arc::new(StoredPage { census, objects: LazyLock::new(read) })));
     }
@@ -119,7 +124,9 @@ impl Objects {
         if self.stored_count > 0
             && let Some(page) = self.take_stored(run)
         {
-            self.own.share(ids(run), page.read());
+            let (objects, weight) = page.read();
+            self.own.share(ids(run), objects);
+            self.excess += page.census.weight.wrapping_sub(*weight).cast_signed();
         }
         &mut self.own
     }
@@ -140,7 +147,7 @@ impl PartialEq for Objects {
 impl StoredPage {
     /// Its bytes have passed their checksum, so only a forged file or a fault of the writer's fails here. No lookup can
     /// give a true answer then, so the error unwinds to whoever made the request.
-    fn read(&self) -> &ById {
+    fn read(&self) -> &(ById, u64) {
         self.objects.as_ref().unwrap_or_else(|error| resume_unwind(Box::new(error.clone())))
     }
 }

@@ -43,9 +43,13 @@ pub(super) fn ids(run: u64) -> RangeInclusive<u64> {
 }
 
 impl Effect {
-    /// Visits the pages that applying it changes. An object's count of references is on the object's page.
+    /// Visits the pages that applying it changes. An object's count of stored references is on the object's page.
     pub(crate) fn pages(&self, visit: &mut impl FnMut(Page)) {
-        self.held(&mut |object, _| visit(Page::of_value(object.0)));
+        self.held(&mut |object, hold| {
+            if hold == Hold::Stored {
+                visit(Page::of_value(object.0));
+            }
+        });
         match self {
             Self::Settings(_) | Self::Writer(..) | Self::Runtime(_) | Self::Language(_) | Self::Lapse(_) => {
                 visit(Page::Books)
@@ -117,10 +121,10 @@ impl State {
         let read = move || {
             let mut state = State::at_revision(profile, 0);
             read(&mut state)?;
-            // A weight may differ, as some values are not stored.
-            let is_expected = Census { weight: expected.weight, ..state.heap.objects.census(run) } == expected;
+            let found @ Census { weight, .. } = state.heap.objects.census(run);
+            let is_expected = found == Census { weight, ..expected };
             ensure!(is_expected, Damaged, "the session is damaged: a page's objects are not those that it lists");
-            Ok(state.heap.objects.into_own())
+            Ok((state.heap.objects.into_own(), weight))
         };
         self.bytes = self.bytes.checked_add(census.weight).filter(|bytes| *bytes <= isize::MAX as u64)?;
         self.heap.put_stored(run, census, Box::new(read));

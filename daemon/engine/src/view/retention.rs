@@ -60,7 +60,7 @@ impl State {
 
     /// Names what holds an object directly. The search ends once they are all found.
     pub(crate) fn holders(&self, object: ObjectId, most: usize) -> Vec<String> {
-        let count = self.references(object);
+        let count = self.heap.get(object).map_or(0, |held| self.references(object, held));
         let holders = self.roots().chain(self.heap.ids().map(Holder::Object));
         let names = holders.filter(|holder| !matches!(holder, Holder::Runtime(_))).flat_map(|holder| {
             let labels = self.labels(holder, object).into_iter();

@@ -6,8 +6,8 @@ use crate::{Result, model::*, state::Effect};
 impl Transaction<'_> {
     /// Frees an object at once, with no Terminate.
     pub fn destroy_object(&mut self, id: ObjectId, force: bool) -> Result<()> {
-        self.view().object(id)?;
-        let count = self.state.references(id);
+        let state = self.view();
+        let count = state.references(id, state.object(id)?);
         if count > 0 && self.state.profile.reference_counts && !force {
             const NAMED: usize = 5;
             let (name, holders) = (self.state.object_name(id), self.state.holders(id, NAMED).join(", "));
@@ -68,7 +68,9 @@ impl Transaction<'_> {
         while !(self.released.is_empty() && pending.is_empty()) {
             pending.extend(self.released.drain(..).rev());
             let Some(id) = pending.pop() else { return };
-            let Some(object) = self.state.heap.get(id).filter(|_| self.state.references(id) == 0) else { continue };
+            let Some(object) = self.state.heap.get(id).filter(|it| self.state.references(id, it) == 0) else {
+                continue;
+            };
             match object.life {
                 _ if object.life.is_waiting() || !self.state.profile.reference_counts => {}
                 Life::Alive if self.is_handled(object.symbol, &Life::Terminating) => {

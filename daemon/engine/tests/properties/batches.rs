@@ -229,8 +229,8 @@ proptest! {
     fn every_reference_has_a_named_holder_and_all_memory_comes_back(profile in profile(), batches in batches()) {
         let mut session = program(profile);
         batches.iter().for_each(|actions| _ = run(&mut session, actions, false));
-        for (id, _) in session.state().objects(None, ObjectId::MIN) {
-            prop_assert_eq!(session.state().explain(id).unwrap().holders.len() as u64, session.state().references(id));
+        for (id, object) in session.state().objects(None, ObjectId::MIN) {
+            prop_assert_eq!(session.state().explain(id).unwrap().holders.len() as u64, session.state().references(id, object));
         }
         run(&mut session, &[Action::Reset], false).unwrap();
         let globals: Vec<_> = session.state().members(SymbolId::GLOBAL).map(|symbol| symbol.id).collect();

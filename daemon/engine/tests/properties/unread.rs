@@ -12,6 +12,10 @@ use crate::{
 
 /// Each page is sent once it is read.
 fn unread(state: &State, reads: &Sender<Page>) -> State {
+    misweighed(state, reads, |weight| weight)
+}
+
+fn misweighed(state: &State, reads: &Sender<Page>, claim: fn(u64) -> u64) -> State {
     let mut unread = state.clone();
     for page in state.pages().into_iter().filter(|page| state.objects_on(*page).next().is_some()) {
         let (objects, reads) = (Vec::from_iter(state.objects_on(page)), reads.clone());
@@ -22,7 +26,8 @@ fn unread(state: &State, reads: &Sender<Page>) -> State {
         };
         unread.clear_page(page);
         state.page_without_objects(page).for_each(|effect| unread.put_back(effect).unwrap());
-        unread.put_back_unread(page, state.census(page), read).unwrap();
+        let census = state.census(page);
+        unread.put_back_unread(page, Census { weight: claim(census.weight), ..census }, read).unwrap();
     }
     unread
 }
@@ -50,12 +55,29 @@ proptest! {
     }
 }
 
+fn with_lists() -> (Session, Vec<ObjectId>) {
+    let (mut session, list) =
+        (session(Profile::DYNAMIC), || NewObject { kind: ObjectKind::List, ..NewObject::default() });
+    let (lists, _) = apply(&mut session, |it| (0..2_000).map(|_| it.create_object(list())).collect()).unwrap();
+    (session, lists)
+}
+
+#[test]
+fn a_page_counts_for_what_it_proves_to_weigh_once_it_changes() {
+    let ((session, lists), (reads, _log)) = (with_lists(), channel());
+    let bytes_left = |state: State| {
+        let mut session = Session::starting_from(state, Limits::DEFAULT);
+        apply(&mut session, |it| lists.iter().step_by(2).try_for_each(|list| it.destroy_object(*list, false))).unwrap();
+        session.state().bytes()
+    };
+    for claim in [|weight| weight * 50, |weight| weight * 3 / 4] {
+        assert_eq!(bytes_left(misweighed(session.state(), &reads, claim)), bytes_left(session.state().clone()));
+    }
+}
+
 #[test]
 fn a_page_is_read_once_and_only_for_its_own_objects() {
-    let (mut session, (reads, log)) = (session(Profile::DYNAMIC), channel());
-    let list = || NewObject { kind: ObjectKind::List, ..NewObject::default() };
-    let (lists, _) =
-        apply(&mut session, |it| (0..2_000).map(|_| it.create_object(list())).collect::<Result<Vec<_>>>()).unwrap();
+    let ((session, lists), (reads, log)) = (with_lists(), channel());
     let state = unread(session.state(), &reads);
     let mut cleared = state.clone();
     state.pages().into_iter().for_each(|page| cleared.clear_page(page));
@@ -63,8 +85,9 @@ fn a_page_is_read_once_and_only_for_its_own_objects() {
 
     let mut other = Session::starting_from(state.clone(), Limits::DEFAULT);
     apply(&mut other, |it| it.splice_list(lists[0], None, 0, vec![Value::Object(lists[1_999])])).unwrap();
+    let references = |state: &State, id| state.references(id, state.object(id).unwrap());
     assert_eq!(
-        [&state, other.state()].map(|it| (it.references(lists[1_999]), it.object(lists[0]).unwrap().length())),
+        [&state, other.state()].map(|it| (references(it, lists[1_999]), it.object(lists[0]).unwrap().length())),
         [(0, Some(0)), (1, Some(1))]
     );
     assert_eq!(Vec::from_iter(log.try_iter()), [0, 3].map(Page::Values));

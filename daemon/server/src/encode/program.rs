@@ -38,7 +38,7 @@ pub fn object(state: &State, id: ObjectId, object: &Object) -> pb::Object {
         kind: object_kind(object).into(),
         symbol: object.symbol.0,
         type_name: state.type_name(object).to_owned(),
-        references: state.references(id),
+        references: state.references(id, object),
         life: life.into(),
         length: object.length(),
         parent: object.parent().unwrap_or_default().0,
