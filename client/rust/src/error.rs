@@ -19,6 +19,8 @@ pub enum Error {
     Silent { address: String },
     #[error("lost the daemon, which has not come back.")]
     Lost,
+    #[error("{0}")]
+    Refused(String),
     #[error("this platform has no state folder. Set STILLFRAME_HOME to one, or STILLFRAME_ADDR to a daemon's address.")]
     NoHome,
     #[error("`{address}` ({origin}) is not an address. Write HOST:PORT, https://HOST:PORT or unix:PATH.")]

@@ -6,21 +6,20 @@
 //!
 //! A runtime that keeps its state in the daemon uses the layer below: a [`Stream`] and its [`Batch`].
 
-mod backlog;
-mod batch;
 mod breakpoints;
 mod carrier;
 mod comparer;
+mod connection;
 mod debugger;
 mod environment;
 mod inbox;
 mod inspector;
 mod link;
+mod lookout;
 mod mirror;
 mod modules;
 mod objects;
 mod options;
-mod presence;
 mod queue;
 mod recorder;
 mod sketching;
@@ -29,14 +28,16 @@ mod stop;
 mod stream;
 mod trigger;
 
+pub use stillframe_core::{Batch, GRACES_OF_A_STOP};
+
+#[doc(hidden)]
+pub use self::connection::{Connection, Locked};
 pub use self::{
-    batch::Batch,
     debugger::{Debugger, Frame, Interrupted, Task},
     inspector::{Description, Inspector, Slot},
     modules::{Procedure, Site, Source},
     objects::Identity,
     options::Options,
-    presence::GRACES_OF_A_STOP,
     recorder::{Mutation, Recorded},
     stream::Stream,
 };

@@ -4,35 +4,48 @@ use std::{
     cell::{Cell, RefCell},
     future::pending,
     sync::Arc,
+    thread,
     time::Duration,
 };
 
 use flume::{Receiver, Sender, WeakSender};
+use stillframe_core::{Backlog, GRACES_OF_A_STOP, Outgoing, Presence};
 use tokio::time::sleep;
 use tonic::{Status, Streaming};
 
-use super::{
-    backlog::Backlog,
-    environment::variables,
-    inbox::Post,
-    presence::{GRACES_OF_A_STOP, Lookout, Presence},
-    queue::{Outgoing, Queue},
-};
+use super::{lookout::Lookout, queue::Queue};
 use crate::{
     Client, Error, Target,
     proto::{
-        Armed, ArmedAck, ArmedBreakpoint, Hello, Reason, RunRequest, RunResponse, Welcome, hello,
-        run_request::Kind as Request, run_response::Kind as Response,
+        Hello, Reason, RunRequest, RunResponse, Welcome, hello, run_request::Kind as Request,
+        run_response::Kind as Response,
     },
     pulse::{INTERVAL, Sign},
     retry::{Greeted, persist},
 };
 
-pub(super) struct Carrier<F> {
+/// Whom a carrier works for. It is called on the carrier's thread.
+pub(super) trait Listener {
+    /// Takes a message, and may give one to send at once. A failure ends the stream.
+    fn hear(&self, response: Response) -> Result<Option<Request>, Error>;
+
+    /// Hears that the daemon's presence has changed, or that a message has left the queue.
+    fn wake(&self) {}
+
+    /// Does whatever needs a clock. It never returns.
+    async fn keep_time(&self) {
+        pending().await
+    }
+
+    fn is_abandoned(&self) -> bool;
+
+    fn end(&self, outcome: Result<(), Error>);
+}
+
+pub(super) struct Carrier<L> {
     queue: Queue,
-    post: Post,
+    listener: L,
     lookout: Arc<Lookout>,
-    refusal: F,
     backlog: RefCell<Backlog>,
     /// How many messages the daemon has sent.
     heard: Cell<u64>,
@@ -44,28 +57,36 @@ struct Call {
     responses: Streaming<RunResponse>,
 }
 
-impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
-    pub fn run(
+impl<L: Listener + Send + 'static> Carrier<L> {
+    pub fn spawn(
         target: Target,
-        hello: Hello,
+        mut hello: Hello,
         program: Receiver<Outgoing>,
-        post: Post,
+        listener: L,
         lookout: Arc<Lookout>,
-        refusal: F,
-    ) {
+    ) -> Result<(), Error> {
+        if hello.key.is_empty() {
+            hello.key = vec![0; 32];
+            getrandom::fill(&mut hello.key).map_err(|cause| Status::internal(format!("cannot make a key: {cause}")))?;
+        }
+        spawn(move || Self::run(target, hello, program, listener, lookout))
+    }
+
+    fn run(target: Target, hello: Hello, program: Receiver<Outgoing>, listener: L, lookout: Arc<Lookout>) {
         let (inlet, queue) = Queue::new();
-        let carrier = Self { queue, post, lookout, refusal, backlog: RefCell::default(), heard: Cell::new(0) };
+        let carrier = Self { queue, listener, lookout, backlog: RefCell::default(), heard: Cell::new(0) };
         let work = async {
             tokio::select! {
                 end = carrier.carry(target, hello) => end,
-                never = carrier.queue.fill(inlet, program, &carrier.lookout) => never,
+                never = carrier.queue.fill(inlet, program, &carrier.lookout, || carrier.listener.wake()) => never,
+                () = carrier.listener.keep_time() => Ok(()),
             }
         };
         let end = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
             Ok(executor) => executor.block_on(work),
             Err(cause) => Err(Status::from(cause).into()),
         };
-        carrier.post.deliver(end.map(|()| None));
+        carrier.listener.end(end);
     }
 
     async fn carry(&self, target: Target, hello: Hello) -> Result<(), Error> {
@@ -74,8 +95,8 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
         loop {
             let Call { welcome, requests, responses } = call;
             joins += 1;
+            self.listener.hear(Response::Welcome(welcome.clone()))?;
             self.note(Presence::Here);
-            self.post.deliver(Ok(Some(Response::Welcome(welcome.clone()))));
             let end = tokio::select! {
                 end = self.read(responses, requests.downgrade()) => end,
                 never = self.write(requests, welcome.sequence, joins) => never,
@@ -86,10 +107,11 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
             }
             let [grace, rejoin] = [welcome.grace_ms, welcome.rejoin_ms].map(|it| Duration::from_millis(it.into()));
             let again = || async {
-                if self.post.is_abandoned() {
+                if self.listener.is_abandoned() {
                     return Err(Status::cancelled("the stream was dropped").into());
                 }
-                Call::again(&client, &hello, &welcome).await
+                let hellos = self.backlog.borrow().hellos(&hello, &welcome);
+                Call::again(&client, hellos, &welcome).await
             };
             call = tokio::select! {
                 biased;
@@ -102,6 +124,7 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
     fn note(&self, presence: Presence) {
         self.lookout.set(presence);
         self.queue.wake();
+        self.listener.wake();
     }
 
     /// Never returns. It frees the program from a daemon that it waits for, and that gives no sign of life.
@@ -149,9 +172,8 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
         for request in missing {
             send(&requests, request).await;
         }
-        while let Some(Outgoing { mut request, joins }) = self.queue.next().await {
-            request.kind.take_if(|kind| joins != present && matches!(kind, Request::Stopped(_) | Request::Reply(_)));
-            if request != RunRequest::default() {
+        while let Some(outgoing) = self.queue.next().await {
+            if let Some(request) = outgoing.for_join(present) {
                 let (request, before) = (self.backlog.borrow_mut().keep(request), self.lookout.get());
                 send(&requests, request).await;
                 // The silence began while this was held up, so the daemon reads again.
@@ -167,29 +189,24 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Carrier<F> {
     async fn read(&self, mut responses: Streaming<RunResponse>, requests: WeakSender<RunRequest>) -> Result<(), Error> {
         while let Some(response) = responses.message().await? {
             self.heard.set(self.heard.get() + 1);
-            self.lookout.set(Presence::Here);
-            let ack = match &response.kind {
-                Some(Response::Armed(armed)) => Some(self.ack(armed)),
-                Some(Response::Applied(applied)) if !self.backlog.borrow_mut().acknowledge(applied) => continue,
+            if self.lookout.get() != Presence::Here {
+                self.note(Presence::Here);
+            }
+            let answer = match response.kind {
+                Some(Response::Applied(applied)) if !self.backlog.borrow_mut().acknowledge(&applied) => continue,
                 // It may come as the program ends, when nothing else is heard.
                 Some(Response::Notice(notice)) => {
-                    super::presence::tell(&notice.text);
+                    super::lookout::tell(&notice.text);
                     continue;
                 }
-                Some(_) => None,
+                Some(response) => self.listener.hear(response)?,
                 None => continue,
             };
-            self.post.deliver(Ok(response.kind));
-            if let (Some(ack), Some(requests)) = (ack, requests.upgrade()) {
-                send(&requests, Request::Armed(ack)).await;
+            if let (Some(answer), Some(requests)) = (answer, requests.upgrade()) {
+                send(&requests, answer).await;
             }
         }
         if self.backlog.borrow().has_exited() { Ok(()) } else { Err(super::inbox::closed()) }
-    }
-
-    fn ack(&self, armed: &Armed) -> ArmedAck {
-        let refused = armed.breakpoints.iter().filter_map(|it| Some((it.id, (self.refusal)(it)?))).collect();
-        ArmedAck { version: armed.version, refused }
     }
 }
 
@@ -210,28 +227,25 @@ impl Call {
         }
     }
 
-    async fn again(client: &Client, first: &Hello, before: &Welcome) -> Result<Self, Error> {
-        let mut first = first.clone();
-        if !first.environment.is_empty() {
-            // What has since been unset may live on in the program's values.
-            first.environment.extend(variables());
-        }
-        let target = Some(hello::Target::Session(before.session.clone()));
-        let error = match Self::open(client, Hello { target, writer: before.writer, ..first.clone() }).await {
+    async fn again(client: &Client, (again, anew): (Hello, Option<Hello>), before: &Welcome) -> Result<Self, Error> {
+        let error = match Self::open(client, again).await {
             Ok(call) => return Ok(call),
             Err(error) => error,
         };
-        match error.reason() {
+        match (error.reason(), anew) {
             // Only the connection broke, and the daemon has yet to notice.
-            Some(Reason::WrongState) => Err(Status::unavailable(error.to_string()).into()),
-            // A session that was only in memory went with the daemon. A mirror can fill another.
-            Some(Reason::SessionNotFound) if first.mirror && matches!(first.target, Some(hello::Target::Create(_))) => {
-                let call = Self::open(client, first).await?;
+            (Some(Reason::WrongState), _) => Err(Status::unavailable(error.to_string()).into()),
+            (Some(Reason::SessionNotFound), Some(anew)) => {
+                let call = Self::open(client, anew).await?;
                 if call.welcome.first_id == before.first_id { Ok(call) } else { Err(error) }
             }
             _ => Err(error),
         }
     }
+}
+
+pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
+    Ok(thread::Builder::new().name("stillframe".into()).spawn(work).map(drop).map_err(Status::from)?)
 }
 
 /// If the call has ended, its next response says why.

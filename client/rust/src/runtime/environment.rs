@@ -2,6 +2,8 @@
 
 use std::{collections::HashMap, env};
 
+use crate::proto::StreamBatch;
+
 type Variables = HashMap<String, String>;
 
 #[derive(Debug)]
@@ -16,32 +18,37 @@ impl Environment {
         Self { at_first: variables().collect(), set_since: Variables::new() }
     }
 
-    /// All that have been set since the start, as a daemon that has restarted knows of none.
-    pub fn changes(&mut self) -> Variables {
+    /// Gives a batch that may hold a text all that have been set since the start, as a new daemon knows of none.
+    pub fn annotate(&mut self, batch: &mut StreamBatch) {
+        if batch.texts.is_empty() && batch.values.is_empty() && batch.operations.is_empty() {
+            return;
+        }
         self.set_since.extend(variables().filter(|(name, value)| self.at_first.get(name) != Some(value)));
-        self.set_since.clone()
+        batch.environment.extend(self.set_since.clone());
     }
 }
 
-pub(super) fn variables() -> impl Iterator<Item = (String, String)> {
+fn variables() -> impl Iterator<Item = (String, String)> {
     env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::Batch, *};
+    use super::*;
 
     #[test]
     fn each_batch_with_a_text_brings_the_variables_that_were_set_since_the_start() {
         const NAME: &str = "CARGO_PKG_NAME";
-        let (mut batch, mut environment) = (Batch::new(1), Environment::new());
+        let mut environment = Environment::new();
         let value = environment.at_first.insert(NAME.into(), "older".into()).unwrap();
-        batch.follow(environment);
+        let mut brought = |texts: &[&str]| {
+            let mut batch = StreamBatch { texts: texts.iter().map(|&it| it.into()).collect(), ..Default::default() };
+            environment.annotate(&mut batch);
+            batch.environment
+        };
         for _ in 0..2 {
-            batch.store(1, "n", 1_i64);
-            assert!(batch.take().unwrap().environment.is_empty());
-            batch.store(1, "s", "text");
-            assert_eq!(batch.take().unwrap().environment, [(NAME.into(), value.clone())].into());
+            assert!(brought(&[]).is_empty());
+            assert_eq!(brought(&["text"]), [(NAME.into(), value.clone())].into());
         }
     }
 }

@@ -11,7 +11,11 @@ use std::{
 use flume::{Receiver, RecvTimeoutError, Sender};
 use tonic::Status;
 
-use crate::{Error, proto::run_response::Kind as Response};
+use super::carrier::Listener;
+use crate::{
+    Error,
+    proto::{ArmedAck, ArmedBreakpoint, run_request::Kind as Request, run_response::Kind as Response},
+};
 
 /// How often a wait asks whether it should go on.
 const TICK: Duration = Duration::from_millis(100);
@@ -27,27 +31,46 @@ pub(super) struct Inbox {
 }
 
 /// Leads to an inbox.
-pub(super) struct Post {
+pub(super) struct Post<F> {
     sender: Sender<Incoming>,
     unread: Arc<AtomicUsize>,
+    /// Says why a breakpoint cannot be honoured.
+    refusal: F,
 }
 
-impl Post {
-    pub fn deliver(&self, incoming: Incoming) {
+impl<F> Post<F> {
+    fn deliver(&self, incoming: Incoming) {
         self.unread.fetch_add(1, Ordering::Relaxed);
         // This fails only once the stream is dropped, and no one is left to tell.
         let _ = self.sender.send(incoming);
     }
+}
 
-    pub fn is_abandoned(&self) -> bool {
+impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Listener for Post<F> {
+    fn hear(&self, response: Response) -> Result<Option<Request>, Error> {
+        let acknowledgement = if let Response::Armed(armed) = &response {
+            let refused = armed.breakpoints.iter().filter_map(|it| Some((it.id, (self.refusal)(it)?))).collect();
+            Some(Request::Armed(ArmedAck { version: armed.version, refused }))
+        } else {
+            None
+        };
+        self.deliver(Ok(Some(response)));
+        Ok(acknowledgement)
+    }
+
+    fn is_abandoned(&self) -> bool {
         self.sender.is_disconnected()
+    }
+
+    fn end(&self, outcome: Result<(), Error>) {
+        self.deliver(outcome.map(|()| None));
     }
 }
 
 impl Inbox {
-    pub fn new() -> (Post, Self) {
+    pub fn new<F>(refusal: F) -> (Post<F>, Self) {
         let ((sender, receiver), unread) = (flume::unbounded(), Arc::<AtomicUsize>::default());
-        (Post { sender, unread: unread.clone() }, Self { receiver, unread })
+        (Post { sender, unread: unread.clone(), refusal }, Self { receiver, unread })
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{mirror::Mirror, presence::warn};
+use super::{lookout::warn, mirror::Mirror};
 use crate::Error;
 
 /// A mirror for as long as its daemon lasts.

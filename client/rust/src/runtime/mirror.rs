@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use stillframe_core::Presence;
 use tonic::Status;
 
 pub(super) use self::program::{Arrival, Cause, Unsent};
@@ -19,7 +20,6 @@ use super::{
     modules::Modules,
     objects::Objects,
     options::Recording,
-    presence::Presence,
     stacks::Stacks,
     trigger::Trigger,
 };
@@ -107,9 +107,6 @@ impl<S: Clone> Mirror<S> {
             answering: None,
             is_cancelled: false,
         };
-        if let Some(environment) = environment {
-            mirror.stream.batch().follow(environment);
-        }
         // An `Armed` always follows the welcome, and the first module needs to know what is wanted.
         mirror.receive_while(|it| it == Presence::Here)?;
         if recording.is_some() {

@@ -9,14 +9,13 @@ use std::{
 
 use flume::{SendTimeoutError, Sender};
 use parking_lot::Mutex;
+use stillframe_core::{Batch, Outgoing, Presence};
 use tonic::Status;
 
 use super::{
-    Batch,
-    carrier::Carrier,
+    carrier::{Carrier, spawn},
     inbox::{Inbox, closed, silent},
-    presence::{Lookout, Presence},
-    queue::Outgoing,
+    lookout::Lookout,
 };
 use crate::{
     Error, Target,
@@ -26,7 +25,7 @@ use crate::{
 /// How many messages may wait for the network before the runtime does.
 const BACKLOG: usize = 64;
 /// How long the daemon may take over what it does by itself, before it counts as lost.
-const PATIENCE: Duration = Duration::from_secs(20);
+pub(super) const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A runtime's `DebugService.Run` call. Its methods block, and need no async runtime.
 ///
@@ -61,18 +60,13 @@ impl Stream {
     /// so poll before each statement. `refusal` says why a breakpoint cannot be honoured.
     pub fn open(
         target: Target,
-        mut hello: Hello,
+        hello: Hello,
         refusal: impl Fn(&ArmedBreakpoint) -> Option<String> + Send + 'static,
     ) -> Result<Self, Error> {
-        if hello.key.is_empty() {
-            hello.key = vec![0; 32];
-            getrandom::fill(&mut hello.key).map_err(|cause| Status::internal(format!("cannot make a key: {cause}")))?;
-        }
         let (sender, outgoing) = flume::bounded(BACKLOG);
-        let (post, inbox) = Inbox::new();
+        let (post, inbox) = Inbox::new(refusal);
         let (lookout, is_mirror) = (Arc::<Lookout>::default(), hello.mirror);
-        let shared = lookout.clone();
-        spawn(move || Carrier::run(target, hello, outgoing, post, shared, refusal))?;
+        Carrier::spawn(target, hello, outgoing, post, lookout.clone())?;
         let Response::Welcome(welcome) = inbox.receive(Some(Instant::now() + PATIENCE))? else {
             return Err(Status::internal("the stream did not begin with a welcome").into());
         };
@@ -152,7 +146,7 @@ impl Stream {
                 true
             }
             (Some(grace), Presence::Away | Presence::Missed) => last_here.elapsed() < grace,
-            (Some(_), Presence::Silent) => false,
+            (Some(_), Presence::Silent | Presence::Gone) => false,
         })
     }
 }
@@ -169,8 +163,4 @@ impl Outbox {
             SendTimeoutError::Disconnected(_) => closed(),
         })
     }
-}
-
-fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
-    Ok(thread::Builder::new().name("stillframe".into()).spawn(work).map(drop).map_err(Status::from)?)
 }

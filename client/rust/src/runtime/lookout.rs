@@ -1,4 +1,4 @@
-//! Whether a mirror's daemon is worth waiting for.
+//! What a stream's thread knows of the daemon, and how the program's user is told.
 
 use std::{
     io::{self, Write},
@@ -6,31 +6,9 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use stillframe_core::Presence;
 
 use crate::Error;
-
-/// A stop is kept for this many grace periods while the daemon is away, which is time to restart it by hand.
-pub const GRACES_OF_A_STOP: u32 = 5;
-
-/// A hosted runtime cannot run on alone, so its daemon always counts as here.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Presence {
-    #[default]
-    Here,
-    /// The connection holds, but the daemon does not answer.
-    Silent,
-    /// The connection is lost. The program runs without waiting, but still stops.
-    Away,
-    /// It has been away for too long to keep a stop for it.
-    Missed,
-}
-
-impl Presence {
-    /// Whether a debugger could hear of a stop before long.
-    pub fn can_stop(self) -> bool {
-        matches!(self, Self::Here | Self::Away)
-    }
-}
 
 /// What the background thread and the program's know of each other.
 #[derive(Debug, Default)]
@@ -66,7 +44,7 @@ impl Lookout {
 }
 
 pub(super) fn warn(error: &Error) {
-    tell(&format!("running without a debugger: {error}"));
+    tell(&format!("{}. The program runs on without a debugger.", error.to_string().trim_end_matches('.')));
 }
 
 pub(super) fn tell(text: &str) {
