@@ -1,6 +1,9 @@
 //! Searching a session's past. Both searches run on a clone, outside the session's lock.
 
-use stillframe_engine::{Cause, Exception, Hit, Motion, Position, Printed, Seek, StackId, State, Trap, Value, Write};
+use stillframe_engine::{
+    Cause, Exception, Hit, Landmark, Late, Motion, Past, Place, Position, Printed, Seek, StackId, State, Trap, Value,
+    Write,
+};
 use stillframe_expr::{Patience, Scalar};
 use stillframe_proto::{self as pb, StopReason};
 
@@ -74,14 +77,40 @@ fn stop(cause: Cause, state: &State) -> Option<pb::Stop> {
         Cause::Breakpoints(hits) => {
             let problem = hits.iter().find_map(|Hit { problem, .. }| problem.as_ref());
             let description = problem.map(|why| format!("The condition cannot be evaluated in the past: {why}."));
+            let late = hits.iter().filter_map(|hit| hit.late.as_ref()).map(|(name, late)| changed_between(name, late));
+            let description = Vec::from_iter(late.chain(description)).join(" ");
             let reason = match hits.first()?.trap {
                 Trap::Statement(..) => StopReason::Breakpoint,
                 Trap::Function(_) => StopReason::FunctionBreakpoint,
                 Trap::Data(_) => StopReason::DataBreakpoint,
             };
-            let (description, breakpoints) = (description.unwrap_or_default(), hits.iter().map(|hit| hit.id).collect());
-            pb::Stop { description, breakpoints, ..because(reason) }
+            pb::Stop { description, breakpoints: hits.iter().map(|hit| hit.id).collect(), ..because(reason) }
         }
+    })
+}
+
+fn changed_between(name: &str, Late { since, found }: &Late) -> String {
+    let [since, found] = [since, found].map(|it| match (statement(it), it.position) {
+        (Some(pb::Landmark { file, location: Some(at) }), _) if !file.is_empty() => format!("{file}:{}", at.line),
+        (_, Position { revision, .. }) => format!("revision {revision}"),
+    });
+    format!("{name} changed between {since} and {found}. The recording does not know which statement changed it.")
+}
+
+/// What to say of a live stop for changes to these places, if the recording found any of them late.
+pub fn late_changes(past: Past, places: &[Place]) -> String {
+    let now = Position { revision: past.present.revision(), step: None };
+    let describe = |place| {
+        let late = past.writes(place, now).ok()?.next()?.ok()?.late?;
+        Some(changed_between(&past.present.place_name(place), &late))
+    };
+    Vec::from_iter(places.iter().filter_map(describe)).join(" ")
+}
+
+fn statement(Landmark { frame, .. }: &Landmark) -> Option<pb::Landmark> {
+    frame.as_ref().map(|frame| pb::Landmark {
+        file: frame.source().map(|source| source.path.clone()).unwrap_or_default(),
+        location: encode::range(frame.location),
     })
 }
 
@@ -129,11 +158,14 @@ pub async fn list_writes(
     .await
 }
 
-fn write(Write { after, value, frame, is_first_sight }: Write) -> pb::Write {
+fn write(Write { after, value, frame, is_first_sight, late }: Write) -> pb::Write {
     let (state, frame) = (after.state(), frame.as_ref());
     pb::Write {
         position: encode::position(after.position()),
         first_sight: is_first_sight,
+        since: late.as_ref().and_then(|late| encode::position(late.since.position)),
+        since_statement: late.as_ref().and_then(|late| statement(&late.since)),
+        found_statement: late.as_ref().and_then(|late| statement(&late.found)),
         value: value.map(|value| encode::preview(state, &value)),
         procedure_path: frame.map(|frame| state.path(&frame.procedure)).unwrap_or_default(),
         file: frame.and_then(|frame| frame.source()).map(|source| source.path.clone()).unwrap_or_default(),

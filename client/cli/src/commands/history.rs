@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use stillframe_client::{
     Literal,
-    proto::{ListWritesRequest, ListWritesResponse, Page, Position, Write},
+    proto::{Landmark, ListWritesRequest, ListWritesResponse, Page, Position, Write},
 };
 
 use crate::{
@@ -30,8 +30,12 @@ pub async fn history(view: View, expression: &str, limit: u32) -> Result<Answer,
     lines.extend(table(writes.iter().map(|write| {
         let value = literal(write).unwrap_or_else(|| "(removed)".into());
         let location = location(&write.file, write.location).unwrap_or_default();
-        let writer = if write.first_sight { "(already so when first seen)" } else { &write.procedure_path };
-        [format!("  {}", at(write)), value, writer.into(), location]
+        let writer = match write.since {
+            _ if write.first_sight => "(already so when first seen)".into(),
+            Some(_) => changed_between(write),
+            None => write.procedure_path.clone(),
+        };
+        [format!("  {}", at(write.position)), value, writer, location]
     })));
     lines.push(match (next, oldest_revision) {
         (1.., _) => "There are older writes. --limit lists more.".into(),
@@ -48,9 +52,18 @@ pub async fn history(view: View, expression: &str, limit: u32) -> Result<Answer,
     ))
 }
 
-/// What to give `--at`, to read the session just after the write.
-fn at(write: &Write) -> String {
-    match write.position.unwrap_or_default() {
+fn changed_between(write: &Write) -> String {
+    let ends = [(write.since, &write.since_statement), (write.position, &write.found_statement)];
+    let [since, found] = ends.map(|(position, statement)| {
+        let line = statement.as_ref().and_then(|it| location(&it.file, it.location));
+        at(position) + &line.map(|line| format!(" ({line})")).unwrap_or_default()
+    });
+    format!("changed between {since} and {found}")
+}
+
+/// What to give `--at`, to read the session at a position.
+fn at(position: Option<Position>) -> String {
+    match position.unwrap_or_default() {
         Position { revision, step: Some(step) } => format!("{revision}.{step}"),
         Position { revision, step: None } => revision.to_string(),
     }
@@ -62,12 +75,20 @@ fn literal(write: &Write) -> Option<String> {
 
 fn write_json(write: &Write) -> Value {
     json!({
-        "at": at(write),
+        "at": at(write.position),
         "revision": write.position.unwrap_or_default().revision,
         "value": literal(write),
         "first_sight": write.first_sight,
+        "since": write.since.map(|_| end_json(write.since, &write.since_statement)),
+        "found": write.since.map(|_| end_json(write.position, &write.found_statement)),
         "procedure_path": write.procedure_path,
         "file": write.file,
         "line": write.location.map(|location| location.line),
     })
+}
+
+/// One of the two points that a late change lies between.
+fn end_json(position: Option<Position>, statement: &Option<Landmark>) -> Value {
+    let (file, line) = statement.as_ref().map(|it| (&it.file, it.location.map(|location| location.line))).unzip();
+    json!({ "at": at(position), "file": file, "line": line })
 }

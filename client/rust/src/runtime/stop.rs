@@ -55,7 +55,9 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
         let request = |frame| CaptureCallback { place: Some(Place::frame(frame)), named: true, ..Default::default() };
         let captured =
             top.filter(|&frame| self.recording.is_none() && self.capture(request(frame)).is_ok()).into_iter().collect();
-        self.link.with(|mirror| mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured }))
+        self.link.with(|mirror| {
+            mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured, ..Default::default() })
+        })
     }
 
     fn recorder(&mut self) -> Recorder<'_, I> {
@@ -86,7 +88,7 @@ impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
                 self.inspector.evaluate(scope.as_ref(), &it.expression, purpose)
             }
             Some(Question::Assign(request)) => self.assign(scope.as_ref(), request).map(Some),
-            Some(Question::Complete(_)) | None => Err("this runtime does not answer that".into()),
+            Some(Question::Complete(_) | Question::List(_)) | None => Err("this runtime does not answer that".into()),
         };
         // The program's code may have run.
         self.catch_up()?;

@@ -6,7 +6,7 @@ use stillframe_expr::{
 };
 
 use super::{
-    Summary,
+    Late, Summary,
     commit::{Advance, Mark},
 };
 use crate::{
@@ -46,6 +46,8 @@ pub struct Hit {
     pub trap: Trap,
     /// Why it cannot be known whether it should stop. It then does, so that someone hears of it.
     pub problem: Option<Error>,
+    /// For a change that was found late, the name of its place and when it was made.
+    pub late: Option<(String, Late)>,
 }
 
 /// What log messages printed.
@@ -147,7 +149,7 @@ impl Breakpoint {
                 printed.add(self.id, || self.log_message.iter().map(|piece| print(piece, state, origin)).collect());
                 None
             }
-            _ => Some(Hit { id: self.id, trap: self.trap.clone(), problem: is_due.err() }),
+            _ => Some(Hit { id: self.id, trap: self.trap.clone(), problem: is_due.err(), late: None }),
         }
     }
 }

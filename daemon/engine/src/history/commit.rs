@@ -164,8 +164,38 @@ impl<'a> Stride<'a> {
         })
     }
 
+    /// A frame's seats before and after it, if it suspends or resumes that frame.
+    pub fn seats(&self, frame: FrameId) -> Option<(Seat, Seat)> {
+        self.effects.iter().zip(self.inverses).find_map(|pair| match pair {
+            (Effect::Seat(id, after), Effect::Seat(_, before)) if *id == frame => Some((*before, *after)),
+            _ => None,
+        })
+    }
+
+    /// The frames that it begins, each with its first seat.
+    pub fn begun(&self) -> impl Iterator<Item = (FrameId, Seat)> {
+        appearances(self.effects, self.inverses)
+    }
+
+    /// The frames that it ends, each with its last seat.
+    pub fn ended(&self) -> impl Iterator<Item = (FrameId, Seat)> {
+        appearances(self.inverses, self.effects)
+    }
+
     /// Whether a stack is empty, or not there, on either side of it.
     pub fn borders_empty(&self, stack: StackId) -> bool {
         self.effects.iter().chain(self.inverses).any(|effect| effect.emptied_stack() == Some(stack))
     }
+}
+
+/// The frames that some effects put on a stack, and that had not begun for their opposites.
+fn appearances(effects: &[Effect], opposites: &[Effect]) -> impl Iterator<Item = (FrameId, Seat)> {
+    effects.iter().zip(opposites).filter_map(|pair| match pair {
+        (Effect::Frame(id, Some(frame)), Effect::Frame(_, other))
+            if frame.is_pushed() && !other.as_deref().is_some_and(Frame::has_begun) =>
+        {
+            Some((*id, frame.seat()))
+        }
+        _ => None,
+    })
 }

@@ -6,7 +6,10 @@
 mod breakpoint;
 mod commit;
 mod cursor;
+mod home;
+mod late;
 mod relinks;
+mod running;
 mod search;
 mod seek;
 mod summary;
@@ -20,6 +23,7 @@ pub use commit::Commit;
 pub use cursor::Cursor;
 use foldhash::HashSet;
 use imbl::Vector;
+pub use late::{Landmark, Late};
 pub use relinks::Revised;
 pub use seek::{Cause, Landing, Motion, Seek};
 use stillframe_expr::Patience;

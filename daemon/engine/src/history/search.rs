@@ -4,6 +4,7 @@ use super::{
     Breakpoint, Cause, Cursor, Hit, Landing, Motion, Past, Printed, Seek, Summary,
     breakpoint::Tally,
     commit::{Advance, Mark, Stride},
+    home::Home,
     writes::Touch,
 };
 use crate::{Result, model::*, state::State, view::Origin};
@@ -17,8 +18,7 @@ pub(super) struct Search<'a> {
     /// The state that it began in, and the top of the stack that steps.
     origin: State,
     top: Option<FrameId>,
-    /// It has passed the bottom frame of that stack, so the next may be another.
-    has_left_stack: bool,
+    home: Option<Home>,
     /// One for each breakpoint.
     tallies: Vec<Tally>,
     printed: Printed,
@@ -29,7 +29,7 @@ impl<'a> Search<'a> {
         let origin = cursor.state.clone();
         let top = origin.stack(seek.stack).ok().and_then(|stack| stack.top);
         let (tallies, printed) = (vec![Tally::default(); seek.breakpoints.len()], Printed::default());
-        Self { past, seek, cursor, origin, top, has_left_stack: false, tallies, printed }
+        Self { past, seek, cursor, home: Home::of(seek, &origin), origin, top, tallies, printed }
     }
 
     pub fn run(mut self) -> Result<Landing> {
@@ -47,7 +47,7 @@ impl<'a> Search<'a> {
         while let Some(stride) =
             walk.next_where(|it| self.may_stop_in(it) || !written.is_empty() && it.has_statement())?
         {
-            self.pass(stride);
+            self.pass(stride)?;
             let hits = self.data_hits(stride)?;
             if written.is_empty() {
                 written = hits;
@@ -69,11 +69,9 @@ impl<'a> Search<'a> {
         let (mut walk, own) = (self.past.earlier(start), self.seek.stack);
         let (mut has_seen_any, mut has_seen_own) = (false, self.top.is_none());
         while let Some(stride) = walk.next_where(|it| {
-            self.may_stop_in(it)
-                || !has_seen_any && it.has_statement()
-                || !has_seen_own && it.least_depth(own).is_some()
+            self.may_stop_in(it) || !has_seen_any && it.has_statement() || !has_seen_own && it.reaches(own, u32::MAX)
         })? {
-            self.pass(stride);
+            self.pass(stride)?;
             if let Some(advance) = stride.advance() {
                 // The statement that the seek starts in is no step back, unless the program has run on from it unseen.
                 let is_own = !has_seen_own && self.stack_at(stride.to, advance)? == Some(own);
@@ -110,18 +108,13 @@ impl<'a> Search<'a> {
 
     fn may_stop_in(&self, summary: &Summary) -> bool {
         let Seek { motion, stack, ref breakpoints, stops_on_raised, stops_on_uncaught, .. } = *self.seek;
-        let depth = self.top.and_then(|top| self.origin.frame(top).ok()).map_or(0, |top| top.depth);
-        let reaches =
-            |depth: u32| summary.least_depth(stack).is_some_and(|least| least <= depth.max(self.has_left_stack.into()));
         summary.has_gap
             || summary.has_exception && (stops_on_raised || stops_on_uncaught)
             || breakpoints.iter().any(|it| it.trap.may_catch_in(summary, self.past.present))
             || match motion {
                 Motion::Continue => false,
                 _ if self.top.is_none() => summary.has_statement(),
-                Motion::StepIn => reaches(u32::MAX),
-                Motion::Next => reaches(depth),
-                Motion::StepOut => reaches(depth.saturating_sub(1)),
+                _ => self.home.map_or_else(|| summary.reaches(stack, u32::MAX), |home| home.may_be_in(summary)),
             }
     }
 
@@ -158,11 +151,14 @@ impl<'a> Search<'a> {
         self.tallies.iter_mut().for_each(|tally| tally.doubt(mark));
     }
 
-    fn pass(&mut self, stride: Stride) {
-        self.has_left_stack |= self.seek.motion != Motion::Continue && stride.borders_empty(self.seek.stack);
+    fn pass(&mut self, stride: Stride) -> Result<()> {
+        if let Some(home) = &mut self.home {
+            *home = home.across(stride, self.seek.backwards, self.past)?;
+        }
         if stride.follows_gap {
             self.doubt(stride.from);
         }
+        Ok(())
     }
 
     fn bring(&mut self, mark: Mark) -> Result<()> {
@@ -184,12 +180,10 @@ impl<'a> Search<'a> {
     fn rewind_statement(&mut self, mark: Mark) -> Result<StackId> {
         self.bring(mark)?;
         let Some(stack) = self.past.running_stack(&self.cursor)? else { return Ok(StackId::MAIN) };
-        let is_running = |it: Advance| self.cursor.state.frame(it.frame).is_ok_and(|frame| frame.stack == stack);
-        let has_moved = |summary: &Summary| summary.least_depth(stack).is_some();
-        let start =
-            self.past.earlier(mark).find(has_moved, |it| it.advance().is_some_and(is_running).then_some(it.to))?;
-        self.bring(start.unwrap_or(mark))?;
-        Ok(stack)
+        let Some((start, frame)) = self.past.statement_start(&self.cursor, stack)? else { return Ok(stack) };
+        self.bring(start)?;
+        // It may have run on another stack before it was suspended.
+        Ok(self.cursor.state.frame(frame)?.stack)
     }
 
     /// Whether to stop just after an advance. `written` are the data breakpoints that wait for a statement.
@@ -220,29 +214,23 @@ impl<'a> Search<'a> {
     fn may_end_in(&self, id: FrameId) -> bool {
         match self.seek.motion {
             Motion::Continue => false,
-            Motion::StepIn => true,
-            Motion::Next | Motion::StepOut => self.top.is_none() || self.has_left_stack || self.is_around(id),
+            Motion::StepOut if self.top == Some(id) => false,
+            _ => self.home.is_none_or(|home| home.may_be(id)),
         }
     }
 
     fn ends_in(&self, id: FrameId, frame: &Frame) -> bool {
-        match self.seek.motion {
-            Motion::Continue => false,
-            _ if self.top.is_none() => true,
-            _ if frame.stack != self.seek.stack => false,
-            Motion::StepIn => true,
-            Motion::Next => self.is_around(id) || frame.depth == 1,
-            Motion::StepOut => (self.is_around(id) || frame.depth == 1) && self.top != Some(id),
-        }
-    }
-
-    /// Ids never repeat, so a frame that the origin had on a stack is the same activation or one of its callers.
-    fn is_around(&self, id: FrameId) -> bool {
-        self.origin.frames.get(&id).is_some_and(|frame| frame.is_pushed())
+        let is_own = self.top.is_none() || frame.stack == self.seek.stack;
+        self.may_end_in(id) && self.home.map_or(is_own, |home| home.is(id, frame))
     }
 
     fn data_hits(&mut self, stride: Stride) -> Result<Vec<Hit>> {
-        self.hits(stride.to, |this, breakpoint| this.catch_write(breakpoint, stride))
+        let mut hits = self.hits(stride.to, |this, breakpoint| this.catch_write(breakpoint, stride))?;
+        for hit in &mut hits {
+            let name = hit.trap.place().map(|place| self.cursor.state.place_name(place));
+            hit.late = name.zip(self.past.late(stride, &self.cursor)?);
+        }
+        Ok(hits)
     }
 
     /// Going back, first sight ends the search too, as what came before it is not known.

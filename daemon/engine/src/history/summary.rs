@@ -15,6 +15,8 @@ use crate::{
 const CELLS_A_WORD: usize = 4;
 /// Stands for every part of an owner.
 const ANY_PART: u64 = u64::MAX;
+/// Stands for a frame's seat. No variable has this id.
+const SEAT: SymbolId = SymbolId::GLOBAL;
 
 /// It is stored, so how it hashes is part of the format.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +26,8 @@ pub struct Summary {
     pub statements: Vec<Passes>,
     /// How many calls of each procedure began.
     pub calls: Vec<(SymbolId, u64)>,
-    /// For each stack that moved, the least depth of a frame that ran a statement. Zero if the stack was empty too.
+    /// For each stack that moved, the least depth of a frame that ran a statement, came or went. Zero if the stack was
+    /// empty too.
     pub depths: Vec<(StackId, u32)>,
     /// For each writer, the first and last id of the frames and objects that it made. Any of those may be written.
     pub born: Vec<(u64, u64)>,
@@ -68,8 +71,17 @@ impl Summary {
         !self.statements.is_empty()
     }
 
-    pub(super) fn least_depth(&self, stack: StackId) -> Option<u32> {
+    fn least_depth(&self, stack: StackId) -> Option<u32> {
         self.depths.iter().find(|(id, _)| *id == stack).map(|(_, depth)| *depth)
+    }
+
+    pub(super) fn reaches(&self, stack: StackId, depth: u32) -> bool {
+        self.least_depth(stack).is_some_and(|least| least <= depth)
+    }
+
+    /// Whether a frame may have been made, suspended or resumed.
+    pub(super) fn may_seat(&self, frame: FrameId) -> bool {
+        self.may_write(&Cell::Local(frame, SEAT))
     }
 
     pub(super) fn may_write(&self, cell: &Cell) -> bool {
@@ -91,13 +103,13 @@ impl Summary {
 struct Activation {
     module: SymbolId,
     procedure: SymbolId,
-    stack: StackId,
-    depth: u32,
+    seat: Seat,
 }
 
 #[derive(Default)]
 struct Notes {
     summary: Summary,
+    /// The frames that were not then as the segment left them.
     gone: HashMap<FrameId, Activation>,
     running: Option<(FrameId, Activation)>,
     statements: HashMap<(SymbolId, u32), Passes>,
@@ -120,6 +132,7 @@ impl Notes {
                 self.cells.extend(new.iter().chain(old).map(|entry| (map.0, part_for_key(&entry.key))));
             }
             (Effect::Frame(id, new), Effect::Frame(_, old)) => self.add_frame(*id, new.as_deref(), old.as_deref()),
+            (Effect::Seat(id, new), Effect::Seat(_, old)) => self.add_seat(*id, *new, *old, after),
             (Effect::Object(id, Some(_)), Effect::Object(_, None)) => self.add_birth(id.0),
             (Effect::Stack(..), _) => {
                 self.depths.extend(effect.emptied_stack().or(inverse.emptied_stack()).map(|id| (id, 0)))
@@ -132,12 +145,8 @@ impl Notes {
 
     fn add_pass(&mut self, id: FrameId, line: u32, after: &State) {
         if self.running.is_none_or(|(running, _)| running != id) {
-            let activation =
-                self.gone.get(&id).copied().or_else(|| after.frames.get(&id).map(|frame| activation(frame)));
-            self.running = activation.map(|activation| (id, activation));
-            if let Some(Activation { stack, depth, .. }) = activation {
-                self.depths.entry(stack).and_modify(|least| *least = depth.min(*least)).or_insert(depth);
-            }
+            self.running = self.activation(id, after).map(|activation| (id, activation));
+            self.running.into_iter().for_each(|(_, activation)| self.add_depth(activation.seat));
         }
         if let Some((_, Activation { module, procedure, .. })) = self.running {
             let passes =
@@ -153,6 +162,7 @@ impl Notes {
 
     fn add_frame(&mut self, id: FrameId, new: Option<&Frame>, old: Option<&Frame>) {
         self.running = None;
+        new.or(old).into_iter().for_each(|frame| self.add_depth(frame.seat()));
         match old {
             Some(old) => _ = self.gone.insert(id, activation(old)),
             None => {
@@ -166,6 +176,23 @@ impl Notes {
                 *self.calls.entry(new.procedure.id).or_default() += 1;
             }
         }
+    }
+
+    fn add_seat(&mut self, id: FrameId, new: Seat, old: Seat, after: &State) {
+        self.running = None;
+        self.gone.extend(self.activation(id, after).map(|later| (id, Activation { seat: old, ..later })));
+        self.cells.push((id.0, SEAT.0));
+        [new, old].into_iter().for_each(|seat| self.add_depth(seat));
+    }
+
+    fn add_depth(&mut self, seat @ Seat { stack, depth, .. }: Seat) {
+        if seat.is_on_stack() {
+            self.depths.entry(stack).and_modify(|least| *least = depth.min(*least)).or_insert(depth);
+        }
+    }
+
+    fn activation(&self, id: FrameId, after: &State) -> Option<Activation> {
+        self.gone.get(&id).copied().or_else(|| after.frames.get(&id).map(|frame| activation(frame)))
     }
 
     fn add_birth(&mut self, id: u64) {
@@ -194,7 +221,7 @@ impl Notes {
 }
 
 fn activation(frame: &Frame) -> Activation {
-    Activation { module: frame.procedure.module, procedure: frame.procedure.id, stack: frame.stack, depth: frame.depth }
+    Activation { module: frame.procedure.module, procedure: frame.procedure.id, seat: frame.seat() }
 }
 
 fn part_of(cell: &Cell) -> u64 {

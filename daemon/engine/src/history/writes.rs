@@ -1,17 +1,7 @@
 //! Which operations wrote to a place, and which frames ran them.
 
-use super::{
-    Commit, Cursor, Past, Position,
-    commit::{Mark, Stride},
-};
-use crate::{
-    Result,
-    model::*,
-    state::{Effect, State},
-};
-
-/// How many operations back to look for the stack that was running.
-const LOOKBACK: usize = 10_000;
+use super::{Commit, Cursor, Late, Past, Position, commit::Stride};
+use crate::{Result, model::*, state::Effect};
 
 /// One write to a place.
 #[derive(Debug)]
@@ -24,6 +14,8 @@ pub struct Write {
     pub frame: Option<Frame>,
     /// It is no write, and has no frame: a recording saw here what was already so.
     pub is_first_sight: bool,
+    /// It was found late, and so has no frame either.
+    pub late: Option<Late>,
 }
 
 /// What an operation did to a place.
@@ -102,16 +94,17 @@ impl Past<'_> {
     fn write(self, stride: Stride, place: &Place, touch: Touch, cursor: &mut Cursor) -> Result<Write> {
         self.bring(cursor, stride.to)?;
         let (after, is_first_sight) = (cursor.clone(), touch == Touch::FirstSight);
+        let late = if is_first_sight { None } else { self.late(stride, &after)? };
         cursor.undo(stride);
-        let frame =
-            self.running_frame(cursor)?.filter(|_| !is_first_sight).and_then(|top| cursor.state.frame(top).ok());
+        let writer = if is_first_sight || late.is_some() { None } else { self.running_frame(cursor)? };
+        let frame = writer.and_then(|top| cursor.state.frame(top).ok());
         let value = after.state.slot(place.clone()).ok().and_then(|slot| slot.value);
-        Ok(Write { after, value, frame: frame.map(|frame| Frame::clone(frame)), is_first_sight })
+        Ok(Write { after, value, frame: frame.map(|frame| Frame::clone(frame)), is_first_sight, late })
     }
 
     pub(super) fn touch(self, stride: Stride, place: &Place) -> Result<Option<Touch>> {
         let Some(effect) = stride.changes(place) else { return Ok(None) };
-        if !stride.is_sighting() && !self.fills_new_object(stride, &place.cell)? {
+        if !stride.is_sighting() && (stride.lateness().is_some() || !self.fills_new_object(stride, &place.cell)?) {
             return Ok(Some(Touch::Write));
         }
         // Losing sight of a value, or being lent one for a stop, tells nothing.
@@ -130,32 +123,5 @@ impl Past<'_> {
             |it: Stride| if it.advance().is_some() { Some(false) } else { it.creates(*object).then_some(true) };
         let found = self.earlier(stride.from).find(|it| it.has_statement() || it.may_write(cell), is_new)?;
         Ok(found == Some(true))
-    }
-
-    pub(super) fn running_frame(self, cursor: &Cursor) -> Result<Option<FrameId>> {
-        Ok(self.running_stack(cursor)?.and_then(|stack| cursor.state.stack(stack).ok()?.top))
-    }
-
-    /// The only stack with frames, or else the one that last advanced, pushed or popped.
-    pub(super) fn running_stack(self, Cursor { state, mark }: &Cursor) -> Result<Option<StackId>> {
-        let mut busy = state.stacks(StackId::MIN).filter(|(_, stack)| stack.top.is_some()).map(|(id, _)| id);
-        let first = busy.next();
-        Ok(if busy.next().is_some() { self.last_moved(state, *mark)?.or(first) } else { first })
-    }
-
-    fn last_moved(self, state: &State, before: Mark) -> Result<Option<StackId>> {
-        let mut walk = self.earlier(before);
-        for _ in 0..LOOKBACK {
-            let Some(stride) = walk.next()? else { break };
-            let moved = stride.effects.iter().rev().find_map(|effect| match effect {
-                Effect::Location(frame, _) => Some(state.frame(*frame).ok()?.stack),
-                Effect::Stack(stack, _) => state.stack(*stack).ok()?.top.map(|_| *stack),
-                _ => None,
-            });
-            if moved.is_some() {
-                return Ok(moved);
-            }
-        }
-        Ok(None)
     }
 }

@@ -10,8 +10,9 @@ pub struct Frame {
     pub procedure: Arc<Symbol>,
     pub module: Option<Arc<Symbol>>,
     pub stack: StackId,
-    /// Counts from 1 at the bottom of the stack. Zero until it is pushed.
+    /// Counts from 1 at the bottom of the stack. Zero until it is pushed, and while it is suspended.
     pub depth: u32,
+    /// A suspended frame is its own caller, which tells it from one that was never pushed.
     pub caller: Option<FrameId>,
     pub location: Range,
     pub call_site: Range,
@@ -20,6 +21,14 @@ pub struct Frame {
     pub environment: Option<ObjectId>,
     /// Sorted by symbol id. A result is the local whose symbol is the procedure.
     pub locals: Vec<Local>,
+}
+
+/// Where a frame is among the stacks: those three of its fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat {
+    pub stack: StackId,
+    pub depth: u32,
+    pub caller: Option<FrameId>,
 }
 
 /// Each step asks whether its frame is shared, which this kind of pointer tells without an atomic write.
@@ -44,9 +53,30 @@ pub struct Stack {
     pub top: Option<FrameId>,
 }
 
+impl Seat {
+    pub fn is_on_stack(self) -> bool {
+        self.depth > 0
+    }
+}
+
 impl Frame {
     pub fn is_pushed(&self) -> bool {
         self.depth > 0
+    }
+
+    /// It is on a stack, or suspended.
+    pub fn has_begun(&self) -> bool {
+        self.is_pushed() || self.caller.is_some()
+    }
+
+    pub(crate) fn seat(&self) -> Seat {
+        Seat { stack: self.stack, depth: self.depth, caller: self.caller }
+    }
+
+    pub(crate) fn swap_seat(&mut self, seat: Seat) -> Seat {
+        let old = self.seat();
+        Seat { stack: self.stack, depth: self.depth, caller: self.caller } = seat;
+        old
     }
 
     pub fn source(&self) -> Option<&Source> {

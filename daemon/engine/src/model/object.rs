@@ -152,6 +152,10 @@ impl Object {
         Form::change(&mut self.form, |form| replace(&mut form.life, life))
     }
 
+    pub(crate) fn swap_class(&mut self, class: SymbolId) -> SymbolId {
+        Form::change(&mut self.form, |form| replace(&mut form.symbol, class))
+    }
+
     pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
         self.body.values().iter().for_each(&mut *visit);
         match self.contents() {

@@ -85,13 +85,15 @@ impl State {
             Effect::Language(language) => exchange_shared(&mut self.language, language),
             Effect::Lapse(lapse) => swap(&mut self.lapse, lapse),
             Effect::Lessons(revision, sealed) => exchange(&mut self.lessons, *revision, sealed),
-            Effect::Sighting { .. } | Effect::Raise(_) => {}
+            Effect::Sighting { .. } | Effect::Late { .. } | Effect::Raise(_) => {}
             Effect::Symbol(id, symbol) => *symbol = self.symbols.swap(*id, symbol.take()),
             Effect::Store(place, value) => self.store(place, value)?,
             Effect::Stack(id, stack) => exchange(&mut self.stacks, *id, stack),
             Effect::Frame(id, frame) => exchange(&mut self.frames, *id, frame),
             Effect::Local(id, symbol, local) => *local = self.frame_mut(*id)?.swap_local(*symbol, local.take()),
             Effect::Location(id, range) => swap(&mut self.frame_mut(*id)?.location, range),
+            Effect::Seat(id, seat) => *seat = self.frame_mut(*id)?.swap_seat(*seat),
+            Effect::Class(id, class) => *class = self.heap.swap_class(*id, *class)?,
             Effect::Object(id, object) => *object = self.heap.swap(*id, object.take().map(|it| *it)).map(Box::new),
             Effect::Life(id, life) => {
                 self.heap.set_waiting(*id, life.is_waiting());

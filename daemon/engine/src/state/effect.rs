@@ -45,6 +45,13 @@ pub enum Effect {
     Raise(Box<Exception>),
     /// What the session's censor had newly learned by a revision, as it sealed that.
     Lessons(u64, Option<Arc<Vec<u8>>>),
+    /// It suspends or resumes a frame, and leaves its variables alone.
+    Seat(FrameId, Seat),
+    Class(ObjectId, SymbolId),
+    /// Its operation is a change that one of so many statements before it made. It changes nothing itself.
+    Late {
+        statements: u64,
+    },
 }
 
 /// History is mostly effects, so a larger variant would slow every write.

@@ -105,6 +105,13 @@ impl Heap {
         old
     }
 
+    pub(super) fn swap_class(&mut self, id: ObjectId, class: SymbolId) -> Option<SymbolId> {
+        let old = self.get_mut(id)?.swap_class(class);
+        self.tally(old, id.0 / IDS_A_PAGE, -1);
+        self.tally(class, id.0 / IDS_A_PAGE, 1);
+        Some(old)
+    }
+
     /// Takes away the objects of a run, with no need to read them, and gives their weight.
     pub(super) fn clear(&mut self, run: u64) -> u64 {
         if !self.unstored.is_empty() && !self.objects.is_stored(run) {

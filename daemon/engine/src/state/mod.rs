@@ -38,6 +38,8 @@ pub struct State {
     /// These two are its caller's, likewise.
     pub(crate) patience: Patience,
     pub(crate) clearance: Clearance,
+    /// The last id that the batch under way has chosen, which `writers` has only once it ends.
+    pub(crate) last_chosen: u64,
     pub(crate) revision: u64,
     /// Beside the heap's indexes.
     pub(crate) bytes: u64,
@@ -64,6 +66,7 @@ impl State {
             limits: Limits::DEFAULT,
             patience: Patience::default(),
             clearance: Clearance::Public,
+            last_chosen: 0,
             revision: 0,
             bytes: 0,
             writers: OrdMap::new(),
@@ -155,6 +158,18 @@ impl State {
 
     pub fn object(&self, id: ObjectId) -> Result<&Object> {
         self.heap.get(id).ok_or_else(|| error!(ObjectNotFound, "no live object has the id {id}"))
+    }
+
+    /// An object that a value may name. A mirror can learn of an object's end before it learns of all that held it.
+    pub fn referable(&self, id: u64) -> Result<ObjectId> {
+        let was_issued = |mirror: WriterId| {
+            let last = self.writers.get(&mirror).map_or(0, |writer| writer.last_id);
+            (*mirror.ids().start()..=last.max(self.last_chosen)).contains(&id)
+        };
+        if !self.mirror.is_some_and(was_issued) {
+            self.object(ObjectId(id))?;
+        }
+        Ok(ObjectId(id))
     }
 
     /// How many slots hold an object.

@@ -57,13 +57,19 @@ impl Effect {
             Self::Lessons(..) => visit(Page::Lessons),
             // A frame may have pinned the version that this replaces, and is stored otherwise from then on.
             Self::Symbol(id, _) => [Page::Symbols(id.0 / IDS_A_PAGE), Page::Stacks].into_iter().for_each(visit),
-            Self::Stack(..) | Self::Frame(..) | Self::Local(..) | Self::Location(..) => visit(Page::Stacks),
+            Self::Stack(..) | Self::Frame(..) | Self::Local(..) | Self::Location(..) | Self::Seat(..) => {
+                visit(Page::Stacks)
+            }
             Self::Store(place, _) => visit(Page::of_cell(&place.cell)),
-            Self::Object(id, _) | Self::Life(id, _) | Self::Splice { list: id, .. } | Self::Entry { map: id, .. } => {
+            Self::Object(id, _)
+            | Self::Life(id, _)
+            | Self::Class(id, _)
+            | Self::Splice { list: id, .. }
+            | Self::Entry { map: id, .. } => {
                 visit(Page::of_value(id.0));
             }
             Self::Subscription(subscription, _) => visit(Page::of_value(subscription.source.0)),
-            Self::Sighting { .. } | Self::Raise(_) => {}
+            Self::Sighting { .. } | Self::Late { .. } | Self::Raise(_) => {}
         }
     }
 }

@@ -30,7 +30,7 @@ impl<'a> Observer<'a> {
                 (viewer, state.newest_frame(viewer.scope).map_or(Owner::Scope(viewer.scope), Owner::Frame))
             }
             Origin::Frame(id) => {
-                let procedure = &state.pushed_frame(id)?.procedure;
+                let procedure = &state.begun_frame(id)?.procedure;
                 let defined = [procedure.id, procedure.module].into_iter().find(|id| state.symbols.get(*id).is_some());
                 (state.viewer(defined.unwrap_or(procedure.project)), Owner::Frame(id))
             }

@@ -85,7 +85,7 @@ impl State {
             (Some(expression), origin) => self.target_of(expression, origin)?,
             (None, Origin::Debugger) => Target::Symbol(SymbolId::GLOBAL),
             (None, Origin::Scope(scope)) => Target::Symbol(scope),
-            (None, Origin::Frame(frame)) => self.pushed_frame(frame).map(|_| Target::Frame(frame))?,
+            (None, Origin::Frame(frame)) => self.begun_frame(frame).map(|_| Target::Frame(frame))?,
             (None, Origin::Object(object)) => self.object(object).map(|_| Target::Value(Value::Object(object)))?,
             (None, Origin::Temporary(temporary)) => Target::Slot(self.slot(Cell::Temporary(temporary).into())?),
         };

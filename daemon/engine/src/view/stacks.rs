@@ -38,6 +38,11 @@ impl State {
         Ok(frame)
     }
 
+    /// A frame whose variables can be read and written, as those of a suspended one can.
+    pub(crate) fn begun_frame(&self, id: FrameId) -> Result<&SharedFrame> {
+        self.frames.get(&id).filter(|frame| frame.has_begun()).map_or_else(|| self.pushed_frame(id), Ok)
+    }
+
     /// The newest frame of a procedure on the main stack.
     pub(super) fn newest_frame(&self, procedure: SymbolId) -> Option<FrameId> {
         self.symbols.get(procedure).filter(|symbol| symbol.kind.is_procedure())?;

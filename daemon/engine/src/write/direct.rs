@@ -51,7 +51,7 @@ impl Transaction<'_> {
     #[inline]
     pub fn store_named(&mut self, owner: u64, name: &ArcStr, value: Value) -> Result<()> {
         self.settle();
-        let Some(frame) = self.state.frames.get(&FrameId(owner)).filter(|frame| frame.is_pushed()) else {
+        let Some(frame) = self.state.frames.get(&FrameId(owner)).filter(|frame| frame.has_begun()) else {
             return self.store_outside_frames(owner, name, value);
         };
         let (id, profile) = (FrameId(owner), self.state.profile);

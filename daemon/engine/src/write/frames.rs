@@ -23,7 +23,27 @@ impl Transaction<'_> {
     pub fn push_frame(&mut self, id: FrameId) -> Result<()> {
         let frame = Frame::clone(self.view().frame(id)?);
         ensure!(!frame.is_pushed(), WrongState, "frame {id} is on its stack already");
-        self.push(id, frame)
+        if frame.has_begun() { self.resume_frame(id, frame.stack) } else { self.push(id, frame) }
+    }
+
+    /// Takes a frame off the top of its stack, and keeps it.
+    pub fn suspend_frame(&mut self, id: FrameId) -> Result<()> {
+        let (frame, unlinked) = self.top_frame(id)?;
+        let seat = Seat { stack: frame.stack, depth: 0, caller: Some(id) };
+        self.record(unlinked);
+        self.record(Effect::Seat(id, seat));
+        Ok(())
+    }
+
+    /// Puts a suspended frame on top of a stack. For the one that is there already, it says that this stack runs.
+    pub fn resume_frame(&mut self, id: FrameId, stack: StackId) -> Result<()> {
+        let frame = self.state.begun_frame(id)?;
+        let is_there = self.state.stack(stack)?.top == Some(id);
+        ensure!(is_there || !frame.is_pushed(), WrongState, "frame {id} is on a stack already; suspend it first");
+        let (seat, linked) = self.seat_on(stack, id)?;
+        self.record(Effect::Seat(id, seat));
+        self.record(linked);
+        Ok(())
     }
 
     pub fn declare_local(&mut self, id: FrameId, name: ArcStr, operand: Option<Operand>) -> Result<()> {
@@ -52,11 +72,8 @@ impl Transaction<'_> {
 
     /// Returns the result, if the procedure has one. When held, it is in the temporary that has the frame's id.
     pub fn pop_frame(&mut self, id: FrameId, hold_result: bool) -> Result<Option<Value>> {
-        let frame = self.state.pushed_frame(id)?;
-        let stack = self.state.stack(frame.stack)?;
-        ensure!(stack.top == Some(id), WrongState, "frame {id} is not the top of its stack; pop those above it first");
+        let (frame, unlinked) = self.top_frame(id)?;
         let result = frame.local(frame.procedure.id).and_then(Local::value).cloned();
-        let unlinked = Effect::Stack(frame.stack, Some(Stack { top: frame.caller, ..stack.clone() }));
         if hold_result {
             self.write(Cell::Temporary(TemporaryId(id.0)).into(), result.clone().unwrap_or(Value::EMPTY))?;
         }
@@ -175,15 +192,30 @@ impl Transaction<'_> {
     }
 
     fn push(&mut self, id: FrameId, mut frame: Frame) -> Result<()> {
-        let stack = self.state.stack(frame.stack)?.clone();
-        let most = self.state.limits.stack_depth;
-        frame.caller = stack.top;
-        frame.depth = self.state.depth(&stack).saturating_add(1);
-        ensure!(frame.depth <= most, StackOverflow, "out of stack space at {most} frames; raise --max-stack-depth");
+        let (seat, linked) = self.seat_on(frame.stack, id)?;
+        frame.swap_seat(seat);
         self.bind_defaults(&mut frame)?;
-        let linked = Effect::Stack(frame.stack, Some(Stack { top: Some(id), ..stack }));
         self.record(Effect::Frame(id, Some(frame.into())));
         self.record(linked);
         Ok(())
+    }
+
+    /// A frame's seat on top of a stack, and the effect that has the stack end there.
+    fn seat_on(&self, id: StackId, top: FrameId) -> Result<(Seat, Effect)> {
+        let (stack, most) = (self.state.stack(id)?, self.state.limits.stack_depth);
+        let seat = match stack.top {
+            Some(there) if there == top => self.state.frame(top)?.seat(),
+            caller => Seat { stack: id, depth: self.state.depth(stack).saturating_add(1), caller },
+        };
+        ensure!(seat.depth <= most, StackOverflow, "out of stack space at {most} frames; raise --max-stack-depth");
+        Ok((seat, Effect::Stack(id, Some(Stack { top: Some(top), ..stack.clone() }))))
+    }
+
+    /// A frame that is on top of its stack, and the effect that takes it off.
+    fn top_frame(&self, id: FrameId) -> Result<(&Frame, Effect)> {
+        let frame = self.state.pushed_frame(id)?;
+        let stack = self.state.stack(frame.stack)?;
+        ensure!(stack.top == Some(id), WrongState, "frame {id} is not the top of its stack; pop those above it first");
+        Ok((frame, Effect::Stack(frame.stack, Some(Stack { top: frame.caller, ..stack.clone() }))))
     }
 }

@@ -50,6 +50,26 @@ impl Transaction<'_> {
         Ok(id)
     }
 
+    /// Gives an object another class. It keeps its items or entries, and loses its fields, which are the old class's.
+    pub fn recast_object(&mut self, id: ObjectId, class: SymbolId) -> Result<()> {
+        let state = self.view();
+        ensure!(
+            !state.profile.declared_variables,
+            WrongState,
+            "where variables are declared, objects keep their class"
+        );
+        let object = state.object(id)?;
+        match object.contents() {
+            Contents::Environment { .. } => return Err(error!(WrongKind, "an environment has no class")),
+            Contents::List(_) | Contents::Map(_) | Contents::Sketch(_) if class == SymbolId::GLOBAL => {}
+            _ => _ = state.class(class)?,
+        }
+        let fields = Vec::from_iter(object.fields().map(|(field, _)| Cell::Field(id, field)));
+        fields.into_iter().for_each(|field| self.put_in_cell(field, None));
+        self.record(Effect::Class(id, class));
+        Ok(())
+    }
+
     /// Uses an object variable as VBA does, creating an object if it is `As New` and holds none.
     pub fn instantiate(&mut self, route: &Route) -> Result<Option<ObjectId>> {
         let slot = self.assignable(route)?;

@@ -140,7 +140,7 @@ impl<'a> Transaction<'a> {
         self.check_memory()?;
         // A constant that was given up on must not be stored as one that has no value.
         take(&mut self.state.patience).check(0).map_err(Error::from)?;
-        self.state.clearance = Clearance::Public;
+        (self.state.clearance, self.state.last_chosen) = (Clearance::Public, 0);
         self.record_writers();
         let mut receipt = take(&mut self.notes).into_receipt(&self.commit, self.state);
         if !self.commit.effects.is_empty() {
@@ -229,7 +229,7 @@ impl<'a> Transaction<'a> {
         ensure!(writer != WriterId::DAEMON, BadId, "only a batch with a writer can choose ids; call GrantWriter");
         ensure!(writer.ids().contains(&id), BadId, "writer {} may pick {:?}, not {id}", writer.0, writer.ids());
         ensure!(id > last, BadId, "ids must grow, and {id} comes after {last}");
-        self.writer.last_id = id;
+        (self.writer.last_id, self.state.last_chosen) = (id, id);
         Ok(id)
     }
 
@@ -286,6 +286,7 @@ impl Drop for Transaction<'_> {
             return;
         }
         (self.state.patience, self.state.clearance) = (Patience::default(), Clearance::Public);
+        self.state.last_chosen = 0;
         for inverse in self.commit.inverses.drain(..).rev() {
             self.state.apply(inverse);
         }

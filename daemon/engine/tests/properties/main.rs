@@ -10,4 +10,5 @@ mod plans;
 mod resolution;
 mod stored;
 mod support;
+mod suspensions;
 mod unread;

@@ -46,13 +46,19 @@ impl<'a> Program<'a> {
     #[inline(always)]
     fn next(&mut self, transaction: &mut Transaction, results: &mut Results) -> Result<()> {
         let mut opcode = if self.words.len() == 0 { Opcode::Operation } else { self.choice()? };
-        if opcode == Opcode::Sighting {
-            transaction.sight();
+        if let Opcode::Sighting | Opcode::Late = opcode {
+            if opcode == Opcode::Late {
+                transaction.mark_late(self.number()?)
+            } else {
+                transaction.sight()
+            }
             opcode = self.choice()?;
         }
         match opcode {
             Opcode::Unspecified => return Err(Failure::bad_request("0 is not an opcode")),
-            Opcode::Sighting => return Err(Failure::bad_request("an operation must follow a sighting")),
+            Opcode::Sighting | Opcode::Late => {
+                return Err(Failure::bad_request("an operation must follow a sighting, or the mark of a late change"));
+            }
             Opcode::Operation => {
                 results.push(batch::run(take(&mut self.operations, "operations")?, "", transaction)?)?;
             }
@@ -65,28 +71,30 @@ impl<'a> Program<'a> {
                 transaction.call(Call { id, procedure, stack, ..Call::default() })?;
             }
             Opcode::Pop => _ = transaction.pop_frame(FrameId(self.id()?), false)?,
+            Opcode::Suspend => transaction.suspend_frame(FrameId(self.id()?))?,
+            Opcode::Resume => transaction.resume_frame(FrameId(self.id()?), StackId(self.id()?))?,
+            Opcode::Discard => transaction.discard_frame(FrameId(self.id()?))?,
             Opcode::Store => {
-                let (owner, name, value) = (self.id()?, self.name()?, self.value(transaction.view())?);
+                let (owner, name, value) = (self.id()?, self.name()?, self.value(transaction)?);
                 transaction.store_named(owner, name, value)?;
             }
             Opcode::StoreEntry if self.words.as_slice().get(1) == Some(&(Packing::Text as i64)) => {
                 let (map, _, key) = (self.id()?, self.word()?, self.text()?);
-                let value = self.value(transaction.view())?;
+                let value = self.value(transaction)?;
                 transaction.store_under_text(map, &key, value)?;
             }
             Opcode::StoreItem | Opcode::StoreEntry => {
-                let (owner, step) = (self.id()?, self.step(opcode, transaction.view())?);
-                let value = self.value(transaction.view())?;
+                let (owner, step) = (self.id()?, self.step(opcode, transaction)?);
+                let value = self.value(transaction)?;
                 transaction.store_element(owner, step, value)?;
             }
             Opcode::Delete | Opcode::DeleteEntry => {
-                let (origin, step) =
-                    (transaction.view().origin_with_id(self.id()?)?, self.step(opcode, transaction.view())?);
+                let (origin, step) = (transaction.view().origin_with_id(self.id()?)?, self.step(opcode, transaction)?);
                 transaction.delete_value(&Route { origin, expression: None, steps: [step].into() })?;
             }
             Opcode::Splice => {
                 let (list, start, remove) = (ObjectId(self.id()?), self.number()?, self.number()?);
-                let items = (0..self.number()?).map(|_: u64| self.value(transaction.view())).collect::<Result<_>>()?;
+                let items = (0..self.number()?).map(|_: u64| self.value(transaction)).collect::<Result<_>>()?;
                 transaction.splice_list(list, Some(start), remove, items)?;
             }
             Opcode::Create => {
@@ -100,6 +108,7 @@ impl<'a> Program<'a> {
                 transaction.create_object(NewObject { id, kind, symbol: class.map(SymbolId), hold: false })?;
             }
             Opcode::Destroy => transaction.destroy_object(ObjectId(self.id()?), true)?,
+            Opcode::Recast => transaction.recast_object(ObjectId(self.id()?), SymbolId(self.id()?))?,
             Opcode::Raise => {
                 let frame = FrameId(self.id()?);
                 let course = match self.word()? {
@@ -108,19 +117,19 @@ impl<'a> Program<'a> {
                     2 => Course::ProvedUncaught,
                     other => return Err(Failure::bad_request(format!("{other} is not the course of an exception"))),
                 };
-                let exception = self.opaque(transaction.view())?;
+                let exception = self.opaque(transaction)?;
                 transaction.raise(frame, course, exception)?;
             }
             Opcode::Show => {
-                let (object, words) = (ObjectId(self.id()?), self.opaque(transaction.view())?);
+                let (object, words) = (ObjectId(self.id()?), self.opaque(transaction)?);
                 transaction.show(object, words)?;
             }
         }
         Ok(())
     }
 
-    fn opaque(&mut self, state: &State) -> Result<Opaque> {
-        match self.value(state)? {
+    fn opaque(&mut self, transaction: &mut Transaction) -> Result<Opaque> {
+        match self.value(transaction)? {
             Value::Opaque(opaque) => Ok(std::sync::Arc::unwrap_or_clone(opaque)),
             _ => Err(Failure::bad_request("that packed operation takes an opaque value")),
         }
@@ -133,31 +142,38 @@ impl<'a> Program<'a> {
         state.prefetch_objects(pairs.map(|pair| self.first_id.wrapping_add_signed(pair[1])));
     }
 
-    fn step(&mut self, opcode: Opcode, state: &State) -> Result<Step> {
+    fn step(&mut self, opcode: Opcode, transaction: &mut Transaction) -> Result<Step> {
         Ok(match opcode {
             Opcode::StoreItem => Step::Index([self.word()?].into()),
-            Opcode::StoreEntry | Opcode::DeleteEntry => Step::Key(self.value(state)?),
+            Opcode::StoreEntry | Opcode::DeleteEntry => Step::Key(self.value(transaction)?),
             _ => Step::Member(self.name()?.clone()),
         })
     }
 
     #[inline(always)]
-    fn value(&mut self, state: &State) -> Result<Value> {
+    fn value(&mut self, transaction: &mut Transaction) -> Result<Value> {
         use pb::value::Kind;
         let kind = match self.choice()? {
             Packing::Unspecified => return Err(Failure::bad_request("0 is not a packing")),
             Packing::Integer => return Ok(Scalar::LongLong(self.word()?).into()),
             Packing::Boolean => Kind::Boolean(self.word()? != 0),
             Packing::Marker => Kind::Marker(self.number()?),
-            Packing::Object => return Ok(Value::Object(decode::object(state, self.id()?)?)),
+            Packing::Object => return Ok(Value::Object(transaction.symbols().referable(self.id()?)?)),
             Packing::Text => return Ok(Scalar::String(self.text()?.into()).into()),
             Packing::Float => Kind::Float64(self.word().and_then(|_| take(&mut self.floats, "floats"))?),
             Packing::Opaque => {
                 Kind::Opaque(pb::Opaque { type_name: self.name()?.to_string(), text: take(&mut self.texts, "texts")? })
             }
-            Packing::Value => return decode::value(state, self.word().and_then(|_| take(&mut self.values, "values"))?),
+            Packing::Value => {
+                return decode::value(transaction.view(), self.word().and_then(|_| take(&mut self.values, "values"))?);
+            }
+            Packing::Kept => return Ok(transaction.kept(ObjectId(self.id()?), None)?),
+            Packing::Extended => {
+                let (list, piece) = (ObjectId(self.id()?), take(&mut self.texts, "texts")?);
+                return Ok(transaction.kept(list, Some(&piece))?);
+            }
         };
-        decode::value(state, kind.into())
+        decode::value(transaction.view(), kind.into())
     }
 
     #[inline(always)]

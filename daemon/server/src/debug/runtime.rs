@@ -28,6 +28,7 @@ use crate::{
     call::Call,
     decode,
     failure::{Failure, Result, isolated},
+    history,
     journal::Key,
     links::compiling,
     registry::Registry,
@@ -191,13 +192,16 @@ impl Connection {
         }
     }
 
-    async fn take(&mut self, pb::RunRequest { batch, kind }: pb::RunRequest, length: usize) -> Result<()> {
+    async fn take(&mut self, pb::RunRequest { batch, mut kind }: pb::RunRequest, length: usize) -> Result<()> {
         use run_request::Kind::*;
         if matches!((&batch, &kind), (None, None) | (_, Some(Hello(_)))) {
             return Err(Failure::bad_request("the message is empty, unknown or out of turn"));
         }
         if let Some(batch) = batch {
             self.apply(batch, length).await?;
+        }
+        if let Some(Stopped(pb::Stopped { stop: Some(stop), .. })) = &mut kind {
+            self.tell_of_late_changes(stop);
         }
         let live = &mut *self.resident.lock();
         let Live { session, control, .. } = live;
@@ -216,6 +220,17 @@ impl Connection {
             Some(Hello(_)) | None => {}
         }
         Ok(())
+    }
+
+    /// A data breakpoint stops after the statement that wrote, so a stop for any other change must say so.
+    fn tell_of_late_changes(&self, stop: &mut pb::Stop) {
+        let places = self.resident.lock().control.watched(&stop.breakpoints);
+        if places.is_empty() {
+            return;
+        }
+        let Ok(snapshot) = self.resident.lock().snapshot() else { return };
+        let late = block_in_place(|| history::late_changes(snapshot.session.past(&Patience::default()), &places));
+        stop.description = format!("{late} {}", stop.description).trim().into();
     }
 
     async fn apply(&mut self, mut batch: pb::StreamBatch, length: usize) -> Result<()> {

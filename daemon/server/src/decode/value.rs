@@ -51,7 +51,7 @@ fn meaning(state: &State, kind: Kind) -> Result<Value> {
         Kind::BigInteger(text) => Value::BigInteger(digits(text, 1)?),
         Kind::Binary(bytes) => Value::Bytes(Arc::new(bytes)),
         Kind::Opaque(pb::Opaque { type_name, text }) => Value::Opaque(Arc::new(Opaque { type_name, text })),
-        Kind::Object(reference) => Value::Object(object(state, reference.id)?),
+        Kind::Object(reference) => Value::Object(state.referable(reference.id)?),
         Kind::Symbol(reference) => Value::Symbol(state.module(symbol(state, Some(reference))?)?.id),
         Kind::Callable(given) => Value::Callable(Arc::new(callable(state, *given)?)),
         Kind::Array(array) => {
@@ -74,21 +74,17 @@ pub fn bounds(dimensions: &[pb::Bounds]) -> Vec<Bounds> {
     dimensions.iter().map(|&pb::Bounds { lower, upper }| Bounds { lower, upper }).collect()
 }
 
-pub fn object(state: &State, id: u64) -> Result<ObjectId> {
-    Ok(state.object(ObjectId(id)).map(|_| ObjectId(id))?)
-}
-
 fn callable(state: &State, callable: pb::Callable) -> Result<Callable> {
     Ok(Callable {
         procedure: state.runnable(symbol(state, callable.procedure)?)?.id,
-        environment: nonzero(callable.environment).map(|id| object(state, id)).transpose()?,
+        environment: nonzero(callable.environment).map(|id| state.referable(id)).transpose()?,
         shown: callable.shown.map(|pb::Opaque { type_name, text }| Opaque { type_name, text }),
         context: match callable.context {
             None => None,
             Some(callable::Context::Owner(class)) => {
                 Some(CallContext::Owner(state.class(symbol(state, Some(class))?)?.id))
             }
-            Some(callable::Context::Receiver(receiver)) => Some(CallContext::Receiver(object(state, receiver.id)?)),
+            Some(callable::Context::Receiver(receiver)) => Some(CallContext::Receiver(state.referable(receiver.id)?)),
         },
     })
 }

@@ -20,7 +20,8 @@ variants! {
         5 Frame(id, frame), 6 Local(frame, symbol, local), 7 Location(frame, range), 8 Object(id, object),
         9 Life(object, life), 10 Splice { list, start, remove, insert }, 11 Entry { map, ticket, entry },
         12 Subscription(subscription, order), 13 Runtime(runtime), 14 Language(language), 15 Lapse(lapse),
-        16 Sighting { is_fleeting }, 17 Raise(exception), 18 Lessons(revision, sealed),
+        16 Sighting { is_fleeting }, 17 Raise(exception), 18 Lessons(revision, sealed), 19 Seat(frame, seat),
+        20 Class(object, class), 21 Late { statements },
     }
 
     Value {
@@ -103,6 +104,7 @@ records! {
     Place { cell, path }
     Stack { name, top }
     Frame { procedure, module, stack, depth, caller, location, call_site, directives, receiver, environment, locals }
+    Seat { stack, depth, caller }
     Local { symbol, binding }
     Entry { key, value }
     Glimpse { name, value }

@@ -75,8 +75,13 @@ impl Breakpoint {
         matches!(self.binding, Binding::NoModule)
     }
 
+    /// What it watches, if it is a data breakpoint.
+    pub fn place(&self) -> Option<&Place> {
+        if let Binding::Data(place, _) = &self.binding { Some(place) } else { None }
+    }
+
     pub fn is_written_by(&self, commit: &Commit) -> bool {
-        matches!(&self.binding, Binding::Data(place, _) if commit.writes(place))
+        self.place().is_some_and(|place| commit.writes(place))
     }
 
     /// As the runtime sees it, once it is bound.

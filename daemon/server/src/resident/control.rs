@@ -286,6 +286,12 @@ impl Control {
         data.filter(|breakpoint| breakpoint.is_written_by(commit)).map(|breakpoint| breakpoint.id).collect()
     }
 
+    /// What the data breakpoints among these watch.
+    pub fn watched(&self, breakpoints: &[u64]) -> Vec<engine::Place> {
+        let hit = self.debuggers.values().flat_map(Debugger::breakpoints).filter(|it| breakpoints.contains(&it.id));
+        hit.filter_map(Breakpoint::place).cloned().collect()
+    }
+
     pub fn report_written(&self, breakpoints: Vec<u64>) {
         if let Some(runner) = self.runner.as_ref().filter(|_| !breakpoints.is_empty()) {
             runner.send(Kind::Written(pb::Written { breakpoints }));
@@ -299,7 +305,7 @@ impl Control {
         self.rearm();
     }
 
-    pub fn stop(&mut self, pb::Stopped { stop, captured }: pb::Stopped, state: &State) {
+    pub fn stop(&mut self, pb::Stopped { stop, captured, .. }: pb::Stopped, state: &State) {
         let (stop, captures) =
             (stop.unwrap_or_default(), self.runner.as_ref().is_some_and(|runner| runner.runtime.captures));
         let glance = queries::glance(&state.clone().cleared(Clearance::Secrets), stop.stack, |frame| {

@@ -107,6 +107,13 @@ export declare type Runtime = Message<"stillframe.v1.Runtime"> & {
    * @generated from field: stillframe.v1.Words words = 13;
    */
   words?: Words | undefined;
+
+  /**
+   * It `records`, and at a stop gives the parts of frames, modules and objects itself, in place of the recorded ones.
+   *
+   * @generated from field: bool lists = 14;
+   */
+  lists: boolean;
 };
 
 /**

@@ -89,7 +89,8 @@ export declare type SeekResponse = Message<"stillframe.v1.SeekResponse"> & {
   /**
    * Why it stops there. Unset if it came to the present with no cause to stop.
    *
-   * Going back, a data breakpoint stops at the statement that wrote. Going forward, it stops at the next one.
+   * Going back, a data breakpoint stops at the statement that wrote. Going forward, it stops at the next one. A change
+   * that was found late stops where it was found, and the description says which statements it lies between.
    *
    * @generated from field: stillframe.v1.Stop stop = 2;
    */
@@ -253,6 +254,28 @@ export declare type Write = Message<"stillframe.v1.Write"> & {
    * @generated from field: bool first_sight = 6;
    */
   firstSight: boolean;
+
+  /**
+   * Set if the recording found the change late. It was made between this position and `position`, by a statement that
+   * is not known, and so it has no procedure.
+   *
+   * @generated from field: stillframe.v1.Position since = 7;
+   */
+  since?: Position | undefined;
+
+  /**
+   * For such a change, the first statement that may have made it. Unset if history does not reach back to that.
+   *
+   * @generated from field: stillframe.v1.Landmark since_statement = 8;
+   */
+  sinceStatement?: Landmark | undefined;
+
+  /**
+   * For such a change, the statement that was running when it was found, if one was.
+   *
+   * @generated from field: stillframe.v1.Landmark found_statement = 9;
+   */
+  foundStatement?: Landmark | undefined;
 };
 
 /**
@@ -260,4 +283,31 @@ export declare type Write = Message<"stillframe.v1.Write"> & {
  * Use `create(WriteSchema)` to create a new message.
  */
 export declare const WriteSchema: GenMessage<Write>;
+
+/**
+ * A statement that was running at some position.
+ *
+ * @generated from message stillframe.v1.Landmark
+ */
+export declare type Landmark = Message<"stillframe.v1.Landmark"> & {
+  /**
+   * The path of its source.
+   *
+   * @generated from field: string file = 1;
+   */
+  file: string;
+
+  /**
+   * Where it is in that.
+   *
+   * @generated from field: stillframe.v1.Range location = 2;
+   */
+  location?: Range | undefined;
+};
+
+/**
+ * Describes the message stillframe.v1.Landmark.
+ * Use `create(LandmarkSchema)` to create a new message.
+ */
+export declare const LandmarkSchema: GenMessage<Landmark>;
 

@@ -11,6 +11,7 @@ import type { Value } from "./value_pb.js";
 import type { Reason } from "./reason_pb.js";
 import type { Range } from "./common_pb.js";
 import type { Place } from "./place_pb.js";
+import type { ListVariablesResponse, PartGroup } from "./variable_pb.js";
 
 /**
  * Describes the file stillframe/v1/runtime.proto.
@@ -643,6 +644,13 @@ export declare type Stopped = Message<"stillframe.v1.Stopped"> & {
    * @generated from field: repeated uint64 captured = 2;
    */
   captured: bigint[];
+
+  /**
+   * From a runtime that `lists`, what its frames show for this stop alone.
+   *
+   * @generated from field: repeated stillframe.v1.FrameContext contexts = 3;
+   */
+  contexts: FrameContext[];
 };
 
 /**
@@ -650,6 +658,40 @@ export declare type Stopped = Message<"stillframe.v1.Stopped"> & {
  * Use `create(StoppedSchema)` to create a new message.
  */
 export declare const StoppedSchema: GenMessage<Stopped>;
+
+/**
+ * What a recorded frame has around it at a stop. Both are objects of a fleeting batch, or recorded ones.
+ *
+ * @generated from message stillframe.v1.FrameContext
+ */
+export declare type FrameContext = Message<"stillframe.v1.FrameContext"> & {
+  /**
+   * The frame.
+   *
+   * @generated from field: uint64 frame = 1;
+   */
+  frame: bigint;
+
+  /**
+   * As in `Frame`. Zero means none.
+   *
+   * @generated from field: uint64 environment = 2;
+   */
+  environment: bigint;
+
+  /**
+   * As in `Frame`. An object's `text` and `length` count as in a listing.
+   *
+   * @generated from field: stillframe.v1.Value receiver = 3;
+   */
+  receiver?: Value | undefined;
+};
+
+/**
+ * Describes the message stillframe.v1.FrameContext.
+ * Use `create(FrameContextSchema)` to create a new message.
+ */
+export declare const FrameContextSchema: GenMessage<FrameContext>;
 
 /**
  * The program is no longer stopped.
@@ -818,6 +860,14 @@ export declare type Callback = Message<"stillframe.v1.Callback"> & {
      */
     value: CompleteCallback;
     case: "complete";
+  } | {
+    /**
+     * Reply with a listing.
+     *
+     * @generated from field: stillframe.v1.ListCallback list = 7;
+     */
+    value: ListCallback;
+    case: "list";
   } | { case: undefined; value?: undefined };
 };
 
@@ -826,6 +876,47 @@ export declare type Callback = Message<"stillframe.v1.Callback"> & {
  * Use `create(CallbackSchema)` to create a new message.
  */
 export declare const CallbackSchema: GenMessage<Callback>;
+
+/**
+ * Asks a runtime that `lists` for the parts of a frame, module or object as they are now, in its own words.
+ *
+ * @generated from message stillframe.v1.ListCallback
+ */
+export declare type ListCallback = Message<"stillframe.v1.ListCallback"> & {
+  /**
+   * Which one, as in `CaptureCallback`. An object may be a recorded one.
+   *
+   * @generated from field: stillframe.v1.Place place = 1;
+   */
+  place?: Place | undefined;
+
+  /**
+   * As in `ListVariablesRequest`.
+   *
+   * @generated from field: stillframe.v1.PartGroup only = 2;
+   */
+  only: PartGroup;
+
+  /**
+   * The index of the first part to give.
+   *
+   * @generated from field: uint64 start = 3;
+   */
+  start: bigint;
+
+  /**
+   * How many to give, at most.
+   *
+   * @generated from field: uint32 count = 4;
+   */
+  count: number;
+};
+
+/**
+ * Describes the message stillframe.v1.ListCallback.
+ * Use `create(ListCallbackSchema)` to create a new message.
+ */
+export declare const ListCallbackSchema: GenMessage<ListCallback>;
 
 /**
  * Asks for the parts of a frame, module, environment or sketch.
@@ -995,6 +1086,15 @@ export declare type Reply = Message<"stillframe.v1.Reply"> & {
    * @generated from field: repeated string completions = 4;
    */
   completions: string[];
+
+  /**
+   * The listing that was asked for: its `variables`, `named` and `indexed`. The daemon passes it on, and keeps none of
+   * it. Here and in `value`, a reference to an object that has a `text` is shown as a sketch with that `text`,
+   * `type_name` and `length` would be, even if the object is a recorded one.
+   *
+   * @generated from field: stillframe.v1.ListVariablesResponse listing = 5;
+   */
+  listing?: ListVariablesResponse | undefined;
 };
 
 /**
@@ -1171,6 +1271,43 @@ export enum Opcode {
    * @generated from enum value: OPCODE_SHOW = 15;
    */
   SHOW = 15,
+
+  /**
+   * Frame: takes it off the top of its stack, as when a generator yields. It keeps its id, variables and location.
+   *
+   * @generated from enum value: OPCODE_SUSPEND = 16;
+   */
+  SUSPEND = 16,
+
+  /**
+   * Frame, stack: puts a suspended frame on top of that stack. For the frame that is on top there already, it only
+   * says that this stack is the one that runs, and so makes the stores that follow.
+   *
+   * @generated from enum value: OPCODE_RESUME = 17;
+   */
+  RESUME = 17,
+
+  /**
+   * Frame: frees one that is suspended, as `DiscardFrame`.
+   *
+   * @generated from enum value: OPCODE_DISCARD = 18;
+   */
+  DISCARD = 18,
+
+  /**
+   * A number of statements. The operation that follows is a change that was found late: the recording last saw the
+   * place unchanged before it sent that many advances, on any stack, and does not know which statement since made it.
+   *
+   * @generated from enum value: OPCODE_LATE = 19;
+   */
+  LATE = 19,
+
+  /**
+   * Object, class: gives it another class. It keeps its id and its items or entries, and loses its fields.
+   *
+   * @generated from enum value: OPCODE_RECAST = 20;
+   */
+  RECAST = 20,
 }
 
 /**
@@ -1246,6 +1383,20 @@ export enum Packing {
    * @generated from enum value: PACKING_VALUE = 8;
    */
   VALUE = 8,
+
+  /**
+   * A list. The value is its first item, so a long text or string of bytes that is stored often travels once.
+   *
+   * @generated from enum value: PACKING_KEPT = 9;
+   */
+  KEPT = 9,
+
+  /**
+   * A list whose first item is a text. The value is that text, followed by the next of `texts`.
+   *
+   * @generated from enum value: PACKING_EXTENDED = 10;
+   */
+  EXTENDED = 10,
 }
 
 /**

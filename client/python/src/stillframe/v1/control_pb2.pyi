@@ -195,6 +195,7 @@ class Runtime(_message.Message):
     JUMPS_FIELD_NUMBER: _builtins.int
     DIALECT_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
+    LISTS_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """The language that it runs, such as `python`."""
     receiver_name: _builtins.str
@@ -219,6 +220,8 @@ class Runtime(_message.Message):
     """It obeys `MOTION_GOTO`."""
     dialect: Global___Dialect.ValueType
     """How the daemon reads its expressions and spells its values."""
+    lists: _builtins.bool
+    """It `records`, and at a stop gives the parts of frames, modules and objects itself, in place of the recorded ones."""
     @_builtins.property
     def words(self) -> Global___Words:
         """Its own words for null, true and false, if its dialect is the common one."""
@@ -239,10 +242,11 @@ class Runtime(_message.Message):
         jumps: _builtins.bool = ...,
         dialect: Global___Dialect.ValueType = ...,
         words: Global___Words | None = ...,
+        lists: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigns", b"assigns", "captures", b"captures", "completes", b"completes", "dialect", b"dialect", "evaluates", b"evaluates", "jumps", b"jumps", "language", b"language", "receiver_name", b"receiver_name", "records", b"records", "reports_exceptions", b"reports_exceptions", "restarts_frames", b"restarts_frames", "terminates", b"terminates", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigns", b"assigns", "captures", b"captures", "completes", b"completes", "dialect", b"dialect", "evaluates", b"evaluates", "jumps", b"jumps", "language", b"language", "lists", b"lists", "receiver_name", b"receiver_name", "records", b"records", "reports_exceptions", b"reports_exceptions", "restarts_frames", b"restarts_frames", "terminates", b"terminates", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -89,7 +89,8 @@ class SeekResponse(_message.Message):
     def stop(self) -> _control_pb2.Stop:
         """Why it stops there. Unset if it came to the present with no cause to stop.
 
-        Going back, a data breakpoint stops at the statement that wrote. Going forward, it stops at the next one.
+        Going back, a data breakpoint stops at the statement that wrote. Going forward, it stops at the next one. A change
+        that was found late stops where it was found, and the description says which statements it lies between.
         """
 
     @_builtins.property
@@ -208,6 +209,9 @@ class Write(_message.Message):
     FILE_FIELD_NUMBER: _builtins.int
     LOCATION_FIELD_NUMBER: _builtins.int
     FIRST_SIGHT_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    SINCE_STATEMENT_FIELD_NUMBER: _builtins.int
+    FOUND_STATEMENT_FIELD_NUMBER: _builtins.int
     procedure_path: _builtins.str
     """The path of the procedure that was running, or empty."""
     file: _builtins.str
@@ -228,6 +232,20 @@ class Write(_message.Message):
     def location(self) -> _common_pb2.Range:
         """The statement that it had reached."""
 
+    @_builtins.property
+    def since(self) -> _common_pb2.Position:
+        """Set if the recording found the change late. It was made between this position and `position`, by a statement that
+        is not known, and so it has no procedure.
+        """
+
+    @_builtins.property
+    def since_statement(self) -> Global___Landmark:
+        """For such a change, the first statement that may have made it. Unset if history does not reach back to that."""
+
+    @_builtins.property
+    def found_statement(self) -> Global___Landmark:
+        """For such a change, the statement that was running when it was found, if one was."""
+
     def __init__(
         self,
         *,
@@ -237,11 +255,42 @@ class Write(_message.Message):
         file: _builtins.str = ...,
         location: _common_pb2.Range | None = ...,
         first_sight: _builtins.bool = ...,
+        since: _common_pb2.Position | None = ...,
+        since_statement: Global___Landmark | None = ...,
+        found_statement: Global___Landmark | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["location", b"location", "position", b"position", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["found_statement", b"found_statement", "location", b"location", "position", b"position", "since", b"since", "since_statement", b"since_statement", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "first_sight", b"first_sight", "location", b"location", "position", b"position", "procedure_path", b"procedure_path", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "first_sight", b"first_sight", "found_statement", b"found_statement", "location", b"location", "position", b"position", "procedure_path", b"procedure_path", "since", b"since", "since_statement", b"since_statement", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Write: _TypeAlias = Write  # noqa: Y015
+
+@_typing.final
+class Landmark(_message.Message):
+    """A statement that was running at some position."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
+    file: _builtins.str
+    """The path of its source."""
+    @_builtins.property
+    def location(self) -> _common_pb2.Range:
+        """Where it is in that."""
+
+    def __init__(
+        self,
+        *,
+        file: _builtins.str = ...,
+        location: _common_pb2.Range | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["location", b"location"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "location", b"location"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Landmark: _TypeAlias = Landmark  # noqa: Y015

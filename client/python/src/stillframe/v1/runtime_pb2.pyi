@@ -15,6 +15,7 @@ from stillframe.v1 import place_pb2 as _place_pb2
 from stillframe.v1 import reason_pb2 as _reason_pb2
 from stillframe.v1 import session_pb2 as _session_pb2
 from stillframe.v1 import value_pb2 as _value_pb2
+from stillframe.v1 import variable_pb2 as _variable_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -69,6 +70,20 @@ class _OpcodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Opcode.ValueTy
     """
     OPCODE_SHOW: _Opcode.ValueType  # 15
     """Object, then an opaque value: how the runtime shows that object from now on."""
+    OPCODE_SUSPEND: _Opcode.ValueType  # 16
+    """Frame: takes it off the top of its stack, as when a generator yields. It keeps its id, variables and location."""
+    OPCODE_RESUME: _Opcode.ValueType  # 17
+    """Frame, stack: puts a suspended frame on top of that stack. For the frame that is on top there already, it only
+    says that this stack is the one that runs, and so makes the stores that follow.
+    """
+    OPCODE_DISCARD: _Opcode.ValueType  # 18
+    """Frame: frees one that is suspended, as `DiscardFrame`."""
+    OPCODE_LATE: _Opcode.ValueType  # 19
+    """A number of statements. The operation that follows is a change that was found late: the recording last saw the
+    place unchanged before it sent that many advances, on any stack, and does not know which statement since made it.
+    """
+    OPCODE_RECAST: _Opcode.ValueType  # 20
+    """Object, class: gives it another class. It keeps its id and its items or entries, and loses its fields."""
 
 class Opcode(_Opcode, metaclass=_OpcodeEnumTypeWrapper):
     """The first word of a packed operation."""
@@ -110,6 +125,20 @@ there, 1 if nothing catches it either, and 2 if it was raised earlier and has on
 """
 OPCODE_SHOW: Opcode.ValueType  # 15
 """Object, then an opaque value: how the runtime shows that object from now on."""
+OPCODE_SUSPEND: Opcode.ValueType  # 16
+"""Frame: takes it off the top of its stack, as when a generator yields. It keeps its id, variables and location."""
+OPCODE_RESUME: Opcode.ValueType  # 17
+"""Frame, stack: puts a suspended frame on top of that stack. For the frame that is on top there already, it only
+says that this stack is the one that runs, and so makes the stores that follow.
+"""
+OPCODE_DISCARD: Opcode.ValueType  # 18
+"""Frame: frees one that is suspended, as `DiscardFrame`."""
+OPCODE_LATE: Opcode.ValueType  # 19
+"""A number of statements. The operation that follows is a change that was found late: the recording last saw the
+place unchanged before it sent that many advances, on any stack, and does not know which statement since made it.
+"""
+OPCODE_RECAST: Opcode.ValueType  # 20
+"""Object, class: gives it another class. It keeps its id and its items or entries, and loses its fields."""
 Global___Opcode: _TypeAlias = Opcode  # noqa: Y015
 
 class _Packing:
@@ -136,6 +165,10 @@ class _PackingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Packing.Value
     """The number of a name, which is the type of an opaque value. Its text is the next of `texts`."""
     PACKING_VALUE: _Packing.ValueType  # 8
     """Zero. The value is the next of `values`."""
+    PACKING_KEPT: _Packing.ValueType  # 9
+    """A list. The value is its first item, so a long text or string of bytes that is stored often travels once."""
+    PACKING_EXTENDED: _Packing.ValueType  # 10
+    """A list whose first item is a text. The value is that text, followed by the next of `texts`."""
 
 class Packing(_Packing, metaclass=_PackingEnumTypeWrapper):
     """The first word of a packed value. It says what the second is."""
@@ -158,6 +191,10 @@ PACKING_OPAQUE: Packing.ValueType  # 7
 """The number of a name, which is the type of an opaque value. Its text is the next of `texts`."""
 PACKING_VALUE: Packing.ValueType  # 8
 """Zero. The value is the next of `values`."""
+PACKING_KEPT: Packing.ValueType  # 9
+"""A list. The value is its first item, so a long text or string of bytes that is stored often travels once."""
+PACKING_EXTENDED: Packing.ValueType  # 10
+"""A list whose first item is a text. The value is that text, followed by the next of `texts`."""
 Global___Packing: _TypeAlias = Packing  # noqa: Y015
 
 class _Purpose:
@@ -775,6 +812,7 @@ class Stopped(_message.Message):
 
     STOP_FIELD_NUMBER: _builtins.int
     CAPTURED_FIELD_NUMBER: _builtins.int
+    CONTEXTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def stop(self) -> _control_pb2.Stop:
         """Why."""
@@ -783,19 +821,56 @@ class Stopped(_message.Message):
     def captured(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The ids of the frames that were captured with the stop, so that listing them takes no callback."""
 
+    @_builtins.property
+    def contexts(self) -> _containers.RepeatedCompositeFieldContainer[Global___FrameContext]:
+        """From a runtime that `lists`, what its frames show for this stop alone."""
+
     def __init__(
         self,
         *,
         stop: _control_pb2.Stop | None = ...,
         captured: _abc.Iterable[_builtins.int] | None = ...,
+        contexts: _abc.Iterable[Global___FrameContext] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["stop", b"stop"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured", b"captured", "stop", b"stop"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["captured", b"captured", "contexts", b"contexts", "stop", b"stop"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Stopped: _TypeAlias = Stopped  # noqa: Y015
+
+@_typing.final
+class FrameContext(_message.Message):
+    """What a recorded frame has around it at a stop. Both are objects of a fleeting batch, or recorded ones."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRAME_FIELD_NUMBER: _builtins.int
+    ENVIRONMENT_FIELD_NUMBER: _builtins.int
+    RECEIVER_FIELD_NUMBER: _builtins.int
+    frame: _builtins.int
+    """The frame."""
+    environment: _builtins.int
+    """As in `Frame`. Zero means none."""
+    @_builtins.property
+    def receiver(self) -> _value_pb2.Value:
+        """As in `Frame`. An object's `text` and `length` count as in a listing."""
+
+    def __init__(
+        self,
+        *,
+        frame: _builtins.int = ...,
+        environment: _builtins.int = ...,
+        receiver: _value_pb2.Value | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["receiver", b"receiver"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "frame", b"frame", "receiver", b"receiver"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FrameContext: _TypeAlias = FrameContext  # noqa: Y015
 
 @_typing.final
 class RanOn(_message.Message):
@@ -924,6 +999,7 @@ class Callback(_message.Message):
     EVALUATE_FIELD_NUMBER: _builtins.int
     ASSIGN_FIELD_NUMBER: _builtins.int
     COMPLETE_FIELD_NUMBER: _builtins.int
+    LIST_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Repeated in the reply."""
     frame: _builtins.int
@@ -944,6 +1020,10 @@ class Callback(_message.Message):
     def complete(self) -> Global___CompleteCallback:
         """Reply with completions."""
 
+    @_builtins.property
+    def list(self) -> Global___ListCallback:
+        """Reply with a listing."""
+
     def __init__(
         self,
         *,
@@ -953,16 +1033,53 @@ class Callback(_message.Message):
         evaluate: Global___EvaluateCallback | None = ...,
         assign: Global___AssignCallback | None = ...,
         complete: Global___CompleteCallback | None = ...,
+        list: Global___ListCallback | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "evaluate", b"evaluate", "kind", b"kind"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "evaluate", b"evaluate", "kind", b"kind", "list", b"list"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "evaluate", b"evaluate", "frame", b"frame", "id", b"id", "kind", b"kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "evaluate", b"evaluate", "frame", b"frame", "id", b"id", "kind", b"kind", "list", b"list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["capture", "evaluate", "assign", "complete"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["capture", "evaluate", "assign", "complete", "list"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Callback: _TypeAlias = Callback  # noqa: Y015
+
+@_typing.final
+class ListCallback(_message.Message):
+    """Asks a runtime that `lists` for the parts of a frame, module or object as they are now, in its own words."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLACE_FIELD_NUMBER: _builtins.int
+    ONLY_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    only: _variable_pb2.PartGroup.ValueType
+    """As in `ListVariablesRequest`."""
+    start: _builtins.int
+    """The index of the first part to give."""
+    count: _builtins.int
+    """How many to give, at most."""
+    @_builtins.property
+    def place(self) -> _place_pb2.Place:
+        """Which one, as in `CaptureCallback`. An object may be a recorded one."""
+
+    def __init__(
+        self,
+        *,
+        place: _place_pb2.Place | None = ...,
+        only: _variable_pb2.PartGroup.ValueType = ...,
+        start: _builtins.int = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["place", b"place"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "only", b"only", "place", b"place", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCallback: _TypeAlias = ListCallback  # noqa: Y015
 
 @_typing.final
 class CaptureCallback(_message.Message):
@@ -1108,6 +1225,7 @@ class Reply(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     COMPLETIONS_FIELD_NUMBER: _builtins.int
+    LISTING_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The callback's id."""
     error: _builtins.str
@@ -1120,6 +1238,13 @@ class Reply(_message.Message):
     def completions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The completions that were asked for."""
 
+    @_builtins.property
+    def listing(self) -> _variable_pb2.ListVariablesResponse:
+        """The listing that was asked for: its `variables`, `named` and `indexed`. The daemon passes it on, and keeps none of
+        it. Here and in `value`, a reference to an object that has a `text` is shown as a sketch with that `text`,
+        `type_name` and `length` would be, even if the object is a recorded one.
+        """
+
     def __init__(
         self,
         *,
@@ -1127,10 +1252,11 @@ class Reply(_message.Message):
         error: _builtins.str = ...,
         value: _value_pb2.Value | None = ...,
         completions: _abc.Iterable[_builtins.str] | None = ...,
+        listing: _variable_pb2.ListVariablesResponse | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["listing", b"listing", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["completions", b"completions", "error", b"error", "id", b"id", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["completions", b"completions", "error", b"error", "id", b"id", "listing", b"listing", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
