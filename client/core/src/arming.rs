@@ -75,6 +75,11 @@ impl Arming {
         self.is_halting() || self.step.is_some()
     }
 
+    /// Whether a breakpoint may be bound to a source that is defined now, or bound again to one that is replaced.
+    pub fn may_bind(&self) -> bool {
+        !self.wanted.is_empty() || !self.breakpoints.by_id.is_empty()
+    }
+
     /// The program is pausing or stopped.
     #[inline]
     pub fn is_halting(&self) -> bool {
@@ -97,8 +102,7 @@ impl Arming {
     /// Why the program stops before a statement, if it does.
     pub(crate) fn decide(&self, arrival: Arrival, is_library: bool, verdict: &Verdict) -> Option<Stop> {
         // Some may have been removed while this thread waited for its turn.
-        let is_in_force = |id| self.breakpoints.by_id.contains_key(id);
-        let hits = Vec::from_iter(verdict.hits.iter().filter(|(it, _)| is_in_force(&it.id)));
+        let hits = Vec::from_iter(verdict.hits.iter().filter(|(it, _)| self.breakpoints.contains(it)));
         let reason = match hits.first() {
             Some((first, _)) => first.reason,
             None if self.is_pausing => StopReason::Pause,

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use prost::Message;
 use stillframe_proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value};
 
-use crate::{Name, Pack, Packed};
+use crate::{Name, Packed};
 
 const MOST_WORDS: usize = 1 << 14;
 const MOST_OTHER_BYTES: usize = 1 << 18;
@@ -18,6 +18,25 @@ pub enum Course {
     RaisedUncaught,
     /// It was raised earlier.
     ProvedUncaught,
+}
+
+/// What a batch can store.
+pub trait Pack {
+    fn pack(self, batch: &mut Batch) -> Packed;
+}
+
+impl Pack for Packed {
+    #[inline]
+    fn pack(self, _: &mut Batch) -> Packed {
+        self
+    }
+}
+
+impl<T: Into<Value>> Pack for T {
+    #[inline]
+    fn pack(self, batch: &mut Batch) -> Packed {
+        Packed::of(self.into(), |name| batch.name(name))
+    }
 }
 
 /// The operations that a stream will send next, to apply together or not at all.

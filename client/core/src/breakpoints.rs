@@ -62,6 +62,11 @@ impl Breakpoints {
         }
     }
 
+    /// Another daemon may have given its id to another.
+    pub(crate) fn contains(&self, breakpoint: &Arc<Breakpoint>) -> bool {
+        self.by_id.get(&breakpoint.id).is_some_and(|own| Arc::ptr_eq(own, breakpoint))
+    }
+
     #[inline]
     pub fn is_armed(&self, site: Site) -> bool {
         !self.by_site.is_empty() && self.by_site.contains_key(&site)

@@ -8,11 +8,15 @@ mod arming;
 mod backlog;
 mod batch;
 mod breakpoints;
+mod chores;
+mod contact;
 mod definitions;
 mod description;
 mod mirror;
 mod packed;
 mod presence;
+mod receipts;
+mod request;
 mod settings;
 mod sources;
 mod stacks;
@@ -23,17 +27,18 @@ mod trial;
 pub use crate::{
     arming::{Arming, Arrival, Step},
     backlog::{Backlog, Outgoing, Overflow},
-    batch::{Batch, Course},
+    batch::{Batch, Course, Pack},
     breakpoints::Breakpoints,
     definitions::Definitions,
     description::{Callable, Description, Part},
-    mirror::{Chore, Mirror},
-    packed::{Name, Pack, Packed},
+    chores::Chore,
+    mirror::Mirror,
+    packed::{Name, Packed},
     presence::{GRACES_OF_A_STOP, Presence},
     settings::Settings,
     sources::{Procedure, Routine, Site, Source, SourceId, Sources},
     stacks::{Frame, Stack, StackIds},
-    stop::{Answer, Parts, Request, Slot, Subject, is_same_key},
+    request::{Answer, Parts, Request, Slot, Subject, is_same_key},
     trial::{Question, Trial, Verdict},
 };
 

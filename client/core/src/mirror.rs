@@ -5,11 +5,11 @@ mod stopping;
 
 use std::{collections::VecDeque, mem, time::Duration};
 
-use stillframe_proto::{ArmedAck, Channel, Exited, Output, RunRequest, Welcome, run_request::Kind as Message};
+use stillframe_proto::{Armed, ArmedAck, Channel, Exited, Output, RunRequest, Welcome, run_request::Kind as Message};
 
-pub use self::hearing::Chore;
 use crate::{
-    Arming, Batch, Definitions, Handle, Outgoing, Presence, Settings, Source, SourceId, Sources, StackIds, stop::Visit,
+    Arming, Batch, Definitions, Handle, Outgoing, Presence, Settings, Source, SourceId, Sources, StackIds,
+    chores::Chores, contact::Contact, receipts::Receipts, stop::Visit,
 };
 
 const LONGEST_OUTPUT: usize = 1 << 16;
@@ -21,85 +21,65 @@ pub struct Mirror {
     pub definitions: Definitions,
     pub stacks: StackIds,
     settings: Settings,
-    arming: Arming,
+
+    contact: Contact,
+    receipts: Receipts,
     outbox: VecDeque<Outgoing>,
     /// Writes that follow one another travel as one.
     output: Option<Output>,
 
-    presence: Presence,
-    /// How many welcomes have come, and the grace period of the last.
-    joins: u32,
-    grace: Duration,
-    /// The transport's clock.
-    now: Duration,
-    /// The sequence of the latest batch that was acknowledged, and of the latest that started afresh.
-    applied: u64,
-    fresh_start: u64,
-    /// That of the latest that did not wait for the timer.
-    hurried: u64,
-    /// How many batches were rejected since the program last left a stop.
-    rejections: u32,
-    /// After a rejoin: the batch that shows whether the session has lost anything.
-    probe: Option<u64>,
-    /// After a rejoin: until when a stop that has to be shown again waits for a debugger.
-    awaits_debugger: Option<Duration>,
-
-    /// Whether a debugger has set its breakpoints, once the daemon has said.
-    is_configured: Option<bool>,
+    arming: Arming,
+    orders: Orders,
+    chores: Chores,
     has_started: bool,
-    /// The data breakpoints that the daemon says were hit.
-    written: Vec<u64>,
-    /// The threads that wait for their turn, after the one that has it.
+    /// The thread that has its turn, and then those that wait for theirs.
     held: VecDeque<Handle>,
     visit: Option<Visit>,
-    chores: VecDeque<Chore>,
+}
+
+/// What the daemon has said, and is not yet done with.
+#[derive(Default)]
+struct Orders {
+    /// Whether a debugger has set its breakpoints, once the daemon has said.
+    is_configured: Option<bool>,
+    /// It came while the session might lack some sources, and so their breakpoints.
+    postponed: Option<Armed>,
     /// To be sent once the binding has done its chore.
     acknowledgement: Option<ArmedAck>,
+    /// The data breakpoints that were hit.
+    written: Vec<u64>,
     /// When a pause that no statement has met finds the program blocked.
     blocked_at: Option<Duration>,
-    /// Once the program has ended: when the daemon was last here.
-    closing: Option<Duration>,
 }
 
 impl Mirror {
     pub fn new(settings: Settings, welcome: &Welcome) -> Self {
+        let mut contact = Contact::default();
+        contact.join(welcome);
         Self {
             batch: Batch::new(welcome.first_id),
             sources: Sources::default(),
             definitions: Definitions::default(),
             stacks: StackIds::default(),
-            settings,
-            arming: Arming::default(),
+            contact,
+            receipts: Receipts::default(),
             outbox: VecDeque::new(),
             output: None,
-            presence: Presence::Here,
-            joins: 1,
-            grace: Duration::from_millis(welcome.grace_ms.into()),
-            now: Duration::ZERO,
-            applied: 0,
-            fresh_start: 0,
-            hurried: 0,
-            rejections: 0,
-            probe: None,
-            awaits_debugger: None,
-            is_configured: None,
+            arming: Arming::default(),
+            orders: Orders::default(),
+            chores: Chores::new(settings.does_chores),
             has_started: false,
-            written: Vec::new(),
             held: VecDeque::new(),
             visit: None,
-            chores: VecDeque::new(),
-            acknowledgement: None,
-            blocked_at: None,
-            closing: None,
+            settings,
         }
     }
 
     /// One that has no daemon, and so never stops.
     pub fn without_daemon() -> Self {
-        Self {
-            presence: Presence::Gone,
-            ..Self::new(Settings::default(), &Welcome { first_id: 1, ..Default::default() })
-        }
+        let mut mirror = Self::new(Settings::default(), &Welcome { first_id: 1, ..Default::default() });
+        mirror.contact.presence = Presence::Gone;
+        mirror
     }
 
     pub fn settings(&self) -> &Settings {
@@ -113,29 +93,35 @@ impl Mirror {
 
     #[inline]
     pub fn presence(&self) -> Presence {
-        self.presence
+        self.contact.presence
     }
 
     /// Whether anything that it is told may yet reach a daemon.
     #[inline]
     pub fn is_open(&self) -> bool {
-        self.presence != Presence::Gone && self.closing.is_none()
+        self.contact.is_open()
     }
 
     /// It changes when the session starts afresh, with only the sources. A recording must then send its state again.
     #[inline]
     pub fn epoch(&self) -> u64 {
-        self.fresh_start
+        self.receipts.fresh_start
     }
 
     /// Whether the program may begin. What is defined before then costs a debugger no time as it attaches.
     pub fn may_start(&mut self) -> bool {
-        let is_ready = self.is_configured.is_some_and(|it| it || !self.settings.waits);
-        self.has_started |= is_ready || self.arming.must_terminate || !self.presence.can_stop();
+        self.has_started |= self.is_ready() || self.arming.must_terminate || !self.presence().can_stop();
         self.has_started
     }
 
-    /// Adds a source, or replaces the one with its path. While any is wanted, [sync](Self::sync) before it runs.
+    /// Whether the program is held for the daemon or a debugger, which makes a silent daemon worth a longer wait.
+    #[inline]
+    pub fn is_holding(&self) -> bool {
+        self.arming.is_stopped || !(self.has_started || self.is_ready())
+    }
+
+    /// Adds a source, or replaces the one with its path. While one [may be bound](Arming::may_bind) to it,
+    /// [sync](Self::sync) before it runs.
     pub fn define(&mut self, source: Source) -> SourceId {
         let id = self.sources.put(source, &mut self.batch);
         // Together, several large ones could pass the limit on a message.
@@ -150,14 +136,15 @@ impl Mirror {
         sequence
     }
 
-    /// Whether the daemon has applied that batch, and any breakpoints that it bound are in force.
+    /// Whether the daemon has applied that batch, and any breakpoints that it bound are in the arming.
     pub fn has_synced(&self, sequence: u64) -> bool {
-        self.applied >= sequence || self.presence != Presence::Here || !self.is_open()
+        self.receipts.covers(sequence) || self.presence() != Presence::Here || !self.is_open()
     }
 
     /// The data breakpoints that were hit. After a write that may be watched, sync before asking.
+    #[inline]
     pub fn take_written(&mut self) -> Vec<u64> {
-        mem::take(&mut self.written)
+        mem::take(&mut self.orders.written)
     }
 
     /// Tells the daemon of a variable that the program has set in its environment.
@@ -184,15 +171,15 @@ impl Mirror {
             self.output.get_or_insert_with(|| Output { channel: channel.into(), ..Default::default() }).text += piece;
             rest = after;
         }
-        if self.settings.runtime.records && text.ends_with('\n') {
+        if self.records() && text.ends_with('\n') {
             self.hurry();
         }
     }
 
     /// Sends the batch now, unless the daemon is still busy with the last that was hurried. The timer then will.
     pub fn hurry(&mut self) {
-        if self.has_synced(self.hurried) {
-            self.hurried = self.sync();
+        if self.has_synced(self.receipts.hurried) {
+            self.receipts.hurried = self.sync();
         }
     }
 
@@ -220,17 +207,13 @@ impl Mirror {
     /// Says that the program has ended, and what ended it.
     pub fn close(&mut self, code: i32, cause: String) {
         self.send(Message::Exited(Exited { code, cause }));
-        self.closing.get_or_insert(self.now);
+        self.contact.close();
         self.disarm();
     }
 
     /// After `close`: whether the daemon has taken everything, or has been waited for long enough.
     pub fn has_ended(&self) -> bool {
-        match self.presence {
-            Presence::Here => false,
-            Presence::Away | Presence::Missed => self.closing.is_some_and(|last| self.now >= last + self.grace),
-            Presence::Silent | Presence::Gone => true,
-        }
+        self.contact.has_ended()
     }
 
     #[inline]
@@ -243,10 +226,18 @@ impl Mirror {
         self.outbox.pop_front()
     }
 
+    fn records(&self) -> bool {
+        self.settings.runtime.records
+    }
+
+    fn is_ready(&self) -> bool {
+        self.orders.is_configured.is_some_and(|is_configured| is_configured || !self.settings.waits)
+    }
+
     fn post(&mut self, kind: Option<Message>) {
         let request = RunRequest { batch: self.batch.take(), kind };
         if self.is_open() && (request.batch.is_some() || request.kind.is_some()) {
-            self.outbox.push_back(Outgoing { request, joins: self.joins });
+            self.outbox.push_back(Outgoing { request, joins: self.contact.joins });
         }
     }
 

@@ -4,8 +4,6 @@ use std::mem;
 
 use stillframe_proto::{Marker, Opaque, Value, value::Kind};
 
-use crate::Batch;
-
 /// The number of a name on one stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Name(pub(crate) u32);
@@ -28,35 +26,21 @@ pub enum Packed {
     Whole(Box<Value>),
 }
 
-/// What a batch can store.
-pub trait Pack {
-    fn pack(self, batch: &mut Batch) -> Packed;
-}
-
-impl Pack for Packed {
+impl Packed {
+    /// `name` gives the number of a type's name.
     #[inline]
-    fn pack(self, _: &mut Batch) -> Packed {
-        self
-    }
-}
-
-impl<T: Into<Value>> Pack for T {
-    #[inline]
-    fn pack(self, batch: &mut Batch) -> Packed {
-        let mut value = self.into();
+    pub(crate) fn of(mut value: Value, name: impl FnOnce(&str) -> Name) -> Self {
         let is_plain = value.shown.is_none() && !value.partial;
         let packed = match value.kind.as_mut().filter(|_| is_plain) {
-            Some(Kind::Int64(integer)) => Some(Packed::Integer(*integer)),
-            Some(Kind::Boolean(truth)) => Some(Packed::Boolean(*truth)),
-            Some(Kind::Marker(marker)) => Marker::try_from(*marker).ok().map(Packed::Marker),
-            Some(Kind::Object(object)) => Some(Packed::Object(object.id)),
-            Some(Kind::Float64(number)) => Some(Packed::Float(*number)),
-            Some(Kind::Text(text)) => Some(Packed::Text(mem::take(text))),
-            Some(Kind::Opaque(Opaque { type_name, text })) => {
-                Some(Packed::Opaque(batch.name(type_name), mem::take(text)))
-            }
+            Some(Kind::Int64(integer)) => Some(Self::Integer(*integer)),
+            Some(Kind::Boolean(truth)) => Some(Self::Boolean(*truth)),
+            Some(Kind::Marker(marker)) => Marker::try_from(*marker).ok().map(Self::Marker),
+            Some(Kind::Object(object)) => Some(Self::Object(object.id)),
+            Some(Kind::Float64(number)) => Some(Self::Float(*number)),
+            Some(Kind::Text(text)) => Some(Self::Text(mem::take(text))),
+            Some(Kind::Opaque(Opaque { type_name, text })) => Some(Self::Opaque(name(type_name), mem::take(text))),
             _ => None,
         };
-        packed.unwrap_or_else(|| Packed::Whole(value.into()))
+        packed.unwrap_or_else(|| Self::Whole(value.into()))
     }
 }

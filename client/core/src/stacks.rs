@@ -53,6 +53,13 @@ impl StackIds {
         self.0.get(&key).copied()
     }
 
+    /// Destroys a stack that has ended, with its frames.
+    pub fn remove(&mut self, key: Handle, batch: &mut Batch) {
+        if let Some(stack @ 1..) = self.0.remove(&key) {
+            batch.add(DestroyStackRequest { stack, ..Default::default() });
+        }
+    }
+
     /// Destroys the others, with their frames.
     pub fn retain(&mut self, mut is_alive: impl FnMut(Handle) -> bool, batch: &mut Batch) {
         for (_, stack) in self.0.extract_if(|&key, &mut id| id != 0 && !is_alive(key)) {

@@ -5,12 +5,12 @@
 
 use std::task::Poll;
 
-use stillframe_proto::{RanOn, Resume, Stop, run_request::Kind as Message};
+use stillframe_proto::{Motion, RanOn, Resume, Stop, run_request::Kind as Message};
 
 use super::Mirror;
 use crate::{
-    Answer, Arrival, Handle, Request, SourceId, Step, Verdict,
-    stop::{Session, Visit},
+    Answer, Arrival, Chore, Handle, Request, SourceId, Step, Verdict,
+    stop::{Next, Session, Visit},
 };
 
 impl Mirror {
@@ -26,7 +26,7 @@ impl Mirror {
     pub fn end_turn(&mut self, thread: Handle) {
         if self.held.front() == Some(&thread) {
             self.abandon_stop();
-            self.rearm().is_cancelled = false;
+            self.end_cancellation();
         }
         self.held.retain(|&it| it != thread);
     }
@@ -47,37 +47,34 @@ impl Mirror {
 
     /// Stops, unless no debugger could hear of it. With no stack, the program was found blocked.
     pub fn stop(&mut self, why: Stop, stack: Option<Handle>) {
-        let can_stop = self.presence.can_stop() && self.is_open();
+        // No one would end a stop of a program that is already being ended.
+        let is_unwinding = self.arming.must_terminate && !self.settings.does_chores;
+        let can_stop = self.presence().can_stop() && self.is_open() && !is_unwinding;
         let arming = self.rearm();
         (arming.step, arming.is_pausing, arming.is_stopped) = (None, false, can_stop);
-        self.visit = can_stop.then(|| Visit::new(why, stack, self.settings.runtime.records));
+        self.visit = can_stop.then(|| Visit::new(why, stack, self.records()));
     }
 
     /// What to [`answer`](Self::answer) next, or `None` when the program is to run on.
     pub fn next_request(&mut self) -> Poll<Option<Request>> {
-        if self.arming.is_cancelled {
-            self.rearm().is_cancelled = false;
-        }
-        loop {
-            let Some(visit) = &mut self.visit else { return Poll::Ready(None) };
-            // A new session would not keep the stop for a debugger that has yet to find it.
-            match self.awaits_debugger.is_none().then(|| visit.next(&self.sources)).flatten() {
-                Some(Ok(request)) => return Poll::Ready(Some(request)),
-                Some(Err(why)) => self.answer(Err(why)),
+        self.end_cancellation();
+        let can_show = self.receipts.is_settled() && self.contact.would_keep_stop();
+        while let Some(visit) = &mut self.visit {
+            match can_show.then(|| visit.next(&self.sources)).flatten() {
+                Some(Next::Ask(request)) => return Poll::Ready(Some(request)),
+                Some(Next::Send(message)) => self.send(message),
+                Some(Next::Fail(why)) => self.answer(Err(why)),
                 None => return Poll::Pending,
             }
         }
+        Poll::Ready(None)
     }
 
     pub fn answer(&mut self, answer: Result<Answer, String>) {
         let Some(mut visit) = self.visit.take() else { return };
         let message = self.fleetingly(|session| visit.answer(answer, session));
         self.visit = Some(visit);
-        match message {
-            Some(message) => self.send(message),
-            None if self.settings.runtime.records => self.flush(),
-            None => {}
-        }
+        self.end_showing(message);
     }
 
     /// Notes that an activation has returned or thrown, to a caller if it has one. Only a step's own need be reported.
@@ -95,41 +92,66 @@ impl Mirror {
         }
     }
 
+    pub(super) fn resume(&mut self, resume: Resume) {
+        if resume.motion() == Motion::Goto {
+            self.cancel(None);
+            self.visit.iter_mut().for_each(|visit| visit.jump(resume));
+        } else if let Some(visit) = self.leave_stop() {
+            self.receipts.rejections = 0;
+            let arming = self.rearm();
+            arming.step = visit.step(&resume).filter(|_| arming.is_attached);
+            arming.just_my_code = resume.just_my_code;
+        }
+    }
+
     /// Leaves a stop unasked.
     pub(super) fn abandon_stop(&mut self) {
-        let was_announced = self.is_announced();
-        self.leave_stop(None);
-        if was_announced {
+        if self.leave_stop().is_some_and(|visit| visit.was_announced()) {
             self.send(Message::RanOn(RanOn {}));
         }
     }
 
-    pub(super) fn leave_stop(&mut self, resume: Option<&Resume>) {
-        self.cancel(None);
-        let Some(mut visit) = self.visit.take() else { return };
-        // Unless the program is recorded, this travels with the next stop if that comes at once.
-        self.fleetingly(|session| visit.withdraw(session.batch));
-        if self.settings.runtime.records {
-            self.flush();
+    /// Gives up one callback, or all.
+    pub(super) fn cancel(&mut self, callback: Option<u64>) {
+        if self.visit.as_mut().is_some_and(|visit| visit.cancel(callback)) {
+            self.rearm().is_cancelled = true;
+            self.chores.assign(Chore::Cancel);
         }
-        self.rejections = if resume.is_some() { 0 } else { self.rejections };
-        let arming = self.rearm();
-        arming.is_stopped = false;
-        arming.step = resume.and_then(|resume| visit.step(resume)).filter(|_| arming.is_attached);
-        arming.just_my_code = resume.map_or(arming.just_my_code, |resume| resume.just_my_code);
     }
 
-    /// Keeps what only a stop needs apart from a recording. The batch must be sent before more is added.
+    fn end_cancellation(&mut self) {
+        if self.arming.is_cancelled {
+            self.rearm().is_cancelled = false;
+        }
+    }
+
+    fn leave_stop(&mut self) -> Option<Visit> {
+        self.cancel(None);
+        let mut visit = self.visit.take()?;
+        // Unless the program is recorded, this travels with the next stop if that comes at once.
+        self.fleetingly(|session| visit.withdraw(session.batch));
+        self.end_showing(None);
+        self.rearm().is_stopped = false;
+        Some(visit)
+    }
+
+    /// Keeps what only a stop needs apart from a recording. `end_showing` must follow.
     fn fleetingly<T>(&mut self, work: impl FnOnce(&mut Session) -> T) -> T {
-        let is_recorded = self.settings.runtime.records;
-        if is_recorded {
+        if self.records() {
             self.flush();
         }
         let Self { batch, sources, definitions, stacks, .. } = self;
-        let outcome = work(&mut Session { batch, sources, definitions, stacks });
-        if is_recorded {
+        work(&mut Session { batch, sources, definitions, stacks })
+    }
+
+    fn end_showing(&mut self, message: Option<Message>) {
+        if self.records() {
             self.batch.mark_fleeting();
         }
-        outcome
+        match message {
+            Some(message) => self.send(message),
+            None if self.records() => self.flush(),
+            None => {}
+        }
     }
 }

@@ -10,6 +10,7 @@ use crate::{
     text::{LONGEST_NAME, LONGEST_TEXT, Namer, clip},
 };
 
+pub(super) const GONE: &str = "that is not part of the present stop.";
 /// Of a deeper stack, the innermost are shown.
 const MOST_FRAMES: usize = 4000;
 
@@ -34,22 +35,22 @@ pub(super) struct Showing {
 }
 
 impl Showing {
-    pub fn activation(&self, frame: u64) -> Option<Handle> {
-        self.frames.get(&frame).copied()
+    pub fn activation(&self, frame: u64) -> Result<Handle, &'static str> {
+        self.frames.get(&frame).copied().ok_or(GONE)
     }
 
     /// The frame, module or object that a place starts from.
-    pub fn subject(&self, place: &Place, sources: &Sources) -> Option<Subject> {
+    pub fn subject(&self, place: Option<&Place>, sources: &Sources) -> Result<Subject, &'static str> {
         let shown = |id| self.subjects.get(id).copied().unwrap_or(Subject::Recorded(*id));
-        match place.origin.as_ref()? {
+        match place.and_then(|place| place.origin.as_ref()).ok_or(GONE)? {
             Origin::Frame(id) => self.activation(*id).map(Subject::Frame),
-            Origin::Object(id) => Some(shown(id)),
-            Origin::Scope(scope) => match scope.by.as_ref()? {
-                By::Id(0) => Some(Subject::Globals),
-                By::Id(id) => Some(sources.with_symbol(*id).map_or_else(|| shown(id), Subject::Module)),
-                By::Path(path) => sources.named(path).map(Subject::Module),
+            Origin::Object(id) => Ok(shown(id)),
+            Origin::Scope(scope) => match scope.by.as_ref().ok_or(GONE)? {
+                By::Id(0) => Ok(Subject::Globals),
+                By::Id(id) => Ok(sources.with_symbol(*id).map_or_else(|| shown(id), Subject::Module)),
+                By::Path(path) => sources.named(path).map(Subject::Module).ok_or(GONE),
             },
-            Origin::Temporary(_) => None,
+            Origin::Temporary(_) => Err(GONE),
         }
     }
 
@@ -80,8 +81,11 @@ impl Showing {
     }
 
     pub fn capture(&mut self, place: Place, start: u64, parts: Parts, session: &mut Session) {
-        let named = Some(self.glimpses(with_unique_names(parts.named), session));
-        let items = Some(self.glimpses(parts.items, session));
+        let mut groups = [with_unique_names(parts.named), with_item_names(parts.items, start)];
+        // What functions and classes need is sent before the capture, so it must take its ids first.
+        let [of_named, of_items] = groups.each_mut().map(|parts| self.callables(parts, session));
+        let [named, items] = groups.map(|parts| self.glimpses(parts, session.batch));
+        let (named, items) = (Some(Glimpses { values: of_named, ..named }), Some(Glimpses { values: of_items, ..items }));
         let (place, length) = (Some(place), parts.length);
         session.batch.add(CaptureRequest { place, named, items, start, length, ..Default::default() });
     }
@@ -96,9 +100,7 @@ impl Showing {
     ) -> Vec<Variable> {
         let named = named.into_iter().map(|part| (step::Into::Member(part.name.clone()), part));
         let items = (start..).zip(items).map(|(index, mut part)| {
-            if part.name.is_empty() {
-                part.name = format!("[{index}]");
-            }
+            name_item(&mut part, index);
             let by_index = || step::Into::Index(Indices { indices: vec![index.cast_signed()] });
             (part.key.take().map_or_else(by_index, |key| step::Into::Key(key.into())), part)
         });
@@ -112,8 +114,8 @@ impl Showing {
     }
 
     /// What to refer to a value by: a new sketch, if it has parts and no recording has it.
-    pub fn value(&mut self, mut description: Description, most_bytes: usize, session: &mut Session) -> Value {
-        description = fitted(description, most_bytes);
+    pub fn value(&mut self, description: Description, most_bytes: usize, session: &mut Session) -> Value {
+        let mut description = fitted(description, most_bytes);
         let shown = description.shown();
         match description.callable.take() {
             Some(Callable::Class { name, identity }) => {
@@ -188,17 +190,19 @@ impl Showing {
         id
     }
 
-    fn glimpses(&mut self, mut parts: Vec<Part>, session: &mut Session) -> Glimpses {
+    /// Takes out the parts that can be called, and gives their values by their positions.
+    fn callables<T: FromIterator<(u32, Value)>>(&mut self, parts: &mut [Part], session: &mut Session) -> T {
+        let callables = (0..).zip(parts).filter(|(_, part)| part.value.callable.is_some());
+        callables.map(|(index, part)| (index, self.value(mem::take(&mut part.value), LONGEST_TEXT, session))).collect()
+    }
+
+    fn glimpses(&mut self, parts: Vec<Part>, batch: &mut Batch) -> Glimpses {
         let mut columns = Glimpses::default();
-        // What a function or a class needs must be sent first, as its ids come before those of the sketches.
-        for (index, part) in (0..).zip(&mut parts).filter(|(_, part)| part.value.callable.is_some()) {
-            columns.values.insert(index, self.value(mem::take(&mut part.value), LONGEST_TEXT, session));
-        }
         let has_names = parts.iter().any(|part| !part.name.is_empty());
         for (index, Part { name, value, .. }) in (0..).zip(parts) {
             let Description { type_name, text, handle, length, .. } = fitted(value, LONGEST_TEXT);
             if let Some(handle) = handle {
-                let id = session.batch.new_id();
+                let id = batch.new_id();
                 self.subjects.insert(id, Subject::Value(handle));
                 self.objects.push(id);
                 columns.handles.push(proto::Handle { index, id, length });
@@ -218,6 +222,20 @@ pub(super) fn with_unique_names(mut parts: Vec<Part>) -> Vec<Part> {
     let mut namer = Namer::default();
     parts.iter_mut().for_each(|part| part.name = namer.unique(&part.name));
     parts
+}
+
+/// Items that all lack names need send none.
+fn with_item_names(mut items: Vec<Part>, start: u64) -> Vec<Part> {
+    if items.iter().any(|item| !item.name.is_empty()) {
+        items.iter_mut().zip(start..).for_each(|(item, index)| name_item(item, index));
+    }
+    items
+}
+
+fn name_item(item: &mut Part, index: u64) {
+    if item.name.is_empty() {
+        item.name = format!("[{index}]");
+    }
 }
 
 fn fitted(description: Description, most_bytes: usize) -> Description {
