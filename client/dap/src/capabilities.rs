@@ -33,6 +33,11 @@ pub fn latest_runtime(status: &Status) -> Option<&Runtime> {
     status.runtime.as_ref().or(status.last_runtime.as_ref())
 }
 
+/// Its runtime is asked for what a stop shows.
+pub fn is_shown_by_runtime(status: &Status) -> bool {
+    status.runtime.as_ref().is_some_and(|runtime| runtime.captures || runtime.lists)
+}
+
 /// Every change to the program has passed through the session.
 pub fn is_recorded(status: &Status) -> bool {
     latest_runtime(status).map_or(status.phase() == Phase::Idle, |runtime| runtime.records)

@@ -132,8 +132,8 @@ service! {
     pop_frame(PopFrameRequest) -> PopFrameResponse = write;
     advance_frame(AdvanceFrameRequest) -> AdvanceFrameResponse = write;
     restart_frame(RestartFrameRequest) -> RestartFrameResponse = long_write;
-    get_frame(GetFrameRequest) -> GetFrameResponse = read;
-    list_frames(ListFramesRequest) -> ListFramesResponse = read;
+    get_frame(GetFrameRequest) -> GetFrameResponse = working debug::get_frame;
+    list_frames(ListFramesRequest) -> ListFramesResponse = working debug::list_frames;
     create_stack(CreateStackRequest) -> CreateStackResponse = write;
     destroy_stack(DestroyStackRequest) -> DestroyStackResponse = long_write;
     list_stacks(ListStacksRequest) -> ListStacksResponse = read;

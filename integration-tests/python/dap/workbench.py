@@ -104,9 +104,10 @@ class Workbench(contextlib.ExitStack):
         self.callback(self.daemon.kill)
         self._channel = self.enter_context(grpc.insecure_channel(self.daemon.address))
 
-    def call(self, service, method, request):
+    def call(self, service, method, request, token=None):
         stub = getattr(services_pb2_grpc, f"{service}ServiceStub")(self._channel)
-        return getattr(stub, method)(request, metadata=[("authorization", f"Bearer {self.daemon.token}")], timeout=60)
+        metadata = [("authorization", f"Bearer {token or self.daemon.token}")]
+        return getattr(stub, method)(request, metadata=metadata, timeout=60)
 
     def cli(self, *arguments):
         command = [self.binary, *arguments]

@@ -10,7 +10,7 @@ use super::{
     container::{Container, Subject},
 };
 use crate::{
-    capabilities::latest_runtime,
+    capabilities::{is_shown_by_runtime, latest_runtime},
     debuggee::Debuggee,
     failure::{Failure, Result, failure},
     protocol::{arguments, nonempty, object},
@@ -140,7 +140,7 @@ impl Moment {
             }
             scopes.push(scope("Module", Subject::ModuleOf(frame.procedure), ""));
         }
-        if self.status.runtime.as_ref().is_none_or(|runtime| !runtime.captures) {
+        if !is_shown_by_runtime(&self.status) {
             scopes.push(scope("Project", Subject::Project, ""));
         }
         scopes.push(scope("Globals", Place::scope(Debuggee::GLOBAL_SCOPE).into(), ""));

@@ -16,6 +16,7 @@ use super::{
     shown::{Found, Shown},
 };
 use crate::{
+    capabilities::is_shown_by_runtime,
     failure::{Result, failure},
     protocol::{Json, List, arguments},
 };
@@ -67,7 +68,7 @@ impl Moment {
     ) -> Option<Reading> {
         let [Window { group: PartGroup::Indexed, offsets }] = windows else { return None };
         // Where the daemon holds the only copy, any client may change it unannounced.
-        self.status.runtime.as_ref().filter(|runtime| runtime.captures)?;
+        is_shown_by_runtime(&self.status).then_some(())?;
         let read = |offsets| self.read(place, Window { group: PartGroup::Indexed, offsets });
         let (moment, end, container, place) =
             (Arc::downgrade(self), container.items.end, container.clone(), place.clone());

@@ -8,7 +8,7 @@ use stillframe_client::proto::{GetValueRequest, Position};
 use super::{Moment, evaluation::within};
 use crate::{
     capabilities::is_recorded,
-    failure::{Failure, Result},
+    failure::{Failure, Result, failure},
     protocol::arguments,
 };
 
@@ -29,11 +29,15 @@ impl Moment {
         let (place, name) = match variables_reference.filter(|reference| *reference != 0) {
             Some(reference) => {
                 let (container, place) = self.part_named(reference, &name).await?;
+                if place.path.last().is_some_and(|step| step.into.is_none()) {
+                    return Err(failure!("`{name}` is only shown, and the recording does not follow it."));
+                }
                 (place, container.expression_of(&name).unwrap_or(name))
             }
             None => (within(self.frame_id(frame_id)?, &name), name),
         };
-        let request = GetValueRequest { place: Some(place.clone()), at: self.at, ..Default::default() };
+        let request =
+            GetValueRequest { place: Some(place.clone()), watchable: true, at: self.at, ..Default::default() };
         let revision = self.debuggee.session.call(request).await?.revision;
         Ok((self.debuggee.data_id(place, self.at.unwrap_or(Position { revision, step: None })), name))
     }

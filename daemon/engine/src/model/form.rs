@@ -29,6 +29,8 @@ pub enum Life {
     Terminating,
     /// Terminate has run, or never will.
     Resurrected,
+    /// A recording made it only to show a stop, and does not follow it.
+    Fleeting,
 }
 
 impl Life {

@@ -76,6 +76,14 @@ impl State {
         }
     }
 
+    /// The same, if the session hears of each change to it.
+    pub fn watchable(&self, route: &Route) -> Result<Place> {
+        let place = self.place_at(route)?;
+        let is_fleeting = self.heap.get(ObjectId(place.cell.owner())).is_some_and(|it| it.life == Life::Fleeting);
+        ensure!(!is_fleeting, NotCaptured, "that is shown for a stop alone, and the recording does not follow it");
+        Ok(place)
+    }
+
     pub(super) fn declared_shape(&self, slot: &Slot) -> Option<Shape> {
         self.profile.declared_variables.then(|| slot.shape.clone())
     }

@@ -133,7 +133,12 @@ impl Transaction<'_> {
 
     fn create(&mut self, id: ObjectId, symbol: SymbolId, contents: Contents, holder: Option<Place>) -> Result<()> {
         let initializing = Life::Initializing(holder.clone().map(Box::new));
-        let life = if self.is_handled(symbol, &initializing) { initializing } else { Life::Alive };
+        let is_unfollowed = self.terms.is_fleeting && self.state.runtime().is_some_and(|runtime| runtime.records);
+        let life = match is_unfollowed {
+            _ if self.is_handled(symbol, &initializing) => initializing,
+            true => Life::Fleeting,
+            false => Life::Alive,
+        };
         self.record(Effect::Object(id, Some(Object::new(symbol, life, contents).into())));
         self.notes.due(self.state.due(id));
         holder.map_or(Ok(()), |holder| self.write(holder, Value::Object(id)))

@@ -8,17 +8,17 @@ use stillframe_proto::{self as pb, Reason, callback::Kind, operand, place, step}
 use crate::{
     batch,
     call::Call,
-    decode, encode,
+    decode,
+    encode::{self, Extent},
     failure::{Failure, Result},
     paging::Window,
     queries::Query,
     registry::Registry,
-    resident::{Live, Resident, runner::Answer},
+    resident::{Live, Resident, runner::Answer, shown},
+    vocabulary::known,
 };
 
 const MOST_COMPLETIONS: usize = 1_000;
-
-type Encode = fn(&State, &stillframe_engine::Value) -> pb::Value;
 
 pub async fn list_variables(
     registry: &Registry,
@@ -27,14 +27,17 @@ pub async fn list_variables(
 ) -> Result<pb::ListVariablesResponse> {
     let resident = registry.find_free(&request.session).await?;
     let mut state = resident.view_for(call, request.at)?;
-    let mut is_known = true;
-    if request.at.is_none() && can(&resident, |runtime| runtime.captures) && resident.lock().control.is_stopped() {
-        let (before, request) = (state.clone(), request.clone());
-        let capture = call.read(move |patience| capture_for(&before.clone().within(patience), &request)).await?;
-        match capture.filter(|(frame, _)| !resident.lock().control.is_captured(*frame)) {
-            // Describing a value can run the program's code.
+    let (mut is_known, is_live) = (true, request.at.is_none() && resident.lock().control.is_stopped());
+    let lists = can(&resident, |runtime| runtime.lists);
+    // Describing a value can run the program's code, so an onlooker gets what was recorded.
+    if is_live && if lists { !call.is_onlooker } else { can(&resident, |runtime| runtime.captures) } {
+        let (before, asked) = (state.clone(), request.clone());
+        let subject = call.read(move |patience| subject(&before.clone().within(patience), &asked, lists)).await?;
+        match subject {
+            Some(subject) if lists => return list_live(registry, &resident, subject, &request).await,
+            Some(Subject { frame, .. }) if resident.lock().control.is_captured(frame) => {}
             Some(_) if call.is_onlooker => is_known = false,
-            Some((frame, capture)) => state = ask(registry, &resident, frame, Kind::Capture(capture)).await?.1,
+            Some(subject) => state = ask(registry, &resident, subject.frame, capture(subject, &request)?).await?.1,
             None => {}
         }
     }
@@ -47,36 +50,61 @@ pub async fn list_variables(
     Ok(pb::ListVariablesResponse { revision, ..list })
 }
 
-/// What a stopped runtime would send for this list, and the frame that it concerns.
-fn capture_for(state: &State, request: &pb::ListVariablesRequest) -> Result<Option<(u64, pb::CaptureCallback)>> {
-    let (origin, frame, fields) = match state.owner_at(&decode::route(state, request.place.clone())?)? {
-        Some(Owner::Frame(FrameId(frame))) => (place::Origin::Frame(frame), frame, 0),
+/// What a stopped runtime is asked for the parts of.
+struct Subject {
+    place: pb::Place,
+    /// Zero unless it is a frame.
+    frame: u64,
+    /// How many fields it has shown, if it is a sketch.
+    fields: u64,
+}
+
+/// `None` where the session has the answer. A runtime that `lists` is asked about recorded objects too.
+fn subject(state: &State, request: &pb::ListVariablesRequest, lists: bool) -> Result<Option<Subject>> {
+    let (place, frame, fields) = match state.owner_at(&decode::route(state, request.place.clone())?)? {
+        Some(Owner::Frame(FrameId(frame))) => (pb::Place::frame(frame), frame, 0),
         Some(Owner::Scope(scope)) if scope == SymbolId::GLOBAL || state.module(scope).is_ok() => {
-            (place::Origin::Scope(scope.0.into()), 0, 0)
+            (pb::Place::scope(scope.0), 0, 0)
         }
         Some(Owner::Object(object)) => match state.object(object)?.contents() {
-            Contents::Sketch(sketch) => (place::Origin::Object(object.0), 0, sketch.fields.len() as u64),
-            Contents::Environment { .. } => (place::Origin::Object(object.0), 0, 0),
-            _ => return Ok(None),
+            Contents::Sketch(sketch) => (pb::Place::object(object.0), 0, sketch.fields.len() as u64),
+            Contents::Instance | Contents::List(_) | Contents::Map(_) if !lists => return Ok(None),
+            _ => (pb::Place::object(object.0), 0, 0),
         },
         _ => return Ok(None),
     };
+    Ok(Some(Subject { place, frame, fields }))
+}
+
+fn capture(Subject { place, fields, .. }: Subject, request: &pb::ListVariablesRequest) -> Result<Kind> {
     let (group, window) = (decode::group(request.only)?, Window::from(request.page));
-    let capture = pb::CaptureCallback {
-        place: Some(pb::Place { origin: Some(origin), ..Default::default() }),
+    Ok(Kind::Capture(pb::CaptureCallback {
+        place: Some(place),
         named: group != Group::Indexed,
         start: if group == Group::All { window.start.saturating_sub(fields) } else { window.start },
         count: if group == Group::Named { 0 } else { window.limit as u32 },
-    };
-    Ok(Some((frame, capture)))
+    }))
+}
+
+async fn list_live(
+    registry: &Registry,
+    resident: &Resident,
+    Subject { place, frame, .. }: Subject,
+    request: &pb::ListVariablesRequest,
+) -> Result<pb::ListVariablesResponse> {
+    let (group, window @ Window { start, limit }) = (known(request.only)?, Window::from(request.page));
+    let question = pb::ListCallback { place: Some(place), only: request.only, start, count: limit as u32 };
+    let (reply, state) = ask(registry, resident, frame, Kind::List(question)).await?;
+    let listing = reply.listing.ok_or_else(|| Failure::new(Reason::RuntimeError, "the runtime gave no listing"))?;
+    shown::listing(&state, listing, group, window)
 }
 
 pub async fn evaluate(registry: &Registry, call: Call, request: pb::EvaluateRequest) -> Result<pb::EvaluateResponse> {
     let (resident, purpose) = (registry.find_free(&request.session).await?, request.purpose);
-    let encode = if purpose == pb::Purpose::Clipboard as i32 { encode::copied } else { encode::value };
+    let extent = if purpose == pb::Purpose::Clipboard as i32 { Extent::Copied } else { Extent::Asked };
     if request.at.is_some() || !can(&resident, |runtime| runtime.evaluates) {
         let (state, place) = (resident.view_for(call, request.at)?, in_frame(request.frame, request.expression));
-        return call.read(move |patience| watch(&state.clone().within(patience), place.clone(), encode)).await;
+        return call.read(move |patience| watch(&state.clone().within(patience), place.clone(), extent)).await;
     }
     if purpose != pb::Purpose::Hover as i32 {
         resident.lock().control.distrust_captures();
@@ -86,12 +114,12 @@ pub async fn evaluate(registry: &Registry, call: Call, request: pb::EvaluateRequ
     if purpose == pb::Purpose::Repl as i32 {
         resident.lock().control.values_changed(request.debugger);
     }
-    Ok(pb::EvaluateResponse { value: value_of(answer?, encode)?, r#type: String::new() })
+    Ok(pb::EvaluateResponse { value: value_of(answer?, extent)?, r#type: String::new() })
 }
 
-fn watch(state: &State, place: pb::Place, encode: Encode) -> Result<pb::EvaluateResponse> {
+fn watch(state: &State, place: pb::Place, extent: Extent) -> Result<pb::EvaluateResponse> {
     let (value, shape) = state.read(&decode::route_in(state.dialect(), state, Some(place))?)?;
-    Ok(pb::EvaluateResponse { value: Some(encode(state, &value)), r#type: encode::type_text(&shape) })
+    Ok(pb::EvaluateResponse { value: Some(extent.value(state, &value)), r#type: encode::type_text(&shape) })
 }
 
 pub async fn assign(registry: &Registry, call: Call, request: pb::AssignRequest) -> Result<pb::AssignResponse> {
@@ -105,7 +133,7 @@ pub async fn assign(registry: &Registry, call: Call, request: pb::AssignRequest)
         translate(&state, &mut place)?;
         resident.lock().control.distrust_captures();
         let callback = Kind::Assign(pb::AssignCallback { place: Some(place), value });
-        value_of(ask(registry, &resident, frame, callback).await?, encode::value)?
+        value_of(ask(registry, &resident, frame, callback).await?, Extent::Asked)?
     } else {
         return Err(Failure::new(Reason::NoRuntime, "only the program's runtime could change that, and it cannot"));
     };
@@ -174,8 +202,8 @@ fn in_frame(frame: u64, expression: String) -> pb::Place {
 }
 
 /// The reply's value as a read would give it, with the type and text of the object that it names.
-fn value_of((reply, state): Answer, encode: Encode) -> Result<Option<pb::Value>> {
-    reply.value.map(|value| Ok(encode(&state, &decode::value(&state, value)?))).transpose()
+fn value_of((reply, state): Answer, extent: Extent) -> Result<Option<pb::Value>> {
+    reply.value.map(|value| shown::value(&state, value, extent)).transpose()
 }
 
 /// Cancels its callback when the caller hangs up or gives up.

@@ -3,11 +3,13 @@
 //! The daemon decides no live stop. It tells the runtime what is armed, and tells the debuggers what the runtime reports.
 
 mod debugger;
+mod frames;
 mod inspect;
 mod intake;
 pub mod packed;
 mod runtime;
 
 pub use debugger::{attach, configure, detach, pause, resume, set_breakpoints, terminate};
+pub use frames::{get_frame, list_frames};
 pub use inspect::{assign, complete, evaluate, list_variables};
 pub use runtime::run;

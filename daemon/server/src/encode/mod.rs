@@ -14,7 +14,7 @@ pub use session::{DROPPED_WHOLE, TAINTED, lost, session, unknown_session};
 use stillframe_engine::{Directives, Position, Range, Shape};
 use stillframe_proto as pb;
 pub use symbol::{resolution, symbol};
-pub use value::{copied, preview, value};
+pub use value::{Extent, preview, value};
 
 pub fn type_text(shape: &Option<Shape>) -> String {
     shape.as_ref().map(Shape::to_string).unwrap_or_default()

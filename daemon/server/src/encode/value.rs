@@ -10,24 +10,52 @@ use crate::text::prefix;
 const LEVELS: usize = 2;
 const PARTS: usize = 8;
 
-/// About how long the text of an object is, if it was asked for and if it is one of many.
-const ASKED_WIDTH: usize = 10_000;
-const LISTED_WIDTH: usize = 200;
 const LONGEST_TEXT: usize = 4 << 20;
 
-/// A value that was asked for: a string comes whole.
+/// What a value is wanted for, which decides how much of it is given.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    /// It is one of many in a list.
+    Listed,
+    /// It was asked for, so a string comes whole.
+    Asked,
+    /// A person is copying its text.
+    Copied,
+}
+
+impl Extent {
+    pub fn value(self, state: &State, value: &Value) -> pb::Value {
+        let (parts, bytes) = match (self, value) {
+            (Self::Listed, _) => (20, 1 << 10),
+            (_, Value::Compound(_)) => (1_000, 1 << 20),
+            _ => (1_000, usize::MAX),
+        };
+        Encoder { state, parts, bytes, levels: LEVELS }.spelled(value, self.width())
+    }
+
+    /// An object as a sketch with these words and this length would be given, whatever the session has of it.
+    pub fn sketch(self, state: &State, id: ObjectId, words: Opaque, length: Option<u64>) -> pb::Value {
+        let shown = spelling(state, &Value::Opaque(words.clone().into()), self.width());
+        let (Opaque { type_name, text }, kind) = (words, pb::ObjectKind::Sketch.into());
+        pb::Value { shown, ..pb::ObjectRef { id: id.0, kind, type_name, text, length, ..Default::default() }.into() }
+    }
+
+    /// About how long the text of an object is.
+    fn width(self) -> usize {
+        match self {
+            Self::Listed => 200,
+            Self::Asked => 10_000,
+            Self::Copied => LONGEST_TEXT,
+        }
+    }
+}
+
 pub fn value(state: &State, value: &Value) -> pb::Value {
-    asked(state, value, ASKED_WIDTH)
+    Extent::Asked.value(state, value)
 }
 
-/// The same for a person who is copying its text.
-pub fn copied(state: &State, value: &Value) -> pb::Value {
-    asked(state, value, LONGEST_TEXT)
-}
-
-fn asked(state: &State, value: &Value, width: usize) -> pb::Value {
-    let bytes = if matches!(value, Value::Compound(_)) { 1 << 20 } else { usize::MAX };
-    Encoder { state, parts: 1_000, bytes, levels: LEVELS }.spelled(value, width)
+pub fn preview(state: &State, value: &Value) -> pb::Value {
+    Extent::Listed.value(state, value)
 }
 
 /// A map's key, as the step that finds its entry again.
@@ -35,9 +63,8 @@ pub fn key(state: &State, key: &Value) -> pb::Value {
     Encoder { state, parts: 1_000, bytes: usize::MAX, levels: 0 }.value(key)
 }
 
-/// One of many values in a list.
-pub fn preview(state: &State, value: &Value) -> pb::Value {
-    Encoder { state, parts: 20, bytes: 1 << 10, levels: LEVELS }.spelled(value, LISTED_WIDTH)
+fn spelling(state: &State, value: &Value, room: usize) -> Option<Box<pb::Opaque>> {
+    state.spell(value, room).map(|Opaque { type_name, text }| Box::new(pb::Opaque { type_name, text }))
 }
 
 struct Encoder<'a> {
@@ -55,8 +82,7 @@ impl Encoder<'_> {
         if encoded.shown.is_some() || matches!(encoded.kind, Some(Kind::Opaque(_))) {
             return encoded;
         }
-        let shown = self.state.spell(value, room).map(|Opaque { type_name, text }| pb::Opaque { type_name, text });
-        pb::Value { shown: shown.map(Box::new), ..encoded }
+        pb::Value { shown: spelling(self.state, value, room), ..encoded }
     }
 
     fn value(&mut self, value: &Value) -> pb::Value {

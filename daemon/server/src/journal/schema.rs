@@ -51,7 +51,7 @@ variants! {
     Part { 0 Element(indices), 1 Field(index) }
     Binding { 0 Own(value), 1 Alias(place) }
     Contents { 0 Instance, 1 List(items), 2 Map(map), 3 Environment { parent }, 4 Sketch(sketch) }
-    Life { 0 Initializing(holder), 1 Alive, 2 Terminating, 3 Resurrected }
+    Life { 0 Initializing(holder), 1 Alive, 2 Terminating, 3 Resurrected, 4 Fleeting }
 
     Kind {
         0 Project, 1 Module, 2 Class, 3 Variable, 4 Constant, 5 Enum, 6 EnumMember, 7 Type, 8 Field, 9 Sub, 10 Function,

@@ -4,6 +4,8 @@ use stillframe_proto as pb;
 use super::Query;
 use crate::{encode, failure::Result, paging::Window};
 
+pub const GLANCED_VARIABLES: Window = Window { start: 0, limit: 100 };
+
 impl Query for pb::GetFrameRequest {
     type Response = pb::GetFrameResponse;
 
@@ -42,7 +44,8 @@ pub fn glance(state: &State, stack: u64, has_locals: impl FnOnce(u64) -> bool) -
     let frames = pb::ListFramesRequest { stack, page: first(20), ..Default::default() }.answer(state).ok()?;
     let place = frames.frames.first().map(|top| top.id).filter(|top| has_locals(*top)).map(pb::Place::frame);
     let list = |place| {
-        pb::ListVariablesRequest { place: Some(place), page: first(100), ..Default::default() }.answer(state).ok()
+        let page = first(GLANCED_VARIABLES.limit as u32);
+        pb::ListVariablesRequest { place: Some(place), page, ..Default::default() }.answer(state).ok()
     };
     Some(pb::Glance {
         locals: place.and_then(list).map(|locals| pb::ListVariablesResponse { revision, ..locals }),

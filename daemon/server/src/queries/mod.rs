@@ -6,7 +6,7 @@ mod links;
 mod symbols;
 mod values;
 
-pub use frames::glance;
+pub use frames::{GLANCED_VARIABLES, glance};
 use stillframe_engine::State;
 
 use crate::failure::Result;

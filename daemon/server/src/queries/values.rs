@@ -8,7 +8,9 @@ impl Query for pb::GetValueRequest {
     type Response = pb::GetValueResponse;
 
     fn answer(self, state: &State) -> Result<Self::Response> {
-        let (value, shape) = state.read(&decode::route(state, self.place)?)?;
+        let route = decode::route(state, self.place)?;
+        self.watchable.then(|| state.watchable(&route)).transpose()?;
+        let (value, shape) = state.read(&route)?;
         Ok(Self::Response { revision: 0, value: Some(encode::value(state, &value)), r#type: encode::type_text(&shape) })
     }
 }

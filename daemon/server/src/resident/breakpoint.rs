@@ -42,7 +42,7 @@ impl Breakpoint {
     /// A line breakpoint is bound later. `state` is where a data breakpoint's place is found.
     pub fn new(wanted: pb::WantedBreakpoint, present: &State, state: impl FnOnce() -> Result<State>) -> Self {
         let watch = |state: State| {
-            let place = state.place_at(&decode::route(&state, wanted.place.clone())?)?;
+            let place = state.watchable(&decode::route(&state, wanted.place.clone())?)?;
             let (owner, name) = state.owner_and_name(&place.cell);
             Ok(Binding::Data(place, pb::Watched { owner, name: name.into() }))
         };

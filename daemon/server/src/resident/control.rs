@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 use super::{
     breakpoint::{Breakpoint, Group},
     runner::Runner,
+    shown::Contexts,
 };
 use crate::{
     failure::{Failure, Result},
@@ -42,6 +43,7 @@ enum Progress {
         revision: u64,
         /// The frames whose variables the session holds and that nothing can have changed since.
         captured: Vec<u64>,
+        contexts: Contexts,
     },
     Ended,
 }
@@ -226,6 +228,15 @@ impl Control {
         matches!(&self.progress, Progress::Stopped { captured, .. } if captured.contains(&frame))
     }
 
+    /// Gives frames that were read at a revision what the present stop shows around them.
+    pub fn surround<'a>(&self, read_at: u64, frames: impl IntoIterator<Item = &'a mut pb::Frame>) {
+        if let Progress::Stopped { revision, contexts, .. } = &self.progress
+            && read_at >= *revision
+        {
+            contexts.surround(frames);
+        }
+    }
+
     /// The program's own code may be about to change any variable.
     pub fn distrust_captures(&mut self) {
         if let Progress::Stopped { captured, .. } = &mut self.progress {
@@ -305,13 +316,16 @@ impl Control {
         self.rearm();
     }
 
-    pub fn stop(&mut self, pb::Stopped { stop, captured, .. }: pb::Stopped, state: &State) {
-        let (stop, captures) =
-            (stop.unwrap_or_default(), self.runner.as_ref().is_some_and(|runner| runner.runtime.captures));
-        let glance = queries::glance(&state.clone().cleared(Clearance::Secrets), stop.stack, |frame| {
-            !captures || captured.contains(&frame)
-        });
-        self.progress = Progress::Stopped { stop, revision: state.revision(), captured };
+    pub fn stop(&mut self, pb::Stopped { stop, captured, contexts }: pb::Stopped, state: &State) {
+        let (stop, state) = (stop.unwrap_or_default(), &state.clone().cleared(Clearance::Secrets));
+        let (contexts, glance) = match self.runner.as_ref().map(|runner| &runner.runtime) {
+            Some(runtime) if runtime.lists => Contexts::with_glance(contexts, stop.stack, state),
+            runtime => {
+                let has_locals = |frame| runtime.is_none_or(|it| !it.captures) || captured.contains(&frame);
+                (Contexts::default(), queries::glance(state, stop.stack, has_locals))
+            }
+        };
+        self.progress = Progress::Stopped { stop, revision: state.revision(), captured, contexts };
         self.stop_number += 1;
         self.announce(pb::Status { glance, ..self.status() });
         // The last debugger may have left while this was on its way.

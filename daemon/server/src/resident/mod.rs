@@ -8,6 +8,7 @@ pub mod control;
 mod live;
 pub mod post;
 pub mod runner;
+pub mod shown;
 pub mod tickets;
 pub mod watchers;
 

@@ -9,9 +9,9 @@ import type { CreateSessionRequest } from "./session_pb.js";
 import type { ApplyResponse, Operation } from "./batch_pb.js";
 import type { Value } from "./value_pb.js";
 import type { Reason } from "./reason_pb.js";
+import type { ListVariablesResponse, PartGroup } from "./variable_pb.js";
 import type { Range } from "./common_pb.js";
 import type { Place } from "./place_pb.js";
-import type { ListVariablesResponse, PartGroup } from "./variable_pb.js";
 
 /**
  * Describes the file stillframe/v1/runtime.proto.
@@ -639,7 +639,8 @@ export declare type Stopped = Message<"stillframe.v1.Stopped"> & {
   stop?: Stop | undefined;
 
   /**
-   * The ids of the frames that were captured with the stop, so that listing them takes no callback.
+   * The ids of the frames that were captured with the stop, so that listing them takes no callback. They count
+   * for nothing from a runtime that `lists`.
    *
    * @generated from field: repeated uint64 captured = 2;
    */
@@ -685,6 +686,14 @@ export declare type FrameContext = Message<"stillframe.v1.FrameContext"> & {
    * @generated from field: stillframe.v1.Value receiver = 3;
    */
   receiver?: Value | undefined;
+
+  /**
+   * For the top frame of the stack that stopped, its first 100 variables or fewer, as in `Reply.listing`. They save
+   * debuggers a callback. Optional.
+   *
+   * @generated from field: stillframe.v1.ListVariablesResponse locals = 4;
+   */
+  locals?: ListVariablesResponse | undefined;
 };
 
 /**

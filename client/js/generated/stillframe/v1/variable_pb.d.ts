@@ -35,6 +35,13 @@ export declare type GetValueRequest = Message<"stillframe.v1.GetValueRequest"> &
   place?: Place | undefined;
 
   /**
+   * Fails unless a data breakpoint could watch the place.
+   *
+   * @generated from field: bool watchable = 3;
+   */
+  watchable: boolean;
+
+  /**
    * Reads the past. Unset means the present.
    *
    * @generated from field: stillframe.v1.Position at = 15;

@@ -819,7 +819,9 @@ class Stopped(_message.Message):
 
     @_builtins.property
     def captured(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The ids of the frames that were captured with the stop, so that listing them takes no callback."""
+        """The ids of the frames that were captured with the stop, so that listing them takes no callback. They count
+        for nothing from a runtime that `lists`.
+        """
 
     @_builtins.property
     def contexts(self) -> _containers.RepeatedCompositeFieldContainer[Global___FrameContext]:
@@ -849,6 +851,7 @@ class FrameContext(_message.Message):
     FRAME_FIELD_NUMBER: _builtins.int
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     RECEIVER_FIELD_NUMBER: _builtins.int
+    LOCALS_FIELD_NUMBER: _builtins.int
     frame: _builtins.int
     """The frame."""
     environment: _builtins.int
@@ -857,16 +860,23 @@ class FrameContext(_message.Message):
     def receiver(self) -> _value_pb2.Value:
         """As in `Frame`. An object's `text` and `length` count as in a listing."""
 
+    @_builtins.property
+    def locals(self) -> _variable_pb2.ListVariablesResponse:
+        """For the top frame of the stack that stopped, its first 100 variables or fewer, as in `Reply.listing`. They save
+        debuggers a callback. Optional.
+        """
+
     def __init__(
         self,
         *,
         frame: _builtins.int = ...,
         environment: _builtins.int = ...,
         receiver: _value_pb2.Value | None = ...,
+        locals: _variable_pb2.ListVariablesResponse | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["receiver", b"receiver"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["locals", b"locals", "receiver", b"receiver"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "frame", b"frame", "receiver", b"receiver"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "frame", b"frame", "locals", b"locals", "receiver", b"receiver"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,41 +28,41 @@ from stillframe.v1 import receipt_pb2 as stillframe_dot_v1_dot_receipt__pb2
 from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cstillframe/v1/variable.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x19stillframe/v1/value.proto\"l\n\x0fGetValueRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"W\n\x10GetValueResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x0c\n\x04type\x18\x03 \x01(\t\"k\n\x0fSetValueRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\"\n\x02to\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Operand\";\n\x10SetValueResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"J\n\x12\x44\x65leteValueRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\">\n\x13\x44\x65leteValueResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"\x83\x01\n\x12ResizeArrayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12%\n\x06\x62ounds\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Bounds\x12\x10\n\x08preserve\x18\x04 \x01(\x08\">\n\x13ResizeArrayResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"\xbc\x01\n\x14ListVariablesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12&\n\x04only\x18\x03 \x01(\x0e\x32\x18.stillframe.v1.PartGroup\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x83\x01\n\x15ListVariablesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12*\n\tvariables\x18\x02 \x03(\x0b\x32\x17.stillframe.v1.Variable\x12\r\n\x05named\x18\x03 \x01(\x04\x12\x0f\n\x07indexed\x18\x04 \x01(\x04\x12\x0c\n\x04next\x18\x0e \x01(\x04\"S\n\x0bHoldRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\'\n\x07operand\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Operand\x12\n\n\x02id\x18\x03 \x01(\x04\"J\n\x0cHoldResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x11\n\ttemporary\x18\x02 \x01(\x04\"4\n\x0eReleaseRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\ttemporary\x18\x02 \x01(\x04\":\n\x0fReleaseResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt*U\n\tPartGroup\x12\x1a\n\x16PART_GROUP_UNSPECIFIED\x10\x00\x12\x14\n\x10PART_GROUP_NAMED\x10\x01\x12\x16\n\x12PART_GROUP_INDEXED\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cstillframe/v1/variable.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x19stillframe/v1/place.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x19stillframe/v1/value.proto\"\x7f\n\x0fGetValueRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\x11\n\twatchable\x18\x03 \x01(\x08\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"W\n\x10GetValueResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x0c\n\x04type\x18\x03 \x01(\t\"k\n\x0fSetValueRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12\"\n\x02to\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Operand\";\n\x10SetValueResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"J\n\x12\x44\x65leteValueRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\">\n\x13\x44\x65leteValueResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"\x83\x01\n\x12ResizeArrayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12%\n\x06\x62ounds\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Bounds\x12\x10\n\x08preserve\x18\x04 \x01(\x08\">\n\x13ResizeArrayResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"\xbc\x01\n\x14ListVariablesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12&\n\x04only\x18\x03 \x01(\x0e\x32\x18.stillframe.v1.PartGroup\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x83\x01\n\x15ListVariablesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12*\n\tvariables\x18\x02 \x03(\x0b\x32\x17.stillframe.v1.Variable\x12\r\n\x05named\x18\x03 \x01(\x04\x12\x0f\n\x07indexed\x18\x04 \x01(\x04\x12\x0c\n\x04next\x18\x0e \x01(\x04\"S\n\x0bHoldRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\'\n\x07operand\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Operand\x12\n\n\x02id\x18\x03 \x01(\x04\"J\n\x0cHoldResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x11\n\ttemporary\x18\x02 \x01(\x04\"4\n\x0eReleaseRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\ttemporary\x18\x02 \x01(\x04\":\n\x0fReleaseResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt*U\n\tPartGroup\x12\x1a\n\x16PART_GROUP_UNSPECIFIED\x10\x00\x12\x14\n\x10PART_GROUP_NAMED\x10\x01\x12\x16\n\x12PART_GROUP_INDEXED\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.variable_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PARTGROUP']._serialized_start=1465
-  _globals['_PARTGROUP']._serialized_end=1550
+  _globals['_PARTGROUP']._serialized_start=1484
+  _globals['_PARTGROUP']._serialized_end=1569
   _globals['_GETVALUEREQUEST']._serialized_start=158
-  _globals['_GETVALUEREQUEST']._serialized_end=266
-  _globals['_GETVALUERESPONSE']._serialized_start=268
-  _globals['_GETVALUERESPONSE']._serialized_end=355
-  _globals['_SETVALUEREQUEST']._serialized_start=357
-  _globals['_SETVALUEREQUEST']._serialized_end=464
-  _globals['_SETVALUERESPONSE']._serialized_start=466
-  _globals['_SETVALUERESPONSE']._serialized_end=525
-  _globals['_DELETEVALUEREQUEST']._serialized_start=527
-  _globals['_DELETEVALUEREQUEST']._serialized_end=601
-  _globals['_DELETEVALUERESPONSE']._serialized_start=603
-  _globals['_DELETEVALUERESPONSE']._serialized_end=665
-  _globals['_RESIZEARRAYREQUEST']._serialized_start=668
-  _globals['_RESIZEARRAYREQUEST']._serialized_end=799
-  _globals['_RESIZEARRAYRESPONSE']._serialized_start=801
-  _globals['_RESIZEARRAYRESPONSE']._serialized_end=863
-  _globals['_LISTVARIABLESREQUEST']._serialized_start=866
-  _globals['_LISTVARIABLESREQUEST']._serialized_end=1054
-  _globals['_LISTVARIABLESRESPONSE']._serialized_start=1057
-  _globals['_LISTVARIABLESRESPONSE']._serialized_end=1188
-  _globals['_HOLDREQUEST']._serialized_start=1190
-  _globals['_HOLDREQUEST']._serialized_end=1273
-  _globals['_HOLDRESPONSE']._serialized_start=1275
-  _globals['_HOLDRESPONSE']._serialized_end=1349
-  _globals['_RELEASEREQUEST']._serialized_start=1351
-  _globals['_RELEASEREQUEST']._serialized_end=1403
-  _globals['_RELEASERESPONSE']._serialized_start=1405
-  _globals['_RELEASERESPONSE']._serialized_end=1463
+  _globals['_GETVALUEREQUEST']._serialized_end=285
+  _globals['_GETVALUERESPONSE']._serialized_start=287
+  _globals['_GETVALUERESPONSE']._serialized_end=374
+  _globals['_SETVALUEREQUEST']._serialized_start=376
+  _globals['_SETVALUEREQUEST']._serialized_end=483
+  _globals['_SETVALUERESPONSE']._serialized_start=485
+  _globals['_SETVALUERESPONSE']._serialized_end=544
+  _globals['_DELETEVALUEREQUEST']._serialized_start=546
+  _globals['_DELETEVALUEREQUEST']._serialized_end=620
+  _globals['_DELETEVALUERESPONSE']._serialized_start=622
+  _globals['_DELETEVALUERESPONSE']._serialized_end=684
+  _globals['_RESIZEARRAYREQUEST']._serialized_start=687
+  _globals['_RESIZEARRAYREQUEST']._serialized_end=818
+  _globals['_RESIZEARRAYRESPONSE']._serialized_start=820
+  _globals['_RESIZEARRAYRESPONSE']._serialized_end=882
+  _globals['_LISTVARIABLESREQUEST']._serialized_start=885
+  _globals['_LISTVARIABLESREQUEST']._serialized_end=1073
+  _globals['_LISTVARIABLESRESPONSE']._serialized_start=1076
+  _globals['_LISTVARIABLESRESPONSE']._serialized_end=1207
+  _globals['_HOLDREQUEST']._serialized_start=1209
+  _globals['_HOLDREQUEST']._serialized_end=1292
+  _globals['_HOLDRESPONSE']._serialized_start=1294
+  _globals['_HOLDRESPONSE']._serialized_end=1368
+  _globals['_RELEASEREQUEST']._serialized_start=1370
+  _globals['_RELEASEREQUEST']._serialized_end=1422
+  _globals['_RELEASERESPONSE']._serialized_start=1424
+  _globals['_RELEASERESPONSE']._serialized_end=1482
 # @@protoc_insertion_point(module_scope)

@@ -55,9 +55,12 @@ class GetValueRequest(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     PLACE_FIELD_NUMBER: _builtins.int
+    WATCHABLE_FIELD_NUMBER: _builtins.int
     AT_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
+    watchable: _builtins.bool
+    """Fails unless a data breakpoint could watch the place."""
     @_builtins.property
     def place(self) -> _place_pb2.Place:
         """What to read."""
@@ -71,11 +74,12 @@ class GetValueRequest(_message.Message):
         *,
         session: _builtins.str = ...,
         place: _place_pb2.Place | None = ...,
+        watchable: _builtins.bool = ...,
         at: _common_pb2.Position | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "place", b"place"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "place", b"place", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "place", b"place", "session", b"session", "watchable", b"watchable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
