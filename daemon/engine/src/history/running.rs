@@ -10,13 +10,6 @@ use crate::{
     state::{Effect, State},
 };
 
-/// What a frame last did.
-enum Move {
-    Advanced(Mark),
-    Began,
-    Resumed,
-}
-
 impl Past<'_> {
     pub(super) fn running_frame(self, cursor: &Cursor) -> Result<Option<FrameId>> {
         Ok(self.running_stack(cursor)?.and_then(|stack| cursor.state.stack(stack).ok()?.top))
@@ -38,33 +31,28 @@ impl Past<'_> {
         self.earlier(before).find(|it| !it.depths.is_empty(), |stride| stride.effects.iter().rev().find_map(moved))
     }
 
-    /// The start of the statement that a stack is running, and the frame that runs it. For a frame that has run none
-    /// yet it is the caller's, unless that has only resumed it.
-    pub(super) fn statement_start(self, cursor: &Cursor, stack: StackId) -> Result<Option<(Mark, FrameId)>> {
+    /// Where a stack took up the statement that it is running: its start, or else where its frame was last resumed, as
+    /// much may have happened while that waited. A frame that has run no statement yet leaves it to its caller.
+    pub(super) fn statement_start(self, cursor: &Cursor, stack: StackId) -> Result<Option<Mark>> {
         let mut walk = self.earlier(cursor.mark);
         for (id, frame) in cursor.state.frames(cursor.state.stack(stack)?) {
             let is_wanted =
                 |it: &Summary| it.may_seat(id) || it.statements.iter().any(|it| it.procedure == frame.procedure.id);
-            let mut was_suspended = false;
-            loop {
-                match walk.find(is_wanted, |stride| move_of(id, stride))? {
-                    Some(Move::Advanced(start)) => return Ok(Some((start, id))),
-                    Some(Move::Resumed) => was_suspended = true,
-                    Some(Move::Began) if !was_suspended => break,
-                    Some(Move::Began) | None => return Ok(None),
-                }
+            let last_move = |stride: Stride| match stride.takes_up(id) {
+                true => Some(Some(stride.to)),
+                false => stride.begun().any(|(begun, _)| begun == id).then_some(None),
+            };
+            if let Some(start) = walk.find(is_wanted, last_move)?.flatten() {
+                return Ok(Some(start));
             }
         }
         Ok(None)
     }
 }
 
-fn move_of(frame: FrameId, stride: Stride) -> Option<Move> {
-    if stride.advance().is_some_and(|advance| advance.frame == frame) {
-        Some(Move::Advanced(stride.to))
-    } else if stride.begun().any(|(begun, _)| begun == frame) {
-        Some(Move::Began)
-    } else {
-        stride.seats(frame).filter(|(before, _)| !before.is_on_stack()).map(|_| Move::Resumed)
+impl Stride<'_> {
+    fn takes_up(&self, frame: FrameId) -> bool {
+        self.advance().is_some_and(|advance| advance.frame == frame)
+            || self.seats(frame).is_some_and(|(before, _)| !before.is_on_stack())
     }
 }

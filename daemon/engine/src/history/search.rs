@@ -180,10 +180,9 @@ impl<'a> Search<'a> {
     fn rewind_statement(&mut self, mark: Mark) -> Result<StackId> {
         self.bring(mark)?;
         let Some(stack) = self.past.running_stack(&self.cursor)? else { return Ok(StackId::MAIN) };
-        let Some((start, frame)) = self.past.statement_start(&self.cursor, stack)? else { return Ok(stack) };
-        self.bring(start)?;
-        // It may have run on another stack before it was suspended.
-        Ok(self.cursor.state.frame(frame)?.stack)
+        let start = self.past.statement_start(&self.cursor, stack)?;
+        self.bring(start.unwrap_or(mark))?;
+        Ok(stack)
     }
 
     /// Whether to stop just after an advance. `written` are the data breakpoints that wait for a statement.

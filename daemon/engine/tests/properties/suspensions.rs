@@ -92,7 +92,10 @@ fn record(acts: &[(Act, bool)]) -> Result<(Session, Vec<Event>)> {
                 let call = Call { procedure: module, stack, ..Call::default() };
                 frames.push(apply(&mut session, |it| it.call(call))?.0);
             }
-            Act::Resume(index) => frames.extend(take(index)),
+            Act::Resume(index) => {
+                let Some(frame) = take(index) else { continue };
+                frames.push(frame);
+            }
             Act::Discard(index) => {
                 take(index).map(|frame| apply(&mut session, |it| it.discard_frame(frame))).transpose()?;
                 continue;
@@ -185,7 +188,7 @@ proptest! {
         for (index, event) in stores {
             let place = session.state().place_at(&route(Origin::Debugger, "m.x")).unwrap();
             let write = past.writes(&place, event.after).unwrap().next().unwrap().unwrap();
-            let own = statements(&events[..index]).rfind(|it| it.frame == event.frame);
+            let own = events[..index].iter().rfind(|it| it.frame == event.frame && matches!(it.act, Act::Advance | Act::Resume(_)));
             if let Act::LateStore(count) = event.act {
                 let (late, since) = (write.late.unwrap(), statements(&events[..index]).nth_back(count as usize - 1));
                 prop_assert_eq!(late.since.position, since.map_or(Position { revision: 0, step: None }, |it| it.after));
