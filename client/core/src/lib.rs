@@ -29,16 +29,16 @@ pub use crate::{
     backlog::{Backlog, Outgoing, Overflow},
     batch::{Batch, Course, Pack},
     breakpoints::Breakpoints,
+    chores::Chore,
     definitions::Definitions,
     description::{Callable, Description, Part},
-    chores::Chore,
     mirror::Mirror,
     packed::{Name, Packed},
     presence::{GRACES_OF_A_STOP, Presence},
+    request::{Answer, Parts, Request, Slot, Subject, is_same_key},
     settings::Settings,
     sources::{Procedure, Routine, Site, Source, SourceId, Sources},
     stacks::{Frame, Stack, StackIds},
-    request::{Answer, Parts, Request, Slot, Subject, is_same_key},
     trial::{Question, Trial, Verdict},
 };
 

@@ -6,39 +6,35 @@
 //!
 //! A runtime that keeps its state in the daemon uses the layer below: a [`Stream`] and its [`Batch`].
 
-mod breakpoints;
 mod carrier;
-mod comparer;
 mod connection;
 mod debugger;
 mod environment;
+mod follower;
 mod inbox;
 mod inspector;
 mod link;
 mod lookout;
-mod mirror;
-mod modules;
-mod objects;
 mod options;
+mod program;
 mod queue;
-mod recorder;
-mod sketching;
-mod stacks;
+mod recorded;
+mod recording;
+mod source;
 mod stop;
 mod stream;
-mod trigger;
 
-pub use stillframe_core::{Batch, GRACES_OF_A_STOP};
+pub use stillframe_core::{Batch, GRACES_OF_A_STOP, Procedure};
 
 #[doc(hidden)]
 pub use self::connection::{Connection, Locked};
 pub use self::{
-    debugger::{Debugger, Frame, Interrupted, Task},
+    debugger::{Debugger, Frame, Task},
+    follower::Interrupted,
     inspector::{Description, Inspector, Slot},
-    modules::{Procedure, Site, Source},
-    objects::Identity,
     options::Options,
-    recorder::{Mutation, Recorded},
+    recorded::{Identity, Mutation, Recorded},
+    source::{Site, Source},
     stream::Stream,
 };
 

@@ -62,7 +62,7 @@ impl Showing {
         for (frame, recorded) in below.iter().filter_map(|frame| Some((frame, frame.recorded?))) {
             let (environment, receiver) = self.context(frame, session);
             if environment != 0 || receiver.is_some() {
-                self.contexts.push(FrameContext { frame: recorded, environment, receiver });
+                self.contexts.push(FrameContext { frame: recorded, environment, receiver, locals: None });
             }
             self.frames.insert(*top.insert(recorded), frame.activation);
         }
@@ -85,7 +85,8 @@ impl Showing {
         // What functions and classes need is sent before the capture, so it must take its ids first.
         let [of_named, of_items] = groups.each_mut().map(|parts| self.callables(parts, session));
         let [named, items] = groups.map(|parts| self.glimpses(parts, session.batch));
-        let (named, items) = (Some(Glimpses { values: of_named, ..named }), Some(Glimpses { values: of_items, ..items }));
+        let (named, items) =
+            (Some(Glimpses { values: of_named, ..named }), Some(Glimpses { values: of_items, ..items }));
         let (place, length) = (Some(place), parts.length);
         session.batch.add(CaptureRequest { place, named, items, start, length, ..Default::default() });
     }

@@ -4,14 +4,19 @@ use std::collections::VecDeque;
 
 use foldhash::HashSet;
 use stillframe_proto::{
-    Callback, Motion, Place, ResetSessionRequest, Resume, Stop, StopReason, Stopped, run_request::Kind as Message,
+    Callback, FrameContext, ListCallback, Motion, Place, ResetSessionRequest, Resume, Stop, StopReason, Stopped,
+    run_request::Kind as Message,
 };
 
 use super::{
     callback::Inquiry,
+    listing::Listing,
     showing::{GONE, Session, Showing},
 };
 use crate::{Answer, Batch, Handle, Parts, Request, Sources, Stack, Step};
+
+/// As many as the daemon passes on with a stop.
+const GLANCED_VARIABLES: u32 = 100;
 
 pub(crate) struct Visit {
     why: Stop,
@@ -125,7 +130,7 @@ impl Visit {
     pub fn next(&mut self, sources: &Sources) -> Option<Next> {
         let showing = self.showing.as_ref().ok_or(GONE);
         let (request, asked) = match self.duty.take() {
-            Some(Duty::Announce) => return Some(Next::Send(self.announce(Stopped::default()))),
+            Some(Duty::Announce) => return Some(Next::Send(self.announce())),
             Some(duty @ Duty::Jump(resume)) => (self.request_jump(resume), Asked::Duty(duty)),
             Some(duty @ Duty::Show) => (Ok(Request::Stacks), Asked::Duty(duty)),
             Some(duty @ Duty::Glance(frame)) => {
@@ -150,7 +155,7 @@ impl Visit {
             (Asked::Duty(Duty::Glance(frame)), Ok(Answer::Parts(parts))) => return self.glance(frame, parts, session),
             (Asked::Duty(Duty::Glance(_) | Duty::Announce), _) => {}
         }
-        self.duty.is_none().then(|| self.announce(Stopped::default()))
+        self.duty.is_none().then(|| self.announce())
     }
 
     fn top(&self, stack: u64) -> Option<&Top> {
@@ -184,23 +189,42 @@ impl Visit {
             self.tops.extend(stack.frames.last().map(|top| Top { id, stack: stack.key, activation: top.activation }));
             if Some(stack.key) == stopped {
                 self.why.stack = id;
-                self.duty = self.duty.or(frame.filter(|_| !self.is_recorded).map(Duty::Glance));
+                self.duty = self.duty.or(frame.map(Duty::Glance));
             }
         }
     }
 
     fn glance(&mut self, frame: u64, parts: Parts, session: &mut Session) -> Option<Message> {
-        self.showing.as_mut()?.capture(Place::frame(frame), 0, parts, session);
-        Some(self.announce(Stopped { captured: vec![frame], ..Default::default() }))
+        let showing = self.showing.as_mut()?;
+        let mut stopped = Stopped { contexts: showing.contexts.clone(), ..Default::default() };
+        if self.is_recorded {
+            let first_page = ListCallback { count: GLANCED_VARIABLES, ..Default::default() };
+            let around = stopped.contexts.extract_if(.., |context| context.frame == frame).next();
+            let locals = Listing::new(first_page).add(parts, showing, session);
+            stopped.contexts.push(FrameContext { frame, locals, ..around.unwrap_or_default() });
+        } else {
+            showing.capture(Place::frame(frame), 0, parts, session);
+            stopped.captured.push(frame);
+        }
+        Some(self.announce_with(stopped))
     }
 
-    fn announce(&mut self, mut stopped: Stopped) -> Message {
+    fn announce(&mut self) -> Message {
+        let contexts = self.showing.iter().flat_map(|showing| showing.contexts.clone()).collect();
+        self.announce_with(Stopped { contexts, ..Default::default() })
+    }
+
+    fn announce_with(&mut self, stopped: Stopped) -> Message {
         self.was_announced = true;
-        stopped.contexts.extend(self.showing.iter().flat_map(|showing| showing.contexts.clone()));
         Message::Stopped(Stopped { stop: Some(self.why.clone()), ..stopped })
     }
 
-    fn reply(&mut self, mut inquiry: Inquiry, answer: Result<Answer, String>, session: &mut Session) -> Option<Message> {
+    fn reply(
+        &mut self,
+        mut inquiry: Inquiry,
+        answer: Result<Answer, String>,
+        session: &mut Session,
+    ) -> Option<Message> {
         let reply = match (answer, &mut self.showing) {
             (Ok(answer), Some(showing)) => inquiry.reply(answer, showing, session),
             (Ok(_), None) => Some(inquiry.failure(GONE.into())),

@@ -13,7 +13,10 @@ use stillframe_core::{Backlog, GRACES_OF_A_STOP, Outgoing, Presence};
 use tokio::time::sleep;
 use tonic::{Status, Streaming};
 
-use super::{lookout::Lookout, queue::Queue};
+use super::{
+    lookout::{Lookout, tell},
+    queue::Queue,
+};
 use crate::{
     Client, Error, Target,
     proto::{
@@ -24,6 +27,9 @@ use crate::{
     retry::{Greeted, persist},
 };
 
+/// How long the daemon may take over what it does by itself, before it counts as lost.
+pub(super) const PATIENCE: Duration = Duration::from_secs(20);
+
 /// Whom a carrier works for. It is called on the carrier's thread.
 pub(super) trait Listener {
     /// Takes a message, and may give one to send at once. A failure ends the stream.
@@ -32,8 +38,8 @@ pub(super) trait Listener {
     /// Hears that the daemon's presence has changed, or that a message has left the queue.
     fn wake(&self) {}
 
-    /// Does whatever needs a clock. It never returns.
-    async fn keep_time(&self) {
+    /// Does whatever needs a clock. It returns only to end the stream.
+    async fn keep_time(&self) -> Error {
         pending().await
     }
 
@@ -79,7 +85,7 @@ impl<L: Listener + Send + 'static> Carrier<L> {
             tokio::select! {
                 end = carrier.carry(target, hello) => end,
                 never = carrier.queue.fill(inlet, program, &carrier.lookout, || carrier.listener.wake()) => never,
-                () = carrier.listener.keep_time() => Ok(()),
+                error = carrier.listener.keep_time() => Err(error),
             }
         };
         let end = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
@@ -196,7 +202,7 @@ impl<L: Listener + Send + 'static> Carrier<L> {
                 Some(Response::Applied(applied)) if !self.backlog.borrow_mut().acknowledge(&applied) => continue,
                 // It may come as the program ends, when nothing else is heard.
                 Some(Response::Notice(notice)) => {
-                    super::lookout::tell(&notice.text);
+                    tell(&notice.text);
                     continue;
                 }
                 Some(response) => self.listener.hear(response)?,
@@ -206,7 +212,7 @@ impl<L: Listener + Send + 'static> Carrier<L> {
                 send(&requests, answer).await;
             }
         }
-        if self.backlog.borrow().has_exited() { Ok(()) } else { Err(super::inbox::closed()) }
+        if self.backlog.borrow().has_exited() { Ok(()) } else { Err(closed()) }
     }
 }
 
@@ -242,6 +248,14 @@ impl Call {
             _ => Err(error),
         }
     }
+}
+
+pub(super) fn silent() -> Error {
+    Status::deadline_exceeded("it does not answer").into()
+}
+
+pub(super) fn closed() -> Error {
+    Status::unavailable("the stream has ended").into()
 }
 
 pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {

@@ -15,11 +15,9 @@ use stillframe_core::{Mirror, Outgoing, Presence, Settings};
 use tokio::time::sleep;
 
 use super::{
-    carrier::{Carrier, Listener},
+    carrier::{Carrier, Listener, PATIENCE, silent},
     environment::Environment,
-    inbox::silent,
     lookout::Lookout,
-    stream::PATIENCE,
 };
 use crate::{
     Error, Target,
@@ -53,6 +51,8 @@ struct State {
     settings: Option<Settings>,
     /// Dropping it closes this side of the stream.
     sender: Option<Sender<Outgoing>>,
+    /// Too much waits in the sender. This is far cheaper to ask.
+    is_congested: bool,
     environment: Option<Environment>,
 }
 
@@ -74,7 +74,7 @@ impl Connection {
         let (sender, outgoing) = flume::unbounded();
         let (mirror, settings, sender) = (Mirror::without_daemon(), Some(settings), Some(sender));
         let (news, chores, revision, lookout) = Default::default();
-        let state = Mutex::new(State { mirror, settings, sender, environment: followed });
+        let state = Mutex::new(State { mirror, settings, sender, is_congested: false, environment: followed });
         let shared = Arc::new(Shared { state, news, chores, revision, lookout });
         let (ear, lookout) = (|| Ear(Arc::downgrade(&shared)), shared.lookout.clone());
         let target = target.map_or_else(Target::from_env, Ok);
@@ -146,8 +146,24 @@ impl Locked<'_> {
     }
 
     /// Whether the program should wait for the daemon before it sends more.
+    #[inline]
     pub fn is_behind(&self) -> bool {
-        self.presence() == Presence::Here && self.state.sender.as_ref().is_some_and(|it| it.len() > MOST_UNSENT)
+        self.state.is_congested && self.presence() == Presence::Here
+    }
+
+    /// Sends the batch if it is full, and waits while the daemon is far behind.
+    #[inline]
+    pub(super) fn keep_pace(&mut self) {
+        self.flush_if_full();
+        if self.is_behind() {
+            self.wait(None, |locked| (!locked.is_behind()).then_some(()));
+        }
+    }
+
+    /// Sends the batch, and waits until it is applied, unless the daemon is absent.
+    pub(super) fn commit(&mut self) {
+        let sequence = self.sync();
+        self.wait(None, |locked| locked.has_synced(sequence).then_some(()));
     }
 
     /// As [`Connection::wait`]. Others can use the mirror meanwhile.
@@ -181,16 +197,18 @@ impl Locked<'_> {
 
     #[cold]
     fn publish_news(&mut self) {
-        let State { mirror, sender, environment, .. } = &mut *self.state;
-        while let Some(mut outgoing) = mirror.outgoing() {
+        let State { mirror, sender, is_congested, environment, .. } = &mut *self.state;
+        // The program must see a breakpoint before the daemon can hear that it is armed.
+        self.shared.revision.store(mirror.arming().revision, Ordering::Relaxed);
+        while let (Some(mut outgoing), Some(sender)) = (mirror.outgoing(), &sender) {
             if let Some((environment, batch)) = environment.as_mut().zip(outgoing.request.batch.as_mut()) {
                 environment.annotate(batch);
             }
             // If the stream has ended, the mirror is about to hear of it.
-            sender.iter().zip([outgoing]).for_each(|(sender, outgoing)| _ = sender.send(outgoing));
+            _ = sender.send(outgoing);
         }
         sender.take_if(|_| !mirror.is_open());
-        self.shared.revision.store(mirror.arming().revision, Ordering::Relaxed);
+        *is_congested = sender.as_ref().is_some_and(|sender| sender.len() > MOST_UNSENT);
         self.shared.lookout.set_holding(mirror.is_holding());
         if mirror.has_chores() || !mirror.is_open() {
             self.shared.chores.notify_all();
@@ -257,7 +275,7 @@ impl Listener for Ear {
         });
     }
 
-    async fn keep_time(&self) {
+    async fn keep_time(&self) -> Error {
         let start = Instant::now();
         loop {
             sleep(TICK).await;
@@ -266,7 +284,7 @@ impl Listener for Ear {
                 locked.has_joined()
             });
             if has_joined == Some(false) && start.elapsed() > PATIENCE {
-                self.end(Err(silent()));
+                return silent();
             }
         }
     }

@@ -9,9 +9,8 @@ use std::{
 };
 
 use flume::{Receiver, RecvTimeoutError, Sender};
-use tonic::Status;
 
-use super::carrier::Listener;
+use super::carrier::{Listener, closed, silent};
 use crate::{
     Error,
     proto::{ArmedAck, ArmedBreakpoint, run_request::Kind as Request, run_response::Kind as Response},
@@ -84,14 +83,6 @@ impl Inbox {
         Ok(response)
     }
 
-    /// The next message, or none if there is no more reason to wait.
-    pub fn receive_while(&self, waits: impl FnMut() -> bool) -> Result<Option<Response>, Error> {
-        let Some(incoming) = self.next_while(waits) else { return Ok(None) };
-        let response = incoming?.ok_or_else(closed)?;
-        self.unread.fetch_sub(1, Ordering::Relaxed);
-        Ok(Some(response))
-    }
-
     /// Waits for the end of the stream, while there is reason to.
     pub fn drain(self, mut waits: impl FnMut() -> bool) -> Result<(), Error> {
         while self.next_while(&mut waits).ok_or(Error::Lost)??.is_some() {}
@@ -119,12 +110,4 @@ impl Inbox {
             RecvTimeoutError::Disconnected => closed(),
         })?
     }
-}
-
-pub(super) fn silent() -> Error {
-    Status::deadline_exceeded("it does not answer").into()
-}
-
-pub(super) fn closed() -> Error {
-    Status::unavailable("the stream has ended").into()
 }

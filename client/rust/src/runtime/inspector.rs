@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use stillframe_core::text::{LONGEST_NAME, LONGEST_TEXT, clip};
+
 use super::Recorded;
 use crate::proto::{Opaque, Purpose, Value};
 
@@ -90,8 +92,9 @@ impl Description {
         self.has_fields || self.length.is_some()
     }
 
-    pub(super) fn shown(&self) -> Opaque {
-        Opaque { type_name: self.type_name.clone(), text: self.text.clone() }
+    /// Cut so that a page of values fits in a message.
+    pub(super) fn clipped(self) -> Self {
+        Self { type_name: clip(self.type_name, LONGEST_NAME), text: clip(self.text, LONGEST_TEXT), ..self }
     }
 }
 

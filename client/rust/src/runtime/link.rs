@@ -1,33 +1,63 @@
-//! Running on without a daemon.
+//! One thread's use of a connection, which takes no lock to see what is armed.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 
-use super::{lookout::warn, mirror::Mirror};
-use crate::Error;
+use stillframe_core::{Arming, Mirror, Settings};
 
-/// A mirror for as long as its daemon lasts.
-pub(super) struct Link<S>(RefCell<Option<Mirror<S>>>);
+use super::{Connection, Locked};
+use crate::Target;
 
-impl<S> Link<S> {
-    pub fn new(mirror: Result<Mirror<S>, Error>) -> Self {
-        Self(RefCell::new(mirror.inspect_err(warn).ok()))
+pub(super) struct Link {
+    connection: Connection,
+    news: RefCell<News>,
+}
+
+/// What the mirror said at the arming's revision.
+pub(super) struct News {
+    pub arming: Arming,
+    pub epoch: u64,
+    pub is_open: bool,
+}
+
+impl Link {
+    /// Returns once the program may start.
+    pub fn open(target: Option<Target>, settings: Settings) -> Self {
+        let connection = Connection::open(target, settings, None);
+        connection.wait(None, |mirror| (mirror.has_joined() && mirror.may_start()).then_some(()));
+        let news = RefCell::new(News::of(&connection.lock()));
+        Self { connection, news }
     }
 
-    /// Does nothing once the daemon is lost, which the first failure means. `action` must not call the interpreter.
+    /// Let go of it before the interpreter is called.
     #[inline]
-    pub fn with<T>(&self, action: impl FnOnce(&mut Mirror<S>) -> Result<T, Error>) -> Option<T> {
-        let result = action(self.0.try_borrow_mut().ok()?.as_mut()?);
-        result.inspect_err(|error| self.lose(error)).ok()
+    pub fn news(&self) -> Ref<'_, News> {
+        if self.news.borrow().arming.revision != self.connection.revision() {
+            self.refresh();
+        }
+        self.news.borrow()
     }
 
-    pub fn take(&self) -> Option<Mirror<S>> {
-        self.0.try_borrow_mut().ok()?.take()
+    /// Let go of it before the interpreter is called, or any of its values is dropped.
+    #[inline]
+    pub fn lock(&self) -> Locked<'_> {
+        self.connection.lock()
+    }
+
+    /// Says that the program has ended, and waits until the daemon has taken all that was sent.
+    pub fn close(&self, exit_code: i32, cause: String) {
+        self.lock().close(exit_code, cause);
+        self.connection.wait(None, |mirror| mirror.has_ended().then_some(()));
+        self.connection.hang_up();
     }
 
     #[cold]
-    fn lose(&self, error: &Error) {
-        if let Some(mirror) = self.take() {
-            mirror.stream.lookout.warn_once(error);
-        }
+    fn refresh(&self) {
+        self.news.replace(News::of(&self.lock()));
+    }
+}
+
+impl News {
+    fn of(mirror: &Mirror) -> Self {
+        Self { arming: mirror.arming().clone(), epoch: mirror.epoch(), is_open: mirror.is_open() }
     }
 }

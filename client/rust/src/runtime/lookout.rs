@@ -38,13 +38,9 @@ impl Lookout {
 
     pub fn warn_once(&self, error: &Error) {
         if !self.has_warned.swap(true, Ordering::Relaxed) {
-            warn(error);
+            tell(&format!("{}. The program runs on without a debugger.", error.to_string().trim_end_matches('.')));
         }
     }
-}
-
-pub(super) fn warn(error: &Error) {
-    tell(&format!("{}. The program runs on without a debugger.", error.to_string().trim_end_matches('.')));
 }
 
 pub(super) fn tell(text: &str) {

@@ -2,9 +2,11 @@
 
 use std::env;
 
+use stillframe_core::Settings;
+
 use crate::{
     Target,
-    proto::{CreateSessionRequest, Dialect, Hello, Preset, Profile, Runtime, Words, hello},
+    proto::{Dialect, Runtime, Words},
 };
 
 /// How to connect, and what the runtime can do. A debugger offers only what is switched on here.
@@ -36,53 +38,27 @@ pub struct Options {
     pub target: Option<Target>,
 }
 
-/// How a recording learns of changes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Recording {
-    Reports,
-    Comparisons,
-}
-
 impl Options {
-    pub(super) fn waits(&self) -> bool {
-        self.wait || is_set("STILLFRAME_WAIT")
-    }
-
-    pub(super) fn recording(&self) -> Option<Recording> {
-        let way = if self.reports_changes { Recording::Reports } else { Recording::Comparisons };
-        (self.record || is_set("STILLFRAME_RECORD")).then_some(way)
-    }
-
-    pub(super) fn hello(&self, name: &str) -> Hello {
-        let create = CreateSessionRequest {
-            name: env::var("STILLFRAME_SESSION").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| name.into()),
-            profile: Some(Profile { preset: Preset::Dynamic.into(), ..Default::default() }),
-            take_name: true,
-            ephemeral: self.ephemeral,
-            ..Default::default()
-        };
+    pub(super) fn settings(&self, name: &str) -> Settings {
         let runtime = Runtime {
             language: self.language.clone(),
             dialect: self.dialect.into(),
             words: Some(self.words.clone()),
-            captures: self.recording().is_none(),
-            records: self.recording().is_some(),
+            records: self.record,
             evaluates: self.evaluates,
             assigns: self.assigns,
             reports_exceptions: self.reports_exceptions,
             terminates: true,
             ..Default::default()
         };
-        Hello {
-            target: Some(hello::Target::Create(create)),
-            mirror: true,
-            runtime: Some(runtime),
-            record_secrets: self.record_secrets || is_set("STILLFRAME_RECORD_SECRETS"),
-            ..Default::default()
-        }
+        let settings = Settings {
+            name: name.into(),
+            runtime,
+            waits: self.wait,
+            records_secrets: self.record_secrets,
+            is_ephemeral: self.ephemeral,
+            does_chores: false,
+        };
+        settings.overridden(|variable| env::var(variable).ok())
     }
-}
-
-fn is_set(variable: &str) -> bool {
-    env::var_os(variable).is_some_and(|value| value == "1")
 }

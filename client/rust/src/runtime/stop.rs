@@ -1,205 +1,202 @@
-//! A stop: showing the program to the daemon, and answering its callbacks until it resumes.
+//! Putting the core's questions to an inspector: those of a breakpoint's trial, and those of a stop.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::{cell::RefCell, ops::Range, task::Poll};
+
+use stillframe_core::{
+    self as core, Answer, Handle, Part, Parts, Question, Request, Subject, Trial, Verdict, is_same_key,
+};
 
 use super::{
-    Batch, Description, Inspector, Slot,
-    comparer::Comparer,
+    Description, Inspector, Slot,
     link::Link,
-    mirror::{Cause, Order},
-    options::Recording,
-    recorder::Recorder,
-    sketching::{copied, describe, glimpse, sketch},
+    program::Program,
+    recording::{Cause, Recording},
 };
-use crate::proto::{callback::Kind as Question, place::Origin, run_request::Kind as Request, *};
+use crate::proto::{Purpose, Value};
 
 const GONE: &str = "that is no longer part of the stopped program";
 
-/// Blocks until the program is resumed, or the daemon is lost.
-pub(super) fn stop<I: Inspector<Scope: Clone>>(link: &Link<I::Scope>, inspector: &mut I, why: Stop) -> Option<()> {
-    let recording = link.with(|mirror| Ok(mirror.can_stop().then_some(mirror.recording)))??;
-    let mut visit = Visit { link, inspector, recording, scopes: BTreeMap::new(), sketches: HashMap::new() };
-    visit.show(why.clone())?;
-    loop {
-        match link.with(|mirror| mirror.next_order())? {
-            Order::Answer(callback) => visit.reply(callback)?,
-            Order::ShowAgain => visit.show(why.clone())?,
-            Order::Leave => return Some(()),
+/// Tries breakpoints in the scope of the statement that is about to run.
+pub(super) fn try_out<I: Inspector>(mut trial: Trial, scope: Option<&I::Scope>, inspector: &mut I) -> Verdict {
+    while let Some(question) = trial.question() {
+        match question {
+            Question::Holds(condition) => {
+                let value = inspector.evaluate(scope, condition, Purpose::Watch);
+                trial.holds(value.map(|value| value.is_some_and(|it| inspector.is_true(&it))));
+            }
+            Question::Show(expression) => {
+                let value = inspector.evaluate(scope, expression, Purpose::Watch);
+                trial.shows(value.map(|value| value.map(|it| inspector.describe(&it).text).unwrap_or_default()));
+            }
         }
     }
+    trial.verdict()
 }
 
-/// What the ids of one stop stand for.
-struct Visit<'a, I: Inspector> {
-    link: &'a Link<I::Scope>,
-    inspector: &'a mut I,
-    /// The session then has the variables already.
-    recording: Option<Recording>,
-    /// Those of the frames and modules.
-    scopes: BTreeMap<u64, I::Scope>,
-    sketches: HashMap<u64, I::Value>,
+/// A program at a stop.
+pub(super) struct Stopped<'a, I: Inspector> {
+    pub link: &'a Link,
+    pub program: &'a RefCell<Program<I::Scope>>,
+    pub recording: Option<Recording<'a, I::Scope>>,
+    pub inspector: &'a mut I,
+    /// A value's handle is its index.
+    pub values: Vec<I::Value>,
 }
 
-/// A named value with its description. The interpreter gives these before the batch is borrowed.
-struct Part<V>(String, Description, V);
+/// What a subject stands for.
+enum Owner<S> {
+    Scope(S),
+    Value(usize),
+    /// The interpreter gave it no scope.
+    Empty,
+}
 
-impl<I: Inspector<Scope: Clone>> Visit<'_, I> {
-    fn show(&mut self, why: Stop) -> Option<()> {
-        let (stack, top, scopes) = self.link.with(|mirror| {
-            mirror.stacks.show(&mut mirror.modules, &mut mirror.stream.batch());
-            Ok((mirror.stacks.current_id(), mirror.stacks.top().and_then(|top| top.frame), mirror.scopes()))
-        })?;
-        self.scopes = scopes.into_iter().collect();
-        self.sketches.clear();
-        self.catch_up()?;
-        let request = |frame| CaptureCallback { place: Some(Place::frame(frame)), named: true, ..Default::default() };
-        let captured =
-            top.filter(|&frame| self.recording.is_none() && self.capture(request(frame)).is_ok()).into_iter().collect();
-        self.link.with(|mirror| {
-            mirror.announce(Stopped { stop: Some(Stop { stack, ..why }), captured, ..Default::default() })
-        })
-    }
-
-    fn recorder(&mut self) -> Recorder<'_, I> {
-        Recorder::new(self.link, self.inspector, Cause::Sighting)
-    }
-
-    fn catch_up(&mut self) -> Option<()> {
-        match self.recording {
-            Some(Recording::Comparisons) => self.compare(|comparer| comparer.catch_up(Cause::Sighting)),
-            _ => self.recorder().catch_up(),
+impl<I: Inspector<Scope: Clone>> Stopped<'_, I> {
+    /// Answers until the program is to run on, which is at once if it has not stopped.
+    pub fn serve(mut self) {
+        while let Some(request) = self.next_request() {
+            let answer = self.answer(request);
+            self.link.lock().answer(answer);
         }
     }
 
-    fn compare<T>(&mut self, work: impl FnOnce(&mut Comparer<I>) -> T) -> T {
-        let mut comparer = Comparer::new(self.link, self.inspector);
-        let outcome = work(&mut comparer);
-        self.sketches.extend(comparer.values);
-        outcome
+    fn next_request(&self) -> Option<Request> {
+        self.link.lock().wait(None, |mirror| match mirror.next_request() {
+            Poll::Ready(request) => Some(request),
+            Poll::Pending => None,
+        })?
     }
 
-    fn reply(&mut self, Callback { id, frame, kind }: Callback) -> Option<()> {
-        let scope = self.scopes.get(&frame).cloned();
-        let is_copied = matches!(&kind, Some(Question::Evaluate(it)) if it.purpose() == Purpose::Clipboard);
-        let answer = match kind {
-            Some(Question::Capture(request)) => self.capture(request).map(|()| None),
-            Some(Question::Evaluate(it)) => {
-                let purpose = if is_copied { Purpose::Watch } else { it.purpose() };
-                self.inspector.evaluate(scope.as_ref(), &it.expression, purpose)
+    fn answer(&mut self, request: Request) -> Result<Answer, String> {
+        match request {
+            Request::Stacks => Ok(Answer::Stacks(self.stacks())),
+            Request::TopVariables(frame) => self.parts(Subject::Frame(frame), true, 0..0).map(Answer::Parts),
+            Request::Parts { of, named, start, count } => {
+                self.parts(of, named, start..start.saturating_add(count)).map(Answer::Parts)
             }
-            Some(Question::Assign(request)) => self.assign(scope.as_ref(), request).map(Some),
-            Some(Question::Complete(_) | Question::List(_)) | None => Err("this runtime does not answer that".into()),
-        };
-        // The program's code may have run.
-        self.catch_up()?;
-        let reply = match answer {
-            Ok(Some(value)) if is_copied => {
-                Reply { id, value: Some(copied(self.inspector.describe(&value))), ..Default::default() }
+            Request::Evaluate { frame, expression, purpose: Purpose::Clipboard } => {
+                let value = self.evaluate(frame, &expression, Purpose::Watch)?;
+                let whole = value.map(|value| self.inspector.describe(&value));
+                Ok(Answer::Value(whole.map(|it| core::Description::new(it.type_name, it.text))))
             }
-            Ok(value) => Reply { id, value: value.and_then(|value| self.result(value)), ..Default::default() },
-            // An empty error would mean success.
-            Err(error) if error.is_empty() => Reply { id, error: "it failed".into(), ..Default::default() },
-            Err(error) => Reply { id, error, ..Default::default() },
-        };
-        self.link.with(|mirror| mirror.stream.send(Request::Reply(reply)))
-    }
-
-    fn capture(&mut self, CaptureCallback { place, named, start, count }: CaptureCallback) -> Result<(), String> {
-        let origin = place.as_ref().and_then(|place| place.origin.as_ref()).ok_or(GONE)?;
-        let (fields, items, length) = if let Origin::Object(id) = origin {
-            let owner = self.sketches.get(id).ok_or(GONE)?;
-            let length = self.inspector.describe(owner).length;
-            let within = |index: u64| index.min(length.unwrap_or(0) as u64) as usize;
-            let range = within(start)..within(start.saturating_add(count.into()));
-            let fields = if named { self.inspector.fields(owner) } else { Vec::new() };
-            (fields, if range.is_empty() { Vec::new() } else { self.inspector.items(owner, range) }, length)
-        } else {
-            let Some(scope) = self.scope_at(origin) else { return Ok(()) };
-            (self.inspector.variables(&scope), Vec::new(), None)
-        };
-        let (fields, items) = (self.describe_all(fields), self.describe_all(items));
-        self.link.with(|mirror| {
-            let batch = &mut *mirror.stream.batch();
-            let named = Some(glimpses(fields, &mut self.sketches, batch));
-            let items = Some(glimpses(items, &mut self.sketches, batch));
-            let length = length.map(|length| length as u64);
-            batch.add(CaptureRequest { place, named, items, start, length, ..Default::default() });
-            Ok(())
-        });
-        Ok(())
-    }
-
-    fn assign(&mut self, scope: Option<&I::Scope>, request: AssignCallback) -> Result<I::Value, String> {
-        let Place { origin, expression, path } = request.place.unwrap_or_default();
-        let owner = origin.as_ref().and_then(|origin| self.scope_at(origin));
-        let step = path.first().and_then(|step| step.into.as_ref());
-        let (mut object, mut position) = (None, None);
-        if let Some(Origin::Object(id)) = origin {
-            position = self.recall(id, step);
-            object = self.sketches.get(&id);
+            Request::Evaluate { frame, expression, purpose } => {
+                let value = self.evaluate(frame, &expression, purpose)?;
+                Ok(Answer::Value(value.map(|value| self.describe(value))))
+            }
+            Request::Assign { frame, slot, value } => {
+                let held = self.assign(frame, slot, &value)?;
+                Ok(Answer::Value(Some(self.describe(held))))
+            }
+            Request::Complete { .. } | Request::Jump { .. } => Err("this runtime does not answer that".into()),
         }
-        let slot = match (step, object) {
-            (None, _) => Slot::Expression(scope, &expression),
-            (Some(step::Into::Member(name)), Some(object)) => Slot::Field(object, name),
-            (Some(step::Into::Member(name)), None) => Slot::Variable(owner.as_ref().ok_or(GONE)?, name),
-            (Some(_), Some(object)) => Slot::Item(object, position.ok_or(GONE)?),
+    }
+
+    fn stacks(&mut self) -> Vec<core::Stack> {
+        self.values.clear();
+        self.catch_up();
+        let mut mirror = self.link.lock();
+        self.program.borrow().stacks().map(|stack| stack.show(&mut mirror.sources)).collect()
+    }
+
+    fn parts(&mut self, of: Subject, named: bool, range: Range<u64>) -> Result<Parts, String> {
+        match self.owner(of)? {
+            Owner::Scope(scope) if named => {
+                let variables = self.inspector.variables(&scope);
+                Ok(Parts { named: self.describe_all(variables), ..Default::default() })
+            }
+            Owner::Scope(_) | Owner::Empty => Ok(Parts::default()),
+            Owner::Value(owner) => {
+                let length = self.inspector.describe(&self.values[owner]).length.map(|length| length as u64);
+                let fields = if named { self.inspector.fields(&self.values[owner]) } else { Vec::new() };
+                let [start, end] = [range.start, range.end].map(|index| index.min(length.unwrap_or(0)) as usize);
+                Ok(Parts { named: self.describe_all(fields), items: self.items(owner, start..end), length })
+            }
+        }
+    }
+
+    fn items(&mut self, owner: usize, range: Range<usize>) -> Vec<Part> {
+        if range.is_empty() {
+            return Vec::new();
+        }
+        let items = self.inspector.items(&self.values[owner], range.clone());
+        let (mut items, keys) = (self.describe_all(items), self.keys(owner));
+        items.iter_mut().zip(keys.into_iter().skip(range.start)).for_each(|(item, key)| item.key = key);
+        items
+    }
+
+    fn evaluate(&mut self, frame: Option<Handle>, text: &str, purpose: Purpose) -> Result<Option<I::Value>, String> {
+        let scope = frame.and_then(|frame| self.scope_of(frame));
+        let value = self.inspector.evaluate(scope.as_ref(), text, purpose);
+        self.catch_up();
+        value
+    }
+
+    fn assign(&mut self, frame: Option<Handle>, slot: core::Slot, text: &str) -> Result<I::Value, String> {
+        let scope = frame.and_then(|frame| self.scope_of(frame));
+        let owner = match slot {
+            core::Slot::Expression(_) => Owner::Empty,
+            core::Slot::Member(of, _) | core::Slot::Item(of, _) | core::Slot::Entry(of, _) => self.owner(of)?,
+        };
+        let value = self.evaluate(frame, text, Purpose::Watch)?.ok_or_else(|| format!("`{text}` has no value"))?;
+        let slot = match (&slot, &owner) {
+            (core::Slot::Expression(expression), _) => Slot::Expression(scope.as_ref(), expression),
+            (core::Slot::Member(_, name), Owner::Scope(scope)) => Slot::Variable(scope, name),
+            (core::Slot::Member(_, name), &Owner::Value(owner)) => Slot::Field(&self.values[owner], name),
+            (&core::Slot::Item(_, index), &Owner::Value(owner)) => Slot::Item(&self.values[owner], index as usize),
+            (core::Slot::Entry(_, wanted), &Owner::Value(owner)) => {
+                let position = self.keys(owner).iter().position(|key| key.iter().any(|it| is_same_key(it, wanted)));
+                Slot::Item(&self.values[owner], position.ok_or(GONE)?)
+            }
             _ => return Err(GONE.into()),
         };
-        let value = self.inspector.evaluate(scope, &request.value, Purpose::Watch)?;
-        self.inspector.assign(slot, value.ok_or_else(|| format!("`{}` has no value", request.value))?)
+        let held = self.inspector.assign(slot, value);
+        self.catch_up();
+        held
     }
 
-    /// Has the program's value for an object at hand, and says which of its items a step names.
-    fn recall(&mut self, id: u64, step: Option<&step::Into>) -> Option<usize> {
-        if self.recording == Some(Recording::Reports) && !self.sketches.contains_key(&id) {
-            let variables = self.scopes.values().flat_map(|scope| self.inspector.variables(scope));
-            let roots = VecDeque::from_iter(variables.map(|(_, value)| value));
-            let found = self.recorder().find(id, roots)?;
-            self.sketches.insert(id, found);
+    /// Records what the program's code may have done for a debugger.
+    fn catch_up(&mut self) {
+        if let Some(recording) = &self.recording {
+            recording.catch_up(Cause::Sighting, self.inspector);
         }
-        match step? {
-            step::Into::Index(Indices { indices }) => (*indices.first()?).try_into().ok(),
-            step::Into::Key(key) => {
-                Recorder::new(self.link, self.inspector, Cause::Sighting).position(self.sketches.get(&id)?, key)
+    }
+
+    fn owner(&mut self, subject: Subject) -> Result<Owner<I::Scope>, &'static str> {
+        let scope = match subject {
+            Subject::Frame(frame) => self.scope_of(frame),
+            Subject::Module(source) => self.program.borrow().modules.get(&source).cloned(),
+            Subject::Closure(_) | Subject::Globals => None,
+            Subject::Value(handle) => return Ok(Owner::Value(handle as usize)),
+            Subject::Recorded(id) => {
+                let value = self.recording.as_ref().and_then(|it| it.find(id, self.inspector)).ok_or(GONE)?;
+                return Ok(Owner::Value(self.keep(value)));
             }
-            step::Into::Member(_) | step::Into::Symbol(_) => None,
-        }
+        };
+        Ok(scope.map_or(Owner::Empty, Owner::Scope))
     }
 
-    /// The scope of a frame or module, if the interpreter gave it one.
-    fn scope_at(&self, origin: &Origin) -> Option<I::Scope> {
-        match origin {
-            Origin::Frame(id) | Origin::Scope(SymbolRef { by: Some(symbol_ref::By::Id(id)) }) => {
-                self.scopes.get(id).cloned()
-            }
-            _ => None,
-        }
+    fn scope_of(&self, frame: Handle) -> Option<I::Scope> {
+        self.program.borrow().activations().find(|it| it.handle == frame)?.scope().cloned()
     }
 
-    /// A value for a reply: a sketch if it can expand, else only its words.
-    fn result(&mut self, value: I::Value) -> Option<Value> {
-        if self.recording.is_some() {
-            return self.compare(|comparer| comparer.result(value));
-        }
-        let description = describe(self.inspector, &value);
-        if !description.expands() {
-            return Some(description.into());
-        }
-        let id = self.link.with(|mirror| Ok(sketch(&description, &mut mirror.stream.batch())))?;
-        self.sketches.insert(id, value);
-        Some(Value::object(id))
+    fn keys(&mut self, map: usize) -> Vec<Option<Value>> {
+        self.recording.as_ref().map(|it| it.keys(&self.values[map], self.inspector)).unwrap_or_default()
     }
 
-    fn describe_all(&mut self, parts: Vec<(String, I::Value)>) -> Vec<Part<I::Value>> {
-        parts.into_iter().map(|(name, value)| Part(name, describe(self.inspector, &value), value)).collect()
+    fn describe_all(&mut self, parts: Vec<(String, I::Value)>) -> Vec<Part> {
+        parts.into_iter().map(|(name, value)| Part::new(name, self.describe(value))).collect()
     }
-}
 
-/// Lays parts out in columns. Each that can expand is kept under its id.
-fn glimpses<V>(parts: Vec<Part<V>>, sketches: &mut HashMap<u64, V>, batch: &mut Batch) -> Glimpses {
-    let mut columns = Glimpses::default();
-    for Part(name, description, value) in parts {
-        sketches.extend(glimpse(&mut columns, name, description, batch).map(|id| (id, value)));
+    fn describe(&mut self, value: I::Value) -> core::Description {
+        let recorded = self.recording.as_ref().and_then(|it| it.id_of(&value, self.inspector));
+        let description = self.inspector.describe(&value).clipped();
+        let handle = (description.expands() || recorded.is_some()).then(|| self.keep(value) as Handle);
+        let Description { type_name, text, length, .. } = description;
+        core::Description { type_name, text, handle, length: length.map(|it| it as u64), recorded, callable: None }
     }
-    columns
+
+    fn keep(&mut self, value: I::Value) -> usize {
+        self.values.push(value);
+        self.values.len() - 1
+    }
 }

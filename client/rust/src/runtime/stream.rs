@@ -13,8 +13,8 @@ use stillframe_core::{Batch, Outgoing, Presence};
 use tonic::Status;
 
 use super::{
-    carrier::{Carrier, spawn},
-    inbox::{Inbox, closed, silent},
+    carrier::{Carrier, PATIENCE, closed, silent, spawn},
+    inbox::Inbox,
     lookout::Lookout,
 };
 use crate::{
@@ -24,8 +24,6 @@ use crate::{
 
 /// How many messages may wait for the network before the runtime does.
 const BACKLOG: usize = 64;
-/// How long the daemon may take over what it does by itself, before it counts as lost.
-pub(super) const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A runtime's `DebugService.Run` call. Its methods block, and need no async runtime.
 ///
@@ -40,7 +38,7 @@ pub struct Stream {
     joins: u32,
     outbox: Arc<Outbox>,
     inbox: Inbox,
-    pub(super) lookout: Arc<Lookout>,
+    lookout: Arc<Lookout>,
     /// How long a mirror that ends waits for a daemon that is away.
     grace: Option<Duration>,
 }
@@ -116,27 +114,16 @@ impl Stream {
 
     /// Waits for the daemon's next message, and fails at the deadline if there is one.
     pub fn receive(&mut self, deadline: Option<Instant>) -> Result<Response, Error> {
-        self.inbox.receive(deadline).inspect(|response| self.note(response))
-    }
-
-    /// The daemon's next message, or none once it is not present enough to wait for.
-    pub(super) fn receive_while(&mut self, waits: fn(Presence) -> bool) -> Result<Option<Response>, Error> {
-        Ok(self.inbox.receive_while(|| waits(self.lookout.get()))?.inspect(|response| self.note(response)))
-    }
-
-    fn note(&mut self, response: &Response) {
-        if let Response::Welcome(welcome) = response {
+        let response = self.inbox.receive(deadline)?;
+        if let Response::Welcome(welcome) = &response {
             (self.session, self.joins) = (welcome.session.clone(), self.joins + 1);
         }
+        Ok(response)
     }
 
     /// Says that the program has ended, and waits until the daemon has taken all that was sent.
-    pub fn close(self, exit_code: i32) -> Result<(), Error> {
-        self.close_with(Exited { code: exit_code, ..Default::default() })
-    }
-
-    pub(super) fn close_with(mut self, exited: Exited) -> Result<(), Error> {
-        self.send(Request::Exited(exited))?;
+    pub fn close(mut self, exit_code: i32) -> Result<(), Error> {
+        self.send(Request::Exited(Exited { code: exit_code, ..Default::default() }))?;
         let (patience, mut last_here) = (self.outbox.patience, Instant::now());
         drop(self.outbox);
         self.inbox.drain(|| match (self.grace, self.lookout.get()) {

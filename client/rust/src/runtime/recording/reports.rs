@@ -1,68 +1,44 @@
 //! Recording an interpreter that reports its stores: keeping the session's variables and objects equal to the program's.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
+
+use foldhash::HashSet;
+use stillframe_core::{
+    Mirror,
+    text::{LONGEST_NAME, clip},
+};
 
 use super::{
-    Batch, Identity, Inspector,
-    link::Link,
-    mirror::{Cause, Unsent},
-    sketching::{LONGEST_NAME, clip, in_own_words},
+    ledger::{Cause, Tape, Unsent},
+    picture::in_own_words,
 };
-use crate::proto::{ObjectKind, Value};
+use crate::{
+    proto::{ObjectKind, Value},
+    runtime::{Batch, Inspector, Mutation, Recorded},
+};
 
 /// A long list is read and sent in stretches of this many items.
 const STRETCH: usize = 1024;
 
-/// How a value is kept in history.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Recorded {
-    /// Something that never changes: a number, a text, or an `Opaque`. Expressions about the past see this meaning, and
-    /// people see its [description](Inspector::describe).
-    Value(Value),
-    /// An object with [fields](Inspector::fields).
-    Instance(Identity),
-    /// An object with [items](Inspector::items), and perhaps fields.
-    List(Identity),
-    /// An object with [entries](Inspector::entries), and perhaps fields.
-    Map(Identity),
-}
-
-/// What the program has just done. A value of `None` says that the variable, field or entry was removed.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Mutation<'a, S, V> {
-    /// It stored to a scope's variable.
-    Variable(&'a S, &'a str, Option<&'a V>),
-    /// It stored to an object's field.
-    Field(&'a V, &'a str, Option<&'a V>),
-    /// It stored to a list's item.
-    Item(&'a V, usize, &'a V),
-    /// It removed some of a list's items, and inserted others there.
-    Splice { list: &'a V, start: usize, remove: usize, insert: &'a [V] },
-    /// It stored to a map under a key.
-    Entry(&'a V, &'a V, Option<&'a V>),
-}
-
-/// The interpreter is never called while the link is borrowed, so it may report from inside its inspector.
-pub(super) struct Recorder<'a, I: Inspector> {
-    link: &'a Link<I::Scope>,
+/// The interpreter may report from inside its inspector, and so make another of these.
+pub(super) struct Reporter<'a, I: Inspector> {
+    tape: &'a Tape<'a, I::Scope>,
     inspector: &'a mut I,
     cause: Cause,
     /// Objects that were created empty. They are filled in a loop, as a chain of them can be long.
     unfilled: Vec<I::Value>,
 }
 
-impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
-    pub fn new(link: &'a Link<I::Scope>, inspector: &'a mut I, cause: Cause) -> Self {
-        Self { link, inspector, cause, unfilled: Vec::new() }
+impl<'a, I: Inspector<Scope: Clone>> Reporter<'a, I> {
+    pub fn new(tape: &'a Tape<'a, I::Scope>, inspector: &'a mut I, cause: Cause) -> Self {
+        Self { tape, inspector, cause, unfilled: Vec::new() }
     }
 
     /// Sends the variables of the frames and modules that are new to the session.
     pub fn catch_up(&mut self) -> Option<()> {
-        while let Some(Unsent { owner, scope, cause, replaces }) =
-            self.link.with(|mirror| Ok(mirror.unsent.pop_front()))?
-        {
+        let tape = self.tape;
+        let next = || tape.ledger.borrow_mut().unsent.pop_front();
+        while let Some(Unsent { owner, scope, cause, replaces }) = next() {
             if replaces.is_some_and(|old| self.inspector.is_same_scope(&old, &scope)) {
                 continue;
             }
@@ -79,8 +55,9 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
     /// A module that runs again in another scope has only that scope's variables.
     fn forget_others(&mut self, owner: u64, variables: &[(String, I::Value)]) -> Option<()> {
         let names: HashSet<_> = variables.iter().map(|(name, _)| clip(name.clone(), LONGEST_NAME)).collect();
-        let old = self.link.with(|mirror| {
-            Ok(mirror.modules.index_of(owner).and_then(|_| mirror.globals.insert(owner, names.clone())))
+        let old = self.tape.with(|_, ledger| {
+            let is_module = ledger.modules.values().any(|&module| module == owner);
+            is_module.then(|| ledger.globals.insert(owner, names.clone()))?
         })?;
         old.unwrap_or_default().difference(&names).try_for_each(|name| self.store(owner, name, None))
     }
@@ -89,7 +66,7 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
     pub fn report(&mut self, mutation: Mutation<I::Scope, I::Value>) -> Option<()> {
         match mutation {
             Mutation::Variable(scope, name, value) => {
-                for owner in self.owners(scope)? {
+                for owner in self.owners(scope) {
                     self.store(owner, name, value)?;
                 }
             }
@@ -127,9 +104,11 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
         Some(recorded)
     }
 
-    /// The program's value for one of the session's objects, if one of these reaches it.
-    pub fn find(&mut self, wanted: u64, mut queue: VecDeque<I::Value>) -> Option<I::Value> {
-        let mut seen = HashSet::new();
+    /// The program's value for one of the session's objects, if a variable reaches it.
+    pub fn find(&mut self, wanted: u64) -> Option<I::Value> {
+        let variables = self.tape.owners().into_iter().flat_map(|(_, scope)| self.inspector.variables(&scope));
+        let mut queue = VecDeque::from_iter(variables.map(|(_, value)| value));
+        let mut seen = HashSet::default();
         while let Some(value) = queue.pop_front() {
             match self.id_of(&value) {
                 Some(id) if id == wanted => return Some(value),
@@ -146,22 +125,24 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
         None
     }
 
-    /// Where a key is among a map's entries.
-    pub fn position(&mut self, map: &I::Value, wanted: &Value) -> Option<usize> {
-        let id = |value: &Value| value.as_object().map(|object| object.id);
-        let is_wanted = |key: Value| key.kind == wanted.kind || id(&key).is_some_and(|key| Some(key) == id(wanted));
-        self.inspector.entries(map).iter().position(|(key, _)| self.value(key).is_some_and(is_wanted))
+    /// The keys of a recorded map, as the session has them. One that it lacks is `None`.
+    pub fn keys(&mut self, map: &I::Value) -> Vec<Option<Value>> {
+        let is_map = matches!(self.inspector.record(map), Recorded::Map(_));
+        let entries = if is_map { self.inspector.entries(map) } else { Vec::new() };
+        let key = |(key, _): (I::Value, _)| match self.inspector.record(&key) {
+            Recorded::Value(plain) => Some(in_own_words(plain, || self.inspector.describe(&key))),
+            _ => self.id_of(&key).map(Value::object),
+        };
+        entries.into_iter().map(key).collect()
     }
 
     /// The frames and modules that show a scope.
-    fn owners(&mut self, scope: &I::Scope) -> Option<Vec<u64>> {
-        if let Some((frame, top)) = self.link.with(|mirror| Ok(mirror.stacks.top_function()))?
-            && self.inspector.is_same_scope(&top, scope)
-        {
-            return Some(vec![frame]);
+    fn owners(&self, scope: &I::Scope) -> Vec<u64> {
+        let shows = |(id, own): (u64, I::Scope)| self.inspector.is_same_scope(&own, scope).then_some(id);
+        match self.tape.top_owner().and_then(shows) {
+            Some(frame) => vec![frame],
+            None => self.tape.owners().into_iter().filter_map(shows).collect(),
         }
-        let all = self.link.with(|mirror| Ok(mirror.recorded_scopes()))?;
-        Some(all.into_iter().filter(|(_, it)| self.inspector.is_same_scope(it, scope)).map(|(id, _)| id).collect())
     }
 
     pub fn id_of(&mut self, value: &I::Value) -> Option<u64> {
@@ -170,7 +151,7 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
         else {
             return None;
         };
-        self.link.with(|mirror| Ok(mirror.objects.id_of(&identity)))?
+        self.tape.ledger.borrow().objects.id_of(&identity)
     }
 
     /// Also says whether it is an object that has just been created.
@@ -181,13 +162,17 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
             Recorded::List(identity) => (ObjectKind::List, identity),
             Recorded::Map(identity) => (ObjectKind::Map, identity),
         };
-        if let Some(id) = self.link.with(|mirror| Ok(mirror.objects.id_of(&identity)))? {
+        if let Some(id) = self.tape.ledger.borrow().objects.id_of(&identity) {
             return Some((Value::object(id), false));
         }
-        let name = clip(self.inspector.describe(value).type_name, LONGEST_NAME);
-        let id =
-            self.link.with(|mirror| Ok(mirror.objects.create(identity, kind, name, &mut mirror.stream.batch())))?;
-        Some((Value::object(id), true))
+        let type_name = self.inspector.describe(value).type_name;
+        self.tape.with(|mirror, ledger| {
+            let Mirror { definitions, batch, .. } = &mut **mirror;
+            let class = definitions.class(if type_name.is_empty() { "object" } else { &type_name }, 0, batch);
+            let id = batch.create(kind, class);
+            ledger.objects.insert(identity, id);
+            (Value::object(id), true)
+        })
     }
 
     fn part(&mut self, value: I::Value) -> Option<Value> {
@@ -235,20 +220,17 @@ impl<'a, I: Inspector<Scope: Clone>> Recorder<'a, I> {
 
     fn store(&mut self, owner: u64, name: &str, value: Option<&I::Value>) -> Option<()> {
         let name = &clip(name.into(), LONGEST_NAME);
-        self.link.with(|mirror| {
-            match mirror.globals.get_mut(&owner) {
-                Some(names) if value.is_none() => _ = names.remove(name),
-                Some(names) if !names.contains(name) => _ = names.insert(name.clone()),
-                _ => {}
-            }
-            Ok(())
-        })?;
+        match self.tape.ledger.borrow_mut().globals.get_mut(&owner) {
+            Some(names) if value.is_none() => _ = names.remove(name),
+            Some(names) if !names.contains(name) => _ = names.insert(name.clone()),
+            _ => {}
+        }
         let Some(value) = value else { return self.write(owner, name, |batch| batch.delete(owner, name)) };
         let value = self.value(value)?;
         self.write(owner, name, |batch| batch.store(owner, name, value))
     }
 
     fn write(&self, owner: u64, name: &str, operation: impl FnOnce(&mut Batch)) -> Option<()> {
-        self.link.with(|mirror| mirror.write(owner, name, self.cause, operation))
+        self.tape.write(owner, name, self.cause, operation)
     }
 }
