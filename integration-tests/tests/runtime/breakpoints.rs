@@ -33,7 +33,7 @@ async fn one_that_is_set_before_its_module_stops_the_first_statement() {
 
     ide.resume(Motion::Continue).await;
     assert_eq!(ide.end().await, Some(0));
-    assert_eq!(ide.take_output(), [(Channel::Stdout, "1\n".into()), (Channel::Stdout, "2\n".into())]);
+    assert_eq!(ide.take_output(), [(Channel::Stdout, "1\n2\n".into())]);
     assert_eq!(toy.finish().success(), "1\n2\n");
 }
 

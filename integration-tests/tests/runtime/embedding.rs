@@ -1,6 +1,9 @@
 //! What the toy never does, from programs that call the helper directly.
 
-use std::thread::{self, JoinHandle};
+use std::{
+    mem,
+    thread::{self, JoinHandle},
+};
 
 use stillframe_client::{
     Target,
@@ -11,15 +14,15 @@ use stillframe_integration_tests::Daemon;
 
 use crate::ide::Ide;
 
-/// The least that an inspector can be. It shows each of these names once, then only `n`.
-struct Bare(Vec<&'static str>);
+/// The least that an inspector can be. It shows so many more variables once, then only `n`.
+struct Bare(usize);
 
 impl Inspector for Bare {
     type Scope = i64;
     type Value = i64;
 
     fn variables(&mut self, scope: &i64) -> Vec<(String, i64)> {
-        vec![(self.0.pop().unwrap_or("n").into(), *scope)]
+        vec![("n".into(), *scope); 1 + mem::take(&mut self.0)]
     }
 
     fn describe(&mut self, value: &i64) -> Description {
@@ -53,7 +56,7 @@ fn source(debugger: &Debugger<i64>, path: &str, procedures: &[(&str, u32)]) -> S
 
 fn run(debugger: &Debugger<i64>, source: &Source, name: Option<&str>, line: usize) {
     let _frame = debugger.frame(source, name, 7);
-    debugger.at(source.sites[line - 1], &mut Bare(Vec::new())).unwrap();
+    debugger.at(source.sites[line - 1], &mut Bare(0)).unwrap();
 }
 
 #[tokio::test]
@@ -65,7 +68,8 @@ async fn a_runtime_that_cannot_evaluate_refuses_conditions_and_assignments() {
     ide.stop().await;
     assert_eq!(ide.locals().await, "n = 7");
     let breakpoint = ide.break_when(2, Trigger { condition: "n".into(), ..Default::default() }).await;
-    assert_eq!(ide.settled(breakpoint).await.message, "this runtime evaluates no expressions");
+    let refusal = "this runtime evaluates no expressions, so it takes no conditions and logs only text.";
+    assert_eq!(ide.settled(breakpoint).await.message, refusal);
     assert_eq!(ide.assign("n".into(), "1").await.unwrap_err().reason(), Some(Reason::NoRuntime));
     finish(thread, ide).await;
 }
@@ -79,7 +83,7 @@ async fn names_may_repeat_and_functions_need_not_be_listed() {
         run(debugger, &main, Some("f"), 1);
         run(debugger, &main, Some(""), 3);
         run(debugger, &other, Some("lambda"), 1);
-        debugger.at(main.sites[4], &mut Bare(Vec::new())).unwrap();
+        debugger.at(main.sites[4], &mut Bare(0)).unwrap();
     })
     .await;
     ide.break_at(&[1]).await;
@@ -112,13 +116,13 @@ async fn a_source_that_is_given_again_keeps_its_breakpoints() {
 
 #[tokio::test]
 async fn after_a_rejected_batch_the_stop_is_shown_afresh_and_breakpoints_still_hold() {
-    let daemon = Daemon::start();
+    let daemon = Daemon::start_with(&["--max-session-bytes", "100000"]);
     let (thread, mut ide) = embed(&daemon, |debugger| {
         let main = source(debugger, "/app/main.x", &[("f", 1)]);
         let _task = debugger.task(1, "worker");
         let _frame = debugger.frame(&main, Some("f"), 7);
-        // The daemon refuses a variable with no name.
-        let mut inspector = Bare(vec![""]);
+        // These do not fit in the session.
+        let mut inspector = Bare(2000);
         main.sites.iter().for_each(|&site| debugger.at(site, &mut inspector).unwrap());
     })
     .await;

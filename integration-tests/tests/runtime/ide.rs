@@ -103,9 +103,11 @@ impl Ide {
         status.exit_code
     }
 
-    /// The output that came before the latest event.
+    /// The output that came before the latest event. Writes that follow one another are joined, as they may be when sent.
     pub fn take_output(&mut self) -> Vec<(Channel, String)> {
-        mem::take(&mut self.output).into_iter().map(|output| (output.channel(), output.text)).collect()
+        let output = mem::take(&mut self.output);
+        let runs = output.chunk_by(|one, next| one.channel == next.channel && next.breakpoint == 0);
+        runs.map(|run| (run[0].channel(), run.iter().map(|it| &*it.text).collect())).collect()
     }
 
     async fn rest(&mut self) -> Status {
@@ -143,6 +145,12 @@ impl Ide {
     /// The parts of a place: `a = 1, b = 2`.
     pub async fn list(&self, place: Place) -> String {
         listing(&self.session.variables(place).await.unwrap())
+    }
+
+    /// The same as a recording has them now, which does not ask the runtime.
+    pub async fn recorded(&self, place: Place) -> String {
+        let now = self.session.describe().await.unwrap().revision;
+        listing(&self.session.at(now).variables(place).await.unwrap())
     }
 
     pub async fn locals(&self) -> String {

@@ -20,7 +20,9 @@ const FOREVER: &str = "print 1\nwhile 0 < 1\nend\n";
 #[track_caller]
 fn assert_warned_once(output: &Output) {
     let lines: Vec<_> = output.stderr.lines().collect();
-    assert!(matches!(lines[..], [line] if line.starts_with("stillframe: running without a debugger: ")), "{lines:?}");
+    let is_warning =
+        |line: &str| line.starts_with("stillframe: ") && line.ends_with(". The program runs on without a debugger.");
+    assert!(matches!(lines[..], [line] if is_warning(line)), "{lines:?}");
 }
 
 #[test]

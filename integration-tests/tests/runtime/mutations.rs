@@ -113,11 +113,13 @@ async fn every_kind_of_change_is_recorded() {
 
     let frame = Place::frame(ide.frame(0).await);
     let map = Place::object(ide.session.get(frame.clone().member("map")).await.unwrap().as_object().unwrap().id);
-    assert_eq!(ide.locals().await, "list = thing, map = thing");
-    assert_eq!(ide.list(frame.clone().member("list")).await, "[0] = 7, [1] = 3");
+    assert_eq!(ide.recorded(frame.clone()).await, "list = thing, map = thing");
+    assert_eq!(ide.recorded(frame.clone().member("list")).await, "[0] = 7, [1] = 3");
     assert_eq!(ide.session.describe().await.unwrap().objects, 2 + LINKS as u64);
     ide.assign(map.clone().key(3_i64), "5").await.unwrap();
-    assert_eq!(ide.list(map.clone()).await, "[2] = thing, [3] = 5");
+    assert_eq!(ide.recorded(map.clone()).await, "[2] = thing, [3] = 5");
+    let steps = ide.session.variables(map.clone()).await.unwrap().into_iter().map(|entry| entry.step.unwrap());
+    assert_eq!(Vec::from_iter(steps), Place::default().key(2_i64).key(3_i64).path);
 
     let past = ide.session.seek_back(Motion::Next, 0).await.unwrap().unwrap();
     assert_eq!(listing(&past.variables(map).await.unwrap()), "[1] = thing, [2] = thing");

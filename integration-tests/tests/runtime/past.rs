@@ -201,3 +201,28 @@ async fn at_a_stop_a_copy_is_whole_and_an_assignment_is_not_the_lines_write() {
         program.join().unwrap();
     }
 }
+
+#[tokio::test]
+async fn a_stop_shows_what_a_recording_has_and_what_lies_deeper_than_it_follows() {
+    for reports in [true, false] {
+        let daemon = Daemon::start();
+        let options = Options { wait: true, ..recording(&daemon, reports) };
+        let program = thread::spawn(|| {
+            let chain = (0..8).fold(Nil, |next, n| Hash(table([("n", Number(n.into())), ("next", next)])));
+            Script::run(options, table([("chain", chain)]), |script| script.line(1));
+        });
+        let mut ide = Ide::attach(&daemon, "script", FILE).await;
+        ide.break_at(&[1]).await;
+        ide.start().await;
+        ide.stop().await;
+        let mut link = Place::scope("main").member("chain").member("next");
+        for n in (1..7).rev() {
+            let parts = ide.session.variables(link).await.unwrap();
+            assert_eq!(listing(&parts), format!("n = {n}.00, next = {{…}}"));
+            link = Place::object(parts[1].value.as_ref().unwrap().as_object().unwrap().id);
+        }
+        ide.resume(Motion::Continue).await;
+        program.join().unwrap();
+        assert_eq!(ide.session.describe().await.unwrap().gaps, [0; 0]);
+    }
+}

@@ -33,7 +33,7 @@ async fn stepping_back_finds_what_stepping_forward_saw() {
     let (_daemon, _toy, mut ide) = recorded(SHOP, 5).await;
     let mut seen = Vec::new();
     while ide.trace(0).await != "shop:11" {
-        seen.push((ide.frames(0).await, ide.locals().await));
+        seen.push((ide.frames(0).await, ide.recorded(Place::frame(ide.frame(0).await)).await));
         ide.go(Motion::StepIn).await;
     }
     assert_eq!((seen.len(), &*seen[9].1), (10, "order = record, price = 7"));
@@ -75,7 +75,9 @@ async fn what_a_debugger_changes_reaches_the_program_and_the_recording() {
     ide.evaluate("call add cart 1", Purpose::Repl).await.unwrap();
 
     assert_eq!(ide.object("cart").await, cart);
-    assert_eq!((&*ide.list(cart).await, &*ide.list(sizes).await), ("total = 101, sizes = list", "[0] = 1, [1] = 9"));
+    assert_eq!(ide.list(cart.clone()).await, "sizes = [2 items], total = 101");
+    assert_eq!(ide.recorded(cart).await, "total = 101, sizes = list");
+    assert_eq!([ide.list(sizes.clone()).await, ide.recorded(sizes).await], ["[0] = 1, [1] = 9"; 2]);
     assert_eq!(ide.go(Motion::Next).await, "shop:11");
     ide.resume(Motion::Continue).await;
     assert_eq!(toy.finish().success(), "108\n");

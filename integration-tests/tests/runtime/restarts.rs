@@ -21,7 +21,10 @@ async fn a_stop_outlasts_a_restart_with_or_without_its_session_and_the_next_step
         assert_eq!(ide.attach_again(&daemon).await, "shop:3");
         assert_eq!(ide.session.key() == before, flags == PATIENT);
         let items = Place::frame(ide.frame(0).await).member("items");
-        assert_eq!(ide.list(items).await, "[0] = 1, [1] = 2, [2] = 3");
+        assert_eq!(ide.list(items.clone()).await, "[0] = 1, [1] = 2, [2] = 3");
+        if record {
+            assert_eq!(ide.recorded(items).await, "[0] = 1, [1] = 2, [2] = 3");
+        }
         assert_eq!(ide.go(Motion::Next).await, "shop:4");
         assert!(ide.locals().await.ends_with("x = 3"));
         toy.type_line("9");

@@ -6,7 +6,7 @@ use stillframe_client::{proto::*, runtime::Options};
 use stillframe_integration_tests::{Daemon, is_written_under};
 
 use crate::{
-    ide::{Ide, text},
+    ide::{Ide, listing},
     script::{FILE, Script, Value::*, recording, table},
     toy::Toy,
 };
@@ -86,9 +86,10 @@ async fn what_a_watch_shows_is_not_stored_and_the_recording_goes_on_whole() {
         ide.break_at(&[1]).await;
         ide.start().await;
         ide.stop().await;
-        let result = ide.object("wrap cart").await;
-        assert_eq!(ide.list(result.clone().member("inner")).await, "owner = «ada-lovelace»");
-        assert_eq!(text(&ide.session.get(result.member("note")).await.unwrap()), "«only-watched»");
+        let parts = ide.session.variables(ide.object("wrap cart").await).await.unwrap();
+        assert_eq!(listing(&parts), "inner = {…}, note = «only-watched»");
+        let inner = Place::object(parts[0].value.as_ref().unwrap().as_object().unwrap().id);
+        assert_eq!(ide.list(inner).await, "owner = «ada-lovelace»");
         ide.resume(Motion::Continue).await;
         program.join().unwrap();
 

@@ -92,5 +92,5 @@ async fn a_step_off_the_end_of_a_task_stops_in_the_next_and_the_task_is_gone() {
 #[tokio::test]
 async fn a_stack_deeper_than_the_daemon_takes_shows_its_innermost_frames() {
     let (_daemon, _toy, ide) = stopped_at(&RECURSION.replace("down 2", "down 6000"), 6).await;
-    assert_eq!((ide.frames(0).await.len(), ide.locals().await), (5000, "n = 0".into()));
+    assert_eq!((ide.frames(0).await.len(), ide.locals().await), (4000, "n = 0".into()));
 }

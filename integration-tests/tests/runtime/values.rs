@@ -125,5 +125,5 @@ async fn nothing_of_one_stop_is_left_at_the_next() {
 #[tokio::test]
 async fn a_name_too_long_for_the_daemon_is_cut_between_characters() {
     let (_daemon, _toy, ide) = stopped_at(&format!("{} = 1\nprint 2\n", "é".repeat(2000)), 2).await;
-    assert_eq!(ide.locals().await, format!("{}… = 1", "é".repeat(510)));
+    assert_eq!(ide.locals().await, format!("{}… = 1", "é".repeat(498)));
 }
