@@ -6,23 +6,19 @@
 //!
 //! A runtime that keeps its state in the daemon uses the layer below: a [`Stream`] and its [`Batch`].
 
-mod carrier;
 mod connection;
 mod debugger;
-mod environment;
 mod follower;
-mod inbox;
 mod inspector;
 mod link;
-mod lookout;
 mod options;
 mod program;
-mod queue;
 mod recorded;
 mod recording;
 mod source;
 mod stop;
 mod stream;
+mod transport;
 
 pub use stillframe_core::{Batch, GRACES_OF_A_STOP, Procedure};
 

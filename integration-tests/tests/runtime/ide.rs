@@ -29,8 +29,8 @@ impl Ide {
     }
 
     /// Attaches to a program that is stopped, or soon will be, and gives its [`trace`](Self::trace).
-    pub async fn attach_again(&mut self, daemon: &Daemon) -> String {
-        *self = Self::attach(daemon, "toy", &self.file).await;
+    pub async fn attach_again(&mut self, daemon: &Daemon, name: &str) -> String {
+        *self = Self::attach(daemon, name, &self.file).await;
         let mut status = self.debugger.attached().status.clone().unwrap();
         while status.phase() != Phase::Stopped {
             status = self.rest().await;

@@ -74,7 +74,7 @@ async fn a_stop_outlasts_six_seconds_without_a_daemon() {
     daemon.kill();
     sleep(Duration::from_secs(6));
     daemon.restart(&[]);
-    assert_eq!(ide.attach_again(&daemon).await, "shop:2");
+    assert_eq!(ide.attach_again(&daemon, "toy").await, "shop:2");
     assert_eq!(ide.locals().await, "i = 0");
 }
 

@@ -1,9 +1,15 @@
 //! A daemon that restarts under a program.
 
-use stillframe_client::proto::*;
+use std::thread;
+
+use stillframe_client::{proto::*, runtime::Options};
 use stillframe_integration_tests::Daemon;
 
-use crate::{ide::Ide, toy::stopped_in};
+use crate::{
+    ide::Ide,
+    script::{FILE, Script, Value::*, recording, table},
+    toy::stopped_in,
+};
 
 /// A grace period that outlasts a restart, however busy the machine is.
 pub const PATIENT: &[&str] = &["--grace-ms", "100000"];
@@ -18,7 +24,7 @@ async fn a_stop_outlasts_a_restart_with_or_without_its_session_and_the_next_step
         let before = ide.session.key().to_owned();
         daemon.restart(flags);
 
-        assert_eq!(ide.attach_again(&daemon).await, "shop:3");
+        assert_eq!(ide.attach_again(&daemon, "toy").await, "shop:3");
         assert_eq!(ide.session.key() == before, flags == PATIENT);
         let items = Place::frame(ide.frame(0).await).member("items");
         assert_eq!(ide.list(items.clone()).await, "[0] = 1, [1] = 2, [2] = 3");
@@ -48,4 +54,29 @@ async fn a_program_that_is_blocked_joins_again_and_takes_breakpoints() {
     assert_eq!(ide.settled(breakpoint).await.state(), BreakpointState::Verified);
     toy.type_line("8");
     assert_eq!((&*ide.stop().await, &*ide.locals().await), ("shop:4", "x = 8"));
+}
+
+#[tokio::test]
+async fn what_a_stop_showed_before_a_restart_leaves_no_gap_in_a_recording() {
+    for reports in [true, false] {
+        let mut daemon = Daemon::start_with(PATIENT);
+        let options = Options { wait: true, ..recording(&daemon, reports) };
+        let cart = || Hash(table([("gift", Nil)]));
+        let program = thread::spawn(move || {
+            Script::run(options, table([("cart", cart())]), |script| (1..3).for_each(|line| script.line(line)));
+        });
+        let mut ide = Ide::attach(&daemon, "script", FILE).await;
+        ide.break_at(&[1]).await;
+        ide.start().await;
+        ide.stop().await;
+        ide.object("wrap cart").await;
+        daemon.restart(PATIENT);
+
+        assert_eq!(ide.attach_again(&daemon, "script").await, "main:1");
+        assert_eq!(ide.list(ide.object("cart").await).await, "gift = nil");
+        assert_eq!(ide.go(Motion::Next).await, "main:2");
+        assert_eq!(ide.session.describe().await.unwrap().gaps, [0; 0]);
+        ide.resume(Motion::Continue).await;
+        program.join().unwrap();
+    }
 }

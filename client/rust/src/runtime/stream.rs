@@ -1,5 +1,7 @@
 //! A runtime's connection to the daemon, which a background thread carries.
 
+mod inbox;
+
 use std::{
     ops::DerefMut,
     sync::Arc,
@@ -12,11 +14,8 @@ use parking_lot::Mutex;
 use stillframe_core::{Batch, Outgoing, Presence};
 use tonic::Status;
 
-use super::{
-    carrier::{Carrier, PATIENCE, closed, silent, spawn},
-    inbox::Inbox,
-    lookout::Lookout,
-};
+use self::inbox::Inbox;
+use super::transport::{Carrier, Lookout, PATIENCE, closed, silent, spawn};
 use crate::{
     Error, Target,
     proto::{ArmedBreakpoint, Exited, Hello, RunRequest, run_request::Kind as Request, run_response::Kind as Response},

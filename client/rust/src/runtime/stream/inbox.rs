@@ -10,10 +10,10 @@ use std::{
 
 use flume::{Receiver, RecvTimeoutError, Sender};
 
-use super::carrier::{Listener, closed, silent};
 use crate::{
     Error,
     proto::{ArmedAck, ArmedBreakpoint, run_request::Kind as Request, run_response::Kind as Response},
+    runtime::transport::{Listener, closed, silent},
 };
 
 /// How often a wait asks whether it should go on.

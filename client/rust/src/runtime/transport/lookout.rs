@@ -12,7 +12,7 @@ use crate::Error;
 
 /// What the background thread and the program's know of each other.
 #[derive(Debug, Default)]
-pub(super) struct Lookout {
+pub(crate) struct Lookout {
     presence: Mutex<Presence>,
     has_warned: AtomicBool,
     is_holding: AtomicBool,

@@ -28,10 +28,10 @@ use crate::{
 };
 
 /// How long the daemon may take over what it does by itself, before it counts as lost.
-pub(super) const PATIENCE: Duration = Duration::from_secs(20);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Whom a carrier works for. It is called on the carrier's thread.
-pub(super) trait Listener {
+pub(crate) trait Listener {
     /// Takes a message, and may give one to send at once. A failure ends the stream.
     fn hear(&self, response: Response) -> Result<Option<Request>, Error>;
 
@@ -48,7 +48,7 @@ pub(super) trait Listener {
     fn end(&self, outcome: Result<(), Error>);
 }
 
-pub(super) struct Carrier<L> {
+pub(crate) struct Carrier<L> {
     queue: Queue,
     listener: L,
     lookout: Arc<Lookout>,
@@ -250,15 +250,15 @@ impl Call {
     }
 }
 
-pub(super) fn silent() -> Error {
+pub(crate) fn silent() -> Error {
     Status::deadline_exceeded("it does not answer").into()
 }
 
-pub(super) fn closed() -> Error {
+pub(crate) fn closed() -> Error {
     Status::unavailable("the stream has ended").into()
 }
 
-pub(super) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
+pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
     Ok(thread::Builder::new().name("stillframe".into()).spawn(work).map(drop).map_err(Status::from)?)
 }
 

@@ -1,0 +1,10 @@
+//! The background thread that carries a runtime's messages, through outages too.
+
+mod carrier;
+mod lookout;
+mod queue;
+
+pub(super) use self::{
+    carrier::{Carrier, Listener, PATIENCE, closed, silent, spawn},
+    lookout::Lookout,
+};
