@@ -49,7 +49,7 @@ async fn printed(program: Child, debugger: Attachment) -> Result<String, Error> 
 async fn it_stops_at_a_breakpoint_steps_back_and_reads_what_variables_were() -> Result<(), Error> {
     let daemon = Daemon::start();
     let (program, debugger) = stop_at(&daemon, 13, "", "1").await;
-    let session = debugger.session();
+    let session = debugger.session().clone();
     assert_eq!(session.get("basket.total").await?.kind, Some(value::Kind::Int64(90)));
 
     let last_sum = session.seek_back(Motion::Next, 0).await?.unwrap();
@@ -68,8 +68,8 @@ async fn it_stops_at_a_breakpoint_steps_back_and_reads_what_variables_were() -> 
 
     let writes = session.writes("basket.total").await?;
     assert_eq!(Vec::from_iter(writes.iter().map(|write| write.location.unwrap().line)), [11, 11, 11, 7]);
-    assert_eq!(session.describe().await?.objects, 2, "only the basket and its prices are left");
     assert_eq!(printed(program, debugger).await?, "Ada owes 90\n");
+    assert_eq!(session.describe().await?.objects, 2, "only the basket and its prices are left");
     Ok(())
 }
 

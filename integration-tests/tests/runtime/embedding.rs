@@ -2,6 +2,7 @@
 
 use std::{
     mem,
+    panic::{self, AssertUnwindSafe},
     thread::{self, JoinHandle},
 };
 
@@ -133,6 +134,24 @@ async fn after_a_rejected_batch_the_stop_is_shown_afresh_and_breakpoints_still_h
     assert_eq!(ide.locals().await, "n = 7");
     assert_eq!(ide.session.describe().await.unwrap().gaps.len(), 1);
     assert_eq!(ide.go(Motion::Continue).await, "main.f:4");
+    finish(thread, ide).await;
+}
+
+#[tokio::test]
+async fn an_inspector_that_panics_ends_its_stop_and_the_next_one_works() {
+    let daemon = Daemon::start();
+    let (thread, mut ide) = embed(&daemon, |debugger| {
+        let main = source(debugger, "/app/main.x", &[]);
+        let _frame = debugger.frame(&main, None, 7);
+        let reach = |line, extra| debugger.at(main.site(line, 0), &mut Bare(extra)).unwrap();
+        // No vector holds so many variables.
+        assert!(panic::catch_unwind(AssertUnwindSafe(|| reach(1, usize::MAX / 2))).is_err());
+        (2..=3).for_each(|line| reach(line, 0));
+    })
+    .await;
+    ide.break_at(&[1, 3]).await;
+    ide.start().await;
+    assert_eq!((&*ide.stop().await, &*ide.locals().await), ("main:3", "n = 7"));
     finish(thread, ide).await;
 }
 

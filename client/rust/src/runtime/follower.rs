@@ -9,7 +9,7 @@ use super::{
     link::Link,
     program::{Activation, Key, Program},
     recording::{Cause, Ledger, Recording, Tape, Way},
-    stop::{Stopped, try_out},
+    stop::{serve, try_out},
 };
 use crate::proto::{Stop, StopReason, Thrown};
 
@@ -202,8 +202,7 @@ impl<S: Clone> Follower<S> {
 
     /// Returns when the program is not stopped.
     fn stay(&self, inspector: &mut impl Inspector<Scope = S>) -> Result<(), Interrupted> {
-        let (link, program, recording) = (&self.link, &self.program, self.recording());
-        Stopped { link, program, recording, inspector, values: Vec::new() }.serve();
+        serve(&self.link, &self.program, self.recording(), inspector);
         self.link.lock().keep_pace();
         self.check()
     }

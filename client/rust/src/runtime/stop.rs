@@ -14,6 +14,8 @@ use super::{
 };
 use crate::proto::{Purpose, Value};
 
+/// A debugger has only one thread.
+const THREAD: Handle = 0;
 const GONE: &str = "that is no longer part of the stopped program";
 
 /// Tries breakpoints in the scope of the statement that is about to run.
@@ -33,14 +35,35 @@ pub(super) fn try_out<I: Inspector>(mut trial: Trial, scope: Option<&I::Scope>, 
     trial.verdict()
 }
 
-/// A program at a stop.
-pub(super) struct Stopped<'a, I: Inspector> {
-    pub link: &'a Link,
-    pub program: &'a RefCell<Program<I::Scope>>,
-    pub recording: Option<Recording<'a, I::Scope>>,
-    pub inspector: &'a mut I,
+/// Answers until the program is to run on, which is at once if it has not stopped.
+pub(super) fn serve<I: Inspector<Scope: Clone>>(
+    link: &Link,
+    program: &RefCell<Program<I::Scope>>,
+    recording: Option<Recording<I::Scope>>,
+    inspector: &mut I,
+) {
+    link.lock().take_turn(THREAD);
+    let mut stopped = Stopped { link, program, recording, inspector, values: Vec::new() };
+    while let Some(request) = stopped.next_request() {
+        let answer = stopped.answer(request);
+        link.lock().answer(answer);
+    }
+}
+
+struct Stopped<'a, I: Inspector> {
+    link: &'a Link,
+    program: &'a RefCell<Program<I::Scope>>,
+    recording: Option<Recording<'a, I::Scope>>,
+    inspector: &'a mut I,
     /// A value's handle is its index.
-    pub values: Vec<I::Value>,
+    values: Vec<I::Value>,
+}
+
+/// An inspector that panics ends the stop too, as the handles go with it.
+impl<I: Inspector> Drop for Stopped<'_, I> {
+    fn drop(&mut self) {
+        self.link.lock().end_turn(THREAD);
+    }
 }
 
 /// What a subject stands for.
@@ -52,14 +75,6 @@ enum Owner<S> {
 }
 
 impl<I: Inspector<Scope: Clone>> Stopped<'_, I> {
-    /// Answers until the program is to run on, which is at once if it has not stopped.
-    pub fn serve(mut self) {
-        while let Some(request) = self.next_request() {
-            let answer = self.answer(request);
-            self.link.lock().answer(answer);
-        }
-    }
-
     fn next_request(&self) -> Option<Request> {
         self.link.lock().wait(None, |mirror| match mirror.next_request() {
             Poll::Ready(request) => Some(request),
