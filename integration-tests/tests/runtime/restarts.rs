@@ -80,3 +80,19 @@ async fn what_a_stop_showed_before_a_restart_leaves_no_gap_in_a_recording() {
         program.join().unwrap();
     }
 }
+
+#[tokio::test]
+async fn a_recording_fills_a_new_session_with_its_coroutines() {
+    let program = "fn work n\n  yield\n  n = n + 1\n  print n\nend\nspawn work 1\nspawn work 5\n";
+    let (mut daemon, mut toy, mut ide) = stopped_in(Daemon::start_with(IN_MEMORY), program, 4, true).await;
+    daemon.restart(IN_MEMORY);
+    assert_eq!(ide.attach_again(&daemon, "toy").await, "shop.work:4");
+    assert_eq!(ide.recorded(Place::frame(ide.frame(0).await)).await, "n = 2");
+    let gaps = ide.session.describe().await.unwrap().gaps;
+
+    assert_eq!(ide.go(Motion::StepOut).await, "shop.work:3");
+    assert_eq!(ide.recorded(Place::frame(ide.frame(0).await)).await, "n = 5");
+    ide.resume(Motion::Continue).await;
+    assert_eq!((ide.end().await, ide.session.describe().await.unwrap().gaps), (Some(0), gaps));
+    assert_eq!(toy.finish().success(), "2\n6\n");
+}
