@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dap.editor import values
-from dap.recorder import Recorder, Rejected, number, ref, stopped
+from dap.recorder import Id, Recorder, Rejected, number, ref, stopped
 from dap.workbench import SESSION
 from stillframe.v1 import frame_pb2, history_pb2, object_pb2, variable_pb2
 from stillframe.v1.control_pb2 import STOP_REASON_DATA_BREAKPOINT
@@ -100,7 +100,7 @@ def test_resuming_the_top_frame_says_which_stack_writes(bench, it):
         (lambda it, below, top: (it.suspend(top), it.run(top, 12)), "not on a stack"),
         (lambda it, below, top: (it.late(1), it.late(1)), "an operation must follow"),
         (lambda it, below, top: it.recast(it.new(of=it.idle), it.main), "class"),
-        (lambda it, below, top: it.store(top, "x", ref(type(top)(top + 1))), "no live object"),
+        (lambda it, below, top: it.store(top, "x", ref(Id(top + 1))), "no live object"),
     ],
 )
 def test_misuse_is_rejected(it, misuse, complaint):

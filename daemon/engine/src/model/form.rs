@@ -31,6 +31,8 @@ pub enum Life {
     Resurrected,
     /// A recording made it only to show a stop, and does not follow it.
     Fleeting,
+    /// The daemon made it for a [kept text](super::Value::Kept), and frees it once nothing holds it.
+    Kept,
 }
 
 impl Life {

@@ -29,6 +29,9 @@ pub enum Value {
     Withheld(Arc<Withheld>),
     /// What a stop showed. It is stored as not captured.
     Fleeting(Arc<Value>),
+    /// A long text or string of bytes, which a list holds once for all its copies. That has the whole as its one item,
+    /// or else is a link: a shorter kept text, the piece that follows it, and how many more links may come.
+    Kept(ObjectId),
 }
 
 /// A value that never changes, with its runtime's words for it.
@@ -148,6 +151,25 @@ impl Value {
         }
     }
 
+    #[inline]
+    pub(crate) fn kept_list(&self) -> Option<ObjectId> {
+        if let Self::Kept(list) = self.as_key() { Some(*list) } else { None }
+    }
+
+    pub(crate) fn is_withheld(&self) -> bool {
+        matches!(self.meaning(), Self::Withheld(_))
+    }
+
+    /// The text that it is, even if that is withheld.
+    pub(crate) fn bare_text(&self) -> Option<&str> {
+        if let Self::Scalar(Scalar::String(text)) = self.as_key() { Some(text) } else { None }
+    }
+
+    /// Withheld, and known only for as long as it is in memory.
+    pub(crate) fn unsealed_secret(self) -> Self {
+        Self::Withheld(Arc::new(Withheld { secret: Some(self), sealed: Vec::new() }))
+    }
+
     pub fn as_object(&self) -> Option<ObjectId> {
         if let Self::Object(object) = self { Some(*object) } else { None }
     }
@@ -183,7 +205,7 @@ impl Value {
 
     fn held_within(&self, hold: Hold, visit: &mut dyn FnMut(ObjectId, Hold)) {
         match self {
-            Self::Object(object) => visit(*object, hold),
+            Self::Object(object) | Self::Kept(object) => visit(*object, hold),
             Self::Compound(compound) => compound.stored().for_each(|(_, part)| part.held_within(hold, visit)),
             Self::Callable(callable) => {
                 callable.environment.into_iter().for_each(|environment| visit(environment, hold));

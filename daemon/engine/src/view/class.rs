@@ -131,7 +131,7 @@ impl State {
         let name = match life {
             Life::Initializing(_) => "Class_Initialize",
             Life::Terminating => "Class_Terminate",
-            Life::Alive | Life::Resurrected | Life::Fleeting => return None,
+            Life::Alive | Life::Resurrected | Life::Fleeting | Life::Kept => return None,
         };
         self.ancestry(class).into_iter().find_map(|class| self.member(class.id, name, Kind::Sub))
     }

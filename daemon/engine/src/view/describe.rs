@@ -46,6 +46,7 @@ impl State {
             Value::Opaque(opaque) => opaque.text.clone(),
             Value::Symbol(id) => symbol(*id),
             Value::Shown(shown) => shown.words.text.clone(),
+            kept @ Value::Kept(_) => return self.brief(&self.gathered(kept.clone())),
             Value::Withheld(_) | Value::Fleeting(_) => "<withheld>".into(),
         };
         if let Some((end, _)) = text.char_indices().nth(LONGEST) {

@@ -37,7 +37,7 @@ impl State {
             return false;
         }
         let Some(Contents::Map(map)) = self.heap.get(object).map(Object::contents) else { return false };
-        let is_withheld = |entry: &Entry| matches!(entry.key.meaning(), Value::Withheld(_));
+        let is_withheld = |entry: &Entry| entry.key.is_withheld();
         map.entry(key).map_or_else(|| map.entries().any(is_withheld), is_withheld)
     }
 

@@ -102,7 +102,7 @@ impl State {
 
     pub(crate) fn value_of(&self, target: &Target) -> Result<Value> {
         match target {
-            Target::Slot(slot) => self.slot_value(slot),
+            Target::Slot(slot) => self.slot_value(slot).map(|value| self.gathered(value)),
             Target::Value(value) => Ok(value.clone()),
             Target::Unborn(owner, name) => self.inherited(*owner, name),
             Target::Frame(_) | Target::Symbol(SymbolId::GLOBAL) => Err(error!(BadRequest, "name a variable to read")),

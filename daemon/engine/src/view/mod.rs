@@ -11,6 +11,7 @@ mod dialect;
 mod disclosure;
 mod evaluate;
 mod inheritance;
+pub(crate) mod kept;
 mod listing;
 mod locate;
 mod lookup;

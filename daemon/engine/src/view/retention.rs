@@ -190,7 +190,7 @@ impl State {
 fn find(value: &Value, held: ObjectId, label: &dyn Fn() -> String, labels: &mut Vec<String>) {
     match value {
         _ if labels.len() >= NAMED => {}
-        Value::Object(object) if *object == held => labels.push(label()),
+        Value::Object(object) | Value::Kept(object) if *object == held => labels.push(label()),
         Value::Callable(callable) => {
             labels.extend((callable.environment == Some(held)).then(|| label() + ".<environment>"));
             labels.extend((callable.context == Some(CallContext::Receiver(held))).then(|| label() + ".<receiver>"));

@@ -39,6 +39,7 @@ impl<'a> Watcher<'a> {
         let (meaning, words) = match state.disclosed(value) {
             Value::Shown(shown) => (self.datum(&shown.meaning).meaning, Some(&shown.words)),
             Value::Object(id) => (Meaning::Object(id.0), state.heap.get(*id).and_then(|it| state.object_words(it))),
+            kept @ Value::Kept(_) => return self.datum(&state.gathered(kept.clone())),
             Value::Opaque(opaque) => (Meaning::Opaque, Some(&**opaque)),
             Value::Callable(callable) => {
                 let receiver = if let Some(CallContext::Receiver(id)) = callable.context { Some(id.0) } else { None };

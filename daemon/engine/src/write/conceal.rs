@@ -7,7 +7,10 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::Transaction;
-use super::rewriter::Rewriter;
+use super::{
+    kept::{Starts, after_secret},
+    rewriter::Rewriter,
+};
 use crate::{
     Result,
     history::{Commit, Past, Summary},
@@ -35,22 +38,22 @@ pub trait Censor {
 impl Transaction<'_> {
     /// Call it after the last operation. With no censor, nothing is withheld.
     pub fn conceal(&mut self, mut censor: Option<&mut dyn Censor>) {
-        let (state, is_fleeting) = (&*self.state, self.terms.is_fleeting);
+        let (state, starts, is_fleeting) = (&*self.state, &self.starts, self.terms.is_fleeting);
         let may_change = |(_, effect): &(usize, &Effect)| {
             is_fleeting || effect.may_hold_text() || matches!(effect, Effect::Symbol(..))
         };
         let suspects = Vec::from_iter(self.effects().iter().enumerate().filter(may_change));
         if let Some(censor) = &mut censor {
             let learn = &mut |name: &str, value: &Value| {
-                censor.learn(name, value);
+                censor.learn(name, judged(name, value, starts));
                 None
             };
             let mut learner = Rewriter { state, leaf: learn, is_fleeting };
             suspects.iter().for_each(|(_, effect)| _ = learner.effect(effect));
         }
-        let change = |(index, effect)| Some((index, concealed(state, effect, &mut censor, is_fleeting)?));
+        let change = |(index, effect)| Some((index, concealed(state, effect, &mut censor, starts, is_fleeting)?));
         let changes = suspects.into_iter().filter_map(change).collect();
-        self.replace_effects(changes, by_ticket);
+        self.replace_effects(changes, fitted);
         if let Some(sealed) = censor.and_then(|censor| censor.lessons()) {
             self.record(Effect::Lessons(self.state.revision, Some(sealed.into())));
         }
@@ -84,7 +87,7 @@ impl Past<'_> {
             pass(if is_wanted { 0 } else { summary.effects });
             is_wanted
         };
-        let (mut first, censor) = (None, &mut Some(censor));
+        let (mut first, censor, starts) = (None, &mut Some(censor), &Starts::default());
         for commit in self.commits_back(is_wanted) {
             if room.get() == 0 {
                 break;
@@ -92,7 +95,7 @@ impl Past<'_> {
             let commit = commit?;
             is_new.set(commit.revision > since);
             pass(commit.effects.len() as u64);
-            if commit.effects.iter().any(|effect| concealed(self.present, effect, censor, false).is_some()) {
+            if commit.effects.iter().any(|effect| concealed(self.present, effect, censor, starts, false).is_some()) {
                 first = Some(commit.revision);
             }
         }
@@ -103,10 +106,10 @@ impl Past<'_> {
 impl Commit {
     /// The same commit with its secrets withheld. `before` is the state that it is to be replayed on.
     pub fn concealed(&self, before: &State, censor: &mut dyn Censor) -> Option<Self> {
-        let (mut state, censor) = (before.clone(), &mut Some(censor));
+        let (mut state, censor, starts) = (before.clone(), &mut Some(censor), &Starts::default());
         let conceal = |effect: &Effect| {
             let effect =
-                concealed(&state, effect, censor, false).map_or_else(|| effect.clone(), |new| by_ticket(&state, new));
+                fitted(&state, concealed(&state, effect, censor, starts, false).unwrap_or_else(|| effect.clone()));
             state.apply(effect.clone()).map(|_| effect)
         };
         let effects = self.effects.iter().map(conceal).collect::<Option<_>>()?;
@@ -119,19 +122,31 @@ fn concealed(
     state: &State,
     effect: &Effect,
     censor: &mut Option<&mut dyn Censor>,
+    starts: &Starts,
     is_fleeting: bool,
 ) -> Option<Effect> {
     if let Some(renamed) = censor.as_deref_mut().and_then(|censor| renamed(effect, censor)) {
         return Some(renamed);
     }
     let leaf = &mut |name: &str, value: &Value| {
-        let withheld = censor.as_ref().filter(|censor| censor.is_secret(name, value)).map(|censor| {
-            let sealed = if is_fleeting { Vec::new() } else { censor.seal(value) };
-            Value::Withheld(Arc::new(Withheld { secret: Some(value.clone()), sealed }))
-        });
+        let withheld =
+            censor.as_ref().filter(|censor| censor.is_secret(name, judged(name, value, starts))).map(|censor| {
+                let sealed = if is_fleeting { Vec::new() } else { censor.seal(value) };
+                Value::Withheld(Arc::new(Withheld { secret: Some(value.clone()), sealed }))
+            });
         if is_fleeting { Some(Value::Fleeting(withheld.unwrap_or_else(|| value.clone()).into())) } else { withheld }
     };
     Rewriter { state, leaf, is_fleeting }.effect(effect)
+}
+
+/// A kept text is searched once, in its list. But the name that it is later stored under can make it a secret.
+fn judged<'a>(name: &str, value: &'a Value, starts: &'a Starts) -> &'a Value {
+    value.kept_list().filter(|_| !name.is_empty()).and_then(|list| starts.get(&list)).unwrap_or(value)
+}
+
+/// An effect, made to suit what was withheld before it.
+fn fitted(state: &State, effect: Effect) -> Effect {
+    after_secret(state, by_ticket(state, effect))
 }
 
 /// Where objects serve as maps, a secret can be the name of a field.

@@ -72,6 +72,7 @@ impl Transaction<'_> {
                 continue;
             };
             match object.life {
+                Life::Kept => self.free(id),
                 _ if object.life.is_waiting() || !self.state.profile.reference_counts => {}
                 Life::Alive if self.is_handled(object.symbol, &Life::Terminating) => {
                     self.record(Effect::Life(id, Life::Terminating));

@@ -8,6 +8,7 @@ mod content;
 mod define;
 mod direct;
 mod frames;
+mod kept;
 mod lifetime;
 mod objects;
 mod placement;

@@ -22,18 +22,6 @@ impl Transaction<'_> {
         self.record(Effect::Late { statements });
     }
 
-    /// The first item of a list, followed by a piece of text if there is one.
-    pub fn kept(&mut self, list: ObjectId, piece: Option<&str>) -> Result<Value> {
-        let first = self.state.slot_value(&self.state.slot(Cell::Item(list, 0).into())?)?;
-        match (first.as_key(), piece) {
-            (_, None) => Ok(first),
-            (Value::Scalar(Scalar::String(text)), Some(piece)) => {
-                Ok(Scalar::String([text, piece].concat().into()).into())
-            }
-            _ => Err(error!(TypeMismatch, "the first item of {} is no text", self.state.object_name(list))),
-        }
-    }
-
     pub fn raise(&mut self, frame: FrameId, course: Course, Opaque { type_name, text }: Opaque) -> Result<()> {
         self.state.pushed_frame(frame)?;
         let message = Scalar::String(text.into()).into();

@@ -3,7 +3,7 @@ use std::mem::take;
 use stillframe_expr::Patience;
 
 use super::Receipt;
-use super::{direct::Resolved, receipt::Notes, settle::Unsettled};
+use super::{direct::Resolved, kept::Starts, receipt::Notes, settle::Unsettled};
 use crate::{
     Error, Result,
     history::{Commit, History},
@@ -51,6 +51,7 @@ pub struct Transaction<'a> {
     pub(super) released: Vec<ObjectId>,
     pub(super) notes: Notes,
     pub(super) resolved: Resolved,
+    pub(super) starts: Starts,
 }
 
 impl<'a> Transaction<'a> {
@@ -73,6 +74,7 @@ impl<'a> Transaction<'a> {
             released: Vec::new(),
             notes: Notes::default(),
             resolved: Resolved::default(),
+            starts: Starts::default(),
         };
         if terms.afresh {
             transaction.reset(false);
@@ -188,6 +190,8 @@ impl<'a> Transaction<'a> {
             self.commit.record(parts, make, self.state).expect("an effect fits the state that it was made from");
         if self.state.profile.reference_counts {
             inverse.held(&mut |object, _| self.released.push(object));
+        } else {
+            inverse.values(&mut |value| self.released.extend(value.kept_list()));
         }
     }
 
@@ -195,15 +199,16 @@ impl<'a> Transaction<'a> {
         &self.commit.effects
     }
 
-    /// Puts other effects in place of some that were recorded, in order. `fit` sees each with the state before it.
+    /// Puts other effects in place of some that were recorded, in order. `fit` sees each effect from the first of
+    /// those on, with the state before it.
     pub(super) fn replace_effects(&mut self, changes: Vec<(usize, Effect)>, fit: impl Fn(&State, Effect) -> Effect) {
         let Some(&(first, _)) = changes.first() else { return };
         self.commit.inverses.drain(first..).rev().for_each(|inverse| _ = self.state.apply(inverse));
         let (mut changes, released) = (changes.into_iter().peekable(), take(&mut self.released));
         for (index, effect) in (first..).zip(self.commit.effects.split_off(first)) {
             self.commit.written -= effect.weight().min(self.commit.written);
-            let effect = changes.next_if(|(at, _)| *at == index).map_or(effect, |(_, new)| fit(self.state, new));
-            self.record(effect);
+            let effect = changes.next_if(|(at, _)| *at == index).map_or(effect, |(_, new)| new);
+            self.record(fit(self.state, effect));
         }
         self.released = released;
     }

@@ -188,7 +188,8 @@ proptest! {
         for (index, event) in stores {
             let place = session.state().place_at(&route(Origin::Debugger, "m.x")).unwrap();
             let write = past.writes(&place, event.after).unwrap().next().unwrap().unwrap();
-            let own = events[..index].iter().rfind(|it| it.frame == event.frame && matches!(it.act, Act::Advance | Act::Resume(_)));
+            let takes_up = |it: &&Event| it.frame == event.frame && matches!(it.act, Act::Advance | Act::Resume(_));
+            let own = events[..index].iter().rfind(takes_up);
             if let Act::LateStore(count) = event.act {
                 let (late, since) = (write.late.unwrap(), statements(&events[..index]).nth_back(count as usize - 1));
                 prop_assert_eq!(late.since.position, since.map_or(Position { revision: 0, step: None }, |it| it.after));
@@ -198,7 +199,8 @@ proptest! {
                 let reverse = seek(Motion::Continue, true, event.stack, Some(Trap::Data(place)));
                 let landing = past.seek(Some(from), &reverse).unwrap();
                 prop_assert_eq!((landing.cursor.position(), landing.stack), (own.after, own.stack));
-                prop_assert_eq!(write.frame.unwrap().location, landing.cursor.state().frame(own.frame).unwrap().location);
+                let writer = landing.cursor.state().frame(own.frame).unwrap();
+                prop_assert_eq!(write.frame.unwrap().location, writer.location);
             }
         }
     }

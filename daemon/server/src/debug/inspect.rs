@@ -30,7 +30,8 @@ pub async fn list_variables(
     let (mut is_known, is_live) = (true, request.at.is_none() && resident.lock().control.is_stopped());
     let lists = can(&resident, |runtime| runtime.lists);
     // Describing a value can run the program's code, so an onlooker gets what was recorded.
-    if is_live && if lists { !call.is_onlooker } else { can(&resident, |runtime| runtime.captures) } {
+    let may_ask = if lists { !call.is_onlooker } else { can(&resident, |runtime| runtime.captures) };
+    if is_live && may_ask {
         let (before, asked) = (state.clone(), request.clone());
         let subject = call.read(move |patience| subject(&before.clone().within(patience), &asked, lists)).await?;
         match subject {

@@ -145,7 +145,9 @@ impl<'a> Program<'a> {
     fn step(&mut self, opcode: Opcode, transaction: &mut Transaction) -> Result<Step> {
         Ok(match opcode {
             Opcode::StoreItem => Step::Index([self.word()?].into()),
-            Opcode::StoreEntry | Opcode::DeleteEntry => Step::Key(self.value(transaction)?),
+            Opcode::StoreEntry | Opcode::DeleteEntry => {
+                Step::Key(self.value(transaction).map(|key| transaction.whole(key))?)
+            }
             _ => Step::Member(self.name()?.clone()),
         })
     }
@@ -167,10 +169,10 @@ impl<'a> Program<'a> {
             Packing::Value => {
                 return decode::value(transaction.view(), self.word().and_then(|_| take(&mut self.values, "values"))?);
             }
-            Packing::Kept => return Ok(transaction.kept(ObjectId(self.id()?), None)?),
+            Packing::Kept => return Ok(transaction.kept(ObjectId(self.id()?))?),
             Packing::Extended => {
                 let (list, piece) = (ObjectId(self.id()?), take(&mut self.texts, "texts")?);
-                return Ok(transaction.kept(list, Some(&piece))?);
+                return Ok(transaction.extended(list, &piece)?);
             }
         };
         decode::value(transaction.view(), kind.into())

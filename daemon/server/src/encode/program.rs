@@ -29,7 +29,7 @@ pub fn frame(state: &State, id: FrameId, frame: &Frame) -> pb::Frame {
 pub fn object(state: &State, id: ObjectId, object: &Object) -> pb::Object {
     let life = match object.life {
         Life::Initializing(_) => pb::Life::Initializing,
-        Life::Alive | Life::Fleeting => pb::Life::Alive,
+        Life::Alive | Life::Fleeting | Life::Kept => pb::Life::Alive,
         Life::Terminating => pb::Life::Terminating,
         Life::Resurrected => pb::Life::Resurrected,
     };

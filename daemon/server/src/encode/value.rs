@@ -95,6 +95,7 @@ impl Encoder<'_> {
                 let words = pb::Opaque { type_name: type_name.clone(), text };
                 pb::Value { shown: Some(words.into()), ..self.value(&shown.meaning) }
             }
+            kept @ Value::Kept(_) => self.value(&self.state.gathered(kept.clone())),
             Value::Scalar(scalar) => self.scalar(scalar),
             Value::Nothing => Marker::Nothing.into(),
             Value::Missing => Marker::Missing.into(),

@@ -27,7 +27,7 @@ variants! {
     Value {
         0 Scalar(scalar), 1 Nothing, 2 Missing, 3 NotCaptured, 4 ErrorCode(code), 5 Decimal(digits),
         6 BigInteger(digits), 7 Bytes(bytes), 8 Compound(compound), 9 Object(id), 10 Callable(callable),
-        11 Opaque(opaque), 12 Symbol(id), 13 Shown(shown), 14 Withheld(withheld);
+        11 Opaque(opaque), 12 Symbol(id), 13 Shown(shown), 14 Withheld(withheld), 15 Kept(list);
         Fleeting(_) as NotCaptured
     }
     Scalar {
@@ -51,7 +51,7 @@ variants! {
     Part { 0 Element(indices), 1 Field(index) }
     Binding { 0 Own(value), 1 Alias(place) }
     Contents { 0 Instance, 1 List(items), 2 Map(map), 3 Environment { parent }, 4 Sketch(sketch) }
-    Life { 0 Initializing(holder), 1 Alive, 2 Terminating, 3 Resurrected, 4 Fleeting }
+    Life { 0 Initializing(holder), 1 Alive, 2 Terminating, 3 Resurrected, 4 Fleeting, 5 Kept }
 
     Kind {
         0 Project, 1 Module, 2 Class, 3 Variable, 4 Constant, 5 Enum, 6 EnumMember, 7 Type, 8 Field, 9 Sub, 10 Function,

@@ -43,7 +43,7 @@ enum Progress {
         revision: u64,
         /// The frames whose variables the session holds and that nothing can have changed since.
         captured: Vec<u64>,
-        contexts: Contexts,
+        contexts: Box<Contexts>,
     },
     Ended,
 }
@@ -325,7 +325,7 @@ impl Control {
                 (Contexts::default(), queries::glance(state, stop.stack, has_locals))
             }
         };
-        self.progress = Progress::Stopped { stop, revision: state.revision(), captured, contexts };
+        self.progress = Progress::Stopped { stop, revision: state.revision(), captured, contexts: contexts.into() };
         self.stop_number += 1;
         self.announce(pb::Status { glance, ..self.status() });
         // The last debugger may have left while this was on its way.
