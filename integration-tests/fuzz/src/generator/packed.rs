@@ -1,4 +1,5 @@
-use stillframe_engine::{Contents, Group, Kind, Route};
+use stillframe_engine::{Contents, Group, Kind, Object, Route, Value};
+use stillframe_expr::Scalar;
 use stillframe_proto::{self as pb, Opcode, Packing};
 
 use super::Generator;
@@ -8,7 +9,7 @@ impl Generator<'_> {
         let mut batch = pb::StreamBatch { afresh: self.one_in(100), ..Default::default() };
         for _ in 0..self.pick(&[1, 1, 1, 2, 4]) {
             let is_full = self.state.symbol_count() < 4 || self.one_in(4);
-            let opcode = if is_full { Opcode::Operation } else { self.rng.i32(2..=15).try_into().unwrap() };
+            let opcode = if is_full { Opcode::Operation } else { self.rng.i32(2..=20).try_into().unwrap() };
             let words = self.words(opcode, &mut batch);
             batch.words.extend(words);
         }
@@ -23,11 +24,15 @@ impl Generator<'_> {
         let (module, class, procedure) =
             (symbol(Kind::is_module), symbol(|kind| kind == Kind::Class), symbol(Kind::is_procedure));
         let (frame, top, object) = (self.frame(true), self.top(), self.object(|_| true));
+        let aside = if self.one_in(4) { top } else { self.frame(false) };
         let ((list, index), map) = (self.list(), self.object(|it| matches!(*it.contents(), Contents::Map(_))));
         let (mut words, values) = match opcode {
             Opcode::Advance if frame != 0 => (vec![word(frame), self.number(), self.number()], 0),
             Opcode::Push if procedure != 0 => (vec![word(self.new_id()), word(procedure), word(self.stack())], 0),
             Opcode::Pop if top != 0 => (vec![word(top)], 0),
+            Opcode::Suspend if top != 0 => (vec![word(top)], 0),
+            Opcode::Resume if aside != 0 => (vec![word(aside), word(self.stack())], 0),
+            Opcode::Discard if aside != 0 => (vec![word(aside)], 0),
             Opcode::Store | Opcode::Delete => {
                 let (owner, name) = self.variable(&[frame, object, module]);
                 (vec![word(owner), intern(name, batch)], i64::from(opcode == Opcode::Store))
@@ -43,6 +48,8 @@ impl Generator<'_> {
             Opcode::Create => (vec![word(self.new_id()), self.rng.i64(2..4), word(0)], 0),
             Opcode::Destroy if object != 0 => (vec![word(object)], 0),
             Opcode::Sighting => return [vec![opcode as i64], self.words(Opcode::Store, batch)].concat(),
+            Opcode::Late => return [vec![opcode as i64, self.number()], self.words(Opcode::Store, batch)].concat(),
+            Opcode::Recast if object != 0 => (vec![word(object), word(class)], 0),
             Opcode::Raise if frame != 0 => (vec![word(frame), self.rng.i64(0..3)], 1),
             Opcode::Show if object != 0 => (vec![word(object)], 1),
             _ => {
@@ -53,15 +60,21 @@ impl Generator<'_> {
         words.insert(0, opcode as i64);
         for _ in 0..values {
             let is_opaque = matches!(opcode, Opcode::Raise | Opcode::Show) && !self.one_in(10);
-            let packing = if is_opaque { Packing::Opaque } else { self.rng.i32(1..=8).try_into().unwrap() };
+            let packing = if is_opaque { Packing::Opaque } else { self.rng.i32(1..=10).try_into().unwrap() };
+            let keeper = self.object(starts_with_text);
+            let packing = if keeper == 0 && packing >= Packing::Kept { Packing::Text } else { packing };
             match packing {
-                Packing::Text | Packing::Opaque => batch.texts.push(self.number().to_string()),
+                Packing::Text | Packing::Opaque | Packing::Extended => {
+                    // Only a long text is kept.
+                    batch.texts.push(self.number().to_string().repeat(self.pick(&[1, 1_100])));
+                }
                 Packing::Float => batch.floats.push(self.number() as f64),
                 Packing::Value => batch.values.push(self.value(2)),
                 _ => {}
             }
             let operand = match packing {
                 Packing::Object => word(self.object(|_| true)),
+                Packing::Kept | Packing::Extended => word(keeper),
                 Packing::Opaque => intern(self.name(|_| true), batch),
                 Packing::Marker => self.rng.i64(1..7),
                 _ => self.number(),
@@ -81,6 +94,11 @@ impl Generator<'_> {
         let chosen = self.rng.choice(known).filter(|_| !self.one_in(4));
         chosen.unwrap_or_else(|| (self.pick(owners), self.name(Kind::is_variable)))
     }
+}
+
+fn starts_with_text(object: &Object) -> bool {
+    let Contents::List(list) = object.contents() else { return false };
+    matches!(list.items().next(), Some(Value::Scalar(Scalar::String(_)) | Value::Kept(_)))
 }
 
 fn intern(name: String, batch: &mut pb::StreamBatch) -> i64 {
