@@ -50,7 +50,7 @@ export declare type Frame = Message<"stillframe.v1.Frame"> & {
   stack: bigint;
 
   /**
-   * Its place on the stack, counting from 1 at the bottom. Zero until it is pushed.
+   * Its place on the stack, counting from 1 at the bottom. Zero until it is pushed, and while it is suspended.
    *
    * @generated from field: uint32 depth = 5;
    */

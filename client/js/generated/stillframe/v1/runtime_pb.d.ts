@@ -1306,6 +1306,7 @@ export enum Opcode {
   /**
    * A number of statements. The operation that follows is a change that was found late: the recording last saw the
    * place unchanged before it sent that many advances, on any stack, and does not know which statement since made it.
+   * The change lies between the first of those advances and this operation. Zero counts as one.
    *
    * @generated from enum value: OPCODE_LATE = 19;
    */

@@ -51,7 +51,7 @@ class Frame(_message.Message):
     stack: _builtins.int
     """The stack that it is on, or is meant for."""
     depth: _builtins.int
-    """Its place on the stack, counting from 1 at the bottom. Zero until it is pushed."""
+    """Its place on the stack, counting from 1 at the bottom. Zero until it is pushed, and while it is suspended."""
     file: _builtins.str
     """The path of its module's source."""
     environment: _builtins.int

@@ -81,6 +81,7 @@ class _OpcodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Opcode.ValueTy
     OPCODE_LATE: _Opcode.ValueType  # 19
     """A number of statements. The operation that follows is a change that was found late: the recording last saw the
     place unchanged before it sent that many advances, on any stack, and does not know which statement since made it.
+    The change lies between the first of those advances and this operation. Zero counts as one.
     """
     OPCODE_RECAST: _Opcode.ValueType  # 20
     """Object, class: gives it another class. It keeps its id and its items or entries, and loses its fields."""
@@ -136,6 +137,7 @@ OPCODE_DISCARD: Opcode.ValueType  # 18
 OPCODE_LATE: Opcode.ValueType  # 19
 """A number of statements. The operation that follows is a change that was found late: the recording last saw the
 place unchanged before it sent that many advances, on any stack, and does not know which statement since made it.
+The change lies between the first of those advances and this operation. Zero counts as one.
 """
 OPCODE_RECAST: Opcode.ValueType  # 20
 """Object, class: gives it another class. It keeps its id and its items or entries, and loses its fields."""
