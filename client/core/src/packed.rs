@@ -5,7 +5,7 @@ use std::mem;
 use stillframe_proto::{Marker, Opaque, Value, value::Kind};
 
 /// The number of a name on one stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Name(pub(crate) u32);
 
 /// Far cheaper to make than a [`Value`].
