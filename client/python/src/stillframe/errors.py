@@ -1,10 +1,11 @@
 """What can go wrong, in sentences for people and reasons for programs."""
 
-import re
-from typing import Any
+# A debugged program may need these classes, so nothing is imported until a call has failed.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-import grpc
-from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped,unused-ignore]
+    import grpc
 
 _DOMAIN = "stillframe"
 _DETAILS_KEY = "grpc-status-details-bin"
@@ -22,7 +23,7 @@ class Refused(Error):
     """The daemon refused a request, which changed nothing."""
 
     def __init__(
-        self, message: str, reason: str, operation: int | None = None, code: grpc.StatusCode | None = None
+        self, message: str, reason: str, operation: int | None = None, code: "grpc.StatusCode | None" = None
     ) -> None:
         super().__init__(message)
         self.reason = reason
@@ -33,8 +34,11 @@ class Refused(Error):
         """The gRPC code. A batch on a runtime's stream has none."""
 
 
-def translate(failure: grpc.RpcError, where: str) -> Error:
+def translate(failure: "grpc.RpcError", where: str) -> Error:
     """The error for a failed call to the daemon at `where`."""
+    import grpc
+    from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped,unused-ignore]
+
     message = failure.details() or ""
     trailers: Any = failure.trailing_metadata() or ()
     for detail in status_pb2.Status.FromString(dict(trailers).get(_DETAILS_KEY, b"")).details:
@@ -50,6 +54,8 @@ def translate(failure: grpc.RpcError, where: str) -> Error:
 
 def unreachable(message: str, where: str) -> Error:
     """gRPC tells these causes apart only in words. Waiting cures none of TLS's, so they are not `NoDaemon`."""
+    import re
+
     if distrust := re.search(r"CERTIFICATE_VERIFY_FAILED(: [^:]+)?", message):
         cure = "STILLFRAME_CA names the roots to trust."
         return Error(f"the certificate of {where} is not trusted{distrust[1] or ''}. {cure}")
