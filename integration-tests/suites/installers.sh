@@ -13,15 +13,26 @@ install_npm() {
         npm ci --prefix "$1" --silent --no-audit --no-fund --ignore-scripts
 }
 
-# install_venv FOLDER PYTHON: with the Python client, and the tools that test it.
+# install_venv FOLDER PYTHON REQUIREMENTS: with a list from client/python, and a path to the package's source.
+# `languages/cpython/build` puts the extension module there.
 install_venv() {
-    once "$1/.version" "$(cat client/python/{requirements-dev.txt,pyproject.toml} <(pwd) | cksum)" create_venv "$@"
+    once "$1/.version" "$(cat client/python/requirements-*.txt <(pwd) | cksum)" create_venv "$@"
 }
 
 create_venv() {
-    "$2" -m venv "$1"
-    "$1/bin/pip" install --quiet --disable-pip-version-check \
-        --requirement client/python/requirements-dev.txt --editable client/python
+    "$2" -m venv --clear "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "client/python/$3"
+    echo "$PWD/client/python/src" >"$(python_path "$1/bin/python" purelib)/stillframe.pth"
+}
+
+# python_path PYTHON NAME
+python_path() {
+    "$1" -c 'import sys, sysconfig; print(sysconfig.get_path(sys.argv[1]))' "$2"
+}
+
+# Debian's `python3` comes without them.
+install_python_headers() {
+    [[ -f "$(python_path python3 include)/Python.h" ]] || install_debian python3-dev
 }
 
 # install_debian PACKAGE...
