@@ -29,8 +29,8 @@ def test_from_a_git_url(git_url, target, serve, tmp_path):
 
 def test_from_the_packaged_crates(git_url, target, serve, tmp_path):
     run("git", "clone", git_url, "clone", cwd=tmp_path)
-    unpublished = ["--exclude=stillframe-integration-tests", "--exclude=stillframe-fuzz", "--exclude=debug-rhai"]
-    package = ["package", "--workspace", *unpublished, "--locked", "--no-verify"]
+    unpublished = ["stillframe-integration-tests", "stillframe-fuzz", "stillframe-cpython", "debug-rhai"]
+    package = ["package", "--workspace", *(f"--exclude={it}" for it in unpublished), "--locked", "--no-verify"]
     run("cargo", *package, "--target-dir", tmp_path, cwd=tmp_path / "clone")
     run("rm", "-rf", "clone", cwd=tmp_path)
 

@@ -1,7 +1,9 @@
-"""The sdist, both wheels, and pip from a git URL."""
+"""Both wheels, and pip from the sdist, a folder and a git URL."""
 
 import email
+import os
 import sys
+import sysconfig
 
 import pytest
 
@@ -9,49 +11,90 @@ from installing import assert_debugs, assert_licensed, assert_loads_vba, content
 from support.daemon import ROOT
 
 NAME = "stillframe-0.1.0"
+MODULE = f"stillframe/_native{sysconfig.get_config_var('EXT_SUFFIX')}"
+TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "cpython"
+
+# They compile Rust. To be quick, they use the dev profile, and the dependencies that `languages/cpython/build` compiled.
+pytestmark = pytest.mark.timeout(900)
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     out = tmp_path_factory.mktemp("built")
-    run(ROOT / "client/python/build-packages", out, cwd=ROOT)
+    env = os.environ | {"STILLFRAME_PROFILE": "dev"}
+    run(ROOT / "client/python/build-packages", out, sys.executable, cwd=ROOT, env=env)
     return out
 
 
+@pytest.fixture(scope="module")
+def wheel(built):
+    (wheel,) = built.glob("*.whl")
+    return wheel
+
+
 def install(folder, *wanted):
-    """The `bin` of a new environment that has only this."""
+    """The `bin` of an environment that has only what was installed for this folder."""
+    env = os.environ | {"MATURIN_PEP517_ARGS": "--profile dev", "CARGO_TARGET_DIR": str(TARGET)}
     run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
-    run(sys.executable, "-m", "pip", "--python", "venv", "install", "--no-compile", *wanted, cwd=folder)
+    run(sys.executable, "-m", "pip", "--python", "venv", "install", "--no-compile", *wanted, cwd=folder, env=env)
     return folder / "venv/bin"
 
 
+def assert_works(programs, daemon, folder):
+    run(programs / "python", "-c", "import stillframe._native", cwd=folder)
+    assert_debugs(programs / "python", "debug.py", daemon, folder)
+
+
 def test_each_has_its_licences_and_metadata(built):
-    wheels = [contents(wheel) for wheel in built.glob("*.whl")]
+    wheels = [contents(wheel) for wheel in built.rglob("*.whl")]
     assert len(wheels) == 2
     for files in wheels:
         assert_licensed(files, f"{NAME}.dist-info/licenses")
         metadata = email.message_from_bytes(files[f"{NAME}.dist-info/METADATA"])
         assert metadata["License-Expression"] == "MIT OR Apache-2.0"
-        assert metadata.get_payload() == (ROOT / "client/python/README.md").read_text()
+        # maturin adds a line end.
+        assert metadata.get_payload() == (ROOT / "client/python/README.md").read_text() + "\n"
         assert {"stillframe/py.typed", "stillframe/v1/value_pb2.pyi"} < files.keys()
     assert_licensed(contents(built / f"{NAME}.tar.gz"), NAME)
 
 
-def test_the_plain_wheel_which_is_built_from_the_sdist(built, serve, static_binary, tmp_path):
-    programs = install(tmp_path, built / f"{NAME}-py3-none-any.whl")
+def test_no_package_takes_a_library_from_the_checkout(built, wheel):
+    assert (ROOT / "client/python/src" / MODULE).exists()
+    assert [name for name in contents(wheel) if ".so" in name] == [MODULE]
+    assert [name for name in contents(built / f"{NAME}.tar.gz") if ".so" in name] == []
+
+
+def test_the_library_is_stripped(wheel, tmp_path):
+    (tmp_path / "library").write_bytes(contents(wheel)[MODULE])
+    sections = run("readelf", "--section-headers", "library", cwd=tmp_path).split()
+    assert ".text" in sections
+    assert ".symtab" not in sections
+
+
+def test_the_plain_wheel(wheel, serve, static_binary, tmp_path):
+    programs = install(tmp_path, "--only-binary=:all:", wheel)
     assert not (programs / "stillframe").exists()
-    assert_debugs(programs / "python", "debug.py", serve(static_binary), tmp_path)
+    assert_works(programs, serve(static_binary), tmp_path)
 
 
-def test_the_platform_wheel_needs_nothing_else(built, serve, tmp_path):
-    (wheel,) = built.glob("*manylinux*.whl")
-    programs = install(tmp_path, wheel)
+def test_the_wheel_with_the_binary_needs_nothing_else(built, wheel, serve, tmp_path):
+    programs = install(tmp_path, built / "with-binary" / wheel.name)
     daemon = serve(programs / "stillframe")
     daemon.env["PATH"] = str(programs)
     assert_debugs("python", "debug.py", daemon, tmp_path)
     assert_loads_vba("stillframe", daemon, tmp_path)
 
 
+def test_pip_from_the_sdist(built, serve, static_binary, tmp_path):
+    programs = install(tmp_path, built / f"{NAME}.tar.gz")
+    assert_works(programs, serve(static_binary), tmp_path)
+
+
+def test_pip_from_the_folder(serve, static_binary, tmp_path):
+    programs = install(tmp_path, ROOT / "client/python")
+    assert_works(programs, serve(static_binary), tmp_path)
+
+
 def test_pip_from_a_git_url(git_url, serve, static_binary, tmp_path):
     programs = install(tmp_path, f"git+{git_url}#subdirectory=client/python")
-    assert_debugs(programs / "python", "debug.py", serve(static_binary), tmp_path)
+    assert_works(programs, serve(static_binary), tmp_path)
