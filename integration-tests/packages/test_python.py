@@ -1,7 +1,8 @@
-"""Both wheels, and pip from the sdist, a folder and a git URL."""
+"""Both wheels, pip from the sdist, a folder and a git URL, and the lowest versions of what the package needs."""
 
 import email
 import os
+import re
 import sys
 import sysconfig
 
@@ -13,17 +14,21 @@ from support.daemon import ROOT
 NAME = "stillframe-0.1.0"
 MODULE = f"stillframe/_native{sysconfig.get_config_var('EXT_SUFFIX')}"
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "cpython"
+# The lowest grpcio has no wheels for the newer Pythons.
+OLDEST_PYTHON = ROOT / ".tools/python3.10/bin/python"
 
 # They compile Rust. To be quick, they use the dev profile, and the dependencies that `languages/cpython/build` compiled.
 pytestmark = pytest.mark.timeout(900)
 
 
+def build(out, python):
+    run(ROOT / "client/python/build-packages", out, python, cwd=ROOT, env=os.environ | {"STILLFRAME_PROFILE": "dev"})
+    return out
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    out = tmp_path_factory.mktemp("built")
-    env = os.environ | {"STILLFRAME_PROFILE": "dev"}
-    run(ROOT / "client/python/build-packages", out, sys.executable, cwd=ROOT, env=env)
-    return out
+    return build(tmp_path_factory.mktemp("built"), sys.executable)
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +37,16 @@ def wheel(built):
     return wheel
 
 
-def install(folder, *wanted):
+@pytest.fixture(scope="module")
+def oldest_wheel(tmp_path_factory):
+    (wheel,) = build(tmp_path_factory.mktemp("oldest"), OLDEST_PYTHON).glob("*.whl")
+    return wheel
+
+
+def install(folder, *wanted, python=sys.executable):
     """The `bin` of an environment that has only what was installed for this folder."""
     env = os.environ | {"MATURIN_PEP517_ARGS": "--profile dev", "CARGO_TARGET_DIR": str(TARGET)}
-    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
+    run(python, "-m", "venv", "--without-pip", "venv", cwd=folder)
     run(sys.executable, "-m", "pip", "--python", "venv", "install", "--no-compile", *wanted, cwd=folder, env=env)
     return folder / "venv/bin"
 
@@ -98,3 +109,26 @@ def test_pip_from_the_folder(serve, static_binary, tmp_path):
 def test_pip_from_a_git_url(git_url, serve, static_binary, tmp_path):
     programs = install(tmp_path, f"git+{git_url}#subdirectory=client/python")
     assert_works(programs, serve(static_binary), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "newer",
+    [{}, {"protobuf": "6.30.0", "grpcio": "1.71.0", "googleapis-common-protos": "1.69.2"}],
+    ids=["the floors, with protobuf 5", "protobuf 6"],
+)
+def test_a_project_keeps_its_locked_versions_and_the_client_works_on_them(oldest_wheel, newer, static_binary, tmp_path):
+    needs = email.message_from_bytes(contents(oldest_wheel)[f"{NAME}.dist-info/METADATA"]).get_all("Requires-Dist")
+    locked = dict(need.split(">=") for need in needs) | newer
+    pins = {f"{name}=={version}" for name, version in locked.items()}
+    tools = re.findall(r"^(([\w-]+)==.*)", (ROOT / "client/python/requirements-test.txt").read_text(), re.MULTILINE)
+    install(tmp_path, *pins, *(tool for tool, name in tools if name not in locked), python=OLDEST_PYTHON)
+
+    python = install(tmp_path, oldest_wheel, python=OLDEST_PYTHON) / "python"
+
+    assert pins < set(run(sys.executable, "-m", "pip", "--python", python, "freeze", cwd=tmp_path).splitlines())
+    run(python, "-Werror", "-c", "from stillframe import *", cwd=tmp_path)
+    tests = ROOT / "integration-tests/python"
+    # This test expects the reason why a certificate is not trusted, which an older gRPC does not give.
+    unfit = [] if newer else ["-k", "not test_the_ca_is_trusted_in_place_of_the_platforms_roots"]
+    env = os.environ | {"STILLFRAME_BIN": str(static_binary)}
+    run(python, "-m", "pytest", "-c", tests / "pytest.ini", tests / "client", *unfit, cwd=tmp_path, env=env)

@@ -1,7 +1,7 @@
 """Calling any RPC, given its request."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableSequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -96,8 +96,10 @@ class Connection:
         request = copy(request)
         while True:
             response = self.call(request)
-            (items,) = (field.name for field in response.DESCRIPTOR.fields if field.is_repeated)
-            yield from getattr(response, items)
+            # A field's descriptor says that it repeats in one way in protobuf 5, and in another in 7.
+            fields = (getattr(response, field.name) for field in response.DESCRIPTOR.fields)
+            (items,) = (it for it in fields if isinstance(it, MutableSequence))
+            yield from items
             if not response.next:
                 return
             request.page.start = response.next

@@ -59,7 +59,7 @@ def unreachable(message: str, where: str) -> Error:
     if distrust := re.search(r"CERTIFICATE_VERIFY_FAILED(: [^:]+)?", message):
         cure = "STILLFRAME_CA names the roots to trust."
         return Error(f"the certificate of {where} is not trusted{distrust[1] or ''}. {cure}")
-    if "Hostname Verification" in message:
+    if "Hostname Verification" in message or "is not in peer certificate" in message:
         return Error(f"the certificate of {where} names another host.")
     if "WRONG_VERSION_NUMBER" in message:
         return Error(f"{where} does not speak TLS. Leave out https://.")
