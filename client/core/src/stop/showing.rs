@@ -61,7 +61,7 @@ impl Showing {
         for (frame, recorded) in below.iter().filter_map(|frame| Some((frame, frame.recorded?))) {
             let (environment, receiver) = self.context(frame, session);
             if environment != 0 || receiver.is_some() {
-                self.contexts.push(FrameContext { frame: recorded, environment, receiver });
+                self.contexts.push(FrameContext { frame: recorded, environment, receiver, locals: None });
             }
             self.frames.insert(*top.insert(recorded), frame.activation);
         }
