@@ -17,7 +17,7 @@ TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "cpython"
 # The lowest grpcio has no wheels for the newer Pythons.
 OLDEST_PYTHON = ROOT / ".tools/python3.10/bin/python"
 
-# They compile Rust. To be quick, they use the dev profile, and the dependencies that `languages/cpython/build` compiled.
+# They compile Rust: in the dev profile, and with the dependencies that `languages/cpython/build` has compiled.
 pytestmark = pytest.mark.timeout(900)
 
 
