@@ -1,19 +1,26 @@
 """A hosted runtime, whose only copy of its state is in the daemon."""
 
 import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from decimal import Decimal
 
 import grpc
 import pytest
 
-from stillframe import Client, NoDaemon, Refused, Target, from_value, operation
+from stillframe import Client, NoDaemon, Refused, Target, from_value, operation, to_value
 from stillframe.runtime import Stream
+from stillframe.v1.control_pb2 import STOP_REASON_PAUSE
 from stillframe.v1.definition_pb2 import SYMBOL_KIND_CLASS, SYMBOL_KIND_FUNCTION, SYMBOL_KIND_MODULE, Definition
 from stillframe.v1.place_pb2 import Place
 from stillframe.v1.runtime_pb2 import Hello, RunRequest, StreamBatch
 from stillframe.v1.services_pb2_grpc import DebugServiceStub
 from stillframe.v1.session_pb2 import PRESET_DYNAMIC, CreateSessionRequest, Profile
 from stillframe.v1.symbol_pb2 import DefineRequest
-from stillframe.v1.value_pb2 import MARKER_WITHHELD, OBJECT_KIND_INSTANCE
+from stillframe.v1.value_pb2 import MARKER_WITHHELD, OBJECT_KIND_INSTANCE, Value
 from stillframe.v1.variable_pb2 import SetValueRequest
 
 
@@ -21,7 +28,7 @@ class Hosted:
     def __init__(self, target, client, mirror=False):
         create = CreateSessionRequest(profile=Profile(preset=PRESET_DYNAMIC))
         self.stream = Stream(Hello(create=create, mirror=mirror), target).start()
-        self.session = client.session(self.stream.session)
+        self.client, self.session = client, client.session(self.stream.session)
         self.define()
 
     def define(self):
@@ -105,7 +112,8 @@ def test_nothing_blocks_once_the_daemon_is_lost(daemon):
 def test_a_mirror_drops_what_piles_up_for_a_frozen_daemon_and_then_hears_of_the_gap(hosted, daemon):
     stream = hosted.stream
     daemon.freeze()
-    for count in range(50):
+    # 64 batches can wait for the network, and only one that cannot shows that the daemon is frozen.
+    for count in range(100):
         stream.store(hosted.module, f"text{count}", "x" * (1 << 20))
         stream.flush()
     daemon.process.send_signal(signal.SIGCONT)
@@ -181,3 +189,103 @@ def test_a_hosted_session_stores_the_fields_of_a_batch_that_calls_itself_fleetin
 def test_a_key_of_another_size_is_refused(daemon):
     with pytest.raises(Refused, match="32 random bytes"):
         Stream(Hello(create=CreateSessionRequest(), mirror=True, key=b"short"), Target.from_home(daemon.home))
+
+
+def test_each_kind_of_value_is_what_a_call_would_store(hosted):
+    values = [None, False, -(2**63), 2**63, 0.5, "", b"\0", Decimal("1.50"), {"a": 1}, Value(int16=3)]
+    for index, value in enumerate(values):
+        hosted.stream.store(hosted.module, f"v{index}", value)
+    with pytest.raises(TypeError, match="no value for a set"):
+        hosted.stream.store(hosted.module, "unfit", set())
+    hosted.stream.sync()
+    assert [it.value for it in hosted.session.variables("app")] == list(map(to_value, values))
+
+
+def test_threads_share_a_stream(hosted):
+    def count(name):
+        for count in range(30_000):
+            hosted.stream.store(hosted.module, name, count)
+        hosted.stream.sync()
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(count, "abc"))
+    assert [it.value.int64 for it in hosted.session.variables("app")] == [29_999] * 3
+
+
+def test_a_target_with_an_address_needs_the_right_token(daemon):
+    hello = Hello(create=CreateSessionRequest(name="direct"))
+    with pytest.raises(Refused) as refusal:
+        Stream(hello, Target(daemon.address, "wrong"))
+    assert refusal.value.code == grpc.StatusCode.UNAUTHENTICATED
+
+    Stream(hello, Target(daemon.address, daemon.token)).close()
+    with Client(Target.from_home(daemon.home)) as client:
+        assert [it.name for it in client.sessions()] == ["direct"]
+
+
+def test_a_target_from_a_state_folder_goes_only_through_its_socket(daemon):
+    target, hello = replace(Target.from_home(daemon.home), address="unix:/nowhere"), Hello(create={})
+    Stream(hello, target).close()
+    daemon.kill()
+    with pytest.raises(NoDaemon):
+        Stream(hello, target)
+
+
+def test_a_runtime_talks_to_its_debugger(hosted):
+    stream = hosted.stream
+    assert stream.receive().HasField("armed")
+    stream.sync()
+    with hosted.client.attach(stream.session) as debugger:
+        while stream.receive(0):
+            pass
+        debugger.pause()
+        while not stream.receive().HasField("pause"):
+            pass
+        stream.push(hosted.function)
+        stream.send(RunRequest(stopped={"stop": {"reason": STOP_REASON_PAUSE}}))
+        assert debugger.wait().stop.reason == STOP_REASON_PAUSE
+        assert [it.path for it in hosted.session.frames()] == ["app.f"]
+    stream.close()
+    with pytest.raises(NoDaemon):
+        while stream.receive():
+            pass
+
+
+@contextmanager
+def interrupted():
+    """A thread sends Ctrl-C as soon as the body lets go of the GIL, or else at its end."""
+    go, main, interval = threading.Event(), threading.get_ident(), sys.getswitchinterval()
+    thread = threading.Thread(target=lambda: go.wait() and signal.pthread_kill(main, signal.SIGINT))
+    thread.start()
+    sys.setswitchinterval(1000)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            go.set()
+            yield
+            thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_ctrl_c_ends_each_wait_for_a_frozen_daemon_and_loses_nothing(hosted, daemon):
+    stream, target, flushed = hosted.stream, Target.from_home(daemon.home), 0
+    assert stream.receive().HasField("armed")
+    stream.sync()
+    while stream.receive(0):
+        pass
+    other = Stream(Hello(create={}), target)
+    daemon.freeze()
+    with stream.lock:
+        for wait in stream.sync, stream.receive, other.close, lambda: Stream(Hello(create={}), target):
+            with interrupted():
+                wait()
+        for count in range(100):
+            stream.store(hosted.module, f"text{count}", "x" * 200_000)
+            with interrupted():
+                stream.flush()
+                flushed += 1
+    assert flushed < 100
+
+    daemon.process.send_signal(signal.SIGCONT)
+    stream.sync()
+    assert [it.name for it in hosted.session.variables("app")] == [f"text{count}" for count in range(100)]

@@ -1,8 +1,10 @@
 //! `stillframe._native`.
 
+mod stream;
+
 use pyo3::prelude::*;
 
 #[pymodule]
-fn _native(_module: &Bound<PyModule>) -> PyResult<()> {
-    Ok(())
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<stream::Stream>()
 }

@@ -108,6 +108,26 @@ impl Stream {
             .send(Outgoing { request: RunRequest { batch: batch.take(), kind: Some(request) }, joins: self.joins })
     }
 
+    /// For a binding that must not block for long: gives the message back if no room came in time.
+    ///
+    /// After the end it is dropped, and `receive` says why.
+    #[doc(hidden)]
+    pub fn offer(&mut self, outgoing: Outgoing, patience: Duration) -> Option<Outgoing> {
+        match self.outbox.sender.send_timeout(outgoing, patience) {
+            Err(SendTimeoutError::Timeout(outgoing)) => Some(outgoing),
+            Ok(()) | Err(SendTimeoutError::Disconnected(_)) => None,
+        }
+    }
+
+    /// For such a binding too: the daemon's next message, if one comes in time.
+    #[doc(hidden)]
+    pub fn receive_within(&mut self, patience: Duration) -> Result<Option<Response>, Error> {
+        match self.receive(Some(Instant::now() + patience)) {
+            Err(error) if error.code() == Some(tonic::Code::DeadlineExceeded) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
     /// The daemon's next message, if one has come. When none has, this costs one atomic load.
     #[inline]
     pub fn poll(&mut self) -> Result<Option<Response>, Error> {
