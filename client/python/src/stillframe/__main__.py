@@ -1,3 +1,6 @@
-from stillframe.cpython.launch import main
+try:
+    from stillframe._native import main
+except ImportError as refusal:
+    raise SystemExit(f"python -m stillframe: {refusal}") from None
 
 main()

@@ -1,6 +1,72 @@
-from typing import final
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from types import TracebackType
+from typing import Any, final
 
+from stillframe.runtime.interpreter import Procedure
 from stillframe.target import Target
+
+def main() -> None:
+    """`python -m stillframe`."""
+
+@final
+class Site:
+    """A statement: somewhere that the program can stop."""
+
+    @property
+    def line(self) -> int: ...
+    @property
+    def column(self) -> int: ...
+
+@final
+class Source:
+    """A file, which the session holds as a module."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def sites(self) -> Sequence[Site]:
+        """One for each statement, in the order given."""
+
+@final
+class Debugger:
+    """What `connect` returns. As a context manager it closes itself, with the exit code that the block ends in."""
+
+    def __new__(cls, options: Mapping[str, Any]) -> Debugger: ...
+    def source(
+        self,
+        path: str | os.PathLike[str],
+        text: str,
+        statements: Iterable[int | tuple[int, int]],
+        procedures: Iterable[Procedure] | None = None,
+        *,
+        is_library: bool = False,
+    ) -> Source:
+        """Declares a file before it runs. A statement is a line, or a line and a column, counted from 1."""
+
+    def at(self, site: Site) -> None:
+        """Says that a statement is about to run. It returns at once, unless the program stops here."""
+
+    def frame(
+        self, source: Source, name: str | None, variables: Mapping[str, Any], *, line: int | None = None
+    ) -> AbstractContextManager[None, None]:
+        """Surrounds a call, or with no name a module's top level. `line` tells procedures of one name apart."""
+
+    def task(self, key: Hashable, name: str) -> AbstractContextManager[None, None]:
+        """Surrounds a stretch of a coroutine's running. Its frames stay visible between stretches."""
+
+    def raised(self, error: BaseException, caught: bool = True) -> None:
+        """Says that the program has thrown, while its frames are still there."""
+
+    def output(self, text: str, *, stderr: bool = False) -> None:
+        """Shows what the program wrote in the IDE too. It prints nothing."""
+
+    def close(self, exit_code: int = 0) -> None:
+        """Says that the program has ended."""
+
+    def __enter__(self) -> Debugger: ...
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None, /) -> None: ...
 
 @final
 class Stream:

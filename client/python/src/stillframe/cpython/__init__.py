@@ -1,1 +1,0 @@
-"""CPython as a mirrored runtime. It uses only the public names of `stillframe.runtime`."""

@@ -1,0 +1,35 @@
+//! The parts of CPython that PyO3 does not reach, behind safe names.
+//!
+//! Everything here needs the GIL. Its types are neither `Send` nor made without it, which is how they know.
+
+#[macro_use]
+mod gil;
+mod builtins;
+mod bytecode;
+mod deaths;
+mod events;
+mod frames;
+mod internals;
+mod interruption;
+#[cfg(Py_3_12)]
+mod monitoring;
+mod object;
+mod process;
+#[cfg(not(Py_3_12))]
+mod tracing;
+
+#[cfg(Py_3_12)]
+pub use self::monitoring::{Events, jump};
+#[cfg(not(Py_3_12))]
+pub use self::tracing::{Events, jump};
+pub use self::{
+    builtins::Builtins,
+    bytecode::{Bytecode, Depth, Instruction, Notes},
+    deaths::{Handle, Registry},
+    events::{Entry, Exit, Listener, Wanted},
+    frames::{Frame, Thread, is_as_compiled},
+    gil::Gil,
+    interruption::{Interrupted, Interruption},
+    object::{Member, Obj, Owned},
+    process::{exit_at_once, fork_count, signal_main_thread, without_collecting},
+};

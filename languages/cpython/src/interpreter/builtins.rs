@@ -1,0 +1,131 @@
+//! What the debugger needs of Python's own modules, taken before the program can patch or shadow it.
+
+use pyo3::{
+    prelude::*,
+    sync::PyOnceLock,
+    types::{PyDict, PyList, PyString},
+};
+
+use super::{Obj, Thread};
+
+/// `PyCF_ONLY_AST`.
+const ONLY_AST: i32 = 0x400;
+
+static BUILTINS: PyOnceLock<Builtins> = PyOnceLock::new();
+
+pub struct Builtins {
+    /// The variables of `builtins` and of `sys`.
+    pub namespace: Py<PyDict>,
+    pub sys: Py<PyDict>,
+    /// The first as they were.
+    pub usual: Py<PyDict>,
+    compile: Py<PyAny>,
+    eval: Py<PyAny>,
+    pub(super) set_handler: Py<PyAny>,
+    get_handler: Py<PyAny>,
+    warning_filters: Py<PyAny>,
+    /// That of the thread that handles signals, if this module was loaded there.
+    pub main_ident: std::ffi::c_ulong,
+}
+
+impl Builtins {
+    pub fn capture(py: Python) -> PyResult<()> {
+        let capture = || {
+            let (builtins, signal) = (py.import("builtins")?, py.import("_signal")?);
+            PyResult::Ok(Self {
+                namespace: builtins.dict().unbind(),
+                usual: builtins.dict().copy()?.unbind(),
+                sys: py.import("sys")?.dict().unbind(),
+                compile: builtins.getattr("compile")?.unbind(),
+                eval: builtins.getattr("eval")?.unbind(),
+                set_handler: signal.getattr("signal")?.unbind(),
+                get_handler: signal.getattr("getsignal")?.unbind(),
+                warning_filters: py.import("_warnings")?.getattr("filters")?.unbind(),
+                main_ident: Thread::all(py).last().map_or(0, Thread::ident),
+            })
+        };
+        BUILTINS.get_or_try_init(py, capture).map(drop)
+    }
+
+    pub fn get(py: Python) -> &'static Self {
+        BUILTINS.get(py).expect("they are captured when the module is loaded")
+    }
+
+    /// A variable of `sys`, as it is now.
+    pub fn of_sys<'py>(py: Python<'py>, name: &str) -> Option<Bound<'py, PyAny>> {
+        Self::get(py).sys.bind(py).get_item(name).ok()?
+    }
+
+    /// A variable of a module, if the program has imported that.
+    pub fn of_module<'py>(py: Python<'py>, module: &str, name: &Bound<'py, PyString>) -> Option<Bound<'py, PyAny>> {
+        let module = Self::module(py, module)?;
+        Obj::from(&module).stored_as(name).map(Obj::own)
+    }
+
+    pub fn module<'py>(py: Python<'py>, name: &str) -> Option<Bound<'py, PyAny>> {
+        let (modules, name) = (Self::of_sys(py, "modules")?, PyString::new(py, name));
+        Obj::from(&modules).entry((&name).into()).map(Obj::own)
+    }
+
+    /// The list that says which warnings are shown.
+    pub fn warning_filters(py: Python<'_>) -> Option<Bound<'_, PyList>> {
+        let replaced = Self::of_module(py, "warnings", intern!(py, "filters"));
+        replaced.unwrap_or_else(|| Self::get(py).warning_filters.bind(py).clone()).cast_into().ok()
+    }
+
+    pub fn without_warnings<T>(py: Python, work: impl FnOnce() -> T) -> T {
+        let rule =
+            ("ignore", py.None(), py.get_type::<pyo3::exceptions::PyWarning>(), py.None(), 0).into_pyobject(py).ok();
+        let added = Self::warning_filters(py).zip(rule).filter(|(filters, rule)| filters.insert(0, rule).is_ok());
+        let outcome = work();
+        if let Some((filters, rule)) = added
+            && let Some(index) = filters.iter().position(|it| it.is(&rule))
+        {
+            _ = filters.del_item(index);
+        }
+        outcome
+    }
+
+    /// Code, or with `as_tree` a syntax tree.
+    pub fn compile<'py>(
+        source: &Bound<'py, PyAny>,
+        file: &Bound<'py, PyAny>,
+        mode: &str,
+        as_tree: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, flags) = (source.py(), if as_tree { ONLY_AST } else { 0 });
+        Self::get(py).compile.bind(py).call1((source, file, mode, flags, true))
+    }
+
+    pub fn eval<'py>(
+        code: &Bound<'py, PyAny>,
+        globals: &Bound<'py, PyAny>,
+        locals: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        Self::get(code.py()).eval.bind(code.py()).call1((code, globals, locals))
+    }
+
+    /// Runs a module's code, with no call counted beside its own.
+    pub fn run<'py>(
+        code: &Bound<'py, pyo3::types::PyCode>,
+        globals: &Bound<'py, PyDict>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        // SAFETY: it takes code and dicts, and gives a new reference or an error.
+        unsafe {
+            Bound::from_owned_ptr_or_err(
+                code.py(),
+                pyo3::ffi::PyEval_EvalCode(code.as_ptr(), globals.as_ptr(), globals.as_ptr()),
+            )
+        }
+    }
+
+    /// What would import from a path, which for a plain file is `None`.
+    pub fn importer<'py>(path: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        // SAFETY: it gives a new reference or an error.
+        unsafe { Bound::from_owned_ptr_or_err(path.py(), pyo3::ffi::PyImport_GetImporter(path.as_ptr())) }
+    }
+
+    pub fn signal_handler(py: Python<'_>, signal: i32) -> PyResult<Bound<'_, PyAny>> {
+        Self::get(py).get_handler.bind(py).call1((signal,))
+    }
+}

@@ -1,0 +1,46 @@
+//! Forks, and the collector.
+
+use std::sync::{
+    Once,
+    atomic::{AtomicU32, Ordering},
+};
+
+use pyo3::{Python, ffi};
+
+/// It is greater in a child than it was in its parent, before any Python code runs there.
+#[inline]
+pub fn fork_count() -> u32 {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    static HOOK: Once = Once::new();
+    extern "C" fn count() {
+        COUNT.fetch_add(1, Ordering::Relaxed);
+    }
+    // SAFETY: the handler only adds to an atomic, which a child may do.
+    HOOK.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count)) });
+    COUNT.load(Ordering::Relaxed)
+}
+
+/// Before 3.12 any allocation can start a collection, which would run the program's finalizers inside the debugger.
+#[inline]
+pub fn without_collecting<T>(_: Python, work: impl FnOnce() -> T) -> T {
+    // SAFETY: these only set a flag.
+    let was_enabled = cfg!(not(Py_3_12)) && unsafe { ffi::PyGC_Disable() } != 0;
+    let outcome = work();
+    if was_enabled {
+        // SAFETY: as above.
+        unsafe { ffi::PyGC_Enable() };
+    }
+    outcome
+}
+
+/// Sends a signal to the thread that runs handlers, which would sleep on through one that another took.
+pub fn signal_main_thread(py: Python, signal: i32) {
+    // SAFETY: the main thread lasts as long as the interpreter.
+    unsafe { libc::pthread_kill(super::Builtins::get(py).main_ident as libc::pthread_t, signal) };
+}
+
+/// Ends the process, and runs nothing of the program's.
+pub fn exit_at_once(code: i32) -> ! {
+    // SAFETY: it is always allowed.
+    unsafe { libc::_exit(code) }
+}

@@ -1,0 +1,203 @@
+//! Hearing events through each thread's trace function, before Python 3.12.
+//!
+//! Ours is a C function, which passes each event on to any that the program has set. `sys.gettrace` does not show it.
+//! Setting another takes its place, so a profile function stands beside it, and each puts the other back.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    ffi::{c_char, c_int},
+};
+
+use pyo3::{ffi, prelude::*};
+
+use super::{
+    Entry, Exit, Frame, Gil, Listener, Obj, Thread, Wanted,
+    events::{set_listener, tell},
+    internals::sf_frame_of,
+};
+
+/// In `f_trace_opcodes`, which the program can only set to 1.
+const FOR_US_ALONE: c_char = 2;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Hooks {
+    trace: Option<ffi::Py_tracefunc>,
+    profile: Option<ffi::Py_tracefunc>,
+}
+
+unsafe extern "C" {
+    fn sf_hooks(thread: *mut ffi::PyThreadState) -> Hooks;
+    fn sf_set_hooks(thread: *mut ffi::PyThreadState, hooks: Hooks);
+    fn sf_traces_opcodes(frame: *mut ffi::PyFrameObject) -> *mut c_char;
+    fn sf_traced_line(frame: *mut ffi::PyFrameObject) -> c_int;
+    fn sf_is_suspending(frame: *mut ffi::PyFrameObject) -> c_int;
+    fn sf_is_starting(frame: *mut ffi::PyFrameObject) -> c_int;
+}
+
+struct State {
+    wanted: Cell<Wanted>,
+    /// The program's own functions, by the id of their thread.
+    displaced: RefCell<BTreeMap<u64, Hooks>>,
+    /// The id of the newest thread that has been hooked.
+    newest: Cell<u64>,
+}
+
+static STATE: Gil<State> = Gil::new(State {
+    wanted: Cell::new(Wanted { entries: false, lines: false, exits: false, exceptions: false }),
+    displaced: RefCell::new(BTreeMap::new()),
+    newest: Cell::new(0),
+});
+
+pub struct Events(());
+
+impl Events {
+    pub fn start(py: Python, listener: &'static dyn Listener) -> PyResult<Self> {
+        set_listener(py, Some(listener));
+        Ok(Self(()))
+    }
+
+    /// Nothing is switched off here, so there is nothing to restart.
+    pub fn listen(&self, py: Python, wanted: Wanted, _restart: bool) {
+        let state = STATE.get(py);
+        state.wanted.set(wanted);
+        Thread::all(py).for_each(|thread| state.hook(thread));
+    }
+
+    /// Has the frame that runs tell of its instructions. Its lines always come.
+    #[inline]
+    pub fn follow(&self, frame: Frame, _with_lines: bool, _told: &Cell<u32>) {
+        // SAFETY: in an event, the frame on top has an object, which this only borrows.
+        unsafe {
+            let object = ffi::PyEval_GetFrame();
+            if !object.is_null()
+                && Frame::new(sf_frame_of(object.cast())) == Some(frame)
+                && *sf_traces_opcodes(object) == 0
+            {
+                *sf_traces_opcodes(object) = FOR_US_ALONE;
+            }
+        }
+    }
+
+    pub fn stop(&self, py: Python) {
+        set_listener(py, None);
+        self.listen(py, Wanted::default(), false);
+    }
+}
+
+/// Makes another line the next to run, in the event of a line.
+pub fn jump(frame: &Bound<PyAny>, line: u32) -> PyResult<()> {
+    // CPython takes a frame with no trace function of Python's for one that is not traced.
+    let theirs = frame.getattr("f_trace")?;
+    frame.setattr("f_trace", true)?;
+    let outcome = frame.setattr("f_lineno", line);
+    frame.setattr("f_trace", theirs).and(outcome)
+}
+
+fn is(hook: Option<ffi::Py_tracefunc>, ours: ffi::Py_tracefunc) -> bool {
+    hook.is_some_and(|hook| hook as usize == ours as usize)
+}
+
+impl State {
+    /// Puts our functions in front of the program's, or if nothing is wanted takes them away.
+    #[inline]
+    fn hook(&self, thread: Thread) {
+        // SAFETY: the thread has not ended.
+        let present = unsafe { sf_hooks(thread.0) };
+        let (is_wanted, ours) =
+            (self.wanted.get() != Wanted::default(), [is(present.trace, trace), is(present.profile, profile)]);
+        if ours == [is_wanted; 2] {
+            return;
+        }
+        let mut displaced = self.displaced.borrow_mut();
+        let before = displaced.remove(&thread.id()).unwrap_or_default();
+        let theirs = Hooks {
+            trace: if ours[0] { before.trace } else { present.trace },
+            profile: if ours[1] { before.profile } else { present.profile },
+        };
+        if is_wanted && (theirs.trace.is_some() || theirs.profile.is_some()) {
+            displaced.insert(thread.id(), theirs);
+        }
+        // SAFETY: each function is given the object that the program set with its own, which ours only pass on.
+        unsafe {
+            sf_set_hooks(
+                thread.0,
+                if is_wanted { Hooks { trace: Some(trace), profile: Some(profile) } } else { theirs },
+            )
+        };
+    }
+
+    #[inline]
+    fn theirs(&self, thread: Thread) -> Hooks {
+        self.displaced.borrow().get(&thread.id()).copied().unwrap_or_default()
+    }
+}
+
+unsafe extern "C" fn trace(
+    theirs: *mut ffi::PyObject,
+    object: *mut ffi::PyFrameObject,
+    what: c_int,
+    argument: *mut ffi::PyObject,
+) -> c_int {
+    // SAFETY: CPython calls it with the GIL, a frame, and an object or null.
+    let (py, frame, given) =
+        unsafe { (Python::assume_attached(), Frame::new(sf_frame_of(object.cast())), Obj::new(argument)) };
+    let (state, thread) = (STATE.get(py), Thread::current(py));
+    // SAFETY: it is a frame.
+    let is_private = what == ffi::PyTrace_OPCODE && unsafe { *sf_traces_opcodes(object) } == FOR_US_ALONE;
+    // SAFETY: the program's function is given what CPython would have given it.
+    let status = state
+        .theirs(thread)
+        .trace
+        .filter(|_| !is_private)
+        .map_or(0, |it| unsafe { it(theirs, object, what, argument) });
+    state.hook(thread);
+    let Some(frame) = frame.filter(|_| status == 0) else { return status };
+    let wanted = state.wanted.get();
+    // SAFETY: each only reads the frame.
+    let ask = |question: unsafe extern "C" fn(*mut ffi::PyFrameObject) -> c_int| unsafe { question(object) };
+    let event = |listener: &dyn Listener| match (what, given.map(Obj::array)) {
+        (ffi::PyTrace_OPCODE, _) => listener.instruction(thread, frame, frame.offset().unwrap_or(0)),
+        (ffi::PyTrace_LINE, _) => listener.line(thread, frame, ask(sf_traced_line).max(0) as u32),
+        (ffi::PyTrace_CALL, _) => {
+            listener.enter(thread, frame, if ask(sf_is_starting) != 0 { Entry::Call } else { Entry::Resumption })
+        }
+        (ffi::PyTrace_RETURN, _) if !wanted.exits => Ok(true),
+        (ffi::PyTrace_RETURN, None) => listener.exit(thread, frame, Exit::Throw),
+        (ffi::PyTrace_RETURN, _) => {
+            listener.exit(thread, frame, if ask(sf_is_suspending) != 0 { Exit::Yield } else { Exit::Return })
+        }
+        (ffi::PyTrace_EXCEPTION, Some(&[_, Some(error), trace])) if wanted.exceptions => {
+            listener.exception(thread, frame, error, trace.filter(|it| !it.is_none())).map(|()| true)
+        }
+        _ => Ok(true),
+    };
+    match thread.with_spare_depth(|| tell(py, event)) {
+        Ok(_) => 0,
+        Err(error) => {
+            error.restore(py);
+            -1
+        }
+    }
+}
+
+unsafe extern "C" fn profile(
+    theirs: *mut ffi::PyObject,
+    object: *mut ffi::PyFrameObject,
+    what: c_int,
+    argument: *mut ffi::PyObject,
+) -> c_int {
+    // SAFETY: CPython calls it with the GIL.
+    let py = unsafe { Python::assume_attached() };
+    let (state, thread) = (STATE.get(py), Thread::current(py));
+    // SAFETY: the program's function is given what CPython would have given it.
+    let status = state.theirs(thread).profile.map_or(0, |it| unsafe { it(theirs, object, what, argument) });
+    state.hook(thread);
+    if what == ffi::PyTrace_C_RETURN {
+        // A thread that the call has started cannot have run yet, as it needs the GIL.
+        let newest = state.newest.replace(Thread::all(py).next().map_or(0, Thread::id));
+        Thread::all(py).take_while(|it| it.id() > newest).for_each(|it| state.hook(it));
+    }
+    status
+}

@@ -1,0 +1,216 @@
+//! The connection to the daemon, for threads that have the GIL.
+//!
+//! A wait gives up the GIL, and wakes for Ctrl-C. A forked child has none of the connection's threads and may have
+//! inherited its lock, so there every call does nothing.
+
+mod chores;
+mod host;
+mod inspection;
+mod stopping;
+mod watchdog;
+
+use std::{
+    cell::{Cell, RefCell},
+    ops::{Deref, DerefMut},
+    rc::Rc,
+    time::Duration,
+};
+
+use pyo3::prelude::*;
+use stillframe_client::runtime::{Connection, Locked};
+use stillframe_core::{Arming, Settings};
+
+pub use self::host::{Host, Recorded};
+use self::watchdog::Watchdog;
+use crate::{
+    interpreter::{Builtins, Obj, Thread, fork_count},
+    recording::environment,
+};
+
+/// How often a wait looks for a signal.
+const TICK: Duration = Duration::from_millis(50);
+const INTERRUPTED: i32 = 128 + libc::SIGINT;
+
+pub struct Link {
+    connection: Connection,
+    forks: u32,
+    arming: RefCell<Rc<Arming>>,
+    /// The thread that has the mirror, if one of Python's has.
+    holder: Cell<Option<u64>>,
+    /// The threads that run code for the debugger, which is not the program's.
+    busy: RefCell<Vec<u64>>,
+    /// A signal for the main thread, once it is no longer held.
+    owed_signal: Cell<Option<i32>>,
+    watchdog: Watchdog,
+}
+
+/// The mirror.
+pub struct Guard<'a> {
+    locked: Locked<'a>,
+    holder: &'a Cell<Option<u64>>,
+}
+
+impl Link {
+    /// Creates the session. What the environment says of it is meant for this process, not its children.
+    pub fn open(py: Python, settings: Settings) -> PyResult<Self> {
+        let environ = Builtins::of_module(py, "os", intern!(py, "environ"));
+        let take = |name: &str| match &environ {
+            Some(environ) => Obj::from(&environ.call_method1("pop", (name, py.None())).ok()?).string(),
+            None => std::env::var(name).ok(),
+        };
+        let settings = Settings { does_chores: true, ..settings.overridden(take) };
+        let connection = Connection::open(None, settings, Some(environment::variables(py)));
+        let (arming, holder, busy, owed_signal, watchdog) = Default::default();
+        Ok(Self { connection, forks: fork_count(), arming, holder, busy, owed_signal, watchdog })
+    }
+
+    /// Waits for the session, and gives its settings if there is one.
+    pub fn join(&self, py: Python) -> PyResult<Option<Settings>> {
+        let settings =
+            |mirror: &mut Locked| mirror.has_joined().then(|| mirror.is_open().then(|| mirror.settings().clone()));
+        Ok(self.wait(py, settings)?.flatten())
+    }
+
+    /// Returns when the program may run.
+    pub fn start(&self, py: Python) -> PyResult<()> {
+        self.wait(py, |mirror| mirror.may_start().then_some(())).map(drop)
+    }
+
+    #[inline]
+    pub fn is_forked(&self) -> bool {
+        self.forks != fork_count()
+    }
+
+    /// `None` in a forked child, and for a thread that has it already.
+    #[inline]
+    pub fn lock(&self, py: Python) -> Option<Guard<'_>> {
+        let thread = Thread::current(py).id();
+        // A thread that has it may have lost the GIL, and need that back before it lets go.
+        while self.holder.get().is_some_and(|holder| holder != thread) && !self.is_forked() {
+            let connection = &self.connection;
+            py.detach(|| drop(connection.lock()));
+        }
+        if self.holder.get().is_some() || self.is_forked() {
+            return None;
+        }
+        self.holder.set(Some(thread));
+        Some(Guard { locked: self.connection.lock(), holder: &self.holder })
+    }
+
+    /// Asks after each piece of news, until there is an outcome. There is none where there is no [lock](Self::lock).
+    pub fn wait<T: Send>(
+        &self,
+        py: Python,
+        mut outcome: impl FnMut(&mut Locked) -> Option<T> + Send,
+    ) -> PyResult<Option<T>> {
+        loop {
+            let Some(mut mirror) = self.lock(py) else { return Ok(None) };
+            let (at_once, connection) = (outcome(&mut mirror), &self.connection);
+            drop(mirror);
+            if let Some(outcome) = at_once.or_else(|| py.detach(|| connection.wait(Some(TICK), &mut outcome))) {
+                return Ok(Some(outcome));
+            }
+            py.check_signals()?;
+        }
+    }
+
+    /// Waits until all so far is applied, and the breakpoints that it binds are in force.
+    pub fn sync(&self, py: Python) -> PyResult<()> {
+        let Some(sequence) = self.lock(py).map(|mut mirror| mirror.sync()) else { return Ok(()) };
+        self.wait(py, |mirror| mirror.has_synced(sequence).then_some(())).map(drop)
+    }
+
+    /// Waits while the daemon is far behind.
+    pub fn make_room(&self, py: Python) -> PyResult<()> {
+        self.wait(py, |mirror| (!mirror.is_behind()).then_some(())).map(drop)
+    }
+
+    pub fn write(&self, py: Python, channel: stillframe_client::proto::Channel, text: Obj) -> PyResult<()> {
+        let is_wanted = self.arming(py).is_attached;
+        // Without a debugger, only whether it ends a line matters.
+        let is_behind = text.string().zip(self.lock(py)).is_some_and(|(text, mut mirror)| {
+            mirror.write(channel, if is_wanted || !text.ends_with('\n') { &text } else { "\n" });
+            mirror.is_behind()
+        });
+        if is_behind { self.make_room(py) } else { Ok(()) }
+    }
+
+    /// What debuggers have armed. It costs an atomic load unless that has changed.
+    #[inline]
+    pub fn arming(&self, py: Python) -> Rc<Arming> {
+        if self.arming.borrow().revision != self.connection.revision()
+            && let Some(mirror) = self.lock(py)
+        {
+            self.arming.replace(mirror.arming().clone().into());
+        }
+        if self.is_forked() { Rc::default() } else { self.arming.borrow().clone() }
+    }
+
+    #[inline]
+    pub fn is_busy(&self, thread: Thread) -> bool {
+        self.busy.borrow().contains(&thread.id())
+    }
+
+    /// Does work whose code is not the program's, and meets no breakpoints.
+    pub fn aside<T>(&self, py: Python, work: impl FnOnce() -> T) -> T {
+        let thread = Thread::current(py);
+        self.busy.borrow_mut().push(thread.id());
+        let outcome = thread.with_spare_depth(work);
+        let mut busy = self.busy.borrow_mut();
+        if let Some(index) = busy.iter().position(|&it| it == thread.id()) {
+            busy.swap_remove(index);
+        }
+        outcome
+    }
+
+    /// Says that the program has ended, and waits until the daemon has taken everything.
+    pub fn close(&self, py: Python, code: i32, cause: String) -> PyResult<()> {
+        let Some(mut mirror) = self.lock(py).filter(|mirror| mirror.is_open()) else { return Ok(()) };
+        mirror.close(code, cause);
+        drop(mirror);
+        // Someone who has pressed Ctrl-C will not wait for a daemon that is away or frozen.
+        let deadline = (code == INTERRUPTED).then(|| std::time::Instant::now() + Duration::from_secs(1));
+        let is_overdue = move || deadline.is_some_and(|it| std::time::Instant::now() > it);
+        let ended = self.wait(py, |mirror| (mirror.has_ended() || is_overdue()).then_some(()));
+        let connection = &self.connection;
+        py.detach(|| connection.hang_up());
+        ended.map(drop)
+    }
+}
+
+/// The status that Python exits with when this exception ends it.
+pub fn exit_code(error: Option<&Bound<PyAny>>) -> i32 {
+    use pyo3::exceptions::{PyKeyboardInterrupt, PySystemExit};
+    match error {
+        None => 0,
+        Some(error) if error.is_instance_of::<PyKeyboardInterrupt>() => INTERRUPTED,
+        Some(error) if error.is_instance_of::<PySystemExit>() => match error.getattr("code") {
+            Ok(code) if code.is_none() => 0,
+            code => code.and_then(|it| it.extract::<i64>()).map_or(1, |it| (it & 0xff) as i32),
+        },
+        Some(_) => 1,
+    }
+}
+
+impl<'a> Deref for Guard<'a> {
+    type Target = Locked<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Locked<'a> {
+        &self.locked
+    }
+}
+
+impl DerefMut for Guard<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.locked
+    }
+}
+
+impl Drop for Guard<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.holder.set(None);
+    }
+}

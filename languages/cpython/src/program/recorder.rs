@@ -1,0 +1,472 @@
+//! Recording a program's threads, calls and statements.
+//!
+//! Each change is sent while the frame that made it is on top of the stack that runs, which is how history knows who
+//! wrote it.
+
+use std::{iter, rc::Rc};
+
+use foldhash::HashMap;
+use stillframe_core::Course;
+
+use super::{
+    calls::{Call, Changed},
+    code::{Code, Codes, Role},
+    effects::Expected,
+    files::Recording,
+};
+use crate::{
+    interpreter::{Entry, Exit, Frame, Obj, Thread},
+    recording::{Cause, Change, Mark, Scribe, plain_exception},
+};
+
+/// At a stop, so many parts are looked at for the sake of history. The stop itself shows the program's own.
+const PARTS_AT_A_STOP: usize = 20_000;
+
+/// The stacks that the session has.
+pub struct Recorder {
+    /// The one that runs is last.
+    tracks: Vec<Track>,
+    main: u64,
+    /// The generators that wait, by their slots in the heap.
+    suspended: HashMap<usize, Call>,
+}
+
+struct Track {
+    thread: u64,
+    /// Its id in the session, from its first frame on.
+    stack: Option<u64>,
+    calls: Vec<Call>,
+    /// Those of the innermost frame are last.
+    marks: Vec<Pending>,
+}
+
+/// A mark, until its instruction has ended.
+struct Pending {
+    frame: usize,
+    offset: usize,
+    mark: Mark,
+    /// The code, if its instruction calls C code that is not known.
+    suspect: Option<Rc<Code>>,
+}
+
+/// A frame at a stop, with its line.
+pub type Place<'py> = (Frame<'py>, u32);
+
+impl Recorder {
+    pub fn new(main: u64) -> Self {
+        Self { tracks: vec![Track::new(main)], main, suspended: HashMap::default() }
+    }
+
+    /// Before any event: makes its thread the one that runs.
+    #[inline]
+    pub fn turn_to<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, thread: Thread<'py>) {
+        while let Some(slot) = scribe.heap.departed.pop() {
+            self.suspended.remove(&slot).into_iter().for_each(|call| scribe.batch().discard(call.id));
+        }
+        if self.track().thread != thread.id() {
+            self.switch(scribe, thread.id());
+        }
+    }
+
+    /// After any event.
+    #[inline]
+    pub fn repair(&mut self, scribe: &mut Scribe) {
+        if scribe.repair() {
+            self.read_all(scribe);
+        }
+    }
+
+    pub fn enter<'py>(
+        &mut self,
+        scribe: &mut Scribe<'_, 'py>,
+        codes: &Codes,
+        frame: Frame<'py>,
+        code: Rc<Code>,
+        how: Entry,
+    ) {
+        self.lend(scribe, codes, frame);
+        let (stack, generator) = (self.stack(scribe), frame.generator().filter(|_| how == Entry::Resumption));
+        let call = match generator.and_then(|it| self.suspended.remove(&scribe.heap.slot_of(it)?)) {
+            Some(mut call) => {
+                call.come_home(scribe, frame);
+                scribe.moving().resume(call.id, stack);
+                (call.frame, call.since) = (frame.address(), scribe.now());
+                // Others may have changed what it shares.
+                scribe.because(Cause::Sighting, |it| call.read(it, frame));
+                call
+            }
+            None if how == Entry::Resumption => push_late(scribe, (frame, frame.line()), code, stack),
+            None => {
+                let mut call = Call::push(scribe, frame, code, stack);
+                call.read_inherited(scribe, frame);
+                call.read(scribe, frame);
+                call
+            }
+        };
+        self.track().calls.push(call);
+    }
+
+    /// Whether an instruction under way may have changed something.
+    #[inline]
+    pub fn has_marks(&self) -> bool {
+        self.tracks.iter().any(|it| !it.marks.is_empty())
+    }
+
+    /// Sends what a frame's caller has done so far, as this frame may see it.
+    #[inline]
+    pub fn lend<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, frame: Frame<'py>) {
+        let caller = frame.caller();
+        let below = self.align(scribe, codes, caller);
+        if let Some(caller) = caller {
+            self.check_marks(scribe, caller.address(), caller.offset());
+        }
+        below.into_iter().for_each(|it| self.read(scribe, it));
+    }
+
+    /// Sends what a frame is known to have changed, and says whether it is on top of its stack.
+    #[inline]
+    pub fn settle<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, frame: Frame<'py>) -> bool {
+        let is_on_top = self.align(scribe, codes, Some(frame)) == Some(frame);
+        if is_on_top {
+            self.check_marks(scribe, frame.address(), None);
+            self.read(scribe, frame);
+        }
+        is_on_top
+    }
+
+    /// Says that a statement of the top frame is next.
+    #[inline]
+    pub fn advance<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, line: u32) {
+        scribe.audit_a_little();
+        self.repair(scribe);
+        if let Some(call) = self.track().calls.last_mut() {
+            call.come_home(scribe, frame);
+            scribe.advance(call.id, line, 0);
+            (call.line, call.since) = (line, scribe.now());
+        }
+    }
+
+    /// Marks what an instruction is about to change.
+    #[inline]
+    pub fn expect<'py>(
+        &mut self,
+        scribe: &mut Scribe<'_, 'py>,
+        codes: &Codes,
+        (frame, offset): (Frame<'py>, usize),
+        code: &Rc<Code>,
+        expected: Expected<'py>,
+    ) {
+        if self.track().calls.last().is_some_and(|it| it.has_left) {
+            self.align(scribe, codes, Some(frame));
+        }
+        self.check_marks(scribe, frame.address(), None);
+        let marks = &mut self.track().marks;
+        for (target, change) in expected {
+            let suspect = matches!(change, Change::Perhaps(_)).then_some(code);
+            scribe.expect(target, change, &mut |mark| {
+                marks.push(Pending { frame: frame.address(), offset, mark, suspect: suspect.cloned() })
+            });
+        }
+    }
+
+    /// For a frame that may not be recorded.
+    #[inline]
+    pub fn exit<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, frame: Frame<'py>, how: Exit) {
+        let track = self.track();
+        if how == Exit::Throw
+            && let Some(depth) = track.calls.iter().rposition(|it| !it.has_left)
+            && depth + 1 < track.calls.len()
+        {
+            // The frames that it was thrown from are on top, and must not be named for what this one did.
+            let cause = Cause::Since(track.calls[depth].since);
+            scribe.because(cause, |it| self.check_marks(it, frame.address(), None));
+            if let Some(call) = Some(&mut self.track().calls[depth]).filter(|it| it.frame == frame.address()) {
+                scribe.because(cause, |it| call.read(it, frame));
+                call.has_left = true;
+            }
+            return;
+        }
+        let is_recorded =
+            track.calls.iter().rev().find(|it| !it.has_left).is_some_and(|it| it.frame == frame.address());
+        if is_recorded {
+            self.align(scribe, codes, Some(frame));
+        }
+        self.check_marks(scribe, frame.address(), None);
+        if is_recorded {
+            self.leave(scribe, frame, how);
+        }
+    }
+
+    fn leave<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, how: Exit) {
+        let (main, track) = (self.main, self.track());
+        // The main stack's last frame is what a program that has ended is seen in.
+        let stays = how == Exit::Throw || (how == Exit::Return && track.thread == main && track.calls.len() == 1);
+        let Some(call) = track.calls.last_mut() else { return };
+        let is_seen_again = stays || how == Exit::Yield || scribe.is_watching() || !call.code.is_function();
+        let changed = if is_seen_again { call.read(scribe, frame) } else { call.read_shared(scribe, frame) };
+        call.has_left = stays;
+        self.share(scribe, &changed);
+        let Some(call) = self.track().calls.pop_if(|_| !stays) else { return };
+        match frame.generator().filter(|_| how == Exit::Yield) {
+            Some(generator) => {
+                scribe.moving().suspend(call.id);
+                self.suspended.insert(scribe.heap.await_death(generator), call);
+            }
+            None => scribe.moving().pop(call.id),
+        }
+    }
+
+    /// Keeps an exception in the top frame.
+    pub fn throw(&mut self, scribe: &mut Scribe, error: Obj, course: Course) {
+        if let Some(call) = self.track().calls.last() {
+            scribe.settle();
+            scribe.batch().raise_with(call.id, course, plain_exception(error));
+            scribe.mirror.hurry();
+        }
+    }
+
+    /// Sends what the thread that ran last has done so far, and what else has changed.
+    pub fn catch_up(&mut self, scribe: &mut Scribe) {
+        self.interrupt(scribe, None);
+        scribe.audit(PARTS_AT_A_STOP, false);
+        self.keep_living_tracks(scribe);
+    }
+
+    /// Sends what the debugger may have changed.
+    pub fn look_again(&mut self, scribe: &mut Scribe) {
+        scribe.because(Cause::Sighting, |it| it.audit(PARTS_AT_A_STOP, false));
+        self.read_all(scribe);
+    }
+
+    /// Makes a thread's stack what it is at a stop, given outermost first. Returns the id of each frame that it has.
+    pub fn show<'py>(
+        &mut self,
+        scribe: &mut Scribe<'_, 'py>,
+        codes: &Codes,
+        thread: u64,
+        places: &[Place<'py>],
+    ) -> Vec<Option<u64>> {
+        // Showing a stack that is as it should be must not make it the one that runs.
+        let running = self.tracks.len() - 1;
+        let index = self.tracks.iter().position(|it| it.thread == thread);
+        let ids = index.map(|it| self.tracks[it].ids(places)).filter(|ids| {
+            let calls = &self.tracks[index.unwrap_or(running)].calls;
+            let top = ids.iter().rposition(Option::is_some);
+            let above = &recorded(codes, places)[top.map_or(0, |it| it + 1)..];
+            ids.iter().flatten().count() == calls.len()
+                && !above.contains(&true)
+                && top.zip(calls.last()).is_none_or(|(top, call)| call.line == places[top].1)
+        });
+        ids.unwrap_or_else(|| {
+            if self.track().thread != thread {
+                self.switch(scribe, thread);
+            }
+            self.rebuild(scribe, codes, places, true);
+            self.track().ids(places)
+        })
+    }
+
+    /// After an exception that nothing caught, whose frames have all ended.
+    pub fn mark_as_left(&mut self, live: usize) {
+        self.track().calls.iter_mut().skip(live).for_each(|call| call.has_left = true);
+    }
+
+    #[inline]
+    fn track(&mut self) -> &mut Track {
+        self.tracks.last_mut().expect("the main thread has a track")
+    }
+
+    /// Makes the nearest recorded frame from this one down the top of its stack, and returns it.
+    #[inline]
+    fn align<'py>(
+        &mut self,
+        scribe: &mut Scribe<'_, 'py>,
+        codes: &Codes,
+        frame: Option<Frame<'py>>,
+    ) -> Option<Frame<'py>> {
+        match self.track().calls.last() {
+            Some(top) if !top.has_left && Some(top.frame) == frame.map(Frame::address) => frame,
+            _ => self.realign(scribe, codes, frame),
+        }
+    }
+
+    fn realign<'py>(
+        &mut self,
+        scribe: &mut Scribe<'_, 'py>,
+        codes: &Codes,
+        frame: Option<Frame<'py>>,
+    ) -> Option<Frame<'py>> {
+        let track = self.track();
+        while let Some(call) = track.calls.pop_if(|it| it.has_left) {
+            scribe.moving().pop(call.id);
+        }
+        let (top, frames) = (track.calls.last().map(|it| it.frame), || iter::successors(frame, |it| it.caller()));
+        let is_new = |it: &Frame| Some(it.address()) != top;
+        // Code that is never recorded often lies between.
+        let nearest = frames().find(|it| !is_new(it) || may_be_recorded(&codes.of(*it), *it));
+        if nearest.map(Frame::address) == top {
+            return nearest;
+        }
+        let mut places = Vec::from_iter(frames().map(|it| (it, 0)));
+        places.reverse();
+        self.rebuild(scribe, codes, &places, false);
+        let top = self.track().calls.last()?.frame;
+        frames().find(|it| it.address() == top)
+    }
+
+    /// After events that were missed, as when the session starts afresh or greenlets switch. A line of zero is looked up.
+    #[cold]
+    fn rebuild<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, places: &[Place<'py>], moves_top: bool) {
+        let ids = self.track().ids(places);
+        let (kept, top) = (ids.iter().flatten().count(), ids.iter().rposition(Option::is_some));
+        for call in self.track().calls.drain(kept..).rev() {
+            scribe.moving().pop(call.id);
+        }
+        let with_line = |(frame, line): Place<'py>| (frame, if line == 0 { frame.line() } else { line });
+        if let Some((call, top)) =
+            self.track().calls.last_mut().zip(top).filter(|(call, top)| moves_top && call.line != places[*top].1)
+        {
+            call.line = places[top].1;
+            scribe.because(Cause::Sighting, |it| call.read(it, places[top].0));
+            scribe.advance(call.id, call.line, 0);
+        }
+        let above = places.iter().zip(recorded(codes, places)).skip(top.map_or(0, |it| it + 1));
+        for (&place, _) in above.filter(|(_, is_recorded)| *is_recorded) {
+            let stack = self.stack(scribe);
+            self.track().calls.push(push_late(scribe, with_line(place), codes.of(place.0), stack));
+        }
+    }
+
+    /// Sends what a frame's instructions have changed. The one that it is still in may change more.
+    #[inline]
+    fn check_marks(&mut self, scribe: &mut Scribe, frame: usize, within: Option<usize>) {
+        let marks = &mut self.track().marks;
+        let first = marks.iter().rposition(|it| it.frame != frame).map_or(0, |it| it + 1);
+        if marks.get(first).is_some_and(|it| Some(it.offset) == within) {
+            return marks[first..].iter_mut().for_each(|it| scribe.glance(&mut it.mark));
+        }
+        for Pending { offset, mark, suspect, .. } in marks.drain(first..) {
+            if scribe.check(mark)
+                && let Some(step) = suspect.as_ref().and_then(|it| it.step(offset))
+            {
+                step.idle_calls.set(0);
+            }
+        }
+    }
+
+    #[inline]
+    fn read<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>) {
+        let changed = self.track().calls.last_mut().map(|call| call.read(scribe, frame)).unwrap_or_default();
+        self.share(scribe, &changed);
+    }
+
+    #[inline]
+    fn share<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, changed: &Changed<'py>) {
+        if !changed.is_empty() {
+            self.tracks.iter_mut().flat_map(|it| &mut it.calls).for_each(|call| call.share(scribe, changed));
+        }
+    }
+
+    /// Only a frame that is found on its thread is read.
+    fn read_all(&mut self, scribe: &mut Scribe) {
+        for thread in Thread::all(scribe.py) {
+            let Some(track) = self.tracks.iter_mut().find(|it| it.thread == thread.id()) else { continue };
+            let mut calls = track.calls.iter_mut().rev().filter(|it| !it.has_left).peekable();
+            for frame in thread.frames() {
+                calls
+                    .next_if(|it| it.is(frame))
+                    .into_iter()
+                    .for_each(|call| _ = scribe.because(Cause::Sighting, |it| call.read(it, frame)));
+            }
+        }
+    }
+
+    #[cold]
+    fn switch(&mut self, scribe: &mut Scribe, thread: u64) {
+        let index = self.tracks.iter().position(|it| it.thread == thread);
+        self.interrupt(scribe, index);
+        let track = index.map_or_else(|| Track::new(thread), |it| self.tracks.remove(it));
+        if let Some((call, stack)) = track.calls.last().zip(track.stack) {
+            scribe.moving().resume(call.id, stack);
+        }
+        self.tracks.push(track);
+        if index.is_none() {
+            self.keep_living_tracks(scribe);
+        }
+    }
+
+    /// Sends what the thread that ran last has done in the middle of its statement.
+    fn interrupt(&mut self, scribe: &mut Scribe, next: Option<usize>) {
+        let Some((track, others)) = self.tracks.split_last_mut() else { return };
+        let Some(thread) = Thread::all(scribe.py).find(|it| it.id() == track.thread) else { return };
+        let rivals = next.and_then(|it| others.get(it)).map_or(&[][..], |it| &it.marks);
+        let top = thread.top();
+        let since = Cause::Since(track.calls.last().map_or(0, |it| it.since));
+        // The next thread has come back from an instruction too, so either may have changed what both had marked.
+        let cause = if track.marks.iter().any(|own| rivals.iter().any(|it| it.mark.is_on_the_same(&own.mark))) {
+            since
+        } else {
+            Cause::Write
+        };
+        let frame =
+            track.calls.last().filter(|it| !it.has_left).and_then(|call| thread.frames().find(|&it| call.is(it)));
+        top.into_iter().for_each(|top| scribe.because(cause, |it| self.check_marks(it, top.address(), top.offset())));
+        frame.into_iter().for_each(|frame| self.read(scribe, frame));
+    }
+
+    fn keep_living_tracks(&mut self, scribe: &mut Scribe) {
+        let (living, running) = (Vec::from_iter(Thread::all(scribe.py).map(Thread::id)), self.track().thread);
+        self.tracks.retain(|it| living.contains(&it.thread) || it.thread == running);
+        let mirror = &mut **scribe.mirror;
+        mirror.stacks.retain(|key| living.contains(&key) || key == running, &mut mirror.batch);
+    }
+
+    #[inline]
+    fn stack(&mut self, scribe: &mut Scribe) -> u64 {
+        let (main, track) = (self.main, self.track());
+        *track.stack.get_or_insert_with(|| {
+            let name = Thread::all(scribe.py).find(|it| it.id() == track.thread).map(Thread::name).unwrap_or_default();
+            let mirror = &mut **scribe.mirror;
+            mirror.stacks.ensure(track.thread, &name, track.thread == main, &mut mirror.batch)
+        })
+    }
+}
+
+impl Track {
+    fn new(thread: u64) -> Self {
+        Self { thread, stack: None, calls: Vec::new(), marks: Vec::new() }
+    }
+
+    /// The id of each of these frames, for as long as its calls agree with them.
+    fn ids(&self, places: &[Place]) -> Vec<Option<u64>> {
+        let mut calls = self.calls.iter().peekable();
+        // A frame that has ended has moved into its frame object.
+        let is_it = |call: &Call, frame: Frame| if call.has_left { call.runs(frame) } else { call.is(frame) };
+        places.iter().map(|&(frame, _)| calls.next_if(|it| is_it(it, frame)).map(|it| it.id)).collect()
+    }
+}
+
+/// For a frame that has come to a statement unseen.
+fn push_late<'py>(scribe: &mut Scribe<'_, 'py>, (frame, line): Place<'py>, code: Rc<Code>, stack: u64) -> Call {
+    let mut call = Call::push(scribe, frame, code, stack);
+    scribe.because(Cause::Sighting, |it| call.read(it, frame));
+    call.line = line;
+    (line > 0).then(|| scribe.advance(call.id, line, 0));
+    call
+}
+
+#[inline]
+pub fn may_be_recorded(code: &Code, frame: Frame) -> bool {
+    code.file.recording.get() != Recording::Never && !code.implements_environ(frame)
+}
+
+/// Which of a stack's frames are recorded, from the outermost on.
+fn recorded(codes: &Codes, places: &[Place]) -> Vec<bool> {
+    let mut is_importing = false;
+    let is_recorded = |&(frame, _): &Place| {
+        let code = codes.of(frame);
+        is_importing = (is_importing || code.role == Role::Import) && code.file.recording.get() != Recording::Always;
+        !is_importing && may_be_recorded(&code, frame)
+    };
+    places.iter().map(is_recorded).collect()
+}
