@@ -30,13 +30,15 @@ pub struct Target {
     pub(crate) origin: String,
     /// The state folder whose socket leads to the daemon.
     pub(crate) home: Option<Home>,
+    /// The file that the token was read from.
+    token_file: Option<PathBuf>,
 }
 
 impl Target {
     /// Exactly this address and token.
     pub fn new(address: impl Into<String>, token: Option<&str>) -> Self {
-        let (token, (ca, node, home)) = (token.map(Into::into), Default::default());
-        Self { address: address.into(), token, ca, node, origin: "as given".into(), home }
+        let (token, (ca, node, home, token_file)) = (token.map(Into::into), Default::default());
+        Self { address: address.into(), token, ca, node, origin: "as given".into(), home, token_file }
     }
 
     /// What `STILLFRAME_ADDR`, `_TOKEN`, `_CA` and `_NODE` say, and else the daemon of [`Home::from_env`].
@@ -81,17 +83,24 @@ impl Target {
         }
     }
 
+    /// With the token that its state folder has now, as a daemon that has restarted may have made another.
+    pub(crate) fn current(&self) -> Self {
+        let token = self.token_file.clone().and_then(|file| read_line(file).ok()?);
+        Self { token: token.or_else(|| self.token.clone()), ..self.clone() }
+    }
+
     fn at_home(home: &Home, token: Option<String>, token_file: fn(&Home) -> PathBuf) -> Result<Self, Error> {
         // The program may change its folder before it connects again.
         let home = Home(path::absolute(&home.0).unwrap_or_else(|_| home.0.clone()));
-        let token = if token.is_some() { token } else { read_line(token_file(&home))? };
+        let token_file = token.is_none().then(|| token_file(&home));
+        let token = token_file.clone().map_or(Ok(token), read_line)?;
         let (address, origin) = match read_line(home.address_file())? {
             Some(address) => (address, format!("from {}", home.address_file().display())),
             None => {
                 (format!("{UNIX_PREFIX}{}", home.socket_file().display()), format!("as {ADDRESS_VARIABLE} is not set"))
             }
         };
-        Ok(Self { address, token, ca: None, node: None, origin, home: Some(home) })
+        Ok(Self { address, token, ca: None, node: None, origin, home: Some(home), token_file })
     }
 }
 

@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc};
 use super::{Result, kind::Kind, machine::Machine, refuse, type_error, value::Value, value_error};
 use crate::{Error, ObjectKind};
 
-/// What the consumer of an iteration needs. A set that the expression made has an order that only Python knows.
+/// What the consumer of an iteration needs. A set that the expression made, or a large one, has an order that only Python knows.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Order {
     Matters,
@@ -50,7 +50,7 @@ impl From<Iter> for Value {
 }
 
 pub fn unknown_order<T>() -> Result<T> {
-    Err(Error::Refused("only the running program knows the order of a new set, so use `sorted`".into()))
+    Err(Error::Refused("only the running program knows the order of a new or large set, so use `sorted`".into()))
 }
 
 /// Runs work that can do without the order of sets, unless it fails: another order might fail in another way.
@@ -81,14 +81,16 @@ impl Machine<'_> {
                     Some(character.to_string().into())
                 }))
             }
-            Value::Table(kind, set) if kind.is_set() && set.keys.len() > 1 => {
-                let mut positions = 0..set.keys.len();
-                Iter::new(move |_, order| {
-                    *order = if *order == Order::Matters { return unknown_order() } else { Order::Lost };
-                    Ok(positions.next().map(|position| set.keys[position].clone()))
-                })
-            }
             plain => match self.count(&plain)? {
+                Some(count @ 2..)
+                    if plain.kind().is_set() && (matches!(plain, Value::Table(..)) || !self.is_in_order(count)) =>
+                {
+                    let mut positions = 0..count;
+                    Iter::new(move |machine, order| {
+                        *order = if *order == Order::Matters { return unknown_order() } else { Order::Lost };
+                        positions.next().map(|position| machine.item(&plain, position)).transpose()
+                    })
+                }
                 Some(count) => Iter::at(plain, 0..count),
                 None => return type_error(format!("'{}' object is not iterable", value.type_name())),
             },

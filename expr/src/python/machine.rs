@@ -38,6 +38,12 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// A recorder may keep the sets above some size in no order, and then says which.
+    pub fn is_in_order(&self, set_length: usize) -> bool {
+        let most = self.program.variable("<ordered sets>").map(|it| it.meaning);
+        !matches!(most, Some(Meaning::Integer(most)) if set_length as i64 > most)
+    }
+
     pub fn read(&self, datum: Datum, place: Place) -> Result<Found> {
         Ok(Found { value: self.value(datum)?, place: Some(place) })
     }

@@ -7,7 +7,7 @@ import pytest
 from stillframe.v1 import control_pb2 as control
 from stillframe.v1.debugger_pb2 import PHASE_ENDED
 from stillframe.v1.place_pb2 import Place
-from support.past import NOT_CAPTURED, Moment, timeline, values_of
+from support.past import NOT_CAPTURED, Moment, moments, timeline, values_of
 from support.program import SESSION, line_of
 
 
@@ -143,11 +143,12 @@ GROWING = """
 
 
 def test_what_is_past_the_bound_is_not_captured_and_never_an_older_value(program):
-    assert values_of(program.record(GROWING), "items") == [("small", [0]), ("large", NOT_CAPTURED), ("shrunk", [7, 0])]
+    values = values_of(program.record(GROWING, "--record-limit=1000"), "items")
+    assert values == [("small", [0]), ("large", NOT_CAPTURED)]
 
 
-def test_a_flag_raises_the_bound(program):
-    values = values_of(program.record(GROWING, "--record-limit=2000"), "items")
+def test_there_is_no_bound_unless_a_flag_sets_one(program):
+    values = values_of(program.record(GROWING), "items")
     assert [value for _, value in values] == [[0], [0, *range(1500)], [7, *range(1500)], [7, 0]]
 
 
@@ -161,7 +162,7 @@ def test_many_objects_are_each_right_or_not_captured(program):
                 pass  # turn
         fill()
     """
-    moments = timeline(program.record(source, "--record-limit=20"))
+    moments = timeline(program.record(source, "--record-limit=25"))
     turns = [it.variables()["rows"] for it in moments if it.marker == "turn"]
     assert (len(turns), NOT_CAPTURED in turns[2], NOT_CAPTURED in turns[-1]) == (12, False, True)
     for n, rows in enumerate(turns):
@@ -169,7 +170,7 @@ def test_many_objects_are_each_right_or_not_captured(program):
         assert all(row in (NOT_CAPTURED, [n, *[at] * 4]) for at, row in enumerate(rows))
 
 
-def test_locals_only(program):
+def test_a_limit_of_zero_follows_no_object(program):
     source = """
         rate = 1
         def work(n, items):
@@ -180,32 +181,128 @@ def test_locals_only(program):
     """
     (moment,) = (it for it in timeline(program.record(source, "--record-limit=0")) if it.marker == "changed")
     assert moment.variables() == {"n": 2, "items": NOT_CAPTURED}
-    assert moment.variables("main")["rate"] == NOT_CAPTURED
+    assert moment.variables("main")["rate"] == 2
 
 
-def test_a_value_whose_changes_cannot_be_seen_is_not_captured_and_a_long_one_is_cut(program):
-    session = program.record("buffer, text, large = bytearray(1), 'x' * 5000, 2**70\npass")
-    variables = Moment(session).variables()
-    assert (variables["buffer"], variables["text"], variables["large"]) == (NOT_CAPTURED, f"'{'x' * 998}…", 2**70)
+def test_a_value_whose_changes_cannot_be_seen_is_not_captured(program):
+    variables = Moment(program.record("keys, large = {}.keys(), 2**70\npass")).variables()
+    assert (variables["keys"], variables["large"]) == (NOT_CAPTURED, 2**70)
+
+
+def test_long_strings_are_kept_whole(program):
+    source = """
+        def build():
+            text, data = "é" * 5000, bytes(5000)
+            for piece in "abc":
+                text += piece  # add
+                table = {text: [text]}
+            pass  # end
+        build()
+    """
+    past = timeline(program.record(source))
+    assert [it.watch("len(text), text[-2:]") for it in past if it.marker == "add"] == [
+        "(5000, 'éé')",
+        "(5001, 'éa')",
+        "(5002, 'ab')",
+    ]
+    (end,) = (it for it in past if it.marker == "end")
+    assert end.watch("table[text][0] == 'é' * 5000 + 'abc', len(data)") == "(True, 5000)"
+
+
+HIDDEN = {
+    "bytearray": ("bytearray(b'a')", "it += b'b'", "bytearray(b'a')", "bytearray(b'ab')"),
+    "array": ("array.array('i', [1])", "it.append(2)", "array('i', [1])", "array('i', [1, 2])"),
+    "NumPy array": ("numpy.zeros((1, 2), int)", "it[0, 1] = 5", "array([[0, 0]])", "array([[0, 5]])"),
+    "through a view": ("numpy.ones(2)", "view = it[1:]; view *= 3", "array([1.0, 1.0])", "array([1.0, 3.0])"),
+    "as an output": ("numpy.ones(1, 'u1')", "numpy.add(it, it, out=it)", *(f"array([{n}], dtype=uint8)" for n in "12")),
+    "NumPy scalar": ("numpy.float32(1.5)", "it += 1", "np.float32(1.5)", "np.float32(2.5)"),
+    "element": ("Element('a')", "it.text = it.tag; it.set('k', 'v'); SubElement(it, 'b')", None, None),
+}
+
+
+@pytest.mark.parametrize("kind", HIDDEN)
+def test_an_object_whose_state_is_hidden_in_c_has_a_value_in_the_past(program, kind):
+    made, change, *texts = HIDDEN[kind]
+    imports = "import numpy" if "numpy" in made else "import array; from xml.etree.ElementTree import Element, SubElement"
+    past = moments(program.record(f"{imports}\nit = {made}\n{change}  # before\npass  # after"))
+    if kind != "element":
+        assert [past[line].watch("it") for line in ("before", "after")] == texts
+        return
+    before, after = (past[line].variables(Place(expression="main.it")) for line in ("before", "after"))
+    assert before == {"tag": "a", "attrib": {}, "text": None, "tail": None}
+    assert after == {"tag": "a", "attrib": {"['k']": "v"}, "text": "a", "tail": None, "[0]": ["b", {}, None, None]}
+
+
+def test_a_stream_has_what_was_written_to_it(program):
+    past = moments(program.record("import io\nit = io.StringIO()\nprint(1, file=it)  # before\npass  # after"))
+    assert [past[line].variables()["it"]["<value>"] for line in ("before", "after")] == ["", "1\n"]
+
+
+def test_an_object_that_changes_its_class_keeps_its_identity(program):
+    source = """
+        class Idle: pass
+        class Running: pass
+        job = Idle(); job.n = 1; jobs = [job]
+        job.__class__ = Running  # before
+        pass  # after
+    """
+    past = moments(program.record(source))
+    watch = "type(jobs[0]).__name__, job.n, job is jobs[0]"
+    assert [past[line].watch(watch) for line in ("before", "after")] == ["('Idle', 1, True)", "('Running', 1, True)"]
+
+
+def test_a_large_set_is_kept_in_no_order_and_the_dialect_knows(program):
+    moment = Moment(program.record("few, many = {3, 1, 2}, set(range(500, 0, -1))\npass"))
+    assert moment.watch("list(few), len(many), 7 in many, min(many)") == "([1, 2, 3], 500, True, 1)"
+    assert "order" in str(moment.watch("list(many)[0]"))
+
+
+LIVE = """
+    import dataclasses, numpy, pathlib, uuid
+    @dataclasses.dataclass
+    class Login:
+        name: str
+        hidden: int = dataclasses.field(repr=False)
+    def look():
+        path, key, login, grid = pathlib.Path("a"), uuid.UUID(int=1), Login("ada", 1), numpy.eye(2)
+        accounts = [{"n": n} for n in range(600)]
+        pass  # stop
+    look()
+"""
+
+
+def test_a_live_stop_shows_the_same_with_recording_as_without(program):
+    seen = []
+    for record in False, True:
+        program.run_to(LIVE, "stop", record=record)
+        seen.append([program.variables(), *(program.variables(program.value(it)) for it in ("login", "accounts"))])
+        rows = program.variables(program.value("grid"))
+        assert (rows["shape"], rows["[1]"]) == ("(2, 2)", "array([0., 1.])")
+        program.run_on()
+    assert seen[0] == seen[1]
+    assert (seen[1][0]["login"], seen[1][2]["[200]"]) == ("Login(name='ada')", "{'n': 200}")
 
 
 def test_a_stop_shows_what_the_recording_left_out_and_its_past_does_not(program):
-    program.run_to("big = list(range(5000))\npass  # stop\nbig.clear()\npass  # end", "stop", "end", record=True)
+    program.launch("big = list(range(5000))\npass  # stop\nbig = []\npass  # end", "--record-limit=1000")
+    program.break_at("stop")
+    program.start()
     assert program.variables(program.value("big"))["[4999]"] == "4999"
     assert program.variables()["big"].startswith("[0, 1, 2")
-    program.resume()
+    program.run_on()
     assert [it.variables()["big"] for it in timeline(program.session)[-2:]] == [NOT_CAPTURED, []]
 
 
 @pytest.mark.parametrize(
     ("flags", "modules"),
     [
-        ([], {"bisect", "colorsys"}),
+        ([], {"colorsys"}),
+        (["--record-libraries=bisect,colorsys"], {"bisect", "colorsys"}),
         (["--record-libraries=colorsys"], {"colorsys"}),
         (["--record-libraries=none"], set()),
     ],
 )
-def test_a_flag_narrows_the_libraries(program, flags, modules):
+def test_a_library_is_recorded_when_it_is_called_and_as_it_is_imported_only_if_named(program, flags, modules):
     program.write("x = 1", "mine.py")
     source = """
         import sys
@@ -271,11 +368,8 @@ def test_a_blocked_program_is_flushed_by_the_timer(program):
 
 
 @pytest.mark.parametrize("event", ["print('a line')", "1 / 0"])
-def test_output_and_an_exception_flush_without_the_timer(program, event):
+def test_what_led_to_output_or_an_exception_is_sent_while_the_program_waits(program, event):
     program.write(f"""
-        import stillframe.runtime.stream
-        stillframe.runtime.stream._FLUSH_SECONDS = 1000
-        import time; time.sleep(0.2)
         x = 5
         try:
             {event}  # event

@@ -45,5 +45,5 @@ def test_an_ephemeral_session_is_made_again_with_the_programs_present_state(prog
     program.daemon.restart()
     program.attach()
     assert (program.debugger.wait().phase, program.session.key != first) == (PHASE_STOPPED, True)
-    assert (Moment(program.session).variables()["items"], program.session.describe().ephemeral) == ([0, 1, 2], True)
+    assert (program.session.get("main.items == [0, 1, 2]"), program.session.describe().ephemeral) == (True, True)
     assert program.run_on() == "[0, 1, 2]\n"

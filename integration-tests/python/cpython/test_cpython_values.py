@@ -261,3 +261,43 @@ def test_a_value_whose_class_is_unhashable_does_not_hide_the_others(program):
     """
     program.run_to(source, "stop")
     assert program.variables()["count"] == "1"
+
+
+PREVIEWED = """
+    import collections, dataclasses, enum, fractions, os, sys, types, typing
+    @dataclasses.dataclass
+    class Point:
+        x: object
+        hidden: int = dataclasses.field(default=0, repr=False)
+        shared: typing.ClassVar[int] = 1
+    @dataclasses.dataclass
+    class Custom:
+        x: int
+        def __repr__(self): return "custom"
+    class Stack(list): pass
+    class Bag(set): pass
+    cyclic = {}
+    cyclic["list"] = [cyclic]
+    cyclic["list"].append(cyclic["list"])
+    values = [
+        *(None, True, -1, 1.5, 2j, "it's", b"\\0", bytearray(b"a"), range(3), int, len, [].append, Custom(1).__repr__),
+        *([], (), (1,), (1, 2), {}, set(), {1}, frozenset(), frozenset({1}), {"a": [1, (2,)]}, Stack([1]), Bag([1])),
+        *(cyclic, collections.deque([1]), collections.deque([1], maxlen=2), collections.defaultdict(list, a=[1])),
+        *(collections.OrderedDict(a=1), collections.Counter("abb"), collections.namedtuple("Pair", "left right")(1, [2])),
+        *(types.SimpleNamespace(a=1), Point(Point("x")), Custom(1), enum.Enum("Colour", "RED").RED, sys, os, enum),
+        *(fractions.Fraction(1, 2), KeyError("key"), sys.version_info),
+    ]
+    seen = []
+    class Item:
+        def __repr__(self): return seen.append(self) or "item" * 20
+    many = Point({"items": [Item()] * 1000})
+    pass  # stop
+"""
+
+
+def test_a_preview_is_the_repr_and_reads_no_more_than_fits(program):
+    program.run_to(PREVIEWED, "stop")
+    previews = program.variables(program.value("values")).values()
+    assert list(map(repr, previews)) == list(program.variables(program.value("list(map(repr, values))")).values())
+    assert program.variables()["many"].startswith("Point(x={'items': [itemitem")
+    assert program.show("len(seen)") == "3"

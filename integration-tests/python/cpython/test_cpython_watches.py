@@ -105,13 +105,13 @@ def test_a_watch_one_step_back_gives_what_it_gave_live(binary, daemon, tmp_path)
         assert {watch: editor.value(watch) for watch in ANSWERS} == ANSWERS
         editor.step("stepBack")
         assert {watch: editor.value(watch) for watch in ANSWERS} == ANSWERS
-        assert "not captured" in editor.value('rows[450]["qty"]')
+        assert editor.value('rows[450]["qty"]') == "450"
 
 
 def test_get_gives_the_same(program):
     program.record(VALUES, "--record-libraries=none")
     assert {watch: program.cli("get", "--", watch).stdout for watch in ANSWERS} == ANSWERS
-    assert "not captured" in program.cli("get", 'rows[450]["qty"]').stdout
+    assert program.cli("get", 'rows[450]["qty"]').stdout == "450"
 
 
 def test_what_needs_the_programs_code_is_refused_by_name(program):

@@ -2,40 +2,13 @@
 
 import pytest
 
+from stillframe.v1.control_pb2 import MOTION_CONTINUE, MOTION_NEXT, STOP_REASON_DATA_BREAKPOINT
 from stillframe.v1.place_pb2 import Place
-from support.past import exceptions, moments, writers
+from support.past import Moment, exceptions, moments, writers
 
 FIRST_SIGHT = "first sight"
 
 SEEN_LATE = {
-    "an object past the bound": (
-        """
-        class User:
-            def __init__(self): self.role = "guest"
-        USERS = {n: User() for n in range(1500)}
-        def check(n):
-            u = USERS[n]
-            pass  # there
-        USERS[7].role = "admin"
-        check(7)
-        """,
-        "u.role",
-    ),
-    "a coroutine's variable": (
-        """
-        import asyncio
-        async def f():
-            got = 10
-            await asyncio.sleep(0)
-            pass  # there
-        asyncio.run(f())
-        """,
-        "got",
-    ),
-    "a generator's variable": (
-        "def f():\n    got = 10\n    yield\n    pass  # there\nit = f()\nnext(it)\nnext(it, 0)",
-        "got",
-    ),
     "a closure's variable": (
         "def outer():\n    got = 10\n    def inner():\n        return got  # there\n    return inner\nouter()()",
         "got",
@@ -56,15 +29,58 @@ def test_first_sight_is_no_write(program, kind):
     assert writers_there(program.record(source, "--record-libraries=colorsys,asyncio"), watched) == [FIRST_SIGHT]
 
 
-def test_a_variable_that_comes_to_fit_was_not_written_then(program):
+def test_a_variable_that_outgrows_a_limit_was_not_written_then(program):
     source = """
         def f():
-            items = list(range(5000))  # made
-            del items[2:]
+            items = []  # made
+            items += range(5000)
             pass  # there
         f()
     """
-    assert writers_there(program.record(source), "items") == ["made", FIRST_SIGHT]
+    assert writers_there(program.record(source, "--record-limit=1000"), "items") == ["made", FIRST_SIGHT]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("holder", ["{n: User() for n in range(50_000)}", "[User() for n in range(600)]"])
+def test_one_reverse_continue_finds_the_line_that_corrupted_a_field(program, holder):
+    source = f"""
+        class User:
+            def __init__(self): self.role = "guest"
+        USERS = {holder}
+        def promote(n):
+            USERS[n].role = "admin"  # wrote
+        def check(n):
+            u = USERS[n]
+            assert u.role == "guest"  # there
+        promote(7)
+        for n in range(100, 200): check(n)
+        check(7)
+    """
+    program.launch(source, "--record")
+    assert program.start(uncaught=True) == "there"
+    program.debugger.set_data_breakpoints(Place(frame=program.top.id, expression="u.role"))
+    program.debugger.configure()
+    found = program.session.seek(MOTION_CONTINUE, backwards=True, debugger=program.debugger.id)
+    assert (found.stop.reason, Moment(program.session.at(found.position)).marker) == (STOP_REASON_DATA_BREAKPOINT, "wrote")
+
+
+SUSPENDED = {
+    "coroutine": ("async def", "await asyncio.sleep(0)", "asyncio.run(f())"),
+    "generator": ("def", "yield", "list(f())"),
+    "delegating generator": ("def", "yield from (n for n in [1])", "list(f())"),
+    "asynchronous generator": ("async def", "yield", "async def g(): [_ async for _ in f()]\nasyncio.run(g())"),
+}
+
+
+@pytest.mark.parametrize("kind", SUSPENDED)
+def test_a_generator_or_a_coroutine_is_one_frame_for_its_whole_life(program, kind):
+    keyword, suspension, use = SUSPENDED[kind]
+    source = f"import asyncio\n{keyword} f():\n    got = 10  # wrote\n    {suspension}  # waited\n    pass  # there\n{use}"
+    session = program.record(source, "--record-libraries=none")
+    assert writers_there(session, "got") == ["wrote"]
+    there = moments(session)["there"]
+    before = Moment(session.at(there.session.seek(MOTION_NEXT, backwards=True).position))
+    assert (before.marker, before.frames[0].id) == ("waited", there.frames[0].id)
 
 
 @pytest.mark.parametrize("use", ["f(1)", "list(f(1))"])

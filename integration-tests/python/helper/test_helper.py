@@ -257,19 +257,25 @@ def test_a_pause_reaches_a_tight_loop(program):
 
 def test_a_rejected_batch_makes_the_mirror_start_afresh(program):
     script = """
-        with start(), frame(x=1):
+        variables = {"x": 1}
+        with start(), dbg.frame(source, None, variables):
             at(1)
-            # No interpreter can do this. It stands for any batch that the daemon will not take.
-            dbg._mirror._stream.pop(1)
-            at(2, 3)
+            # These do not fit in the session. They stand for any batch that the daemon will not take.
+            class Variables:
+                def items(self): return [*variables.items(), *((f"v{n}", "." * 150) for n in range(spare.pop()))]
+            spare = [0] * 10 + [2000]
+            with dbg.frame(source, "f", Variables()):
+                at(11)
+            at(3)
     """
+    program.daemon.restart("--max-session-bytes", "100000")
     launch(program, script, "1")
     program.start()
-    program.debugger.resume(control.MOTION_NEXT)
+    program.debugger.resume(control.MOTION_STEP_IN)
     # The stop is shown again if it was on its way when the batch was rejected.
     while not (program.session.describe().gaps and list(program.session.frames())):
         pass
-    assert (program.top.location.line, program.variables(next(program.session.frames()))) == (2, {"x": "1"})
+    assert (program.top.location.line, program.variables(next(program.session.frames()))) == (11, {"x": "1"})
     (breakpoint,) = program.break_at("3")
     assert breakpoint.state == pb.BREAKPOINT_STATE_VERIFIED
 

@@ -47,14 +47,15 @@ def test_values_keep_their_meaning_and_their_words(program):
     """
     launch(program, script, "4")
     program.start()
-    shown = {it.name: (it.value.shown.type_name, it.value.shown.text) for it in program.session.variables(program.top)}
-    assert shown == {
+    assert program.variables() == {"nothing": "nil", "table": "hash of 2", "pair": "(5 . nil)", "i": "#3"}
+    at = moments(program.session)
+    recorded = at["3"].session.variables(at["3"].frames[0])
+    assert {it.name: (it.value.shown.type_name, it.value.shown.text) for it in recorded} == {
         "nothing": ("NoneType", "nil"),
         "table": ("hash", "hash of 2"),
         "pair": ("pair", "(5 . nil)"),
         "i": ("int", "#3"),
     }
-    at = moments(program.session)
     assert [at[line].watch("table") for line in "12"] == ["hash of 1", "hash of 2"]
     assert [at[line].watch("pair") for line in "23"] == ["(1 . nil)", "(5 . nil)"]
     assert [at["2"].watch(it) for it in ("nothing", 'table["a"]', "pair.head")] == ["nil", "#1", "#1"]

@@ -223,6 +223,10 @@ fn report_later(py: Python, error: PyErr) -> PyErr {
         error.setattr("__traceback__", &trace)?;
         hook.call1(py, (arguments.get_item(0)?, error, &trace))
     };
-    _ = PyCFunction::new_closure(py, None, None, report).and_then(|report| sys.set_item("excepthook", report));
+    _ = PyCFunction::new_closure(py, None, None, report).and_then(|report| {
+        // The interpreter only borrows it for the call, in which it takes itself out of `sys`.
+        std::mem::forget(report.clone());
+        sys.set_item("excepthook", report)
+    });
     error
 }

@@ -50,6 +50,7 @@ impl Scribe<'_, '_> {
     }
 
     /// Looks at everything, and describes the first thing that had changed.
+    #[cfg(debug_assertions)]
     pub fn find_a_miss(&mut self) -> Option<String> {
         self.settle();
         let handles = Vec::from_iter((0..self.heap.shadows.len()).filter_map(|slot| self.heap.registry.at(slot)));

@@ -96,7 +96,7 @@ impl<L: Listener + Send + 'static> Carrier<L> {
     }
 
     async fn carry(&self, target: Target, hello: Hello) -> Result<(), Error> {
-        let client = Client::connect_to(target).await?;
+        let mut client = Client::connect_to(target.clone()).await?;
         let (mut call, mut joins) = (Call::open(&client, hello.clone()).await?, 0);
         loop {
             let Call { welcome, requests, responses } = call;
@@ -117,9 +117,10 @@ impl<L: Listener + Send + 'static> Carrier<L> {
                     return Err(Status::cancelled("the stream was dropped").into());
                 }
                 let hellos = self.backlog.borrow().hellos(&hello, &welcome);
-                Call::again(&client, hellos, &welcome).await
+                let client = Client::connect_to(target.current()).await?;
+                Call::again(&client, hellos, &welcome).await.map(|call| (client, call))
             };
-            call = tokio::select! {
+            (client, call) = tokio::select! {
                 biased;
                 never = self.miss(grace), if hello.mirror => never,
                 call = persist(rejoin, again) => call?,

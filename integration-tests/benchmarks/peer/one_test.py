@@ -1,0 +1,7 @@
+"""One test, for pytest."""
+
+import textwrap
+
+
+def test_wrapping() -> None:
+    assert textwrap.wrap("one two three", 8) == ["one two", "three"]
