@@ -99,7 +99,7 @@ def run_asyncio() -> int:
         return await queue.get()
 
     async def gather() -> int:
-        queue = asyncio.Queue[int](4)
+        queue: asyncio.Queue[int] = asyncio.Queue(4)
         return sum(await asyncio.gather(*(relay(queue, number) for number in range(12))))
 
     return asyncio.run(gather())
@@ -108,7 +108,7 @@ def run_asyncio() -> int:
 def run_collections() -> int:
     """The shortest ways across a grid, with a cache of the latest."""
     heap, done, recent = [(0, (0, 0))], set[tuple[int, int]](), deque[int](maxlen=5)
-    by_cost, cache, counts = defaultdict[int, list[Any]](list), OrderedDict[int, int](), Counter[int]()
+    by_cost, cache, counts = defaultdict[int, list[Any]](list), OrderedDict[int, int](), Counter([0])
     while heap:
         cost, (x, y) = heapq.heappop(heap)
         if (x, y) not in done and 0 <= x < 13 and 0 <= y < 13:

@@ -31,13 +31,13 @@ def test_comparing_everything_finds_nothing_more_in_the_standard_library(program
 def test_a_change_that_nothing_foretells_is_found_and_marked_as_late(program):
     source = """
         rows = [0]
-        first = iter(rows.pop, None)
+        first = iter(__import__("functools").partial(rows.__setitem__, 0, 5), 0)
         def take(source): return next(source)
         take(first)
         pass
     """
     session, misses = misses_of(program, source)
-    assert [it.rpartition(": ")[2] for it in misses] == ["[]"]
+    assert [it.rpartition(": ")[2] for it in misses] == ["[5]"]
     (late,) = [it for it in session.writes("main.rows[0]") if not it.first_sight]
     assert (late.since_statement.location.line, late.found_statement.location.line) == (3, 4)
 
@@ -50,12 +50,12 @@ def test_in_a_large_heap_a_late_change_is_put_on_no_line(program):
         victim = users[7]
         granting = map(victim.roles.__setitem__, [0], ["admin"])
         for _ in granting: pass
-        for n in range(200): pass  # innocent
+        for n in range(200): pass
     """
     session = program.record(source)
     *_, late = reversed(list(session.writes("main.victim.roles[0]")))
     assert (late.value.text, late.HasField("since")) == ("admin", True)
-    assert "innocent" not in writers(session, "main.victim.roles[0]")
+    assert writers(session, "main.victim.roles[0]") == ["first sight", "late"]
 
 
 PRELUDE = """
@@ -115,7 +115,7 @@ def test_the_past_of_a_generated_program_is_what_python_had(program, seed, size)
         expected.append(eval(STATE, variables))
         exec(line, variables)
 
-    session, misses = misses_of(program, prelude + "".join(f"{it}  # {n}\n" for n, it in enumerate(lines)))
+    session, misses = misses_of(program, prelude + "".join(f"{it}  # {n}\n" for n, it in enumerate(lines)) + "pass")
     assert misses == []
     before = {}
     for moment in timeline(session):

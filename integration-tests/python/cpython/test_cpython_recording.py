@@ -279,6 +279,7 @@ def test_a_live_stop_shows_the_same_with_recording_as_without(program):
         rows = program.variables(program.value("grid"))
         assert (rows["shape"], rows["[1]"]) == ("(2, 2)", "array([0., 1.])")
         program.run_on()
+        program.client.close_session(program.session.key)
     assert seen[0] == seen[1]
     assert (seen[1][0]["login"], seen[1][2]["[200]"]) == ("Login(name='ada')", "{'n': 200}")
 

@@ -8,6 +8,7 @@ from stillframe.names import Where
 from stillframe.v1.control_pb2 import MOTION_CONTINUE, MOTION_STEP_IN, STOP_REASON_EXCEPTION, STOP_REASON_STEP
 from stillframe.v1.debugger_pb2 import EvaluateRequest
 from stillframe.v1.frame_pb2 import Frame
+from stillframe.v1.history_pb2 import Write
 from stillframe.v1.value_pb2 import MARKER_NOT_CAPTURED, MARKER_NULL, MARKER_WITHHELD, OBJECT_KIND_LIST, Value
 from support.program import marker_of, shown
 
@@ -71,11 +72,14 @@ def moments(session: Session) -> dict[str, Moment]:
 
 
 def writers(session: Session, where: Where) -> list[str]:
-    """The marker of each line that wrote to a place, oldest first, with `first sight` for what was no write."""
-    return [
-        "first sight" if it.first_sight else marker_of(Frame(file=it.file, location=it.location))
-        for it in reversed(list(session.writes(where)))
-    ]
+    """The marker of each line that wrote to a place, oldest first, or else `first sight` or `late`."""
+
+    def name(write: Write) -> str:
+        if write.HasField("since"):
+            return "late"
+        return "first sight" if write.first_sight else marker_of(Frame(file=write.file, location=write.location))
+
+    return [name(it) for it in reversed(list(session.writes(where)))]
 
 
 def exceptions(session: Session, debugger: int) -> list[tuple[str, str, str, bool]]:

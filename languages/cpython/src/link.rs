@@ -138,12 +138,23 @@ impl Link {
     /// What debuggers have armed. It costs an atomic load unless that has changed.
     #[inline]
     pub fn arming(&self, py: Python) -> Rc<Arming> {
+        self.update_arming(py);
+        if self.is_forked() { Rc::default() } else { self.arming.borrow().clone() }
+    }
+
+    #[inline]
+    pub fn is_stopped(&self, py: Python) -> bool {
+        self.update_arming(py);
+        self.arming.borrow().is_stopped
+    }
+
+    #[inline]
+    fn update_arming(&self, py: Python) {
         if self.arming.borrow().revision != self.connection.revision()
             && let Some(mirror) = self.lock(py)
         {
             self.arming.replace(mirror.arming().clone().into());
         }
-        if self.is_forked() { Rc::default() } else { self.arming.borrow().clone() }
     }
 
     #[inline]
@@ -161,6 +172,13 @@ impl Link {
             busy.swap_remove(index);
         }
         outcome
+    }
+
+    /// Says that all the rest of what this thread runs is not the program.
+    pub fn dismiss(&self, py: Python) {
+        let mut busy = self.busy.borrow_mut();
+        busy.retain(|&id| Thread::all(py).any(|it| it.id() == id));
+        busy.push(Thread::current(py).id());
     }
 
     /// Says that the program has ended, and waits until the daemon has taken everything.

@@ -67,6 +67,11 @@ impl Link {
         })
     }
 
+    /// Waits until another thread's stop is over.
+    pub fn hold(&self, py: Python, host: &impl Host) -> PyResult<()> {
+        self.take_turn(py, host, || Ok(()))
+    }
+
     /// Decides with this thread's turn, and serves any stop that comes of it.
     pub(super) fn take_turn(
         &self,

@@ -403,12 +403,17 @@ impl Debugger {
 
     /// Whether what a thread runs is the program, in the process that is debugged.
     #[inline]
-    fn hears(&self, thread: Thread) -> bool {
+    fn hears(&self, thread: Thread) -> PyResult<bool> {
         if self.link.is_forked() {
             self.events.get().into_iter().for_each(|events| events.stop(thread.py()));
-            return false;
+            return Ok(false);
         }
-        !self.link.is_busy(thread)
+        let is_program = !self.link.is_busy(thread);
+        // A stop has frames of its own on the recording's stacks, so nothing can be recorded until it is over.
+        if is_program && self.is_recording.get() && self.link.is_stopped(thread.py()) {
+            Python::attach(|py| self.link.hold(py, self))?;
+        }
+        Ok(is_program)
     }
 }
 
@@ -419,7 +424,7 @@ fn shows(arming: &Arming, file: &File) -> bool {
 
 impl Listener for Debugger {
     fn enter<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Entry) -> PyResult<bool> {
-        if !self.hears(thread) {
+        if !self.hears(thread)? {
             return Ok(true);
         }
         let (py, code, arming) = (thread.py(), self.codes.of(frame), self.link.arming(thread.py()));
@@ -447,7 +452,7 @@ impl Listener for Debugger {
     }
 
     fn line<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, line: u32) -> PyResult<bool> {
-        if !self.hears(thread) {
+        if !self.hears(thread)? {
             return Ok(true);
         }
         let code = self.codes.of(frame);
@@ -473,11 +478,11 @@ impl Listener for Debugger {
         let code = self.codes.of(frame);
         let (plan, mut expected) = (code.plan(frame), Expected::new());
         let Some(step) = plan.step(offset).filter(|_| self.is_recording.get()) else { return Ok(false) };
-        if self.is_silent(thread) {
+        if self.is_silent(thread) || !self.hears(thread)? {
             return Ok(true);
         }
         let matters = plan.foresee(step, frame, &self.effects, &mut expected);
-        if !expected.is_empty() && self.hears(thread) {
+        if !expected.is_empty() {
             self.record(thread, |recorder, scribe| {
                 recorder.expect(scribe, &self.codes, (frame, step.offset), &code, expected)
             })?;
@@ -486,7 +491,7 @@ impl Listener for Debugger {
     }
 
     fn exit<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Exit) -> PyResult<bool> {
-        if !self.hears(thread) {
+        if !self.hears(thread)? {
             return Ok(true);
         }
         let code = self.codes.of(frame);
@@ -512,7 +517,7 @@ impl Listener for Debugger {
         let is_control_flow = error.is_instance_of::<PyStopIteration>()
             || error.is_instance_of::<PyStopAsyncIteration>()
             || error.is_instance_of::<PyGeneratorExit>();
-        if is_control_flow || !self.hears(thread) {
+        if is_control_flow || !self.hears(thread)? {
             return Ok(());
         }
         let (code, arming) = (self.codes.of(frame), self.link.arming(py));
@@ -533,7 +538,12 @@ impl Listener for Debugger {
             tracebacks::attach(&error, trace.as_ref());
         }
         stops.then(|| self.throw(thread, &error, false)).transpose()?;
-        has_ended_thread.then(|| self.post_mortem(thread, &error)).transpose().map(drop)
+        if has_ended_thread {
+            self.post_mortem(thread, &error)?;
+            // From 3.13, printing the exception runs library code.
+            self.link.dismiss(py);
+        }
+        Ok(())
     }
 
     fn break_down(&self, py: Python) {

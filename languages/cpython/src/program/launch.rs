@@ -72,6 +72,13 @@ pub fn main(py: Python) -> PyResult<()> {
     let cause = outcome.as_ref().err().filter(|it| !it.is_instance_of::<PySystemExit>(py));
     let cause = debugger.link().aside(py, || cause.map(|it| explain(py, it)).unwrap_or_default());
     debugger.end_script(py, error, (exit_code(error), cause))?;
+    let is_usual = |hook: Bound<PyAny>| Builtins::of_sys(py, "__excepthook__").is_some_and(|it| it.is(hook));
+    if outcome.as_ref().is_err_and(|it| !it.is_instance_of::<PySystemExit>(py))
+        && Builtins::of_sys(py, "excepthook").is_some_and(is_usual)
+    {
+        // From 3.13, printing the exception runs library code.
+        debugger.link().dismiss(py);
+    }
     outcome.map_err(|error| report_later(py, error))
 }
 

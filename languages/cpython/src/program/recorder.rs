@@ -27,6 +27,8 @@ pub struct Recorder {
     /// The one that runs is last.
     tracks: Vec<Track>,
     main: u64,
+    /// A stop may have moved other stacks, so the session no longer knows which one runs.
+    has_stopped: bool,
     /// The generators that wait, by their slots in the heap.
     suspended: HashMap<usize, Call>,
 }
@@ -54,7 +56,7 @@ pub type Place<'py> = (Frame<'py>, u32);
 
 impl Recorder {
     pub fn new(main: u64) -> Self {
-        Self { tracks: vec![Track::new(main)], main, suspended: HashMap::default() }
+        Self { tracks: vec![Track::new(main)], main, has_stopped: false, suspended: HashMap::default() }
     }
 
     /// Before any event: makes its thread the one that runs.
@@ -63,7 +65,7 @@ impl Recorder {
         while let Some(slot) = scribe.heap.departed.pop() {
             self.suspended.remove(&slot).into_iter().for_each(|call| scribe.batch().discard(call.id));
         }
-        if self.track().thread != thread.id() {
+        if std::mem::take(&mut self.has_stopped) || self.track().thread != thread.id() {
             self.switch(scribe, thread.id());
         }
     }
@@ -129,6 +131,7 @@ impl Recorder {
         let is_on_top = self.align(scribe, codes, Some(frame)) == Some(frame);
         if is_on_top {
             self.check_marks(scribe, frame.address(), None);
+            self.repair(scribe);
             self.read(scribe, frame);
         }
         is_on_top
@@ -230,6 +233,7 @@ impl Recorder {
         self.interrupt(scribe, None);
         scribe.audit(PARTS_AT_A_STOP, false);
         self.keep_living_tracks(scribe);
+        self.has_stopped = true;
     }
 
     /// Sends what the debugger may have changed.
@@ -384,7 +388,9 @@ impl Recorder {
     #[cold]
     fn switch(&mut self, scribe: &mut Scribe, thread: u64) {
         let index = self.tracks.iter().position(|it| it.thread == thread);
-        self.interrupt(scribe, index);
+        if self.track().thread != thread {
+            self.interrupt(scribe, index);
+        }
         let track = index.map_or_else(|| Track::new(thread), |it| self.tracks.remove(it));
         if let Some((call, stack)) = track.calls.last().zip(track.stack) {
             scribe.moving().resume(call.id, stack);

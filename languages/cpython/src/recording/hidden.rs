@@ -158,5 +158,5 @@ fn stream(base: &Bound<PyAny>, value: &Bound<PyAny>, is_large: &mut bool) -> PyR
     let contents = (!*is_large).then(|| base.call_method1(intern!(py, "getvalue"), (value,))).transpose()?;
     *is_large |= contents.as_ref().is_some_and(|it| it.len().is_ok_and(|length| length > MOST_BYTES));
     let contents = contents.filter(|_| !*is_large).map_or(NOT_CAPTURED, |it| scalar(&it));
-    Ok((address_text(value.into()), vec![("<position>".into(), scalar(&position)), ("<value>".into(), contents)]))
+    Ok((address_text(value.into()), vec![("<value>".into(), contents)]))
 }

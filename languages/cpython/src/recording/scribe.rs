@@ -136,8 +136,10 @@ impl<'a, 'py> Scribe<'a, 'py> {
             Cause::Since(first) if first == clock.statements && clock.moved < first => {}
             Cause::Since(first) => self.mirror.batch.late((clock.statements + 1).saturating_sub(first)),
         }
-        watched.was_written |= self.cause != Cause::Sighting && watched.places.contains(&(owner, name));
-        self.heap.round.changes += 1;
+        if self.cause != Cause::Sighting {
+            watched.was_written |= watched.places.contains(&(owner, name));
+            self.heap.round.changes += 1;
+        }
         self.batch()
     }
 
