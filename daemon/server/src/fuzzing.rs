@@ -11,7 +11,7 @@ use crate::journal::{
     archive::{self, Archive},
 };
 pub use crate::{
-    debug::packed::Program,
+    debug::{literals::Literals, packed::Program},
     decode::{route, site},
     encode::receipt,
     failure::{Failure, Result},

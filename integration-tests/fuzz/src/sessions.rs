@@ -4,7 +4,7 @@ use std::{fs, sync::LazyLock};
 
 use stillframe_engine::{Limits, Position, Session, State, SymbolId, Terms};
 use stillframe_proto as pb;
-use stillframe_server::fuzzing::{Import, Journaled, Layout, Program, Result, receipt};
+use stillframe_server::fuzzing::{Import, Journaled, Layout, Literals, Program, Result, receipt};
 
 use crate::in_repository;
 
@@ -36,9 +36,7 @@ fn commit(session: &mut Session, terms: Terms, batch: pb::StreamBatch) -> Result
     let program = Program {
         words: batch.words.into_iter(),
         operations: batch.operations.into_iter(),
-        values: batch.values.into_iter(),
-        texts: batch.texts.into_iter(),
-        floats: batch.floats.into_iter(),
+        literals: Literals::new(batch.texts, batch.values, batch.floats),
         names: &Vec::from_iter(batch.names.into_iter().map(Into::into)),
         first_id: *terms.writer.ids().start(),
     };

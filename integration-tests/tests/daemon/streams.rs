@@ -113,6 +113,59 @@ async fn packed_operations_do_what_their_full_forms_do() -> Test {
     Ok(())
 }
 
+/// Stores each packed value in the variable of the module `m` whose name has its index.
+fn stores(values: &[(Packing, i64)]) -> Vec<i64> {
+    (0..)
+        .zip(values)
+        .flat_map(|(name, &(packing, word))| [Opcode::Store as i64, 0, name, packing as i64, word])
+        .collect()
+}
+
+#[tokio::test]
+async fn a_batch_can_use_again_only_the_texts_and_values_that_it_has_taken() -> Test {
+    use Packing::{Opaque, SameText, SameValue, Text, Value};
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, false).await?;
+    wire.batch(StreamBatch { names: ["a", "b", "c", "d", "e"].map(String::from).into(), ..wire.start() }).await?;
+    let batch = |sequence, values: &[_]| StreamBatch {
+        sequence,
+        words: stores(values),
+        texts: vec!["first".into(), "second".into()],
+        values: vec![1.5.into()],
+        ..Default::default()
+    };
+    wire.batch(batch(2, &[(Opaque, 0), (Text, 0), (Value, 0), (SameText, 1), (SameValue, 0)])).await?;
+    assert_eq!((wire.session.get("m.d").await?, wire.session.get("m.e").await?), ("second".into(), 1.5.into()));
+
+    let broken: [&[_]; 6] = [
+        &[(SameText, 1)],
+        &[(SameValue, 0)],
+        &[(Text, 0), (SameText, 1)],
+        &[(Text, 0), (SameText, -1)],
+        &[(Opaque, 0), (SameText, 0)],
+        &[(Value, 0), (SameValue, 1)],
+    ];
+    for values in broken {
+        let Hears::Rejected(rejected) = wire.batch(batch(3, values)).await? else { panic!("{values:?} was accepted") };
+        assert_eq!((rejected.reason(), rejected.operation), (Reason::BadRequest, Some(values.len() as u32 - 1)));
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_text_that_is_used_again_as_a_secret_is_withheld_wherever_its_batch_stored_it() -> Test {
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, true).await?;
+    let mut batch = wire.start();
+    batch.words.extend(stores(&[(Packing::Text, 0), (Packing::SameText, 0), (Packing::SameText, 0)]));
+    (batch.names, batch.texts) = (["typed", "password", "copy"].map(String::from).into(), vec!["tr0ub4dor".into()]);
+    wire.batch(batch).await?;
+    for place in ["m.typed", "m.password", "m.copy"] {
+        assert_eq!(wire.session.get(place).await?.kind, Some(value::Kind::Marker(Marker::Withheld.into())), "{place}");
+    }
+    Ok(())
+}
+
 #[tokio::test]
 async fn broken_words_reject_the_batch_and_those_after_it_until_the_mirror_starts_afresh() -> Test {
     let daemon = Daemon::start();

@@ -121,13 +121,13 @@ impl Transaction<'_> {
 
     /// The same for a key that is text. A small map that has it already needs no copy of it.
     #[inline]
-    pub fn store_under_text(&mut self, owner: u64, text: &str, value: Value) -> Result<()> {
+    pub fn store_under_text(&mut self, owner: u64, text: &ArcStr, value: Value) -> Result<()> {
         match self.view().heap.get(ObjectId(owner)).map(Object::contents) {
             Some(Contents::Map(map)) if let Some(key) = map.text_among_few(text) => {
                 let keys = [copy(key), copy(key)];
                 self.store_in_entry(ObjectId(owner), keys, value)
             }
-            _ => self.store_element(owner, Step::Key(Scalar::String(text.into()).into()), value),
+            _ => self.store_element(owner, Step::Key(Scalar::String(text.clone()).into()), value),
         }
     }
 

@@ -6,6 +6,7 @@ mod debugger;
 mod frames;
 mod inspect;
 mod intake;
+pub mod literals;
 pub mod packed;
 mod runtime;
 

@@ -5,6 +5,7 @@ use stillframe_engine::*;
 use stillframe_expr::Scalar;
 use stillframe_proto::{self as pb, Opcode, Packing};
 
+use super::literals::{Literals, take};
 use crate::{
     batch::{self, Results},
     decode,
@@ -13,14 +14,13 @@ use crate::{
 };
 
 const PREFETCHED_WORDS: usize = 512;
+const TEXTS: [i64; 2] = [Packing::Text as i64, Packing::SameText as i64];
 
 /// What is left of one batch.
 pub struct Program<'a> {
     pub words: std::vec::IntoIter<i64>,
     pub operations: std::vec::IntoIter<pb::Operation>,
-    pub values: std::vec::IntoIter<pb::Value>,
-    pub texts: std::vec::IntoIter<String>,
-    pub floats: std::vec::IntoIter<f64>,
+    pub literals: Literals,
     pub names: &'a [ArcStr],
     /// The id that words count from.
     pub first_id: u64,
@@ -78,8 +78,9 @@ impl<'a> Program<'a> {
                 let (owner, name, value) = (self.id()?, self.name()?, self.value(transaction)?);
                 transaction.store_named(owner, name, value)?;
             }
-            Opcode::StoreEntry if self.words.as_slice().get(1) == Some(&(Packing::Text as i64)) => {
-                let (map, _, key) = (self.id()?, self.word()?, self.text()?);
+            Opcode::StoreEntry if self.words.as_slice().get(1).is_some_and(|packing| TEXTS.contains(packing)) => {
+                let (map, packing) = (self.id()?, self.choice()?);
+                let key = self.text(packing)?;
                 let value = self.value(transaction)?;
                 transaction.store_under_text(map, &key, value)?;
             }
@@ -161,17 +162,16 @@ impl<'a> Program<'a> {
             Packing::Boolean => Kind::Boolean(self.word()? != 0),
             Packing::Marker => Kind::Marker(self.number()?),
             Packing::Object => return Ok(Value::Object(transaction.symbols().referable(self.id()?)?)),
-            Packing::Text => return Ok(Scalar::String(self.text()?.into()).into()),
-            Packing::Float => Kind::Float64(self.word().and_then(|_| take(&mut self.floats, "floats"))?),
+            packing @ (Packing::Text | Packing::SameText) => return Ok(Scalar::String(self.text(packing)?).into()),
+            Packing::Float => Kind::Float64(self.word().and_then(|_| self.literals.float())?),
             Packing::Opaque => {
-                Kind::Opaque(pb::Opaque { type_name: self.name()?.to_string(), text: take(&mut self.texts, "texts")? })
+                Kind::Opaque(pb::Opaque { type_name: self.name()?.to_string(), text: self.literals.piece()? })
             }
-            Packing::Value => {
-                return decode::value(transaction.view(), self.word().and_then(|_| take(&mut self.values, "values"))?);
-            }
+            Packing::Value => return self.word().and_then(|_| self.literals.value(transaction.view())),
+            Packing::SameValue => return self.number().and_then(|index| self.literals.same_value(index)),
             Packing::Kept => return Ok(transaction.kept(ObjectId(self.id()?))?),
             Packing::Extended => {
-                let (list, piece) = (ObjectId(self.id()?), take(&mut self.texts, "texts")?);
+                let (list, piece) = (ObjectId(self.id()?), self.literals.piece()?);
                 return Ok(transaction.extended(list, &piece)?);
             }
         };
@@ -179,8 +179,11 @@ impl<'a> Program<'a> {
     }
 
     #[inline(always)]
-    fn text(&mut self) -> Result<String> {
-        self.word().and_then(|_| take(&mut self.texts, "texts"))
+    fn text(&mut self, packing: Packing) -> Result<ArcStr> {
+        match packing {
+            Packing::SameText => self.number().and_then(|index| self.literals.same_text(index).cloned()),
+            _ => self.word().and_then(|_| self.literals.text()),
+        }
     }
 
     #[inline(always)]
@@ -208,16 +211,6 @@ impl<'a> Program<'a> {
     fn name(&mut self) -> Result<&'a ArcStr> {
         take(&mut self.names.get(self.number::<usize>()?).into_iter(), "names")
     }
-}
-
-#[inline(always)]
-fn take<T>(items: &mut impl Iterator<Item = T>, field: &str) -> Result<T> {
-    items.next().ok_or_else(|| lacking(field))
-}
-
-#[cold]
-fn lacking(field: &str) -> Failure {
-    Failure::bad_request(format!("the packed operation needs more `{field}` than were sent"))
 }
 
 #[cold]

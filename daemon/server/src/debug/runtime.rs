@@ -21,6 +21,7 @@ use tonic::{Status, Streaming};
 
 use super::{
     intake::{Arrival, read_ahead},
+    literals::Literals,
     packed::Program,
 };
 use crate::{
@@ -272,9 +273,7 @@ impl Connection {
         let program = Program {
             words: words.into_iter(),
             operations: operations.into_iter(),
-            values: values.into_iter(),
-            texts: texts.into_iter(),
-            floats: floats.into_iter(),
+            literals: Literals::new(texts, values, floats),
             names: &self.names,
             first_id: *self.writer.ids().start(),
         };

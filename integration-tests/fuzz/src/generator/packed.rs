@@ -60,9 +60,14 @@ impl Generator<'_> {
         words.insert(0, opcode as i64);
         for _ in 0..values {
             let is_opaque = matches!(opcode, Opcode::Raise | Opcode::Show) && !self.one_in(10);
-            let packing = if is_opaque { Packing::Opaque } else { self.rng.i32(1..=10).try_into().unwrap() };
+            let packing = if is_opaque { Packing::Opaque } else { self.rng.i32(1..=12).try_into().unwrap() };
             let keeper = self.object(starts_with_text);
-            let packing = if keeper == 0 && packing >= Packing::Kept { Packing::Text } else { packing };
+            let packing = match packing {
+                Packing::Kept | Packing::Extended if keeper == 0 => Packing::Text,
+                Packing::SameText if batch.texts.is_empty() => Packing::Text,
+                Packing::SameValue if batch.values.is_empty() => Packing::Value,
+                packing => packing,
+            };
             match packing {
                 Packing::Text | Packing::Opaque | Packing::Extended => {
                     // Only a long text is kept.
@@ -76,6 +81,8 @@ impl Generator<'_> {
                 Packing::Object => word(self.object(|_| true)),
                 Packing::Kept | Packing::Extended => word(keeper),
                 Packing::Opaque => intern(self.name(|_| true), batch),
+                Packing::SameText => self.rng.usize(..batch.texts.len()) as i64,
+                Packing::SameValue => self.rng.usize(..batch.values.len()) as i64,
                 Packing::Marker => self.rng.i64(1..7),
                 _ => self.number(),
             };

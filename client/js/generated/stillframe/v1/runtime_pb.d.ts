@@ -1407,6 +1407,20 @@ export enum Packing {
    * @generated from enum value: PACKING_EXTENDED = 10;
    */
   EXTENDED = 10,
+
+  /**
+   * An index in this batch's `texts`. The value is that text again, which an earlier `PACKING_TEXT` has taken.
+   *
+   * @generated from enum value: PACKING_SAME_TEXT = 11;
+   */
+  SAME_TEXT = 11,
+
+  /**
+   * An index in this batch's `values`. The value is that one again, which an earlier `PACKING_VALUE` has taken.
+   *
+   * @generated from enum value: PACKING_SAME_VALUE = 12;
+   */
+  SAME_VALUE = 12,
 }
 
 /**

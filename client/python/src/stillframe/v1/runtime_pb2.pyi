@@ -171,6 +171,10 @@ class _PackingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Packing.Value
     """A list. The value is its first item, so a long text or string of bytes that is stored often travels once."""
     PACKING_EXTENDED: _Packing.ValueType  # 10
     """A list whose first item is a text. The value is that text, followed by the next of `texts`."""
+    PACKING_SAME_TEXT: _Packing.ValueType  # 11
+    """An index in this batch's `texts`. The value is that text again, which an earlier `PACKING_TEXT` has taken."""
+    PACKING_SAME_VALUE: _Packing.ValueType  # 12
+    """An index in this batch's `values`. The value is that one again, which an earlier `PACKING_VALUE` has taken."""
 
 class Packing(_Packing, metaclass=_PackingEnumTypeWrapper):
     """The first word of a packed value. It says what the second is."""
@@ -197,6 +201,10 @@ PACKING_KEPT: Packing.ValueType  # 9
 """A list. The value is its first item, so a long text or string of bytes that is stored often travels once."""
 PACKING_EXTENDED: Packing.ValueType  # 10
 """A list whose first item is a text. The value is that text, followed by the next of `texts`."""
+PACKING_SAME_TEXT: Packing.ValueType  # 11
+"""An index in this batch's `texts`. The value is that text again, which an earlier `PACKING_TEXT` has taken."""
+PACKING_SAME_VALUE: Packing.ValueType  # 12
+"""An index in this batch's `values`. The value is that one again, which an earlier `PACKING_VALUE` has taken."""
 Global___Packing: _TypeAlias = Packing  # noqa: Y015
 
 class _Purpose:
