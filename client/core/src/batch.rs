@@ -1,12 +1,12 @@
 //! The packed form of a runtime's operations.
 
-use std::mem;
+use std::{mem, sync::atomic::Ordering};
 
 use foldhash::HashMap;
 use prost::Message;
-use stillframe_proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value};
+use stillframe_proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value, value::Kind};
 
-use crate::{Name, Packed};
+use crate::{Name, Packed, Repeated};
 
 const MOST_WORDS: usize = 1 << 14;
 const MOST_OTHER_BYTES: usize = 1 << 18;
@@ -48,13 +48,15 @@ pub struct Batch {
     names: HashMap<String, Name>,
     /// The size of the pending values that do not fit in words.
     other_bytes: usize,
+    /// Tells what is pending from all that was before, as a sequence that is repeated would not.
+    serial: u32,
 }
 
 impl Batch {
     #[doc(hidden)]
     pub fn new(first_id: u64) -> Self {
         let pending = StreamBatch { sequence: 1, ..Default::default() };
-        Self { pending, first_id, next_id: first_id, names: HashMap::default(), other_bytes: 0 }
+        Self { pending, first_id, next_id: first_id, names: HashMap::default(), other_bytes: 0, serial: 1 }
     }
 
     /// The number of a name, which lasts as long as the stream.
@@ -248,6 +250,7 @@ impl Batch {
         // The stream's names are numbered already, so they must still be sent.
         let StreamBatch { names, environment, .. } = mem::take(&mut self.pending);
         self.pending = StreamBatch { sequence, names, environment, ..Default::default() };
+        self.serial += 1;
     }
 
     /// After a `Rejected`, for a mirror: drops what is pending, and empties the session, of symbols too.
@@ -266,10 +269,16 @@ impl Batch {
     #[doc(hidden)]
     pub fn take(&mut self) -> Option<StreamBatch> {
         let StreamBatch { sequence, afresh, acknowledge, .. } = self.pending;
-        let next = StreamBatch { sequence: sequence.wrapping_add(1), ..Default::default() };
-        let says_anything = !self.pending.words.is_empty() || !self.pending.environment.is_empty();
-        self.other_bytes = 0;
-        (says_anything || afresh || acknowledge).then(|| mem::replace(&mut self.pending, next))
+        if self.pending.words.is_empty() && self.pending.environment.is_empty() && !afresh && !acknowledge {
+            return None;
+        }
+        // One that was full is likely to be followed by another.
+        let words = Vec::with_capacity(if self.is_full() { self.pending.words.len() + MOST_WORDS / 8 } else { 0 });
+        (self.other_bytes, self.serial) = (0, self.serial.wrapping_add(1));
+        Some(mem::replace(
+            &mut self.pending,
+            StreamBatch { sequence: sequence.wrapping_add(1), words, ..Default::default() },
+        ))
     }
 
     #[inline]
@@ -293,13 +302,30 @@ impl Batch {
             Packed::Text(text) => (self.with_text(Packing::Text, text), 0),
             Packed::Opaque(Name(name), text) => (self.with_text(Packing::Opaque, text), name.into()),
             Packed::Extended(list, text) => (self.with_text(Packing::Extended, text), self.word(list)),
-            Packed::Whole(value) => {
-                self.other_bytes += value.encoded_len();
-                self.pending.values.push(*value);
-                (Packing::Value, 0)
-            }
+            Packed::Whole(value) => (self.with_value(*value), 0),
+            Packed::Repeated(repeated) => self.repeat(&repeated),
         };
         self.pending.words.extend([packing as i64, word]);
+    }
+
+    fn repeat(&mut self, Repeated { value, place }: &Repeated) -> (Packing, i64) {
+        let text = if let (Some(Kind::Text(text)), None) = (&value.kind, &value.shown) { Some(text) } else { None };
+        let (before, serial) = (place.load(Ordering::Relaxed), u64::from(self.serial));
+        if before >> u32::BITS == serial {
+            return (if text.is_some() { Packing::SameText } else { Packing::SameValue }, (before as u32).into());
+        }
+        let index = if text.is_some() { self.pending.texts.len() } else { self.pending.values.len() };
+        place.store(serial << u32::BITS | index as u64, Ordering::Relaxed);
+        match text {
+            Some(text) => (self.with_text(Packing::Text, text.clone()), 0),
+            None => (self.with_value(value.clone()), 0),
+        }
+    }
+
+    fn with_value(&mut self, value: Value) -> Packing {
+        self.other_bytes += value.encoded_len();
+        self.pending.values.push(value);
+        Packing::Value
     }
 
     fn with_text(&mut self, packing: Packing, text: String) -> Packing {

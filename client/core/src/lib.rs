@@ -33,7 +33,7 @@ pub use crate::{
     definitions::Definitions,
     description::{Callable, Description, Part},
     mirror::Mirror,
-    packed::{Name, Packed},
+    packed::{Name, Packed, Repeated},
     presence::{GRACES_OF_A_STOP, Presence},
     request::{Answer, Parts, Request, Slot, Subject, is_same_key},
     settings::Settings,

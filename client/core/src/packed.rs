@@ -1,6 +1,9 @@
 //! Values in the forms that a batch has words for.
 
-use std::mem;
+use std::{
+    mem,
+    sync::{Arc, atomic::AtomicU64},
+};
 
 use stillframe_proto::{Marker, Opaque, Value, value::Kind};
 
@@ -24,9 +27,35 @@ pub enum Packed {
     /// The text that is the first item of this list, and then more.
     Extended(u64, String),
     Whole(Box<Value>),
+    /// It travels once in each batch, however often it is stored there.
+    Repeated(Arc<Repeated>),
+}
+
+/// A text or a value that is likely to be stored again, on one stream.
+#[derive(Debug)]
+pub struct Repeated {
+    pub(crate) value: Value,
+    /// The serial of the last batch that took it, above its index there.
+    pub(crate) place: AtomicU64,
+}
+
+impl PartialEq for Repeated {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl Repeated {
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
 }
 
 impl Packed {
+    /// A text, or a value that has no shorter form.
+    pub fn repeated(value: impl Into<Value>) -> Self {
+        Self::Repeated(Arc::new(Repeated { value: value.into(), place: AtomicU64::new(0) }))
+    }
     /// `name` gives the number of a type's name.
     #[inline]
     pub(crate) fn of(mut value: Value, name: impl FnOnce(&str) -> Name) -> Self {

@@ -31,5 +31,5 @@ pub use self::{
     gil::Gil,
     interruption::{Interrupted, Interruption},
     object::{Member, Obj, Owned},
-    process::{exit_at_once, fork_count, signal_main_thread, without_collecting},
+    process::{count_forks, exit_at_once, fork_count, signal_main_thread, without_collecting},
 };

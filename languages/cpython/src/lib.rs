@@ -25,6 +25,11 @@ mod stream;
 
 use pyo3::{exceptions::PyImportError, prelude::*};
 
+/// A recording makes many small values on the program's thread, which another frees.
+#[cfg(not(debug_assertions))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn unknown_build() -> PyErr {
     PyImportError::new_err("Stillframe cannot debug this build of Python. It needs CPython 3.10 to 3.15, with the GIL.")
 }

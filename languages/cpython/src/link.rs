@@ -23,7 +23,7 @@ use stillframe_core::{Arming, Settings};
 pub use self::host::{Host, Recorded};
 use self::watchdog::Watchdog;
 use crate::{
-    interpreter::{Builtins, Obj, Thread, fork_count},
+    interpreter::{Builtins, Obj, Thread, count_forks, fork_count},
     recording::environment,
 };
 
@@ -61,7 +61,7 @@ impl Link {
         let settings = Settings { does_chores: true, ..settings.overridden(take) };
         let connection = Connection::open(None, settings, Some(environment::variables(py)));
         let (arming, holder, busy, owed_signal, watchdog) = Default::default();
-        Ok(Self { connection, forks: fork_count(), arming, holder, busy, owed_signal, watchdog })
+        Ok(Self { connection, forks: count_forks(), arming, holder, busy, owed_signal, watchdog })
     }
 
     /// Waits for the session, and gives its settings if there is one.

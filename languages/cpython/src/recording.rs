@@ -85,6 +85,7 @@ pub struct Heap {
     homes: modules::Homes,
     functions: HashMap<(usize, u32), Packed>,
     texts: texts::Recent,
+    short_texts: texts::Short,
     environment: environment::Environment,
     clock: scribe::Clock,
     round: audit::Round,
@@ -93,6 +94,8 @@ pub struct Heap {
     used: usize,
     /// Something is no longer followed though it lives, so what refers to it must be sent again.
     has_retired: bool,
+    /// How many have died or been retired.
+    pub losses: u64,
     watched: scribe::Watched,
 }
 
@@ -126,7 +129,7 @@ enum Body {
 impl Heap {
     pub fn new(py: Python, epoch: u64, limit: Option<usize>) -> Self {
         let (shadows, unfilled, gone, departed, views, names, homes, functions, texts) = Default::default();
-        let (environment, clock, round, watched) = Default::default();
+        let (short_texts, environment, clock, round, watched, losses) = Default::default();
         let (registry, used, has_retired) = (Registry::new(py), 0, false);
         Self {
             epoch,
@@ -140,6 +143,8 @@ impl Heap {
             homes,
             functions,
             texts,
+            short_texts,
+            losses,
             environment,
             clock,
             round,
@@ -211,6 +216,7 @@ impl Heap {
     fn retire(&mut self, handle: Handle) {
         self.registry.retire(handle);
         self.has_retired = true;
+        self.losses += 1;
     }
 
     /// Drops the shadows of what has died.
@@ -218,6 +224,7 @@ impl Heap {
     fn reap(&mut self) {
         while let Some(slot) = self.registry.reap() {
             let Shadow { id, is_awaited, body, .. } = std::mem::take(&mut self.shadows[slot]);
+            self.losses += 1;
             self.departed.extend(is_awaited.then_some(slot));
             match body {
                 Body::Object(object) => {

@@ -207,6 +207,12 @@ impl<'py> Obj<'py> {
         })
     }
 
+    /// A string of fewer than so many characters, none of them a lone surrogate.
+    #[inline]
+    pub fn short_text(self, limit: usize) -> Option<String> {
+        self.text(self.characters().filter(|&it| it < limit)?)?.ok()
+    }
+
     /// A whole string, with escapes for any lone surrogates.
     pub fn string(self) -> Option<String> {
         self.text(usize::MAX).map(|(Ok(text) | Err(text))| text)

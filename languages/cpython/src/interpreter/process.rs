@@ -7,17 +7,23 @@ use std::sync::{
 
 use pyo3::{Python, ffi};
 
+static FORKS: AtomicU32 = AtomicU32::new(0);
+
 /// It is greater in a child than it was in its parent, before any Python code runs there.
 #[inline]
 pub fn fork_count() -> u32 {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
+    FORKS.load(Ordering::Relaxed)
+}
+
+/// Begins to count them.
+pub fn count_forks() -> u32 {
     static HOOK: Once = Once::new();
     extern "C" fn count() {
-        COUNT.fetch_add(1, Ordering::Relaxed);
+        FORKS.fetch_add(1, Ordering::Relaxed);
     }
     // SAFETY: the handler only adds to an atomic, which a child may do.
     HOOK.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count)) });
-    COUNT.load(Ordering::Relaxed)
+    fork_count()
 }
 
 /// Before 3.12 any allocation can start a collection, which would run the program's finalizers inside the debugger.

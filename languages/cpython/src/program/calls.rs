@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use smallvec::SmallVec;
 use stillframe_core::{Name, SourceId};
 
-use super::code::Code;
+use super::code::{Code, Variable};
 use crate::{
     interpreter::{Frame, Obj},
     recording::{Cause, Fields, Home, Part, Scribe, Style, is_hidden},
@@ -27,8 +27,10 @@ pub struct Call {
     pub since: u64,
     /// It has thrown or ended the program. It stays until something else runs, as the last known state.
     pub has_left: bool,
-    /// By slot.
-    parts: Vec<Part>,
+    /// By slot, each with the address that it last held.
+    parts: Vec<(usize, Part)>,
+    /// How many objects the heap had lost then. Only after more can an address be another's.
+    losses: u64,
     /// The slots that hold a cell, each with its name and the cell's address.
     cells: SmallVec<[(usize, Name, usize); 1]>,
     /// Those of a class body.
@@ -44,7 +46,7 @@ impl Call {
         let (py, mirror) = (scribe.py, &mut **scribe.mirror);
         let routine = code.routine(py, mirror);
         let procedure = mirror.sources.symbol(routine, &mut mirror.batch);
-        let parts = code.variables(frame).iter().map(|_| Part::Unbound).collect();
+        let parts = code.variables(frame).iter().map(|_| (0, Part::Unbound)).collect();
         let (source, home, since) = (routine.source, code.plan(frame).deepened.get(), scribe.now());
         let mut call = Self {
             id: 0,
@@ -59,6 +61,7 @@ impl Call {
             parts,
             cells: SmallVec::new(),
             names: None,
+            losses: 0,
         };
         call.code.was_recorded.set(true);
         call.come_home(scribe, frame);
@@ -99,7 +102,9 @@ impl Call {
         if !self.code.is_function() && !self.code.is_top_level() {
             self.read_class_body(scribe, frame);
         }
-        self.read_some(scribe, frame, |_| true)
+        let (losses, changed) = (scribe.heap.losses, self.read_some(scribe, frame, |_| true));
+        self.losses = losses;
+        changed
     }
 
     /// For a frame whose own variables are about to go.
@@ -116,7 +121,8 @@ impl Call {
     pub fn share<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, changed: &[Obj<'py>]) {
         for &(slot, name, address) in self.cells.iter().filter(|_| !self.has_left) {
             if let Some(cell) = changed.iter().find(|it| it.address() == address) {
-                scribe.store(self.id, name, &mut self.parts[slot], cell.cell_contents(), Style::Plain);
+                self.parts[slot].0 = cell.cell_contents().map_or(0, Obj::address);
+                scribe.store(self.id, name, &mut self.parts[slot].1, cell.cell_contents(), Style::Plain);
             }
         }
     }
@@ -126,41 +132,54 @@ impl Call {
         &mut self,
         scribe: &mut Scribe<'_, 'py>,
         frame: Frame<'py>,
-        is_wanted: impl Fn(&super::code::Variable) -> bool,
+        is_wanted: impl Fn(&Variable) -> bool,
     ) -> Changed<'py> {
-        let (code, slots, mut changed) = (&*self.code, frame.slots(), Changed::new());
-        let variables = code.variables(frame);
-        for (slot, (variable, part)) in variables.iter().zip(&mut self.parts).enumerate() {
-            let held = slots.get(slot);
-            let value = variable.value(held);
-            let cell = held.filter(|it| variable.is_shared && it.is_cell());
-            let is_same = scribe.is_same(part, value);
-            if (is_same && cell.is_none()) || variable.is_hidden || !is_wanted(variable) {
-                continue;
-            }
-            let numbers = code
-                .plan(frame)
-                .numbers
-                .get_or_init(|| variables.iter().map(|it| scribe.name(it.name.get(scribe.py))).collect());
-            let Some(name) = numbers[slot] else { continue };
-            match () {
-                () if is_same => {}
-                () if code.is_top_level() => {
-                    let outer = frame.globals().and_then(|it| it.entry(variable.name.get(scribe.py)));
-                    scribe.store_inner(self.home, name, part, value, outer);
-                }
-                // The variables of a class body leave out those of the function around it.
-                () if variable.is_free && !code.is_function() => scribe.store_unseen(self.id, name, part, value),
-                () => scribe.store(self.id, name, part, value, Style::Plain),
-            }
-            let Some(cell) = cell.filter(|_| code.is_function()) else { continue };
-            match self.cells.iter_mut().find(|it| it.0 == slot) {
-                Some(known) if known.2 == cell.address() => changed.extend((!is_same).then_some(cell)),
-                Some(known) => known.2 = cell.address(),
-                None => self.cells.push((slot, name, cell.address())),
+        let (slots, mut changed) = (frame.slots(), Changed::new());
+        let may_be_reused = self.losses != scribe.heap.losses;
+        for slot in 0..self.parts.len() {
+            let (held, (known, part)) = (slots.get(slot), &self.parts[slot]);
+            // A cell is never what a variable last held, so one that is shared always gets a closer look.
+            let is_same = held.map_or(0, Obj::address) == *known;
+            if !is_same || (may_be_reused && matches!(part, Part::Followed(_)) && !scribe.is_same(part, held)) {
+                changed.extend(self.read_slot(scribe, frame, slot, &is_wanted));
             }
         }
         changed
+    }
+
+    /// Returns its cell, if it has one whose contents have changed.
+    fn read_slot<'py>(
+        &mut self,
+        scribe: &mut Scribe<'_, 'py>,
+        frame: Frame<'py>,
+        slot: usize,
+        is_wanted: impl Fn(&Variable) -> bool,
+    ) -> Option<Obj<'py>> {
+        let (code, held, (known, part)) = (&*self.code, frame.slots().get(slot), &mut self.parts[slot]);
+        let variables = code.variables(frame);
+        let variable = Some(&variables[slot]).filter(|it| !it.is_hidden && is_wanted(it))?;
+        let name_all = || variables.iter().map(|it| scribe.name(it.name.get(scribe.py))).collect();
+        let (name, value) = (code.plan(frame).numbers.get_or_init(name_all)[slot]?, variable.value(held));
+        let is_same = scribe.is_same(part, value);
+        *known = value.map_or(0, Obj::address);
+        match () {
+            () if is_same => {}
+            () if code.is_function() => scribe.replace(self.id, name, part, value.map(Obj::own), Style::Plain),
+            () if code.is_top_level() => {
+                let outer = frame.globals().and_then(|it| it.entry(variable.name.get(scribe.py)));
+                scribe.store_inner(self.home, name, part, value, outer);
+            }
+            // The variables of a class body leave out those of the function around it.
+            () if variable.is_free => scribe.store_unseen(self.id, name, part, value),
+            () => scribe.store(self.id, name, part, value, Style::Plain),
+        }
+        let cell = held.filter(|it| variable.is_shared && it.is_cell() && code.is_function())?;
+        match self.cells.iter_mut().find(|it| it.0 == slot) {
+            Some(known) if known.2 == cell.address() => return (!is_same).then_some(cell),
+            Some(known) => known.2 = cell.address(),
+            None => self.cells.push((slot, name, cell.address())),
+        }
+        None
     }
 
     #[cold]

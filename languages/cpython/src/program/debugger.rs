@@ -265,12 +265,14 @@ impl Debugger {
     }
 
     /// Whether any frame of any thread could stop here.
+    #[inline]
     fn may_stop(&self, frame: Frame, code: &Code, line: u32) -> bool {
         let (arming, stepped) = &*self.focus.borrow();
         let steps_in = || arming.step.is_some_and(|it| it.motion == Motion::StepIn) && shows(arming, &code.file);
-        let is_armed =
-            code.file.source.get().is_some_and(|source| arming.breakpoints.is_armed(Site { source, line, column: 0 }));
-        is_armed
+        if !arming.is_attached && !arming.is_alert() {
+            return false;
+        }
+        is_armed(arming, code, line)
             || (code.file.can_stop
                 && (*stepped == frame.code().address()
                     || arming.is_halting()
@@ -282,10 +284,8 @@ impl Debugger {
     fn reach(&self, thread: Thread, frame: Frame, code: &Code, line: u32, has_written: bool) -> PyResult<()> {
         let (py, arming) = (thread.py(), self.link.arming(thread.py()));
         let is_first = self.entering.borrow_mut().extract_if(.., |it| *it == frame.address()).count() > 0;
-        let is_armed =
-            code.file.source.get().is_some_and(|source| arming.breakpoints.is_armed(Site { source, line, column: 0 }));
         let ends_step = || arming.ends_step(thread.id(), frame.address() as u64, code.file.is_library);
-        if !(is_armed || is_first || has_written || arming.is_halting() || ends_step())
+        if !(is_armed(&arming, code, line) || is_first || has_written || arming.is_halting() || ends_step())
             || line == 0
             || code.is_repeat(frame)
         {
@@ -415,6 +415,10 @@ impl Debugger {
         }
         Ok(is_program)
     }
+}
+
+fn is_armed(arming: &Arming, code: &Code, line: u32) -> bool {
+    code.file.source.get().is_some_and(|source| arming.breakpoints.is_armed(Site { source, line, column: 0 }))
 }
 
 /// Whether a step or an exception stops there.

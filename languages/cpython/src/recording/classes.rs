@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     interpreter::{Handle, Obj},
-    showing::{dataclass_fields, is_special, of_class, qualified_name},
+    showing::{address_text, dataclass_fields, is_special, of_class, qualified_name},
 };
 
 /// By name, as most have none that can be imported.
@@ -42,13 +42,19 @@ const FACTS: [&str; 5] = ["__name__", "__qualname__", "__module__", "__mro__", "
 pub(super) struct Class {
     pub layout: Rc<Layout>,
     /// Its id, its value and the text that this has, once the session has a symbol for it.
-    symbol: OnceCell<(u64, Value, String)>,
+    symbol: OnceCell<(u64, Packed, String)>,
+    /// How `object.__repr__` begins for its instances.
+    start_of_text: OnceCell<String>,
     /// The session has its attributes.
     is_followed: Cell<bool>,
     attributes: RefCell<(Fields, Facts)>,
 }
 
 impl Class {
+    pub fn start_of_text(&self, instance: Obj) -> &str {
+        self.start_of_text.get_or_init(|| address_text(instance).rsplit_once(" at ").unwrap_or_default().0.into())
+    }
+
     pub fn followed_symbol(&self) -> Option<u64> {
         self.symbol.get().map(|it| it.0).filter(|_| self.is_followed.get())
     }
@@ -62,8 +68,8 @@ impl<'py> Scribe<'_, 'py> {
         {
             return (handle, class.clone());
         }
-        let (symbol, is_followed, attributes) = Default::default();
-        let class = Rc::new(Class { layout: Layout::of(kind).into(), symbol, is_followed, attributes });
+        let (symbol, start_of_text, is_followed, attributes) = Default::default();
+        let class = Rc::new(Class { layout: Layout::of(kind).into(), symbol, start_of_text, is_followed, attributes });
         (self.heap.enter(kind, 0, Body::Class(class.clone())), class)
     }
 
@@ -72,7 +78,7 @@ impl<'py> Scribe<'_, 'py> {
         if reach == Reach::Deep && self.has_room(0) {
             self.follow_class(kind, handle, &class);
         }
-        (Part::Followed(handle), Packed::Whole(self.symbol(kind, handle, &class).1.clone().into()))
+        (Part::Followed(handle), self.symbol(kind, handle, &class).1.clone())
     }
 
     /// Returns its id.
@@ -85,7 +91,7 @@ impl<'py> Scribe<'_, 'py> {
     }
 
     #[inline]
-    fn symbol<'c>(&mut self, kind: Obj, handle: Handle, class: &'c Class) -> &'c (u64, Value, String) {
+    fn symbol<'c>(&mut self, kind: Obj, handle: Handle, class: &'c Class) -> &'c (u64, Packed, String) {
         class.symbol.get_or_init(|| {
             let mirror = &mut **self.mirror;
             // A stop tells classes apart by their addresses, which are even.
@@ -93,7 +99,7 @@ impl<'py> Scribe<'_, 'py> {
             let shown = Opaque { type_name: kind.kind().name().into(), text: class_text(kind) };
             (
                 id,
-                Value { shown: Some(shown.clone().into()), ..Kind::Symbol(id.into()).into() },
+                Packed::repeated(Value { shown: Some(shown.clone().into()), ..Kind::Symbol(id.into()).into() }),
                 kind.name().to_owned() + &shown.text,
             )
         })

@@ -81,14 +81,9 @@ impl<'py> Scribe<'_, 'py> {
         }
     }
 
-    pub(super) fn replace(
-        &mut self,
-        owner: u64,
-        name: Name,
-        part: &mut Part,
-        value: Option<Bound<'py, PyAny>>,
-        style: Style,
-    ) {
+    /// The same for one that is known to differ.
+    #[inline]
+    pub fn replace(&mut self, owner: u64, name: Name, part: &mut Part, value: Option<Bound<'py, PyAny>>, style: Style) {
         let Some(value) = value else {
             *part = Part::Unbound;
             let batch = self.changing(owner, Some(name));

@@ -45,6 +45,6 @@ impl<'py> Scribe<'_, 'py> {
         };
         let context = receiver.map(|id| Context::Receiver(ObjectRef { id, ..Default::default() }));
         let callable = Callable { procedure: Some(procedure.into()), context, shown: Some(shown), environment: 0 };
-        Packed::Whole(Box::new(callable.into()))
+        Packed::repeated(callable)
     }
 }

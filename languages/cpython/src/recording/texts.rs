@@ -1,4 +1,5 @@
-//! Long strings, which are sent once however often they are stored, and which often grow at the end.
+//! Strings, which are stored again and again. A short one is sent once in each batch. A long one is sent once, and
+//! often only extends another.
 
 use std::collections::VecDeque;
 
@@ -6,12 +7,36 @@ use stillframe_client::proto::{ObjectKind, value::Kind};
 use stillframe_core::Packed;
 
 use super::{Body, Part, Scribe};
-use crate::interpreter::Obj;
+use crate::interpreter::{Obj, Owned};
 
 pub(super) const LONG: usize = 256;
 /// Four bytes a character still fit in a message. Of a longer string, only the start is kept.
 pub(super) const LONGEST: usize = 12 << 20;
 const MOST_RECENT: usize = 4;
+const MOST_SHORT: usize = 4096;
+
+/// The short ones that were last stored, by their addresses. One that has come twice has its packed form.
+pub(super) struct Short(Box<[Option<(Owned, Option<Packed>)>]>);
+
+impl Default for Short {
+    fn default() -> Self {
+        Self((0..MOST_SHORT).map(|_| None).collect())
+    }
+}
+
+impl Short {
+    /// `None` unless it is a short string, and can be sent whole.
+    #[inline]
+    pub fn pack(&mut self, value: Obj) -> Option<Packed> {
+        let slot = &mut self.0[(value.address() >> 4 ^ value.address() >> 16) % MOST_SHORT];
+        let text = || value.short_text(LONG);
+        match slot {
+            Some((known, Some(packed))) if known.is(value) => Some(packed.clone()),
+            Some((known, packed)) if known.is(value) => Some(packed.insert(Packed::repeated(text()?)).clone()),
+            _ => text().inspect(|_| *slot = Some((value.keep(), None))).map(Packed::Text),
+        }
+    }
+}
 
 /// The last few that were sent, whose lists outlast them, since the next may only extend one.
 #[derive(Default)]

@@ -73,11 +73,15 @@ impl<'py> Scribe<'_, 'py> {
     #[inline]
     pub(super) fn pack(&mut self, value: &Bound<'py, PyAny>, reach: Reach) -> (Part, Packed) {
         let object = Obj::from(value);
-        if !self.portrays
-            && let Some(packed) = short_scalar(object)
-        {
-            return (Part::Held(object.keep()), packed);
+        let short = if object.is_str() { self.heap.short_texts.pack(object) } else { short_scalar(object) };
+        match short.filter(|_| !self.portrays) {
+            Some(packed) => (Part::Held(object.keep()), packed),
+            None => self.pack_other(value, reach),
         }
+    }
+
+    fn pack_other(&mut self, value: &Bound<'py, PyAny>, reach: Reach) -> (Part, Packed) {
+        let object = Obj::from(value);
         if let Some(handle) = self.heap.registry.find(object) {
             let shadow = &self.heap.shadows[handle.slot()];
             match &shadow.body {
@@ -117,7 +121,9 @@ impl<'py> Scribe<'_, 'py> {
             }
             Shape::Routine => self.pack_function(object, reach),
             Shape::Module => self.pack_module(object),
-            Shape::Faceless => self.words(object, address_text(object)),
+            Shape::Faceless => {
+                self.words(object, format!("{} at {:#x}>", class.start_of_text(object), object.address()))
+            }
             Shape::Withheld => Packed::Marker(Marker::Withheld),
             Shape::Uncaptured if object.kind().full_name() == "slice" && is_plain_slice(object) => {
                 let text = self.attempt(object.repr_as(object.kind())).unwrap_or_default();
@@ -131,7 +137,9 @@ impl<'py> Scribe<'_, 'py> {
     /// As `pack`, but no two keys of a dict get the same.
     pub(super) fn pack_key(&mut self, key: &Bound<'py, PyAny>) -> (Part, Packed) {
         let object = Obj::from(key);
-        if let Some(packed) = literal(object) {
+        if let Some(packed) =
+            object.is_str().then(|| self.heap.short_texts.pack(object)).flatten().or_else(|| literal(object))
+        {
             let is_portrayed = self.portrays && !object.is_tuple() && !object.is_int() && !object.is_str();
             return if is_portrayed { self.pack(key, Reach::Deep) } else { (Part::Held(object.keep()), packed) };
         }
@@ -160,11 +168,14 @@ impl<'py> Scribe<'_, 'py> {
 
     pub(super) fn print(&self, value: Obj) -> u32 {
         let of_function = |it: Obj| it.function().map(|(code, name)| (code.address(), name.address()));
-        let method =
-            value.method().map(|(function, receiver)| (function.address(), of_function(function), receiver.address()));
-        let builtin = value.builtin().map(|(definition, receiver)| (definition, receiver.map(Obj::address)));
-        let module = value.is_module().then(|| self.module_symbol(value));
-        hash((value.kind().address(), of_function(value), method, builtin, module)) as u32
+        let of_method = |(function, receiver): (Obj, Obj)| {
+            (of_function(function).map_or(function.address(), |it| hash(it) as usize), receiver.address())
+        };
+        let of_builtin =
+            || value.builtin().map(|(definition, receiver)| (definition, receiver.map_or(0, Obj::address)));
+        let of_module = || value.is_module().then(|| (self.module_symbol(value).unwrap_or(0) as usize, 0));
+        let parts = of_function(value).or_else(|| value.method().map(of_method)).or_else(of_builtin).or_else(of_module);
+        hash(parts.unwrap_or((value.kind().address(), 0))) as u32
     }
 
     /// A value that is only its type's name and a text.
@@ -184,9 +195,7 @@ impl<'py> Scribe<'_, 'py> {
 fn short_scalar(value: Obj) -> Option<Packed> {
     match () {
         () if value.is_int() => value.int().map(Packed::Integer),
-        () if value.is_str() => {
-            value.characters().filter(|&it| it < LONG).and_then(|it| value.text(it)?.ok()).map(Packed::Text)
-        }
+        () if value.is_str() => value.short_text(LONG).map(Packed::Text),
         () if value.is_none() => Some(Packed::Marker(Marker::Null)),
         () => value.truth().map(Packed::Boolean).or_else(|| value.float().map(Packed::Float)),
     }
@@ -233,6 +242,7 @@ pub(super) fn as_value(packed: Packed) -> Value {
         Packed::Float(number) => number.into(),
         Packed::Text(text) => text.into(),
         Packed::Whole(value) => *value,
+        Packed::Repeated(repeated) => repeated.value().clone(),
         Packed::Opaque(..) | Packed::Kept(_) | Packed::Extended(..) => Marker::NotCaptured.into(),
     }
 }
