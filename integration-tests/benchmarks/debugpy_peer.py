@@ -227,9 +227,9 @@ def debugpy(daemon: Daemon, size: Size) -> Seconds:
 def table(size: Size, ours: list[Seconds], theirs: list[Seconds]) -> Iterator[str]:
     rows = [
         ("Attach to first stop", 10),
-        ("Step and refresh over DAP", 4),
+        ("Step and refresh over DAP", 5),
         (f"All of a {size.length:,}-element list", 10),
-        (f"A condition that is false {size.conditions:,} times", 5),
+        (f"A condition that is false {size.conditions:,} times", 10),
         (f"{size.turns:,} turns past an unhit breakpoint", 4),
     ]
     yield HEADER

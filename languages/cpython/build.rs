@@ -15,7 +15,7 @@ print(sysconfig.get_path("platinclude"))
 const OPCODES: &str = r#"
 import opcode
 caches = getattr(opcode, "_inline_cache_entries", {})
-caches = caches if isinstance(caches, dict) else dict(zip(opcode.opname, caches))
+caches = dict(zip(opcode.opname, caches)) if isinstance(caches, list) else caches
 print("[")
 for number, name in enumerate(opcode.opname[:256]):
     jumps = str(number in opcode.hasjrel).lower()

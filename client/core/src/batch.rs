@@ -8,7 +8,7 @@ use stillframe_proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBat
 
 use crate::{Name, Packed, Repeated};
 
-const MOST_WORDS: usize = 1 << 14;
+const MOST_WORDS: usize = 1 << 16;
 const MOST_OTHER_BYTES: usize = 1 << 18;
 
 /// What is known of an exception when it is recorded.

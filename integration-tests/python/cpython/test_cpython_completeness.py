@@ -102,7 +102,7 @@ WATCHES = [
 STATE = f"sum(n * ord(c) for n, c in enumerate(repr([{', '.join(WATCHES)}]), 1))"
 
 
-@pytest.mark.parametrize(("seed", "size"), [(1, 1), (2, 20), (3, 126), (4, 200)])
+@pytest.mark.parametrize(("seed", "size"), [(1, 1), (2, 20), (3, 126), pytest.param(4, 200, marks=pytest.mark.once)])
 def test_the_past_of_a_generated_program_is_what_python_had(program, seed, size):
     chance, prelude = random.Random(seed), PRELUDE.format(size=size)
     kinds = STATEMENTS.strip().replace("\n", "|").split("|")

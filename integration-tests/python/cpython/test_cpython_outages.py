@@ -10,6 +10,8 @@ from stillframe import Client, NoDaemon, Refused, Target
 from stillframe.v1.debugger_pb2 import BREAKPOINT_STATE_VERIFIED, PHASE_RUNNING
 from stillframe.v1.value_pb2 import MARKER_WITHHELD
 
+pytestmark = pytest.mark.once
+
 # Far less than the two minutes after which a connection or a daemon is given up.
 SOON = 45
 BUSY = """

@@ -175,12 +175,14 @@ def test_bad_settings_only_warn(program, setting):
     assert_warned_once(program.finish(), "ran\n")
 
 
+@pytest.mark.once
 def test_a_waiting_program_runs_when_the_daemon_dies(program):
     program.launch("print('ran')")
     program.daemon.kill()
     assert_warned_once(program.finish(), "ran\n")
 
 
+@pytest.mark.once
 def test_a_stopped_program_runs_on_when_the_daemon_dies(program):
     program.run_to("for i in range(3):\n    print(i)  # stop", "stop")
     program.daemon.kill()

@@ -122,6 +122,13 @@ def test_what_needs_the_programs_code_is_refused_by_name(program):
         assert isinstance(refusal, Refused) and name in str(refusal), (watch, refusal)
 
 
+def test_a_large_set_has_its_items_and_no_order(program):
+    moment = Moment(program.record("small, large = {3, 1, 2}, set(range(500, 0, -1))\nlarge.discard(7)\npass"))
+    answers = {"list(small)": "[1, 2, 3]", "len(large)": "499", "7 in large": "False", "sorted(large)[6]": "8"}
+    assert {watch: moment.watch(watch) for watch in answers} == answers
+    assert isinstance(moment.watch("list(large)[0]"), Refused)
+
+
 @pytest.mark.parametrize(("condition", "turns"), [("i & 1", [5, 3, 1]), ("half % 2 == 0.5", [5, 1])])
 def test_reverse_continue_stops_where_a_condition_held(program, condition, turns):
     program.run_to("for i in range(6):\n    half = i / 2\n    pass  # turn\npass  # end", "end", record=True)
@@ -135,6 +142,7 @@ def test_reverse_continue_stops_where_a_condition_held(program, condition, turns
     assert seen == turns
 
 
+@pytest.mark.once
 def test_a_class_attribute_is_followed_however_often_it_changes(program):
     source = """
         class Counter:

@@ -154,9 +154,9 @@ impl<T> Notes<T> {
     }
 
     pub fn set(&self, code: Obj, note: Rc<T>) {
-        // SAFETY: it is a code object, which takes the reference.
         if self.0 >= 0
             && code.is_code()
+            // SAFETY: it is a code object, which takes the reference.
             && unsafe { sf_set_extra(code.raw(), self.0, Rc::into_raw(note).cast_mut().cast()) } < 0
         {
             PyErr::take(code.py());

@@ -38,8 +38,8 @@ macro_rules! callback {
             arguments: *mut *mut ffi::PyObject,
             count: isize,
         ) -> *mut ffi::PyObject {
-            // SAFETY: CPython calls it with the GIL, and with that many objects.
             let (py, arguments) =
+                // SAFETY: CPython calls it with the GIL, and with that many objects.
                 unsafe { (Python::assume_attached(), slice::from_raw_parts(arguments.cast(), count as usize)) };
             deliver(py, arguments, $event)
         }

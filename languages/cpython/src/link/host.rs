@@ -11,6 +11,7 @@ use crate::{
 };
 
 type Any<'py> = Bound<'py, PyAny>;
+type Stacks<'py> = (Vec<Stack>, Vec<(Handle, Any<'py>)>);
 
 /// A runtime. A frame is its own object for a call, and `None` means that none was chosen.
 pub trait Host {
@@ -22,7 +23,7 @@ pub trait Host {
         &self,
         py: Python<'py>,
         describe: &mut dyn FnMut(&Any<'py>) -> stillframe_core::Description,
-    ) -> PyResult<(Vec<Stack>, Vec<(Handle, Any<'py>)>)>;
+    ) -> PyResult<Stacks<'py>>;
 
     /// Those of a frame, a closure, a module or the global scope. The first two come with their frame.
     fn variables<'py>(&self, py: Python<'py>, scope: Subject, frame: Option<&Any<'py>>) -> PyResult<Named<'py>>;

@@ -3,14 +3,17 @@
 //! Each change is sent while the frame that made it is on top of the stack that runs, which is how history knows who
 //! wrote it.
 
-use std::{iter, rc::Rc};
+mod aligning;
+mod threads;
+
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use stillframe_core::Course;
 
 use super::{
     calls::{Call, Changed},
-    code::{Code, Codes, Role},
+    code::{Code, Codes},
     effects::Expected,
     files::Recording,
 };
@@ -242,103 +245,9 @@ impl Recorder {
         self.read_all(scribe);
     }
 
-    /// Makes a thread's stack what it is at a stop, given outermost first. Returns the id of each frame that it has.
-    pub fn show<'py>(
-        &mut self,
-        scribe: &mut Scribe<'_, 'py>,
-        codes: &Codes,
-        thread: u64,
-        places: &[Place<'py>],
-    ) -> Vec<Option<u64>> {
-        // Showing a stack that is as it should be must not make it the one that runs.
-        let running = self.tracks.len() - 1;
-        let index = self.tracks.iter().position(|it| it.thread == thread);
-        let ids = index.map(|it| self.tracks[it].ids(places)).filter(|ids| {
-            let calls = &self.tracks[index.unwrap_or(running)].calls;
-            let top = ids.iter().rposition(Option::is_some);
-            let above = &recorded(codes, places)[top.map_or(0, |it| it + 1)..];
-            ids.iter().flatten().count() == calls.len()
-                && !above.contains(&true)
-                && top.zip(calls.last()).is_none_or(|(top, call)| call.line == places[top].1)
-        });
-        ids.unwrap_or_else(|| {
-            if self.track().thread != thread {
-                self.switch(scribe, thread);
-            }
-            self.rebuild(scribe, codes, places, true);
-            self.track().ids(places)
-        })
-    }
-
-    /// After an exception that nothing caught, whose frames have all ended.
-    pub fn mark_as_left(&mut self, live: usize) {
-        self.track().calls.iter_mut().skip(live).for_each(|call| call.has_left = true);
-    }
-
     #[inline]
     fn track(&mut self) -> &mut Track {
         self.tracks.last_mut().expect("the main thread has a track")
-    }
-
-    /// Makes the nearest recorded frame from this one down the top of its stack, and returns it.
-    #[inline]
-    fn align<'py>(
-        &mut self,
-        scribe: &mut Scribe<'_, 'py>,
-        codes: &Codes,
-        frame: Option<Frame<'py>>,
-    ) -> Option<Frame<'py>> {
-        match self.track().calls.last() {
-            Some(top) if !top.has_left && Some(top.frame) == frame.map(Frame::address) => frame,
-            _ => self.realign(scribe, codes, frame),
-        }
-    }
-
-    fn realign<'py>(
-        &mut self,
-        scribe: &mut Scribe<'_, 'py>,
-        codes: &Codes,
-        frame: Option<Frame<'py>>,
-    ) -> Option<Frame<'py>> {
-        let track = self.track();
-        while let Some(call) = track.calls.pop_if(|it| it.has_left) {
-            scribe.moving().pop(call.id);
-        }
-        let (top, frames) = (track.calls.last().map(|it| it.frame), || iter::successors(frame, |it| it.caller()));
-        let is_new = |it: &Frame| Some(it.address()) != top;
-        // Code that is never recorded often lies between.
-        let nearest = frames().find(|it| !is_new(it) || may_be_recorded(&codes.of(*it), *it));
-        if nearest.map(Frame::address) == top {
-            return nearest;
-        }
-        let mut places = Vec::from_iter(frames().map(|it| (it, 0)));
-        places.reverse();
-        self.rebuild(scribe, codes, &places, false);
-        let top = self.track().calls.last()?.frame;
-        frames().find(|it| it.address() == top)
-    }
-
-    /// After events that were missed, as when the session starts afresh or greenlets switch. A line of zero is looked up.
-    #[cold]
-    fn rebuild<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, places: &[Place<'py>], moves_top: bool) {
-        let ids = self.track().ids(places);
-        let (kept, top) = (ids.iter().flatten().count(), ids.iter().rposition(Option::is_some));
-        for call in self.track().calls.drain(kept..).rev() {
-            scribe.moving().pop(call.id);
-        }
-        let with_line = |(frame, line): Place<'py>| (frame, if line == 0 { frame.line() } else { line });
-        if let Some((call, top)) =
-            self.track().calls.last_mut().zip(top).filter(|(call, top)| moves_top && call.line != places[*top].1)
-        {
-            call.line = places[top].1;
-            scribe.because(Cause::Sighting, |it| call.read(it, places[top].0));
-            scribe.advance(call.id, call.line, 0);
-        }
-        let above = places.iter().zip(recorded(codes, places)).skip(top.map_or(0, |it| it + 1));
-        for (&place, _) in above.filter(|(_, is_recorded)| *is_recorded) {
-            let stack = self.stack(scribe);
-            self.track().calls.push(push_late(scribe, with_line(place), codes.of(place.0), stack));
-        }
     }
 
     /// Sends what a frame's instructions have changed. The one that it is still in may change more.
@@ -384,71 +293,11 @@ impl Recorder {
             }
         }
     }
-
-    #[cold]
-    fn switch(&mut self, scribe: &mut Scribe, thread: u64) {
-        let index = self.tracks.iter().position(|it| it.thread == thread);
-        if self.track().thread != thread {
-            self.interrupt(scribe, index);
-        }
-        let track = index.map_or_else(|| Track::new(thread), |it| self.tracks.remove(it));
-        if let Some((call, stack)) = track.calls.last().zip(track.stack) {
-            scribe.moving().resume(call.id, stack);
-        }
-        self.tracks.push(track);
-        if index.is_none() {
-            self.keep_living_tracks(scribe);
-        }
-    }
-
-    /// Sends what the thread that ran last has done in the middle of its statement.
-    fn interrupt(&mut self, scribe: &mut Scribe, next: Option<usize>) {
-        let Some((track, others)) = self.tracks.split_last_mut() else { return };
-        let Some(thread) = Thread::all(scribe.py).find(|it| it.id() == track.thread) else { return };
-        let rivals = next.and_then(|it| others.get(it)).map_or(&[][..], |it| &it.marks);
-        let top = thread.top();
-        let since = Cause::Since(track.calls.last().map_or(0, |it| it.since));
-        // The next thread has come back from an instruction too, so either may have changed what both had marked.
-        let cause = if track.marks.iter().any(|own| rivals.iter().any(|it| it.mark.is_on_the_same(&own.mark))) {
-            since
-        } else {
-            Cause::Write
-        };
-        let frame =
-            track.calls.last().filter(|it| !it.has_left).and_then(|call| thread.frames().find(|&it| call.is(it)));
-        top.into_iter().for_each(|top| scribe.because(cause, |it| self.check_marks(it, top.address(), top.offset())));
-        frame.into_iter().for_each(|frame| self.read(scribe, frame));
-    }
-
-    fn keep_living_tracks(&mut self, scribe: &mut Scribe) {
-        let (living, running) = (Vec::from_iter(Thread::all(scribe.py).map(Thread::id)), self.track().thread);
-        self.tracks.retain(|it| living.contains(&it.thread) || it.thread == running);
-        let mirror = &mut **scribe.mirror;
-        mirror.stacks.retain(|key| living.contains(&key) || key == running, &mut mirror.batch);
-    }
-
-    #[inline]
-    fn stack(&mut self, scribe: &mut Scribe) -> u64 {
-        let (main, track) = (self.main, self.track());
-        *track.stack.get_or_insert_with(|| {
-            let name = Thread::all(scribe.py).find(|it| it.id() == track.thread).map(Thread::name).unwrap_or_default();
-            let mirror = &mut **scribe.mirror;
-            mirror.stacks.ensure(track.thread, &name, track.thread == main, &mut mirror.batch)
-        })
-    }
 }
 
 impl Track {
     fn new(thread: u64) -> Self {
         Self { thread, stack: None, calls: Vec::new(), marks: Vec::new() }
-    }
-
-    /// The id of each of these frames, for as long as its calls agree with them.
-    fn ids(&self, places: &[Place]) -> Vec<Option<u64>> {
-        let mut calls = self.calls.iter().peekable();
-        // A frame that has ended has moved into its frame object.
-        let is_it = |call: &Call, frame: Frame| if call.has_left { call.runs(frame) } else { call.is(frame) };
-        places.iter().map(|&(frame, _)| calls.next_if(|it| is_it(it, frame)).map(|it| it.id)).collect()
     }
 }
 
@@ -464,15 +313,4 @@ fn push_late<'py>(scribe: &mut Scribe<'_, 'py>, (frame, line): Place<'py>, code:
 #[inline]
 pub fn may_be_recorded(code: &Code, frame: Frame) -> bool {
     code.file.recording.get() != Recording::Never && !code.implements_environ(frame)
-}
-
-/// Which of a stack's frames are recorded, from the outermost on.
-fn recorded(codes: &Codes, places: &[Place]) -> Vec<bool> {
-    let mut is_importing = false;
-    let is_recorded = |&(frame, _): &Place| {
-        let code = codes.of(frame);
-        is_importing = (is_importing || code.role == Role::Import) && code.file.recording.get() != Recording::Always;
-        !is_importing && may_be_recorded(&code, frame)
-    };
-    places.iter().map(is_recorded).collect()
 }

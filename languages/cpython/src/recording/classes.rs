@@ -141,7 +141,7 @@ impl<'py> Scribe<'_, 'py> {
         let (is_own, has_slots) = (kind.is_mutable() && !self.language.is_library(kind), has_slots(kind));
         for (name, attribute) in kind.stored().filter(|(name, _)| members.is_none_or(|it| it.entry(*name).is_none())) {
             let text = name.string().unwrap_or_default();
-            if !FACTS.contains(&text.as_str()) && !(text == "_fields" && field_names(kind).is_some()) {
+            if !(FACTS.contains(&text.as_str()) || text == "_fields" && field_names(kind).is_some()) {
                 let is_data = is_own && !is_special(&text) && !ENUM_TABLES.contains(&text.as_str());
                 present.extend(self.name(name).map(|name| (name, attribute.own(), Style::OfClass(is_data, has_slots))));
             }

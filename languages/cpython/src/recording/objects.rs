@@ -54,9 +54,11 @@ pub(super) struct Extra {
     pub sharers: Vec<Handle>,
     /// It has been too large to read.
     pub is_large: bool,
-    /// If the language portrays it: as what, unless only by a text, and the parts that were made for that.
-    pub portrayal: Option<(Option<(String, ObjectKind)>, Vec<Owned>)>,
+    pub portrayal: Option<Portrayal>,
 }
+
+/// As what the language portrays an object, unless only by a text, and the parts that were made for that.
+type Portrayal = (Option<(String, ObjectKind)>, Vec<Owned>);
 
 impl Object {
     pub fn entries(&self) -> Option<&Entries> {

@@ -15,8 +15,11 @@ pub(super) const LONGEST: usize = 12 << 20;
 const MOST_RECENT: usize = 4;
 const MOST_SHORT: usize = 4096;
 
-/// The short ones that were last stored, by their addresses. One that has come twice has its packed form.
-pub(super) struct Short(Box<[Option<(Owned, Option<Packed>)>]>);
+/// The short ones that were last stored, by their addresses.
+pub(super) struct Short(Box<[Option<Seen>]>);
+
+/// A string that has come twice has its packed form.
+type Seen = (Owned, Option<Packed>);
 
 impl Default for Short {
     fn default() -> Self {

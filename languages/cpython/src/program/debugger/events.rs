@@ -1,0 +1,172 @@
+//! What each of the program's events means for the debugger, and for a recording.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
+
+use pyo3::{
+    exceptions::{PyGeneratorExit, PyStopAsyncIteration, PyStopIteration},
+    prelude::*,
+};
+use stillframe_core::Course;
+
+use super::{Debugger, stops::shows};
+use crate::{
+    interpreter::{Entry, Exit, Frame, Listener, Obj, Thread},
+    program::{
+        code::{Role, source_of},
+        effects::Expected,
+        files::Recording,
+        tracebacks,
+    },
+};
+
+impl Debugger {
+    /// Whether what a thread runs is the program, in the process that is debugged.
+    #[inline]
+    fn hears(&self, thread: Thread) -> PyResult<bool> {
+        if self.link.is_forked() {
+            self.events.get().into_iter().for_each(|events| events.stop(thread.py()));
+            return Ok(false);
+        }
+        let is_program = !self.link.is_busy(thread);
+        // A stop has frames of its own on the recording's stacks, so nothing can be recorded until it is over.
+        if is_program && self.is_recording.get() && self.link.is_stopped(thread.py()) {
+            Python::attach(|py| self.link.hold(py, self))?;
+        }
+        Ok(is_program)
+    }
+}
+
+impl Listener for Debugger {
+    fn enter<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Entry) -> PyResult<bool> {
+        if !self.hears(thread)? {
+            return Ok(true);
+        }
+        let (py, code, arming) = (thread.py(), self.codes.of(frame), self.link.arming(thread.py()));
+        let is_it = |path: &String| Path::new(path).file_name() == code.file.path.file_name();
+        // The file did not exist yet when its breakpoint was set.
+        let is_sought = code.file.can_stop && code.file.source.get().is_none() && arming.wanted.iter().any(is_it);
+        if let Some(mut mirror) = is_sought.then(|| self.link.lock(py)).flatten() {
+            source_of(py, &code.file, &mut mirror);
+            drop(mirror);
+            self.link.sync(py)?;
+            self.listen(py);
+        }
+        if self.is_recording.get() {
+            self.record_entry(thread, frame, &code, how)?;
+        }
+        if how == Entry::Call
+            && arming.breakpoints.has_functions()
+            && code.file.can_stop
+            && arming.breakpoints.may_name(&code.name)
+        {
+            self.entering.borrow_mut().push(frame.address());
+        }
+        // From 3.14, a function on one line has a line event only while its start has an event too.
+        Ok(self.is_recording.get() || self.may_stop(frame, &code, code.first_line))
+    }
+
+    fn line<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, line: u32) -> PyResult<bool> {
+        if !self.hears(thread)? {
+            return Ok(true);
+        }
+        let code = self.codes.of(frame);
+        let has_written = self.records(thread, frame, &code) && self.record_line(thread, frame, line)?;
+        let may_stop = self.may_stop(frame, &code, line);
+        if may_stop || has_written {
+            self.reach(thread, frame, &code, line, has_written)?;
+        }
+        Ok(may_stop || (self.is_recording.get() && code.file.recording.get() != Recording::Never))
+    }
+
+    /// A loop on one line has no line event of its own when it turns.
+    #[cfg(Py_3_12)]
+    fn turn<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, from: usize, to: usize) -> PyResult<bool> {
+        let code = self.codes.of(frame);
+        match code.line_at(frame, to) {
+            line if line > 0 && line == code.line_at(frame, from) => self.line(thread, frame, line),
+            _ => Ok(false),
+        }
+    }
+
+    fn instruction<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, offset: usize) -> PyResult<bool> {
+        let code = self.codes.of(frame);
+        let (plan, mut expected) = (code.plan(frame), Expected::new());
+        let Some(step) = plan.step(offset).filter(|_| self.is_recording.get()) else { return Ok(false) };
+        if self.is_silent(thread) || !self.hears(thread)? {
+            return Ok(true);
+        }
+        let matters = plan.foresee(step, frame, &self.effects, &mut expected);
+        if !expected.is_empty() {
+            self.record(thread, |recorder, scribe| {
+                recorder.expect(scribe, &self.codes, (frame, step.offset), &code, expected)
+            })?;
+        }
+        Ok(matters)
+    }
+
+    fn exit<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Exit) -> PyResult<bool> {
+        if !self.hears(thread)? {
+            return Ok(true);
+        }
+        let code = self.codes.of(frame);
+        if self.is_recording.get() {
+            self.record_exit(thread, frame, &code, how)?;
+        }
+        let is_stepped = self.focus.borrow().1 == frame.code().address();
+        if is_stepped {
+            self.leave(thread, frame, &code, how)?;
+        }
+        Ok(is_stepped || self.is_recording.get())
+    }
+
+    fn exception<'py>(
+        &self,
+        thread: Thread<'py>,
+        frame: Frame<'py>,
+        error: Obj<'py>,
+        trace: Option<Obj<'py>>,
+    ) -> PyResult<()> {
+        let (py, error, trace) = (thread.py(), error.own(), trace.map(Obj::own));
+        // These are how `for`, `await` and `close` work, not errors.
+        let is_control_flow = error.is_instance_of::<PyStopIteration>()
+            || error.is_instance_of::<PyStopAsyncIteration>()
+            || error.is_instance_of::<PyGeneratorExit>();
+        if is_control_flow || !self.hears(thread)? {
+            return Ok(());
+        }
+        let (code, arming) = (self.codes.of(frame), self.link.arming(py));
+        let inner = || tracebacks::walk(trace.clone()).skip(1).map(|(it, _)| it);
+        if self.records(thread, frame, &code) && !inner().any(|it| self.codes.was_recorded(Frame::from(&it).code())) {
+            self.record(thread, |recorder, scribe| {
+                recorder
+                    .settle(scribe, &self.codes, frame)
+                    .then(|| recorder.throw(scribe, (&error).into(), Course::Raised))
+            })?;
+        }
+        // It stops once: in the first frame that a person would see.
+        let stops = arming.exceptions.raised
+            && shows(&arming, &code.file)
+            && !inner().any(|it| shows(&arming, &self.codes.of((&it).into()).file));
+        let has_ended_thread = code.role == Role::ThreadRoot && inner().next().is_some();
+        if stops || has_ended_thread {
+            tracebacks::attach(&error, trace.as_ref());
+        }
+        stops.then(|| self.throw(thread, &error, false)).transpose()?;
+        if has_ended_thread {
+            self.post_mortem(thread, &error)?;
+            // From 3.13, printing the exception runs library code.
+            self.link.dismiss(py);
+        }
+        Ok(())
+    }
+
+    fn break_down(&self, py: Python) {
+        _ = writeln!(io::stderr(), "stillframe: the debugger has failed. The program runs on without a debugger.");
+        self.is_recording.set(false);
+        self.ending.replace((0, "the debugger failed".into()));
+        _ = self.close(py);
+    }
+}
