@@ -12,7 +12,8 @@ TRACERS = {
     "another tracer": "sys.settrace(lambda *event: None)",
     "a profiler": "sys.setprofile(lambda *event: None)",
     "both": "sys.setprofile(lambda *event: None); sys.settrace(lambda *event: None)",
-    "from C": "ctypes.pythonapi.PyEval_SetTrace(None, None)",
+    # Before 3.12, the end of a call through ctypes has no event, so the debugger returns at the next call.
+    "from C": "ctypes.pythonapi.PyEval_SetTrace(None, None); len('')",
     "for threads": "threading.settrace(lambda *event: None)",
 }
 
@@ -61,6 +62,17 @@ def test_the_programs_tracer_and_profiler_hear_what_they_would_alone(program, fl
     program.launch(source, *flags)
     program.debugger.configure()
     assert program.finish() == plain
+
+
+def test_the_module_profile_works(program):
+    source = """
+        import profile
+        profiler = profile.Profile()
+        print(profiler.runcall(sorted, [2, 1]))
+    """
+    program.launch(source, "--record-libraries=none", PYTHONWARNINGS="ignore")
+    program.debugger.configure()
+    assert program.finish().stdout == "[1, 2]\n"
 
 
 @pytest.mark.parametrize("core", ["ctrace", "pytrace"])

@@ -4,7 +4,7 @@ import pytest
 
 from stillframe.v1.control_pb2 import MOTION_CONTINUE, MOTION_NEXT, STOP_REASON_DATA_BREAKPOINT
 from stillframe.v1.place_pb2 import Place
-from support.past import Moment, exceptions, moments, writers
+from support.past import NOT_CAPTURED, Moment, exceptions, moments, writers
 
 FIRST_SIGHT = "first sight"
 
@@ -37,7 +37,9 @@ def test_a_variable_that_outgrows_a_limit_was_not_written_then(program):
             pass  # there
         f()
     """
-    assert writers_there(program.record(source, "--record-limit=1000"), "items") == ["made", FIRST_SIGHT]
+    session = program.record(source, "--record-limit=1000")
+    assert moments(session)["there"].variables() == {"items": NOT_CAPTURED}
+    assert writers_there(session, "items") == ["made"]
 
 
 @pytest.mark.once

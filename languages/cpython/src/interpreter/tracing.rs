@@ -9,10 +9,10 @@ use std::{
     ffi::{c_char, c_int},
 };
 
-use pyo3::{ffi, prelude::*};
+use pyo3::{ffi, prelude::*, types::PyCFunction};
 
 use super::{
-    Entry, Exit, Frame, Gil, Listener, Obj, Thread, Wanted,
+    Builtins, Entry, Exit, Frame, Gil, Listener, Obj, Thread, Wanted,
     events::{set_listener, tell},
     internals::sf_frame_of,
 };
@@ -42,12 +42,21 @@ struct State {
     displaced: RefCell<BTreeMap<u64, Hooks>>,
     /// The id of the newest thread that has been hooked.
     newest: Cell<u64>,
+    /// What `sys.setprofile` used to call, and the address of its new definition.
+    set_profile: Cell<Option<(ffi::PyCFunction, usize)>>,
+    /// The address of the definition of the C function that the last event was a call of.
+    last_called: Cell<Option<usize>>,
+    /// The call that is returning began while the program had no profile function.
+    hides_return: Cell<bool>,
 }
 
 static STATE: Gil<State> = Gil::new(State {
     wanted: Cell::new(Wanted { entries: false, lines: false, exits: false, exceptions: false }),
     displaced: RefCell::new(BTreeMap::new()),
     newest: Cell::new(0),
+    set_profile: Cell::new(None),
+    last_called: Cell::new(None),
+    hides_return: Cell::new(false),
 });
 
 pub struct Events(());
@@ -55,6 +64,19 @@ pub struct Events(());
 impl Events {
     pub fn start(py: Python, listener: &'static dyn Listener) -> PyResult<Self> {
         set_listener(py, Some(listener));
+        let setter = Builtins::of_sys(py, "setprofile").and_then(|it| it.cast_into_exact::<PyCFunction>().ok());
+        if let Some(setter) = setter {
+            // SAFETY: it is a built-in function. Its new definition lives for ever, and takes one argument as the old did.
+            unsafe {
+                let definition = &mut (*setter.as_ptr().cast::<ffi::PyCFunctionObject>()).m_ml;
+                if (**definition).ml_flags == ffi::METH_O {
+                    let original = (**definition).ml_meth.PyCFunction;
+                    let ml_meth = ffi::PyMethodDefPointer { PyCFunction: set_profile };
+                    *definition = Box::leak(Box::new(ffi::PyMethodDef { ml_meth, ..**definition }));
+                    STATE.get(py).set_profile.set(Some((original, definition.addr())));
+                }
+            }
+        }
         Ok(Self(()))
     }
 
@@ -182,6 +204,20 @@ unsafe extern "C" fn trace(
     }
 }
 
+/// CPython reports the return of a call that began under our function, and the module `profile` fails if it hears that.
+unsafe extern "C" fn set_profile(module: *mut ffi::PyObject, function: *mut ffi::PyObject) -> *mut ffi::PyObject {
+    // SAFETY: CPython calls it with the GIL.
+    let py = unsafe { Python::assume_attached() };
+    let (state, thread) = (STATE.get(py), Thread::current(py));
+    let (original, definition) = state.set_profile.get().expect("it is kept before this can be called");
+    let hides_return = state.last_called.take() == Some(definition) && state.theirs(thread).profile.is_none();
+    // SAFETY: CPython's own function is given what it would have been.
+    let outcome = unsafe { original(module, function) };
+    state.hook(thread);
+    state.hides_return.set(hides_return);
+    outcome
+}
+
 unsafe extern "C" fn profile(
     theirs: *mut ffi::PyObject,
     object: *mut ffi::PyFrameObject,
@@ -191,8 +227,12 @@ unsafe extern "C" fn profile(
     // SAFETY: CPython calls it with the GIL.
     let py = unsafe { Python::assume_attached() };
     let (state, thread) = (STATE.get(py), Thread::current(py));
+    // SAFETY: it is an object or null.
+    let called = unsafe { Obj::new(argument) }.filter(|_| what == ffi::PyTrace_C_CALL);
+    state.last_called.set(called.and_then(Obj::builtin).map(|(address, _)| address));
+    let own = if state.hides_return.take() { None } else { state.theirs(thread).profile };
     // SAFETY: the program's function is given what CPython would have given it.
-    let status = state.theirs(thread).profile.map_or(0, |it| unsafe { it(theirs, object, what, argument) });
+    let status = own.map_or(0, |it| unsafe { it(theirs, object, what, argument) });
     state.hook(thread);
     if what == ffi::PyTrace_C_RETURN {
         // A thread that the call has started cannot have run yet, as it needs the GIL.

@@ -81,7 +81,7 @@ impl Debugger {
     /// Defines a file that a breakpoint waits for, if it is there and is Python.
     pub fn load(&self, py: Python, path: &Path) {
         let file = self.codes.files.at(path, false);
-        let source = (file.can_stop && file.source.get().is_none())
+        let source = (file.can_stop && file.source.get().is_none() && path.is_file())
             .then(|| file.analyse(py))
             .filter(|it| !it.statements.is_empty());
         if let Some((source, mut mirror)) = source.zip(self.link.lock(py)).filter(|_| file.source.get().is_none()) {
