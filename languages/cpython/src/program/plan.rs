@@ -42,10 +42,12 @@ pub struct Step {
 
 #[derive(Clone, Copy)]
 enum Action {
-    /// These three have the index of a name.
+    /// These four have the index of a name.
     Attribute(usize),
     Name(usize),
     Global(usize),
+    /// The first use of a lazy import stores what it imports.
+    Use(usize),
     Names,
     Exposure,
     SetItem,
@@ -99,6 +101,14 @@ impl Plan {
             Action::Attribute(index) => (top, name(index).map(Change::Attribute)),
             Action::Name(index) => (frame.names(), name(index).map(Change::SetItem)),
             Action::Global(index) => (frame.globals(), name(index).map(Change::SetItem)),
+            Action::Use(index) => {
+                let is_lazy = |name: &Obj| {
+                    let value = frame.globals().and_then(|it| it.entry(*name));
+                    value.is_some_and(|it| it.kind().full_name() == "lazy_import")
+                };
+                let Some(name) = name(index).filter(is_lazy) else { return false };
+                (frame.globals(), Some(Change::SetItem(name)))
+            }
             Action::Names => (frame.names(), Some(Change::Any)),
             Action::Exposure => (top, Some(Change::Exposure)),
             Action::SetItem => (second, top.map(Change::SetItem)),
@@ -133,6 +143,8 @@ impl Action {
             "STORE_ATTR" | "DELETE_ATTR" => Self::Attribute(argument),
             "STORE_NAME" | "DELETE_NAME" => Self::Name(argument),
             "STORE_GLOBAL" | "DELETE_GLOBAL" => Self::Global(argument),
+            "LOAD_GLOBAL" if cfg!(Py_3_15) => Self::Use(argument >> 1),
+            "LOAD_NAME" if cfg!(Py_3_15) => Self::Use(argument),
             "IMPORT_STAR" | "SETUP_ANNOTATIONS" => Self::Names,
             "CALL_INTRINSIC_1" if argument == IMPORT_STAR => Self::Names,
             "LOAD_ATTR" => {
