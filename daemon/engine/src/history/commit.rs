@@ -25,6 +25,8 @@ pub struct Commit {
     pub written: u64,
     /// The same for their inverses.
     removed: u64,
+    /// Most commits change no symbol, and then need not be searched for one.
+    pub(crate) changes_symbols: bool,
 }
 
 /// The point just before one operation. Unlike a [`Position`], each point has only one mark.
@@ -82,6 +84,7 @@ impl Commit {
         for effects in self.inverses.chunks_mut(PREFETCHED) {
             state.prefetch_objects(effects.iter().filter_map(Effect::stored_object));
             for effect in effects {
+                self.changes_symbols |= matches!(effect, Effect::Symbol(..));
                 let (written, removed) = state.admits(effect).then(|| state.turn(effect))??;
                 (self.written, self.removed) = (self.written + written, self.removed + removed);
             }

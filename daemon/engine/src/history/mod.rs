@@ -126,22 +126,21 @@ impl History {
 
 impl Commit {
     fn add_pages_to(&self, pages: &mut HashSet<Page>) {
-        let mut last = None;
-        // Most effects change the page that the one before did.
-        let visit = &mut |page| {
-            if last.replace(page) != Some(page) {
-                pages.insert(page);
-            }
+        // Most effects change the stacks, or one of the few pages that those before them did.
+        let (mut has_stacks, mut recent) = (false, [None; 16]);
+        let visit = &mut |page| match page {
+            Page::Stacks => has_stacks = true,
+            Page::Values(run) if recent[run as usize % recent.len()].replace(run) == Some(run) => {}
+            _ => _ = pages.insert(page),
         };
         for (effect, inverse) in self.effects.iter().zip(&self.inverses) {
-            match (effect, inverse) {
-                (Effect::Location(..) | Effect::Stack(..), _) => visit(Page::Stacks),
-                (Effect::Store(place, Some(new)), Effect::Store(_, Some(old))) if new.is_plain() && old.is_plain() => {
-                    visit(Page::of_cell(&place.cell));
-                }
-                _ => [effect, inverse].into_iter().for_each(|effect| effect.pages(visit)),
+            effect.own_pages(visit);
+            if !matches!(effect, Effect::Location(..) | Effect::Stack(..)) {
+                effect.held_pages(visit);
+                inverse.held_pages(visit);
             }
         }
+        pages.extend(has_stacks.then_some(Page::Stacks));
     }
 }
 

@@ -55,7 +55,8 @@ impl<'a> Revised<'a> {
 impl Commit {
     /// Each change to a symbol, in order. A symbol may have several.
     pub fn symbol_effects(&self) -> impl Iterator<Item = Revised<'_>> {
-        self.effects.iter().zip(&self.inverses).filter_map(|pair| match pair {
+        let effects = if self.changes_symbols { &*self.effects } else { &[] };
+        effects.iter().zip(&self.inverses).filter_map(|pair| match pair {
             (Effect::Symbol(id, new), Effect::Symbol(_, old)) => {
                 Some(Revised { id: *id, old: old.as_ref(), new: new.as_ref() })
             }

@@ -19,8 +19,7 @@ pub struct Frame {
     pub directives: Directives,
     pub receiver: Option<Value>,
     pub environment: Option<ObjectId>,
-    /// Sorted by symbol id. A result is the local whose symbol is the procedure.
-    pub locals: Vec<Local>,
+    pub locals: Locals,
 }
 
 /// Where a frame is among the stacks: those three of its fields.
@@ -33,19 +32,6 @@ pub struct Seat {
 
 /// Each step asks whether its frame is shared, which this kind of pointer tells without an atomic write.
 pub type SharedFrame = triomphe::Arc<Frame>;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Local {
-    pub symbol: Arc<Symbol>,
-    pub binding: Binding,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Binding {
-    Own(Value),
-    /// A ByRef parameter.
-    Alias(Box<Place>),
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stack {
@@ -83,36 +69,13 @@ impl Frame {
         self.module.as_ref()?.source()
     }
 
-    pub(crate) fn find_local(&self, symbol: SymbolId) -> Result<usize, usize> {
-        self.locals.binary_search_by_key(&symbol, |local| local.symbol.id)
-    }
-
+    #[inline]
     pub(crate) fn local(&self, symbol: SymbolId) -> Option<&Local> {
-        self.locals.get(self.find_local(symbol).ok()?)
-    }
-
-    pub(crate) fn swap_local(&mut self, symbol: SymbolId, local: Option<Local>) -> Option<Local> {
-        let found = self.find_local(symbol);
-        let old = found.ok().map(|index| self.locals.remove(index));
-        if let Some(local) = local {
-            self.locals.insert(found.unwrap_or_else(|index| index), local);
-        }
-        old
+        self.locals.get(symbol)
     }
 
     pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
-        self.locals.iter().for_each(|local| local.values(visit));
+        self.locals.each(|local| local.values(visit));
         self.receiver.iter().chain(&self.environment.map(Value::Object)).for_each(visit);
-    }
-}
-
-impl Local {
-    pub(crate) fn value(&self) -> Option<&Value> {
-        if let Binding::Own(value) = &self.binding { Some(value) } else { None }
-    }
-
-    /// An alias takes a slot, but holds nothing.
-    pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
-        visit(self.value().unwrap_or(&Value::Nothing));
     }
 }

@@ -66,7 +66,12 @@ impl List {
             Self::Long(items) => items.into_iter().collect(),
         };
         items.reserve_exact(new_count.saturating_sub(count));
-        let removed = items.splice(start..end, insert).collect();
+        let removed = if start == count {
+            items.append(&mut insert.into_vec());
+            Box::default()
+        } else {
+            items.splice(start..end, insert).collect()
+        };
         *self = items.into();
         Some(removed)
     }

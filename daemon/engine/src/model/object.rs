@@ -160,6 +160,7 @@ impl Object {
         self.body.values().iter().for_each(&mut *visit);
         match self.contents() {
             Contents::Instance | Contents::Environment { parent: None } => {}
+            Contents::List(List::Short(items)) => items.iter().for_each(visit),
             Contents::List(list) => list.items().for_each(visit),
             Contents::Map(map) => map.entries().flat_map(|entry| [&entry.key, &entry.value]).for_each(visit),
             Contents::Sketch(sketch) => sketch.parts().for_each(|part| visit(&part.value)),
@@ -168,10 +169,13 @@ impl Object {
     }
 
     pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId, Hold)) {
-        let is_fleeting = self.sketch().is_some_and(|sketch| sketch.is_fleeting);
-        self.values(&mut |value| {
-            value.held(&mut |id, hold| visit(id, if is_fleeting { Hold::Unstored } else { hold }))
-        });
+        let hold = self.hold();
+        self.values(&mut |value| value.held_as(hold, visit));
+    }
+
+    /// Whether its values are stored.
+    pub(crate) fn hold(&self) -> Hold {
+        if self.sketch().is_some_and(|sketch| sketch.is_fleeting) { Hold::Unstored } else { Hold::Stored }
     }
 
     /// Reads both ends of its values, and so has the processor fetch them. What it gives means nothing.

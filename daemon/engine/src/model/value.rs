@@ -128,6 +128,7 @@ impl Value {
     }
 
     /// What a wrapper holds.
+    #[inline]
     fn inner(&self) -> Option<&Self> {
         match self {
             Self::Shown(shown) => Some(&shown.meaning),
@@ -153,7 +154,10 @@ impl Value {
 
     #[inline]
     pub(crate) fn kept_list(&self) -> Option<ObjectId> {
-        if let Self::Kept(list) = self.as_key() { Some(*list) } else { None }
+        match self {
+            Self::Kept(list) => Some(*list),
+            _ => self.inner()?.kept_list(),
+        }
     }
 
     pub(crate) fn is_withheld(&self) -> bool {
@@ -198,8 +202,16 @@ impl Value {
     /// Visits each object that it holds, once for each reference.
     #[inline]
     pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId, Hold)) {
-        if !matches!(self, Self::Scalar(_)) {
-            self.held_within(Hold::Stored, visit);
+        self.held_as(Hold::Stored, visit);
+    }
+
+    /// The same, for a value that may itself not be stored.
+    #[inline(always)]
+    pub(crate) fn held_as(&self, hold: Hold, visit: &mut impl FnMut(ObjectId, Hold)) {
+        match self {
+            Self::Scalar(_) | Self::Nothing | Self::Opaque(_) | Self::Symbol(_) => {}
+            Self::Object(object) => visit(*object, hold),
+            _ => self.held_within(hold, visit),
         }
     }
 
@@ -219,7 +231,7 @@ impl Value {
     }
 
     /// The bytes that it takes in a slot. Copies share memory until written to, but each counts in full.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn weight(&self) -> u64 {
         size_of::<Self>() as u64
             + match self {

@@ -5,9 +5,10 @@ use std::{
     sync::Arc,
 };
 
+use arcstr::ArcStr;
 use imbl::OrdMap;
 
-use super::{Effect, State};
+use super::{Effect, Heap, State};
 use crate::model::*;
 
 impl State {
@@ -32,37 +33,61 @@ impl State {
             {
                 swap(old, new)
             }
+            Effect::Seat(id, seat) => *seat = self.frame_mut(*id)?.swap_seat(*seat),
+            Effect::Stack(id, Some(new))
+                if let Some(old) = self.stacks.get_mut(id)
+                    && ArcStr::ptr_eq(&old.name, &new.name) =>
+            {
+                swap(&mut old.top, &mut new.top);
+                return Some((effect.overhead(), effect.overhead()));
+            }
             _ => return self.turn_counting(effect),
         }
         Some((0, 0))
     }
 
     fn turn_counting(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
-        effect.held(&mut |object, hold| self.heap.count_reference(object, hold, 1));
-        let weights = self.turn_uncounted(effect)?;
-        effect.held(&mut |object, hold| self.heap.count_reference(object, hold, -1));
-        Some(weights)
+        self.turn_with(effect, Heap::count_reference)
     }
 
     /// Applies one of the effects that make up a state, whose objects come with their counts of stored references.
     pub(super) fn place(&mut self, mut effect: Effect) -> Option<()> {
-        effect.held(&mut |object, hold| self.heap.count_unstored(object, hold, 1));
-        self.turn_uncounted(&mut effect)?;
-        effect.held(&mut |object, hold| self.heap.count_unstored(object, hold, -1));
-        Some(())
+        self.turn_with(&mut effect, Heap::count_unstored).map(drop)
     }
 
-    fn turn_uncounted(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
-        let (written, cell_before) = (effect.weight(), self.cell_weight(effect));
+    #[inline(always)]
+    fn turn_with(
+        &mut self,
+        effect: &mut Effect,
+        count: impl Fn(&mut Heap, ObjectId, Hold, i64) + Copy,
+    ) -> Option<(u64, u64)> {
+        let (written, cell_before) = (self.weigh_counting(effect, count, 1), self.cell_weight(effect));
         self.swap(effect)?;
-        let removed = effect.weight();
+        let removed = self.weigh_counting(effect, count, -1);
         let (added, taken) =
             cell_before.and_then(|before| Some((self.cell_weight(effect)?, before))).unwrap_or((written, removed));
         self.bytes = (self.bytes + added).saturating_sub(taken);
         Some((written, removed))
     }
 
+    /// Gives an effect's weight, and counts what it holds, in one pass over its values.
+    #[inline(always)]
+    fn weigh_counting(
+        &mut self,
+        effect: &Effect,
+        count: impl Fn(&mut Heap, ObjectId, Hold, i64) + Copy,
+        change: i64,
+    ) -> u64 {
+        let (mut weight, hold) = (effect.overhead(), effect.hold());
+        effect.values(&mut |value| {
+            value.held_as(hold, &mut |object, hold| count(&mut self.heap, object, hold, change));
+            weight += value.weight();
+        });
+        weight
+    }
+
     /// A store into a compound may fill in or drop the parts on its way, so it is weighed by its whole cell.
+    #[inline]
     fn cell_weight(&self, effect: &Effect) -> Option<u64> {
         match effect {
             Effect::Store(place, _) if !place.path.is_empty() => Some(self.cell(&place.cell)?.weight()),
@@ -90,7 +115,7 @@ impl State {
             Effect::Store(place, value) => self.store(place, value)?,
             Effect::Stack(id, stack) => exchange(&mut self.stacks, *id, stack),
             Effect::Frame(id, frame) => exchange(&mut self.frames, *id, frame),
-            Effect::Local(id, symbol, local) => *local = self.frame_mut(*id)?.swap_local(*symbol, local.take()),
+            Effect::Local(id, symbol, local) => *local = self.frame_mut(*id)?.locals.swap(*symbol, local.take()),
             Effect::Location(id, range) => swap(&mut self.frame_mut(*id)?.location, range),
             Effect::Seat(id, seat) => *seat = self.frame_mut(*id)?.swap_seat(*seat),
             Effect::Class(id, class) => *class = self.heap.swap_class(*id, *class)?,
@@ -136,11 +161,7 @@ impl State {
         match cell {
             Cell::Static(symbol) => self.statics.get_mut(symbol),
             Cell::Temporary(temporary) => self.temporaries.get_mut(temporary),
-            Cell::Local(frame, symbol) => {
-                let frame = self.frame_mut(*frame)?;
-                let index = frame.find_local(*symbol).ok()?;
-                if let Binding::Own(value) = &mut frame.locals[index].binding { Some(value) } else { None }
-            }
+            Cell::Local(frame, symbol) => self.frame_mut(*frame)?.locals.value_mut(*symbol),
             Cell::Field(object, symbol) => self.heap.get_mut(*object)?.field_mut(*symbol),
             Cell::Item(list, index) => match self.heap.get_mut(*list)?.contents_mut()? {
                 Contents::List(items) => items.get_mut(*index),

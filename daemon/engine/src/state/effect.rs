@@ -59,7 +59,7 @@ const _: () = assert!(size_of::<Effect>() <= 48);
 
 impl Effect {
     /// Visits the values that it puts in place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn values(&self, visit: &mut impl FnMut(&Value)) {
         match self {
             Self::Store(_, Some(value)) => visit(value),
@@ -75,10 +75,14 @@ impl Effect {
     /// Visits the objects that those values hold.
     #[inline]
     pub(crate) fn held(&self, visit: &mut impl FnMut(ObjectId, Hold)) {
-        match self {
-            Self::Object(_, Some(object)) => object.held(visit),
-            _ => self.values(&mut |value| value.held(visit)),
-        }
+        let hold = self.hold();
+        self.values(&mut |value| value.held_as(hold, visit));
+    }
+
+    /// Whether its values are stored.
+    #[inline(always)]
+    pub(crate) fn hold(&self) -> Hold {
+        if let Self::Object(_, Some(object)) = self { object.hold() } else { Hold::Stored }
     }
 
     /// The id of the object that it stores in.
@@ -105,7 +109,7 @@ impl Effect {
             }
             Self::Store(_, value) => value.as_ref().is_some_and(Value::has_text),
             Self::Local(_, _, local) => local.as_ref().and_then(Local::value).is_some_and(Value::has_text),
-            Self::Frame(_, Some(frame)) => frame.receiver.is_some() || !frame.locals.is_empty(),
+            Self::Frame(_, Some(frame)) => frame.receiver.is_some() || frame.locals.count() > 0,
             Self::Object(_, Some(object)) => object.sketch().is_some(),
             Self::Splice { .. } | Self::Entry { .. } | Self::Raise(_) => true,
             _ => false,
@@ -114,10 +118,18 @@ impl Effect {
 
     /// The bytes of what it puts in place.
     pub fn weight(&self) -> u64 {
+        let mut weight = self.overhead();
+        self.values(&mut |value| weight += value.weight());
+        weight
+    }
+
+    /// The same, beside its values.
+    #[inline(always)]
+    pub(crate) fn overhead(&self) -> u64 {
         const LOCAL: usize = 24;
         let own = match self {
             Self::Symbol(_, Some(symbol)) => return symbol.weight(),
-            Self::Object(_, Some(object)) => return object.weight(),
+            Self::Object(_, Some(object)) => return object.overhead(),
             Self::Runtime(Some(runtime)) => runtime.weight(),
             Self::Language(Some(language)) => language.weight(),
             Self::Lapse(Some(lapse)) => lapse.len(),
@@ -126,14 +138,12 @@ impl Effect {
                 size_of::<Exception>() + exception.type_name.len() + exception.message.weight() as usize
             }
             Self::Stack(_, Some(stack)) => ENTRY + stack.name.len(),
-            Self::Frame(_, Some(frame)) => 4 * ENTRY + size_of::<Frame>() + LOCAL * frame.locals.len(),
+            Self::Frame(_, Some(frame)) => 4 * ENTRY + size_of::<Frame>() + LOCAL * frame.locals.count(),
             Self::Local(_, _, Some(_)) => LOCAL,
             Self::Store(Place { cell: Cell::Static(_) | Cell::Temporary(_), .. }, Some(_)) => ENTRY,
             Self::Writer(_, Some(_)) | Self::Subscription(_, Some(_)) => ENTRY,
             _ => 0,
         };
-        let mut weight = own as u64;
-        self.values(&mut |value| weight += value.weight());
-        weight
+        own as u64
     }
 }

@@ -83,7 +83,7 @@ impl State {
             heap: Heap::default(),
         };
         state.apply(Effect::Writer(WriterId::DAEMON, Some(Writer::default())));
-        state.apply(Effect::Stack(StackId::MAIN, Some(Stack { name: "main".into(), top: None })));
+        state.apply(Effect::Stack(StackId::MAIN, Some(Stack { name: arcstr::literal!("main"), top: None })));
         state
     }
 

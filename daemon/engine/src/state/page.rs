@@ -24,7 +24,7 @@ pub enum Page {
 
 impl Page {
     #[inline]
-    pub(crate) fn of_cell(cell: &Cell) -> Self {
+    fn of_cell(cell: &Cell) -> Self {
         if let Cell::Local(..) = cell { Self::Stacks } else { Self::of_value(cell.owner()) }
     }
 
@@ -43,13 +43,19 @@ pub(super) fn ids(run: u64) -> RangeInclusive<u64> {
 }
 
 impl Effect {
-    /// Visits the pages that applying it changes. An object's count of stored references is on the object's page.
-    pub(crate) fn pages(&self, visit: &mut impl FnMut(Page)) {
+    /// Visits the pages of the objects that it holds, as each one's count of stored references is on its page.
+    #[inline]
+    pub(crate) fn held_pages(&self, visit: &mut impl FnMut(Page)) {
         self.held(&mut |object, hold| {
             if hold == Hold::Stored {
                 visit(Page::of_value(object.0));
             }
         });
+    }
+
+    /// Visits the other pages that applying it changes. Its inverse has the same.
+    #[inline]
+    pub(crate) fn own_pages(&self, visit: &mut impl FnMut(Page)) {
         match self {
             Self::Settings(_) | Self::Writer(..) | Self::Runtime(_) | Self::Language(_) | Self::Lapse(_) => {
                 visit(Page::Books)

@@ -25,7 +25,7 @@ impl Effect {
 }
 
 fn frame_in_parts<E>(id: FrameId, frame: &Frame, give: Give<E>) -> Result<(), E> {
-    give(Effect::Frame(id, Some(Frame { locals: Vec::new(), ..frame.clone() }.into())))?;
+    give(Effect::Frame(id, Some(Frame { locals: Locals::default(), ..frame.clone() }.into())))?;
     frame.locals.iter().try_for_each(|Local { symbol, binding }| {
         let bind = |binding| Effect::Local(id, symbol.id, Some(Local { symbol: symbol.clone(), binding }));
         let Binding::Own(value) = binding else { return give(bind(binding.clone())) };

@@ -11,7 +11,8 @@ const CACHED: usize = 20_000;
 impl State {
     pub fn prefetch_objects(&self, ids: impl Iterator<Item = u64>) {
         if self.heap.count() > CACHED {
-            self.heap.objects.prefetch(ids);
+            // The newest are there already.
+            self.heap.objects.prefetch(ids.filter(|id| id.abs_diff(self.last_chosen) > CACHED as u64));
         }
     }
 

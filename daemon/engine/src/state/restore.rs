@@ -40,8 +40,8 @@ impl State {
         }
     }
 
-    /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, locals are
-    /// sorted, a writer's ids only grow, and at most one writer is a mirror. The engine's own effects always do, but a
+    /// Whether an effect keeps true what reads and writes rely on: symbols form a shallow tree, a local has
+    /// its symbol's id, a writer's ids only grow, and at most one writer is a mirror. The engine's own effects always do, but a
     /// file's need not.
     #[inline]
     pub(crate) fn admits(&self, effect: &Effect) -> bool {
@@ -56,7 +56,6 @@ impl State {
                 let is_rival = writer.mirror && self.mirror.is_some_and(|mirror| mirror != *id);
                 *id <= WriterId::MAX && (so_far..=*id.ids().end()).contains(&writer.last_id) && !is_rival
             }
-            Effect::Frame(_, Some(frame)) => frame.locals.is_sorted_by(|a, b| a.symbol.id < b.symbol.id),
             Effect::Local(_, id, Some(local)) => local.symbol.id == *id,
             Effect::Symbol(id, None) => self.members(*id).next().is_none(),
             Effect::Symbol(id, Some(symbol)) => {

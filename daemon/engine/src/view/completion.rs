@@ -41,7 +41,7 @@ impl State {
         let mut names: BTreeSet<_> = scopes.flat_map(|scope| self.value_names(scope)).collect();
         names.retain(|name| self.lookup(name, viewer, Namespace::Values).symbol().is_some());
         if let Origin::Frame(frame) = origin {
-            let locals = self.frames.get(&frame).into_iter().flat_map(|frame| &frame.locals);
+            let locals = self.frames.get(&frame).into_iter().flat_map(|frame| frame.locals.iter());
             names.extend(locals.map(|local| local.symbol.name.to_string()));
         }
         names

@@ -270,7 +270,7 @@ impl State {
 
     /// A frame's own variable, by the name that it had when the frame was made.
     pub(super) fn local_named(&self, id: FrameId, name: &str) -> Option<Result<Target>> {
-        let local = self.frames.get(&id)?.locals.iter().find(|it| self.profile.same_name(&it.symbol.name, name))?;
+        let local = self.frames.get(&id)?.locals.named(name, self.profile)?;
         Some(self.slot(Cell::Local(id, local.symbol.id).into()).map(Target::Slot))
     }
 

@@ -136,7 +136,7 @@ impl Transaction<'_> {
 }
 
 fn declare(frame: &mut Frame, local: Local) {
-    frame.swap_local(local.symbol.id, Some(local));
+    frame.locals.swap(local.symbol.id, Some(local));
 }
 
 fn default(variable: &Symbol) -> Result<Value> {

@@ -10,6 +10,7 @@ use super::Transaction;
 use super::{
     kept::{Starts, after_secret},
     rewriter::Rewriter,
+    screen::Screen,
 };
 use crate::{
     Result,
@@ -20,7 +21,15 @@ use crate::{
 
 /// Knows which values are secrets. `name` is that of the variable, field or key that a value is stored under.
 pub trait Censor {
-    /// Hears all of a batch's values before any is judged, so their order does not matter.
+    /// It promises that a value is no secret so far, and teaches nothing, under any name that is plain.
+    fn is_plain(&self, value: &Value) -> bool;
+
+    fn is_plain_name(&self, name: &str) -> bool;
+
+    /// Whether it has lately learned something by which a value that was plain may be a secret.
+    fn has_news(&self) -> bool;
+
+    /// Hears all of a batch's other values before any is judged, so their order does not matter.
     fn learn(&mut self, name: &str, value: &Value);
 
     fn is_secret(&self, name: &str, value: &Value) -> bool;
@@ -42,7 +51,10 @@ impl Transaction<'_> {
         let may_change = |(_, effect): &(usize, &Effect)| {
             is_fleeting || effect.may_hold_text() || matches!(effect, Effect::Symbol(..))
         };
-        let suspects = Vec::from_iter(self.effects().iter().enumerate().filter(may_change));
+        let all = || self.effects().iter().enumerate().filter(may_change);
+        let mut screen = censor.as_deref().filter(|_| !is_fleeting).map(|censor| Screen::new(state, censor));
+        let is_suspect = |&(_, effect): &(usize, _)| screen.as_mut().is_none_or(|screen| !screen.clears(effect));
+        let mut suspects = Vec::from_iter(all().filter(is_suspect));
         if let Some(censor) = &mut censor {
             let learn = &mut |name: &str, value: &Value| {
                 censor.learn(name, judged(name, value, starts));
@@ -50,6 +62,9 @@ impl Transaction<'_> {
             };
             let mut learner = Rewriter { state, leaf: learn, is_fleeting };
             suspects.iter().for_each(|(_, effect)| _ = learner.effect(effect));
+            if censor.has_news() {
+                suspects = all().collect();
+            }
         }
         let change = |(index, effect)| Some((index, concealed(state, effect, &mut censor, starts, is_fleeting)?));
         let changes = suspects.into_iter().filter_map(change).collect();

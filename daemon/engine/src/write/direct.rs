@@ -55,7 +55,7 @@ impl Transaction<'_> {
             return self.store_outside_frames(owner, name, value);
         };
         let (id, profile) = (FrameId(owner), self.state.profile);
-        match frame.locals.iter().find(|local| profile.same_name(&local.symbol.name, name)) {
+        match frame.locals.named(name, profile) {
             Some(Local { symbol, binding: Binding::Own(_) }) if matches!(symbol.shape(), Shape::Variant) => {
                 let symbol = symbol.id;
                 check_nesting(self.state, 0, &value)?;
@@ -108,12 +108,10 @@ impl Transaction<'_> {
                 let store = |value| Effect::Store(Cell::Item(id, index as usize).into(), Some(value));
                 self.record_each([copy(&value), value], store);
             }
-            (Some(Contents::Map(map)), Step::Key(key))
-                if !state.hides_entry(id, key)
-                    && let Some(Entry { key, .. }) = map.entry(key) =>
-            {
-                self.store_in_entry(id, [copy(key), copy(key)], value)?;
-            }
+            (Some(Contents::Map(map)), Step::Key(key)) if !state.hides_entry(id, key) => match map.entry(key) {
+                Some(Entry { key, .. }) => self.store_in_entry(id, [copy(key), copy(key)], value)?,
+                None => self.add_entry(id, map.next_ticket(), Entry { key: copy(key), value })?,
+            },
             _ => return self.store_at(owner, step, value),
         }
         Ok(())

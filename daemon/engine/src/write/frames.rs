@@ -28,10 +28,10 @@ impl Transaction<'_> {
 
     /// Takes a frame off the top of its stack, and keeps it.
     pub fn suspend_frame(&mut self, id: FrameId) -> Result<()> {
-        let (frame, unlinked) = self.top_frame(id)?;
+        let (frame, name) = self.top_frame(id)?;
         let seat = Seat { stack: frame.stack, depth: 0, caller: Some(id) };
-        self.record(unlinked);
-        self.record(Effect::Seat(id, seat));
+        self.set_top(seat.stack, name, frame.caller);
+        self.record_each([seat; 2], |seat| Effect::Seat(id, seat));
         Ok(())
     }
 
@@ -40,9 +40,9 @@ impl Transaction<'_> {
         let frame = self.state.begun_frame(id)?;
         let is_there = self.state.stack(stack)?.top == Some(id);
         ensure!(is_there || !frame.is_pushed(), WrongState, "frame {id} is on a stack already; suspend it first");
-        let (seat, linked) = self.seat_on(stack, id)?;
-        self.record(Effect::Seat(id, seat));
-        self.record(linked);
+        let (seat, name) = self.seat_on(stack, id)?;
+        self.record_each([seat; 2], |seat| Effect::Seat(id, seat));
+        self.set_top(stack, name, Some(id));
         Ok(())
     }
 
@@ -51,7 +51,7 @@ impl Transaction<'_> {
         let frame = state.frame(id)?;
         let procedure = frame.procedure.clone();
         ensure!(procedure.kind.is_procedure(), WrongKind, "the top level of `{}` has no locals", procedure.name);
-        let is_there = frame.locals.iter().any(|local| state.profile.same_name(&local.symbol.name, &name));
+        let is_there = frame.locals.named(&name, state.profile).is_some();
         ensure!(!is_there, AlreadyDefined, "frame {id} has `{name}` already");
         let known = state.named(procedure.id, &name).find(|it| it.allocation == Allocation::Local).cloned();
         let variable = match known {
@@ -72,13 +72,14 @@ impl Transaction<'_> {
 
     /// Returns the result, if the procedure has one. When held, it is in the temporary that has the frame's id.
     pub fn pop_frame(&mut self, id: FrameId, hold_result: bool) -> Result<Option<Value>> {
-        let (frame, unlinked) = self.top_frame(id)?;
+        let (frame, name) = self.top_frame(id)?;
+        let Seat { stack, caller, .. } = frame.seat();
         let result = frame.local(frame.procedure.id).and_then(Local::value).cloned();
         if hold_result {
             self.write(Cell::Temporary(TemporaryId(id.0)).into(), result.clone().unwrap_or(Value::EMPTY))?;
         }
-        self.record(unlinked);
-        self.record(Effect::Frame(id, None));
+        self.set_top(stack, name, caller);
+        self.record_each([id; 2], |id| Effect::Frame(id, None));
         Ok(result)
     }
 
@@ -97,7 +98,7 @@ impl Transaction<'_> {
                 None => self.bind(&parameter, None)?,
             });
         }
-        locals.sort_by_key(|local| local.symbol.id);
+        let locals = Locals::from_iter(locals);
         let module = self.state.symbols.get(procedure.module).cloned();
         let directives = module.as_ref().map_or(old.directives, |module| module.directives());
         let mut frame =
@@ -153,7 +154,7 @@ impl Transaction<'_> {
             caller: None,
             call_site: call.call_site,
             environment: call.environment,
-            locals: Vec::new(),
+            locals: Locals::default(),
         };
         let id = FrameId(self.new_id(call.id)?);
         if !call.arguments.is_empty() {
@@ -192,30 +193,35 @@ impl Transaction<'_> {
     }
 
     fn push(&mut self, id: FrameId, mut frame: Frame) -> Result<()> {
-        let (seat, linked) = self.seat_on(frame.stack, id)?;
+        let (seat, name) = self.seat_on(frame.stack, id)?;
         frame.swap_seat(seat);
         self.bind_defaults(&mut frame)?;
-        self.record(Effect::Frame(id, Some(frame.into())));
-        self.record(linked);
+        // The state's frame is about to move, so it shares nothing with history's.
+        self.record_each([frame.clone(), frame], |frame| Effect::Frame(id, Some(frame.into())));
+        self.set_top(seat.stack, name, Some(id));
         Ok(())
     }
 
-    /// A frame's seat on top of a stack, and the effect that has the stack end there.
-    fn seat_on(&self, id: StackId, top: FrameId) -> Result<(Seat, Effect)> {
+    /// A frame's seat on top of a stack, and the stack's name.
+    fn seat_on(&self, id: StackId, top: FrameId) -> Result<(Seat, ArcStr)> {
         let (stack, most) = (self.state.stack(id)?, self.state.limits.stack_depth);
         let seat = match stack.top {
             Some(there) if there == top => self.state.frame(top)?.seat(),
             caller => Seat { stack: id, depth: self.state.depth(stack).saturating_add(1), caller },
         };
         ensure!(seat.depth <= most, StackOverflow, "out of stack space at {most} frames; raise --max-stack-depth");
-        Ok((seat, Effect::Stack(id, Some(Stack { top: Some(top), ..stack.clone() }))))
+        Ok((seat, stack.name.clone()))
     }
 
-    /// A frame that is on top of its stack, and the effect that takes it off.
-    fn top_frame(&self, id: FrameId) -> Result<(&Frame, Effect)> {
+    /// A frame that is on top of its stack, and the stack's name.
+    fn top_frame(&self, id: FrameId) -> Result<(&Frame, ArcStr)> {
         let frame = self.state.pushed_frame(id)?;
         let stack = self.state.stack(frame.stack)?;
         ensure!(stack.top == Some(id), WrongState, "frame {id} is not the top of its stack; pop those above it first");
-        Ok((frame, Effect::Stack(frame.stack, Some(Stack { top: frame.caller, ..stack.clone() }))))
+        Ok((frame, stack.name.clone()))
+    }
+
+    fn set_top(&mut self, stack: StackId, name: ArcStr, top: Option<FrameId>) {
+        self.record_each([name.clone(), name], |name| Effect::Stack(stack, Some(Stack { name, top })));
     }
 }

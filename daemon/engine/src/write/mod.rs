@@ -16,6 +16,7 @@ mod receipt;
 mod recording;
 mod rescope;
 mod rewriter;
+mod screen;
 mod settle;
 mod store;
 mod transaction;

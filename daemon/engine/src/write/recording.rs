@@ -14,7 +14,7 @@ impl Transaction<'_> {
 
     /// Marks the operation under way as no write of the program's.
     pub fn sight(&mut self) {
-        self.record(Effect::Sighting { is_fleeting: self.terms.is_fleeting });
+        self.record_each([self.terms.is_fleeting; 2], |is_fleeting| Effect::Sighting { is_fleeting });
     }
 
     /// Marks the operation under way as a change that any of so many statements before it may have made.

@@ -34,7 +34,7 @@ impl Rewriter<'_> {
             Effect::Local(_, _, Some(local)) => self.local(local),
             Effect::Frame(_, Some(frame)) => {
                 let Frame { locals, receiver, .. } = SharedFrame::make_mut(frame);
-                any_of(locals, |local| self.local(local)) | any_of(receiver, |receiver| self.value("", receiver))
+                self.locals(locals) | any_of(receiver, |receiver| self.value("", receiver))
             }
             Effect::Object(_, Some(object)) if object.sketch()?.is_fleeting => false,
             Effect::Object(_, Some(object)) => match object.contents_mut()? {
@@ -58,6 +58,11 @@ impl Rewriter<'_> {
             _ => false,
         };
         has_changed.then_some(effect)
+    }
+
+    fn locals(&mut self, locals: &mut Locals) -> bool {
+        let mut all = Vec::from_iter(locals.iter().cloned());
+        any_of(&mut all, |local| self.local(local)).then(|| *locals = all.into_iter().collect()).is_some()
     }
 
     fn local(&mut self, Local { symbol, binding }: &mut Local) -> bool {
@@ -105,7 +110,7 @@ fn any_of<T>(items: impl IntoIterator<Item = T>, change: impl FnMut(T) -> bool) 
     items.into_iter().map(change).fold(false, |so_far, has_changed| so_far | has_changed)
 }
 
-fn name_of(key: &Value) -> &str {
+pub(super) fn name_of(key: &Value) -> &str {
     text_of(key.as_key()).unwrap_or_default()
 }
 

@@ -169,12 +169,16 @@ impl Transaction<'_> {
                 self.record(Effect::Local(frame, symbol, Some(local)));
             }
             Cell::Entry(map, key) if !is_stored => {
-                check_nesting(self.state, 0, &key)?;
-                let ticket = self.map(map)?.next_ticket();
-                self.record(Effect::Entry { map, ticket, entry: Some(Box::new(Entry { key, value })) });
+                self.add_entry(map, self.map(map)?.next_ticket(), Entry { key, value })?;
             }
             cell => self.put_in_cell(cell, Some(value)),
         }
+        Ok(())
+    }
+
+    pub(super) fn add_entry(&mut self, map: ObjectId, ticket: u64, entry: Entry) -> Result<()> {
+        [&entry.value, &entry.key].into_iter().try_for_each(|part| check_nesting(self.state, 0, part))?;
+        self.record(Effect::Entry { map, ticket, entry: Some(Box::new(entry)) });
         Ok(())
     }
 
@@ -226,7 +230,7 @@ impl Transaction<'_> {
 
 #[inline]
 pub(super) fn check_nesting(state: &State, depth: usize, value: &Value) -> Result<()> {
-    if depth == 0 && matches!(value, Value::Scalar(_)) {
+    if depth == 0 && matches!(value, Value::Scalar(_) | Value::Object(_)) {
         return Ok(());
     }
     let most = Limits::NESTING.min(state.limits.value_depth.into());

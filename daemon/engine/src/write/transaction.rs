@@ -108,7 +108,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Ends an operation: lets go of what it released, checks the memory, and marks a position in history.
-    #[inline]
+    #[inline(always)]
     pub fn end_step(&mut self) -> Result<()> {
         if !self.released.is_empty() {
             self.reap();
@@ -178,7 +178,7 @@ impl<'a> Transaction<'a> {
     pub(super) fn record(&mut self, effect: Effect) {
         debug_assert!(self.state.admits(&effect), "a replay would refuse {effect:?}");
         if let Effect::Symbol(..) = effect {
-            self.resolved = Resolved::default();
+            (self.resolved, self.commit.changes_symbols) = (Resolved::default(), true);
         }
         self.record_each([effect.clone(), effect], |effect| effect);
     }
@@ -190,7 +190,7 @@ impl<'a> Transaction<'a> {
             self.commit.record(parts, make, self.state).expect("an effect fits the state that it was made from");
         if self.state.profile.reference_counts {
             inverse.held(&mut |object, _| self.released.push(object));
-        } else {
+        } else if !matches!(inverse, Effect::Location(..)) {
             inverse.values(&mut |value| self.released.extend(value.kept_list()));
         }
     }
@@ -257,10 +257,12 @@ impl<'a> Transaction<'a> {
     }
 
     /// What a batch writes is kept for undoing, even if overwritten. Once true it stays so, and the batch fails.
+    #[inline]
     pub(super) fn has_written_too_much(&self) -> bool {
         self.commit.written / 2 > self.most_bytes()
     }
 
+    #[inline]
     fn most_bytes(&self) -> u64 {
         self.state.limits.session_bytes.min(self.bytes_before.saturating_add(self.terms.room.unwrap_or(u64::MAX)))
     }

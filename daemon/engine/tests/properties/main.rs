@@ -2,6 +2,7 @@
 
 mod batches;
 mod counts;
+mod crowds;
 mod direct;
 mod meanings;
 mod moves;

@@ -21,7 +21,7 @@ fn holding(value: &Value) -> State {
     let module = state.members(SymbolId::GLOBAL).next().unwrap().clone();
     let procedure = state.members(module.id).next().unwrap().clone();
     let frame = Frame {
-        locals: vec![Local { symbol: procedure.clone(), binding: Binding::Own(value.clone()) }],
+        locals: Locals::from_iter([Local { symbol: procedure.clone(), binding: Binding::Own(value.clone()) }]),
         procedure,
         module: Some(module),
         stack: StackId(50),

@@ -155,27 +155,22 @@ impl<'a> Program<'a> {
 
     #[inline(always)]
     fn value(&mut self, transaction: &mut Transaction) -> Result<Value> {
-        use pb::value::Kind;
-        let kind = match self.choice()? {
+        Ok(match self.choice()? {
             Packing::Unspecified => return Err(Failure::bad_request("0 is not a packing")),
-            Packing::Integer => return Ok(Scalar::LongLong(self.word()?).into()),
-            Packing::Boolean => Kind::Boolean(self.word()? != 0),
-            Packing::Marker => Kind::Marker(self.number()?),
-            Packing::Object => return Ok(Value::Object(transaction.symbols().referable(self.id()?)?)),
-            packing @ (Packing::Text | Packing::SameText) => return Ok(Scalar::String(self.text(packing)?).into()),
-            Packing::Float => Kind::Float64(self.word().and_then(|_| self.literals.float())?),
+            Packing::Integer => Scalar::LongLong(self.word()?).into(),
+            Packing::Boolean => Scalar::Boolean(self.word()? != 0).into(),
+            Packing::Marker => decode::marker(self.choice()?)?,
+            Packing::Object => Value::Object(transaction.symbols().referable(self.id()?)?),
+            packing @ (Packing::Text | Packing::SameText) => Scalar::String(self.text(packing)?).into(),
+            Packing::Float => Scalar::Double(self.word().and_then(|_| self.literals.float())?).into(),
             Packing::Opaque => {
-                Kind::Opaque(pb::Opaque { type_name: self.name()?.to_string(), text: self.literals.piece()? })
+                Value::Opaque(Opaque { type_name: self.name()?.as_str().into(), text: self.literals.piece()? }.into())
             }
-            Packing::Value => return self.word().and_then(|_| self.literals.value(transaction.view())),
-            Packing::SameValue => return self.number().and_then(|index| self.literals.same_value(index)),
-            Packing::Kept => return Ok(transaction.kept(ObjectId(self.id()?))?),
-            Packing::Extended => {
-                let (list, piece) = (ObjectId(self.id()?), self.literals.piece()?);
-                return Ok(transaction.extended(list, &piece)?);
-            }
-        };
-        decode::value(transaction.view(), kind.into())
+            Packing::Value => self.word().and_then(|_| self.literals.value(transaction.view()))?,
+            Packing::SameValue => self.number().and_then(|index| self.literals.same_value(index))?,
+            Packing::Kept => transaction.kept(ObjectId(self.id()?))?,
+            Packing::Extended => transaction.extended(ObjectId(self.id()?), &self.literals.piece()?)?,
+        })
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ pub use place::{argument, call, operand, route, route_in, target};
 use stillframe_engine::{Dialect, Formula, FrameId, Group, Language, Position, Profile, Settings, State, SymbolId};
 use stillframe_expr::Words;
 use stillframe_proto::{self as pb, symbol_ref::By};
-pub use value::{bounds, value, values};
+pub use value::{bounds, marker, value, values};
 
 use crate::{
     failure::{Failure, Result},

@@ -27,15 +27,7 @@ pub fn value(state: &State, value: pb::Value) -> Result<Value> {
 
 fn meaning(state: &State, kind: Kind) -> Result<Value> {
     Ok(match kind {
-        Kind::Marker(marker) => match known(marker)? {
-            pb::Marker::Unspecified => return Err(Failure::bad_request("the value's marker is unspecified")),
-            pb::Marker::Empty => Value::EMPTY,
-            pb::Marker::Null => Scalar::Null.into(),
-            pb::Marker::Nothing => Value::Nothing,
-            pb::Marker::Missing => Value::Missing,
-            pb::Marker::NotCaptured => Value::NotCaptured,
-            pb::Marker::Withheld => Value::Withheld(Arc::default()),
-        },
+        Kind::Marker(marker) => self::marker(known(marker)?)?,
         Kind::Boolean(boolean) => Scalar::Boolean(boolean).into(),
         Kind::Uint8(number) => Scalar::Byte(narrow(number, "uint8")?).into(),
         Kind::Int16(number) => Scalar::Integer(narrow(number, "int16")?).into(),
@@ -63,6 +55,19 @@ fn meaning(state: &State, kind: Kind) -> Result<Value> {
             let untyped = Compound::record(record.fields.into_iter().map(field).collect::<Result<_>>()?);
             state.conform(untyped.into(), &state.find_type(&record.r#type))?
         }
+    })
+}
+
+#[inline]
+pub fn marker(marker: pb::Marker) -> Result<Value> {
+    Ok(match marker {
+        pb::Marker::Unspecified => return Err(Failure::bad_request("the value's marker is unspecified")),
+        pb::Marker::Empty => Value::EMPTY,
+        pb::Marker::Null => Scalar::Null.into(),
+        pb::Marker::Nothing => Value::Nothing,
+        pb::Marker::Missing => Value::Missing,
+        pb::Marker::NotCaptured => Value::NotCaptured,
+        pb::Marker::Withheld => Value::Withheld(Arc::default()),
     })
 }
 

@@ -273,6 +273,18 @@ impl Stored for List {
     }
 }
 
+impl Stored for Locals {
+    fn write(&self, encoder: &mut Encoder) {
+        self.count().write(encoder);
+        self.each(|local| local.write(encoder));
+    }
+
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
+        let locals: Vec<Local> = decoder.read()?;
+        locals.is_sorted_by(|a, b| a.symbol.id < b.symbol.id).then(|| Self::from_iter(locals)).ok_or(Fault::Malformed)
+    }
+}
+
 impl Stored for Map {
     fn write(&self, encoder: &mut Encoder) {
         self.count().write(encoder);

@@ -16,6 +16,8 @@ const SWITCHES: [&str; 3] = ["true", "false", "none"];
 pub struct Environment {
     by_name: HashMap<String, String>,
     values: HashSet<String>,
+    /// Those that tell something only under their own names.
+    short_values: HashSet<String>,
     pub met: HashSet<String>,
     pub is_walked: bool,
 }
@@ -33,8 +35,15 @@ impl Environment {
                 known.add_inside(&[&name, joint, &value].concat());
             }
             self.values.insert(value.clone());
+        } else {
+            self.short_values.insert(value.clone());
         }
         self.by_name.insert(name, value);
+    }
+
+    /// Whether any variable has had this value.
+    pub fn may_have(&self, text: &str) -> bool {
+        if text.len() >= SHORTEST_TELLING { &self.values } else { &self.short_values }.contains(text)
     }
 
     /// What there is to learn from a text that the program holds under a name.

@@ -16,7 +16,7 @@ pub struct Known {
     short: HashSet<String>,
     /// None is the start of another, so only the one before a text in this order can be the start of it.
     long: BTreeSet<Vec<u8>>,
-    starts: HashSet<[u8; SHORTEST_INSIDE]>,
+    starts: HashSet<u64>,
 }
 
 impl Known {
@@ -41,11 +41,11 @@ impl Known {
     /// Withholds each text that has exactly this in it.
     pub fn add_inside(&mut self, secret: &str) -> bool {
         let kept = &secret.as_bytes()[..secret.len().min(LONGEST_KEPT)];
-        let Some(start) = kept.first_chunk().filter(|_| !self.starts_with_one(kept)) else { return false };
+        let Some(start) = start_of(kept).filter(|_| !self.starts_with_one(kept)) else { return false };
         while let Some(longer) = self.next_after(kept).filter(|next| next.starts_with(kept)).map(<[u8]>::to_vec) {
             self.long.remove(&longer);
         }
-        self.starts.insert(*start);
+        self.starts.insert(start);
         self.long.insert(kept.into())
     }
 
@@ -68,10 +68,10 @@ impl Known {
         let bytes = cut.unwrap_or(text).as_bytes();
         let is_cut_short =
             |rest: &[u8]| rest.len() >= SHORTEST_CUT && self.next_after(rest).is_some_and(|it| it.starts_with(rest));
-        let mut rests = (0..bytes.len()).map(|at| &bytes[at..]);
+        let mut rests = (0..bytes.len().saturating_sub(SHORTEST_INSIDE - 1)).map(|at| &bytes[at..]);
         !self.long.is_empty()
             && rests.any(|rest| {
-                rest.first_chunk().is_some_and(|start| self.starts.contains(start))
+                start_of(rest).is_some_and(|start| self.starts.contains(&start))
                     && (self.starts_with_one(rest) || cut.is_some() && is_cut_short(rest))
             })
     }
@@ -86,4 +86,11 @@ impl Known {
     fn next_after(&self, text: &[u8]) -> Option<&[u8]> {
         self.long.range::<[u8], _>((Excluded(text), Unbounded)).next().map(Vec::as_slice)
     }
+}
+
+/// Its first bytes as a number, which is quicker to hash.
+#[inline]
+fn start_of(text: &[u8]) -> Option<u64> {
+    let [a, b, c, d, e, f]: [u8; SHORTEST_INSIDE] = *text.first_chunk()?;
+    Some(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]))
 }

@@ -18,6 +18,7 @@ use self::{environment::Environment, known::Known};
 use crate::journal::{Key, Lesson};
 
 pub const WITHHELD: &str = "<withheld>";
+const STRING_TYPES: [&str; 3] = ["str", "string", "text"];
 
 #[derive(Default)]
 pub struct Secrets {
@@ -134,6 +135,20 @@ impl Secrets {
 }
 
 impl Censor for Secrets {
+    fn is_plain(&self, value: &Value) -> bool {
+        let mut is_plain = true;
+        visit_texts(value, &mut |text, _| is_plain = is_plain && !self.environment.may_have(text) && !self.is_in(text));
+        is_plain
+    }
+
+    fn is_plain_name(&self, name: &str) -> bool {
+        !names::is_secret(name)
+    }
+
+    fn has_news(&self) -> bool {
+        self.has_news
+    }
+
     fn learn(&mut self, name: &str, value: &Value) {
         visit_texts(value, &mut |text, is_string| {
             if let Some(lesson) = self.environment.lesson_in(name, text) {
@@ -181,7 +196,7 @@ fn visit_texts(value: &Value, visit: &mut dyn FnMut(&str, bool)) {
         Value::Bytes(bytes) => visit(&String::from_utf8_lossy(bytes), true),
         Value::Opaque(opaque) => match unquoted(&opaque.text) {
             Some(text) => visit(text, true),
-            None => visit(&opaque.text, matches!(&*opaque.type_name.to_ascii_lowercase(), "str" | "string" | "text")),
+            None => visit(&opaque.text, STRING_TYPES.iter().any(|it| opaque.type_name.eq_ignore_ascii_case(it))),
         },
         Value::Callable(callable) => callable.shown.iter().for_each(|shown| visit(&shown.text, false)),
         Value::Compound(compound) => compound.stored().for_each(|(_, part)| visit_texts(part, visit)),

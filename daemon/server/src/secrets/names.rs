@@ -43,11 +43,11 @@ const VARIABLE_PARTS: [&str; 6] = ["APIKEY", "CREDENTIAL", "PASSPHRASE", "PASSWD
 const POINTERS: [&str; 10] = ["DIR", "FILE", "HEADER", "HOST", "NAME", "PATH", "SOCK", "TYPE", "USER", "USERNAME"];
 
 pub fn is_secret(name: &str) -> bool {
-    const LONGEST: usize = 24;
-    let letters = || name.bytes().rev().filter(u8::is_ascii_alphabetic).take(LONGEST);
-    let ends_with = |skip, ending: &str| {
-        letters().skip(skip).map(|letter| letter.to_ascii_lowercase()).take(ending.len()).eq(ending.bytes().rev())
-    };
+    const LONGEST: usize = 16;
+    let mut backwards = [0; LONGEST];
+    let letters = name.bytes().rev().filter(u8::is_ascii_alphabetic);
+    backwards.iter_mut().zip(letters).for_each(|(slot, letter)| *slot = letter.to_ascii_lowercase());
+    let ends_with = |skip: usize, ending: &str| ending.bytes().rev().zip(&backwards[skip..]).all(|(a, b)| a == *b);
     ENDINGS.iter().any(|ending| ends_with(0, ending))
         || ends_with(0, "token") && TOKEN_KINDS.iter().any(|kind| ends_with("token".len(), kind))
 }
@@ -87,6 +87,14 @@ mod tests {
         let plain = "token tokens next_token key keys secretary password_prompt author pass pwd name_token";
         secret.split_whitespace().for_each(|name| assert!(is_secret(name), "{name}"));
         plain.split_whitespace().for_each(|name| assert!(!is_secret(name), "{name}"));
+    }
+
+    #[test]
+    fn each_ending_counts_in_full() {
+        let tokens = TOKEN_KINDS.map(|kind| format!("{kind}_token"));
+        for ending in ENDINGS.into_iter().chain(tokens.iter().map(String::as_str)) {
+            assert!(is_secret(&format!("the_longest_of_names_{ending}")), "{ending}");
+        }
     }
 
     #[test]

@@ -35,13 +35,15 @@ const SHORTEST: usize = 8;
 
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| compile(&SHAPES.join("|")));
 static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| compile(ASSIGNMENT));
+/// Nearly all texts have neither, and one search tells.
+static EITHER: LazyLock<Regex> = LazyLock::new(|| compile(&format!("{}|{ASSIGNMENT}", SHAPES.join("|"))));
 
 fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("a test compiles each pattern")
 }
 
 pub fn has_credential(text: &str) -> bool {
-    credentials(text).next().is_some()
+    text.len() >= SHORTEST && EITHER.is_match(text.as_bytes()) && credentials(text).next().is_some()
 }
 
 pub fn has_private_key(text: &str) -> bool {
