@@ -87,4 +87,4 @@ def test_a_program_that_distrusts_the_daemon_says_so_and_runs_on(program, port):
     program.spawn("-m", "stillframe", "--wait", program.write("print(42)"), STILLFRAME_ADDR=f"https://localhost:{port}")
     ending = program.finish()
     assert (ending.code, ending.stdout) == (0, "42\n")
-    assert f"the certificate of https://localhost:{port} (from STILLFRAME_ADDR) is not trusted" in ending.stderr
+    assert f"TLS with https://localhost:{port} failed: invalid peer certificate: UnknownIssuer" in ending.stderr

@@ -70,7 +70,7 @@ def test_the_module_profile_works(program):
         profiler = profile.Profile()
         print(profiler.runcall(sorted, [2, 1]))
     """
-    program.launch(source, "--record-libraries=none", PYTHONWARNINGS="ignore")
+    program.launch(source, "--record-libraries=none")
     program.debugger.configure()
     assert program.finish().stdout == "[1, 2]\n"
 

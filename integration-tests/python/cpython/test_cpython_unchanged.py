@@ -41,6 +41,18 @@ PROGRAMS = {
             del held; print("after")
     """,
     "deep nesting": "deep = None\nfor _ in range(50_000): deep = [({0: deep},)]\ndel deep\nprint('gone')",
+    "threads of C": """
+        import ctypes, sys
+        libc, calls = ctypes.CDLL(None), []
+        body = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(lambda _: calls.append(0))
+        sys.setswitchinterval(1e-5)
+        for n in range(500):
+            thread = ctypes.c_ulong()
+            libc.pthread_create(ctypes.byref(thread), None, body, None)
+            while len(calls) <= n: abs(n)
+            libc.pthread_join(thread, None)
+        print(len(calls))
+    """,
     "locals": """
         def f(a, b):
             for name, value in locals().items():

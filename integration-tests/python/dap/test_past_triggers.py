@@ -12,7 +12,7 @@ LOOP = """
 
     for i in range(10):
         word = "w" + str(i)
-        blob = [i] * 5000
+        blob = bytearray([i] * 5000)
         try:
             risky(i)  # calls
         except ValueError:

@@ -196,7 +196,7 @@ def stop_in_login(program, recorded):
 def test_a_live_stop_shows_a_recordings_secret_to_the_full_token_alone(program, onlooker):
     stop_in_login(program, recorded=True)
     top, session = program.top, program.session
-    assert {it.name: it.value.shown.text for it in session.variables(top)}["password"] == repr(SECRET)
+    assert {it.name: shown(it.value) for it in session.variables(top)}["password"] == repr(SECRET)
     assert program.show("password") == repr(SECRET)
     assert read(session, "password", top).text == SECRET
     assert read(onlooker.session(SESSION), "password", top).marker == MARKER_WITHHELD
@@ -222,6 +222,7 @@ def test_what_a_stop_captures_is_never_stored(program):
 def test_an_onlooker_runs_none_of_the_programs_code_and_changes_nothing(program, onlooker):
     stop_in_login(program, recorded=False)
     session, (top, caller) = onlooker.session(SESSION), program.frames
+    assert "count" in program.variables()
     revision = session.describe().revision
     variables = {it.name: it.value for it in session.variables(top)}
     assert (shown(variables["count"]), variables["password"].marker) == ("3", MARKER_WITHHELD)

@@ -33,10 +33,7 @@ impl<'py> Thread<'py> {
     pub fn all(_: Python<'py>) -> impl Iterator<Item = Self> {
         let some = |thread: *mut ffi::PyThreadState| (!thread.is_null()).then_some(Self(thread, PhantomData));
         // SAFETY: a state leaves the list only with the GIL.
-        unsafe {
-            let newest = ffi::PyInterpreterState_ThreadHead(ffi::PyInterpreterState_Get());
-            iter::successors(some(newest), move |thread| some(ffi::PyThreadState_Next(thread.0)))
-        }
+        unsafe { iter::successors(some(sf_newest_thread()), move |thread| some(ffi::PyThreadState_Next(thread.0))) }
     }
 
     #[inline]

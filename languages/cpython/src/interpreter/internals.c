@@ -53,6 +53,17 @@ PyThreadState *sf_thread(void) {
 #endif
 }
 
+// A thread makes its state before it has the GIL. Python 3.11 lists that state first, and then fills it in.
+PyThreadState *sf_newest_thread(void) {
+    PyThreadState *thread = PyInterpreterState_ThreadHead(PyInterpreterState_Get());
+#if PY_MINOR_VERSION == 11
+    volatile PyThreadState *changing = thread;
+    while (thread && !(changing->_initialized && changing->cframe)) {
+    }
+#endif
+    return thread;
+}
+
 uint64_t sf_thread_id(PyThreadState *thread) { return thread->id; }
 unsigned long sf_thread_ident(PyThreadState *thread) { return thread->thread_id; }
 Frame *sf_top(PyThreadState *thread) { return begun(*top_of(thread)); }

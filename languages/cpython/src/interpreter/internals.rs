@@ -10,6 +10,7 @@ pub struct RawFrame([u8; 0]);
 
 unsafe extern "C" {
     pub fn sf_thread() -> *mut PyThreadState;
+    pub fn sf_newest_thread() -> *mut PyThreadState;
     pub fn sf_thread_id(thread: *mut PyThreadState) -> u64;
     pub fn sf_thread_ident(thread: *mut PyThreadState) -> c_ulong;
     pub fn sf_top(thread: *mut PyThreadState) -> *mut RawFrame;
