@@ -223,7 +223,9 @@ HIDDEN = {
 @pytest.mark.parametrize("kind", HIDDEN)
 def test_an_object_whose_state_is_hidden_in_c_has_a_value_in_the_past(program, kind):
     made, change, *texts = HIDDEN[kind]
-    imports = "import numpy" if "numpy" in made else "import array; from xml.etree.ElementTree import Element, SubElement"
+    imports = (
+        "import numpy" if "numpy" in made else "import array; from xml.etree.ElementTree import Element, SubElement"
+    )
     past = moments(program.record(f"{imports}\nit = {made}\n{change}  # before\npass  # after"))
     if kind != "element":
         assert [past[line].watch("it") for line in ("before", "after")] == texts

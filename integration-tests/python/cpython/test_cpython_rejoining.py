@@ -3,7 +3,7 @@
 import pytest
 
 from stillframe.v1.debugger_pb2 import PHASE_STOPPED
-from support.past import Moment, timeline
+from support.past import timeline
 
 pytestmark = pytest.mark.usefixtures("patient_daemon")
 

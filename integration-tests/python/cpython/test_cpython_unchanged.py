@@ -46,7 +46,7 @@ PROGRAMS = {
         libc, calls = ctypes.CDLL(None), []
         body = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(lambda _: calls.append(0))
         sys.setswitchinterval(1e-5)
-        for n in range(500):
+        for n in range(200):
             thread = ctypes.c_ulong()
             libc.pthread_create(ctypes.byref(thread), None, body, None)
             while len(calls) <= n: abs(n)

@@ -63,7 +63,10 @@ def test_one_reverse_continue_finds_the_line_that_corrupted_a_field(program, hol
     program.debugger.set_data_breakpoints(Place(frame=program.top.id, expression="u.role"))
     program.debugger.configure()
     found = program.session.seek(MOTION_CONTINUE, backwards=True, debugger=program.debugger.id)
-    assert (found.stop.reason, Moment(program.session.at(found.position)).marker) == (STOP_REASON_DATA_BREAKPOINT, "wrote")
+    assert (found.stop.reason, Moment(program.session.at(found.position)).marker) == (
+        STOP_REASON_DATA_BREAKPOINT,
+        "wrote",
+    )
 
 
 SUSPENDED = {
@@ -77,7 +80,9 @@ SUSPENDED = {
 @pytest.mark.parametrize("kind", SUSPENDED)
 def test_a_generator_or_a_coroutine_is_one_frame_for_its_whole_life(program, kind):
     keyword, suspension, use = SUSPENDED[kind]
-    source = f"import asyncio\n{keyword} f():\n    got = 10  # wrote\n    {suspension}  # waited\n    pass  # there\n{use}"
+    source = (
+        f"import asyncio\n{keyword} f():\n    got = 10  # wrote\n    {suspension}  # waited\n    pass  # there\n{use}"
+    )
     session = program.record(source, "--record-libraries=none")
     assert writers_there(session, "got") == ["wrote"]
     there = moments(session)["there"]
