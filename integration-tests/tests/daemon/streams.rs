@@ -167,6 +167,22 @@ async fn a_text_that_is_used_again_as_a_secret_is_withheld_wherever_its_batch_st
 }
 
 #[tokio::test]
+async fn a_text_that_looked_plain_is_withheld_once_its_batch_shows_it_to_hold_a_secret() -> Test {
+    let daemon = Daemon::start();
+    let mut wire = Wire::open(&daemon.client().await, true).await?;
+    let mut batch = wire.start();
+    batch.words.extend(stores(&[(Packing::Value, 0), (Packing::Text, 0), (Packing::SameValue, 0), (Packing::Text, 0)]));
+    batch.names = ["line", "password", "copy", "other"].map(String::from).into();
+    (batch.values, batch.texts) = (vec!["typed tr0ub4dor".into()], vec!["tr0ub4dor".into(), "plain".into()]);
+    wire.batch(batch).await?;
+    for place in ["m.line", "m.password", "m.copy"] {
+        assert_eq!(wire.session.get(place).await?.kind, Some(value::Kind::Marker(Marker::Withheld.into())), "{place}");
+    }
+    assert_eq!(wire.session.get("m.other").await?.kind, Some(value::Kind::Text("plain".into())));
+    Ok(())
+}
+
+#[tokio::test]
 async fn broken_words_reject_the_batch_and_those_after_it_until_the_mirror_starts_afresh() -> Test {
     let daemon = Daemon::start();
     let mut wire = Wire::open(&daemon.client().await, true).await?;

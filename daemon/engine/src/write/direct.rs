@@ -3,7 +3,10 @@
 //! Each method has the effects of [`Transaction::set_value`] with a route of one step, and leaves to that whatever is
 //! not plain: a typed or new variable, an alias, and every refusal.
 
-use std::sync::Arc;
+use std::{
+    collections::hash_map::Entry::{Occupied, Vacant},
+    sync::Arc,
+};
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
@@ -17,7 +20,7 @@ use crate::{
     view::{Route, Step},
 };
 
-/// What a batch has found out about its symbols. It holds until one of them changes.
+/// What a batch has found out about its symbols. It holds until one of them changes, other than by a first store.
 #[derive(Debug, Default)]
 pub(super) struct Resolved {
     /// By a scope and the address of a name.
@@ -30,13 +33,28 @@ pub(super) struct Resolved {
 struct Variable {
     /// Kept, so that no other name can come to have its address.
     _name: ArcStr,
-    symbol: Option<Arc<Symbol>>,
+    symbol: Arc<Symbol>,
 }
 
 impl Resolved {
+    /// Hears of a symbol's next version, while the state still has the one before.
+    pub fn follow(&mut self, state: &State, next: Option<&Symbol>) {
+        // A first store defines only a name that meant no variable, and no attribute is remembered here.
+        let is_by_store =
+            |it: &Symbol| it.implicit && (it.kind == Kind::Attribute || state.symbols.get(it.id).is_none());
+        if !next.is_some_and(is_by_store) {
+            *self = Self::default();
+        }
+    }
+
     fn variable(&mut self, state: &State, scope: SymbolId, name: &ArcStr) -> Option<&Arc<Symbol>> {
-        let resolve = || Variable { _name: name.clone(), symbol: state.untyped_variable(scope, name).cloned() };
-        self.variables.entry((scope, name.as_ptr().addr())).or_insert_with(resolve).symbol.as_ref()
+        let variable = match self.variables.entry((scope, name.as_ptr().addr())) {
+            Occupied(known) => known.into_mut(),
+            Vacant(new) => {
+                new.insert(Variable { symbol: state.untyped_variable(scope, name)?.clone(), _name: name.clone() })
+            }
+        };
+        Some(&variable.symbol)
     }
 
     pub fn is_bare(&mut self, state: &State, procedure: SymbolId) -> bool {

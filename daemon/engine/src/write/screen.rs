@@ -32,6 +32,7 @@ impl<'a> Screen<'a> {
             Effect::Local(_, _, Some(Local { symbol, binding: Binding::Own(value) })) => {
                 self.clears_named(&symbol.name, value)
             }
+            Effect::Entry { entry: None, .. } => true,
             // An item can name the one after it.
             Effect::Splice { insert, .. } => insert.iter().all(|item| self.clears_named(name_of(item), item)),
             _ => false,

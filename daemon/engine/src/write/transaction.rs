@@ -177,8 +177,9 @@ impl<'a> Transaction<'a> {
 
     pub(super) fn record(&mut self, effect: Effect) {
         debug_assert!(self.state.admits(&effect), "a replay would refuse {effect:?}");
-        if let Effect::Symbol(..) = effect {
-            (self.resolved, self.commit.changes_symbols) = (Resolved::default(), true);
+        if let Effect::Symbol(_, next) = &effect {
+            self.resolved.follow(self.state, next.as_deref());
+            self.commit.changes_symbols = true;
         }
         self.record_each([effect.clone(), effect], |effect| effect);
     }

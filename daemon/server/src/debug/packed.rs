@@ -14,6 +14,7 @@ use crate::{
 };
 
 const PREFETCHED_WORDS: usize = 512;
+const SMALL_WORDS: i64 = 256;
 const TEXTS: [i64; 2] = [Packing::Text as i64, Packing::SameText as i64];
 
 /// What is left of one batch.
@@ -139,7 +140,9 @@ impl<'a> Program<'a> {
     /// Hints at the objects that the next operations store in. An operand that looks like an opcode does no harm.
     fn prefetch(&self, state: &State) {
         let stores = [Opcode::Store, Opcode::StoreItem, Opcode::StoreEntry].map(|opcode| opcode as i64);
-        let pairs = self.words.as_slice().windows(2).take(PREFETCHED_WORDS).filter(|pair| stores.contains(&pair[0]));
+        // A small word is far more often an operand, or the next opcode.
+        let is_store = |pair: &&[i64]| stores.contains(&pair[0]) && !(0..SMALL_WORDS).contains(&pair[1]);
+        let pairs = self.words.as_slice().windows(2).take(PREFETCHED_WORDS).filter(is_store);
         state.prefetch_objects(pairs.map(|pair| self.first_id.wrapping_add_signed(pair[1])));
     }
 

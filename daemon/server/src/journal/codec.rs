@@ -7,7 +7,7 @@ use std::{
 };
 
 use arcstr::ArcStr;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use prost::encoding::decode_varint;
 use stillframe_engine::{Limits, Profile, State, Symbol, Value, WriterId};
 
@@ -52,6 +52,8 @@ pub struct Encoder<'a> {
     pub is_defining: bool,
     /// The number of each shared thing that the block holds already, by its address.
     shared: HashMap<usize, u64>,
+    /// The addresses of the symbols that the reader is known to have.
+    present: HashSet<usize>,
     last_ids: LastIds,
 }
 
@@ -84,8 +86,8 @@ type LastIds = [[u64; 2]; 4];
 
 impl<'a> Encoder<'a> {
     pub fn new(state: &'a State) -> Self {
-        let (bytes, is_defining, shared, last_ids) = Default::default();
-        Self { bytes, measured: None, state, is_defining, shared, last_ids }
+        let (bytes, is_defining, shared, present, last_ids) = Default::default();
+        Self { bytes, measured: None, state, is_defining, shared, present, last_ids }
     }
 
     /// How many bytes some work would write. It holds few of them at a time.
@@ -122,10 +124,12 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether the reader has this version of a symbol before it reads the block.
-    pub fn is_present(&self, symbol: &Arc<Symbol>) -> bool {
+    pub fn is_present(&mut self, symbol: &Arc<Symbol>) -> bool {
+        let address = Arc::as_ptr(symbol).addr();
+        let is_in_state = || self.state.symbol(symbol.id).is_ok_and(|present| Arc::ptr_eq(present, symbol));
         !self.is_defining
-            && !self.shared.contains_key(&Arc::as_ptr(symbol).addr())
-            && self.state.symbol(symbol.id).is_ok_and(|present| Arc::ptr_eq(present, symbol))
+            && (self.present.contains(&address)
+                || !self.shared.contains_key(&address) && is_in_state() && self.present.insert(address))
     }
 
     /// Writes something once, and then its number. The caller keeps it alive until the block is done.
