@@ -84,13 +84,17 @@ l.sort(key=lambda n: -n)|list(map(l.append, [N, I]))|functools.partial(l.append,
 operator.setitem(l, 0, N)|l.__setitem__(-1, N)|l.append(l.pop())|l.insert(-I, N)
 heapq.heappush(h, I % 7)|heapq.heappush(h, N)|h and heapq.heappop(h)|h and heapq.heapreplace(h, I % 7)
 d[N] = I|d[I] = N|d.pop(N, 0)|d.pop(I, 0)|d.setdefault(N, I)|d.update({N: 1, I: 2})|d and d.popitem()|d[-1] = d[-2] = N
-d[I] = 0; del d[I]|d.update([(N, 0)])|d[float(I)] = N|d[I, -1] = N|d[str(I)] = d.pop(I, 0)|k[Key(I % 15)] = N|k.pop(Key(I % 15), 0)
-s.add(N)|s.discard(N)|s.discard(I)|s.update([N, I, N])|s -= {I, N}|s and s.add(s.pop())|s.symmetric_difference_update([N])
+d[I] = 0; del d[I]|d.update([(N, 0)])|d[float(I)] = N|d[I, -1] = N|d[str(I)] = d.pop(I, 0)
+k[Key(I % 15)] = N|k.pop(Key(I % 15), 0)
+s.add(N)|s.discard(N)|s.discard(I)|s.update([N, I, N])|s -= {I, N}|s and s.add(s.pop())
+s.symmetric_difference_update([N])
 q.append(N)|q.appendleft(N)|q and q.pop()|q and q.popleft()|q.rotate(I % 3)|q.extend([N, N])|q.extendleft([N])
 full.append(I % 2)|full.append(N)|full.appendleft(N)|full.extend([N])|full[I % 4] = N
-o[I] = N|o[I] = 0; o.move_to_end(I)|o[I] = 0; o.move_to_end(I, last=False)|o and o.popitem(last=False)|o and o.popitem()|o.pop(I, 0)
+o[I] = N|o[I] = 0; o.move_to_end(I)|o[I] = 0; o.move_to_end(I, last=False)
+o and o.popitem(last=False)|o and o.popitem()|o.pop(I, 0)
 auto[I]|auto[I] += 1|auto.pop(I, 0)
-box.x = N|setattr(box, "x", N)|alias["x"] = N|box.__dict__.update(x=N)|object.__setattr__(box, "x", N)|box.inner.append(N)
+box.x = N|setattr(box, "x", N)|alias["x"] = N|box.__dict__.update(x=N)|object.__setattr__(box, "x", N)
+box.inner.append(N)
 slots.x = N|Slots.x.__set__(slots, N)|Box.shared = N|globals()["inner"] = box.inner = [N]
 """
 

@@ -100,7 +100,8 @@ def test_a_stop_calls_nothing_that_the_program_has_patched(program, record):
         def forbidden(*_): os._exit(9)
         def work(rows):
             return rows  # stop
-        names = {time: "monotonic sleep time", builtins: "len repr eval compile isinstance open", sys: "_getframe settrace"}
+        names = {time: "monotonic sleep time", builtins: "len repr eval compile isinstance open"}
+        names[sys] = "_getframe settrace"
         patched = [(module, name, getattr(module, name)) for module in names for name in names[module].split()]
         for module, name, _ in patched: setattr(module, name, forbidden)
         work([{"a": 1}])

@@ -283,7 +283,8 @@ PREVIEWED = """
         *(None, True, -1, 1.5, 2j, "it's", b"\\0", bytearray(b"a"), range(3), int, len, [].append, Custom(1).__repr__),
         *([], (), (1,), (1, 2), {}, set(), {1}, frozenset(), frozenset({1}), {"a": [1, (2,)]}, Stack([1]), Bag([1])),
         *(cyclic, collections.deque([1]), collections.deque([1], maxlen=2), collections.defaultdict(list, a=[1])),
-        *(collections.OrderedDict(a=1), collections.Counter("abb"), collections.namedtuple("Pair", "left right")(1, [2])),
+        *(collections.OrderedDict(a=1), collections.Counter("abb")),
+        collections.namedtuple("Pair", "left right")(1, [2]),
         *(types.SimpleNamespace(a=1), Point(Point("x")), Custom(1), enum.Enum("Colour", "RED").RED, sys, os, enum),
         *(fractions.Fraction(1, 2), KeyError("key"), sys.version_info),
     ]

@@ -80,9 +80,9 @@ def test_a_condition_that_cannot_be_checked_stops_and_says_so_on_its_breakpoint(
     arm(bench, editor, condition="blob[0] == 5")
     stopped = editor.step("reverseContinue")
     assert (stopped["reason"], editor.value("i")) == ("breakpoint", "9")
-    assert "not captured" in stopped["description"]
+    assert "`bytearray` needs the running program" in stopped["description"]
     changed = editor.wait_event("breakpoint", lambda it: "past" in it["breakpoint"].get("message", ""))
-    assert "not captured" in changed["breakpoint"]["message"]
+    assert "`bytearray` needs the running program" in changed["breakpoint"]["message"]
 
 
 def test_a_condition_that_the_dialect_cannot_read_says_so_when_it_is_set(bench, editor):

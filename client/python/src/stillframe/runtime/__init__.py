@@ -1,4 +1,4 @@
-"""Gives an interpreter a debugger. Start with `connect`. A runtime that keeps its state in the daemon uses a `Stream`."""
+"""Gives an interpreter a debugger. Start with `connect`, or with `Stream` to keep its state in the daemon."""
 
 from typing import TYPE_CHECKING
 

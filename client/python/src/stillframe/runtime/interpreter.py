@@ -47,7 +47,7 @@ def connect(
 
     `dialect` is how the daemon reads a watch in the past, and `words` are the language's for null, true and false.
     With `wait`, it returns once an IDE has attached and set its breakpoints.
-    `record` gives stepping back, data breakpoints and a post-mortem. It follows at most `record_limit` parts of objects.
+    `record` gives stepping back, data breakpoints and a post-mortem. `record_limit` bounds the parts that it follows.
     It withholds what looks secret, unless `record_secrets` is set.
     An `ephemeral` session is never written to disk.
     `evaluate(expression, variables)` gives watches, conditions and log messages.
