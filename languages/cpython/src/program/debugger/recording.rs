@@ -15,6 +15,9 @@ use crate::{
     recording::{Heap, Scribe},
 };
 
+/// Nothing foretells what an import changes. In a larger heap, the rest is found by the usual round.
+const PARTS_AFTER_AN_IMPORT: usize = 10_000;
+
 impl Debugger {
     /// Does a recording's work for an event of this thread's.
     #[inline]
@@ -132,8 +135,10 @@ impl Debugger {
             let (.., was_import) = silences.remove(last);
             let has_ended = was_import && !silences.iter().rfind(|it| it.0 == thread.id()).is_some_and(|it| it.2);
             drop(silences);
-            // Nothing foretold what the import has changed.
-            has_ended.then(|| self.record(thread, |_, scribe| scribe.audit(usize::MAX, false))).transpose()?;
+            let most = PARTS_AFTER_AN_IMPORT;
+            #[cfg(debug_assertions)]
+            let most = if self.misses.is_some() { usize::MAX } else { most };
+            has_ended.then(|| self.record(thread, |_, scribe| scribe.audit(most, false))).transpose()?;
         }
         outcome.transpose().map(drop)
     }
