@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use pyo3::prelude::*;
 use smallvec::SmallVec;
-use stillframe_core::{Name, SourceId};
+use stillframe_core::SourceId;
 
 use super::code::{Code, Variable};
 use crate::{
@@ -27,14 +27,21 @@ pub struct Call {
     pub since: u64,
     /// It has thrown or ended the program. It stays until something else runs, as the last known state.
     pub has_left: bool,
-    /// By slot, each with the address that it last held.
-    parts: Vec<(usize, Part)>,
+    slots: Vec<Slot>,
     /// How many objects the heap had lost then. Only after more can an address be another's.
     losses: u64,
-    /// The slots that hold a cell, each with its name and the cell's address.
-    cells: SmallVec<[(usize, Name, usize); 1]>,
+    has_cells: bool,
     /// Those of a class body.
     names: Option<Box<Fields>>,
+}
+
+/// What the session was last told of a variable.
+struct Slot {
+    part: Part,
+    /// The address of its value, or zero.
+    value: usize,
+    /// That of the cell through which a function shares it, or zero.
+    cell: usize,
 }
 
 /// The cells that have changed, which other frames may have too.
@@ -46,7 +53,7 @@ impl Call {
         let (py, mirror) = (scribe.py, &mut **scribe.mirror);
         let routine = code.routine(py, mirror);
         let procedure = mirror.sources.symbol(routine, &mut mirror.batch);
-        let parts = code.variables(frame).iter().map(|_| (0, Part::Unbound)).collect();
+        let slots = code.variables(frame).iter().map(|_| Slot { part: Part::Unbound, value: 0, cell: 0 }).collect();
         let (source, home, since) = (routine.source, code.plan(frame).deepened.get(), scribe.now());
         let mut call = Self {
             id: 0,
@@ -58,8 +65,8 @@ impl Call {
             line: 0,
             since,
             has_left: false,
-            parts,
-            cells: SmallVec::new(),
+            slots,
+            has_cells: false,
             names: None,
             losses: 0,
         };
@@ -110,19 +117,16 @@ impl Call {
     /// For a frame whose own variables are about to go.
     #[inline]
     pub fn read_shared<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>) -> Changed<'py> {
-        if self.cells.is_empty() {
-            Changed::new()
-        } else {
-            self.read_some(scribe, frame, |variable| variable.is_shared)
-        }
+        if self.has_cells { self.read_some(scribe, frame, |variable| variable.is_shared) } else { Changed::new() }
     }
 
     /// Sends what another frame has stored in cells that this one has too.
     pub fn share<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, changed: &[Obj<'py>]) {
-        for &(slot, name, address) in self.cells.iter().filter(|_| !self.has_left) {
-            if let Some(cell) = changed.iter().find(|it| it.address() == address) {
-                self.parts[slot].0 = cell.cell_contents().map_or(0, Obj::address);
-                scribe.store(self.id, name, &mut self.parts[slot].1, cell.cell_contents(), Style::Plain);
+        let Some(names) = self.code.numbers().filter(|_| self.has_cells && !self.has_left) else { return };
+        for (slot, name) in self.slots.iter_mut().zip(names) {
+            if let Some((cell, name)) = changed.iter().find(|it| it.address() == slot.cell).zip(*name) {
+                slot.value = cell.cell_contents().map_or(0, Obj::address);
+                scribe.store(self.id, name, &mut slot.part, cell.cell_contents(), Style::Plain);
             }
         }
     }
@@ -136,12 +140,20 @@ impl Call {
     ) -> Changed<'py> {
         let (slots, mut changed) = (frame.slots(), Changed::new());
         let may_be_reused = self.losses != scribe.heap.losses;
-        for slot in 0..self.parts.len() {
-            let (held, (known, part)) = (slots.get(slot), &self.parts[slot]);
-            // A cell is never what a variable last held, so one that is shared always gets a closer look.
-            let is_same = held.map_or(0, Obj::address) == *known;
-            if !is_same || (may_be_reused && matches!(part, Part::Followed(_)) && !scribe.is_same(part, held)) {
-                changed.extend(self.read_slot(scribe, frame, slot, &is_wanted));
+        for index in 0..self.slots.len() {
+            let (held, slot) = (slots.get(index), &self.slots[index]);
+            let cell = held.filter(|it| it.address() == slot.cell && it.is_cell());
+            let value = cell.map_or(held, Obj::cell_contents);
+            // An address can be another object's after a death, or after several stores to a cell.
+            let is_in_doubt = match slot.part {
+                Part::Followed(_) => may_be_reused,
+                Part::Printed(..) => cell.is_some(),
+                Part::Held(_) | Part::Unbound => false,
+            };
+            if (value.map_or(0, Obj::address) != slot.value || (is_in_doubt && !scribe.is_same(&slot.part, value)))
+                && let Some(cell) = self.read_slot(scribe, frame, (index, held), &is_wanted)
+            {
+                changed.push(cell);
             }
         }
         changed
@@ -152,14 +164,14 @@ impl Call {
         &mut self,
         scribe: &mut Scribe<'_, 'py>,
         frame: Frame<'py>,
-        slot: usize,
+        (index, held): (usize, Option<Obj<'py>>),
         is_wanted: impl Fn(&Variable) -> bool,
     ) -> Option<Obj<'py>> {
-        let (code, held, (known, part)) = (&*self.code, frame.slots().get(slot), &mut self.parts[slot]);
+        let (code, Slot { part, value: known, cell: known_cell }) = (&*self.code, &mut self.slots[index]);
         let variables = code.variables(frame);
-        let variable = Some(&variables[slot]).filter(|it| !it.is_hidden && is_wanted(it))?;
+        let variable = Some(&variables[index]).filter(|it| !it.is_hidden && is_wanted(it))?;
         let name_all = || variables.iter().map(|it| scribe.name(it.name.get(scribe.py))).collect();
-        let (name, value) = (code.plan(frame).numbers.get_or_init(name_all)[slot]?, variable.value(held));
+        let (name, value) = (code.plan(frame).numbers.get_or_init(name_all)[index]?, variable.value(held));
         let is_same = scribe.is_same(part, value);
         *known = value.map_or(0, Obj::address);
         match () {
@@ -174,12 +186,8 @@ impl Call {
             () => scribe.store(self.id, name, part, value, Style::Plain),
         }
         let cell = held.filter(|it| variable.is_shared && it.is_cell() && code.is_function())?;
-        match self.cells.iter_mut().find(|it| it.0 == slot) {
-            Some(known) if known.2 == cell.address() => return (!is_same).then_some(cell),
-            Some(known) => known.2 = cell.address(),
-            None => self.cells.push((slot, name, cell.address())),
-        }
-        None
+        self.has_cells = true;
+        (std::mem::replace(known_cell, cell.address()) == cell.address() && !is_same).then_some(cell)
     }
 
     #[cold]

@@ -7,7 +7,7 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 use pyo3::{ffi, prelude::*};
-use stillframe_core::{Mirror, Routine, SourceId};
+use stillframe_core::{Mirror, Name, Routine, SourceId};
 
 use super::{
     files::{File, Files, line_ranges},
@@ -223,6 +223,11 @@ impl Code {
     #[inline]
     pub fn plan(&self, frame: Frame) -> &Plan {
         self.plan.get_or_init(|| Plan::of(&frame.code().own()).unwrap_or_default())
+    }
+
+    /// The stream's numbers for its variables, once one has been sent.
+    pub fn numbers(&self) -> Option<&[Option<Name>]> {
+        self.plan.get()?.numbers.get().map(Vec::as_slice)
     }
 
     pub fn step(&self, offset: usize) -> Option<&Step> {
