@@ -227,6 +227,11 @@ unsafe extern "C" fn profile(
     // SAFETY: CPython calls it with the GIL.
     let py = unsafe { Python::assume_attached() };
     let (state, thread) = (STATE.get(py), Thread::current(py));
+    if what == ffi::PyTrace_C_RETURN {
+        // A thread that the call has started cannot run before the program's function gives up the GIL.
+        let newest = state.newest.replace(Thread::all(py).next().map_or(0, Thread::id));
+        Thread::all(py).take_while(|it| it.id() > newest).for_each(|it| state.hook(it));
+    }
     // SAFETY: it is an object or null.
     let called = unsafe { Obj::new(argument) }.filter(|_| what == ffi::PyTrace_C_CALL);
     state.last_called.set(called.and_then(Obj::builtin).map(|(address, _)| address));
@@ -234,10 +239,5 @@ unsafe extern "C" fn profile(
     // SAFETY: the program's function is given what CPython would have given it.
     let status = own.map_or(0, |it| unsafe { it(theirs, object, what, argument) });
     state.hook(thread);
-    if what == ffi::PyTrace_C_RETURN {
-        // A thread that the call has started cannot have run yet, as it needs the GIL.
-        let newest = state.newest.replace(Thread::all(py).next().map_or(0, Thread::id));
-        Thread::all(py).take_while(|it| it.id() > newest).for_each(|it| state.hook(it));
-    }
     status
 }
