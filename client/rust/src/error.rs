@@ -63,7 +63,9 @@ impl Error {
         match (self, self.reason()) {
             (_, Some(reason)) => reason == Reason::Recovering,
             (Self::Status(status), None) => {
-                status.code() == Code::Unavailable || std::error::Error::source(status).is_some()
+                // A proxy that loses its daemon may just end the stream, and tonic says so only in words.
+                let was_cut = status.code() == Code::Unknown && status.message().contains("missing grpc-status");
+                was_cut || status.code() == Code::Unavailable || std::error::Error::source(status).is_some()
             }
             _ => matches!(self, Self::NoDaemon { .. } | Self::Silent { .. } | Self::Lost),
         }
