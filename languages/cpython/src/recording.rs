@@ -34,7 +34,6 @@ use stillframe_core::{Mirror, Name, Packed, Routine};
 pub use self::{
     expecting::{Change, Mark},
     fields::{Fields, Style},
-    messages::plain_exception,
     modules::{Home, is_hidden},
     portraits::Portrait,
     scribe::{Cause, Scribe},

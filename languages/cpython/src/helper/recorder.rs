@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     interpreter::Obj,
-    recording::{Cause, Fields, Heap, Scribe, plain_exception},
+    recording::{Cause, Fields, Heap, Scribe},
     showing::entries_of,
 };
 
@@ -100,9 +100,7 @@ impl Recorder {
         let raise = |turn: &mut Turn| {
             turn.compare(Some(task), false);
             if let Some(id) = turn.push(task, true) {
-                turn.scribe.settle();
-                turn.scribe.batch().raise_with(id, course, plain_exception(error));
-                turn.scribe.mirror.hurry();
+                turn.scribe.raise(id, error, course);
             }
         };
         self.turn(py, hooks, raise).map(drop)

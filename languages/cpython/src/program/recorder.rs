@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     interpreter::{Entry, Exit, Frame, Obj, Thread},
-    recording::{Cause, Change, Mark, Scribe, plain_exception},
+    recording::{Cause, Change, Mark, Scribe},
 };
 
 /// At a stop, so many parts are looked at for the sake of history. The stop itself shows the program's own.
@@ -225,9 +225,7 @@ impl Recorder {
     /// Keeps an exception in the top frame.
     pub fn throw(&mut self, scribe: &mut Scribe, error: Obj, course: Course) {
         if let Some(call) = self.track().calls.last() {
-            scribe.settle();
-            scribe.batch().raise_with(call.id, course, plain_exception(error));
-            scribe.mirror.hurry();
+            scribe.raise(call.id, error, course);
         }
     }
 

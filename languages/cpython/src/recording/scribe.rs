@@ -1,9 +1,9 @@
 //! Writing to a recording: who is said to have made a change, and when.
 
 use pyo3::{exceptions::PyKeyboardInterrupt, prelude::*};
-use stillframe_core::{Batch, Name};
+use stillframe_core::{Batch, Course, Name};
 
-use super::{Heap, Language};
+use super::{Heap, Language, messages::plain_exception};
 use crate::{
     interpreter::{Handle, Obj},
     link::Guard,
@@ -106,6 +106,13 @@ impl<'a, 'py> Scribe<'a, 'py> {
         }
         self.mirror.batch.advance(frame, line, column);
         self.heap.clock.statements += 1;
+    }
+
+    /// Keeps an exception in a frame, and sends it at once, as the program may be about to die.
+    pub fn raise(&mut self, frame: u64, error: Obj, course: Course) {
+        self.settle();
+        self.batch().raise_with(frame, course, plain_exception(error));
+        self.mirror.hurry();
     }
 
     /// For an operation after which another frame runs.

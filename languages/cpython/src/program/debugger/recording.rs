@@ -133,8 +133,8 @@ impl Debugger {
             silences.iter().rposition(|it| it.0 == thread.id()).filter(|&it| silences[it].1 == frame.address())
         {
             let (.., was_import) = silences.remove(last);
-            let has_ended = was_import && !silences.iter().rfind(|it| it.0 == thread.id()).is_some_and(|it| it.2);
             drop(silences);
+            let has_ended = was_import && !self.is_silent(thread);
             let most = PARTS_AFTER_AN_IMPORT;
             #[cfg(debug_assertions)]
             let most = if self.misses.is_some() { usize::MAX } else { most };
