@@ -88,3 +88,12 @@ test("an open call pings each minute, and gives up on a daemon that does not ans
   for (let minute = 0; minute < 2; minute++) t.mock.timers.tick(60_000);
   await assert.rejects(call, { name: "NoDaemon" });
 });
+
+test("a call goes on through a proxy that holds it until it next hears from the client", PATIENT, async (t) => {
+  const relay = await Relay.for(t, await Daemon.for(t));
+  // The ping of each minute never comes.
+  t.mock.timers.enable({ apis: ["setInterval"] });
+  const session = await new Client(relay.target).createSession("held");
+  relay.gate = once(relay, "ping");
+  assert.equal((await session.describe()).name, "held");
+});

@@ -115,15 +115,8 @@ export class Connection {
     this.#channel?.destroy();
   }
 
-  /** A connection to a silent daemon is dropped, or its calls would keep the process alive. */
   #watch<T>(work: Promise<T>, { input }: DescMethod, request: MessageInitShape<DescMessage>): Promise<T> {
-    const channel = this.#channel;
-    return this.#watchdog.watch(
-      work,
-      this.#target,
-      () => nodeOf(create(input, request)),
-      () => channel?.destroy(),
-    );
+    return this.#watchdog.watch(work, this.#target, () => nodeOf(create(input, request)), this.#channel);
   }
 
   #open(): Transport {

@@ -58,16 +58,18 @@ export function silent({ address }: Target): NoDaemon {
 export class Watchdog {
   readonly #questions = new Map<string | undefined, Promise<Sign>>();
 
-  /** `node` is asked only once the work has taken long, and `cut` ends the work. */
-  watch<T>(work: Promise<T>, target: Target, node: () => string | undefined, cut: () => void): Promise<T> {
+  /** `node` is asked only once the work has taken long. */
+  watch<T>(work: Promise<T>, target: Target, node: () => string | undefined, channel?: Channel): Promise<T> {
     return new Promise((resolve, reject) => {
       let isDone = false;
       const timer = setTimeout(() => {
+        channel?.nudge();
         void this.#ask(target, node()).then((sign) => {
           if (isDone) return;
           if (sign !== "silence") return void timer.refresh();
           reject(silent(target));
-          cut();
+          // Its calls would keep the process alive.
+          channel?.destroy();
         });
       }, INTERVAL_MS).unref();
       void work.then(resolve, reject).finally(() => {

@@ -9,6 +9,8 @@ import { Target } from "stillframe";
 export class Relay extends EventEmitter {
   /** The method and the `stillframe-node` of each. */
   calls = [];
+  /** Calls go on once this has. */
+  gate = Promise.resolve();
 
   /** One that lasts for one test. */
   static async for(test, daemon) {
@@ -18,9 +20,10 @@ export class Relay extends EventEmitter {
       session.on("ping", () => relay.emit("ping"));
       test.after(() => session.destroy());
     });
-    server.on("stream", (stream, headers) => {
+    server.on("stream", async (stream, headers) => {
       relay.calls.push([headers[":path"].split("/").at(-1), headers["stillframe-node"]]);
       relay.emit("call");
+      await relay.gate;
       forward(stream, headers, Target.fromHome(daemon.home).address);
     });
     test.after(() => server.close());
