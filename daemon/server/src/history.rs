@@ -50,7 +50,7 @@ fn search(resident: &Resident, call: Call, request: pb::SeekRequest, patience: P
             hits.iter().filter_map(|hit| Some((hit.id, hit.problem.as_ref().filter(|_| !call.is_onlooker)?)));
         problems.for_each(|(breakpoint, why)| resident.lock().control.doubt(breakpoint, why));
     }
-    let state = landing.cursor.state().clone();
+    let state = snapshot.view(&landing.cursor, &patience)?;
     let position = encode::position(landing.cursor.position()).filter(|_| !landing.is_present);
     snapshot.cache.remember(landing.cursor);
     Ok(pb::SeekResponse {

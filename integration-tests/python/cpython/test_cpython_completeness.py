@@ -5,11 +5,13 @@ A debug build can also compare everything before every statement, and list what 
 
 import random
 import runpy
+from itertools import groupby, takewhile
 from pathlib import Path
 
 import pytest
 
-from support.past import timeline, writers
+from stillframe import Refused
+from support.past import NOT_CAPTURED, Moment, timeline, writers
 
 TYPICAL = Path(__file__).parents[2] / "benchmarks/peer/typical.py"
 WORKLOADS = [name.removeprefix("run_") for name in runpy.run_path(str(TYPICAL)) if name.startswith("run_")]
@@ -56,6 +58,33 @@ def test_in_a_large_heap_a_late_change_is_put_on_no_line(program):
     *_, late = reversed(list(session.writes("main.victim.roles[0]")))
     assert (late.value.text, late.HasField("since")) == ("admin", True)
     assert writers(session, "main.victim.roles[0]") == ["first sight", "late"]
+
+
+@pytest.mark.parametrize(
+    ("change", "read", "new"),
+    [
+        ("victim.roles.__setitem__, [0], ['admin']", "victim.roles[0]", "'admin'"),
+        ("victim.roles.append, ['admin']", "len(victim.roles)", "2"),
+        ("victim.rights.update, [{'root': 1}]", "'root' in victim.rights", "True"),
+        ("setattr, [victim], ['age'], [5]", "victim.age", "5"),
+    ],
+)
+def test_between_the_two_ends_of_a_late_change_the_value_is_not_captured(program, change, read, new):
+    source = f"""
+        class User:
+            def __init__(self): self.roles, self.rights, self.age = ["guest"], {{}}, 4
+        victim = User()
+        users = [[n] for n in range(20_000)]
+        changing = map({change})
+        for _ in changing: pass  # changing
+        for n in range(200):  # after
+            pass
+    """
+    session, seen = program.record(source), []
+    for moment in takewhile(lambda it: it.marker != "changing", Moment(session).backwards()):
+        value = moment.watch(read)
+        seen.append(NOT_CAPTURED if isinstance(value, Refused) and value.reason == "NOT_CAPTURED" else value)
+    assert [value for value, _ in groupby(seen)] == [new, NOT_CAPTURED]
 
 
 PRELUDE = """

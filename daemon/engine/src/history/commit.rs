@@ -141,6 +141,9 @@ impl Commit {
 }
 
 impl Mark {
+    pub const FIRST: Self = Self { revision: 0, step: 0 };
+    pub const LAST: Self = Self { revision: u64::MAX, step: 0 };
+
     pub fn after(revision: u64) -> Self {
         Self { revision: revision.saturating_add(1), step: 0 }
     }

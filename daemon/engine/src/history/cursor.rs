@@ -96,15 +96,10 @@ impl Past<'_> {
 
     /// From where it is quicker to walk to a mark than to ask the journal: its segment, and those on either side.
     fn reach(self, goal: Mark) -> Result<RangeInclusive<Mark>> {
-        let (oldest, newest) = (self.history.oldest, self.present.revision);
-        let around = |revision: u64| match revision {
-            _ if revision > self.last_ended() => Ok(self.last_ended() + 1..=newest),
-            _ if revision <= oldest => Ok(oldest + 1..=oldest),
-            _ => self.journal()?.revisions(revision),
-        };
-        let own = around(goal.revision)?;
+        let own = self.segment_around(goal.revision)?;
         // Damage next door is no reason to fail.
-        let [before, after] = [own.start() - 1, own.end() + 1].map(|next| around(next).unwrap_or(own.clone()));
+        let [before, after] =
+            [own.start() - 1, own.end() + 1].map(|next| self.segment_around(next).unwrap_or(own.clone()));
         Ok(Mark::after(before.start() - 1)..=Mark::after(*after.end()))
     }
 

@@ -47,7 +47,7 @@ impl Past<'_> {
             return Ok((stride.from, None));
         }
         let is_wanted = |summary: &Summary| {
-            let passed = summary.statements.iter().fold(0_u64, |sum, it| sum.saturating_add(it.count));
+            let passed = summary.statement_count();
             let is_wanted = summary.has_gap || passed >= left.get();
             left.update(|left| if is_wanted { left } else { left - passed });
             is_wanted

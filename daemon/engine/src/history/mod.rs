@@ -6,6 +6,7 @@
 mod breakpoint;
 mod commit;
 mod cursor;
+mod doubts;
 mod home;
 mod late;
 mod relinks;
@@ -21,6 +22,7 @@ use std::{fmt::Debug, ops::RangeInclusive, sync::Arc};
 pub use breakpoint::{Breakpoint, Hit, Printed, Trap};
 pub use commit::Commit;
 pub use cursor::Cursor;
+pub use doubts::Doubts;
 use foldhash::HashSet;
 use imbl::Vector;
 pub use late::{Landmark, Late};
@@ -148,6 +150,15 @@ impl Past<'_> {
     /// The last revision before the open segment.
     fn last_ended(self) -> u64 {
         self.present.revision - self.history.open.len() as u64
+    }
+
+    /// The revisions of the segment that has one. There are none before the oldest.
+    fn segment_around(self, revision: u64) -> Result<RangeInclusive<u64>> {
+        match self.history.oldest {
+            _ if revision > self.last_ended() => Ok(self.last_ended() + 1..=self.present.revision),
+            oldest if revision <= oldest => Ok(oldest + 1..=oldest),
+            _ => self.journal()?.revisions(revision),
+        }
     }
 
     fn journal(&self) -> Result<&dyn Journal> {

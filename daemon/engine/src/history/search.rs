@@ -1,7 +1,7 @@
 //! One seek, under way. It reads the effects alone, and brings its cursor along only where it might stop.
 
 use super::{
-    Breakpoint, Cause, Cursor, Hit, Landing, Motion, Past, Printed, Seek, Summary,
+    Breakpoint, Cause, Cursor, Doubts, Hit, Landing, Motion, Past, Printed, Seek, Summary,
     breakpoint::Tally,
     commit::{Advance, Mark, Stride},
     home::Home,
@@ -22,6 +22,7 @@ pub(super) struct Search<'a> {
     /// One for each breakpoint.
     tallies: Vec<Tally>,
     printed: Printed,
+    doubts: Doubts,
 }
 
 impl<'a> Search<'a> {
@@ -29,7 +30,17 @@ impl<'a> Search<'a> {
         let origin = cursor.state.clone();
         let top = origin.stack(seek.stack).ok().and_then(|stack| stack.top);
         let (tallies, printed) = (vec![Tally::default(); seek.breakpoints.len()], Printed::default());
-        Self { past, seek, cursor, home: Home::of(seek, &origin), origin, top, tallies, printed }
+        Self {
+            past,
+            seek,
+            cursor,
+            home: Home::of(seek, &origin),
+            origin,
+            top,
+            tallies,
+            printed,
+            doubts: Doubts::default(),
+        }
     }
 
     pub fn run(mut self) -> Result<Landing> {
@@ -141,7 +152,10 @@ impl<'a> Search<'a> {
                     Some(advance) => self.catch(breakpoint, stride.to, advance)?,
                     None => self.catch_write(breakpoint, stride)?,
                 };
-                _ = origin.map(|it| breakpoint.count(&self.cursor.state, it, stride.to, &mut self.tallies[*index]));
+                if let Some(origin) = origin {
+                    let count = |then: &State| _ = breakpoint.count(then, origin, stride.to, &mut self.tallies[*index]);
+                    past.reading(&mut self.cursor, &mut self.doubts, count)?;
+                }
             }
         }
         Ok(())
@@ -256,13 +270,9 @@ impl<'a> Search<'a> {
         let mut hits = Vec::new();
         for (index, breakpoint) in self.seek.breakpoints.iter().enumerate() {
             if let Some(origin) = catch(self, breakpoint)? {
-                hits.extend(breakpoint.meet(
-                    &self.cursor.state,
-                    origin,
-                    mark,
-                    &mut self.tallies[index],
-                    &mut self.printed,
-                ));
+                let meet =
+                    |then: &State| breakpoint.meet(then, origin, mark, &mut self.tallies[index], &mut self.printed);
+                hits.extend(self.past.reading(&mut self.cursor, &mut self.doubts, meet)?);
             }
         }
         Ok(hits)

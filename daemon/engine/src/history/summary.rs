@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use stillframe_expr::Scalar;
 
-use super::Segment;
+use super::{Segment, doubts::doubts_before};
 use crate::{
     model::*,
     state::{Effect, State},
@@ -38,6 +38,8 @@ pub struct Summary {
     pub has_definition: bool,
     /// Only then can it hold a secret.
     pub has_text: bool,
+    /// The cells that its late changes put in doubt before it, each with for how many statements.
+    pub doubts: Vec<(Cell, u64)>,
 }
 
 /// How often a line ran.
@@ -64,11 +66,18 @@ impl Summary {
                 .rev()
                 .for_each(|(effect, inverse)| notes.add(effect, inverse, after));
         }
+        if notes.has_late_change {
+            notes.summary.doubts = doubts_before(segment.iter().map(|commit| &**commit));
+        }
         notes.finish()
     }
 
     pub(super) fn has_statement(&self) -> bool {
         !self.statements.is_empty()
+    }
+
+    pub(super) fn statement_count(&self) -> u64 {
+        self.statements.iter().fold(0, |sum, it| sum.saturating_add(it.count))
     }
 
     fn least_depth(&self, stack: StackId) -> Option<u32> {
@@ -118,6 +127,7 @@ struct Notes {
     born: BTreeMap<WriterId, (u64, u64)>,
     /// Each as an owner and a part.
     cells: Vec<(u64, u64)>,
+    has_late_change: bool,
 }
 
 impl Notes {
@@ -139,6 +149,7 @@ impl Notes {
             }
             (Effect::Symbol(..), _) => self.summary.has_definition = true,
             (Effect::Raise(_), _) => self.summary.has_exception = true,
+            (Effect::Late { .. }, _) => self.has_late_change = true,
             _ => {}
         }
     }
@@ -224,7 +235,7 @@ fn activation(frame: &Frame) -> Activation {
     Activation { module: frame.procedure.module, procedure: frame.procedure.id, seat: frame.seat() }
 }
 
-fn part_of(cell: &Cell) -> u64 {
+pub(super) fn part_of(cell: &Cell) -> u64 {
     match cell {
         Cell::Static(_) | Cell::Temporary(_) => 0,
         Cell::Local(_, symbol) | Cell::Field(_, symbol) => symbol.0,

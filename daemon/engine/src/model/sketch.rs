@@ -35,6 +35,11 @@ impl Sketch {
         Self::new(Opaque { type_name: self.shown.type_name.clone(), text: String::new() }, self.length)
     }
 
+    /// Only its type is known, and not even whether it has items.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.shown.text.is_empty() && self.length.is_none() && self.fields.is_empty()
+    }
+
     /// The name and value of an item.
     pub(crate) fn item(&self, index: u64) -> (Cow<'_, str>, Value) {
         let item = index.checked_sub(self.start).and_then(|offset| self.items.get(usize::try_from(offset).ok()?));

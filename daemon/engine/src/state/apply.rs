@@ -95,7 +95,8 @@ impl State {
         }
     }
 
-    fn swap(&mut self, effect: &mut Effect) -> Option<()> {
+    /// Turns an effect into its inverse, and counts nothing.
+    pub(crate) fn swap(&mut self, effect: &mut Effect) -> Option<()> {
         match effect {
             Effect::Settings(settings) => swap(&mut self.settings, settings),
             Effect::Writer(id, writer) => {
@@ -109,6 +110,7 @@ impl State {
             Effect::Runtime(runtime) => exchange_shared(&mut self.runtime, runtime),
             Effect::Language(language) => exchange_shared(&mut self.language, language),
             Effect::Lapse(lapse) => swap(&mut self.lapse, lapse),
+            Effect::Lateness(statements) => swap(&mut self.lateness, statements),
             Effect::Lessons(revision, sealed) => exchange(&mut self.lessons, *revision, sealed),
             Effect::Sighting { .. } | Effect::Late { .. } | Effect::Raise(_) => {}
             Effect::Symbol(id, symbol) => *symbol = self.symbols.swap(*id, symbol.take()),

@@ -52,6 +52,8 @@ pub enum Effect {
     Late {
         statements: u64,
     },
+    /// No change so far was found more statements late than this, so a read need look no further ahead.
+    Lateness(u64),
 }
 
 /// History is mostly effects, so a larger variant would slow every write.

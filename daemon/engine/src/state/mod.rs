@@ -48,6 +48,7 @@ pub struct State {
     pub(crate) runtime: Option<Arc<Runtime>>,
     pub(crate) language: Option<Arc<Language>>,
     pub(crate) lapse: Option<ArcStr>,
+    pub(crate) lateness: u64,
     pub(crate) lessons: OrdMap<u64, Arc<Vec<u8>>>,
     pub(crate) symbols: SymbolTable,
     /// A declared variable that is absent has its initial value.
@@ -74,6 +75,7 @@ impl State {
             runtime: None,
             language: None,
             lapse: None,
+            lateness: 0,
             lessons: OrdMap::new(),
             symbols: SymbolTable::default(),
             statics: OrdMap::new(),

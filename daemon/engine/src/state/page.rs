@@ -57,9 +57,12 @@ impl Effect {
     #[inline]
     pub(crate) fn own_pages(&self, visit: &mut impl FnMut(Page)) {
         match self {
-            Self::Settings(_) | Self::Writer(..) | Self::Runtime(_) | Self::Language(_) | Self::Lapse(_) => {
-                visit(Page::Books)
-            }
+            Self::Settings(_)
+            | Self::Writer(..)
+            | Self::Runtime(_)
+            | Self::Language(_)
+            | Self::Lapse(_)
+            | Self::Lateness(_) => visit(Page::Books),
             Self::Lessons(..) => visit(Page::Lessons),
             // A frame may have pinned the version that this replaces, and is stored otherwise from then on.
             Self::Symbol(id, _) => [Page::Symbols(id.0 / IDS_A_PAGE), Page::Stacks].into_iter().for_each(visit),
@@ -168,6 +171,7 @@ impl State {
                         .into_iter()
                         .chain(language)
                         .chain(self.lapse.clone().map(|it| Effect::Lapse(Some(it))))
+                        .chain((self.lateness > 0).then_some(Effect::Lateness(self.lateness)))
                         .chain(writers),
                 )
             }
@@ -204,6 +208,7 @@ fn removal(effect: Effect) -> Option<Effect> {
         Effect::Writer(id, _) => Effect::Writer(id, None),
         Effect::Language(_) => Effect::Language(None),
         Effect::Lapse(_) => Effect::Lapse(None),
+        Effect::Lateness(_) => Effect::Lateness(0),
         Effect::Lessons(revision, _) => Effect::Lessons(revision, None),
         Effect::Symbol(id, _) => Effect::Symbol(id, None),
         Effect::Stack(id, _) => Effect::Stack(id, None),

@@ -312,6 +312,7 @@ impl State {
 
 fn sketch_part(sketch: &Sketch, step: &Step) -> Result<Value> {
     match step {
+        _ if sketch.is_blank() => Ok(Value::NotCaptured),
         Step::Member(name) => {
             Ok(sketch.fields.iter().find(|field| field.name == *name).map_or(Value::NotCaptured, |it| it.value.clone()))
         }

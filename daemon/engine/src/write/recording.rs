@@ -20,6 +20,9 @@ impl Transaction<'_> {
     /// Marks the operation under way as a change that any of so many statements before it may have made.
     pub fn mark_late(&mut self, statements: u64) {
         self.record(Effect::Late { statements });
+        if statements.max(1) > self.state.lateness {
+            self.record(Effect::Lateness(statements.checked_next_power_of_two().unwrap_or(u64::MAX)));
+        }
     }
 
     pub fn raise(&mut self, frame: FrameId, course: Course, Opaque { type_name, text }: Opaque) -> Result<()> {

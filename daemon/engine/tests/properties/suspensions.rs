@@ -181,6 +181,24 @@ proptest! {
     }
 
     #[test]
+    fn a_place_is_not_captured_between_the_two_ends_of_a_late_change(acts in acts(), backwards: bool) {
+        let ((session, events), patience) = (record(&acts).unwrap(), Patience::default());
+        let (past, mut doubts) = (session.past(&patience), Doubts::default());
+        let Ok(place) = session.state().place_at(&route(Origin::Debugger, "m.x")) else { return Ok(()) };
+        let read = |state: &State| state.read(&route(Origin::Debugger, "m.x")).ok().map(|(value, _)| value);
+        for index in (0..events.len()).map(|it| if backwards { events.len() - 1 - it } else { it }) {
+            let is_in_doubt = events.iter().enumerate().skip(index + 1).any(|(found, event)| {
+                let Act::LateStore(count) = event.act else { return false };
+                let since = statements(&events[..found]).nth_back(count as usize - 1);
+                since.is_none_or(|since| since.after.revision < events[index].after.revision)
+            });
+            let cursor = past.cursor_at(events[index].after, &[]).unwrap();
+            let expected = if is_in_doubt { Some(Value::NotCaptured) } else { read(cursor.state()) };
+            prop_assert_eq!(read(&past.view(&cursor, &mut doubts).unwrap()), expected, "{:?} at {}", place, index);
+        }
+    }
+
+    #[test]
     fn a_write_is_its_own_frames_and_a_late_one_is_no_ones(acts in acts()) {
         let ((session, events), patience) = (record(&acts).unwrap(), Patience::default());
         let past = session.past(&patience);

@@ -2,12 +2,13 @@
 
 use std::{
     collections::VecDeque,
+    mem::take,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use parking_lot::{Mutex, MutexGuard};
-use stillframe_engine::{Cursor, Segment, State};
+use stillframe_engine::{self as engine, Cursor, Doubts, Past, Segment, State};
 
 use super::{Result, codec::Fault};
 use crate::quota::{Claim, Quota};
@@ -33,6 +34,7 @@ struct Recent {
     /// The latest last, each with its bytes.
     segments: VecDeque<(Segment, u64)>,
     cursors: Vec<Cursor>,
+    doubts: Doubts,
     claim: Claim,
     used: Instant,
 }
@@ -47,8 +49,13 @@ pub(super) struct Replay {
 
 impl Cache {
     pub(super) fn new(memory: &Arc<Quota>) -> Arc<Self> {
-        let recent =
-            Recent { segments: VecDeque::new(), cursors: Vec::new(), claim: memory.record(0), used: Instant::now() };
+        let recent = Recent {
+            segments: VecDeque::new(),
+            cursors: Vec::new(),
+            doubts: Doubts::default(),
+            claim: memory.record(0),
+            used: Instant::now(),
+        };
         let replay = Replay { state: None, shared: 0, claim: memory.record(0) };
         Arc::new(Self { memory: memory.clone(), recent: Mutex::new(recent), replay: Mutex::new(replay) })
     }
@@ -62,6 +69,12 @@ impl Cache {
         cursors.retain(|other| other.position() != cursor.position());
         cursors.truncate(MOST_CURSORS - 1);
         cursors.insert(0, cursor);
+    }
+
+    /// A cursor's state, as a reader must see it.
+    pub fn view(&self, past: Past, cursor: &Cursor) -> engine::Result<State> {
+        let mut doubts = take(&mut self.using().doubts);
+        past.view(cursor, &mut doubts).inspect(|_| self.using().doubts = doubts)
     }
 
     pub fn bytes(&self) -> u64 {

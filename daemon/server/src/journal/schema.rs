@@ -21,7 +21,7 @@ variants! {
         9 Life(object, life), 10 Splice { list, start, remove, insert }, 11 Entry { map, ticket, entry },
         12 Subscription(subscription, order), 13 Runtime(runtime), 14 Language(language), 15 Lapse(lapse),
         16 Sighting { is_fleeting }, 17 Raise(exception), 18 Lessons(revision, sealed), 19 Seat(frame, seat),
-        20 Class(object, class), 21 Late { statements },
+        20 Class(object, class), 21 Late { statements }, 22 Lateness(statements),
     }
 
     Value {
@@ -91,7 +91,6 @@ records! {
     Words { for_null, for_true, for_false }
     Exception { frame, course, type_name, message }
 
-    Summary { effects, statements, calls, depths, born, written, has_gap, has_exception, has_definition, has_text }
     Census { counts, waiting, weight }
     Passes { module, procedure, line, count }
 
@@ -259,6 +258,41 @@ impl Stored for Arc<Symbol> {
         } else {
             decoder.once()
         }
+    }
+}
+
+/// Few have any doubts, and the rest end before those.
+impl Stored for Summary {
+    fn write(&self, encoder: &mut Encoder) {
+        self.effects.write(encoder);
+        self.statements.write(encoder);
+        self.calls.write(encoder);
+        self.depths.write(encoder);
+        self.born.write(encoder);
+        self.written.write(encoder);
+        ((self.has_gap, self.has_exception), (self.has_definition, self.has_text)).write(encoder);
+        if !self.doubts.is_empty() {
+            self.doubts.write(encoder);
+        }
+    }
+
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
+        let ((effects, statements), (calls, (depths, (born, written)))) = decoder.read()?;
+        let ((has_gap, has_exception), (has_definition, has_text)) = decoder.read()?;
+        let doubts = if decoder.bytes.is_empty() { Vec::new() } else { decoder.read()? };
+        Ok(Self {
+            effects,
+            statements,
+            calls,
+            depths,
+            born,
+            written,
+            has_gap,
+            has_exception,
+            has_definition,
+            has_text,
+            doubts,
+        })
     }
 }
 

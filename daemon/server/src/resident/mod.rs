@@ -94,8 +94,8 @@ impl Resident {
     /// The present, or a position in the past.
     pub fn view(&self, call: Call, at: Option<pb::Position>) -> Result<State> {
         let Some(at) = at else { return self.lock().present().cloned() };
-        let snapshot = self.lock().snapshot()?;
-        Ok(snapshot.cursor(decode::position(at), &call.patience())?.state().clone())
+        let (snapshot, patience) = (self.lock().snapshot()?, call.patience());
+        snapshot.view(&snapshot.cursor(decode::position(at), &patience)?, &patience)
     }
 
     /// The same, and the full token sees what is not stored: in the present, and its secrets only at a live stop.
@@ -128,6 +128,11 @@ impl Snapshot {
         let cursor = block_in_place(|| past.cursor_at(position, &recent))?;
         self.cache.remember(cursor.clone());
         Ok(cursor)
+    }
+
+    pub fn view(&self, cursor: &Cursor, patience: &Patience) -> Result<State> {
+        let past = self.session.past(patience);
+        Ok(if past.has_doubts() { block_in_place(|| self.cache.view(past, cursor))? } else { cursor.state().clone() })
     }
 }
 

@@ -135,10 +135,9 @@ impl Debugger {
             let (.., was_import) = silences.remove(last);
             drop(silences);
             let has_ended = was_import && !self.is_silent(thread);
-            let most = PARTS_AFTER_AN_IMPORT;
-            #[cfg(debug_assertions)]
-            let most = if self.misses.is_some() { usize::MAX } else { most };
-            has_ended.then(|| self.record(thread, |_, scribe| scribe.audit(most, false))).transpose()?;
+            has_ended
+                .then(|| self.record(thread, |_, scribe| scribe.audit(PARTS_AFTER_AN_IMPORT, false)))
+                .transpose()?;
         }
         outcome.transpose().map(drop)
     }
