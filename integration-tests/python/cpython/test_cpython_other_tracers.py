@@ -12,8 +12,9 @@ TRACERS = {
     "another tracer": "sys.settrace(lambda *event: None)",
     "a profiler": "sys.setprofile(lambda *event: None)",
     "both": "sys.setprofile(lambda *event: None); sys.settrace(lambda *event: None)",
-    # Before 3.12, the end of a call through ctypes has no event, so the debugger returns at the next call.
-    "from C": "ctypes.pythonapi.PyEval_SetTrace(None, None); len('')",
+    # Before 3.12, the ends of these two calls have no event.
+    "by a partial": "__import__('functools').partial(sys.settrace, None)()",
+    "from C": "ctypes.pythonapi.PyEval_SetTrace(None, None)",
     "for threads": "threading.settrace(lambda *event: None)",
 }
 

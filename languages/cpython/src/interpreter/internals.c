@@ -17,6 +17,7 @@
 #include <internal/pycore_interpframe.h>
 #endif
 #if !SINCE(12)
+#include <internal/pycore_interp.h>
 #include <structmember.h>
 #endif
 
@@ -186,6 +187,12 @@ void sf_set_hooks(PyThreadState *thread, Hooks hooks) {
     thread->c_profilefunc = hooks.profile;
     int is_on = !thread->tracing && (hooks.trace || hooks.profile);
     thread->cframe->use_tracing = is_on ? (SINCE(11) ? 255 : 1) : 0;
+}
+
+// As a thread that waits for the GIL does. The one that has it then waits, after its next call, until another has taken it.
+void sf_ask_for_gil(PyThreadState *thread) {
+    _Py_atomic_store_relaxed(&thread->interp->ceval.gil_drop_request, 1);
+    _Py_atomic_store_relaxed(&thread->interp->ceval.eval_breaker, 1);
 }
 
 char *sf_traces_opcodes(PyFrameObject *frame) { return &frame->f_trace_opcodes; }

@@ -6,7 +6,7 @@
 use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
-    ffi::{c_char, c_int},
+    ffi::{CStr, c_char, c_int, c_void},
 };
 
 use pyo3::{ffi, prelude::*, types::PyCFunction};
@@ -27,9 +27,13 @@ struct Hooks {
     profile: Option<ffi::Py_tracefunc>,
 }
 
+type AuditHook = unsafe extern "C" fn(*const c_char, *mut ffi::PyObject, *mut c_void) -> c_int;
+
 unsafe extern "C" {
     fn sf_hooks(thread: *mut ffi::PyThreadState) -> Hooks;
     fn sf_set_hooks(thread: *mut ffi::PyThreadState, hooks: Hooks);
+    fn sf_ask_for_gil(thread: *mut ffi::PyThreadState);
+    fn PySys_AddAuditHook(hook: AuditHook, data: *mut c_void) -> c_int;
     fn sf_traces_opcodes(frame: *mut ffi::PyFrameObject) -> *mut c_char;
     fn sf_traced_line(frame: *mut ffi::PyFrameObject) -> c_int;
     fn sf_is_suspending(frame: *mut ffi::PyFrameObject) -> c_int;
@@ -48,6 +52,8 @@ struct State {
     last_called: Cell<Option<usize>>,
     /// The call that is returning began while the program had no profile function.
     hides_return: Cell<bool>,
+    /// Some thread's trace function has been set, and no event of its own will tell of that.
+    is_displaced: Cell<bool>,
 }
 
 static STATE: Gil<State> = Gil::new(State {
@@ -57,6 +63,7 @@ static STATE: Gil<State> = Gil::new(State {
     set_profile: Cell::new(None),
     last_called: Cell::new(None),
     hides_return: Cell::new(false),
+    is_displaced: Cell::new(false),
 });
 
 pub struct Events(());
@@ -77,6 +84,8 @@ impl Events {
                 }
             }
         }
+        // SAFETY: the hook lives for ever, and takes no data.
+        unsafe { PySys_AddAuditHook(audit, std::ptr::null_mut()) };
         Ok(Self(()))
     }
 
@@ -151,6 +160,13 @@ impl State {
     }
 
     #[inline]
+    fn hook_displaced(&self, py: Python) {
+        if self.is_displaced.take() {
+            Thread::all(py).for_each(|thread| self.hook(thread));
+        }
+    }
+
+    #[inline]
     fn theirs(&self, thread: Thread) -> Hooks {
         self.displaced.borrow().get(&thread.id()).copied().unwrap_or_default()
     }
@@ -166,6 +182,8 @@ unsafe extern "C" fn trace(
     let (py, frame, given) =
         unsafe { (Python::assume_attached(), Frame::new(sf_frame_of(object.cast())), Obj::new(argument)) };
     let (state, thread) = (STATE.get(py), Thread::current(py));
+    state.last_called.set(None);
+    state.hook_displaced(py);
     // SAFETY: it is a frame.
     let is_private = what == ffi::PyTrace_OPCODE && unsafe { *sf_traces_opcodes(object) } == FOR_US_ALONE;
     // SAFETY: the program's function is given what CPython would have given it.
@@ -204,6 +222,22 @@ unsafe extern "C" fn trace(
     }
 }
 
+/// Only the call of a built-in function has an event at its end. If any other, such as one through `ctypes`, is about to
+/// set the trace function, the thread is made to give up the GIL after it, and whoever takes that puts ours back.
+unsafe extern "C" fn audit(event: *const c_char, _arguments: *mut ffi::PyObject, _data: *mut c_void) -> c_int {
+    // SAFETY: CPython calls it with the GIL, and the name of an event.
+    let (py, event) = unsafe { (Python::assume_attached(), CStr::from_ptr(event)) };
+    let state = STATE.get(py);
+    if event == c"sys.settrace" && state.last_called.get().is_none() && state.wanted.get() != Wanted::default() {
+        state.is_displaced.set(true);
+        if std::thread::Builder::new().spawn(|| Python::try_attach(|py| STATE.get(py).hook_displaced(py))).is_ok() {
+            // SAFETY: the thread has the GIL, and the one that has just been started will take it.
+            unsafe { sf_ask_for_gil(Thread::current(py).0) };
+        }
+    }
+    0
+}
+
 /// CPython reports the return of a call that began under our function, and the module `profile` fails if it hears that.
 unsafe extern "C" fn set_profile(module: *mut ffi::PyObject, function: *mut ffi::PyObject) -> *mut ffi::PyObject {
     // SAFETY: CPython calls it with the GIL.
@@ -227,6 +261,7 @@ unsafe extern "C" fn profile(
     // SAFETY: CPython calls it with the GIL.
     let py = unsafe { Python::assume_attached() };
     let (state, thread) = (STATE.get(py), Thread::current(py));
+    state.hook_displaced(py);
     if what == ffi::PyTrace_C_RETURN {
         // A thread that the call has started cannot run before the program's function gives up the GIL.
         let newest = state.newest.replace(Thread::all(py).next().map_or(0, Thread::id));
