@@ -6,6 +6,7 @@ mod conveniences;
 pub mod home;
 #[doc(hidden)]
 pub mod node;
+pub mod words;
 
 #[allow(clippy::large_enum_variant)]
 mod generated {

@@ -4,11 +4,11 @@ use std::{mem, sync::atomic::Ordering};
 
 use foldhash::HashMap;
 use prost::Message;
-use stillframe_proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value, value::Kind};
+use stillframe_proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value, value::Kind, words};
 
 use crate::{Name, Packed, Repeated};
 
-const MOST_WORDS: usize = 1 << 16;
+const MOST_WORD_BYTES: usize = 1 << 17;
 const MOST_OTHER_BYTES: usize = 1 << 18;
 
 /// What is known of an exception when it is recorded.
@@ -262,7 +262,7 @@ impl Batch {
     /// Whether it is large enough to be worth a message of its own.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.pending.words.len() >= MOST_WORDS || self.other_bytes >= MOST_OTHER_BYTES
+        self.pending.words.len() >= MOST_WORD_BYTES || self.other_bytes >= MOST_OTHER_BYTES
     }
 
     /// Hands over what is pending, if that is anything, and begins the next batch.
@@ -273,7 +273,7 @@ impl Batch {
             return None;
         }
         // One that was full is likely to be followed by another.
-        let words = Vec::with_capacity(if self.is_full() { self.pending.words.len() + MOST_WORDS / 8 } else { 0 });
+        let words = Vec::with_capacity(if self.is_full() { self.pending.words.len() + MOST_WORD_BYTES / 8 } else { 0 });
         (self.other_bytes, self.serial) = (0, self.serial.wrapping_add(1));
         Some(mem::replace(
             &mut self.pending,
@@ -281,10 +281,12 @@ impl Batch {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     fn pack<const N: usize>(&mut self, opcode: Opcode, operands: [i64; N]) {
-        self.pending.words.push(opcode as i64);
-        self.pending.words.extend(operands);
+        words::push(&mut self.pending.words, opcode as i64);
+        for operand in operands {
+            words::push(&mut self.pending.words, operand);
+        }
     }
 
     #[inline]
@@ -305,7 +307,8 @@ impl Batch {
             Packed::Whole(value) => (self.with_value(*value), 0),
             Packed::Repeated(repeated) => self.repeat(&repeated),
         };
-        self.pending.words.extend([packing as i64, word]);
+        words::push(&mut self.pending.words, packing as i64);
+        words::push(&mut self.pending.words, word);
     }
 
     fn repeat(&mut self, Repeated { value, place }: &Repeated) -> (Packing, i64) {

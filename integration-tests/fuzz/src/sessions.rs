@@ -34,7 +34,7 @@ pub fn transact(session: &mut Session, terms: Terms, batch: pb::StreamBatch) -> 
 
 fn commit(session: &mut Session, terms: Terms, batch: pb::StreamBatch) -> Result<()> {
     let program = Program {
-        words: batch.words.into_iter(),
+        words: pb::words::unpack(&batch.words).unwrap_or_default().into_iter(),
         operations: batch.operations.into_iter(),
         literals: Literals::new(batch.texts, batch.values, batch.floats),
         names: &Vec::from_iter(batch.names.into_iter().map(Into::into)),

@@ -6,7 +6,7 @@ use tonic::Streaming;
 
 use crate::support::{
     attach_response::Event, debug_service_client::DebugServiceClient, run_request::Kind as Says,
-    run_response::Kind as Hears, *,
+    run_response::Kind as Hears, words::pack, *,
 };
 
 struct Wire {
@@ -66,7 +66,7 @@ impl Wire {
 
     /// Defines the module, and pushes a frame of `f` that has the third id.
     fn start(&self) -> StreamBatch {
-        let words = vec![Opcode::Operation as i64, Opcode::Push as i64, 2, 1, -(self.first_id as i64)];
+        let words = pack([Opcode::Operation as i64, Opcode::Push as i64, 2, 1, -(self.first_id as i64)]);
         StreamBatch { sequence: 1, operations: vec![self.module()], words, ..Default::default() }
     }
 
@@ -93,9 +93,9 @@ async fn packed_operations_do_what_their_full_forms_do() -> Test {
     let daemon = Daemon::start();
     let mut wire = Wire::open(&daemon.client().await, false).await?;
     let mut batch = wire.start();
-    batch.words.extend([Opcode::Advance as i64, 2, 4, 9]);
-    batch.words.extend([Opcode::Store as i64, 2, 0, Packing::Integer as i64, -7]);
-    batch.words.extend([Opcode::Store as i64, 0, 1, Packing::Value as i64, 0]);
+    batch.words.extend(pack([Opcode::Advance as i64, 2, 4, 9]));
+    batch.words.extend(pack([Opcode::Store as i64, 2, 0, Packing::Integer as i64, -7]));
+    batch.words.extend(pack([Opcode::Store as i64, 0, 1, Packing::Value as i64, 0]));
     (batch.names, batch.values) = (vec!["count".into(), "title".into()], vec!["text".into()]);
     assert!(matches!(wire.batch(batch).await?, Hears::Applied(Applied { sequence: 1, .. })));
 
@@ -107,18 +107,15 @@ async fn packed_operations_do_what_their_full_forms_do() -> Test {
     assert_eq!(wire.session.get("m.title").await?, "text".into());
 
     // A name is sent once, and lasts for the stream.
-    let words = vec![Opcode::Pop as i64, 2, Opcode::Store as i64, 0, 1, Packing::Integer as i64, 5];
+    let words = pack([Opcode::Pop as i64, 2, Opcode::Store as i64, 0, 1, Packing::Integer as i64, 5]);
     wire.batch(StreamBatch { sequence: 2, words, ..Default::default() }).await?;
     assert_eq!((wire.session.describe().await?.frames, wire.session.get("m.title").await?), (0, 5_i64.into()));
     Ok(())
 }
 
 /// Stores each packed value in the variable of the module `m` whose name has its index.
-fn stores(values: &[(Packing, i64)]) -> Vec<i64> {
-    (0..)
-        .zip(values)
-        .flat_map(|(name, &(packing, word))| [Opcode::Store as i64, 0, name, packing as i64, word])
-        .collect()
+fn stores(values: &[(Packing, i64)]) -> Vec<u8> {
+    pack((0..).zip(values).flat_map(|(name, &(packing, word))| [Opcode::Store as i64, 0, name, packing as i64, word]))
 }
 
 #[tokio::test]
@@ -189,7 +186,7 @@ async fn broken_words_reject_the_batch_and_those_after_it_until_the_mirror_start
     let broken: [&[i64]; 7] = [&[0], &[99], &[i64::MIN], &[2, 2], &[2, 2, -1, 0], &[5, 2, 0], &[6, i64::MAX, 0, 0]];
     for words in broken {
         let mut batch = wire.start();
-        batch.words.extend(words);
+        batch.words.extend(pack(words.iter().copied()));
         let Hears::Rejected(rejected) = wire.batch(batch).await? else { panic!("{words:?} was accepted") };
         assert_eq!((rejected.operation, wire.session.describe().await?.symbols), (Some(2), 0), "{words:?}");
     }

@@ -242,7 +242,7 @@ impl Connection {
             secrets.rename(&mut self.names);
         }
         // Only a mirror's are known to hold no long operation.
-        let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 4 && length < SMALL_BYTES;
+        let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 2 && length < SMALL_BYTES;
         let sequence = batch.sequence;
         let attempt = |live: &mut Live, batch| {
             working(
@@ -270,6 +270,7 @@ impl Connection {
         let pb::StreamBatch {
             sequence, operations, words, values, afresh, acknowledge, texts, floats, fleeting, ..
         } = batch;
+        let words = pb::words::unpack(&words).ok_or_else(|| Failure::bad_request("`words` is not valid protobuf"))?;
         let program = Program {
             words: words.into_iter(),
             operations: operations.into_iter(),

@@ -11,7 +11,7 @@ impl Generator<'_> {
             let is_full = self.state.symbol_count() < 4 || self.one_in(4);
             let opcode = if is_full { Opcode::Operation } else { self.rng.i32(2..=20).try_into().unwrap() };
             let words = self.words(opcode, &mut batch);
-            batch.words.extend(words);
+            batch.words.extend(pb::words::pack(words));
         }
         batch
     }
