@@ -136,8 +136,10 @@ impl Commit {
             _ => _ = pages.insert(page),
         };
         for (effect, inverse) in self.effects.iter().zip(&self.inverses) {
-            effect.own_pages(visit);
-            if !matches!(effect, Effect::Location(..) | Effect::Stack(..)) {
+            if let Effect::Location(..) | Effect::Stack(..) = effect {
+                visit(Page::Stacks);
+            } else {
+                effect.own_pages(visit);
                 effect.held_pages(visit);
                 inverse.held_pages(visit);
             }

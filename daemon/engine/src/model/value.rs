@@ -138,10 +138,10 @@ impl Value {
         }
     }
 
-    /// It holds no object, and takes no more than its slot.
+    /// It has no other value in it.
     #[inline]
-    pub(crate) fn is_plain(&self) -> bool {
-        matches!(self, Self::Scalar(scalar) if !matches!(scalar, Scalar::String(_)))
+    pub(crate) fn is_simple(&self) -> bool {
+        matches!(self, Self::Scalar(_) | Self::Object(_))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use std::{
 use arcstr::ArcStr;
 use imbl::OrdMap;
 
-use super::{Effect, Heap, State};
+use super::{Effect, Heap, State, own};
 use crate::model::*;
 
 impl State {
@@ -22,16 +22,18 @@ impl State {
     /// The same in place: the effect becomes its inverse. Gives the weight of what each holds.
     #[inline(always)]
     pub(crate) fn turn(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
-        // Most effects move a frame or put a number in place of another, which changes no count.
+        // Most effects move a frame or put one simple value in place of another.
         match effect {
             Effect::Location(id, range) => swap(&mut self.frame_mut(*id)?.location, range),
             Effect::Store(Place { cell, path }, Some(new))
                 if path.is_empty()
-                    && new.is_plain()
+                    && new.is_simple()
                     && let Some(old) = self.cell_mut(cell)
-                    && old.is_plain() =>
+                    && old.is_simple() =>
             {
-                swap(old, new)
+                swap(old, new);
+                let [come, gone] = [&*old, new].map(|it| (it.weight() - size_of::<Value>() as u64, it.as_object()));
+                return Some(self.count_simple(come, gone));
             }
             Effect::Seat(id, seat) => *seat = self.frame_mut(*id)?.swap_seat(*seat),
             Effect::Stack(id, Some(new))
@@ -44,6 +46,19 @@ impl State {
             _ => return self.turn_counting(effect),
         }
         Some((0, 0))
+    }
+
+    /// Counts a value that has come and one that has gone, each given by its weight beside its slot, and any object that it is.
+    #[inline(always)]
+    fn count_simple(&mut self, come: (u64, Option<ObjectId>), gone: (u64, Option<ObjectId>)) -> (u64, u64) {
+        if let Some(object) = come.1 {
+            self.heap.count_reference(object, Hold::Stored, 1);
+        }
+        if let Some(object) = gone.1 {
+            self.heap.count_reference(object, Hold::Stored, -1);
+        }
+        self.bytes = (self.bytes + come.0).saturating_sub(gone.0);
+        (come.0, gone.0)
     }
 
     fn turn_counting(&mut self, effect: &mut Effect) -> Option<(u64, u64)> {
@@ -115,8 +130,8 @@ impl State {
             Effect::Sighting { .. } | Effect::Late { .. } | Effect::Raise(_) => {}
             Effect::Symbol(id, symbol) => *symbol = self.symbols.swap(*id, symbol.take()),
             Effect::Store(place, value) => self.store(place, value)?,
-            Effect::Stack(id, stack) => exchange(&mut self.stacks, *id, stack),
-            Effect::Frame(id, frame) => exchange(&mut self.frames, *id, frame),
+            Effect::Stack(id, stack) => *stack = self.stacks.swap(*id, stack.take()),
+            Effect::Frame(id, frame) => *frame = self.frames.swap(*id, frame.take()),
             Effect::Local(id, symbol, local) => *local = self.frame_mut(*id)?.locals.swap(*symbol, local.take()),
             Effect::Location(id, range) => swap(&mut self.frame_mut(*id)?.location, range),
             Effect::Seat(id, seat) => *seat = self.frame_mut(*id)?.swap_seat(*seat),
@@ -185,9 +200,9 @@ impl State {
         outcome
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame_mut(&mut self, id: FrameId) -> Option<&mut Frame> {
-        self.frames.get_mut(&id).map(SharedFrame::make_mut)
+        self.frames.get_mut(&id).map(own)
     }
 }
 

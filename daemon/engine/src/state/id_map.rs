@@ -5,10 +5,11 @@
 
 use std::ops::RangeInclusive;
 
-use imbl::OrdMap;
 use smallvec::SmallVec;
 // It has no weak references, so asking whether a node is shared takes no atomic write.
 use triomphe::Arc;
+
+use super::{own, tail_map::TailMap};
 
 const BITS: u32 = 5;
 const WIDTH: usize = 1 << BITS;
@@ -19,9 +20,9 @@ const LEAF_BYTES: u64 = 64;
 
 /// A leaf holds up to `INLINE` values in itself, which saves a step for each lookup.
 #[derive(Clone, Debug, PartialEq)]
-pub struct IdMap<T, const INLINE: usize> {
+pub struct IdMap<T: Clone, const INLINE: usize> {
     /// One trie for each value of the high bits. No node is empty.
-    tries: OrdMap<u64, Arc<Node<T, INLINE>>>,
+    tries: TailMap<u64, Arc<Node<T, INLINE>>>,
     count: usize,
     /// What its nodes take beside the values.
     overhead: u64,
@@ -41,9 +42,9 @@ struct Leaf<T, const INLINE: usize> {
     values: SmallVec<[T; INLINE]>,
 }
 
-impl<T, const INLINE: usize> Default for IdMap<T, INLINE> {
+impl<T: Clone, const INLINE: usize> Default for IdMap<T, INLINE> {
     fn default() -> Self {
-        Self { tries: OrdMap::new(), count: 0, overhead: 0 }
+        Self { tries: TailMap::default(), count: 0, overhead: 0 }
     }
 }
 
@@ -88,9 +89,9 @@ impl<T: Clone, const INLINE: usize> IdMap<T, INLINE> {
     pub fn get_mut(&mut self, id: u64) -> Option<&mut T> {
         let (mut node, mut shift) = (self.tries.get_mut(&trie(id))?, TOP);
         loop {
-            match Arc::make_mut(node) {
+            match own(node) {
                 Node::Twig(leaves) => {
-                    let leaf = Arc::make_mut(leaves[slot(id, BITS)].as_mut()?);
+                    let leaf = own(leaves[slot(id, BITS)].as_mut()?);
                     return leaf.find(id).ok().and_then(|index| leaf.values.get_mut(index));
                 }
                 Node::Branch(children) => node = children[slot(id, shift)].as_mut()?,
@@ -103,7 +104,7 @@ impl<T: Clone, const INLINE: usize> IdMap<T, INLINE> {
     pub fn swap(&mut self, id: u64, value: Option<T>) -> Option<T> {
         self.change_leaf(id, |leaf| {
             let empty = || Arc::new(Leaf { present: 0, values: SmallVec::new() });
-            let old = Arc::make_mut(leaf.get_or_insert_with(empty)).swap(id, value);
+            let old = own(leaf.get_or_insert_with(empty)).swap(id, value);
             leaf.take_if(|leaf| leaf.present == 0);
             old
         })
@@ -119,24 +120,25 @@ impl<T: Clone, const INLINE: usize> IdMap<T, INLINE> {
     }
 
     fn change_leaf<R>(&mut self, id: u64, change: impl FnOnce(&mut Option<Arc<Leaf<T, INLINE>>>) -> R) -> R {
-        let root = Arc::make_mut(self.tries.entry(trie(id)).or_insert_with(|| {
+        if self.tries.get(&trie(id)).is_none() {
             self.overhead += NODE_BYTES;
-            Node::empty(TOP)
-        }));
+            self.tries.swap(trie(id), Some(Node::empty(TOP)));
+        }
+        let root = own(self.tries.get_mut(&trie(id)).expect("it is there, or was just made"));
         let leaf = root.make_way(id, TOP, &mut self.overhead);
         let length = |leaf: &Option<Arc<Leaf<T, INLINE>>>| leaf.as_ref().map_or(0, |leaf| leaf.values.len());
         let (before, outcome, after) = (length(leaf), change(leaf), length(leaf));
         self.count = self.count + after - before;
         self.overhead = self.overhead + LEAF_BYTES * u64::from(after > 0) - LEAF_BYTES * u64::from(before > 0);
         if after == 0 && root.prune(id, TOP, &mut self.overhead) {
-            self.tries.remove(&trie(id));
+            self.tries.swap(trie(id), None);
         }
         outcome
     }
 
     /// The entries from an id on, in order.
     pub fn from(&self, start: u64) -> impl Iterator<Item = (u64, &T)> {
-        self.tries.range(trie(start)..).flat_map(move |(high, root)| root.entries(high << (TOP + BITS), TOP, start))
+        self.tries.from(trie(start)).flat_map(move |(high, root)| root.entries(high << (TOP + BITS), TOP, start))
     }
 }
 
@@ -158,7 +160,7 @@ impl<T: Clone, const INLINE: usize> Node<T, INLINE> {
                     *overhead += NODE_BYTES;
                     Self::empty(shift - BITS)
                 });
-                Arc::make_mut(child).make_way(id, shift - BITS, overhead)
+                own(child).make_way(id, shift - BITS, overhead)
             }
         }
     }
@@ -168,7 +170,7 @@ impl<T: Clone, const INLINE: usize> Node<T, INLINE> {
         let is_empty = match self {
             Self::Twig(leaves) => leaves.iter().all(Option::is_none),
             Self::Branch(children) => {
-                children[slot(id, shift)].take_if(|child| Arc::make_mut(child).prune(id, shift - BITS, overhead));
+                children[slot(id, shift)].take_if(|child| own(child).prune(id, shift - BITS, overhead));
                 children.iter().all(Option::is_none)
             }
         };

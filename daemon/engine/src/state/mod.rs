@@ -12,6 +12,7 @@ mod parts;
 mod prefetch;
 mod restore;
 mod symbol_table;
+mod tail_map;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub use objects::Census;
 pub use page::Page;
 use stillframe_expr::Patience;
 pub(crate) use symbol_table::{Mention, SymbolTable, Tag};
+use tail_map::TailMap;
 
 use crate::{Result, model::*};
 
@@ -54,8 +56,8 @@ pub struct State {
     /// A declared variable that is absent has its initial value.
     pub(crate) statics: OrdMap<SymbolId, Value>,
     pub(crate) temporaries: OrdMap<TemporaryId, Value>,
-    pub(crate) stacks: OrdMap<StackId, Stack>,
-    pub(crate) frames: OrdMap<FrameId, SharedFrame>,
+    pub(crate) stacks: TailMap<StackId, Stack>,
+    pub(crate) frames: TailMap<FrameId, SharedFrame>,
     pub(crate) heap: Heap,
 }
 
@@ -80,8 +82,8 @@ impl State {
             symbols: SymbolTable::default(),
             statics: OrdMap::new(),
             temporaries: OrdMap::new(),
-            stacks: OrdMap::new(),
-            frames: OrdMap::new(),
+            stacks: TailMap::default(),
+            frames: TailMap::default(),
             heap: Heap::default(),
         };
         state.apply(Effect::Writer(WriterId::DAEMON, Some(Writer::default())));
@@ -150,10 +152,12 @@ impl State {
         self.symbols.get(id).ok_or_else(|| error!(SymbolNotFound, "no symbol has the id {id}"))
     }
 
+    #[inline]
     pub fn frame(&self, id: FrameId) -> Result<&SharedFrame> {
         self.frames.get(&id).ok_or_else(|| error!(FrameNotFound, "no live frame has the id {id}"))
     }
 
+    #[inline]
     pub fn stack(&self, id: StackId) -> Result<&Stack> {
         self.stacks.get(&id).ok_or_else(|| error!(StackNotFound, "no stack has the id {id}"))
     }
@@ -200,4 +204,17 @@ impl State {
             },
         }
     }
+}
+
+/// Something to change, which is copied first if another state shares it. That is seldom, and stays out of line.
+#[inline(always)]
+fn own<T: Clone>(shared: &mut triomphe::Arc<T>) -> &mut T {
+    #[cold]
+    fn copy<T: Clone>(shared: &mut triomphe::Arc<T>) {
+        triomphe::Arc::make_mut(shared);
+    }
+    if !shared.is_unique() {
+        copy(shared);
+    }
+    triomphe::Arc::get_mut(shared).expect("it has no other holder")
 }

@@ -136,7 +136,7 @@ impl State {
     /// The frame, object or symbol with an id. All three draw on one space of ids.
     pub fn origin_with_id(&self, id: u64) -> Result<Origin> {
         match id {
-            _ if self.frames.contains_key(&FrameId(id)) => Ok(Origin::Frame(FrameId(id))),
+            _ if self.frames.get(&FrameId(id)).is_some() => Ok(Origin::Frame(FrameId(id))),
             _ if self.heap.get(ObjectId(id)).is_some() => Ok(Origin::Object(ObjectId(id))),
             _ if id == 0 || self.symbols.get(SymbolId(id)).is_some() => Ok(Origin::Scope(SymbolId(id))),
             _ => Err(error!(BadId, "no live frame, object or symbol has the id {id}")),

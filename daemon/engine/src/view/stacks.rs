@@ -4,7 +4,7 @@ use crate::{Result, State, model::*};
 
 impl State {
     pub fn stacks(&self, start: StackId) -> impl Iterator<Item = (StackId, &Stack)> {
-        self.stacks.range(start..).map(|(id, stack)| (*id, stack))
+        self.stacks.from(start).map(|(id, stack)| (*id, stack))
     }
 
     /// Top first.

@@ -47,6 +47,7 @@ impl Resolved {
         }
     }
 
+    #[inline(always)]
     fn variable(&mut self, state: &State, scope: SymbolId, name: &ArcStr) -> Option<&Arc<Symbol>> {
         let variable = match self.variables.entry((scope, name.as_ptr().addr())) {
             Occupied(known) => known.into_mut(),
@@ -72,8 +73,10 @@ impl Transaction<'_> {
         let Some(frame) = self.state.frames.get(&FrameId(owner)).filter(|frame| frame.has_begun()) else {
             return self.store_outside_frames(owner, name, value);
         };
-        let (id, profile) = (FrameId(owner), self.state.profile);
-        match frame.locals.named(name, profile) {
+        let (id, variable) = (FrameId(owner), self.resolved.variable(self.state, frame.procedure.id, name));
+        // A frame that is older than an edit has its variables by the names that they had.
+        let present = variable.and_then(|it| frame.local(it.id).filter(|local| Arc::ptr_eq(&local.symbol, it)));
+        match present.or_else(|| frame.locals.named(name, self.state.profile)) {
             Some(Local { symbol, binding: Binding::Own(_) }) if matches!(symbol.shape(), Shape::Variant) => {
                 let symbol = symbol.id;
                 check_nesting(self.state, 0, &value)?;
@@ -83,7 +86,7 @@ impl Transaction<'_> {
                 Ok(())
             }
             Some(_) => self.store_at(owner, Step::Member(name.clone()), value),
-            None => match self.resolved.variable(self.state, frame.procedure.id, name) {
+            None => match variable {
                 Some(symbol) if symbol.allocation == Allocation::Local && frame.local(symbol.id).is_none() => {
                     check_nesting(self.state, 0, &value)?;
                     let local = |(symbol, value): (Arc<Symbol>, _)| {
@@ -167,6 +170,7 @@ fn copy(value: &Value) -> Value {
     match value {
         Value::Scalar(Scalar::LongLong(integer)) => Scalar::LongLong(*integer).into(),
         Value::Scalar(Scalar::String(text)) => Scalar::String(text.clone()).into(),
+        Value::Object(object) => Value::Object(*object),
         other => other.clone(),
     }
 }

@@ -50,7 +50,7 @@ impl Transaction<'_> {
         before.heap.subscriptions.keys().for_each(|it| self.record(Effect::Subscription(*it, None)));
         before.heap.ids().for_each(|object| self.record(Effect::Object(object, None)));
         before.frames.keys().for_each(|frame| self.record(Effect::Frame(*frame, None)));
-        for (id, stack) in &before.stacks {
+        for (id, stack) in before.stacks.iter() {
             let emptied = (keep_stacks || *id == StackId::MAIN).then(|| Stack { top: None, ..stack.clone() });
             if emptied.as_ref() != Some(stack) {
                 self.record(Effect::Stack(*id, emptied));
@@ -90,6 +90,9 @@ impl Transaction<'_> {
 
     pub(super) fn free(&mut self, id: ObjectId) {
         let Some(object) = self.state.heap.get(id) else { return };
+        if !self.state.profile.reference_counts && self.state.heap.subscriptions.is_empty() {
+            return self.record_each([id; 2], |id| Effect::Object(id, None));
+        }
         // Fields are released in the order of declaration, and Static locals after them.
         let mut fields: Vec<_> = object.fields().filter(|(_, value)| !matches!(value, Value::Scalar(_))).collect();
         fields.sort_by_cached_key(|(field, _)| self.state.symbols.get(*field).map(|it| (it.kind, it.order)));

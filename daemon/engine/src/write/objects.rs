@@ -139,8 +139,11 @@ impl Transaction<'_> {
             true => Life::Fleeting,
             false => Life::Alive,
         };
-        self.record(Effect::Object(id, Some(Object::new(symbol, life, contents).into())));
-        self.notes.due(self.state.due(id));
+        let (is_waiting, object) = (life.is_waiting(), Object::new(symbol, life, contents));
+        self.record_each([object.clone(), object], |object| Effect::Object(id, Some(object.into())));
+        if is_waiting {
+            self.notes.due(self.state.due(id));
+        }
         holder.map_or(Ok(()), |holder| self.write(holder, Value::Object(id)))
     }
 }

@@ -13,6 +13,8 @@ use crate::{
     vocabulary::known,
 };
 
+/// So few stay in the processor's cache, and need no prefetching.
+const CACHED_OBJECTS: usize = 10_000;
 const PREFETCHED_WORDS: usize = 512;
 const SMALL_WORDS: i64 = 256;
 const TEXTS: [i64; 2] = [Packing::Text as i64, Packing::SameText as i64];
@@ -31,7 +33,8 @@ impl<'a> Program<'a> {
     /// Returns the results of the operations that came in full.
     pub fn run(mut self, transaction: &mut Transaction) -> Result<Vec<pb::OperationResult>> {
         let mut results = Results::default();
-        let (mut index, mut unfetched) = (0, usize::MAX);
+        let (mut index, mut unfetched) =
+            (0, if transaction.symbols().object_count() > CACHED_OBJECTS { usize::MAX } else { 0 });
         transaction.reserve(self.words.len() / 4);
         while self.words.len() + self.operations.len() > 0 {
             if self.words.len() < unfetched {

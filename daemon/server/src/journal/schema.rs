@@ -171,7 +171,7 @@ stored_as! {
 macro_rules! ids {
     ($($type:ident as $kind:ident),*) => {$(
         impl Stored for $type {
-            #[inline]
+            #[inline(always)]
             fn write(&self, encoder: &mut Encoder) {
                 encoder.id(IdKind::$kind, self.0);
             }

@@ -17,6 +17,8 @@ pub struct Known {
     /// None is the start of another, so only the one before a text in this order can be the start of it.
     long: BTreeSet<Vec<u8>>,
     starts: HashSet<u64>,
+    /// A bit for the first byte of each, which rules out most places in a text at once.
+    firsts: u128,
 }
 
 impl Known {
@@ -46,6 +48,7 @@ impl Known {
             self.long.remove(&longer);
         }
         self.starts.insert(start);
+        self.firsts |= 1 << (kept[0] % 128);
         self.long.insert(kept.into())
     }
 
@@ -71,7 +74,8 @@ impl Known {
         let mut rests = (0..bytes.len().saturating_sub(SHORTEST_INSIDE - 1)).map(|at| &bytes[at..]);
         !self.long.is_empty()
             && rests.any(|rest| {
-                start_of(rest).is_some_and(|start| self.starts.contains(&start))
+                self.firsts >> (rest[0] % 128) & 1 == 1
+                    && start_of(rest).is_some_and(|start| self.starts.contains(&start))
                     && (self.starts_with_one(rest) || cut.is_some() && is_cut_short(rest))
             })
     }
