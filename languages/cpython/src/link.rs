@@ -84,17 +84,27 @@ impl Link {
     /// `None` in a forked child, and for a thread that has it already.
     #[inline]
     pub fn lock(&self, py: Python) -> Option<Guard<'_>> {
-        let thread = Thread::current(py).id();
-        // A thread that has it may have lost the GIL, and need that back before it lets go.
-        while self.holder.get().is_some_and(|holder| holder != thread) && !self.is_forked() {
-            let connection = &self.connection;
-            py.detach(|| drop(connection.lock()));
-        }
-        if self.holder.get().is_some() || self.is_forked() {
+        self.lock_for(Thread::current(py))
+    }
+
+    /// The same, given the present thread.
+    #[inline(always)]
+    pub fn lock_for(&self, thread: Thread) -> Option<Guard<'_>> {
+        if self.is_forked() || (self.holder.get().is_some() && !self.await_holder(thread)) {
             return None;
         }
-        self.holder.set(Some(thread));
+        self.holder.set(Some(thread.id()));
         Some(Guard { locked: self.connection.lock(), holder: &self.holder })
+    }
+
+    /// A thread that has the mirror may have lost the GIL, and need that back before it lets go. Says whether it has.
+    #[cold]
+    fn await_holder(&self, thread: Thread) -> bool {
+        while self.holder.get().is_some_and(|holder| holder != thread.id()) {
+            let connection = &self.connection;
+            thread.py().detach(|| drop(connection.lock()));
+        }
+        self.holder.get().is_none()
     }
 
     /// Asks after each piece of news, until there is an outcome. There is none where there is no [lock](Self::lock).
@@ -142,24 +152,29 @@ impl Link {
         if self.is_forked() { Rc::default() } else { self.arming.borrow().clone() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_stopped(&self, py: Python) -> bool {
         self.update_arming(py);
         self.arming.borrow().is_stopped
     }
 
-    #[inline]
+    #[inline(always)]
     fn update_arming(&self, py: Python) {
-        if self.arming.borrow().revision != self.connection.revision()
-            && let Some(mirror) = self.lock(py)
-        {
+        if self.arming.borrow().revision != self.connection.revision() {
+            self.fetch_arming(py);
+        }
+    }
+
+    #[cold]
+    fn fetch_arming(&self, py: Python) {
+        if let Some(mirror) = self.lock(py) {
             self.arming.replace(mirror.arming().clone().into());
         }
     }
 
     #[inline]
     pub fn is_busy(&self, thread: Thread) -> bool {
-        self.busy.borrow().contains(&thread.id())
+        self.busy.borrow().iter().any(|&it| it == thread.id())
     }
 
     /// Does work whose code is not the program's, and meets no breakpoints.

@@ -219,7 +219,7 @@ impl Heap {
     }
 
     /// Drops the shadows of what has died.
-    #[inline]
+    #[inline(never)]
     fn reap(&mut self) {
         while let Some(slot) = self.registry.reap() {
             let Shadow { id, is_awaited, body, .. } = std::mem::take(&mut self.shadows[slot]);

@@ -21,6 +21,7 @@ pub struct Builtins {
     pub usual: Py<PyDict>,
     compile: Py<PyAny>,
     eval: Py<PyAny>,
+    get_frozen: Py<PyAny>,
     pub(super) set_handler: Py<PyAny>,
     get_handler: Py<PyAny>,
     warning_filters: Py<PyAny>,
@@ -38,6 +39,7 @@ impl Builtins {
                 sys: py.import("sys")?.dict().unbind(),
                 compile: builtins.getattr("compile")?.unbind(),
                 eval: builtins.getattr("eval")?.unbind(),
+                get_frozen: py.import("_imp")?.getattr("get_frozen_object")?.unbind(),
                 set_handler: signal.getattr("signal")?.unbind(),
                 get_handler: signal.getattr("getsignal")?.unbind(),
                 warning_filters: py.import("_warnings")?.getattr("filters")?.unbind(),
@@ -95,6 +97,11 @@ impl Builtins {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, flags) = (source.py(), if as_tree { ONLY_AST } else { 0 });
         Self::get(py).compile.bind(py).call1((source, file, mode, flags, true))
+    }
+
+    /// The code of a module that is built into the interpreter.
+    pub fn frozen_code<'py>(py: Python<'py>, module: &str) -> Option<Bound<'py, PyAny>> {
+        Self::get(py).get_frozen.bind(py).call1((module,)).ok()
     }
 
     pub fn eval<'py>(

@@ -124,6 +124,11 @@ impl Registry {
         }
     }
 
+    #[inline]
+    pub fn has_dead(&self) -> bool {
+        !self.0.borrow().dead.is_empty()
+    }
+
     /// The slot of one that has died. It may be given out again from now on.
     #[inline]
     pub fn reap(&self) -> Option<usize> {

@@ -232,6 +232,12 @@ impl<'py> Slots<'py> {
         unsafe { Obj::new(ptr::with_exposed_provenance_mut(word & !TAGS)) }
     }
 
+    /// The same word twice means the same address.
+    #[inline]
+    pub fn words(self) -> &'py [usize] {
+        self.0
+    }
+
     /// Counting from zero at the top.
     #[inline]
     pub fn below_top(self, depth: usize) -> Option<Obj<'py>> {

@@ -2,7 +2,7 @@
 //!
 //! A place that does not matter is switched off the first time that it runs, and then costs nothing.
 
-use std::{cell::Cell, ptr, slice};
+use std::{cell::Cell, mem, ptr, slice};
 
 use pyo3::{exceptions::PyRuntimeError, ffi, prelude::*};
 
@@ -35,12 +35,18 @@ macro_rules! callback {
     ($py:expr, $event:expr) => {{
         unsafe extern "C" fn call(
             _: *mut ffi::PyObject,
-            arguments: *mut *mut ffi::PyObject,
-            count: isize,
+            arguments: *const *mut ffi::PyObject,
+            count: usize,
+            _keywords: *mut ffi::PyObject,
         ) -> *mut ffi::PyObject {
-            let (py, arguments) =
-                // SAFETY: CPython calls it with the GIL, and with that many objects.
-                unsafe { (Python::assume_attached(), slice::from_raw_parts(arguments.cast(), count as usize)) };
+            // SAFETY: CPython calls it with the GIL, and with that many objects.
+            let (py, arguments) = unsafe {
+                let count = ffi::PyVectorcall_NARGS(count) as usize;
+                (
+                    Python::assume_attached(),
+                    if count > 0 { slice::from_raw_parts(arguments.cast(), count) } else { &[] },
+                )
+            };
             deliver(py, arguments, $event)
         }
         function($py, call)
@@ -175,19 +181,20 @@ fn deliver<'py>(
     unsafe { ffi::Py_NewRef(answer) }
 }
 
-fn function(py: Python<'_>, call: ffi::PyCFunctionFast) -> PyResult<Bound<'_, PyAny>> {
-    let ml_meth = ffi::PyMethodDefPointer { PyCFunctionFast: call };
-    let definition = ffi::PyMethodDef {
-        ml_name: c"stillframe".as_ptr(),
-        ml_meth,
-        ml_flags: ffi::METH_FASTCALL,
-        ml_doc: ptr::null(),
-    };
-    // SAFETY: the definition is leaked, so it outlasts the function.
+/// CPython calls it directly, with no wrapper that counts against the recursion limit.
+fn function(py: Python<'_>, call: ffi::vectorcallfunc) -> PyResult<Bound<'_, PyAny>> {
+    // SAFETY: both take the same words. The definition is leaked, so it outlasts the function.
     unsafe {
-        Bound::from_owned_ptr_or_err(
-            py,
-            ffi::PyCFunction_NewEx(Box::leak(definition.into()), ptr::null_mut(), ptr::null_mut()),
-        )
+        let with_count = mem::transmute::<ffi::vectorcallfunc, ffi::PyCFunctionFastWithKeywords>(call);
+        let definition = ffi::PyMethodDef {
+            ml_name: c"stillframe".as_ptr(),
+            ml_meth: ffi::PyMethodDefPointer { PyCFunctionFastWithKeywords: with_count },
+            ml_flags: ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
+            ml_doc: ptr::null(),
+        };
+        let function = ffi::PyCFunction_NewEx(Box::leak(definition.into()), ptr::null_mut(), ptr::null_mut());
+        let function = Bound::from_owned_ptr_or_err(py, function)?;
+        (*function.as_ptr().cast::<ffi::PyCFunctionObject>()).vectorcall = Some(call);
+        Ok(function)
     }
 }

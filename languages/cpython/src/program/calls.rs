@@ -36,12 +36,41 @@ pub struct Call {
 }
 
 /// What the session was last told of a variable.
+#[derive(Default)]
 struct Slot {
+    /// What the frame had there.
+    word: usize,
+    proof: Proof,
     part: Part,
     /// The address of its value, or zero.
     value: usize,
     /// That of the cell through which a function shares it, or zero.
     cell: usize,
+}
+
+/// How far the same word shows that a variable has not changed.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Proof {
+    /// It is a cell.
+    None,
+    WhileAllLive,
+    #[default]
+    Whole,
+}
+
+impl Slot {
+    /// An address can be another object's after a death, or after several stores to a cell.
+    #[inline(always)]
+    fn has(&self, scribe: &Scribe, held: Option<Obj>, may_be_reused: bool) -> bool {
+        let cell = held.filter(|it| it.address() == self.cell && it.is_cell());
+        let value = cell.map_or(held, Obj::cell_contents);
+        let is_in_doubt = || match self.part {
+            Part::Followed(_) => may_be_reused,
+            Part::Printed(..) => cell.is_some(),
+            Part::Held(_) | Part::Unbound => false,
+        };
+        value.map_or(0, Obj::address) == self.value && (!is_in_doubt() || scribe.is_same(&self.part, value))
+    }
 }
 
 /// The cells that have changed, which other frames may have too.
@@ -53,7 +82,7 @@ impl Call {
         let (py, mirror) = (scribe.py, &mut **scribe.mirror);
         let routine = code.routine(py, mirror);
         let procedure = mirror.sources.symbol(routine, &mut mirror.batch);
-        let slots = code.variables(frame).iter().map(|_| Slot { part: Part::Unbound, value: 0, cell: 0 }).collect();
+        let slots = code.variables(frame).iter().map(|_| Slot::default()).collect();
         let (source, home, since) = (routine.source, code.plan(frame).deepened.get(), scribe.now());
         let mut call = Self {
             id: 0,
@@ -86,14 +115,19 @@ impl Call {
     }
 
     /// One file can run as two modules, and the session must have this frame's.
-    #[inline]
+    #[inline(always)]
     pub fn come_home<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>) {
         if let Some(globals) = frame.globals().filter(|&it| !scribe.is_home(self.home, it)) {
-            self.home = scribe.house(self.source, globals);
-            let plan = self.code.plan(frame);
-            plan.deepened.set(self.home);
-            plan.names.iter().for_each(|names| scribe.deepen(self.home, globals, names.get(scribe.py).array()));
+            self.move_home(scribe, frame, globals);
         }
+    }
+
+    #[cold]
+    fn move_home<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, globals: Obj<'py>) {
+        self.home = scribe.house(self.source, globals);
+        let plan = self.code.plan(frame);
+        plan.deepened.set(self.home);
+        plan.names.iter().for_each(|names| scribe.deepen(self.home, globals, names.get(scribe.py).array()));
     }
 
     /// Sends the variables that it has of the functions around it, which had their values before it ran.
@@ -138,38 +172,45 @@ impl Call {
         frame: Frame<'py>,
         is_wanted: impl Fn(&Variable) -> bool,
     ) -> Changed<'py> {
-        let (slots, mut changed) = (frame.slots(), Changed::new());
-        let may_be_reused = self.losses != scribe.heap.losses;
-        for index in 0..self.slots.len() {
-            let (held, slot) = (slots.get(index), &self.slots[index]);
-            let cell = held.filter(|it| it.address() == slot.cell && it.is_cell());
-            let value = cell.map_or(held, Obj::cell_contents);
-            // An address can be another object's after a death, or after several stores to a cell.
-            let is_in_doubt = match slot.part {
-                Part::Followed(_) => may_be_reused,
-                Part::Printed(..) => cell.is_some(),
-                Part::Held(_) | Part::Unbound => false,
-            };
-            if (value.map_or(0, Obj::address) != slot.value || (is_in_doubt && !scribe.is_same(&slot.part, value)))
-                && let Some(cell) = self.read_slot(scribe, frame, (index, held), &is_wanted)
-            {
-                changed.push(cell);
+        let (slots, mut changed, mut next) = (frame.slots(), Changed::new(), 0);
+        let enough = if self.losses == scribe.heap.losses { Proof::WhileAllLive } else { Proof::Whole };
+        let is_known = |(slot, word): &(&Slot, &usize)| slot.word == **word && slot.proof >= enough;
+        loop {
+            let words = slots.words().get(next..).unwrap_or_default();
+            let index = next + self.slots[next..].iter().zip(words).take_while(is_known).count();
+            let Some(slot) = self.slots.get(index) else { return changed };
+            let held = slots.get(index);
+            next = index + 1;
+            if !slot.has(scribe, held, enough == Proof::Whole) {
+                let variable = &self.code.variables(frame)[index];
+                if !is_wanted(variable) {
+                    continue;
+                }
+                if !variable.is_hidden && self.read_slot(scribe, frame, index, held) == Some(true) {
+                    changed.extend(held);
+                }
             }
+            let slot = &mut self.slots[index];
+            slot.word = slots.words().get(index).copied().unwrap_or(0);
+            slot.proof = match slot.part {
+                _ if held.is_some_and(Obj::is_cell) => Proof::None,
+                Part::Followed(_) => Proof::WhileAllLive,
+                Part::Printed(..) | Part::Held(_) | Part::Unbound => Proof::Whole,
+            };
         }
-        changed
     }
 
-    /// Returns its cell, if it has one whose contents have changed.
+    /// Says whether it has a cell whose contents have changed.
     fn read_slot<'py>(
         &mut self,
         scribe: &mut Scribe<'_, 'py>,
         frame: Frame<'py>,
-        (index, held): (usize, Option<Obj<'py>>),
-        is_wanted: impl Fn(&Variable) -> bool,
-    ) -> Option<Obj<'py>> {
-        let (code, Slot { part, value: known, cell: known_cell }) = (&*self.code, &mut self.slots[index]);
+        index: usize,
+        held: Option<Obj<'py>>,
+    ) -> Option<bool> {
+        let (code, Slot { part, value: known, cell: known_cell, .. }) = (&*self.code, &mut self.slots[index]);
         let variables = code.variables(frame);
-        let variable = Some(&variables[index]).filter(|it| !it.is_hidden && is_wanted(it))?;
+        let variable = &variables[index];
         let name_all = || variables.iter().map(|it| scribe.name(it.name.get(scribe.py))).collect();
         let (name, value) = (code.plan(frame).numbers.get_or_init(name_all)[index]?, variable.value(held));
         let is_same = scribe.is_same(part, value);
@@ -187,7 +228,7 @@ impl Call {
         }
         let cell = held.filter(|it| variable.is_shared && it.is_cell() && code.is_function())?;
         self.has_cells = true;
-        (std::mem::replace(known_cell, cell.address()) == cell.address() && !is_same).then_some(cell)
+        Some(std::mem::replace(known_cell, cell.address()) == cell.address() && !is_same)
     }
 
     #[cold]

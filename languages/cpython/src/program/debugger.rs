@@ -122,8 +122,13 @@ impl Debugger {
         stopped
     }
 
-    pub fn close(&self, py: Python) -> PyResult<()> {
+    #[cold]
+    fn go_deaf(&self, py: Python) {
         self.events.get().into_iter().for_each(|events| events.stop(py));
+    }
+
+    pub fn close(&self, py: Python) -> PyResult<()> {
+        self.go_deaf(py);
         let (code, cause) = self.ending.take();
         self.link.close(py, code, cause)
     }

@@ -1,8 +1,7 @@
 //! The files that code objects come from, and their statements and procedures.
 
 use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeSet,
+    cell::{Cell, OnceCell, RefCell},
     fs,
     path::{self, Path, PathBuf},
     rc::Rc,
@@ -32,6 +31,8 @@ pub struct File {
     pub source: Cell<Option<SourceId>>,
     /// Its top level as it was imported, which saves compiling it again.
     pub top_level: RefCell<Option<Owned>>,
+    /// So does the name of a module that is built into the interpreter.
+    frozen: OnceCell<String>,
 }
 
 /// When a file's lines are recorded.
@@ -74,6 +75,7 @@ impl Files {
             &path.extract::<PathBuf>().unwrap_or_else(|_| text.clone().into()),
             MACHINERY.contains(&module.as_str()),
         );
+        frozen.into_iter().for_each(|name| _ = file.frozen.set(name.into()));
         // A module that runs as the main one still has its name in its spec.
         let spec =
             globals.and_then(|it| it.entry(intern!(py, "__spec__").into())?.stored_as(intern!(py, "name"))?.string());
@@ -109,6 +111,7 @@ impl Files {
             recording: Cell::new(Recording::Never),
             source: Cell::new(None),
             top_level: RefCell::new(None),
+            frozen: OnceCell::new(),
         };
         self.by_path.borrow_mut().entry(path).or_insert_with_key(|path| new(path).into()).clone()
     }
@@ -142,10 +145,13 @@ impl File {
                 Builtins::compile(&PyString::new(py, &text), &PyString::new(py, &path), "exec", false).ok()
             })
         };
-        let (mut statements, mut procedures) = (BTreeSet::new(), Vec::new());
-        if let Some(code) = self.top_level.take().map(|it| it.get(py).own()).or_else(compile) {
+        let (mut statements, mut procedures) = (Vec::new(), Vec::new());
+        let frozen = || Builtins::frozen_code(py, self.frozen.get().filter(|_| !text.is_empty())?);
+        if let Some(code) = self.top_level.take().map(|it| it.get(py).own()).or_else(frozen).or_else(compile) {
             _ = walk(&code, &mut statements, &mut procedures);
             procedures.pop();
+            statements.sort_unstable();
+            statements.dedup();
         }
         let is_package = self.path.file_name().is_some_and(|it| it == "__init__.py" || it == "__main__.py");
         let name =
@@ -186,7 +192,7 @@ pub fn line_ranges(code: &Bound<PyAny>, mut each: impl FnMut(usize, usize, u32))
 }
 
 /// Adds a code object after those in it, and returns its last line.
-fn walk(code: &Bound<PyAny>, statements: &mut BTreeSet<u32>, procedures: &mut Vec<Procedure>) -> PyResult<u32> {
+fn walk(code: &Bound<PyAny>, statements: &mut Vec<u32>, procedures: &mut Vec<Procedure>) -> PyResult<u32> {
     let (py, mut last_line) = (code.py(), 0);
     let name: String = code.getattr(intern!(py, "co_name"))?.extract()?;
     // From 3.14, annotations are the body of a function that no one wrote.
@@ -194,7 +200,7 @@ fn walk(code: &Bound<PyAny>, statements: &mut BTreeSet<u32>, procedures: &mut Ve
         return Ok(0);
     }
     line_ranges(code, |_, _, line| {
-        statements.extend((line > 0).then_some(line));
+        statements.extend((line > 0 && statements.last() != Some(&line)).then_some(line));
         last_line = last_line.max(line);
     })?;
     let constants = code.getattr(intern!(py, "co_consts"))?;

@@ -121,11 +121,12 @@ impl Host for Debugger {
         let mut threads = Vec::from_iter(Thread::all(py).map(|it| (it.id(), it.name(), self.places(it))));
         threads.retain(|(key, _, places)| *key == self.main || !places.is_empty());
         threads.sort_by_key(|(key, ..)| (*key != self.main, *key));
-        self.with_recorder(py, |recorder, scribe| recorder.catch_up(scribe))?;
+        self.with_recorder(Thread::current(py), |recorder, scribe| recorder.catch_up(scribe))?;
         let (mut stacks, mut objects) = (Vec::new(), Vec::new());
         for (key, name, places) in threads {
             let raw = Vec::from_iter(places.iter().map(|(frame, line)| (Frame::from(frame), *line)));
-            let ids = self.with_recorder(py, |recorder, scribe| recorder.show(scribe, &self.codes, key, &raw))?;
+            let ids = self
+                .with_recorder(Thread::current(py), |recorder, scribe| recorder.show(scribe, &self.codes, key, &raw))?;
             let (mut ids, mut frames) = (ids.into_iter().flatten(), Vec::new());
             for (object, line) in places {
                 let (code, recorded) = (self.codes.of((&object).into()), ids.next().flatten());
@@ -220,7 +221,7 @@ impl Host for Debugger {
 
 impl Recorded for Debugger {
     fn catch_up(&self, py: Python) {
-        _ = self.with_recorder(py, |recorder, scribe| recorder.look_again(scribe));
+        _ = self.with_recorder(Thread::current(py), |recorder, scribe| recorder.look_again(scribe));
     }
 
     fn id_of(&self, value: Obj) -> Option<u64> {

@@ -63,18 +63,23 @@ impl Recorder {
     }
 
     /// Before any event: makes its thread the one that runs.
-    #[inline]
+    #[inline(always)]
     pub fn turn_to<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, thread: Thread<'py>) {
         while let Some(slot) = scribe.heap.departed.pop() {
-            self.suspended.remove(&slot).into_iter().for_each(|call| scribe.batch().discard(call.id));
+            self.discard(scribe, slot);
         }
         if std::mem::take(&mut self.has_stopped) || self.track().thread != thread.id() {
             self.switch(scribe, thread.id());
         }
     }
 
+    #[cold]
+    fn discard(&mut self, scribe: &mut Scribe, generator: usize) {
+        self.suspended.remove(&generator).into_iter().for_each(|call| scribe.batch().discard(call.id));
+    }
+
     /// After any event.
-    #[inline]
+    #[inline(always)]
     pub fn repair(&mut self, scribe: &mut Scribe) {
         if scribe.repair() {
             self.read_all(scribe);
@@ -129,7 +134,7 @@ impl Recorder {
     }
 
     /// Sends what a frame is known to have changed, and says whether it is on top of its stack.
-    #[inline]
+    #[inline(always)]
     pub fn settle<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, frame: Frame<'py>) -> bool {
         let is_on_top = self.align(scribe, codes, Some(frame)) == Some(frame);
         if is_on_top {
@@ -141,7 +146,7 @@ impl Recorder {
     }
 
     /// Says that a statement of the top frame is next.
-    #[inline]
+    #[inline(always)]
     pub fn advance<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, line: u32) {
         scribe.audit_a_little();
         self.repair(scribe);
@@ -243,14 +248,20 @@ impl Recorder {
         self.read_all(scribe);
     }
 
-    #[inline]
+    #[inline(always)]
     fn track(&mut self) -> &mut Track {
         self.tracks.last_mut().expect("the main thread has a track")
     }
 
     /// Sends what a frame's instructions have changed. The one that it is still in may change more.
-    #[inline]
+    #[inline(always)]
     fn check_marks(&mut self, scribe: &mut Scribe, frame: usize, within: Option<usize>) {
+        if self.track().marks.last().is_some_and(|it| it.frame == frame) {
+            self.check_last_marks(scribe, frame, within);
+        }
+    }
+
+    fn check_last_marks(&mut self, scribe: &mut Scribe, frame: usize, within: Option<usize>) {
         let marks = &mut self.track().marks;
         let first = marks.iter().rposition(|it| it.frame != frame).map_or(0, |it| it + 1);
         if marks.get(first).is_some_and(|it| Some(it.offset) == within) {
@@ -265,7 +276,7 @@ impl Recorder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>) {
         let changed = self.track().calls.last_mut().map(|call| call.read(scribe, frame)).unwrap_or_default();
         self.share(scribe, &changed);
@@ -279,6 +290,7 @@ impl Recorder {
     }
 
     /// Only a frame that is found on its thread is read.
+    #[cold]
     fn read_all(&mut self, scribe: &mut Scribe) {
         for thread in Thread::all(scribe.py) {
             let Some(track) = self.tracks.iter_mut().find(|it| it.thread == thread.id()) else { continue };

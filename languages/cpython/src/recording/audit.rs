@@ -26,7 +26,7 @@ impl Default for Round {
 
 impl Scribe<'_, '_> {
     /// Looks at what data breakpoints watch, and at as much else as the program has earned. A statement is next.
-    #[inline]
+    #[inline(always)]
     pub fn audit_a_little(&mut self) {
         self.heap.round.credit += isize::from(self.now().is_multiple_of(STATEMENTS_A_PART));
         for index in 0..self.heap.watched.handles.len() {
@@ -64,9 +64,17 @@ impl Scribe<'_, '_> {
     }
 
     /// Sends again whatever referred to something that is no longer followed. Says whether there was any such thing.
-    #[inline]
+    #[inline(always)]
     pub fn repair(&mut self) -> bool {
-        let had_retired = self.heap.has_retired;
+        let has_retired = self.heap.has_retired;
+        if has_retired {
+            self.refresh_all();
+        }
+        has_retired
+    }
+
+    #[cold]
+    fn refresh_all(&mut self) {
         while std::mem::take(&mut self.heap.has_retired) {
             for slot in 0..self.heap.shadows.len() {
                 if let Some(handle) = self.heap.registry.at(slot) {
@@ -75,7 +83,6 @@ impl Scribe<'_, '_> {
             }
             self.settle();
         }
-        had_retired
     }
 
     /// What it finds was changed since it last looked, by no one knows which statement.

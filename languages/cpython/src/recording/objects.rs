@@ -194,8 +194,14 @@ impl<'py> Scribe<'_, 'py> {
     }
 
     /// Fills what is new, nearest first.
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self) {
+        if !self.heap.unfilled.is_empty() {
+            self.fill();
+        }
+    }
+
+    fn fill(&mut self) {
         while let Some(handle) = self.heap.unfilled.pop_front() {
             // The daemon knows by itself that the first stores into an object are no writes.
             let is_object = matches!(self.heap.shadows[handle.slot()].body, Body::Object(_));

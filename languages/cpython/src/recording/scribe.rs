@@ -52,9 +52,11 @@ pub struct Scribe<'a, 'py> {
 }
 
 impl<'a, 'py> Scribe<'a, 'py> {
-    #[inline]
+    #[inline(always)]
     pub fn new(py: Python<'py>, heap: &'a mut Heap, mirror: Guard<'a>, language: &'a dyn Language) -> Self {
-        heap.reap();
+        if heap.registry.has_dead() {
+            heap.reap();
+        }
         let mut scribe =
             Self { py, heap, mirror, language, portrays: language.portrays(), cause: Cause::Write, interrupt: None };
         if scribe.heap.watched.revision != scribe.mirror.arming().revision {
@@ -64,7 +66,7 @@ impl<'a, 'py> Scribe<'a, 'py> {
     }
 
     /// Says whether the program should wait for the daemon.
-    #[inline]
+    #[inline(always)]
     pub fn finish(mut self) -> PyResult<bool> {
         self.settle();
         if self.heap.epoch != self.mirror.epoch() {
@@ -97,7 +99,7 @@ impl<'a, 'py> Scribe<'a, 'py> {
     }
 
     /// Says that a statement is next.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, frame: u64, line: u32, column: u32) {
         self.settle();
         while let Some(object) = self.heap.gone.pop() {

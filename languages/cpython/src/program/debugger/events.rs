@@ -24,18 +24,23 @@ use crate::{
 
 impl Debugger {
     /// Whether what a thread runs is the program, in the process that is debugged.
-    #[inline]
+    #[inline(always)]
     fn hears(&self, thread: Thread) -> PyResult<bool> {
         if self.link.is_forked() {
-            self.events.get().into_iter().for_each(|events| events.stop(thread.py()));
+            self.go_deaf(thread.py());
             return Ok(false);
         }
         let is_program = !self.link.is_busy(thread);
         // A stop has frames of its own on the recording's stacks, so nothing can be recorded until it is over.
         if is_program && self.is_recording.get() && self.link.is_stopped(thread.py()) {
-            Python::attach(|py| self.link.hold(py, self))?;
+            self.hold()?;
         }
         Ok(is_program)
+    }
+
+    #[cold]
+    fn hold(&self) -> PyResult<()> {
+        Python::attach(|py| self.link.hold(py, self))
     }
 }
 

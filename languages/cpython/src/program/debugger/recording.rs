@@ -26,7 +26,7 @@ impl Debugger {
         thread: Thread<'py>,
         work: impl FnOnce(&mut Recorder, &mut Scribe<'_, 'py>) -> T,
     ) -> PyResult<Option<T>> {
-        self.with_recorder(thread.py(), |recorder, scribe| {
+        self.with_recorder(thread, |recorder, scribe| {
             recorder.turn_to(scribe, thread);
             work(recorder, scribe)
         })
@@ -35,10 +35,13 @@ impl Debugger {
     #[inline]
     pub(in crate::program) fn with_recorder<'py, T>(
         &self,
-        py: Python<'py>,
+        thread: Thread<'py>,
         work: impl FnOnce(&mut Recorder, &mut Scribe<'_, 'py>) -> T,
     ) -> PyResult<Option<T>> {
-        let Some(mirror) = self.is_recording.get().then(|| self.link.lock(py)).flatten() else { return Ok(None) };
+        let py = thread.py();
+        let Some(mirror) = self.is_recording.get().then(|| self.link.lock_for(thread)).flatten() else {
+            return Ok(None);
+        };
         let (outcome, is_behind) = without_collecting(py, || {
             let (mut recording, epoch) = (self.recording.borrow_mut(), mirror.epoch());
             let is_fresh = recording.take_if(|(_, heap)| heap.epoch != epoch).is_some() || recording.is_none();
@@ -123,7 +126,7 @@ impl Debugger {
         how: Exit,
     ) -> PyResult<()> {
         if code.role == Role::Environ && matches!(code.name.as_str(), "__setitem__" | "__delitem__") {
-            self.with_recorder(thread.py(), |_, scribe| scribe.note_environment())?;
+            self.with_recorder(thread, |_, scribe| scribe.note_environment())?;
         }
         let is_heard = !self.is_silent(thread) && (code.was_recorded.get() || self.has_marks());
         let outcome =

@@ -16,7 +16,7 @@ use crate::{
 
 impl Debugger {
     /// Whether any frame of any thread could stop here.
-    #[inline]
+    #[inline(always)]
     pub(super) fn may_stop(&self, frame: Frame, code: &Code, line: u32) -> bool {
         let (arming, stepped) = &*self.focus.borrow();
         let steps_in = || arming.step.is_some_and(|it| it.motion == Motion::StepIn) && shows(arming, &code.file);

@@ -48,7 +48,7 @@ impl Recorder {
     }
 
     /// Makes the nearest recorded frame from this one down the top of its stack, and returns it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn align<'py>(
         &mut self,
         scribe: &mut Scribe<'_, 'py>,
@@ -61,6 +61,7 @@ impl Recorder {
         }
     }
 
+    #[inline(never)]
     fn realign<'py>(
         &mut self,
         scribe: &mut Scribe<'_, 'py>,
