@@ -11,6 +11,7 @@ mod questions;
 mod reconnection;
 mod start;
 mod stops;
+mod vigil;
 
 use std::{io, sync::Arc};
 
@@ -23,6 +24,7 @@ use tokio::sync::mpsc;
 
 use self::{
     control::Movement, events::Link, history::Seeking, questions::Questions, reconnection::Outage, start::Launching,
+    vigil::Vigil,
 };
 use crate::{
     breakpoints::{Breakpoints, Wanted},
@@ -120,7 +122,9 @@ impl Adapter {
     }
 
     async fn serve(&mut self) -> io::Result<()> {
+        let vigil = Vigil::start();
         while let Some(news) = self.inbox.recv().await {
+            vigil.renew();
             match news {
                 News::Editor(Ok(Some(Message::Request(request)))) if request.command() == "disconnect" => {
                     self.disconnect(request).await;
