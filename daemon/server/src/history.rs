@@ -101,7 +101,7 @@ fn changed_between(name: &str, Late { since, found }: &Late) -> String {
 pub fn late_changes(past: Past, places: &[Place]) -> String {
     let now = Position { revision: past.present.revision(), step: None };
     let describe = |place| {
-        let late = past.writes(place, now).ok()?.next()?.ok()?.late?;
+        let late = past.writes(&past.present.followed(place, past.present), now).ok()?.next()?.ok()?.late?;
         Some(changed_between(&past.present.place_name(place), &late))
     };
     Vec::from_iter(places.iter().filter_map(describe)).join(" ")

@@ -509,6 +509,32 @@ def test_a_data_breakpoint_stops_after_the_write_and_going_back_at_it(program, w
     assert program.debugger.wait().exit_code == 0
 
 
+def test_a_data_breakpoint_follows_its_field_when_the_object_changes_class(program):
+    source = """
+        class Idle: pass
+        class Running: pass
+        class Done: pass
+        job = Idle()
+        job.count = 0
+        job.__class__ = Running  # start
+        job.count = 1
+        job.__class__ = Done  # one
+        job.count = 2
+        pass  # two
+        pass
+    """
+    program.run_to(source, "start", record=True)
+    program.break_at()
+    program.debugger.set_data_breakpoints(Place(frame=program.top.id, expression="job.count"))
+    assert [program.resume(), program.resume()] == ["one", "two"]
+
+    then = next(it for it in Moment(program.session).backwards() if it.marker == "start").session
+    found = then.seek(control.MOTION_CONTINUE, debugger=program.debugger.id)
+    assert Moment(program.session.at(found.position)).marker == "one"
+    found = program.session.seek(control.MOTION_CONTINUE, backwards=True, debugger=program.debugger.id)
+    assert Moment(program.session.at(found.position)).watch("job.count") == "1"
+
+
 def test_a_program_whose_recording_loses_its_start_is_told_once(program):
     program.daemon.restart("--max-history-bytes", "20000")
     script = program.write("n = 1\nfor i in range(30000):\n    n = n * 7919 % 1000003\nprint(n > 0)")

@@ -1,7 +1,7 @@
 //! One seek, under way. It reads the effects alone, and brings its cursor along only where it might stop.
 
 use super::{
-    Breakpoint, Cause, Cursor, Doubts, Hit, Landing, Motion, Past, Printed, Seek, Summary,
+    Cause, Cursor, Doubts, Hit, Landing, Motion, Past, Printed, Seek, Summary, Trap,
     breakpoint::Tally,
     commit::{Advance, Mark, Stride},
     home::Home,
@@ -21,6 +21,8 @@ pub(super) struct Search<'a> {
     home: Option<Home>,
     /// One for each breakpoint.
     tallies: Vec<Tally>,
+    /// Likewise. A data breakpoint's follows its field from one class to the next.
+    traps: Vec<Trap>,
     printed: Printed,
     doubts: Doubts,
 }
@@ -31,6 +33,7 @@ impl<'a> Search<'a> {
         let top = origin.stack(seek.stack).ok().and_then(|stack| stack.top);
         let (tallies, printed) = (vec![Tally::default(); seek.breakpoints.len()], Printed::default());
         Self {
+            traps: traps_in(&origin, past, seek),
             past,
             seek,
             cursor,
@@ -118,10 +121,10 @@ impl<'a> Search<'a> {
     }
 
     fn may_stop_in(&self, summary: &Summary) -> bool {
-        let Seek { motion, stack, ref breakpoints, stops_on_raised, stops_on_uncaught, .. } = *self.seek;
+        let Seek { motion, stack, stops_on_raised, stops_on_uncaught, .. } = *self.seek;
         summary.has_gap
             || summary.has_exception && (stops_on_raised || stops_on_uncaught)
-            || breakpoints.iter().any(|it| it.trap.may_catch_in(summary, self.past.present))
+            || self.traps.iter().any(|it| it.may_catch_in(summary, self.past.present))
             || match motion {
                 Motion::Continue => false,
                 _ if self.top.is_none() => summary.has_statement(),
@@ -141,16 +144,21 @@ impl<'a> Search<'a> {
             self.doubt(Mark::after(oldest));
         }
         let mut walk = past.later(Mark::after(oldest));
-        let is_wanted =
-            |it: &Summary| it.has_gap || counted.iter().any(|(_, own)| own.trap.may_catch_in(it, past.present));
-        while let Some(stride) = walk.next_where(is_wanted)?.filter(|stride| stride.to <= end) {
+        let is_wanted = |it: &Summary, traps: &[Trap]| {
+            it.has_gap || counted.iter().any(|(index, _)| traps[*index].may_catch_in(it, past.present))
+        };
+        while let Some(stride) = walk.next_where(|it| is_wanted(it, &self.traps))?.filter(|stride| stride.to <= end) {
+            // What its field had under the class before was not counted.
+            if self.follow(stride, true) {
+                self.doubt(stride.from);
+            }
             if stride.follows_gap {
                 self.doubt(stride.from);
             }
             for (index, breakpoint) in &counted {
                 let origin = match stride.advance() {
-                    Some(advance) => self.catch(breakpoint, stride.to, advance)?,
-                    None => self.catch_write(breakpoint, stride)?,
+                    Some(advance) => self.catch(*index, stride.to, advance)?,
+                    None => self.catch_write(*index, stride)?,
                 };
                 if let Some(origin) = origin {
                     let count = |then: &State| _ = breakpoint.count(then, origin, stride.to, &mut self.tallies[*index]);
@@ -158,7 +166,23 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        self.traps = traps_in(&self.origin, past, self.seek);
         Ok(())
+    }
+
+    /// Moves the data breakpoints on an object that a stride gives another class, and says whether there are any.
+    fn follow(&mut self, stride: Stride, forwards: bool) -> bool {
+        let mut is_watched = false;
+        for trap in &mut self.traps {
+            if let Trap::Data(place) = trap
+                && let Some((object, new, old)) = stride.recast().filter(|it| it.0.0 == place.cell.owner())
+            {
+                let class = |id| (id == object).then_some(if forwards { new } else { old });
+                *place = self.past.present.in_class(place, class).unwrap_or_else(|| place.clone());
+                is_watched = true;
+            }
+        }
+        is_watched
     }
 
     fn doubt(&mut self, mark: Mark) {
@@ -166,6 +190,7 @@ impl<'a> Search<'a> {
     }
 
     fn pass(&mut self, stride: Stride) -> Result<()> {
+        self.follow(stride, !self.seek.backwards);
         if let Some(home) = &mut self.home {
             *home = home.across(stride, self.seek.backwards, self.past)?;
         }
@@ -201,7 +226,7 @@ impl<'a> Search<'a> {
 
     /// Whether to stop just after an advance. `written` are the data breakpoints that wait for a statement.
     fn stop_at(&mut self, mark: Mark, advance: Advance, written: &mut Vec<Hit>) -> Result<Option<Found>> {
-        written.extend(self.hits(mark, |this, breakpoint| this.catch(breakpoint, mark, advance))?);
+        written.extend(self.hits(mark, |this, index| this.catch(index, mark, advance))?);
         if written.is_empty() && !self.may_end_in(advance.frame) {
             return Ok(None);
         }
@@ -238,7 +263,7 @@ impl<'a> Search<'a> {
     }
 
     fn data_hits(&mut self, stride: Stride) -> Result<Vec<Hit>> {
-        let mut hits = self.hits(stride.to, |this, breakpoint| this.catch_write(breakpoint, stride))?;
+        let mut hits = self.hits(stride.to, |this, index| this.catch_write(index, stride))?;
         for hit in &mut hits {
             let name = hit.trap.place().map(|place| self.cursor.state.place_name(place));
             hit.late = name.zip(self.past.late(stride, &self.cursor)?);
@@ -252,9 +277,9 @@ impl<'a> Search<'a> {
         if !hits.is_empty() {
             return Ok(Some(Cause::Breakpoints(hits)));
         }
-        for place in self.seek.breakpoints.iter().filter_map(|it| it.trap.place()) {
+        for place in self.traps.iter().filter_map(Trap::place) {
             if self.past.touch(stride, place)? == Some(Touch::FirstSight) {
-                self.bring(stride.to)?;
+                self.past.bring(&mut self.cursor, stride.to)?;
                 return Ok(Some(Cause::FirstSight(self.cursor.state.place_name(place))));
             }
         }
@@ -262,14 +287,10 @@ impl<'a> Search<'a> {
     }
 
     /// The breakpoints that stop at a mark. `catch` brings the cursor there for those that are concerned.
-    fn hits(
-        &mut self,
-        mark: Mark,
-        catch: impl Fn(&mut Self, &Breakpoint) -> Result<Option<Origin>>,
-    ) -> Result<Vec<Hit>> {
+    fn hits(&mut self, mark: Mark, catch: impl Fn(&mut Self, usize) -> Result<Option<Origin>>) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         for (index, breakpoint) in self.seek.breakpoints.iter().enumerate() {
-            if let Some(origin) = catch(self, breakpoint)? {
+            if let Some(origin) = catch(self, index)? {
                 let meet =
                     |then: &State| breakpoint.meet(then, origin, mark, &mut self.tallies[index], &mut self.printed);
                 hits.extend(self.past.reading(&mut self.cursor, &mut self.doubts, meet)?);
@@ -279,23 +300,29 @@ impl<'a> Search<'a> {
     }
 
     /// Where to test a breakpoint's condition, if it waits for this advance.
-    fn catch(&mut self, breakpoint: &Breakpoint, mark: Mark, advance: Advance) -> Result<Option<Origin>> {
-        if !breakpoint.trap.may_catch(advance) {
+    fn catch(&mut self, index: usize, mark: Mark, advance: Advance) -> Result<Option<Origin>> {
+        if !self.traps[index].may_catch(advance) {
             return Ok(None);
         }
         self.bring(mark)?;
         let (then, present) = (&self.cursor.state, self.past.present);
         let catches =
-            then.frame(advance.frame).is_ok_and(|frame| breakpoint.trap.catches(advance, frame, then, present));
+            then.frame(advance.frame).is_ok_and(|frame| self.traps[index].catches(advance, frame, then, present));
         Ok(catches.then_some(Origin::Frame(advance.frame)))
     }
 
     /// The same, if it waits for what this operation wrote.
-    fn catch_write(&mut self, breakpoint: &Breakpoint, stride: Stride) -> Result<Option<Origin>> {
-        if breakpoint.trap.place().map_or(Ok(None), |place| self.past.touch(stride, place))? != Some(Touch::Write) {
+    fn catch_write(&mut self, index: usize, stride: Stride) -> Result<Option<Origin>> {
+        if self.traps[index].place().map_or(Ok(None), |place| self.past.touch(stride, place))? != Some(Touch::Write) {
             return Ok(None);
         }
         self.bring(stride.to)?;
         Ok(Some(self.past.running_frame(&self.cursor)?.map_or(Origin::Debugger, Origin::Frame)))
     }
+}
+
+fn traps_in(then: &State, past: Past, seek: &Seek) -> Vec<Trap> {
+    let follow =
+        |trap: &Trap| trap.place().map_or_else(|| trap.clone(), |it| Trap::Data(past.present.followed(it, then)));
+    seek.breakpoints.iter().map(|it| follow(&it.trap)).collect()
 }

@@ -137,7 +137,7 @@ impl Notes {
             (Effect::Location(frame, range), _) => self.add_pass(*frame, range.line, after),
             (Effect::Store(place, _), _) => self.cells.push((place.cell.owner(), part_of(&place.cell))),
             (Effect::Local(frame, symbol, _), _) => self.cells.push((frame.0, symbol.0)),
-            (Effect::Splice { list, .. }, _) => self.cells.push((list.0, ANY_PART)),
+            (Effect::Splice { list: id, .. } | Effect::Class(id, _), _) => self.cells.push((id.0, ANY_PART)),
             (Effect::Entry { map, entry: new, .. }, Effect::Entry { entry: old, .. }) => {
                 self.cells.extend(new.iter().chain(old).map(|entry| (map.0, part_for_key(&entry.key))));
             }

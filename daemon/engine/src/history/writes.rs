@@ -37,7 +37,16 @@ impl Commit {
 impl<'a> Stride<'a> {
     /// The effect that changes a place, if one does.
     fn changes(&self, place: &Place) -> Option<&'a Effect> {
-        self.effects.iter().zip(self.inverses).find(|(effect, inverse)| writes(effect, inverse, place)).map(|it| it.0)
+        let found = self.effects.iter().zip(self.inverses).find(|(effect, inverse)| writes(effect, inverse, place));
+        found.map(|it| it.0).filter(|_| self.recast().is_none())
+    }
+
+    /// The object that it gives another class, with that and the one before. The fields that this takes away come back.
+    pub(super) fn recast(&self) -> Option<(ObjectId, SymbolId, SymbolId)> {
+        self.effects.iter().zip(self.inverses).find_map(|pair| match pair {
+            (Effect::Class(object, new), Effect::Class(_, old)) => Some((*object, *new, *old)),
+            _ => None,
+        })
     }
 
     fn is_sighting(&self) -> bool {

@@ -253,6 +253,18 @@ impl State {
         variable.filter(|variable| *variable.shape() == Shape::Variant)
     }
 
+    /// A field belongs to a class, so once its object has another, the same name is another place.
+    pub(crate) fn in_class(&self, place: &Place, class_of: impl FnOnce(ObjectId) -> Option<SymbolId>) -> Option<Place> {
+        let Cell::Field(object, field) = place.cell else { return None };
+        let namesake = self.untyped_variable(class_of(object)?, &self.symbols.get(field)?.name)?;
+        (namesake.id != field).then(|| Place { cell: Cell::Field(object, namesake.id), path: place.path.clone() })
+    }
+
+    /// The same, by the class that its object has in some state.
+    pub fn followed(&self, place: &Place, then: &Self) -> Place {
+        self.in_class(place, |id| Some(then.heap.get(id)?.symbol)).unwrap_or_else(|| place.clone())
+    }
+
     fn variable_with_id(&self, owner: Owner, id: SymbolId) -> Result<Target> {
         if let Owner::Frame(frame) = owner
             && self.frame(frame)?.local(id).is_some()

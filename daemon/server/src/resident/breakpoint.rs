@@ -80,8 +80,8 @@ impl Breakpoint {
         if let Binding::Data(place, _) = &self.binding { Some(place) } else { None }
     }
 
-    pub fn is_written_by(&self, commit: &Commit) -> bool {
-        self.place().is_some_and(|place| commit.writes(place))
+    pub fn is_written_by(&self, commit: &Commit, after: &State) -> bool {
+        self.place().is_some_and(|place| commit.writes(&after.followed(place, after)))
     }
 
     /// As the runtime sees it, once it is bound.

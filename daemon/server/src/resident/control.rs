@@ -291,10 +291,10 @@ impl Control {
     }
 
     /// The data breakpoints that a running program has hit.
-    pub fn data_hits(&self, commit: &Commit) -> Vec<u64> {
+    pub fn data_hits(&self, commit: &Commit, after: &State) -> Vec<u64> {
         let debuggers = self.debuggers.values().filter(|_| matches!(self.progress, Progress::Running));
         let data = debuggers.filter_map(|debugger| debugger.groups.get(&Group::Data)).flatten();
-        data.filter(|breakpoint| breakpoint.is_written_by(commit)).map(|breakpoint| breakpoint.id).collect()
+        data.filter(|breakpoint| breakpoint.is_written_by(commit, after)).map(|breakpoint| breakpoint.id).collect()
     }
 
     /// What the data breakpoints among these watch.

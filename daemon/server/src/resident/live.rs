@@ -131,7 +131,8 @@ impl Live {
         let (mut written, mut is_edit) = (Vec::new(), false);
         let receipt = transaction.commit_if(|commit, state| {
             self.journal.append(commit, state).map_err(Failure::storage)?;
-            (written, is_edit) = (self.control.data_hits(commit), commit.symbol_effects().any(Revised::is_edited));
+            (written, is_edit) =
+                (self.control.data_hits(commit, state), commit.symbol_effects().any(Revised::is_edited));
             self.control.secrets.note_stored();
             self.tickets.follow(commit);
             self.watchers.follow(commit, state);
