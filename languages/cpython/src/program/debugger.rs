@@ -2,6 +2,7 @@
 
 mod events;
 mod recording;
+mod silences;
 mod stops;
 
 use std::{
@@ -13,6 +14,7 @@ use std::{
 use pyo3::{prelude::*, types::PyFrame};
 use stillframe_core::{Arming, Settings};
 
+use self::silences::Silences;
 use super::{
     code::Codes, effects::Effects, expressions::Expressions, files::Files, options::Options, recorder::Recorder,
 };
@@ -44,8 +46,7 @@ pub struct Debugger {
     recording: RefCell<Option<(Recorder, Heap)>>,
     limit: Option<usize>,
     effects: Effects,
-    /// The frames in which a thread has ceased to be recorded, or with `false` is recorded again, innermost last.
-    silences: RefCell<Vec<(u64, usize, bool)>>,
+    silences: Silences,
     /// For the tests: where to list what a look at everything finds before each statement.
     #[cfg(debug_assertions)]
     misses: Option<std::fs::File>,
@@ -118,7 +119,7 @@ impl Debugger {
         self.end_step(py);
         let stopped = error.map_or(Ok(()), |error| self.post_mortem(Thread::current(py), error));
         // What the interpreter runs on its way out would hide the program's last state.
-        self.silences.borrow_mut().push((self.main, 0, true));
+        self.silences.end_script(self.main);
         stopped
     }
 

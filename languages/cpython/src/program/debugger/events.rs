@@ -100,7 +100,7 @@ impl Listener for Debugger {
         let code = self.codes.of(frame);
         let (plan, mut expected) = (code.plan(frame), Expected::new());
         let Some(step) = plan.step(offset).filter(|_| self.is_recording.get()) else { return Ok(false) };
-        if self.is_silent(thread) || !self.hears(thread)? {
+        if self.silences.has(thread) || !self.hears(thread)? {
             return Ok(true);
         }
         let matters = plan.foresee(step, frame, &self.effects, &mut expected);

@@ -67,15 +67,9 @@ impl Debugger {
         self.recording.try_borrow().ok()?.as_ref().map(|(_, heap)| read(heap))
     }
 
-    /// Whether a thread is importing a library, or is done with the script.
-    #[inline]
-    pub(super) fn is_silent(&self, thread: Thread) -> bool {
-        self.silences.borrow().iter().rfind(|it| it.0 == thread.id()).is_some_and(|it| it.2)
-    }
-
     #[inline]
     pub(super) fn records(&self, thread: Thread, frame: Frame, code: &Code) -> bool {
-        self.is_recording.get() && may_be_recorded(code, frame) && !self.is_silent(thread)
+        self.is_recording.get() && may_be_recorded(code, frame) && !self.silences.has(thread)
     }
 
     #[inline]
@@ -90,19 +84,16 @@ impl Debugger {
         code: &Rc<Code>,
         how: Entry,
     ) -> PyResult<()> {
-        if self.is_silent(thread) {
+        if self.silences.has(thread) {
             if code.is_top_level()
                 && code.file.recording.get() == Recording::WhenCalled
                 && code.file.source.get().is_none()
             {
                 code.file.top_level.borrow_mut().get_or_insert_with(|| frame.code().keep());
             }
-            if code.file.recording.get() != Recording::Always
-                || self.silences.borrow().contains(&(thread.id(), 0, true))
-            {
+            if code.file.recording.get() != Recording::Always || !self.silences.exempt(thread, frame) {
                 return Ok(());
             }
-            self.silences.borrow_mut().push((thread.id(), frame.address(), false));
         }
         let is_recorded = may_be_recorded(code, frame);
         if is_recorded {
@@ -111,7 +102,7 @@ impl Debugger {
             self.record(thread, |recorder, scribe| recorder.lend(scribe, &self.codes, frame))?;
         }
         if code.role == Role::Import {
-            self.silences.borrow_mut().push((thread.id(), frame.address(), true));
+            self.silences.begin_import(thread, frame);
         } else if let Some(events) = self.events.get() {
             events.follow(frame, is_recorded, &code.told);
         }
@@ -128,19 +119,11 @@ impl Debugger {
         if code.role == Role::Environ && matches!(code.name.as_str(), "__setitem__" | "__delitem__") {
             self.with_recorder(thread, |_, scribe| scribe.note_environment())?;
         }
-        let is_heard = !self.is_silent(thread) && (code.was_recorded.get() || self.has_marks());
+        let is_heard = !self.silences.has(thread) && (code.was_recorded.get() || self.has_marks());
         let outcome =
             is_heard.then(|| self.record(thread, |recorder, scribe| recorder.exit(scribe, &self.codes, frame, how)));
-        let mut silences = self.silences.borrow_mut();
-        if let Some(last) =
-            silences.iter().rposition(|it| it.0 == thread.id()).filter(|&it| silences[it].1 == frame.address())
-        {
-            let (.., was_import) = silences.remove(last);
-            drop(silences);
-            let has_ended = was_import && !self.is_silent(thread);
-            has_ended
-                .then(|| self.record(thread, |_, scribe| scribe.audit(PARTS_AFTER_AN_IMPORT, false)))
-                .transpose()?;
+        if self.silences.leave(thread, frame) {
+            self.record(thread, |_, scribe| scribe.audit(PARTS_AFTER_AN_IMPORT, false))?;
         }
         outcome.transpose().map(drop)
     }
