@@ -27,7 +27,7 @@ pub use self::{
     bytecode::{Bytecode, Depth, Instruction, Notes},
     deaths::{Handle, Registry},
     events::{Entry, Exit, Listener, Wanted},
-    frames::{Frame, Thread, is_as_compiled},
+    frames::{Frame, Thread, Word, is_as_compiled},
     gil::Gil,
     interruption::{Interrupted, Interruption},
     object::{Member, Obj, Owned},

@@ -222,20 +222,36 @@ impl<'py> Frame<'py> {
 #[derive(Clone, Copy)]
 pub struct Slots<'py>(&'py [usize]);
 
+#[derive(Clone, Copy)]
+pub struct Word<'py>(&'py usize);
+
+impl<'py> Word<'py> {
+    /// The same bits twice mean the same address.
+    #[inline]
+    pub fn bits(self) -> usize {
+        *self.0
+    }
+
+    #[inline]
+    pub fn object(self) -> Option<Obj<'py>> {
+        // From 3.14 the lowest bits tell a borrowed reference, and together an integer that is no object.
+        const TAGS: usize = 3;
+        let bits = Some(*self.0).filter(|bits| bits & TAGS != TAGS)?;
+        // SAFETY: the frame keeps it alive.
+        unsafe { Obj::new(ptr::with_exposed_provenance_mut(bits & !TAGS)) }
+    }
+}
+
 impl<'py> Slots<'py> {
     #[inline]
     pub fn get(self, index: usize) -> Option<Obj<'py>> {
-        // From 3.14 the lowest bits tell a borrowed reference, and together an integer that is no object.
-        const TAGS: usize = 3;
-        let word = *self.0.get(index).filter(|&word| word & TAGS != TAGS)?;
-        // SAFETY: the frame keeps it alive.
-        unsafe { Obj::new(ptr::with_exposed_provenance_mut(word & !TAGS)) }
+        Word(self.0.get(index)?).object()
     }
 
-    /// The same word twice means the same address.
+    /// From an index on.
     #[inline]
-    pub fn words(self) -> &'py [usize] {
-        self.0
+    pub fn words(self, start: usize) -> impl Iterator<Item = Word<'py>> {
+        self.0.get(start..).unwrap_or_default().iter().map(Word)
     }
 
     /// Counting from zero at the top.

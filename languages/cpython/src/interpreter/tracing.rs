@@ -4,7 +4,7 @@
 //! Setting another takes its place, so a profile function stands beside it, and each puts the other back.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     collections::BTreeMap,
     ffi::{CStr, c_char, c_int, c_void},
 };
@@ -12,7 +12,7 @@ use std::{
 use pyo3::{ffi, prelude::*, types::PyCFunction};
 
 use super::{
-    Builtins, Entry, Exit, Frame, Gil, Listener, Obj, Thread, Wanted,
+    Builtins, Entry, Exit, Frame, Gil, Listener, Notes, Obj, Thread, Wanted,
     events::{set_listener, tell},
     internals::sf_frame_of,
 };
@@ -54,6 +54,8 @@ struct State {
     hides_return: Cell<bool>,
     /// Some thread's trace function has been set, and no event of its own will tell of that.
     is_displaced: Cell<bool>,
+    /// For each code unit, whether the listener has had enough of its instruction.
+    silenced: OnceCell<Notes<RefCell<Vec<bool>>>>,
 }
 
 static STATE: Gil<State> = Gil::new(State {
@@ -64,6 +66,7 @@ static STATE: Gil<State> = Gil::new(State {
     last_called: Cell::new(None),
     hides_return: Cell::new(false),
     is_displaced: Cell::new(false),
+    silenced: OnceCell::new(),
 });
 
 pub struct Events(());
@@ -89,7 +92,7 @@ impl Events {
         Ok(Self(()))
     }
 
-    /// Nothing is switched off here, so there is nothing to restart.
+    /// Only instructions are switched off here, and they need no restart.
     pub fn listen(&self, py: Python, wanted: Wanted, _restart: bool) {
         let state = STATE.get(py);
         state.wanted.set(wanted);
@@ -167,6 +170,22 @@ impl State {
     }
 
     #[inline]
+    fn is_silenced(&self, frame: Frame) -> bool {
+        let units = self.silenced.get().and_then(|notes| notes.get(frame.code()));
+        units.zip(frame.offset()).is_some_and(|(units, offset)| units.borrow().get(offset) == Some(&true))
+    }
+
+    #[cold]
+    fn silence(&self, frame: Frame, offset: usize) {
+        let notes = self.silenced.get_or_init(|| Notes::new(frame.code().py()));
+        let units = notes.get(frame.code()).unwrap_or_default();
+        let length = units.borrow().len().max(offset + 1);
+        units.borrow_mut().resize(length, false);
+        units.borrow_mut()[offset] = true;
+        notes.set(frame.code(), units);
+    }
+
+    #[inline]
     fn theirs(&self, thread: Thread) -> Hooks {
         self.displaced.borrow().get(&thread.id()).copied().unwrap_or_default()
     }
@@ -178,14 +197,34 @@ unsafe extern "C" fn trace(
     what: c_int,
     argument: *mut ffi::PyObject,
 ) -> c_int {
-    // SAFETY: CPython calls it with the GIL, a frame, and an object or null.
+    // SAFETY: CPython calls it with the GIL, and a frame.
+    let (py, frame, is_private) = unsafe {
+        let is_private = what == ffi::PyTrace_OPCODE && *sf_traces_opcodes(object) == FOR_US_ALONE;
+        (Python::assume_attached(), Frame::new(sf_frame_of(object.cast())), is_private)
+    };
+    let state = STATE.get(py);
+    state.last_called.set(None);
+    state.hook_displaced(py);
+    if is_private && frame.is_some_and(|frame| state.is_silenced(frame)) {
+        return 0;
+    }
+    // SAFETY: it is given what this was.
+    unsafe { pass_on(theirs, object, what, argument, is_private) }
+}
+
+/// Gives an event to the program's function, and then to the listener. It takes what a trace function does.
+#[inline(never)]
+unsafe fn pass_on(
+    theirs: *mut ffi::PyObject,
+    object: *mut ffi::PyFrameObject,
+    what: c_int,
+    argument: *mut ffi::PyObject,
+    is_private: bool,
+) -> c_int {
+    // SAFETY: its caller has the GIL, a frame, and an object or null.
     let (py, frame, given) =
         unsafe { (Python::assume_attached(), Frame::new(sf_frame_of(object.cast())), Obj::new(argument)) };
     let (state, thread) = (STATE.get(py), Thread::current(py));
-    state.last_called.set(None);
-    state.hook_displaced(py);
-    // SAFETY: it is a frame.
-    let is_private = what == ffi::PyTrace_OPCODE && unsafe { *sf_traces_opcodes(object) } == FOR_US_ALONE;
     // SAFETY: the program's function is given what CPython would have given it.
     let status = state
         .theirs(thread)
@@ -198,7 +237,12 @@ unsafe extern "C" fn trace(
     // SAFETY: each only reads the frame.
     let ask = |question: unsafe extern "C" fn(*mut ffi::PyFrameObject) -> c_int| unsafe { question(object) };
     let event = |listener: &dyn Listener| match (what, given.map(Obj::array)) {
-        (ffi::PyTrace_OPCODE, _) => listener.instruction(thread, frame, frame.offset().unwrap_or(0)),
+        (ffi::PyTrace_OPCODE, _) => {
+            let offset = frame.offset().unwrap_or(0);
+            listener
+                .instruction(thread, frame, offset)
+                .inspect(|matters| _ = (!matters).then(|| state.silence(frame, offset)))
+        }
         (ffi::PyTrace_LINE, _) => listener.line(thread, frame, ask(sf_traced_line).max(0) as u32),
         (ffi::PyTrace_CALL, _) => {
             listener.enter(thread, frame, if ask(sf_is_starting) != 0 { Entry::Call } else { Entry::Resumption })

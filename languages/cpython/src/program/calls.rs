@@ -8,7 +8,7 @@ use stillframe_core::SourceId;
 
 use super::code::{Code, Variable};
 use crate::{
-    interpreter::{Frame, Obj},
+    interpreter::{Frame, Obj, Word},
     recording::{Cause, Fields, Home, Part, Scribe, Style, is_hidden},
 };
 
@@ -48,10 +48,9 @@ struct Slot {
     cell: usize,
 }
 
-/// How far the same word shows that a variable has not changed.
+/// How far the same addresses show that a variable has not changed.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Proof {
-    /// It is a cell.
     None,
     WhileAllLive,
     #[default]
@@ -59,6 +58,13 @@ enum Proof {
 }
 
 impl Slot {
+    /// The quick answer, which may be no when a closer look says yes.
+    #[inline(always)]
+    fn is_known(&self, word: Word, enough: Proof) -> bool {
+        let contents = || word.object().and_then(Obj::cell_contents).map_or(0, Obj::address);
+        self.word == word.bits() && self.proof >= enough && (self.cell == 0 || contents() == self.value)
+    }
+
     /// An address can be another object's after a death, or after several stores to a cell.
     #[inline(always)]
     fn has(&self, scribe: &Scribe, held: Option<Obj>, may_be_reused: bool) -> bool {
@@ -174,10 +180,9 @@ impl Call {
     ) -> Changed<'py> {
         let (slots, mut changed, mut next) = (frame.slots(), Changed::new(), 0);
         let enough = if self.losses == scribe.heap.losses { Proof::WhileAllLive } else { Proof::Whole };
-        let is_known = |(slot, word): &(&Slot, &usize)| slot.word == **word && slot.proof >= enough;
+        let is_known = |(slot, word): &(&Slot, Word)| slot.is_known(*word, enough);
         loop {
-            let words = slots.words().get(next..).unwrap_or_default();
-            let index = next + self.slots[next..].iter().zip(words).take_while(is_known).count();
+            let index = next + self.slots[next..].iter().zip(slots.words(next)).take_while(is_known).count();
             let Some(slot) = self.slots.get(index) else { return changed };
             let held = slots.get(index);
             next = index + 1;
@@ -191,9 +196,10 @@ impl Call {
                 }
             }
             let slot = &mut self.slots[index];
-            slot.word = slots.words().get(index).copied().unwrap_or(0);
+            slot.word = slots.words(index).next().map_or(0, Word::bits);
             slot.proof = match slot.part {
-                _ if held.is_some_and(Obj::is_cell) => Proof::None,
+                _ if held.is_some_and(|it| it.is_cell() && it.address() != slot.cell) => Proof::None,
+                Part::Printed(..) if slot.cell != 0 => Proof::None,
                 Part::Followed(_) => Proof::WhileAllLive,
                 Part::Printed(..) | Part::Held(_) | Part::Unbound => Proof::Whole,
             };
