@@ -65,6 +65,7 @@ def test_in_a_large_heap_a_late_change_is_put_on_no_line(program):
     [
         ("victim.roles.__setitem__, [0], ['admin']", "victim.roles[0]", "'admin'"),
         ("victim.roles.append, ['admin']", "len(victim.roles)", "2"),
+        ("victim.roles.append, ['admin']", "victim.roles", "['guest', 'admin']"),
         ("victim.rights.update, [{'root': 1}]", "'root' in victim.rights", "True"),
         ("setattr, [victim], ['age'], [5]", "victim.age", "5"),
     ],

@@ -135,8 +135,8 @@ fn hiding(cell: &Cell, state: &State, present: &State) -> impl Iterator<Item = E
     let definition = variable.filter(|it| state.symbols.get(it.id).is_none());
     let effect = match *cell {
         Cell::Field(id, Object::WORDS) => state.heap.get(id).map(|object| {
-            let words = Opaque { type_name: state.type_name(object).into(), text: String::new() };
-            Effect::Object(id, Some(object.holding(Contents::Sketch(Sketch::new(words, None).into())).into()))
+            let blank = Sketch::blank(state.type_name(object));
+            Effect::Object(id, Some(object.holding(Contents::Sketch(blank.into())).into()))
         }),
         Cell::Local(frame, id) => variable.map(|symbol| {
             Effect::Local(frame, id, Some(Local { symbol: symbol.clone(), binding: Binding::Own(Value::NotCaptured) }))

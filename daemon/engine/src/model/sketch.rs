@@ -4,6 +4,8 @@ use arcstr::ArcStr;
 
 use super::{Opaque, Value, weight::shared};
 
+const BLANK: &str = "<not captured>";
+
 /// What a runtime has shown of an object that it keeps itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sketch {
@@ -35,9 +37,13 @@ impl Sketch {
         Self::new(Opaque { type_name: self.shown.type_name.clone(), text: String::new() }, self.length)
     }
 
-    /// Only its type is known, and not even whether it has items.
+    /// One of which only the type is known, and not even whether it has items.
+    pub(crate) fn blank(type_name: &str) -> Self {
+        Self::new(Opaque { type_name: type_name.into(), text: BLANK.into() }, None)
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
-        self.shown.text.is_empty() && self.length.is_none() && self.fields.is_empty()
+        self.shown.text == BLANK && self.length.is_none() && self.fields.is_empty()
     }
 
     /// The name and value of an item.
