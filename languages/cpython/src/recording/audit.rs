@@ -1,7 +1,7 @@
 //! Going round everything that is followed, for the changes that nothing foretold.
 
 use super::{Body, Cause, Scribe};
-use crate::interpreter::Handle;
+use crate::interpreter::{Builtins, Handle, Obj};
 
 /// A program starts with the credit to look at so many parts, which for a small one is all of them at every statement.
 const FIRST_CREDIT: isize = 1 << 20;
@@ -9,6 +9,8 @@ const FIRST_CREDIT: isize = 1 << 20;
 const STATEMENTS_A_PART: u64 = 4;
 const FEWEST_PARTS: isize = 32;
 const MOST_PARTS: usize = 4096;
+/// Nothing foretells what else an import changes. In a larger heap, the usual round finds that.
+const PARTS_AFTER_AN_IMPORT: usize = 10_000;
 
 pub(super) struct Round {
     /// The slot that is next.
@@ -47,6 +49,18 @@ impl Scribe<'_, '_> {
             (self.heap.round.cursor, left) = (slot + 1, left - 1);
         }
         parts
+    }
+
+    /// Looks at what every import changes, which is `sys.modules` and the packages, and then at some of the rest.
+    pub fn audit_after_import(&mut self) {
+        let (py, registry) = (self.py, &self.heap.registry);
+        let has_path = |it: Obj| it.entry(intern!(py, "__path__").into()).is_some();
+        let packages = self.heap.homes.namespaces().filter(|&it| registry.object(py, it).is_some_and(has_path));
+        let modules = Builtins::of_sys(py, "modules").and_then(|it| registry.find((&it).into()));
+        for handle in Vec::from_iter(packages.chain(modules)) {
+            self.verify(handle, false);
+        }
+        self.audit(PARTS_AFTER_AN_IMPORT, false);
     }
 
     /// Looks at everything, and describes the first thing that had changed.

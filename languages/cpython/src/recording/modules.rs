@@ -66,6 +66,10 @@ impl Homes {
         self.by_source.get(&source)?.namespace.get()
     }
 
+    pub(super) fn namespaces(&self) -> impl Iterator<Item = Handle> {
+        self.by_source.values().filter_map(|it| it.namespace.get())
+    }
+
     pub fn namespace_of(&self, module: u64) -> Option<Handle> {
         self.by_source.values().find(|it| it.id == module)?.namespace.get()
     }

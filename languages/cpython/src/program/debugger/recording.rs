@@ -15,9 +15,6 @@ use crate::{
     recording::{Heap, Scribe},
 };
 
-/// Nothing foretells what an import changes. In a larger heap, the rest is found by the usual round.
-const PARTS_AFTER_AN_IMPORT: usize = 10_000;
-
 impl Debugger {
     /// Does a recording's work for an event of this thread's.
     #[inline]
@@ -123,7 +120,7 @@ impl Debugger {
         let outcome =
             is_heard.then(|| self.record(thread, |recorder, scribe| recorder.exit(scribe, &self.codes, frame, how)));
         if self.silences.leave(thread, frame) {
-            self.record(thread, |_, scribe| scribe.audit(PARTS_AFTER_AN_IMPORT, false))?;
+            self.record(thread, |_, scribe| scribe.audit_after_import())?;
         }
         outcome.transpose().map(drop)
     }
