@@ -293,7 +293,8 @@ impl<'a> Search<'a> {
             if let Some(origin) = catch(self, index)? {
                 let meet =
                     |then: &State| breakpoint.meet(then, origin, mark, &mut self.tallies[index], &mut self.printed);
-                hits.extend(self.past.reading(&mut self.cursor, &mut self.doubts, meet)?);
+                let hit = self.past.reading(&mut self.cursor, &mut self.doubts, meet)?;
+                hits.extend(hit.map(|hit| Hit { trap: self.traps[index].clone(), ..hit }));
             }
         }
         Ok(hits)
