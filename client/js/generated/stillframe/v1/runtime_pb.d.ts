@@ -1146,8 +1146,8 @@ export declare const ExitedSchema: GenMessage<Exited>;
  */
 export declare type Lapse = Message<"stillframe.v1.Lapse"> & {
   /**
-   * Why, as words that follow "because", such as `the program called sys.settrace`. Empty says that the batches so
-   * far have made the session true again.
+   * Why, as words that follow "because", such as `the daemon was away`. Empty says that the batches so far have
+   * made the session true again.
    *
    * @generated from field: string cause = 1;
    */

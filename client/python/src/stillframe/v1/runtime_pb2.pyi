@@ -1316,8 +1316,8 @@ class Lapse(_message.Message):
 
     CAUSE_FIELD_NUMBER: _builtins.int
     cause: _builtins.str
-    """Why, as words that follow "because", such as `the program called sys.settrace`. Empty says that the batches so
-    far have made the session true again.
+    """Why, as words that follow "because", such as `the daemon was away`. Empty says that the batches so far have
+    made the session true again.
     """
     def __init__(
         self,
