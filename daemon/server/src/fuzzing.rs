@@ -7,7 +7,7 @@ use stillframe_expr::Patience;
 use uuid::Uuid;
 
 use crate::journal::{
-    self, Allowance, Durability, Folder, Head, Journal, Store,
+    self, Allowance, Cut, Durability, Folder, Head, Journal, Store,
     archive::{self, Archive},
 };
 pub use crate::{
@@ -65,14 +65,18 @@ impl Journaled {
         let (mut file, oldest) =
             (Vec::new(), Position { revision: self.session.history.oldest_revision(), step: None });
         let oldest = self.session.past(&Patience::default()).state_at(oldest)?;
-        archive::write(&mut file, "fuzzed", &oldest, &self.journal.reader(), self.session.state().revision())?;
+        archive::write(&mut file, "fuzzed", &oldest, &self.journal.reader(), &self.end()?)?;
         Ok(file)
     }
 
     /// As it is read back from its last checkpoint.
     pub fn fork(&self) -> journal::Result<Session> {
         let (state, folder) = (self.session.state(), Arc::new(Folder::in_memory(head())));
-        Ok(self.journal.reader().copy(state.revision(), &folder, &allowance(*state.limits()))?.0)
+        Ok(self.journal.reader().fork(&self.end()?, &folder, &allowance(*state.limits()))?.0)
+    }
+
+    fn end(&self) -> journal::Result<Cut> {
+        Cut::at(self.session.state().revision(), self.session.past(&Patience::default()))
     }
 }
 

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use stillframe_engine::{Session, Settings};
+use stillframe_expr::Patience;
 use stillframe_proto as pb;
 
 use crate::{
     decode,
     failure::{Failure, Result},
-    journal::{self, Journal},
+    journal::{self, Cut, Journal},
     paging::Window,
     registry::{Birth, Registry},
     resident::{Live, Record, Resident},
@@ -42,7 +43,8 @@ pub fn described(record: &Record, live: &mut Live) -> Result<pb::Session> {
 pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::ForkSessionResponse> {
     let original = registry.find(&request.session)?;
     let live = original.lock();
-    let (revision, history) = (live.revision_or_present(request.revision)?, live.journal.reader());
+    let (revision, snapshot, history) =
+        (live.revision_or_present(request.revision)?, live.snapshot()?, live.journal.reader());
     let (bytes, ephemeral) = (live.session.state().bytes(), !live.journal.folder.is_stored());
     drop(live);
     if !ephemeral && history.stored_bytes() > registry.room_to_keep() {
@@ -50,7 +52,8 @@ pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::
     }
     let fill = |folder| {
         let _room = registry.memory.claim(bytes + if ephemeral { history.stored_bytes() } else { 0 })?;
-        history.copy(revision, &folder, &registry.allowance).map_err(Failure::storage)
+        let cut = Cut::at(revision, snapshot.session.past(&Patience::default()));
+        cut.and_then(|cut| history.fork(&cut, &folder, &registry.allowance)).map_err(Failure::storage)
     };
     let (_, session) =
         registry.add(Birth { name: request.name, take_name: false, ephemeral, is_kept: true }, fill, described)?;

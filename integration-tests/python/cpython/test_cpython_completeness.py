@@ -60,32 +60,63 @@ def test_in_a_large_heap_a_late_change_is_put_on_no_line(program):
     assert writers(session, "main.victim.roles[0]") == ["first sight", "late"]
 
 
-@pytest.mark.parametrize(
+LATE_CHANGES = pytest.mark.parametrize(
     ("change", "read", "new"),
     [
         ("victim.roles.__setitem__, [0], ['admin']", "victim.roles[0]", "'admin'"),
         ("victim.roles.append, ['admin']", "len(victim.roles)", "2"),
-        ("victim.roles.append, ['admin']", "victim.roles", "['guest', 'admin']"),
         ("victim.rights.update, [{'root': 1}]", "'root' in victim.rights", "True"),
         ("setattr, [victim], ['age'], [5]", "victim.age", "5"),
+        ("setattr, [victim], ['rank'], [5]", "victim.rank", "5"),
     ],
 )
-def test_between_the_two_ends_of_a_late_change_the_value_is_not_captured(program, change, read, new):
-    source = f"""
-        class User:
-            def __init__(self): self.roles, self.rights, self.age = ["guest"], {{}}, 4
-        victim = User()
-        users = [[n] for n in range(20_000)]
-        changing = map({change})
-        for _ in changing: pass  # changing
-        for n in range(200):  # after
-            pass
-    """
-    session, seen = program.record(source), []
+CHANGING = """
+    class User:
+        def __init__(self): self.roles, self.rights, self.age = ["guest"], {{}}, 4
+    victim = User()
+    users = [[n] for n in range(20_000)]
+    changing = map({change})
+    for _ in changing: pass  # changing
+    print(flush=True)
+    for n in range(200):  # after
+        pass
+"""
+
+
+def values_after_the_change(session, read):
+    """Each with its moment, newest first."""
     for moment in takewhile(lambda it: it.marker != "changing", Moment(session).backwards()):
         value = moment.watch(read)
-        seen.append(NOT_CAPTURED if isinstance(value, Refused) and value.reason == "NOT_CAPTURED" else value)
-    assert [value for value, _ in groupby(seen)] == [new, NOT_CAPTURED]
+        yield NOT_CAPTURED if isinstance(value, Refused) and value.reason == "NOT_CAPTURED" else value, moment
+
+
+@LATE_CHANGES
+def test_between_the_two_ends_of_a_late_change_the_value_is_not_captured(program, change, read, new):
+    seen = values_after_the_change(program.record(CHANGING.format(change=change)), read)
+    assert [value for value, _ in groupby(value for value, _ in seen)] == [new, NOT_CAPTURED]
+
+
+@pytest.mark.once
+@LATE_CHANGES
+def test_nor_is_it_in_a_copy_that_ends_between_them(program, change, read, new):
+    session = program.record(CHANGING.format(change=change))
+    *_, found = (it for it in session.writes("main.n") if not it.first_sight)
+    end = found.position.revision - 1
+    for copy in session.fork(revision=end), program.client.import_session(session.export(end), "copy"):
+        assert copy.describe().revision == end + 1
+        assert {value for value, _ in values_after_the_change(copy, read)} == {NOT_CAPTURED}
+
+
+def test_a_subscript_that_has_read_a_list_blames_no_line_for_what_it_adds_to_a_defaultdict(program):
+    source = """
+        import collections
+        counts = collections.defaultdict(int)
+        users = [[n] for n in range(20_000)]
+        for source in users, counts:
+            source[7]
+        for n in range(200): pass
+    """
+    assert writers(program.record(source), "main.counts[7]") == ["late"]
 
 
 PRELUDE = """

@@ -1,14 +1,16 @@
 //! What is not known at a position, because a change that was found later may have been made by then.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::{
-    Commit, Cursor, Past, Summary,
+    Commit, Cursor, Past, Position, Summary,
     commit::{Mark, Stride},
     summary::part_of,
 };
 use crate::{
-    Result,
+    Reason, Result,
     model::*,
     state::{Effect, State},
 };
@@ -72,29 +74,78 @@ impl Past<'_> {
             spans.extend(stride.doubts().map(|(cell, count)| (cell, back(&starts, count), stride.to)));
             starts.extend(stride.advance().map(|_| stride.to));
         }
-        let (mut next, mut passed) = (last.revision, 0);
+        let mut later = Vec::new();
+        self.add_doubts_after(*own.end(), &mut later)?;
+        spans.extend(later.into_iter().map(|(cell, count)| (cell, back(&starts, count), Mark::LAST)));
+        Ok(Doubts { scope: Some((first, last, self.present.revision)), spans })
+    }
+
+    /// Adds the cells that later changes put in doubt at a revision, each with for how many statements.
+    fn add_doubts_after(self, revision: u64, doubts: &mut Vec<(Cell, u64)>) -> Result<()> {
+        let (mut next, mut passed) = (self.segment_around(revision)?.end() + 1, 0);
+        let mut walk = self.later(Mark::after(revision));
+        while walk.mark.revision < next
+            && let Some(stride) = walk.next()?
+        {
+            doubts.extend(reaching(stride.doubts(), passed));
+            passed += u64::from(stride.advance().is_some());
+        }
         while passed < self.present.lateness && next <= self.present.revision {
             self.patience.check(0)?;
             let summary = match next > self.last_ended() {
                 true => Summary::of(&self.history.open, self.present),
                 false => self.journal()?.summary(next)?,
             };
-            let reaching = summary.doubts.iter().filter(|(_, count)| *count > passed);
-            spans.extend(reaching.map(|(cell, count)| (cell.clone(), back(&starts, count - passed), Mark::LAST)));
+            doubts.extend(reaching(summary.doubts.iter().cloned(), passed));
             (next, passed) = (self.segment_around(next)?.end() + 1, passed.saturating_add(summary.statement_count()));
         }
-        Ok(Doubts { scope: Some((first, last, self.present.revision)), spans })
+        Ok(())
     }
+
+    /// What a copy that ends at a revision must add, as it lacks the changes that were found later, and the state then.
+    ///
+    /// Each place in doubt has a late change of its own, which leaves it not captured.
+    pub fn coda(self, revision: u64) -> Result<Option<(Commit, State)>> {
+        let mut doubts = Vec::new();
+        match self.has_doubts().then(|| self.add_doubts_after(revision, &mut doubts)) {
+            // A copy is how one goes on from before damage.
+            Some(Err(error)) if error.reason != Reason::Damaged => return Err(error),
+            _ if doubts.is_empty() => return Ok(None),
+            _ => {}
+        }
+        // An object that is hidden whole has no parts left to hide.
+        doubts.sort_by_key(|(cell, _)| matches!(cell, Cell::Field(_, Object::WORDS)));
+        let mut state = self.state_at(Position { revision, step: None })?;
+        let mut commit = Commit::new(revision + 1, Vec::new(), Vec::new(), false);
+        for (cell, statements) in doubts {
+            let marks = [Effect::Lateness(self.present.lateness), Effect::Late { statements }];
+            let effects = Vec::from_iter(marks.into_iter().chain(hiding(&cell, &state, self.present)));
+            let mut after = state.clone();
+            if effects.iter().all(|it| after.admits(it) && after.apply(it.clone()).is_some())
+                && effects.iter().any(|it| changed(it).is_some())
+            {
+                commit.steps.push(commit.effects.len() as u32);
+                commit.effects.extend(effects);
+                state = after;
+            }
+        }
+        Ok((!commit.steps.is_empty()).then_some((commit, state)))
+    }
+}
+
+/// Those that reach back past so many statements, each with how much further.
+fn reaching(doubts: impl Iterator<Item = (Cell, u64)>, passed: u64) -> impl Iterator<Item = (Cell, u64)> {
+    doubts.filter(move |(_, count)| *count > passed).map(move |(cell, count)| (cell, count - passed))
 }
 
 /// The cells that a segment's late changes put in doubt before it, each with for how many statements.
 pub(super) fn doubts_before<'a>(segment: impl Iterator<Item = &'a Commit>) -> Vec<(Cell, u64)> {
     let (mut doubts, mut passed) = (HashMap::<_, (Cell, u64)>::default(), 0);
     for stride in segment.flat_map(|commit| (0..commit.stride_count()).map(|step| commit.stride(step))) {
-        for (cell, count) in stride.doubts().filter(|(_, count)| *count > passed) {
+        for (cell, count) in reaching(stride.doubts(), passed) {
             let key = (cell.owner(), matches!(cell, Cell::Item(..)), part_of(&cell));
             let (_, most) = doubts.entry(key).or_insert((cell, 0));
-            *most = (count - passed).max(*most);
+            *most = count.max(*most);
         }
         passed += u64::from(stride.advance().is_some());
     }
@@ -118,6 +169,9 @@ fn changed(effect: &Effect) -> Option<Cell> {
         | Effect::Entry { map: id, .. }
         | Effect::Splice { list: id, .. }
         | Effect::Class(id, _) => Some(Cell::Field(*id, Object::WORDS)),
+        Effect::Object(id, Some(object)) if object.sketch().is_some_and(Sketch::is_blank) => {
+            Some(Cell::Field(*id, Object::WORDS))
+        }
         Effect::Store(place, _) => Some(place.cell.clone()),
         Effect::Local(frame, symbol, _) => Some(Cell::Local(*frame, *symbol)),
         _ => None,
@@ -143,5 +197,11 @@ fn hiding(cell: &Cell, state: &State, present: &State) -> impl Iterator<Item = E
         }),
         _ => Some(Effect::Store(cell.clone().into(), Some(Value::NotCaptured))),
     };
-    definition.map(|it| Effect::Symbol(it.id, Some(it.clone()))).into_iter().chain(effect)
+    let define = |symbol: &Arc<Symbol>| {
+        let id = WriterId::of(symbol.id.0);
+        let writer = state.writers.get(&id).copied().unwrap_or_default();
+        let writer = Writer { last_id: writer.last_id.max(symbol.id.0), ..writer };
+        [Effect::Writer(id, Some(writer)), Effect::Symbol(symbol.id, Some(symbol.clone()))]
+    };
+    definition.map(define).into_iter().flatten().chain(effect)
 }

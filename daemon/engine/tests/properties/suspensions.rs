@@ -199,6 +199,28 @@ proptest! {
     }
 
     #[test]
+    fn a_copy_that_ends_anywhere_shows_what_the_original_does(acts in acts(), end: prop::sample::Index) {
+        let ((session, events), patience) = (record(&acts).unwrap(), Patience::default());
+        let past = session.past(&patience);
+        let Some(end) = events.get(end.index(events.len().max(1))).map(|it| it.after.revision) else { return Ok(()) };
+        let oldest = past.state_at(Position { revision: 0, step: None }).unwrap();
+        let mut copy = Session::starting_from(oldest, Limits::DEFAULT);
+        let commits = past.commits_after(0, |_| true).map(Result::unwrap).take(end as usize);
+        let commits = commits.map(|it| Commit::new(it.revision, it.effects.clone(), it.steps.clone(), it.gap));
+        commits.chain(past.coda(end).unwrap().map(|(coda, _)| coda)).for_each(|it| copy.replay(it).unwrap());
+        let read = |past: Past, at| {
+            let state = past.view(&past.cursor_at(at, &[]).unwrap(), &mut Doubts::default()).unwrap();
+            state.read(&route(Origin::Debugger, "m.x")).ok().map(|(value, _)| value)
+        };
+        for at in events.iter().map(|it| it.after).take_while(|it| it.revision <= end) {
+            prop_assert_eq!(read(copy.past(&patience), at), read(past, at), "at {:?} of {}", at, end);
+        }
+        if read(past, Position { revision: end, step: None }) == Some(Value::NotCaptured) {
+            prop_assert_eq!(copy.state().read(&route(Origin::Debugger, "m.x")).unwrap().0, Value::NotCaptured);
+        }
+    }
+
+    #[test]
     fn a_write_is_its_own_frames_and_a_late_one_is_no_ones(acts in acts()) {
         let ((session, events), patience) = (record(&acts).unwrap(), Patience::default());
         let past = session.past(&patience);

@@ -10,7 +10,7 @@ use std::{
 use stillframe_engine::{Commit, Session, State};
 
 use super::{
-    Allowance, Error, FORMAT, Folder, Journal, Reader, Result,
+    Allowance, Cut, Error, FORMAT, Folder, Journal, Reader, Result,
     block::{Block, Kind, MISFIT, read_array, read_frame},
     codec::Decoder,
 };
@@ -18,11 +18,12 @@ use super::{
 const SIGNATURE: &[u8; 12] = b"Stillframe\r\n";
 
 /// `oldest` is the state that the history begins with.
-pub fn write(file: &mut impl Write, name: &str, oldest: &State, history: &Reader, through: u64) -> Result<()> {
+pub fn write(file: &mut impl Write, name: &str, oldest: &State, history: &Reader, cut: &Cut) -> Result<()> {
     write_start(file, FORMAT, name)?;
     file.write_all(Block::of(Kind::Start, &(oldest.profile(), oldest.revision())).frame())?;
     Block::each_of(Kind::Effects, oldest.effects(), oldest, |block| Ok(file.write_all(block.frame())?))?;
-    history.commits(oldest.revision()..through, |block| Ok(file.write_all(block.frame())?))?;
+    history.commits(oldest.revision()..cut.revision, |block| Ok(file.write_all(block.frame())?))?;
+    cut.coda.iter().try_for_each(|block| file.write_all(block.frame()))?;
     write_frame(file, &[])?;
     Ok(file.flush()?)
 }

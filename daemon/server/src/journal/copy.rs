@@ -2,19 +2,48 @@
 
 use std::sync::Arc;
 
-use stillframe_engine::Session;
+use stillframe_engine::{Past, Session};
 
 use super::{
-    Allowance, Folder, Journal, Reader, Result,
+    Allowance, FORMAT, Folder, Journal, Reader, Result,
+    block::Block,
     head::Ledger,
     volume::{MISSING, Volume},
 };
 
+/// Where a fork or an export ends.
+pub struct Cut {
+    pub revision: u64,
+    /// One more commit, if a change that was found later may have been made by then.
+    pub(super) coda: Option<Block>,
+}
+
+impl Cut {
+    pub fn at(revision: u64, past: Past) -> Result<Self> {
+        let coda = past.coda(revision)?.map(|(commit, after)| Block::of_commit(&commit, &after, u64::MAX));
+        Ok(Self { revision, coda: coda.transpose()? })
+    }
+}
+
 impl Reader {
+    /// A draft of another session, which has this one's history so far.
+    pub fn fork(&self, cut: &Cut, folder: &Arc<Folder>, allowance: &Allowance) -> Result<(Session, Journal)> {
+        let (mut session, mut journal) = self.copy(cut.revision, folder, allowance)?;
+        if let Some(coda) = &cut.coda {
+            journal.adopt(coda.commit(session.state(), FORMAT, u64::MAX)?, &mut session)?;
+        }
+        Ok((session, journal))
+    }
+
     /// A draft of the session as it was at a revision, with the history that it had by then.
     ///
     /// In its own folder it is the next edition, and shares the files that it has whole.
-    pub fn copy(&self, revision: u64, folder: &Arc<Folder>, allowance: &Allowance) -> Result<(Session, Journal)> {
+    pub(super) fn copy(
+        &self,
+        revision: u64,
+        folder: &Arc<Folder>,
+        allowance: &Allowance,
+    ) -> Result<(Session, Journal)> {
         self.draft(revision, folder, allowance).map_err(|cause| self.blame(revision, cause))
     }
 

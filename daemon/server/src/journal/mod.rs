@@ -31,6 +31,7 @@ mod writer;
 use std::sync::Arc;
 
 pub use cache::Cache;
+pub use copy::Cut;
 pub use folder::{Durability, Folder};
 pub use head::{Bound, Head, Loss, Times, Void};
 pub use reader::Reader;

@@ -14,7 +14,7 @@ use tonic::Status;
 use super::PATIENCE;
 use crate::{
     failure::{Failure, Result},
-    journal::{Error, archive},
+    journal::{Cut, Error, archive},
     module_files::Layout,
     registry::Registry,
 };
@@ -45,7 +45,8 @@ pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<
                 Ok(file.flush()?)
             })
         } else {
-            archive::write(&mut download(""), &name, &state, &history, revision)
+            Cut::at(revision, snapshot.session.past(&Patience::default()))
+                .and_then(|cut| archive::write(&mut download(""), &name, &state, &history, &cut))
         };
         if let (Err(cause), Ok(last_word)) = (written, last_word) {
             last_word.send(Err(match cause {
