@@ -186,6 +186,59 @@ def test_an_object_has_the_class_and_a_class_the_name_and_bases_of_the_moment(pr
     assert at["end"].watch("type(job).__qualname__") == "'Job.Busy'"
 
 
+def test_a_function_has_the_name_of_the_moment(program):
+    source = """
+        import functools
+        def original(): pass
+        class Job:
+            def run(self): pass
+        def main():
+            def wrapper(): pass
+            method = Job().run
+            wrapper.__qualname__ = "assigned"  # plain
+            functools.update_wrapper(wrapper, original)  # assigned
+            Job.run.__qualname__ = "Job.start"  # wrapped
+            pass  # end
+        main()
+    """
+    at = moments(program.record(source))
+    names = [at[it].watch("wrapper").split()[1] for it in ("plain", "assigned", "wrapped")]
+    assert names == ["main.<locals>.wrapper", "assigned", "original"]
+    assert [at[it].watch("method").split()[2] for it in ("wrapped", "end")] == ["Job.run", "Job.start"]
+
+
+def test_a_function_does_not_get_the_name_of_a_dead_one_at_its_address(program):
+    source = """
+        def make(number):
+            def handler(): pass
+            handler.__qualname__ = f"on_{number}"
+            return handler
+        def main():
+            for number in range(30):
+                made = make(number)
+                del made  # made
+        main()
+    """
+    seen = [it for it in timeline(program.record(source)) if it.marker == "made"]
+    assert [it.watch("made").split()[1] for it in seen] == [f"on_{it}" for it in range(30)]
+
+
+def test_a_method_is_told_from_one_that_had_its_address_on_the_same_line(program):
+    source = """
+        class Job:
+            def start(self): pass
+            def stop(self): pass
+        def main(rows, job):
+            built_in, own = rows.append, job.start
+            built_in = None; built_in = rows.pop
+            del own; own = job.stop
+            pass  # end
+        main([], Job())
+    """
+    end = moments(program.record(source))["end"]
+    assert [end.watch(it).split()[2] for it in ("built_in", "own")] == ["list.pop", "Job.stop"]
+
+
 def test_classes_of_one_name_stay_apart(program):
     source = """
         def make(size):

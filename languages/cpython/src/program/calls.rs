@@ -65,14 +65,14 @@ impl Slot {
         self.word == word.bits() && self.proof >= enough && (self.cell == 0 || contents() == self.value)
     }
 
-    /// An address can be another object's after a death, or after several stores to a cell.
+    /// An address can be another object's after a death. What is printed can die unseen, or be renamed.
     #[inline(always)]
     fn has(&self, scribe: &Scribe, held: Option<Obj>, may_be_reused: bool) -> bool {
         let cell = held.filter(|it| it.address() == self.cell && it.is_cell());
         let value = cell.map_or(held, Obj::cell_contents);
         let is_in_doubt = || match self.part {
             Part::Followed(_) => may_be_reused,
-            Part::Printed(..) => cell.is_some(),
+            Part::Printed(..) => true,
             Part::Held(_) | Part::Unbound => false,
         };
         value.map_or(0, Obj::address) == self.value && (!is_in_doubt() || scribe.is_same(&self.part, value))
@@ -199,9 +199,9 @@ impl Call {
             slot.word = slots.words(index).next().map_or(0, Word::bits);
             slot.proof = match slot.part {
                 _ if held.is_some_and(|it| it.is_cell() && it.address() != slot.cell) => Proof::None,
-                Part::Printed(..) if slot.cell != 0 => Proof::None,
+                Part::Printed(..) => Proof::None,
                 Part::Followed(_) => Proof::WhileAllLive,
-                Part::Printed(..) | Part::Held(_) | Part::Unbound => Proof::Whole,
+                Part::Held(_) | Part::Unbound => Proof::Whole,
             };
         }
     }

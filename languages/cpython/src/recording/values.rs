@@ -167,7 +167,9 @@ impl<'py> Scribe<'_, 'py> {
     }
 
     pub(super) fn print(&self, value: Obj) -> u32 {
-        let of_function = |it: Obj| it.function().map(|(code, name)| (code.address(), name.address()));
+        // A name can be freed, and its address given to the next.
+        let of_name = |name: Obj| name.text_hash().unwrap_or(name.address());
+        let of_function = |it: Obj| it.function().map(|(code, name)| (code.address(), of_name(name)));
         let of_method = |(function, receiver): (Obj, Obj)| {
             (of_function(function).map_or(function.address(), |it| hash(it) as usize), receiver.address())
         };

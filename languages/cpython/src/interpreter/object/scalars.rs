@@ -82,6 +82,18 @@ impl<'py> Obj<'py> {
         self.is_str() && unsafe { sf_is_interned(self.raw()) } != 0
     }
 
+    /// A string's hash, which is quicker to find than any value's.
+    #[inline]
+    pub fn text_hash(self) -> Option<usize> {
+        // SAFETY: it is a string, whose hash cannot fail, and is -1 until it has been computed.
+        self.is_str().then(|| unsafe {
+            match (*self.raw().cast::<ffi::PyASCIIObject>()).hash {
+                -1 => ffi::PyObject_Hash(self.raw()) as usize,
+                known => known as usize,
+            }
+        })
+    }
+
     /// Its hash, if finding that runs no Python and does not recurse far.
     pub fn plain_hash(self) -> Option<u64> {
         fn is_plain(object: Obj, depth: u8) -> bool {
