@@ -239,6 +239,21 @@ def test_a_method_is_told_from_one_that_had_its_address_on_the_same_line(program
     assert [end.watch(it).split()[2] for it in ("built_in", "own")] == ["list.pop", "Job.stop"]
 
 
+def test_a_method_is_bound_to_the_object_that_has_its_receivers_address_now(program):
+    source = """
+        def main():
+            for n in range(5):
+                add = [n].append; rows = add.__self__
+                del add, rows; add = [n + 10].append; rows = add.__self__
+                del add, rows  # bound again
+        main()
+    """
+    seen = [it for it in timeline(program.record(source)) if it.marker == "bound again"]
+    values = [{it.name: it.value for it in at.session.variables(at.frames[0])} for at in seen]
+    assert len(values) == 5
+    assert [it["add"].callable.receiver.id for it in values] == [it["rows"].object.id for it in values]
+
+
 def test_classes_of_one_name_stay_apart(program):
     source = """
         def make(size):

@@ -63,7 +63,9 @@ impl<'py> Scribe<'_, 'py> {
         match (part, value) {
             (Part::Held(held), Some(value)) => held.is(value) || (self.portrays && is_equal(held.get(self.py), value)),
             (Part::Followed(handle), Some(value)) => self.heap.registry.names(*handle, value),
-            (Part::Printed(address, print), Some(value)) => *address == value.address() && *print == self.print(value),
+            (Part::Printed(address, print), Some(value)) => {
+                *address == value.address() && self.has_print(value, *print)
+            }
             (Part::Unbound, None) => true,
             (Part::Unbound, Some(_)) | (_, None) => false,
         }
@@ -163,7 +165,19 @@ impl<'py> Scribe<'_, 'py> {
     }
 
     pub(super) fn printed(&self, value: Obj) -> Part {
-        Part::Printed(value.address(), self.print(value))
+        let print = self.print(value);
+        Part::Printed(value.address(), self.with_receiver(value, print).unwrap_or(print))
+    }
+
+    /// A method has not changed if its receiver is only followed later.
+    fn has_print(&self, value: Obj, known: u32) -> bool {
+        let print = self.print(value);
+        print == known || self.with_receiver(value, print) == Some(known)
+    }
+
+    /// A handle tells a method's receiver from the next object at its address.
+    fn with_receiver(&self, method: Obj, print: u32) -> Option<u32> {
+        Some(hash((print, self.heap.registry.find(method.receiver()?)?)) as u32)
     }
 
     pub(super) fn print(&self, value: Obj) -> u32 {
