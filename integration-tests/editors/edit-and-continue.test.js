@@ -16,13 +16,6 @@ const code = new VsCode();
 before(() => code.start());
 after(() => code.stop());
 
-/** Types a new line below the one with this text, in the open file. */
-async function addLine(window, below, text) {
-  await window.page.locator(".view-line", { hasText: below }).click();
-  await window.press("Control+Enter");
-  await window.page.keyboard.insertText(text);
-}
-
 /** A window on a copy of the ledger, which is loaded at each save, and the program that waits in it. */
 async function openLedger(t, session, settings = {}) {
   const files = Object.fromEntries(LEDGER.map((file) => [file, read("examples/ledger", file)]));
@@ -56,8 +49,8 @@ test("a save in a stopped loop gives an old object a new field, and the new code
   await window.field("savings", "funds", "372.5");
 
   await switchTo(window, "Account.cls");
-  await addLine(window, "Private funds", "Public Deposits As Long");
-  await addLine(window, "funds + amount", "Deposits = Deposits + 1");
+  await window.addLine("Private funds", "Public Deposits As Long");
+  await window.addLine("funds + amount", "Deposits = Deposits + 1");
   await window.press("Control+S");
   await window.field("savings", "Deposits", /\b0$/);
   await window.field("savings", "funds", "372.5");
@@ -82,12 +75,12 @@ test("with Auto Save on, the keyboard stays where it is typing, whether or not a
   await window.toggle("Program");
   await switchTo(window, "Program.bas");
 
-  await addLine(window, "Option Explicit", "Public first As Long");
+  await window.addLine("Option Explicit", "Public first As Long");
   await window.variable("first");
   await window.press("Control+Enter");
   await window.page.keyboard.insertText("Public second As Long");
   await window.variable("second");
-  await addLine(window, "period, MONTHLY_SAVING", "second = 1");
+  await window.addLine("period, MONTHLY_SAVING", "second = 1");
   await window.page.locator(".debug-call-stack .monaco-list-row", { hasText: "Main (stale)" }).waitFor();
   await window.page.keyboard.insertText(" + 2");
 

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
 
-import { SHIPPING_LINE, SHOP, documented } from "./support/sandbox.js";
+import { SHIPPING_LINE, SHOP, documented, eventually } from "./support/sandbox.js";
 import { VsCode } from "./support/vscode.js";
 
 const [LAUNCH, ATTACH] = JSON.parse(documented("json")).configurations;
@@ -67,6 +68,76 @@ test("Step Back shows an earlier value, Reverse finds who wrote it, and stepping
   await window.variable("size", /\b142$/);
   await window.press("F5");
   await window.shows("console", "size 142");
+});
+
+const SITE = `import flask, sys
+app = flask.Flask(__name__)
+@app.get("/")
+def view():
+    page = "first"
+    return page
+app.run(debug=True, port=int(sys.argv[1]))
+`;
+
+test("a view of a Flask app stops, in the reloader's child and again in the next", async (t) => {
+  const probe = "import socket; print(socket.create_server(('127.0.0.1', 0)).getsockname()[1])";
+  const port = (await code.sandbox.run("python3", ["-c", probe])).trim();
+  const window = await code.open(t, "site", {
+    "site_app.py": SITE,
+    ...launchJson({ ...LAUNCH, name: "Stillframe", command: [...LAUNCH.command, port] }),
+  });
+  const get = () =>
+    fetch(`http://127.0.0.1:${port}/`).then(
+      (response) => response.text(),
+      () => "",
+    );
+  await window.breakAt("site_app.py", "return page");
+  await window.press("F5");
+  await window.shows("terminal", "Debugger PIN");
+  const first = get();
+  await window.stoppedAt(6);
+  await window.variable("page", "'first'");
+  await window.press("F5");
+  assert.equal(await first, "first");
+
+  fs.writeFileSync(path.join(window.folder, "site_app.py"), SITE.replace("first", "second"));
+  await window.shows("terminal", /reloading.*Debugger PIN/s);
+  const second = get();
+  await window.variable("page", "'second'");
+  await window.press("F5");
+  assert.equal(await second, "second");
+  await window.screenshot("flask");
+});
+
+test("a save in a stopped Python program changes what an old object does next", async (t) => {
+  const window = await code.open(t, "edited", {
+    "tally.py": `class Tally:
+    count = 0
+    def add(self):
+        self.count += 1
+tally = Tally()
+for turn in range(3):
+    tally.add()
+print("count", tally.count)
+`,
+    ...launchJson({ ...LAUNCH, name: "Stillframe", console: "internalConsole" }),
+  });
+  await window.breakAt("tally.py", "tally.add()");
+  await window.press("F5");
+  await window.variable("turn", /\b0$/);
+  await window.press("F5");
+  await window.variable("turn", /\b1$/);
+
+  await window.addLine("self.count += 1", "self.count += 100");
+  await window.press("Control+S");
+  await eventually(async () => fs.readFileSync(path.join(window.folder, "tally.py"), "utf8"), /100/);
+  await window.page.locator(".debug-call-stack", { hasText: "(stale)" }).waitFor();
+  await window.press("F5");
+  await window.shows("console", "Applied the edit to tally.py: changed Tally.add.");
+  await window.variable("turn", /\b2$/);
+  await window.screenshot("python-edit");
+  await window.press("F5");
+  await window.shows("console", "count 203");
 });
 
 test("F5 with no launch.json runs the current file in the terminal, where it can read input", async (t) => {

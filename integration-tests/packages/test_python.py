@@ -3,6 +3,7 @@
 import email
 import os
 import re
+import subprocess
 import sys
 import sysconfig
 
@@ -94,6 +95,15 @@ def test_the_wheel_with_the_binary_needs_nothing_else(built, wheel, serve, tmp_p
     daemon.env["PATH"] = str(programs)
     assert_debugs("python", "debug.py", daemon, tmp_path)
     assert_loads_vba("stillframe", daemon, tmp_path)
+
+
+def test_pytest_finds_the_plugin_and_records_with_no_daemon(built, wheel, tmp_path):
+    programs = install(tmp_path, built / "with-binary" / wheel.name, "pytest")
+    (tmp_path / "test_sum.py").write_text("def test_sum():\n    assert 1 + 1 == 3")
+    command = [programs / "pytest", "-Werror", "--stillframe-out", "out", "test_sum.py"]
+    ending = subprocess.run(command, cwd=tmp_path, env={"STILLFRAME_HOME": "none"}, capture_output=True, text=True)
+    (file,) = (tmp_path / "out").iterdir()
+    assert ending.returncode == 1 and f"test_sum.py::test_sum is recorded in {file}" in ending.stdout
 
 
 def test_pip_from_the_sdist(built, serve, static_binary, tmp_path):

@@ -13,7 +13,7 @@ const GLOBAL: &str = "Global options";
 #[derive(Parser)]
 #[command(version, about, after_help = "Exit status: 0 success, 1 a failure or a negative answer, 2 a usage error.")]
 pub struct Arguments {
-    /// The session's name or UUID [default: the newest session]
+    /// The session's name or UUID [default: the newest session that is no child]
     #[arg(long, global = true, help_heading = GLOBAL, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub session: Option<String>,
     /// Print JSON, for scripts
@@ -54,8 +54,20 @@ pub enum Command {
     Rescope(Rescope),
     /// Run the debug adapter for an editor, on standard input and output
     Dap,
+    /// Write a program's recordings to files once it has ended, for `python -m stillframe --out`
+    #[command(hide = true)]
+    Courier(Box<Courier>),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Courier {
+    /// It is no longer the program's child
+    #[arg(long)]
+    pub detached: bool,
+    #[command(flatten)]
+    pub options: stillframe_server::Options,
 }
 
 #[derive(Subcommand)]

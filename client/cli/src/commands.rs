@@ -1,6 +1,7 @@
 //! Takes each command to the function that answers it.
 
 mod copies;
+mod courier;
 mod daemon;
 mod heap;
 mod history;
@@ -31,6 +32,7 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
     let answer = match command {
         Command::Serve(arguments) => return serve::serve(*arguments, session, json).await,
         Command::Dap => return Ok(stillframe_dap::serve().await.map(|()| ExitCode::SUCCESS)?),
+        Command::Courier(arguments) => return courier::run(*arguments).await.map(|()| ExitCode::SUCCESS),
         Command::Health => daemon::health().await?,
         Command::Token { read_only } => daemon::token(read_only)?,
         Command::Sessions => sessions::list(&Client::connect().await?).await?,

@@ -20,7 +20,7 @@ pub struct Arming {
     pub wanted: Arc<[String]>,
     pub is_attached: bool,
     pub step: Option<Step>,
-    /// Steps and exceptions pass over libraries.
+    /// Steps pass over libraries.
     pub just_my_code: bool,
     pub is_pausing: bool,
     pub is_stopped: bool,
@@ -78,6 +78,11 @@ impl Arming {
     /// Whether a breakpoint may be bound to a source that is defined now, or bound again to one that is replaced.
     pub fn may_bind(&self) -> bool {
         !self.wanted.is_empty() || !self.breakpoints.by_id.is_empty()
+    }
+
+    /// Whether `raised` passes over libraries.
+    pub fn spares_libraries(&self) -> bool {
+        self.just_my_code || self.exceptions.just_my_code
     }
 
     /// The program is pausing or stopped.

@@ -7,7 +7,7 @@ use std::{
 
 use prost::Message;
 use stillframe_proto::{
-    Applied, Exited, Hello, Lapse, RunRequest, StreamBatch, Welcome, hello, run_request::Kind as Request,
+    Applied, Exited, Hello, Lapse, RunRequest, Runtime, StreamBatch, Welcome, hello, run_request::Kind as Request,
 };
 
 use crate::Presence;
@@ -84,13 +84,17 @@ pub struct Backlog {
     /// What the program has set since its first hello. What it has unset since may live on in its values.
     environment: HashMap<String, String>,
     exited: Option<Exited>,
+    /// What the runtime has said of itself since its first hello.
+    runtime: Option<Runtime>,
 }
 
 impl Backlog {
     /// Keeps what is needed of a request, and returns it as it is to be sent.
     pub fn keep(&mut self, RunRequest { batch, kind }: RunRequest) -> RunRequest {
-        if let Some(Request::Exited(exited)) = &kind {
-            self.exited = Some(exited.clone());
+        match &kind {
+            Some(Request::Exited(exited)) => self.exited = Some(exited.clone()),
+            Some(Request::Runtime(runtime)) => self.runtime = Some(runtime.clone()),
+            _ => {}
         }
         let batch = batch.map(|mut batch| {
             self.names.append(&mut batch.names);
@@ -112,7 +116,7 @@ impl Backlog {
 
     /// How to join a new daemon: first the same session, and if that is gone, a new one where that will do.
     pub fn hellos(&self, first: &Hello, before: &Welcome) -> (Hello, Option<Hello>) {
-        let mut anew = first.clone();
+        let mut anew = Hello { runtime: self.runtime.clone().or(first.runtime.clone()), ..first.clone() };
         anew.environment.extend(self.environment.clone());
         let target = Some(hello::Target::Session(before.session.clone()));
         let again = Hello { target, writer: before.writer, ..anew.clone() };

@@ -16,8 +16,12 @@ const MOST_OTHER_BYTES: usize = 1 << 18;
 pub enum Course {
     Raised,
     RaisedUncaught,
-    /// It was raised earlier.
+    /// This and the rest were raised earlier.
     ProvedUncaught,
+    /// It has come out of a library to the person's own code.
+    Arriving,
+    /// It leaves that for a library.
+    Escaping,
 }
 
 /// What a batch can store.
@@ -119,6 +123,13 @@ impl Batch {
     #[inline]
     pub fn advance(&mut self, frame: u64, line: u32, column: u32) {
         self.pack(Opcode::Advance, [self.word(frame), line.into(), column.into()]);
+    }
+
+    /// The same within a statement, as at a turn of a comprehension.
+    #[doc(hidden)]
+    #[inline]
+    pub fn turn(&mut self, frame: u64, line: u32, has_breakpoints: bool) {
+        self.pack(Opcode::Turn, [self.word(frame), line.into(), has_breakpoints.into()]);
     }
 
     /// Stores a value in a variable of a frame, object or module.

@@ -32,17 +32,27 @@ pub struct Breakpoints {
     watched: Vec<Watched>,
 }
 
+/// What a binding knows that it cannot honour, with why, for people.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Refusals {
+    pub sites: BTreeMap<Site, String>,
+    /// By the path of a wanted file.
+    pub files: BTreeMap<String, String>,
+}
+
 impl Breakpoints {
     /// Those that follow these, and why any was refused. One that stays keeps its hit count.
     pub(crate) fn succeed(
         &self,
         armed: &[ArmedBreakpoint],
         sources: &Sources,
+        refusals: &Refusals,
         evaluates: bool,
     ) -> (Self, Vec<(u64, String)>) {
         let (mut next, mut refused) = (Self::default(), Vec::new());
         for wanted in armed {
-            let known = self.by_id.get(&wanted.id).cloned().map(Ok);
+            let refusal = site_of(wanted, sources).and_then(|site| refusals.sites.get(&site)).cloned().map(Err);
+            let known = refusal.or_else(|| self.by_id.get(&wanted.id).cloned().map(Ok));
             match known.unwrap_or_else(|| Breakpoint::parse(wanted, evaluates).map(Arc::new)) {
                 Ok(breakpoint) => next.add(wanted, breakpoint, sources),
                 Err(why) => refused.push((wanted.id, why)),
@@ -56,8 +66,7 @@ impl Breakpoints {
         self.watched.extend(wanted.watched.clone());
         if breakpoint.reason == StopReason::FunctionBreakpoint {
             self.by_function.push((format!(".{}", wanted.function), breakpoint));
-        } else if let (Some(source), Some(statement)) = (sources.with_symbol(wanted.module), wanted.statement) {
-            let site = Site { source, line: statement.line, column: statement.column };
+        } else if let Some(site) = site_of(wanted, sources) {
             self.by_site.entry(site).or_default().push(breakpoint);
         }
     }
@@ -91,6 +100,11 @@ impl Breakpoints {
     pub fn watched(&self) -> &[Watched] {
         &self.watched
     }
+}
+
+pub(crate) fn site_of(wanted: &ArmedBreakpoint, sources: &Sources) -> Option<Site> {
+    let (source, statement) = sources.with_symbol(wanted.module).zip(wanted.statement)?;
+    Some(Site { source, line: statement.line, column: statement.column })
 }
 
 impl Breakpoint {

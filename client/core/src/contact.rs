@@ -12,7 +12,7 @@ pub(crate) struct Contact {
     pub now: Duration,
     /// How many welcomes have come, and the session and grace period of the last.
     pub joins: u32,
-    session: String,
+    pub session: String,
     grace: Duration,
     reunion: Option<Reunion>,
     /// Once the program has ended: when the daemon was last here.

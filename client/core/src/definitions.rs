@@ -9,8 +9,14 @@ use crate::{Batch, text::name_for};
 #[derive(Default)]
 pub struct Definitions {
     modules: Vec<u64>,
-    /// The id of each, by its name and then by the identity that tells it from others of that name.
-    ids: HashMap<String, HashMap<u64, u64>>,
+    by_name: HashMap<String, Namesakes>,
+}
+
+#[derive(Default)]
+struct Namesakes {
+    ids: Vec<u64>,
+    /// Which of those each has, by the identity that tells it from the others.
+    places: HashMap<u64, usize>,
 }
 
 impl Definitions {
@@ -22,17 +28,24 @@ impl Definitions {
         self.symbol(&format!("{name}()"), 0, Definition::function, batch)
     }
 
+    /// No value refers to any of them now, so each can stand for another of its name.
+    pub(crate) fn free_all(&mut self) {
+        self.by_name.values_mut().for_each(|namesakes| namesakes.places.clear());
+    }
+
     fn symbol(&mut self, name: &str, identity: u64, kind: fn(String) -> Definition, batch: &mut Batch) -> u64 {
         let name = name_for(name);
-        let namesakes = self.ids.entry(name.clone()).or_default();
-        let place = namesakes.len();
-        *namesakes.entry(identity).or_insert_with(|| {
-            if place == self.modules.len() {
-                let module = if place == 0 { "<definitions>".into() } else { format!("<definitions {}>", place + 1) };
-                self.modules.push(define(None, Definition::module(module), batch));
-            }
-            define(Some(self.modules[place]), kind(name), batch)
-        })
+        let Namesakes { ids, places } = self.by_name.entry(name.clone()).or_default();
+        let next = places.len();
+        let place = *places.entry(identity).or_insert(next);
+        if place == self.modules.len() {
+            let module = if place == 0 { "<definitions>".into() } else { format!("<definitions {}>", place + 1) };
+            self.modules.push(define(None, Definition::module(module), batch));
+        }
+        if place == ids.len() {
+            ids.push(define(Some(self.modules[place]), kind(name), batch));
+        }
+        ids[place]
     }
 }
 

@@ -28,7 +28,7 @@ pub use crate::{
     arming::{Arming, Arrival, Step},
     backlog::{Backlog, Outgoing, Overflow},
     batch::{Batch, Course, Pack},
-    breakpoints::Breakpoints,
+    breakpoints::{Breakpoints, Refusals},
     chores::Chore,
     definitions::Definitions,
     description::{Callable, Description, Part},

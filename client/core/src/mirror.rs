@@ -1,14 +1,17 @@
 //! A session that mirrors a running program: what the program says, and what it may have to wait for.
 
+mod excerpts;
 mod hearing;
 mod stopping;
 
 use std::{collections::VecDeque, mem, time::Duration};
 
-use stillframe_proto::{Armed, ArmedAck, Channel, Exited, Output, RunRequest, Welcome, run_request::Kind as Message};
+use stillframe_proto::{
+    Armed, ArmedAck, Channel, Excerpted, Exited, Output, RunRequest, Welcome, run_request::Kind as Message,
+};
 
 use crate::{
-    Arming, Batch, Definitions, Handle, Outgoing, Presence, Settings, Source, SourceId, Sources, StackIds,
+    Arming, Batch, Definitions, Handle, Outgoing, Presence, Refusals, Settings, Source, SourceId, Sources, StackIds,
     chores::Chores, contact::Contact, receipts::Receipts, stop::Visit,
 };
 
@@ -44,12 +47,16 @@ struct Orders {
     is_configured: Option<bool>,
     /// It came while the session might lack some sources, and so their breakpoints.
     postponed: Option<Armed>,
+    /// The one that is in force, and what the binding has refused of it.
+    armed: Option<Armed>,
+    refusals: Refusals,
     /// To be sent once the binding has done its chore.
     acknowledgement: Option<ArmedAck>,
     /// The data breakpoints that were hit.
     written: Vec<u64>,
     /// When a pause that no statement has met finds the program blocked.
     blocked_at: Option<Duration>,
+    excerpted: Option<Excerpted>,
 }
 
 impl Mirror {
@@ -86,6 +93,11 @@ impl Mirror {
         &self.settings
     }
 
+    /// The id of the session.
+    pub fn session(&self) -> &str {
+        &self.contact.session
+    }
+
     #[inline]
     pub fn arming(&self) -> &Arming {
         &self.arming
@@ -114,6 +126,11 @@ impl Mirror {
         self.has_started
     }
 
+    /// Whether a debugger has set its breakpoints.
+    pub fn is_configured(&self) -> bool {
+        self.arming.is_attached && self.orders.is_configured == Some(true)
+    }
+
     /// Whether the program is held for the daemon or a debugger, which makes a silent daemon worth a longer wait.
     #[inline]
     pub fn is_holding(&self) -> bool {
@@ -125,6 +142,13 @@ impl Mirror {
     pub fn define(&mut self, source: Source) -> SourceId {
         let id = self.sources.put(source, &mut self.batch);
         // Together, several large ones could pass the limit on a message.
+        self.flush();
+        id
+    }
+
+    /// Adds an earlier text of a source, for the frames that still run it.
+    pub fn define_superseded(&mut self, source: Source) -> SourceId {
+        let id = self.sources.put_superseded(source, &mut self.batch);
         self.flush();
         id
     }

@@ -21,6 +21,9 @@ pub enum Request {
     Complete { frame: Option<Handle>, text: String },
     /// Make another statement the next to run in this frame, and answer with [`Answer::Done`].
     Jump { frame: Handle, line: u32, column: u32 },
+    /// Run this text from now on, [define](crate::Mirror::define) the source again, and answer with
+    /// [`Answer::Report`]. Or else fail, and change nothing.
+    Edit { source: SourceId, text: String },
 }
 
 /// Something that has parts.
@@ -57,6 +60,8 @@ pub enum Answer {
     /// `None` after a statement.
     Value(Option<Description>),
     Names(Vec<String>),
+    /// What an edit changed, for people.
+    Report(String),
     Done,
 }
 

@@ -13,6 +13,10 @@ pub struct Settings {
     pub waits: bool,
     pub records_secrets: bool,
     pub is_ephemeral: bool,
+    /// The id of the session whose program has started this one, or empty.
+    pub parent: String,
+    /// The session serves only for its excerpts.
+    pub is_scratch: bool,
     /// The binding does [chores](crate::Chore). Otherwise it looks at the arming before every statement.
     pub does_chores: bool,
 }
@@ -28,6 +32,10 @@ impl Settings {
         self
     }
 
+    pub(crate) fn declaration(&self) -> Runtime {
+        Runtime { captures: true, lists: self.runtime.records, ..self.runtime.clone() }
+    }
+
     /// From the program's environment the daemon learns what to withhold.
     pub fn hello(&self, environment: impl IntoIterator<Item = (String, String)>) -> Hello {
         // A mirror's language has bound its methods already.
@@ -37,12 +45,14 @@ impl Settings {
             profile: Some(Profile { preset: Preset::Dynamic.into(), ..profile }),
             take_name: true,
             ephemeral: self.is_ephemeral,
+            parent: self.parent.clone(),
             ..Default::default()
         };
         Hello {
             target: Some(hello::Target::Create(create)),
             mirror: true,
-            runtime: Some(Runtime { captures: true, lists: self.runtime.records, ..self.runtime.clone() }),
+            runtime: Some(self.declaration()),
+            scratch: self.is_scratch,
             record_secrets: self.records_secrets,
             environment: environment.into_iter().filter(|_| !self.records_secrets).collect(),
             ..Default::default()

@@ -78,6 +78,7 @@ pub struct Sources {
 #[derive(Default)]
 struct Module {
     source: Source,
+    is_superseded: bool,
     /// The top level is first. None is removed when the text is replaced, as a frame may still run it.
     nodes: Vec<Node>,
     /// Those of the present text, and any that it did not declare.
@@ -100,13 +101,26 @@ struct Node {
 impl Sources {
     /// Defines a source, or replaces the one with this path.
     pub(crate) fn put(&mut self, source: Source, batch: &mut Batch) -> SourceId {
-        let id = *self.by_path.entry(source.path.clone()).or_insert_with(|| {
-            let stem = Path::new(&source.path).file_stem().and_then(|stem| stem.to_str());
-            let name = source.name.as_deref().or(stem).unwrap_or("source");
-            let top_level = Node { symbol_name: self.namer.unique(name), path: format!(".{name}"), ..Node::default() };
-            self.modules.push(Module { nodes: vec![top_level], ..Module::default() });
-            SourceId(self.modules.len() as u32 - 1)
-        });
+        let id = self.by_path.get(&source.path).copied().unwrap_or_else(|| self.add(&source, false));
+        self.by_path.insert(source.path.clone(), id);
+        self.fill(id, source, batch)
+    }
+
+    /// Defines an earlier text of a source, beside the present one.
+    pub(crate) fn put_superseded(&mut self, source: Source, batch: &mut Batch) -> SourceId {
+        let id = self.add(&source, true);
+        self.fill(id, source, batch)
+    }
+
+    fn add(&mut self, source: &Source, is_superseded: bool) -> SourceId {
+        let stem = Path::new(&source.path).file_stem().and_then(|stem| stem.to_str());
+        let name = source.name.as_deref().or(stem).unwrap_or("source");
+        let top_level = Node { symbol_name: self.namer.unique(name), path: format!(".{name}"), ..Node::default() };
+        self.modules.push(Module { nodes: vec![top_level], is_superseded, ..Module::default() });
+        SourceId(self.modules.len() as u32 - 1)
+    }
+
+    fn fill(&mut self, id: SourceId, source: Source, batch: &mut Batch) -> SourceId {
         self.module(id).replace(source);
         self.send(id, batch);
         id
@@ -130,6 +144,7 @@ impl Sources {
         let source = Some(proto::Source { path: path.clone(), text, statements: statements.clone() });
         definition.module = Some(ModuleHeader { source, ..Default::default() }.into());
         definition.modifiers.extend(is_library.then_some(Modifier::Library as i32));
+        definition.modifiers.extend(module.is_superseded.then_some(Modifier::Superseded as i32));
         self.by_symbol.insert(definition.id, id);
         batch.add(ReplaceModuleRequest { definition: Some(definition), ..Default::default() });
     }

@@ -1,5 +1,6 @@
 //! The loop that takes, one at a time, whatever changes the state of debugging.
 
+mod children;
 mod control;
 mod ending;
 mod events;
@@ -23,8 +24,8 @@ use stillframe_client::{
 use tokio::sync::mpsc;
 
 use self::{
-    control::Movement, events::Link, history::Seeking, questions::Questions, reconnection::Outage, start::Launching,
-    vigil::Vigil,
+    children::Children, control::Movement, events::Link, history::Seeking, questions::Questions, reconnection::Outage,
+    start::Launching, vigil::Vigil,
 };
 use crate::{
     breakpoints::{Breakpoints, Wanted},
@@ -55,6 +56,9 @@ pub struct Adapter {
     link: Option<Link>,
     outage: Option<Outage>,
     seeking: Option<Seeking>,
+    children: Children,
+    /// The session was made of a file for this editor, and goes with it.
+    is_imported: bool,
     /// The editor has asked for the program's end, or has seen it coming.
     expects_end: bool,
     exit_code: Option<i32>,
@@ -105,6 +109,8 @@ impl Adapter {
             link: None,
             outage: None,
             seeking: None,
+            children: Children::default(),
+            is_imported: false,
             expects_end: false,
             exit_code: None,
         }
@@ -118,6 +124,7 @@ impl Adapter {
             () = dismissal => Ok(()),
         };
         self.abandon().await;
+        self.close_import().await;
         outcome
     }
 
@@ -131,8 +138,10 @@ impl Adapter {
                     break;
                 }
                 News::Editor(Ok(Some(Message::Request(request)))) => self.take(request).await,
-                News::Editor(Ok(Some(Message::Response { success, message }))) => {
-                    self.ran_in_terminal(success, message).await
+                News::Editor(Ok(Some(Message::Response(response)))) => {
+                    if !self.settle_child(response.request_seq, response.success).await {
+                        self.ran_in_terminal(response.success, response.message).await
+                    }
                 }
                 News::Editor(end) => return end.map(drop),
                 News::Created(attachment) => self.created(attachment).await,

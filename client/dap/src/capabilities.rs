@@ -7,6 +7,8 @@ use crate::failure::{Result, failure};
 
 const RAISED: &str = "raised";
 const UNCAUGHT: &str = "uncaught";
+/// As debugpy calls it.
+const ESCAPING: &str = "userUnhandled";
 
 /// All that some session can do. Editors build their menus from the answer to `initialize`, before any is known.
 pub fn at_most() -> Value {
@@ -14,6 +16,7 @@ pub fn at_most() -> Value {
         evaluates: true,
         assigns: true,
         reports_exceptions: true,
+        reports_escapes: true,
         terminates: true,
         records: true,
         restarts_frames: true,
@@ -46,16 +49,18 @@ pub fn is_recorded(status: &Status) -> bool {
 /// The adapter can end a program that it has `launched`, whatever its runtime can do.
 pub fn of_session(status: &Status, mirrored: bool, launched: bool) -> Value {
     let (runs, recorded) = (status.runtime.is_some(), is_recorded(status));
-    let Runtime { evaluates, assigns, reports_exceptions, terminates, restarts_frames, jumps, .. } =
+    let Runtime { evaluates, assigns, reports_exceptions, reports_escapes, terminates, restarts_frames, jumps, .. } =
         status.runtime.clone().unwrap_or_default();
     let writable = assigns || !mirrored;
     // The daemon evaluates for a hosted runtime, and in the past.
     let conditions = if runs { evaluates || !mirrored } else { recorded };
     let exceptions = if runs { reports_exceptions } else { recorded && mirrored };
-    let exception_filters = json!([
-        { "filter": RAISED, "label": "Raised exceptions" },
-        { "filter": UNCAUGHT, "label": "Uncaught exceptions", "default": true },
-    ]);
+    let exception_filters = [
+        exceptions.then(|| json!({ "filter": RAISED, "label": "Raised exceptions" })),
+        exceptions.then(|| json!({ "filter": UNCAUGHT, "label": "Uncaught exceptions", "default": true })),
+        (exceptions && (reports_escapes || !runs))
+            .then(|| json!({ "filter": ESCAPING, "label": "Exceptions that leave my code" })),
+    ];
     json!({
         "supportsBreakpointLocationsRequest": true,
         "supportsCancelRequest": true,
@@ -78,7 +83,7 @@ pub fn of_session(status: &Status, mirrored: bool, launched: bool) -> Value {
         "supportsSetExpression": writable,
         "supportsSetVariable": writable,
         "supportsExceptionInfoRequest": exceptions,
-        "exceptionBreakpointFilters": if exceptions { exception_filters } else { json!([]) },
+        "exceptionBreakpointFilters": Value::from_iter(exception_filters.into_iter().flatten()),
         "supportsTerminateRequest": terminates || launched,
         "supportTerminateDebuggee": terminates || launched,
     })
@@ -90,7 +95,11 @@ pub fn exception_filters(names: &[String]) -> Result<ExceptionFilters> {
         match name.as_str() {
             RAISED => filters.raised = true,
             UNCAUGHT => filters.uncaught = true,
-            _ => return Err(failure!("`{name}` is no exception filter. They are `{RAISED}` and `{UNCAUGHT}`.")),
+            ESCAPING => filters.escaping = true,
+            _ => {
+                let known = format!("`{RAISED}`, `{UNCAUGHT}` and `{ESCAPING}`");
+                return Err(failure!("`{name}` is no exception filter. They are {known}."));
+            }
         }
     }
     Ok(filters)

@@ -1,10 +1,10 @@
 //! Reaching the daemon, and a session in it.
 
-use std::{env, io, process::Stdio, time::Duration};
+use std::{env, fs, io, path::Path, process::Stdio, time::Duration};
 
 use stillframe_client::{
     Attachment, Client, Error,
-    proto::{CreateSessionRequest, ListSessionsRequest, Reason, node},
+    proto::{CreateSessionRequest, ImportSessionRequest, KeepSessionRequest, Reason, node},
 };
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -31,8 +31,7 @@ const MOST_SESSIONS_NAMED: usize = 20;
 pub async fn attach(session: Option<&str>) -> Result<Attachment> {
     let client = Client::connect().await?;
     let Some(session) = session else {
-        let sessions = client.call(ListSessionsRequest::default()).await?.sessions;
-        let newest = sessions.into_iter().next().ok_or_else(|| failure!("the daemon has no sessions."))?;
+        let newest = client.newest_session().await?.ok_or_else(|| failure!("the daemon has no sessions."))?;
         return Ok(client.attach(&newest.id, false).await?);
     };
     match client.attach(session, false).await {
@@ -41,6 +40,21 @@ pub async fn attach(session: Option<&str>) -> Result<Attachment> {
         }
         outcome => Ok(outcome?),
     }
+}
+
+/// Attaches to a new session that holds an export.
+pub async fn attach_to_file(path: &Path, outbox: &Outbox) -> Result<Attachment> {
+    let file = path.display().to_string();
+    let data = fs::read(path).map_err(|cause| failure!("cannot read {file}: {cause}"))?;
+    let (client, name) = (connect_or_start(outbox).await?, new_name("file"));
+    let session = client.import_session(ImportSessionRequest { data, file, name, ephemeral: false }).await?;
+    // It expires in time, should this adapter be killed.
+    client.session(&session.id).call(KeepSessionRequest { undo: true, ..Default::default() }).await?;
+    Ok(client.attach(&session.id, false).await?)
+}
+
+fn new_name(kind: &str) -> String {
+    format!("{kind}-{:08x}", Uuid::new_v4().as_fields().0)
 }
 
 async fn list_sessions(client: &Client) -> Result<String> {
@@ -57,7 +71,7 @@ async fn list_sessions(client: &Client) -> Result<String> {
 /// Finds a daemon, and a name for the session that the launched program is to make there.
 pub async fn prepare_launch(outbox: &Outbox) -> Result<(Client, String)> {
     let client = connect_or_start(outbox).await?;
-    let name = format!("launch-{:08x}", Uuid::new_v4().as_fields().0);
+    let name = new_name("launch");
     let session = match client.session(&name).describe().await {
         // A proxy wants a node. The program and the adapter must then name the same one.
         Err(error) if error.code() == Some(Code::FailedPrecondition) => format!("{}/{name}", any_node(&client).await?),

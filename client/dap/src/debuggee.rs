@@ -23,7 +23,7 @@ use crate::{
 pub struct Debuggee {
     pub session: Session,
     pub editor: Editor,
-    pub just_my_code: bool,
+    pub options: Options,
     pub paths: Paths,
     pub texts: Texts,
     /// Whether each file that has had a frame is a library's.
@@ -47,8 +47,8 @@ impl Debuggee {
         Self {
             session,
             editor,
-            just_my_code: options.just_my_code,
-            paths: Paths::new(options.path_mappings, editor.wants_uris()),
+            paths: Paths::new(options.path_mappings.clone(), editor.wants_uris()),
+            options,
             texts: Texts::default(),
             libraries: Mutex::default(),
             goto_targets: Numbering::default(),

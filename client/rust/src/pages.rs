@@ -46,6 +46,20 @@ impl Client {
         Items { client: self.clone(), request: Some(request), page: Default::default() }
     }
 
+    /// The newest session that is no child of another.
+    pub async fn newest_session(&self) -> Result<Option<proto::Session>, Error> {
+        let mut sessions = self.items(ListSessionsRequest { page: Some(Page { start: 0, limit: 16 }) });
+        let mut newest = None;
+        while let Some(session) = sessions.next().await? {
+            if session.parent.is_empty() {
+                return Ok(Some(session));
+            }
+            newest.get_or_insert(session);
+        }
+        // Their parents have been closed.
+        Ok(newest)
+    }
+
     /// All the [`items`](Self::items) at once.
     pub async fn all<R: Paged>(&self, request: R) -> Result<Vec<R::Item>, Error> {
         let (mut items, mut all) = (self.items(request), Vec::new());

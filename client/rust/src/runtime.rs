@@ -11,6 +11,7 @@ mod debugger;
 mod follower;
 mod inspector;
 mod link;
+mod lock;
 mod options;
 mod program;
 mod recorded;
@@ -23,7 +24,10 @@ mod transport;
 pub use stillframe_core::{Batch, GRACES_OF_A_STOP, Procedure};
 
 #[doc(hidden)]
-pub use self::connection::{Connection, Locked};
+pub use self::{
+    connection::{Connection, Locked},
+    lock::Lock,
+};
 pub use self::{
     debugger::{Debugger, Frame, Task},
     follower::Interrupted,

@@ -83,6 +83,11 @@ impl Target {
         }
     }
 
+    /// The state folder that it was found through, if any.
+    pub fn home(&self) -> Option<&Home> {
+        self.home.as_ref()
+    }
+
     /// With the token that its state folder has now, as a daemon that has restarted may have made another.
     pub(crate) fn current(&self) -> Self {
         let token = self.token_file.clone().and_then(|file| read_line(file).ok()?);

@@ -45,7 +45,7 @@ export const resolver: vscode.DebugConfigurationProvider = {
       if (given.request === "launch") {
         return await withPython(folder, given);
       }
-      if (given.session) {
+      if (given.session || given.file) {
         return given;
       }
       const session = await pickSession(binary);

@@ -1,8 +1,8 @@
 //! Searching a session's past. Both searches run on a clone, outside the session's lock.
 
 use stillframe_engine::{
-    Cause, Exception, Hit, Landmark, Late, Motion, Past, Place, Position, Printed, Seek, StackId, State, Trap, Value,
-    Write,
+    Cause, Exception, Filters, Hit, Landmark, Late, Motion, Past, Place, Position, Printed, Seek, StackId, State, Trap,
+    Value, Write,
 };
 use stillframe_expr::{Patience, Scalar};
 use stillframe_proto::{self as pb, StopReason};
@@ -42,8 +42,9 @@ fn search(resident: &Resident, call: Call, request: pb::SeekRequest, patience: P
     };
     let from = request.at.map(|at| snapshot.cursor(decode::position(at), &patience)).transpose()?;
     let (backwards, stack) = (request.backwards, StackId(request.stack));
-    let (stops_on_raised, stops_on_uncaught) = (exceptions.raised, exceptions.uncaught);
-    let seek = Seek { backwards, motion, stack, breakpoints, stops_on_raised, stops_on_uncaught, starts_at_exception };
+    let pb::ExceptionFilters { raised, uncaught, escaping, just_my_code } = request.exceptions.unwrap_or(exceptions);
+    let (filters, just_my_code) = (Filters { raised, uncaught, escaping, just_my_code }, request.just_my_code);
+    let seek = Seek { backwards, motion, stack, breakpoints, filters, just_my_code, starts_at_exception };
     let landing = snapshot.session.past(&patience).seek(from, &seek)?;
     if let Cause::Breakpoints(hits) = &landing.cause {
         let problems =

@@ -29,6 +29,7 @@ impl Node {
     pub fn local<'a>(&self, session: &'a str) -> Result<&'a str> {
         let (wanted, rest) = node::split(session);
         let why = match (wanted, &self.0) {
+            (wanted, own) if wanted != own.as_deref() && is_id_of_test(session) => return Ok(session),
             (Some(wanted), Some(own)) if wanted != own => {
                 format!("this is `{own}`; call that node, or send the proxy `{}: {wanted}`", node::HEADER)
             }
@@ -37,4 +38,9 @@ impl Node {
         };
         Err(Failure::new(Reason::WrongNode, format!("`{session}` names another node, and {why}")))
     }
+}
+
+/// As in `tests/test_cart.py::test_total`, whose first folder is no node.
+pub fn is_id_of_test(name: &str) -> bool {
+    name.contains("::")
 }

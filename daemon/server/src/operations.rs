@@ -57,7 +57,7 @@ operations! {
     ReplaceModuleRequest(request, tx) -> ReplaceModuleResponse {
         let parent = decode::optional_symbol(tx.symbols(), request.parent)?;
         let module = tx.replace_module(parent, decode::definition(tx.symbols(), request.definition)?)?;
-        pb::ReplaceModuleResponse { receipt: None, symbol: module.0 }
+        pb::ReplaceModuleResponse { symbol: module.0, ..Default::default() }
     }
     UndefineRequest(request, tx) => UndefineResponse { tx.undefine(decode::any_symbol(tx.symbols(), request.symbol)?)? }
     UnloadModuleRequest(request, tx) => UnloadModuleResponse {

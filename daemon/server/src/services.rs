@@ -106,7 +106,7 @@ service! {
     define(DefineRequest) -> DefineResponse = long_write;
     redefine(RedefineRequest) -> RedefineResponse = long_write;
     undefine(UndefineRequest) -> UndefineResponse = long_write;
-    replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse = long_write;
+    replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse = working debug::replace_module;
     unload_module(UnloadModuleRequest) -> UnloadModuleResponse = long_write;
     get_symbol(GetSymbolRequest) -> GetSymbolResponse = read;
     list_members(ListMembersRequest) -> ListMembersResponse = read;

@@ -13,7 +13,10 @@ use crate::{
     paging::Window,
     registry::{Birth, Registry},
     resident::{Live, Record, Resident},
+    text::prefix,
 };
+
+const LONGEST_ID: usize = 128;
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
     let (_, session) = create_with(registry, request, described)?;
@@ -23,7 +26,7 @@ pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<
 /// No one else can use the session until `prepare` has run.
 pub fn create_with<T>(
     registry: &Registry,
-    pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral }: pb::CreateSessionRequest,
+    pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral, parent }: pb::CreateSessionRequest,
     prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
 ) -> Result<(Arc<Resident>, T)> {
     let (profile, settings) = (decode::profile(profile)?, decode::settings(settings, Settings::default()));
@@ -32,7 +35,9 @@ pub fn create_with<T>(
         let journal = Journal::begin(folder, registry.allowance.clone(), &mut session).map_err(Failure::storage)?;
         Ok((session, journal))
     };
-    registry.add(Birth { name, take_name, ephemeral, is_kept: false }, fill, prepare)
+    // A child may outlive its parent's session, and is then no less of a session.
+    let parent = registry.describe(&parent).map_or_else(|_| prefix(&parent, LONGEST_ID).into(), |parent| parent.id);
+    registry.add(Birth { name, take_name, ephemeral, parent, is_kept: false }, fill, prepare)
 }
 
 /// Prepares nothing.
@@ -56,7 +61,7 @@ pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::
         cut.and_then(|cut| history.fork(&cut, &folder, &registry.allowance)).map_err(Failure::storage)
     };
     let (_, session) =
-        registry.add(Birth { name: request.name, take_name: false, ephemeral, is_kept: true }, fill, described)?;
+        registry.add(Birth { name: request.name, ephemeral, is_kept: true, ..Birth::default() }, fill, described)?;
     Ok(pb::ForkSessionResponse { session: Some(session) })
 }
 

@@ -67,7 +67,7 @@ same_names!(reason: engine::Reason => pb::Reason {
     NameCaptured, Raises, OutOfTime, NotCaptured, Withheld, Damaged, StorageFailed,
 });
 
-const MODIFIERS: [(Modifiers, pb::Modifier); 14] = [
+const MODIFIERS: [(Modifiers, pb::Modifier); 15] = [
     (Modifiers::STATIC, pb::Modifier::Static),
     (Modifiers::AS_NEW, pb::Modifier::AsNew),
     (Modifiers::WITH_EVENTS, pb::Modifier::WithEvents),
@@ -82,6 +82,7 @@ const MODIFIERS: [(Modifiers, pb::Modifier); 14] = [
     (Modifiers::DOCUMENT, pb::Modifier::Document),
     (Modifiers::PRIVATE_MODULE, pb::Modifier::PrivateModule),
     (Modifiers::LIBRARY, pb::Modifier::Library),
+    (Modifiers::SUPERSEDED, pb::Modifier::Superseded),
 ];
 
 pub fn modifiers(set: Modifiers) -> Vec<i32> {

@@ -132,6 +132,13 @@ class Window {
     await this.page.locator(".editor-instance .codicon-debug-breakpoint").waitFor();
   }
 
+  /** Types a new line below the one with this text, in the open file. */
+  async addLine(below, text) {
+    await this.page.locator(".editor-instance .view-line", { hasText: below }).click();
+    await this.press("Control+Enter");
+    await this.page.keyboard.insertText(text);
+  }
+
   press(key) {
     return this.page.keyboard.press(key);
   }

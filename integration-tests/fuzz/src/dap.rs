@@ -54,7 +54,7 @@ fn read_all(mut stream: impl BufRead) -> Vec<String> {
         match read_message(&mut stream) {
             Ok(None) => return heard,
             Ok(Some(Message::Request(request))) => heard.push(format!("{} {}", request.ticket.seq, request.command())),
-            Ok(Some(Message::Response { success, message })) => heard.push(format!("{success} {message:?}")),
+            Ok(Some(Message::Response(it))) => heard.push(format!("{} {:?}", it.success, it.message)),
             Err(error) => {
                 assert_eq!(error.kind(), ErrorKind::InvalidData, "{error}");
                 heard.push(error.to_string());

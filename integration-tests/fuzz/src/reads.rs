@@ -78,8 +78,8 @@ pub fn history(session: &Session) -> stillframe_engine::Result<()> {
             motion,
             stack,
             breakpoints,
-            stops_on_raised: true,
-            stops_on_uncaught: true,
+            filters: stillframe_engine::Filters { raised: true, uncaught: true, escaping: true, just_my_code: true },
+            just_my_code: true,
             starts_at_exception,
         };
         past.seek(from, &seek).map(|landing| landing.cursor)

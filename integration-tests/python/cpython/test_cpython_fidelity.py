@@ -95,6 +95,7 @@ def observe(program):
     frames = program.frames
     top = frames[0]
     variables = program.variables(top) | (program.variables(Ref(top.environment)) if top.environment else {})
+    variables = {name: text for name, text in variables.items() if not name.startswith("(return) ")}
     return [*place_of(frames), comparable(variables)]
 
 

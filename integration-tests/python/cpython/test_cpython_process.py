@@ -77,7 +77,7 @@ def test_the_environment_names_the_session_and_is_not_inherited(program):
     program.attach()
     program.break_at("x")
     assert program.start() == "x"
-    assert program.run_on() == "['STILLFRAME_HOME']\n"
+    assert program.run_on() == "['STILLFRAME_HOME', 'STILLFRAME_BIN']\n"
 
 
 def test_debuggers_hear_the_output_and_the_exit_status(program):
@@ -89,7 +89,7 @@ def test_debuggers_hear_the_output_and_the_exit_status(program):
         assert "".join(output.text for output in program.debugger.output if output.channel == channel) == text
 
 
-def test_a_forked_child_runs_on_untraced(program):
+def test_a_forked_child_that_no_debugger_follows_runs_on(program):
     source = """
         import os, sys
         def work():

@@ -87,7 +87,7 @@ def test_next_stays_in_its_own_activation_of_a_recursive_function(program):
     """)
     program.break_at("recurse", condition="n == 3")
     program.start()
-    assert (program.next(), program.variables()) == ("return", {"n": "3", "below": "3"})
+    assert (program.next(), program.variables()) == ("return", {"(return) count": "3", "n": "3", "below": "3"})
     assert (program.next(), program.variables()["n"]) == ("return", "4")
 
 

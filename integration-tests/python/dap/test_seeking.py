@@ -58,7 +58,7 @@ def test_a_program_that_has_ended_still_offers_what_works_in_its_past(bench):
     bench.run(bench.write("1 / 0"), wait=False, record=True).wait()
     offered = bench.attach().wait_event("capabilities")["capabilities"]
 
-    assert [it["filter"] for it in offered["exceptionBreakpointFilters"]] == ["raised", "uncaught"]
+    assert [it["filter"] for it in offered["exceptionBreakpointFilters"]] == ["raised", "uncaught", "userUnhandled"]
     assert all(offered[f"supports{it}"] for it in ("ExceptionInfoRequest", "LogPoints", "HitConditionalBreakpoints"))
 
 

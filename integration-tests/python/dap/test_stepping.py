@@ -28,7 +28,7 @@ def test_next_step_in_and_step_out(bench):
     line = bench.script.line
 
     assert editor.step("next")["reason"] == "step"
-    assert (editor.line, values(editor.locals())) == (line("second ="), {"first": "2"})
+    assert (editor.line, values(editor.locals())) == (line("second ="), {"(return) inner": "2", "first": "2"})
     editor.step("stepIn")
     assert (editor.frame["name"], editor.line) == ("inner", line("doubled ="))
     editor.step("stepOut")
@@ -123,7 +123,10 @@ def test_next_over_a_recursive_call_stays_in_its_activation(bench):
     editor.set_breakpoints(bench.script)
     editor.step("next")
 
-    assert (editor.line, values(editor.locals())) == (bench.script.line("return"), {"n": "4", "rest": "6"})
+    assert (editor.line, values(editor.locals())) == (
+        bench.script.line("return"),
+        {"(return) factorial": "6", "n": "4", "rest": "6"},
+    )
 
 
 def test_next_over_a_throw_lands_in_the_handler_three_frames_up(bench):

@@ -1,5 +1,6 @@
 """A Python process under test, and a debugger attached to it."""
 
+import copy
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ class Program:
 
     def spawn(self, *arguments: str | Path, **environment: str) -> None:
         """Runs Python with these arguments."""
-        pipe, env = subprocess.PIPE, self.daemon.env | environment
+        pipe, env = subprocess.PIPE, self.daemon.env | {"STILLFRAME_BIN": str(find_binary())} | environment
         self.process = subprocess.Popen(
             [sys.executable, *arguments], cwd=self.folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, text=True
         )
@@ -77,6 +78,13 @@ class Program:
     def attach(self) -> None:
         self.debugger = self.client.attach(SESSION, wait=True)
         self.session = self.debugger.session
+
+    def child(self) -> "Program":
+        """The next child, which waits for its own debugger to start it."""
+        child = copy.copy(self)
+        child.debugger = self.client.attach(self.debugger.child().session)
+        child.session = child.debugger.session
+        return child
 
     def restart_daemon(self, gently: bool = False) -> None:
         """Waits for the debugger too, as a call could reach the new daemon before it has heard of the old one's end."""
@@ -147,6 +155,11 @@ class Program:
 
     def show(self, expression: str, purpose: Purpose.ValueType = PURPOSE_WATCH) -> str:
         return shown(self.value(expression, purpose))
+
+    @property
+    def console(self) -> str:
+        """What the debugger has said, up to the last stop."""
+        return "".join(it.text for it in self.debugger.output if it.channel == control.CHANNEL_CONSOLE)
 
     def cli(self, *arguments: str) -> Ending:
         """Runs the `stillframe` command."""

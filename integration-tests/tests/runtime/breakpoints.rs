@@ -129,7 +129,7 @@ const FAILURES: &str = "fn risky\n  fail too late\nend\ntry risky\ncall risky\n"
 #[tokio::test]
 async fn the_raised_filter_stops_where_each_exception_is_raised() {
     let (_daemon, _toy, mut ide) = waiting(FAILURES).await;
-    ide.start_catching(ExceptionFilters { raised: true, uncaught: false }).await;
+    ide.start_catching(ExceptionFilters { raised: true, uncaught: false, ..Default::default() }).await;
     assert_eq!(ide.stop().await, "shop.risky:2 shop:4");
     let thrown = Thrown { type_name: "Failure".into(), message: "too late".into(), ..Default::default() };
     assert_eq!((ide.stop.reason(), ide.stop.exception.clone()), (StopReason::Exception, Some(thrown)));
@@ -139,7 +139,7 @@ async fn the_raised_filter_stops_where_each_exception_is_raised() {
 #[tokio::test]
 async fn the_uncaught_filter_passes_over_an_exception_that_is_caught() {
     let (_daemon, mut toy, mut ide) = waiting(FAILURES).await;
-    ide.start_catching(ExceptionFilters { raised: false, uncaught: true }).await;
+    ide.start_catching(ExceptionFilters { raised: false, uncaught: true, ..Default::default() }).await;
     assert_eq!(ide.stop().await, "shop.risky:2 shop:5");
     ide.resume(Motion::Continue).await;
     assert_eq!(ide.end().await, Some(1));

@@ -4,17 +4,20 @@
 
 #[macro_use]
 mod gil;
+mod auditing;
 mod builtins;
 mod bytecode;
 mod deaths;
 mod events;
 mod frames;
+mod interception;
 mod internals;
 mod interruption;
 #[cfg(Py_3_12)]
 mod monitoring;
 mod object;
 mod process;
+pub mod surgery;
 #[cfg(not(Py_3_12))]
 mod tracing;
 
@@ -23,13 +26,15 @@ pub use self::monitoring::{Events, jump};
 #[cfg(not(Py_3_12))]
 pub use self::tracing::{Events, jump};
 pub use self::{
+    auditing::{Audited, hear_audits},
     builtins::Builtins,
     bytecode::{Bytecode, Depth, Instruction, Notes},
     deaths::{Handle, Registry},
-    events::{Entry, Exit, Listener, Wanted},
+    events::{Entry, Exit, Listener, Wanted, set_listener},
     frames::{Frame, Thread, Word, is_as_compiled},
     gil::Gil,
+    interception::{Call, intercept},
     interruption::{Interrupted, Interruption},
     object::{Member, Obj, Owned},
-    process::{count_forks, exit_at_once, fork_count, signal_main_thread, without_collecting},
+    process::{at_exit, count_forks, exit_at_once, fork_count, signal_main_thread, without_collecting},
 };

@@ -40,10 +40,10 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     if !interpreter::is_as_compiled(module.py()) {
         return Err(unknown_build());
     }
-    interpreter::Builtins::capture(module.py())?;
+    interpreter::Builtins::capture(module)?;
     // PyO3 releases the GIL as it makes a type, which must not happen in the middle of a recording's work.
     module.py().get_type::<showing::Unread>();
-    module.add_function(wrap_pyfunction!(program::main, module)?)?;
+    program::register(module)?;
     module.add_class::<stream::Stream>()?;
     helper::register(module)
 }

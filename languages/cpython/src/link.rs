@@ -1,7 +1,7 @@
 //! The connection to the daemon, for threads that have the GIL.
 //!
 //! A wait gives up the GIL, and wakes for Ctrl-C. A forked child has none of the connection's threads and may have
-//! inherited its lock, so there every call does nothing.
+//! inherited its lock, so there every call does nothing until it has [another session](Link::reopen).
 
 mod chores;
 mod host;
@@ -17,8 +17,11 @@ use std::{
 };
 
 use pyo3::prelude::*;
-use stillframe_client::runtime::{Connection, Locked};
-use stillframe_core::{Arming, Settings};
+use stillframe_client::{
+    Target,
+    runtime::{Connection, Locked},
+};
+use stillframe_core::{Arming, Mirror, Settings};
 
 pub use self::host::{Host, Recorded};
 use self::watchdog::Watchdog;
@@ -32,15 +35,22 @@ const TICK: Duration = Duration::from_millis(50);
 const INTERRUPTED: i32 = 128 + libc::SIGINT;
 
 pub struct Link {
-    connection: Connection,
-    forks: u32,
+    session: Cell<&'static Session>,
     arming: RefCell<Rc<Arming>>,
     /// The thread that has the mirror, if one of Python's has.
     holder: Cell<Option<u64>>,
     /// The threads that run code for the debugger, which is not the program's.
     busy: RefCell<Vec<u64>>,
+    /// At a stop, the newest thread before any that an evaluation has started. Those must not wait for the stop's end.
+    newest_own: Cell<Option<u64>>,
     /// A signal for the main thread, once it is no longer held.
     owed_signal: Cell<Option<i32>>,
+}
+
+/// It is leaked, as a thread may still wait for it when the link has another.
+struct Session {
+    connection: Connection,
+    forks: u32,
     watchdog: Watchdog,
 }
 
@@ -50,18 +60,51 @@ pub struct Guard<'a> {
     holder: &'a Cell<Option<u64>>,
 }
 
-impl Link {
-    /// Creates the session. What the environment says of it is meant for this process, not its children.
-    pub fn open(py: Python, settings: Settings) -> PyResult<Self> {
+impl Session {
+    /// What the environment says of it is meant for this process, not its children.
+    fn open(py: Python, settings: Settings, target: Option<Target>) -> &'static Self {
         let environ = Builtins::of_module(py, "os", intern!(py, "environ"));
         let take = |name: &str| match &environ {
             Some(environ) => Obj::from(&environ.call_method1("pop", (name, py.None())).ok()?).string(),
             None => std::env::var(name).ok(),
         };
         let settings = Settings { does_chores: true, ..settings.overridden(take) };
-        let connection = Connection::open(None, settings, Some(environment::variables(py)));
-        let (arming, holder, busy, owed_signal, watchdog) = Default::default();
-        Ok(Self { connection, forks: count_forks(), arming, holder, busy, owed_signal, watchdog })
+        let connection = Connection::open(target, settings, Some(environment::variables(py)));
+        Box::leak(Box::new(Self { connection, forks: count_forks(), watchdog: Watchdog::default() }))
+    }
+}
+
+impl Link {
+    /// Begins to create the session.
+    pub fn open(py: Python, settings: Settings, target: Option<Target>) -> Self {
+        let (arming, holder, busy, newest_own, owed_signal) = Default::default();
+        Self { session: Session::open(py, settings, target).into(), arming, holder, busy, newest_own, owed_signal }
+    }
+
+    /// The same, after the last was closed or in a forked child.
+    pub fn reopen(&self, py: Python, settings: Settings, target: Option<Target>) {
+        self.lock(py).into_iter().for_each(|mut mirror| **mirror = Mirror::without_daemon());
+        if self.is_forked() {
+            self.holder.set(None);
+            self.newest_own.set(None);
+        }
+        self.busy.borrow_mut().retain(|&id| id != Thread::current(py).id());
+        self.session.set(Session::open(py, settings, target));
+        self.arming.take();
+    }
+
+    #[inline(always)]
+    pub fn connection(&self) -> &'static Connection {
+        &self.session.get().connection
+    }
+
+    fn watchdog(&self) -> &'static Watchdog {
+        &self.session.get().watchdog
+    }
+
+    /// Whether anything that it is told may yet reach a daemon.
+    pub fn is_open(&self, py: Python) -> bool {
+        self.lock(py).is_some_and(|mirror| mirror.is_open())
     }
 
     /// Waits for the session, and gives its settings if there is one.
@@ -78,7 +121,7 @@ impl Link {
 
     #[inline]
     pub fn is_forked(&self) -> bool {
-        self.forks != fork_count()
+        self.session.get().forks != fork_count()
     }
 
     /// `None` in a forked child, and for a thread that has it already.
@@ -94,14 +137,14 @@ impl Link {
             return None;
         }
         self.holder.set(Some(thread.id()));
-        Some(Guard { locked: self.connection.lock(), holder: &self.holder })
+        Some(Guard { locked: self.connection().lock(), holder: &self.holder })
     }
 
     /// A thread that has the mirror may have lost the GIL, and need that back before it lets go. Says whether it has.
     #[cold]
     fn await_holder(&self, thread: Thread) -> bool {
         while self.holder.get().is_some_and(|holder| holder != thread.id()) {
-            let connection = &self.connection;
+            let connection = self.connection();
             thread.py().detach(|| drop(connection.lock()));
         }
         self.holder.get().is_none()
@@ -115,7 +158,7 @@ impl Link {
     ) -> PyResult<Option<T>> {
         loop {
             let Some(mut mirror) = self.lock(py) else { return Ok(None) };
-            let (at_once, connection) = (outcome(&mut mirror), &self.connection);
+            let (at_once, connection) = (outcome(&mut mirror), self.connection());
             drop(mirror);
             if let Some(outcome) = at_once.or_else(|| py.detach(|| connection.wait(Some(TICK), &mut outcome))) {
                 return Ok(Some(outcome));
@@ -160,7 +203,7 @@ impl Link {
 
     #[inline(always)]
     fn update_arming(&self, py: Python) {
-        if self.arming.borrow().revision != self.connection.revision() {
+        if self.arming.borrow().revision != self.connection().revision() {
             self.fetch_arming(py);
         }
     }
@@ -175,6 +218,7 @@ impl Link {
     #[inline]
     pub fn is_busy(&self, thread: Thread) -> bool {
         self.busy.borrow().iter().any(|&it| it == thread.id())
+            || self.newest_own.get().is_some_and(|it| thread.id() > it)
     }
 
     /// Does work whose code is not the program's, and meets no breakpoints.
@@ -205,7 +249,7 @@ impl Link {
         let deadline = (code == INTERRUPTED).then(|| std::time::Instant::now() + Duration::from_secs(1));
         let is_overdue = move || deadline.is_some_and(|it| std::time::Instant::now() > it);
         let ended = self.wait(py, |mirror| (mirror.has_ended() || is_overdue()).then_some(()));
-        let connection = &self.connection;
+        let connection = self.connection();
         py.detach(|| connection.hang_up());
         ended.map(drop)
     }

@@ -1,17 +1,32 @@
 //! `python -m stillframe`: CPython itself as a mirrored runtime.
 
+mod analysis;
 mod calls;
+mod children;
 mod code;
+mod courier;
 mod debugger;
+mod editions;
 mod effects;
 mod expressions;
 mod files;
+mod hooks;
 mod host;
+mod invocation;
 mod launch;
 mod options;
 mod plan;
 mod recorder;
+mod results;
 mod scopes;
+mod stretches;
+mod tasks;
 mod tracebacks;
 
-pub use self::launch::main;
+use pyo3::prelude::*;
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(launch::main, module)?)?;
+    module.add_class::<stretches::Stretch>()?;
+    module.add_class::<stretches::Tests>()
+}

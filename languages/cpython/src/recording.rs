@@ -34,6 +34,7 @@ use stillframe_core::{Mirror, Name, Packed, Routine};
 pub use self::{
     expecting::{Change, Mark},
     fields::{Fields, Style},
+    layout::is_mortal,
     modules::{Home, is_hidden},
     portraits::Portrait,
     scribe::{Cause, Scribe},
@@ -50,6 +51,12 @@ pub trait Language {
 
     /// Whether the objects that only this class's attributes reach need not be followed.
     fn is_library(&self, _class: Obj) -> bool {
+        false
+    }
+
+    /// Whether it records a test, and so only what that uses: no module's variables until code names them, and none of
+    /// the runner's objects.
+    fn is_testing(&self) -> bool {
         false
     }
 

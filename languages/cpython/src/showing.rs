@@ -37,6 +37,8 @@ pub struct Look<'py> {
 pub enum Fields<'py> {
     Attributes(Bound<'py, PyAny>),
     Mapping(Bound<'py, PyAny>),
+    /// What describes a table of pandas, in place of its insides.
+    Outline(Bound<'py, PyAny>),
 }
 
 pub type Named<'py> = Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>;
@@ -59,6 +61,9 @@ impl<'py> Look<'py> {
         if object.is_scalar() || is_routine || matches!(object.kind().full_name(), "complex" | "range" | "object") {
             return Self { is_code: is_routine, ..look };
         }
+        if let Some(items) = Items::of_table(value) {
+            return Self { fields: Some(Fields::Outline(value.clone())), items: Some(items), ..look };
+        }
         let items = Items::of_builtin(value);
         let fields = (!items.as_ref().is_some_and(Items::is_all_there_is)).then(|| Fields::Attributes(value.clone()));
         // A session shows a class in one way, so one that shows itself otherwise is left as any other object.
@@ -73,13 +78,19 @@ impl<'py> Fields<'py> {
         match self {
             Self::Attributes(value) => Ok(attributes(value)),
             Self::Mapping(mapping) => entries_of(mapping),
+            Self::Outline(table) => {
+                let names = ["shape", "dtypes", "index"].map(|name| PyString::new(table.py(), name));
+                names.into_iter().map(|name| Ok((name.clone().into_any(), table.getattr(name)?))).collect()
+            }
         }
     }
 
     /// Returns what the field then holds.
     pub fn assign(&self, name: &Bound<'py, PyAny>, value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         match self {
-            Self::Attributes(owner) => owner.setattr(name.cast::<PyString>()?, value).and_then(|()| peek(owner, name)),
+            Self::Attributes(owner) | Self::Outline(owner) => {
+                owner.setattr(name.cast::<PyString>()?, value).and_then(|()| peek(owner, name))
+            }
             Self::Mapping(mapping) => mapping.set_item(name, value).and_then(|()| mapping.get_item(name)),
         }
     }

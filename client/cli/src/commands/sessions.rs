@@ -1,10 +1,12 @@
 //! `sessions`, `reset` and `close`, and the choice of a command's session.
 
+use std::collections::HashMap;
+
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 use stillframe_client::{
     Client, Session,
-    proto::{self, KeepSessionRequest, ListSessionsRequest, Page, Reason, ResetSessionRequest},
+    proto::{self, KeepSessionRequest, Reason, ResetSessionRequest},
 };
 
 use crate::{
@@ -42,9 +44,8 @@ async fn named(client: &Client, key: &str) -> Result<proto::Session, Failure> {
 }
 
 async fn newest(client: &Client) -> Result<proto::Session, Failure> {
-    let reply = client.call(ListSessionsRequest { page: Some(Page { start: 0, limit: 1 }) }).await?;
     let none = || Failure::Other(format!("this command needs a session. {NO_SESSIONS}"));
-    let newest = reply.sessions.into_iter().next().ok_or_else(none)?;
+    let newest = client.newest_session().await?.ok_or_else(none)?;
     note(&format!("Using session {}.", label(&newest)));
     Ok(newest)
 }
@@ -52,12 +53,13 @@ async fn newest(client: &Client) -> Result<proto::Session, Failure> {
 pub async fn list(client: &Client) -> Result<Answer, Failure> {
     let sessions = client.sessions().await?;
     let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS", "STORED", "STATE"].map(String::from);
+    let labels = HashMap::from_iter(sessions.iter().map(|session| (session.id.as_str(), label(session))));
     let rows = sessions.iter().map(|session| {
         let count = |count: u64| if session.damage.is_empty() { count.to_string() } else { "?".into() };
         let [revision, symbols, frames, objects] =
             [session.revision, session.symbols, session.frames, session.objects].map(count);
         let stored = DecimalBytes(session.stored_bytes).to_string();
-        [session.name.clone(), session.id.clone(), revision, symbols, frames, objects, stored, state(session)]
+        [session.name.clone(), session.id.clone(), revision, symbols, frames, objects, stored, state(session, &labels)]
     });
     let mut lines =
         if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
@@ -69,7 +71,8 @@ pub async fn list(client: &Client) -> Result<Answer, Failure> {
     Ok(Answer::new(lines, Value::from_iter(sessions.iter().map(session_json))))
 }
 
-fn state(session: &proto::Session) -> String {
+fn state(session: &proto::Session, labels: &HashMap<&str, &str>) -> String {
+    let parent = format!("child of {}", labels.get(session.parent.as_str()).unwrap_or(&"a closed session"));
     let words = [
         (session.mirrored, "mirrored"),
         (session.ended, "ended"),
@@ -79,6 +82,7 @@ fn state(session: &proto::Session) -> String {
         (!session.dropped.is_empty(), "trimmed"),
         (!session.lost.is_empty(), "incomplete"),
         (!session.damage.is_empty(), "damaged"),
+        (!session.parent.is_empty(), &parent),
     ];
     words.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect::<Vec<_>>().join(", ")
 }
@@ -126,5 +130,6 @@ pub fn session_json(session: &proto::Session) -> Value {
         "dropped": sentence(&session.dropped),
         "lost": sentence(&session.lost),
         "damage": sentence(&session.damage),
+        "parent": sentence(&session.parent),
     })
 }

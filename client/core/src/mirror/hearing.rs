@@ -7,8 +7,8 @@ use stillframe_proto::{
     run_response::Kind as Response,
 };
 
-use super::Mirror;
-use crate::{Chore, Presence, stop::Visit};
+use super::{Mirror, Orders};
+use crate::{Chore, Presence, Refusals, Site, breakpoints::site_of, stop::Visit};
 
 /// A daemon that refuses this many fresh starts in a row will refuse the next.
 const MOST_REJECTIONS: u32 = 3;
@@ -30,6 +30,7 @@ impl Mirror {
             Response::Callback(callback) => self.take_callback(callback),
             Response::Cancel(cancel) => self.cancel(Some(cancel.callback)),
             Response::Terminate(_) => self.terminate(),
+            Response::Excerpted(excerpted) => self.orders.excerpted = Some(excerpted),
             Response::Notice(_) => {}
         }
         Ok(())
@@ -83,6 +84,19 @@ impl Mirror {
         }
     }
 
+    /// Where debuggers want to stop, with the sites that have been refused.
+    pub fn wanted_sites(&self) -> Vec<Site> {
+        let wanted = self.orders.armed.iter().flat_map(|armed| &armed.breakpoints);
+        wanted.filter_map(|it| site_of(it, &self.sources)).collect()
+    }
+
+    /// Takes the place of what was refused before. It is for a binding that does chores.
+    pub fn refuse(&mut self, refusals: Refusals) {
+        if std::mem::replace(&mut self.orders.refusals, refusals) != self.orders.refusals {
+            self.orders.acknowledgement = self.orders.armed.clone().map(|armed| self.apply(&armed));
+        }
+    }
+
     pub(super) fn disarm(&mut self) {
         self.abandon_stop();
         self.contact.end_reunion();
@@ -99,6 +113,7 @@ impl Mirror {
             self.contact.end_reunion();
         }
         self.orders.acknowledgement = Some(self.apply(&armed));
+        self.orders.armed = Some(armed);
         if !self.settings.does_chores {
             self.armed(self.arming.revision);
         }
@@ -106,7 +121,8 @@ impl Mirror {
 
     fn apply(&mut self, armed: &Armed) -> ArmedAck {
         let evaluates = self.settings.runtime.evaluates;
-        let (breakpoints, refused) = self.arming.breakpoints.succeed(&armed.breakpoints, &self.sources, evaluates);
+        let (breakpoints, refused) =
+            self.arming.breakpoints.succeed(&armed.breakpoints, &self.sources, &self.orders.refusals, evaluates);
         let is_alone = !armed.attached && !self.contact.awaits_debuggers();
         let arming = self.rearm();
         if is_alone {
@@ -115,13 +131,15 @@ impl Mirror {
         (arming.breakpoints, arming.wanted) = (Arc::new(breakpoints), armed.wanted.as_slice().into());
         (arming.exceptions, arming.is_attached) = (armed.exceptions.unwrap_or_default(), armed.attached);
         self.chores.assign(Chore::Arm);
-        ArmedAck { version: armed.version, refused: refused.into_iter().collect() }
+        let refused_files = self.orders.refusals.files.clone().into_iter().collect();
+        ArmedAck { version: armed.version, refused: refused.into_iter().collect(), refused_files }
     }
 
     /// Another daemon gives out their ids afresh.
     fn forget_breakpoints(&mut self) {
         self.apply(&Armed::default());
-        (self.orders.postponed, self.orders.acknowledgement, self.orders.written) = Default::default();
+        let Orders { postponed, armed, acknowledgement, written, .. } = &mut self.orders;
+        (*postponed, *armed, *acknowledgement, *written) = Default::default();
     }
 
     fn note_written(&mut self, breakpoints: Vec<u64>) {

@@ -42,6 +42,10 @@ impl Inquiry {
                 Request::Assign { frame, slot: slot(place.unwrap_or_default(), showing, sources)?, value }
             }
             Some(Question::Complete(it)) => Request::Complete { frame, text: it.text },
+            Some(Question::Edit(it)) => Request::Edit {
+                source: sources.with_symbol(it.module).ok_or("the program does not run that module.")?,
+                text: it.text,
+            },
             Some(Question::List(_)) | None => return Err("this runtime does not know that question."),
         })
     }
@@ -61,6 +65,7 @@ impl Inquiry {
                 names.truncate(MOST_COMPLETIONS);
                 reply.completions = names;
             }
+            (Answer::Report(report), ..) => reply.report = report,
             _ => return Some(self.failure("the runtime gave the wrong kind of answer.".into())),
         }
         Some(reply)

@@ -111,6 +111,8 @@ impl Visit {
         match (resume.motion(), self.top(resume.stack)) {
             (Motion::Continue | Motion::Unspecified, _) => None,
             (motion @ (Motion::Next | Motion::StepIn | Motion::StepOut), Some(top)) => {
+                // A coroutine that runs is shown on its thread too, which comes first and is where it arrives.
+                let top = self.tops.iter().find(|it| it.activation == top.activation).unwrap_or(top);
                 Some(Step { motion, stack: Some(top.stack), activation: Some(top.activation) })
             }
             _ => Some(Step::ANYWHERE),

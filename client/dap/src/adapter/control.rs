@@ -1,7 +1,9 @@
 //! Requests that arm, move or end the program.
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{ConfigureDebuggerRequest, Motion, PauseRequest, Phase, Reason, Resume, ResumeRequest};
+use stillframe_client::proto::{
+    ConfigureDebuggerRequest, ExceptionFilters, Motion, PauseRequest, Phase, Reason, Resume, ResumeRequest,
+};
 
 use super::{
     Adapter, Answer,
@@ -75,7 +77,13 @@ impl Adapter {
     /// Gives the session the editor's options, if there is one yet.
     pub(super) async fn configure(&self) -> Result<Value> {
         if let Ok(debuggee) = self.debuggee() {
-            let request = ConfigureDebuggerRequest { debugger: debuggee.debugger(), ..self.configuration.clone() };
+            let just_my_code = debuggee.options.just_my_code;
+            let request = ConfigureDebuggerRequest {
+                debugger: debuggee.debugger(),
+                exceptions: self.configuration.exceptions.map(|it| ExceptionFilters { just_my_code, ..it }),
+                follows_children: self.editor.supports_start_debugging_request,
+                ..self.configuration.clone()
+            };
             match debuggee.session.call(request).await {
                 // An editor configures itself even when it only came to look.
                 Err(error) if error.reason() != Some(Reason::ReadOnly) => return Err(error.into()),
@@ -103,7 +111,7 @@ impl Adapter {
     /// Moves the live program. This editor then expects no `continued`.
     pub(super) async fn resume(&mut self, resume: Resume) -> Result<()> {
         let Link { moment, status, .. } = self.linked()?;
-        let resume = Some(Resume { just_my_code: moment.debuggee.just_my_code, ..resume });
+        let resume = Some(Resume { just_my_code: moment.debuggee.options.just_my_code, ..resume });
         let request = ResumeRequest { resume, stop_number: status.stop_number, ..Default::default() };
         moment.debuggee.session.call(request).await?;
         let is_fatal = status.stop.as_ref().and_then(|stop| stop.exception.as_ref()).is_some_and(|it| it.uncaught);

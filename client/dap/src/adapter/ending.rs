@@ -1,7 +1,10 @@
 //! The end of the program, which need not be the end of debugging.
 
 use serde_json::json;
-use stillframe_client::proto::{ListStacksRequest, Motion, Phase, SeekRequest, Status, Stop, StopReason};
+use stillframe_client::proto::{
+    ExceptionFilters, ListFramesRequest, ListStacksRequest, Motion, Page, Phase, SeekRequest, SeekResponse, Status,
+    Stop, StopReason,
+};
 
 use super::{Adapter, events::Link, history::Cursor};
 use crate::{
@@ -9,13 +12,16 @@ use crate::{
     debuggee::Debuggee,
     failure::{Failure, Result},
     protocol::nonempty,
+    spelling::last_name,
 };
 
 impl Adapter {
     /// Whoever records a program that then fails wants to see why, and whoever is in its past wants to stay.
     pub(super) async fn program_ended(&mut self) {
-        let Ok(Link { moment, status, .. }) = self.linked() else { return };
-        let has_failed = is_recorded(status) && status.exit_code != Some(0);
+        let Ok(Link { moment, status, is_child, .. }) = self.linked() else { return };
+        // Pools and reloaders end their children with signals and statuses, when all is well.
+        let has_failed =
+            is_recorded(status) && status.exit_code != Some(0) && !(*is_child && status.exit_cause.is_empty());
         if self.expects_end || !(has_failed || moment.at.is_some()) {
             return self.end();
         }
@@ -33,7 +39,29 @@ impl Adapter {
             return self.outbox.say(&obituary(&link.status));
         }
         self.report_leaving();
-        self.show_last_known();
+        if self.show_last_escape().await.is_none() {
+            self.show_last_known();
+        }
+    }
+
+    /// A test runner catches what has failed, and exits in its own code, which says nothing of the cause.
+    async fn show_last_escape(&mut self) -> Option<()> {
+        let Link { moment, status, last_known, .. } = self.linked().ok()?;
+        let (debuggee, Cursor { at, stack }) = (&moment.debuggee, (*last_known)?);
+        status.exit_code.filter(|code| *code != 0 && status.exit_cause.is_empty() && is_recorded(status))?;
+        let page = Some(Page { start: 0, limit: 1 });
+        let top = debuggee.session.call(ListFramesRequest { stack, at, page, ..Default::default() }).await.ok()?;
+        let top = top.frames.first()?;
+        // Where libraries are not recorded, all that is left is the last procedure that one called.
+        let was_called_back = top.depth == 1 && last_name(&top.path) != top.path;
+        (was_called_back || debuggee.is_in_library(top, at).await.ok()?).then_some(())?;
+        let (motion, exceptions) = (Motion::Continue.into(), ExceptionFilters { escaping: true, ..Default::default() });
+        let request = SeekRequest { backwards: true, motion, exceptions: Some(exceptions), ..Default::default() };
+        let SeekResponse { position, stop, glance, .. } = debuggee.session.call(request).await.ok()?;
+        let description = format!("{} This is the last exception that left your code.", obituary(status));
+        let stop = Some(Stop { description, ..stop.filter(|stop| stop.exception.is_some())? });
+        self.stop_at(Status { stop, glance, ..status.clone() }, position, "");
+        Some(())
     }
 
     pub(super) fn show_last_known(&mut self) {

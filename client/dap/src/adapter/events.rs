@@ -28,6 +28,7 @@ pub struct Link {
     /// The editor is done with the session.
     pub is_over: bool,
     pub is_mirrored: bool,
+    pub is_child: bool,
     pub patience: Patience,
     pub modules_changed: watch::Sender<()>,
 }
@@ -48,6 +49,7 @@ impl Adapter {
             last_known: None,
             is_over: false,
             is_mirrored: false,
+            is_child: false,
             patience,
             modules_changed,
         });
@@ -78,6 +80,8 @@ impl Adapter {
 
     pub(super) async fn hear(&mut self, event: Event) {
         match event {
+            // A launched command may go on as its own child.
+            Event::Child(child) => self.offer_child(child),
             // Another runtime may join the session, but it is not the program that the editor was told has ended.
             _ if self.is_session_over() => {}
             Event::Status(status) => self.take_status(status).await,
@@ -129,7 +133,8 @@ impl Adapter {
 
     pub(super) async fn report_capabilities(&mut self, status: &Status) {
         let Some(link) = &mut self.link else { return };
-        link.is_mirrored = link.moment.debuggee.session.describe().await.is_ok_and(|session| session.mirrored);
+        let session = link.moment.debuggee.session.describe().await.unwrap_or_default();
+        (link.is_mirrored, link.is_child) = (session.mirrored, !session.parent.is_empty());
         let capabilities = capabilities::of_session(status, link.is_mirrored, self.program.is_some());
         self.outbox.event("capabilities", json!({ "capabilities": capabilities }));
     }

@@ -54,7 +54,8 @@ impl Adapter {
             return Err(Failure::NotRecorded);
         }
         let (debugger, at, motion) = (moment.debuggee.debugger(), moment.at, movement.motion.into());
-        let request = SeekRequest { debugger, at, backwards: movement.backwards, motion, stack, ..Default::default() };
+        let (backwards, just_my_code) = (movement.backwards, moment.debuggee.options.just_my_code);
+        let request = SeekRequest { debugger, at, backwards, motion, stack, just_my_code, ..Default::default() };
         let debuggee = moment.debuggee.clone();
         let mut seek = Box::pin(async move { debuggee.session.call(request).await.map_err(Failure::from) });
         if let Ok(found) = timeout(BRIEF, &mut seek).await {

@@ -50,6 +50,7 @@ impl Adapter {
             // If the daemon or the session has gone, so has the debugger.
             let _ = debuggee.session.call(request).await;
         }
+        self.close_import().await;
         self.outbox.respond(&request.ticket, outcome.map(|()| json!({})));
         self.outbox.close();
         // Whoever waits for the adapter waits for its child too.
@@ -65,6 +66,12 @@ impl Adapter {
             return program.let_go().await;
         }
         let _ = self.end_program().await;
+    }
+
+    pub(super) async fn close_import(&mut self) {
+        if let (true, Ok(debuggee)) = (std::mem::take(&mut self.is_imported), self.debuggee()) {
+            _ = debuggee.session.client().close_session(debuggee.session.key()).await;
+        }
     }
 
     /// Fails if the runtime has not agreed to it. A launched program ends all the same.

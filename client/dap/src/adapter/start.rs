@@ -32,9 +32,13 @@ pub struct Launching {
 impl Adapter {
     pub(super) async fn attach(&mut self, request: &Request) -> Result<Answer> {
         self.ensure_unstarted()?;
-        let Attach { session, options } = request.arguments()?;
-        let attachment = daemon::attach(session.as_deref().and_then(nonempty)).await?;
-        self.start = Some(Start::Attach);
+        let Attach { session, file, options } = request.arguments()?;
+        let attachment = match (session.as_deref().and_then(nonempty), &file) {
+            (Some(_), Some(_)) => return Err(failure!("give `session` or `file`, and not both.")),
+            (None, Some(file)) => daemon::attach_to_file(file, &self.outbox).await?,
+            (session, None) => daemon::attach(session).await?,
+        };
+        (self.start, self.is_imported) = (Some(Start::Attach), file.is_some());
         self.link(&request.ticket, attachment, options).await;
         Ok(Answer::Apart)
     }

@@ -49,8 +49,8 @@ impl Moment {
         let mut described = Vec::new();
         for (frame, source) in frames.into_iter().zip(sources) {
             // An edit may have removed a stale frame's procedure.
-            let is_dimmed =
-                self.debuggee.just_my_code && self.debuggee.is_in_library(&frame, self.at).await.unwrap_or(false);
+            let is_dimmed = self.debuggee.options.just_my_code
+                && self.debuggee.is_in_library(&frame, self.at).await.unwrap_or(false);
             described.push(self.stack_frame(frame, source, is_dimmed));
         }
         Ok(json!({ "stackFrames": described, "totalFrames": depth }))

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 
 /// Declares structs whose fields are all public, and in camel case on the wire.
@@ -16,7 +16,7 @@ macro_rules! arguments {
 }
 
 arguments! {
-    Attach { session: Option<String>, #[serde(flatten)] options: Options }
+    Attach { session: Option<String>, file: Option<PathBuf>, #[serde(flatten)] options: Options }
     Launch {
         command: Vec<String>,
         cwd: Option<PathBuf>,
@@ -35,7 +35,9 @@ arguments! {
         options: Options,
     }
     /// What `attach` and `launch` share.
+    #[derive(Clone, Serialize)]
     Options { #[serde(default)] path_mappings: Vec<PathMapping>, #[serde(default)] just_my_code: bool }
+    #[derive(Clone, Serialize)]
     PathMapping { local_root: String, remote_root: String }
     #[derive(Default)]
     Disconnect { terminate_debuggee: Option<bool>, #[serde(default)] suspend_debuggee: bool }

@@ -19,6 +19,7 @@ pub struct Editor {
     pub supports_variable_paging: bool,
     pub supports_run_in_terminal_request: bool,
     pub supports_invalidated_event: bool,
+    pub supports_start_debugging_request: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]

@@ -14,11 +14,16 @@ const MOST_CONTENT_BYTES: usize = 16 << 20;
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Message {
     Request(Request),
-    /// The answer to `runInTerminal`, which is all that the adapter ever asks.
-    Response {
-        success: bool,
-        message: Option<String>,
-    },
+    Response(Response),
+}
+
+/// The answer to `runInTerminal` or `startDebugging`.
+#[derive(Deserialize)]
+pub struct Response {
+    #[serde(default)]
+    pub request_seq: u64,
+    pub success: bool,
+    pub message: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -86,8 +86,9 @@ impl Outbox {
         self.send(json!({ "type": "event", "event": event }), "body", body.into());
     }
 
-    pub fn request(&self, command: &str, arguments: impl Into<Json>) {
-        self.send(json!({ "type": "request", "command": command }), "arguments", arguments.into());
+    /// Returns its number.
+    pub fn request(&self, command: &str, arguments: impl Into<Json>) -> u64 {
+        self.send(json!({ "type": "request", "command": command }), "arguments", arguments.into())
     }
 
     pub fn output(&self, category: &str, text: &str) {
@@ -105,13 +106,14 @@ impl Outbox {
     }
 
     /// Adds a number and one last field to the envelope.
-    fn send(&self, envelope: Value, field: &str, Json(value): Json) {
-        let Output { file: Some(file), last_seq } = &mut *self.0.lock() else { return };
+    fn send(&self, envelope: Value, field: &str, Json(value): Json) -> u64 {
+        let Output { file: Some(file), last_seq } = &mut *self.0.lock() else { return 0 };
         *last_seq += 1;
         let envelope = envelope.to_string();
         let start = format!(r#"{},"seq":{last_seq},"{field}":"#, envelope.trim_end_matches('}'));
         let header = format!("Content-Length: {}\r\n\r\n", start.len() + value.len() + 1);
         // An editor that has gone has closed the input too, and that ends the adapter.
         let _ = file.write_all(&[header.as_bytes(), start.as_bytes(), &value, b"}"].concat());
+        *last_seq
     }
 }

@@ -1,4 +1,7 @@
-"""The Stillframe client. `stillframe.runtime` gives an interpreter a debugger, and `stillframe.v1` holds the stubs."""
+"""The Stillframe client. `stillframe.runtime` gives an interpreter a debugger, and `stillframe.v1` holds the stubs.
+
+PYTEST_DONT_REWRITE, as a program may import it before pytest finds its plugin.
+"""
 
 # `python -m stillframe` runs this file in the program's own process, so it imports nothing, not even `typing`.
 TYPE_CHECKING = False
@@ -12,10 +15,13 @@ __all__ = [
     "Ref",
     "Refused",
     "Session",
+    "Stretch",
     "Target",
     "Watcher",
+    "debug",
     "from_value",
     "operation",
+    "record",
     "to_value",
 ]
 
@@ -25,6 +31,7 @@ if TYPE_CHECKING:
     from stillframe.debugger import Attachment
     from stillframe.errors import Error, NoDaemon, Refused
     from stillframe.session import Session, operation
+    from stillframe.stretches import Stretch, debug, record
     from stillframe.target import Target
     from stillframe.values import Ref, from_value, to_value
     from stillframe.watcher import Watcher
@@ -38,10 +45,13 @@ else:
         "Ref": "values",
         "Refused": "errors",
         "Session": "session",
+        "Stretch": "stretches",
         "Target": "target",
         "Watcher": "watcher",
+        "debug": "stretches",
         "from_value": "values",
         "operation": "session",
+        "record": "stretches",
         "to_value": "values",
     }
 

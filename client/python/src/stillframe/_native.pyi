@@ -11,6 +11,30 @@ def main() -> None:
     """`python -m stillframe`."""
 
 @final
+class Stretch:
+    """What `debug` and `record` return. It lasts until `stop`, the end of its `with` block, or that of the program."""
+
+    def __new__(cls, arguments: Sequence[str]) -> Stretch: ...
+    @property
+    def is_connected(self) -> bool:
+        """Whether the program has a session now."""
+
+    def stop(self) -> None: ...
+    def __enter__(self) -> Stretch: ...
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None, /) -> None: ...
+
+@final
+class Tests:
+    """The native half of the plugin for pytest."""
+
+    def __new__(cls, arguments: Sequence[str], wants_files: bool) -> Tests: ...
+    @property
+    def has_own_daemon(self) -> bool: ...
+    def begin(self, name: str) -> None: ...
+    def fail(self, name: str, error: BaseException | None, cause: str, file: os.PathLike[str] | None) -> str: ...
+    def close(self, status: int) -> list[str]: ...
+
+@final
 class Site:
     """A statement: somewhere that the program can stop."""
 

@@ -17,7 +17,9 @@ from stillframe.session import Session
 from stillframe.v1 import debugger_pb2 as pb
 from stillframe.v1.common_pb2 import Position, Range
 from stillframe.v1.control_pb2 import MOTION_CONTINUE, MOTION_GOTO, ExceptionFilters, Motion, Output, Trigger
+from stillframe.v1.definition_pb2 import Definition, ModuleHeader, Source
 from stillframe.v1.runtime_pb2 import PURPOSE_WATCH, Purpose, Resume
+from stillframe.v1.symbol_pb2 import ReplaceModuleRequest
 from stillframe.v1.value_pb2 import Value
 
 
@@ -36,6 +38,7 @@ class Attachment:
         self._joining = threading.RLock()
         self._has_detached = self._has_rejoined = False
         self._greetings: deque[pb.AttachResponse] = deque()
+        self._children: deque[pb.Child] = deque()
         self._expects_runtime_until = 0.0
         attached = self._open(request).attached
         self.session = Session(connection, attached.session)
@@ -90,10 +93,29 @@ class Attachment:
         request = pb.SetBreakpointsRequest(kind=pb.BREAKPOINT_KIND_DATA, breakpoints=breakpoints)
         return list(self._set(request.kind, request).breakpoints)
 
-    def configure(self, *, raised: bool = False, uncaught: bool = False) -> None:
-        """Sets the exceptions to stop on, and lets a program that waits for a debugger start."""
-        exceptions = ExceptionFilters(raised=raised, uncaught=uncaught)
-        self._set(ExceptionFilters, pb.ConfigureDebuggerRequest(exceptions=exceptions, done=True))
+    def configure(
+        self,
+        *,
+        raised: bool = False,
+        uncaught: bool = False,
+        escaping: bool = False,
+        just_my_code: bool = False,
+        follows_children: bool = False,
+    ) -> None:
+        """Sets the exceptions to stop on, and lets a program that waits for a debugger start.
+
+        With `follows_children`, each new `child` waits until a debugger of its own is configured.
+        """
+        exceptions = ExceptionFilters(raised=raised, uncaught=uncaught, escaping=escaping, just_my_code=just_my_code)
+        request = pb.ConfigureDebuggerRequest(exceptions=exceptions, done=True, follows_children=follows_children)
+        self._set(ExceptionFilters, request)
+
+    def child(self) -> pb.Child:
+        """Waits for the program's next child."""
+        while not self._children:
+            if not self._pass_over(self._next()):
+                raise Error("this debugger is no longer attached.")
+        return self._children.popleft()
 
     def resume(
         self, motion: Motion.ValueType = MOTION_CONTINUE, *, stack: int | None = None, just_my_code: bool = False
@@ -121,6 +143,12 @@ class Attachment:
         request = pb.AssignRequest(debugger=self.id, frame=frame, place=to_place(where), value=expression)
         value: Value = self.session.call(request).value
         return value
+
+    def edit(self, file: str | os.PathLike[str], text: str) -> str:
+        """Has a stopped program run a new text for one of its files, and returns what has changed."""
+        definition = Definition(module=ModuleHeader(source=Source(path=os.fspath(file), text=text)))
+        report: str = self.session.call(ReplaceModuleRequest(definition=definition)).report
+        return report
 
     def complete(self, text: str, frame: int = 0) -> list[str]:
         return list(self.session.call(pb.CompleteRequest(frame=frame, text=text)).completions)
@@ -178,6 +206,8 @@ class Attachment:
     def _pass_over(self, event: pb.AttachResponse | None) -> bool:
         if event and event.HasField("output"):
             self.output.append(event.output)
+        elif event and event.HasField("child"):
+            self._children.append(event.child)
         return event is not None
 
     def _open(self, request: pb.AttachRequest) -> pb.AttachResponse:

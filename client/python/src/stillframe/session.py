@@ -170,10 +170,18 @@ class Session:
         return Session(self._connection, self.key, Position(revision=when) if isinstance(when, int) else when)
 
     def seek(
-        self, motion: Motion.ValueType, *, backwards: bool = False, stack: int = 0, debugger: int = 0
+        self,
+        motion: Motion.ValueType,
+        *,
+        backwards: bool = False,
+        stack: int = 0,
+        debugger: int = 0,
+        just_my_code: bool = False,
     ) -> history_pb2.SeekResponse:
         """Where a step through history would stop, from this handle's position, with that debugger's breakpoints."""
-        request = history_pb2.SeekRequest(motion=motion, backwards=backwards, stack=stack, debugger=debugger)
+        request = history_pb2.SeekRequest(
+            motion=motion, backwards=backwards, stack=stack, debugger=debugger, just_my_code=just_my_code
+        )
         response: history_pb2.SeekResponse = self.call(request)
         return response
 

@@ -70,6 +70,13 @@ impl Connection {
         self.0.news.notify_all();
     }
 
+    /// Says that the program has ended, and waits until the daemon has taken all that was sent.
+    pub fn close(&self, exit_code: i32, cause: String) {
+        self.lock().close(exit_code, cause);
+        self.wait(None, |mirror| mirror.has_ended().then_some(()));
+        self.hang_up();
+    }
+
     /// Call this when the wait for a closed mirror to end is over.
     pub fn hang_up(&self) {
         if self.lock().presence() != Presence::Gone {

@@ -43,11 +43,8 @@ impl Link {
         self.connection.lock()
     }
 
-    /// Says that the program has ended, and waits until the daemon has taken all that was sent.
     pub fn close(&self, exit_code: i32, cause: String) {
-        self.lock().close(exit_code, cause);
-        self.connection.wait(None, |mirror| mirror.has_ended().then_some(()));
-        self.connection.hang_up();
+        self.connection.close(exit_code, cause);
     }
 
     #[cold]

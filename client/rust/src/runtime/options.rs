@@ -58,6 +58,7 @@ impl Options {
             records_secrets: self.record_secrets,
             is_ephemeral: self.ephemeral,
             does_chores: false,
+            ..Default::default()
         };
         settings.overridden(|variable| env::var(variable).ok())
     }

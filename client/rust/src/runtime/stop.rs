@@ -102,7 +102,9 @@ impl<I: Inspector<Scope: Clone>> Stopped<'_, I> {
                 let held = self.assign(frame, slot, &value)?;
                 Ok(Answer::Value(Some(self.describe(held))))
             }
-            Request::Complete { .. } | Request::Jump { .. } => Err("this runtime does not answer that".into()),
+            Request::Complete { .. } | Request::Jump { .. } | Request::Edit { .. } => {
+                Err("this runtime does not answer that".into())
+            }
         }
     }
 

@@ -10,12 +10,14 @@ use std::{
 };
 
 use flume::{SendTimeoutError, Sender};
-use parking_lot::Mutex;
 use stillframe_core::{Batch, Outgoing, Presence};
 use tonic::Status;
 
 use self::inbox::Inbox;
-use super::transport::{Carrier, Lookout, PATIENCE, closed, silent, spawn};
+use super::{
+    Lock,
+    transport::{Carrier, Lookout, PATIENCE, closed, silent, spawn},
+};
 use crate::{
     Error, Target,
     proto::{ArmedBreakpoint, Exited, Hello, RunRequest, run_request::Kind as Request, run_response::Kind as Response},
@@ -45,7 +47,7 @@ pub struct Stream {
 #[derive(Debug)]
 struct Outbox {
     /// Held while sending, so that batches leave in order.
-    batch: Mutex<Batch>,
+    batch: Lock<Batch>,
     sender: Sender<Outgoing>,
     patience: Duration,
 }
@@ -69,7 +71,7 @@ impl Stream {
         };
         let patience = PATIENCE + Duration::from_millis(welcome.rejoin_ms.into());
         let grace = is_mirror.then(|| Duration::from_millis(welcome.grace_ms.into()));
-        let outbox = Arc::new(Outbox { batch: Mutex::new(Batch::new(welcome.first_id)), sender, patience });
+        let outbox = Arc::new(Outbox { batch: Lock::new(Batch::new(welcome.first_id)), sender, patience });
         Ok(Self { session: welcome.session, joins: 1, outbox, inbox, lookout, grace })
     }
 

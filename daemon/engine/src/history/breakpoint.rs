@@ -94,7 +94,9 @@ impl Trap {
     pub(super) fn may_catch(&self, Advance { to, .. }: Advance) -> bool {
         match self {
             Self::Statement(_, at) => {
-                to.line == at.line && (to.column == at.column || to.column == 0 || at.column == 0)
+                to.line == at.line
+                    && to.has_breakpoints()
+                    && (to.column == at.column || to.column == 0 || at.column == 0)
             }
             Self::Function(_) => true,
             Self::Data(_) => false,

@@ -24,6 +24,10 @@ impl Home {
         Some(Self::Frame(id, frame.seat()))
     }
 
+    pub fn frame(self) -> Option<FrameId> {
+        if let Self::Frame(id, _) = self { Some(id) } else { None }
+    }
+
     /// Whether a segment may hold one of its statements, or may move it.
     pub fn may_be_in(self, summary: &Summary) -> bool {
         match self {

@@ -27,7 +27,7 @@ use foldhash::HashSet;
 use imbl::Vector;
 pub use late::{Landmark, Late};
 pub use relinks::Revised;
-pub use seek::{Cause, Landing, Motion, Seek};
+pub use seek::{Cause, Filters, Landing, Motion, Seek};
 use stillframe_expr::Patience;
 pub use summary::{Passes, Summary};
 pub use writes::Write;

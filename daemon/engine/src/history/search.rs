@@ -121,9 +121,9 @@ impl<'a> Search<'a> {
     }
 
     fn may_stop_in(&self, summary: &Summary) -> bool {
-        let Seek { motion, stack, stops_on_raised, stops_on_uncaught, .. } = *self.seek;
+        let Seek { motion, stack, filters, .. } = *self.seek;
         summary.has_gap
-            || summary.has_exception && (stops_on_raised || stops_on_uncaught)
+            || summary.has_exception && filters.has_any()
             || self.traps.iter().any(|it| it.may_catch_in(summary, self.past.present))
             || match motion {
                 Motion::Continue => false,
@@ -191,8 +191,16 @@ impl<'a> Search<'a> {
 
     fn pass(&mut self, stride: Stride) -> Result<()> {
         self.follow(stride, !self.seek.backwards);
-        if let Some(home) = &mut self.home {
-            *home = home.across(stride, self.seek.backwards, self.past)?;
+        let before = self.home.and_then(Home::frame);
+        self.home = self.home.map(|home| home.across(stride, self.seek.backwards, self.past)).transpose()?;
+        if self.seek.just_my_code
+            && self.seek.motion == Motion::Next
+            && let Some(caller) = self.home.and_then(Home::frame).filter(|frame| Some(*frame) != before)
+        {
+            // A library may call back many times before it returns, so the step ends in whichever own code is next.
+            self.bring(stride.to)?;
+            let is_passed = self.cursor.state.frame(caller).is_ok_and(|frame| self.passes_over(frame));
+            self.home.take_if(|_| is_passed);
         }
         if stride.follows_gap {
             self.doubt(stride.from);
@@ -238,15 +246,12 @@ impl<'a> Search<'a> {
     }
 
     fn exception_at(&mut self, stride: Stride) -> Result<Option<Found>> {
-        let Seek { stops_on_raised, stops_on_uncaught, .. } = *self.seek;
-        let stops = |exception: &&Exception| match exception.course {
-            Course::Raised => stops_on_raised,
-            Course::RaisedUncaught => stops_on_raised || stops_on_uncaught,
-            Course::ProvedUncaught => stops_on_uncaught,
-        };
-        let Some(exception) = stride.exception().filter(stops) else { return Ok(None) };
+        let filters = self.seek.filters;
+        let Some(exception) = stride.exception().filter(|it| filters.stop(it.course, false)) else { return Ok(None) };
         self.bring(stride.to)?;
-        Ok(self.cursor.state.frame(exception.frame).ok().map(|it| (it.stack, Cause::Exception(exception.clone()))))
+        let frame = self.cursor.state.frame(exception.frame).ok();
+        let frame = frame.filter(|it| filters.stop(exception.course, it.is_in(Modifiers::LIBRARY)));
+        Ok(frame.map(|it| (it.stack, Cause::Exception(exception.clone()))))
     }
 
     fn may_end_in(&self, id: FrameId) -> bool {
@@ -259,7 +264,24 @@ impl<'a> Search<'a> {
 
     fn ends_in(&self, id: FrameId, frame: &Frame) -> bool {
         let is_own = self.top.is_none() || frame.stack == self.seek.stack;
-        self.may_end_in(id) && self.home.map_or(is_own, |home| home.is(id, frame))
+        self.may_end_in(id)
+            && !self.passes_over(frame)
+            && !self.passes_turn(frame)
+            && self.home.map_or(is_own, |home| home.is(id, frame))
+    }
+
+    /// A step that begins in a library stays in that call, as a live one does.
+    fn passes_over(&self, frame: &Frame) -> bool {
+        self.seek.just_my_code && frame.is_in(Modifiers::LIBRARY) && !self.has_begun(|it| it.is_in(Modifiers::LIBRARY))
+    }
+
+    /// The same holds for one that begins at a turn.
+    fn passes_turn(&self, frame: &Frame) -> bool {
+        self.seek.motion == Motion::Next && frame.location.is_turn() && !self.has_begun(|it| it.location.is_turn())
+    }
+
+    fn has_begun(&self, is_there: impl Fn(&Frame) -> bool) -> bool {
+        self.top.and_then(|top| self.origin.frame(top).ok()).is_some_and(|frame| is_there(frame))
     }
 
     fn data_hits(&mut self, stride: Stride) -> Result<Vec<Hit>> {

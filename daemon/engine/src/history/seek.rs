@@ -17,10 +17,38 @@ pub struct Seek {
     pub motion: Motion,
     pub stack: StackId,
     pub breakpoints: Vec<Breakpoint>,
-    pub stops_on_raised: bool,
-    pub stops_on_uncaught: bool,
+    pub filters: Filters,
+    /// Steps pass over libraries.
+    pub just_my_code: bool,
     /// It starts where a live program has stopped for an exception.
     pub starts_at_exception: bool,
+}
+
+/// The exceptions to stop on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Filters {
+    pub raised: bool,
+    pub uncaught: bool,
+    pub escaping: bool,
+    /// `raised` passes over libraries.
+    pub just_my_code: bool,
+}
+
+impl Filters {
+    pub(super) fn has_any(self) -> bool {
+        self.raised || self.uncaught || self.escaping
+    }
+
+    pub(super) fn stop(self, course: Course, is_in_library: bool) -> bool {
+        let as_raised = self.raised && !(self.just_my_code && is_in_library);
+        match course {
+            Course::Raised => as_raised,
+            Course::RaisedUncaught => as_raised || self.uncaught,
+            Course::ProvedUncaught => self.uncaught,
+            Course::Arriving => self.raised && self.just_my_code,
+            Course::Escaping => self.escaping,
+        }
+    }
 }
 
 /// Where a seek stops, and why.

@@ -190,6 +190,7 @@ bitflags::bitflags! {
         const LIBRARY = 1 << 13;
         /// The contract lacks this one. Only a stop has shown the field, so its name is not stored.
         const FLEETING = 1 << 14;
+        const SUPERSEDED = 1 << 15;
     }
 }
 
@@ -290,6 +291,25 @@ pub struct Range {
     pub column: u32,
     pub end_line: u32,
     pub end_column: u32,
+}
+
+/// A turn is an advance within a statement, as of a comprehension. Its end, which no text could have, marks it.
+impl Range {
+    const TURN: u32 = u32::MAX - 1;
+    const TURN_WITHOUT_BREAKPOINTS: u32 = u32::MAX;
+
+    pub fn of_turn(line: u32, has_breakpoints: bool) -> Self {
+        let end_column = if has_breakpoints { Self::TURN } else { Self::TURN_WITHOUT_BREAKPOINTS };
+        Self { line, end_column, ..Self::default() }
+    }
+
+    pub fn is_turn(self) -> bool {
+        self.end_column >= Self::TURN
+    }
+
+    pub(crate) fn has_breakpoints(self) -> bool {
+        self.end_column != Self::TURN_WITHOUT_BREAKPOINTS
+    }
 }
 
 impl Source {

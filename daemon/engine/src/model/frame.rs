@@ -69,6 +69,10 @@ impl Frame {
         self.module.as_ref()?.source()
     }
 
+    pub(crate) fn is_in(&self, kind: Modifiers) -> bool {
+        self.module.as_ref().is_some_and(|module| module.modifiers.contains(kind))
+    }
+
     #[inline]
     pub(crate) fn local(&self, symbol: SymbolId) -> Option<&Local> {
         self.locals.get(symbol)

@@ -31,11 +31,14 @@ pub enum Course {
     RaisedUncaught,
     /// It was reported when it was raised, too.
     ProvedUncaught,
+    /// So were these. It has come out of a library to the person's own code, or it leaves that for a library.
+    Arriving,
+    Escaping,
 }
 
 impl Course {
     pub fn is_uncaught(self) -> bool {
-        self != Self::Raised
+        matches!(self, Self::RaisedUncaught | Self::ProvedUncaught)
     }
 }
 

@@ -29,7 +29,8 @@ impl State {
         let mut pinned = [&frame.procedure]
             .into_iter()
             .chain(frame.module.iter().filter(|_| frame.procedure.present_content().is_none()));
-        pinned.any(|pinned| self.symbols.get(pinned.id).is_none_or(|present| present.version != pinned.version))
+        frame.is_in(Modifiers::SUPERSEDED)
+            || pinned.any(|pinned| self.symbols.get(pinned.id).is_none_or(|present| present.version != pinned.version))
     }
 
     pub(crate) fn pushed_frame(&self, id: FrameId) -> Result<&SharedFrame> {

@@ -9,7 +9,8 @@ impl State {
     pub fn module_from(&self, file: &str, ignore_case: bool) -> Option<&Arc<Symbol>> {
         let is_file = |path: &str| path == file || ignore_case && name::folded(path).eq(name::folded(file));
         let scopes = [SymbolId::GLOBAL].into_iter().chain(self.symbols.projects().map(|project| project.id));
-        let mut modules = scopes.flat_map(|scope| self.members(scope).rev());
+        let modules = scopes.flat_map(|scope| self.members(scope).rev());
+        let mut modules = modules.filter(|module| !module.modifiers.contains(Modifiers::SUPERSEDED));
         modules.find(|module| module.source().is_some_and(|source| is_file(&source.path)))
     }
 

@@ -58,7 +58,7 @@ fn allowed_modifiers(kind: Kind) -> Modifiers {
     use Modifiers as M;
     match kind {
         Kind::Project => M::LIBRARY,
-        Kind::Module => M::PRIVATE_MODULE | M::LIBRARY,
+        Kind::Module => M::PRIVATE_MODULE | M::LIBRARY | M::SUPERSEDED,
         Kind::Class => M::PREDECLARED | M::EXPOSED | M::GLOBAL_NAMESPACE | M::DOCUMENT | M::PRIVATE_MODULE,
         Kind::Variable => M::AS_NEW | M::WITH_EVENTS | M::DEFAULT_MEMBER,
         Kind::Field => M::AS_NEW,

@@ -154,9 +154,9 @@ fn next(events: &[Event], start: usize, backwards: bool) -> Option<Position> {
 
 fn seek(motion: Motion, backwards: bool, stack: StackId, traps: Option<Trap>) -> Seek {
     let arm = |trap| Breakpoint { id: 1, trap, condition: None, hit_test: None, log_message: Vec::new() };
-    let (breakpoints, [stops_on_raised, stops_on_uncaught, starts_at_exception]) =
-        (Vec::from_iter(traps.map(arm)), [false; 3]);
-    Seek { backwards, motion, stack, breakpoints, stops_on_raised, stops_on_uncaught, starts_at_exception }
+    let (breakpoints, (filters, just_my_code, starts_at_exception)) =
+        (Vec::from_iter(traps.map(arm)), Default::default());
+    Seek { backwards, motion, stack, breakpoints, filters, just_my_code, starts_at_exception }
 }
 
 fn statements(events: &[Event]) -> impl DoubleEndedIterator<Item = &Event> {

@@ -127,7 +127,7 @@ pub async fn configure(
     request: pb::ConfigureDebuggerRequest,
 ) -> Result<pb::ConfigureDebuggerResponse> {
     let resident = registry.find(&request.session)?;
-    resident.lock().control.configure(request.debugger, request.exceptions, request.done)?;
+    resident.lock().control.configure(request)?;
     acknowledgement(&resident).await;
     Ok(pb::ConfigureDebuggerResponse {})
 }

@@ -173,6 +173,29 @@ fn translate(state: &State, place: &mut pb::Place) -> Result<()> {
     Ok(())
 }
 
+/// Only its runtime can change a mirror, so that is given the text.
+pub async fn replace_module(
+    registry: &Registry,
+    call: Call,
+    request: pb::ReplaceModuleRequest,
+) -> Result<pb::ReplaceModuleResponse> {
+    let resident = registry.find_free(&request.session).await?;
+    let state = resident.view(call, None)?;
+    if state.mirror().is_none() || !can(&resident, |runtime| runtime.edits) {
+        let (response, receipt) = batch::apply_one(registry, resident, call, request, false).await?;
+        return Ok(pb::ReplaceModuleResponse { receipt: Some(receipt), ..response });
+    }
+    let source = request.definition.and_then(|definition| definition.module?.source);
+    let pb::Source { path, text, .. } =
+        source.ok_or_else(|| Failure::bad_request("give the module a `source`, with its `path` and new `text`"))?;
+    let unknown = || Failure::new(Reason::SymbolNotFound, format!("the session has no module from `{path}`"));
+    let module = state.module_from(&path, false).ok_or_else(unknown)?.id.0;
+    resident.lock().control.distrust_captures();
+    let (reply, state) = ask(registry, &resident, 0, Kind::Edit(pb::EditCallback { module, text })).await?;
+    let receipt = Some(pb::Receipt { revision: state.revision(), ..Default::default() });
+    Ok(pb::ReplaceModuleResponse { receipt, symbol: module, report: reply.report })
+}
+
 pub async fn complete(registry: &Registry, call: Call, request: pb::CompleteRequest) -> Result<pb::CompleteResponse> {
     let resident = registry.find_free(&request.session).await?;
     let mut completions = if request.at.is_none() && can(&resident, |runtime| runtime.completes) {

@@ -70,6 +70,10 @@ impl<'a> Program<'a> {
                 let (frame, line, column) = (FrameId(self.id()?), self.number()?, self.number()?);
                 transaction.advance_frame(frame, Range { line, column, ..Range::default() })?;
             }
+            Opcode::Turn => {
+                let (frame, line, has_breakpoints) = (FrameId(self.id()?), self.number()?, self.word()? != 0);
+                transaction.advance_frame(frame, Range::of_turn(line, has_breakpoints))?;
+            }
             Opcode::Push => {
                 let (id, procedure, stack) = (Some(self.id()?), SymbolId(self.id()?), StackId(self.id()?));
                 transaction.call(Call { id, procedure, stack, ..Call::default() })?;
@@ -120,6 +124,8 @@ impl<'a> Program<'a> {
                     0 => Course::Raised,
                     1 => Course::RaisedUncaught,
                     2 => Course::ProvedUncaught,
+                    3 => Course::Arriving,
+                    4 => Course::Escaping,
                     other => return Err(Failure::bad_request(format!("{other} is not the course of an exception"))),
                 };
                 let exception = self.opaque(transaction)?;

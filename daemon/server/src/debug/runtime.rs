@@ -9,7 +9,9 @@ use std::{
 use arcstr::ArcStr;
 use stillframe_engine::{Exit, Runtime, Terms, WriterId};
 use stillframe_expr::Patience;
-use stillframe_proto::{self as pb, MAX_MESSAGE_BYTES, Reason, hello::Target, run_request, run_response::Kind};
+use stillframe_proto::{
+    self as pb, MAX_MESSAGE_BYTES, Reason, excerpt::Step, hello::Target, run_request, run_response::Kind,
+};
 use tokio::{
     runtime::Handle,
     sync::{Semaphore, mpsc},
@@ -20,6 +22,8 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 
 use super::{
+    children::introduce,
+    excerpts::Stretch,
     intake::{Arrival, read_ahead},
     literals::Literals,
     packed::Program,
@@ -48,6 +52,7 @@ const QUIET: Duration = Duration::from_millis(20);
 static LANES: Semaphore = Semaphore::const_new(32);
 
 struct Connection {
+    registry: Arc<Registry>,
     resident: Arc<Resident>,
     writer: WriterId,
     is_mirror: bool,
@@ -59,6 +64,12 @@ struct Connection {
     names: Vec<ArcStr>,
     name_bytes: usize,
     exit: Option<Exit>,
+    /// Until it records, the key for the secrets that will then be withheld.
+    unused_key: Option<Key>,
+    stretch: Option<Stretch>,
+    is_scratch: bool,
+    /// Its parent's debuggers hear of it for as long as this lasts.
+    _as_child: Option<Arc<pb::Child>>,
 }
 
 /// Answers at once, since some clients send nothing until the call has begun.
@@ -77,7 +88,7 @@ pub fn run(
 }
 
 async fn serve(
-    registry: &Registry,
+    registry: &Arc<Registry>,
     call: Call,
     mut requests: Streaming<pb::RunRequest>,
     outbox: &Outbox,
@@ -95,6 +106,7 @@ async fn serve(
             None => connection.receive(arrival).await,
         };
         if let Break(end) = flow {
+            connection.part();
             return end;
         }
     }
@@ -103,14 +115,15 @@ async fn serve(
 
 impl Connection {
     fn open(
-        registry: &Registry,
+        registry: &Arc<Registry>,
         call: Call,
         hello: pb::Hello,
         outbox: Outbox,
     ) -> Result<(Self, impl Future<Output = ()> + use<>)> {
         let (runtime, grace) = (hello.runtime.unwrap_or_default(), registry.patience.grace);
         let only_shows = hello.mirror && runtime.captures && !runtime.records;
-        let key = Some(key_in(&hello.key)?).filter(|_| hello.mirror && !only_shows && !hello.record_secrets);
+        let own_key = Some(key_in(&hello.key)?).filter(|_| hello.mirror && !hello.record_secrets);
+        let key = own_key.filter(|_| !only_shows);
         let join = |record: &Record, live: &mut Live| {
             let lessons = key.map(|key| live.unlock(key)).transpose()?.unwrap_or_default();
             let writer = enrol(live, WriterId(hello.writer), hello.mirror, &runtime)?;
@@ -140,6 +153,7 @@ impl Connection {
                 }
             };
         tracing::info!(id = %resident.record.id, "a runtime joined");
+        let as_child = introduce(registry, &resident);
         if hello.writer != 0 {
             let (awaited, resident) = (resident.lock().control.await_debuggers(), resident.clone());
             tokio::spawn(async move {
@@ -149,6 +163,7 @@ impl Connection {
         }
         Ok((
             Self {
+                registry: registry.clone(),
                 resident,
                 writer,
                 is_mirror: hello.mirror,
@@ -158,9 +173,26 @@ impl Connection {
                 names: Vec::new(),
                 name_bytes: 0,
                 exit: None,
+                unused_key: own_key.filter(|_| only_shows),
+                stretch: None,
+                is_scratch: hello.scratch,
+                _as_child: as_child,
             },
             broken,
         ))
+    }
+
+    /// Sees to a stretch that its program has died in, and to a session that is of no further use.
+    fn part(self) {
+        let (registry, session) = (self.registry.clone(), self.resident.record.handle.clone());
+        let (is_scratch, is_broken) = (self.is_scratch, self.resident.is_broken());
+        if self.stretch.is_some() && !is_broken {
+            _ = self.keep_stretch(self.exit.clone());
+        }
+        drop(self);
+        if is_scratch && !is_broken {
+            _ = block_in_place(|| registry.close(&session));
+        }
     }
 
     fn why_broken(&self) -> Failure {
@@ -204,6 +236,9 @@ impl Connection {
         if let Some(Stopped(pb::Stopped { stop: Some(stop), .. })) = &mut kind {
             self.tell_of_late_changes(stop);
         }
+        if let Some(Excerpt(excerpt)) = kind {
+            return self.excerpt(excerpt);
+        }
         let live = &mut *self.resident.lock();
         let Live { session, control, .. } = live;
         match kind {
@@ -212,15 +247,54 @@ impl Connection {
             Some(RanOn(_)) => control.run_on(),
             Some(Output(output)) => control.output(output),
             Some(Reply(reply)) => control.connected_runner()?.answer(reply, session.state()),
-            Some(Exited(pb::Exited { code, cause })) => {
-                self.exit = Some(Exit { code, cause: short(&control.secrets.mask(&cause)) })
+            Some(Exited(exited)) => self.exit = Some(exit(exited, live)),
+            Some(Runtime(_)) if !self.is_mirror || control.is_stopped() => {
+                return Err(Failure::bad_request("only a mirror that is running can say anew what it does"));
+            }
+            Some(Runtime(runtime)) => {
+                self.only_shows = runtime.captures && !runtime.records;
+                if let Some(key) = self.unused_key.take_if(|_| runtime.records) {
+                    let lessons = live.unlock(key)?;
+                    live.control.secrets.meet(Default::default(), false, Some(key), &lessons);
+                }
+                declare(live, &runtime)?;
+                live.control.redeclare(runtime, live.session.state())?;
             }
             Some(Lapse(pb::Lapse { cause })) => {
                 live.keep_books(|it| it.set_lapse(Some(short(&cause).as_str()).filter(|cause| !cause.is_empty())))?;
             }
-            Some(Hello(_)) | None => {}
+            Some(Hello(_) | Excerpt(_)) | None => {}
         }
         Ok(())
+    }
+
+    fn excerpt(&mut self, excerpt: pb::Excerpt) -> Result<()> {
+        match excerpt.step.ok_or_else(|| Failure::bad_request("set the excerpt's `step`"))? {
+            Step::Begin(name) => self.stretch = Some(Stretch::begin(name, &mut self.resident.lock())),
+            Step::Cut(is_cut) => {
+                let revision = is_cut.then(|| self.resident.lock().session.state().revision());
+                self.stretch.iter_mut().for_each(|stretch| stretch.last = revision);
+            }
+            Step::End(_) => self.stretch = None,
+            Step::Keep(exited) => {
+                let exit = exit(exited, &self.resident.lock());
+                self.stretch
+                    .iter_mut()
+                    .filter(|_| !excerpt.name.is_empty())
+                    .for_each(|it| it.name.clone_from(&excerpt.name));
+                let kept = self.keep_stretch(Some(exit));
+                let error = kept.as_ref().err().map(|failure| failure.message.clone()).unwrap_or_default();
+                let answer = pb::Excerpted { session: kept.unwrap_or_default(), error };
+                self.resident.lock().control.connected_runner()?.send(Kind::Excerpted(answer));
+            }
+        }
+        Ok(())
+    }
+
+    fn keep_stretch(&self, exit: Option<Exit>) -> Result<String> {
+        let lost = || Failure::new(Reason::WrongState, "the daemon has not heard where the stretch began");
+        let stretch = self.stretch.as_ref().ok_or_else(lost)?;
+        block_in_place(|| stretch.keep(&self.registry, &self.resident, exit, self.is_scratch))
     }
 
     /// A data breakpoint stops after the statement that wrote, so a stop for any other change must say so.
@@ -323,7 +397,7 @@ fn enrol(live: &mut Live, writer: WriterId, mirror: bool, runtime: &pb::Runtime)
     if live.control.runner.is_some() {
         return Err(Failure::new(Reason::WrongState, "the session has a runtime already"));
     }
-    let language = decode::language(runtime)?;
+    decode::language(runtime)?;
     let writer = match writer {
         WriterId::DAEMON => live.grant_writer(mirror)?.0,
         known if live.session.state().writer(known)?.mirror == mirror => known,
@@ -332,12 +406,20 @@ fn enrol(live: &mut Live, writer: WriterId, mirror: bool, runtime: &pb::Runtime)
     if mirror {
         live.journal.accept_loss().map_err(Failure::storage)?;
     }
+    declare(live, runtime).map(|()| writer)
+}
+
+fn declare(live: &mut Live, runtime: &pb::Runtime) -> Result<()> {
+    let language = decode::language(runtime)?;
     let (name, receiver_name) = (short(&runtime.language), short(&runtime.receiver_name));
     live.keep_books(|transaction| {
         transaction.set_runtime(Runtime { language: name, receiver_name, records: runtime.records, exit: None });
         transaction.set_language(language);
-    })?;
-    Ok(writer)
+    })
+}
+
+fn exit(pb::Exited { code, cause }: pb::Exited, live: &Live) -> Exit {
+    Exit { code, cause: short(&live.control.secrets.mask(&cause)) }
 }
 
 /// A runtime that gives none gets one that goes with this daemon.

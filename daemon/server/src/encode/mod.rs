@@ -22,6 +22,7 @@ pub fn type_text(shape: &Option<Shape>) -> String {
 
 pub fn range(range: Range) -> Option<pb::Range> {
     let Range { line, column, end_line, end_column } = range;
+    let end_column = if range.is_turn() { 0 } else { end_column };
     (range != Range::default()).then_some(pb::Range { line, column, end_line, end_column })
 }
 

@@ -20,6 +20,7 @@ pub fn unknown_session(record: &Record, folder: &Folder) -> pb::Session {
         created_ms: head.created_ms,
         kept: head.is_kept,
         stored_bytes,
+        parent: head.parent,
         ..Default::default()
     }
 }

@@ -20,12 +20,22 @@ const SIGNATURE: &[u8; 12] = b"Stillframe\r\n";
 /// `oldest` is the state that the history begins with.
 pub fn write(file: &mut impl Write, name: &str, oldest: &State, history: &Reader, cut: &Cut) -> Result<()> {
     write_start(file, FORMAT, name)?;
-    file.write_all(Block::of(Kind::Start, &(oldest.profile(), oldest.revision())).frame())?;
-    Block::each_of(Kind::Effects, oldest.effects(), oldest, |block| Ok(file.write_all(block.frame())?))?;
-    history.commits(oldest.revision()..cut.revision, |block| Ok(file.write_all(block.frame())?))?;
-    cut.coda.iter().try_for_each(|block| file.write_all(block.frame()))?;
+    blocks(oldest, history, cut, |block| Ok(file.write_all(block.frame())?))?;
     write_frame(file, &[])?;
     Ok(file.flush()?)
+}
+
+/// What a [`Restorer`] makes a session of.
+pub(super) fn blocks(
+    oldest: &State,
+    history: &Reader,
+    cut: &Cut,
+    mut take: impl FnMut(&Block) -> Result<()>,
+) -> Result<()> {
+    take(&Block::of(Kind::Start, &(oldest.profile(), oldest.revision())))?;
+    Block::each_of(Kind::Effects, oldest.effects(), oldest, |block| take(&block))?;
+    history.commits(oldest.revision()..cut.revision, |block| take(&block))?;
+    cut.coda.iter().try_for_each(take)
 }
 
 pub(super) fn write_start(file: &mut impl Write, format: u32, name: &str) -> Result<()> {

@@ -1,11 +1,12 @@
-//! Copying a history, for a fork or for a session's next edition.
+//! Copying a history, for a fork, an excerpt or a session's next edition.
 
 use std::sync::Arc;
 
-use stillframe_engine::{Past, Session};
+use stillframe_engine::{Past, Session, State};
 
 use super::{
     Allowance, FORMAT, Folder, Journal, Reader, Result,
+    archive::{Restorer, blocks},
     block::Block,
     head::Ledger,
     volume::{MISSING, Volume},
@@ -33,6 +34,19 @@ impl Reader {
             journal.adopt(coda.commit(session.state(), FORMAT, u64::MAX)?, &mut session)?;
         }
         Ok((session, journal))
+    }
+
+    /// The same for a session whose history begins with a state of this one's.
+    pub fn excerpt(
+        &self,
+        oldest: &State,
+        cut: &Cut,
+        folder: Arc<Folder>,
+        allowance: &Allowance,
+    ) -> Result<(Session, Journal)> {
+        let mut restorer = Restorer::new(folder, allowance.clone(), FORMAT);
+        blocks(oldest, self, cut, |block| restorer.take(block, u64::MAX))?;
+        restorer.finish()
     }
 
     /// A draft of the session as it was at a revision, with the history that it had by then.

@@ -23,6 +23,8 @@ pub struct Head {
     /// The revision up to which it is safe from a power cut.
     pub flushed: u64,
     pub ledger: Ledger,
+    /// The id of the session whose program started this one's, or empty.
+    pub parent: String,
 }
 
 /// What decides when a session expires, in milliseconds since 1970.
@@ -104,7 +106,6 @@ pub enum Void {
 }
 
 records! {
-    Head { name, created_ms, is_kept, times, flushed, ledger }
     Times { ended_ms, used_ms }
     Ledger {
         outline, oldest_revision, edition, last_volume, stored_bytes, gaps, searched, dropped, loss, void, boot,
@@ -119,10 +120,26 @@ variants! {
     Void { 0 Dropped, 1 Unmigrated }
 }
 
+impl Stored for Head {
+    fn write(&self, encoder: &mut Encoder) {
+        let Self { name, created_ms, is_kept, times, flushed, ledger, parent } = self.clone();
+        (((name, created_ms), (is_kept, times)), (flushed, ledger)).write(encoder);
+        if !parent.is_empty() {
+            parent.write(encoder);
+        }
+    }
+
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
+        let (((name, created_ms), (is_kept, times)), (flushed, ledger)) = decoder.read()?;
+        let parent = if decoder.bytes.is_empty() { String::new() } else { decoder.read()? };
+        Ok(Self { name, created_ms, is_kept, times, flushed, ledger, parent })
+    }
+}
+
 impl Head {
     pub fn new(name: String, created_ms: u64, is_kept: bool) -> Self {
         let times = Times { ended_ms: None, used_ms: created_ms };
-        Self { name, created_ms, is_kept, times, flushed: 0, ledger: Ledger::default() }
+        Self { name, created_ms, is_kept, times, flushed: 0, ledger: Ledger::default(), parent: String::new() }
     }
 
     pub(super) fn block(&self) -> Block {

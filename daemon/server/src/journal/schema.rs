@@ -63,7 +63,7 @@ variants! {
     ContentKind { 0 Code, 1 Stub, 2 Source }
     AnnotationKind { 0 Globalize, 1 Filize }
     Lesson { 0 Secret(text), 1 Alias(name), 2 Met(text), 3 Walked }
-    Course { 0 Raised, 1 RaisedUncaught, 2 ProvedUncaught }
+    Course { 0 Raised, 1 RaisedUncaught, 2 ProvedUncaught, 3 Arriving, 4 Escaping }
     Dialect { 0 Common, 1 Vba, 2 Python, 3 JavaScript }
     Page { 0 Books, 1 Lessons, 2 Symbols(run), 3 Stacks, 4 Values(run) }
     Compare { 0 Binary, 1 Text, 2 Database }
@@ -130,7 +130,7 @@ records! {
 }
 
 /// Each modifier's bit is its index here.
-const MODIFIERS: [Modifiers; 14] = {
+const MODIFIERS: [Modifiers; 15] = {
     use Modifiers as M;
     [
         M::STATIC,
@@ -147,6 +147,7 @@ const MODIFIERS: [Modifiers; 14] = {
         M::DOCUMENT,
         M::PRIVATE_MODULE,
         M::LIBRARY,
+        M::SUPERSEDED,
     ]
 };
 

@@ -20,10 +20,23 @@ impl Journal {
         }
         let oldest = if bound == Bound::Session { self.oldest_within(most) } else { first_within(most, &self.volumes) };
         let is_news = (oldest > self.ledger.oldest_revision).then_some(self.ledger.dropped.is_none())?;
-        self.ledger = self.folder.drop_before(oldest, bound, &self.ledger, &mut self.volumes).ok()?;
+        self.ledger = self.folder.drop_before(oldest, Some(bound), &self.ledger, &mut self.volumes).ok()?;
         self.write_head();
         self.show(session);
         is_news.then_some(bound)
+    }
+
+    /// Drops every volume but the last, as its runtime has no more use for them.
+    pub fn forget(&mut self, session: &mut Session) {
+        let (oldest, bound) = (self.last().revision, self.ledger.dropped);
+        if self.volumes.len() > 1
+            && !self.folder.head().is_kept
+            && let Ok(ledger) = self.folder.drop_before(oldest, bound, &self.ledger, &mut self.volumes)
+        {
+            self.ledger = ledger;
+            self.write_head();
+            self.show(session);
+        }
     }
 
     /// For its own bound, a session does not give up a long volume for that volume's start alone. Nor does it count the
@@ -52,7 +65,7 @@ impl Folder {
         let (Head { ledger, is_kept, .. }, mut volumes) = (self.head(), self.own_volumes()?);
         let oldest = first_within(most, &volumes);
         if oldest > ledger.oldest_revision && !is_kept && !matches!(ledger.loss, Some(Loss::Damage { .. })) {
-            self.drop_before(oldest, Bound::Disk, &ledger, &mut volumes)?;
+            self.drop_before(oldest, Some(Bound::Disk), &ledger, &mut volumes)?;
         }
         Ok(())
     }
@@ -61,18 +74,18 @@ impl Folder {
     fn drop_before(
         &self,
         oldest: u64,
-        bound: Bound,
+        bound: Option<Bound>,
         ledger: &Ledger,
         volumes: &mut Vec<Arc<Volume>>,
     ) -> Result<Ledger> {
         let dropped = volumes.partition_point(|volume| volume.revision <= oldest).saturating_sub(1);
         let stored_bytes = ledger.stored_bytes.saturating_sub(volumes[..dropped].iter().map(|it| it.length()).sum());
-        let mut next = Ledger { oldest_revision: oldest, dropped: Some(bound), stored_bytes, ..ledger.clone() };
+        let mut next = Ledger { oldest_revision: oldest, dropped: bound, stored_bytes, ..ledger.clone() };
         next.gaps.retain(|gap| *gap > oldest);
         if dropped > 0 {
             self.update_durably(|head| head.ledger = next.clone())?;
         }
-        if dropped > 0 || ledger.dropped.is_none() {
+        if let Some(bound) = bound.filter(|_| dropped > 0 || ledger.dropped.is_none()) {
             let (name, flag) = (self.head().name, bound.flag());
             tracing::info!(name, oldest, "dropped the start of a session's history, as it passed {flag}");
         }

@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::{Birth, entry::Entry};
 use crate::{
     failure::{Failure, Result},
+    node::is_id_of_test,
     resident::Record,
 };
 
@@ -52,10 +53,12 @@ impl Index {
 
     pub fn check_name(&self, Birth { name, take_name, .. }: &Birth) -> Result<()> {
         if name.len() > LONGEST_NAME
-            || name.contains(|it: char| it.is_control() || it == '/')
+            || name.contains(|it: char| it.is_control() || it == '/' && !is_id_of_test(name))
             || Uuid::try_parse(name).is_ok()
         {
-            let rule = format!("has at most {LONGEST_NAME} bytes and no `/` or control characters, and is not a UUID");
+            let rule = format!(
+                "has at most {LONGEST_NAME} bytes, no control characters and no `/` without `::`, and is not a UUID"
+            );
             return Err(Failure::bad_request(format!("a session's name {rule}")));
         }
         if !take_name && self.by_name.contains_key(name) {

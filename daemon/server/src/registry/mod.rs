@@ -56,12 +56,15 @@ pub struct Registry {
 }
 
 /// How a session comes to be.
+#[derive(Default)]
 pub struct Birth {
     pub name: String,
     pub take_name: bool,
     pub ephemeral: bool,
     /// Someone asked for it, as for an import or a fork, so it never expires.
     pub is_kept: bool,
+    /// The id of the session whose program has started this one's, or empty.
+    pub parent: String,
 }
 
 impl Registry {
@@ -109,7 +112,7 @@ impl Registry {
         self.index.read().check_name(&birth)?;
         let counted = self.sessions.claim(1)?;
         let (serial, id) = (self.last_serial.fetch_add(1, Ordering::Relaxed) + 1, Uuid::new_v4());
-        let head = Head::new(birth.name.clone(), now_ms(), birth.is_kept);
+        let head = Head { parent: birth.parent.clone(), ..Head::new(birth.name.clone(), now_ms(), birth.is_kept) };
         let folder = Arc::new(match self.store.as_ref().filter(|_| !birth.ephemeral) {
             Some(store) => store.draft(serial, id, head).map_err(Failure::storage)?,
             None => Folder::in_memory(head),

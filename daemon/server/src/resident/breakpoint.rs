@@ -19,6 +19,12 @@ pub enum Group {
     Data,
 }
 
+impl Group {
+    fn file(&self) -> Option<&str> {
+        if let Self::File { path, .. } = self { Some(path) } else { None }
+    }
+}
+
 pub struct Breakpoint {
     pub id: u64,
     pub wanted: pb::WantedBreakpoint,
@@ -75,6 +81,10 @@ impl Breakpoint {
         matches!(self.binding, Binding::NoModule)
     }
 
+    pub fn has_failed(&self) -> bool {
+        matches!(self.binding, Binding::Failed(_))
+    }
+
     /// What it watches, if it is a data breakpoint.
     pub fn place(&self) -> Option<&Place> {
         if let Binding::Data(place, _) = &self.binding { Some(place) } else { None }
@@ -111,14 +121,17 @@ impl Breakpoint {
     }
 
     /// As its debugger sees it. After its program has ended, it can still stop a search of history.
-    pub fn report(&self, runtime: Option<&Runner>, has_ended: bool) -> pb::Breakpoint {
+    pub fn report(&self, group: &Group, runtime: Option<&Runner>, has_ended: bool) -> pb::Breakpoint {
         let (armed, line) = (self.armed(), self.wanted.line);
         let statement = armed.as_ref().and_then(|armed| armed.statement);
         let mistake = self.wanted.trigger.as_ref().and_then(|trigger| HitTest::parse(&trigger.hit_condition).err());
         let own_verdict = has_ended.then(|| mistake.as_deref().map_or(Ok(()), Err));
         let verdict = runtime.zip(armed).and_then(|(runner, it)| runner.verdict(&it)).or(own_verdict);
         let (state, message) = match (&self.binding, verdict) {
-            (Binding::NoModule, _) => (BreakpointState::Pending, "its module is not loaded yet".into()),
+            (Binding::NoModule, _) => {
+                let refusal = runtime.and_then(|runner| runner.refusal_of(group.file()?));
+                (BreakpointState::Pending, refusal.unwrap_or("its module is not loaded yet").into())
+            }
             (Binding::Failed(why), _) => (BreakpointState::Failed, why.clone()),
             (_, None) => (BreakpointState::Pending, "no runtime has taken it yet".into()),
             (_, Some(Err(refusal))) => (BreakpointState::Failed, refusal.into()),

@@ -1,11 +1,14 @@
 //! Who is attached to a session, what they have armed, and whether its program runs.
 
+mod family;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use stillframe_engine::{self as engine, Clearance, Commit, Runtime, State};
 use stillframe_proto::{self as pb, Phase, Reason, attach_response::Event, run_response::Kind};
 use tokio::sync::mpsc;
 
+use self::family::Family;
 use super::{
     breakpoint::{Breakpoint, Group},
     runner::Runner,
@@ -31,6 +34,7 @@ pub struct Control {
     /// The debugger that a stopped program still waits for, though none is attached.
     awaited: Option<u64>,
     last_id: u64,
+    family: Family,
 }
 
 #[derive(Default)]
@@ -55,6 +59,7 @@ struct Debugger {
     /// It has the read-only token, so the program runs as if it were not there.
     is_onlooker: bool,
     configured: bool,
+    follows_children: bool,
     exceptions: pb::ExceptionFilters,
     groups: BTreeMap<Group, Vec<Breakpoint>>,
 }
@@ -90,8 +95,10 @@ impl Control {
     /// The events start with `Attached`.
     pub fn attach(&mut self, is_onlooker: bool) -> (u64, mpsc::Receiver<Event>) {
         let (id, (events, receiver)) = (self.new_id(), mpsc::channel(BACKLOG));
-        let (configured, exceptions, groups) = Default::default();
-        self.debuggers.insert(id, Debugger { events, lagging: true, is_onlooker, configured, exceptions, groups });
+        let (configured, follows_children, exceptions, groups) = Default::default();
+        let debugger =
+            Debugger { events, lagging: true, is_onlooker, configured, follows_children, exceptions, groups };
+        self.debuggers.insert(id, debugger);
         self.awaited.take_if(|_| !is_onlooker);
         self.catch_up(id);
         self.rearm();
@@ -114,6 +121,8 @@ impl Control {
             return Ok(());
         }
         self.awaited = Some(id).filter(|_| parting == Parting::StayStopped && self.is_alone());
+        self.family.is_released |= self.family.is_awaited && self.is_alone();
+        self.family.note_followers(self.debuggers.values());
         self.rearm();
         self.run_on_if_alone();
         Ok(())
@@ -143,6 +152,11 @@ impl Control {
         }
         if !breakpoints.is_empty() {
             Breakpoint::bind_all(&mut breakpoints, &group, state);
+            // The file may have been saved, which a runtime notices as it is armed.
+            self.runner
+                .iter_mut()
+                .filter(|it| it.runtime.captures && breakpoints.iter().any(Breakpoint::has_failed))
+                .for_each(Runner::arm_again);
             self.debugger(id)?.groups.insert(group, breakpoints);
         }
         self.rearm();
@@ -154,7 +168,9 @@ impl Control {
         let is_history = self.is_history();
         let debugger = self.debuggers.get_mut(&id).ok_or_else(|| no_debugger(id))?;
         let breakpoints = debugger.groups.get_mut(group).into_iter().flatten();
-        Ok(breakpoints.map(|it| it.reported.insert(it.report(self.runner.as_ref(), is_history)).clone()).collect())
+        Ok(breakpoints
+            .map(|it| it.reported.insert(it.report(group, self.runner.as_ref(), is_history)).clone())
+            .collect())
     }
 
     /// What a debugger would stop for, as a search of history sees it.
@@ -174,10 +190,16 @@ impl Control {
         self.rearm();
     }
 
-    pub fn configure(&mut self, id: u64, exceptions: Option<pb::ExceptionFilters>, done: bool) -> Result<()> {
-        let debugger = self.debugger(id)?;
+    pub fn configure(&mut self, request: pb::ConfigureDebuggerRequest) -> Result<()> {
+        let pb::ConfigureDebuggerRequest { debugger: id, exceptions, done, follows_children, .. } = request;
+        let debugger = self.debuggers.get_mut(&id).ok_or_else(|| no_debugger(id))?;
+        if done && !debugger.configured {
+            self.family.introduce_all(debugger);
+        }
         debugger.exceptions = exceptions.unwrap_or(debugger.exceptions);
         debugger.configured |= done;
+        debugger.follows_children |= follows_children;
+        self.family.note_followers(self.debuggers.values());
         self.rearm();
         Ok(())
     }
@@ -283,6 +305,13 @@ impl Control {
         self.rearm();
     }
 
+    /// The runtime has said anew what it can do.
+    pub fn redeclare(&mut self, runtime: pb::Runtime, state: &State) -> Result<()> {
+        (self.connected_runner()?.runtime, self.last_runtime) = (runtime, state.runtime().cloned());
+        self.announce(self.status());
+        Ok(())
+    }
+
     /// Keeps a stop for debuggers that were lost with the daemon. Returns the id to give up on.
     pub fn await_debuggers(&mut self) -> u64 {
         let id = self.new_id();
@@ -371,8 +400,9 @@ impl Control {
         }
         for debugger in self.debuggers.values_mut() {
             let mut changed = Vec::new();
-            for breakpoint in debugger.groups.values_mut().flatten() {
-                let report = breakpoint.report(self.runner.as_ref(), is_history);
+            let all = debugger.groups.iter_mut().flat_map(|(group, its)| its.iter_mut().map(move |it| (group, it)));
+            for (group, breakpoint) in all {
+                let report = breakpoint.report(group, self.runner.as_ref(), is_history);
                 if breakpoint.reported.as_ref().is_some_and(|reported| *reported != report) {
                     changed.push(breakpoint.reported.insert(report).clone());
                 }
@@ -383,6 +413,7 @@ impl Control {
 
     fn armed(&self) -> pb::Armed {
         let debuggers = || self.debuggers.values();
+        let raised = || debuggers().map(|debugger| debugger.exceptions).filter(|filters| filters.raised);
         let wanted = debuggers().flat_map(|debugger| &debugger.groups).filter_map(|(group, breakpoints)| match group {
             Group::File { path, .. } if breakpoints.iter().any(Breakpoint::waits_for_module) => Some(path.clone()),
             _ => None,
@@ -390,11 +421,13 @@ impl Control {
         pb::Armed {
             version: 0,
             attached: !self.is_alone(),
-            configured: debuggers().any(|debugger| debugger.configured),
+            configured: self.family.is_released || debuggers().any(|debugger| debugger.configured),
             breakpoints: debuggers().flat_map(Debugger::breakpoints).filter_map(Breakpoint::armed).collect(),
             exceptions: Some(pb::ExceptionFilters {
-                raised: debuggers().any(|debugger| debugger.exceptions.raised),
+                raised: raised().next().is_some(),
                 uncaught: debuggers().any(|debugger| debugger.exceptions.uncaught),
+                escaping: debuggers().any(|debugger| debugger.exceptions.escaping),
+                just_my_code: raised().next().is_some() && raised().all(|filters| filters.just_my_code),
             }),
             wanted: wanted.collect::<BTreeSet<_>>().into_iter().collect(),
         }

@@ -22,6 +22,7 @@ pub struct Runner {
     in_force: watch::Sender<bool>,
     /// The breakpoints that it last acknowledged, each with its reason if it refused.
     verdicts: HashMap<u64, (pb::ArmedBreakpoint, Option<String>)>,
+    refused_files: HashMap<String, String>,
     callbacks: HashMap<u64, oneshot::Sender<Answer>>,
     last_callback: u64,
 }
@@ -35,6 +36,7 @@ impl Runner {
             armed: pb::Armed::default(),
             in_force: watch::Sender::new(false),
             verdicts: HashMap::new(),
+            refused_files: HashMap::new(),
             callbacks: HashMap::new(),
             last_callback: 0,
         }
@@ -68,11 +70,17 @@ impl Runner {
         }
     }
 
+    /// Has the next be sent even if it is the same.
+    pub fn arm_again(&mut self) {
+        self.armed.exceptions = None;
+    }
+
     /// An older version's acknowledgement is passed over, as the newer one's will follow.
-    pub fn acknowledge(&mut self, pb::ArmedAck { version, mut refused }: pb::ArmedAck) {
+    pub fn acknowledge(&mut self, pb::ArmedAck { version, mut refused, refused_files }: pb::ArmedAck) {
         if version == self.armed.version {
             let verdict = |armed: &pb::ArmedBreakpoint| (armed.id, (armed.clone(), refused.remove(&armed.id)));
             self.verdicts = self.armed.breakpoints.iter().map(verdict).collect();
+            self.refused_files = refused_files.into_iter().collect();
             self.in_force.send_replace(true);
         }
     }
@@ -81,6 +89,11 @@ impl Runner {
     pub fn verdict(&self, breakpoint: &pb::ArmedBreakpoint) -> Option<Result<(), &str>> {
         let (_, refusal) = self.verdicts.get(&breakpoint.id).filter(|(acknowledged, _)| acknowledged == breakpoint)?;
         Some(refusal.as_deref().map_or(Ok(()), Err))
+    }
+
+    /// Why the runtime cannot define a file, if it has said.
+    pub fn refusal_of(&self, file: &str) -> Option<&str> {
+        self.refused_files.get(file).map(String::as_str)
     }
 
     pub fn call(&mut self, frame: u64, kind: pb::callback::Kind) -> (u64, oneshot::Receiver<Answer>) {

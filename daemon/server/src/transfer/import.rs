@@ -28,7 +28,7 @@ pub async fn import(
         let mut upload = Upload { file, piece, next_file: None, pieces, memory, failure: None };
         let birth = |exported_as: &str| {
             let name = if node::split(&name).1.is_empty() { name.clone() + exported_as } else { name.clone() };
-            Birth { name, take_name: false, ephemeral, is_kept: true }
+            Birth { name, ephemeral, is_kept: true, ..Birth::default() }
         };
         let outcome = read(&mut upload, registry, birth);
         Ok(pb::ImportSessionResponse { session: Some(upload.failure.map_or_else(|| Ok(outcome?), Err)?) })

@@ -50,7 +50,8 @@ impl Generator<'_> {
             Opcode::Sighting => return [vec![opcode as i64], self.words(Opcode::Store, batch)].concat(),
             Opcode::Late => return [vec![opcode as i64, self.number()], self.words(Opcode::Store, batch)].concat(),
             Opcode::Recast if object != 0 => (vec![word(object), word(class)], 0),
-            Opcode::Raise if frame != 0 => (vec![word(frame), self.rng.i64(0..3)], 1),
+            Opcode::Raise if frame != 0 => (vec![word(frame), self.rng.i64(0..5)], 1),
+            Opcode::Turn if frame != 0 => (vec![word(frame), self.number(), self.rng.i64(0..2)], 0),
             Opcode::Show if object != 0 => (vec![word(object)], 1),
             _ => {
                 batch.operations.push(self.operation());

@@ -103,8 +103,11 @@ impl Debugger {
             ..Default::default()
         };
         let (waits, records_secrets, is_ephemeral) = (options.wait, options.record_secrets, options.ephemeral);
-        let link =
-            Link::open(py, Settings { name, runtime, waits, records_secrets, is_ephemeral, ..Default::default() })?;
+        let link = Link::open(
+            py,
+            Settings { name, runtime, waits, records_secrets, is_ephemeral, ..Default::default() },
+            None,
+        );
         let recorder = link.join(py)?.filter(|it| it.runtime.records).map(|_| Recorder::new(options.record_limit));
         let (tasks, modules, handles) = (Default::default(), Default::default(), Cell::new(1));
         let hooks: Shared = Box::leak(Box::new(Gil::new(Hooks {

@@ -1,15 +1,24 @@
 //! What the debugger needs of Python's own modules, taken before the program can patch or shadow it.
 
+use std::{
+    ffi::c_ulong,
+    fs,
+    path::PathBuf,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
-    types::{PyDict, PyList, PyString},
+    types::{PyBytes, PyDict, PyList, PyString},
 };
 
 use super::{Obj, Thread};
 
 /// `PyCF_ONLY_AST`.
 const ONLY_AST: i32 = 0x400;
+/// `PyCF_ALLOW_TOP_LEVEL_AWAIT`.
+const MAY_AWAIT: i32 = 0x2000;
 
 static BUILTINS: PyOnceLock<Builtins> = PyOnceLock::new();
 
@@ -25,12 +34,14 @@ pub struct Builtins {
     pub(super) set_handler: Py<PyAny>,
     get_handler: Py<PyAny>,
     warning_filters: Py<PyAny>,
-    /// That of the thread that handles signals, if this module was loaded there.
-    pub main_ident: std::ffi::c_ulong,
+    /// The folder of the package `stillframe`.
+    pub package: PathBuf,
+    main_ident: AtomicU64,
 }
 
 impl Builtins {
-    pub fn capture(py: Python) -> PyResult<()> {
+    pub fn capture(module: &Bound<PyModule>) -> PyResult<()> {
+        let (py, file) = (module.py(), module.filename()?.extract::<PathBuf>()?);
         let capture = || {
             let (builtins, signal) = (py.import("builtins")?, py.import("_signal")?);
             PyResult::Ok(Self {
@@ -43,7 +54,8 @@ impl Builtins {
                 set_handler: signal.getattr("signal")?.unbind(),
                 get_handler: signal.getattr("getsignal")?.unbind(),
                 warning_filters: py.import("_warnings")?.getattr("filters")?.unbind(),
-                main_ident: Thread::all(py).last().map_or(0, Thread::ident),
+                package: std::path::absolute(file.parent().unwrap_or(&file))?,
+                main_ident: Thread::all(py).last().map_or(0, Thread::ident).into(),
             })
         };
         BUILTINS.get_or_try_init(py, capture).map(drop)
@@ -51,6 +63,35 @@ impl Builtins {
 
     pub fn get(py: Python) -> &'static Self {
         BUILTINS.get(py).expect("they are captured when the module is loaded")
+    }
+
+    /// That of the thread that handles signals.
+    pub fn main_ident(py: Python) -> c_ulong {
+        Self::get(py).main_ident.load(Ordering::Relaxed)
+    }
+
+    /// In a forked child, the thread that forked is the main one.
+    pub fn note_fork(py: Python) {
+        Self::get(py).main_ident.store(Thread::current(py).ident(), Ordering::Relaxed);
+    }
+
+    /// One of Python's own modules that is written in C. The program does not find it imported.
+    pub fn borrow_module<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        if let Some(module) = Self::module(py, name) {
+            return Ok(module);
+        }
+        let module = py.import(name)?.into_any();
+        Self::of_sys(py, "modules").into_iter().try_for_each(|it| it.del_item(name)).map(|()| module)
+    }
+
+    /// A function of one of the package's modules, which is loaded apart from the program's and their built-ins.
+    pub fn of_package<'py>(py: Python<'py>, module: &str, function: &str) -> PyResult<Bound<'py, PyAny>> {
+        let (path, globals) = (Self::get(py).package.join(module).with_extension("py"), PyDict::new(py));
+        globals.set_item("__name__", format!("stillframe.{module}"))?;
+        globals.set_item("__builtins__", &Self::get(py).usual)?;
+        let (text, file) = (PyBytes::new(py, &fs::read(&path)?), path.into_os_string().into_pyobject(py)?);
+        Self::run(Self::compile(&text, &file, "exec", false)?.cast()?, &globals)?;
+        globals.as_any().get_item(function)
     }
 
     /// A variable of `sys`, as it is now.
@@ -97,6 +138,15 @@ impl Builtins {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, flags) = (source.py(), if as_tree { ONLY_AST } else { 0 });
         Self::get(py).compile.bind(py).call1((source, file, mode, flags, true))
+    }
+
+    /// Code that gives a coroutine as it is evaluated, if it has an `await`.
+    pub fn compile_awaiting<'py>(
+        source: &Bound<'py, PyAny>,
+        file: &Bound<'py, PyAny>,
+        mode: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        Self::get(source.py()).compile.bind(source.py()).call1((source, file, mode, MAY_AWAIT, true))
     }
 
     /// The code of a module that is built into the interpreter.

@@ -1,6 +1,6 @@
 //! Reading a code object's instructions, and attaching notes to it.
 
-use std::{ffi::c_void, marker::PhantomData, rc::Rc};
+use std::{ffi::c_void, marker::PhantomData, ops::RangeInclusive, rc::Rc};
 
 use pyo3::prelude::*;
 
@@ -41,6 +41,13 @@ impl Instruction {
         self.offset + 1 + OPCODES[usize::from(self.opcode)].caches
     }
 
+    /// Where it jumps to, if it does.
+    fn target(self) -> Option<usize> {
+        let (end, is_backward) = (self.end(), self.name().contains("BACKWARD"));
+        let target = if is_backward { end.saturating_sub(self.argument) } else { end + self.argument };
+        OPCODES[usize::from(self.opcode)].jumps.then_some(target)
+    }
+
     fn effect(self, jumps: bool) -> isize {
         // 3.12 gives no effect for the value that a generator is first sent.
         if self.name() == "RETURN_GENERATOR" {
@@ -74,6 +81,17 @@ impl Bytecode {
         self.instructions.partition_point(|it| it.start <= offset).checked_sub(1)
     }
 
+    /// The loops of the comprehensions that have no frame of their own, as from 3.12. An outer one comes first.
+    pub fn comprehensions(&self) -> Vec<RangeInclusive<usize>> {
+        let loop_from = |index: usize| {
+            let [build, swap, rest @ ..] = &self.instructions[index..] else { return None };
+            let is_start = matches!(build.name(), "BUILD_LIST" | "BUILD_SET" | "BUILD_MAP") && swap.name() == "SWAP";
+            let head = rest.iter().take(2).find(|it| is_start && matches!(it.name(), "FOR_ITER" | "GET_ANEXT"))?;
+            Some(head.start..=rest.iter().rfind(|it| it.target() == Some(head.start))?.end())
+        };
+        (0..self.instructions.len()).filter_map(loop_from).collect()
+    }
+
     /// How deep the value stack is before each instruction, for the versions whose events do not say.
     pub fn depths(&self, code: &Bound<PyAny>) -> PyResult<Vec<Option<Depth>>> {
         let mut depths = vec![None; self.instructions.len()];
@@ -94,16 +112,7 @@ impl Bytecode {
             let mut go = |offset, jumps| {
                 starts.extend(depth.checked_add_signed(instruction.effect(jumps)).map(|it| (offset, it)))
             };
-            if OPCODES[usize::from(instruction.opcode)].jumps {
-                go(
-                    if name.contains("BACKWARD") {
-                        end.saturating_sub(instruction.argument)
-                    } else {
-                        end + instruction.argument
-                    },
-                    true,
-                );
-            }
+            instruction.target().into_iter().for_each(|target| go(target, true));
             if !name.starts_with("JUMP")
                 && !matches!(name, "RETURN_VALUE" | "RETURN_CONST" | "RAISE_VARARGS" | "RERAISE")
             {

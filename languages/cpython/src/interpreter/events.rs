@@ -47,7 +47,8 @@ pub trait Listener {
     /// Only for a frame that is followed closely. The instruction is about to run.
     fn instruction<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, offset: usize) -> PyResult<bool>;
 
-    fn exit<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Exit) -> PyResult<bool>;
+    /// A return comes with its result.
+    fn exit<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Exit, result: Option<Obj<'py>>) -> PyResult<bool>;
 
     /// It comes in each frame that the exception reaches.
     fn exception<'py>(
@@ -62,7 +63,7 @@ pub trait Listener {
     fn break_down(&self, py: Python);
 }
 
-pub(super) fn set_listener(py: Python, listener: Option<&'static dyn Listener>) {
+pub fn set_listener(py: Python, listener: Option<&'static dyn Listener>) {
     LISTENER.get(py).set(listener);
 }
 

@@ -71,6 +71,12 @@ impl<'py> Thread<'py> {
         name.and_then(Obj::string).unwrap_or_else(|| format!("Thread {}", self.ident()))
     }
 
+    /// The asyncio loop that it runs, from Python 3.14.
+    pub fn running_loop(self) -> Option<Obj<'py>> {
+        // SAFETY: the thread has not ended, and keeps it alive.
+        unsafe { Obj::new(sf_running_loop(self.0)) }
+    }
+
     /// Its frames from the top down.
     pub fn frames(self) -> impl Iterator<Item = Frame<'py>> {
         iter::successors(self.top(), |frame| frame.caller())

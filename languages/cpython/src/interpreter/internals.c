@@ -15,6 +15,7 @@
 #endif
 #if SINCE(14)
 #include <internal/pycore_interpframe.h>
+#include <internal/pycore_tstate.h>
 #endif
 #if !SINCE(12)
 #include <internal/pycore_interp.h>
@@ -63,6 +64,20 @@ PyThreadState *sf_newest_thread(void) {
     }
 #endif
     return thread;
+}
+
+int sf_is_main_interpreter(void) {
+    PyThreadState *thread = sf_thread();
+    return thread && thread->interp == PyInterpreterState_Main();
+}
+
+// Before 3.14, asyncio keeps that to itself.
+PyObject *sf_running_loop(PyThreadState *thread) {
+#if SINCE(14)
+    return ((_PyThreadStateImpl *)thread)->asyncio_running_loop;
+#else
+    return NULL;
+#endif
 }
 
 uint64_t sf_thread_id(PyThreadState *thread) { return thread->id; }
@@ -193,6 +208,36 @@ void sf_set_hooks(PyThreadState *thread, Hooks hooks) {
 void sf_ask_for_gil(PyThreadState *thread) {
     _Py_atomic_store_relaxed(&thread->interp->ceval.gil_drop_request, 1);
     _Py_atomic_store_relaxed(&thread->interp->ceval.eval_breaker, 1);
+}
+
+// Nothing announces a thread that C has started. These run on it, with the GIL, just before its first frame does.
+static void (*on_thread)(void);
+
+#if SINCE(11)
+static PyObjectArenaAllocator arenas;
+
+static void *allocate_frames(void *context, size_t size) {
+    if (sf_is_main_interpreter() && !sf_thread()->datastack_chunk) on_thread();
+    return arenas.alloc(context, size);
+}
+#else
+static PyObject *evaluate(PyThreadState *thread, PyFrameObject *frame, int throws) {
+    if (!thread->frame) on_thread();
+    return _PyEval_EvalFrameDefault(thread, frame, throws);
+}
+#endif
+
+void sf_hear_threads(void (*listener)(void)) {
+    on_thread = listener;
+#if SINCE(11)
+    PyObject_GetArenaAllocator(&arenas);
+    PyObjectArenaAllocator hooked = arenas;
+    hooked.alloc = allocate_frames;
+    PyObject_SetArenaAllocator(&hooked);
+#else
+    PyInterpreterState *interpreter = PyInterpreterState_Get();
+    if (interpreter->eval_frame == _PyEval_EvalFrameDefault) interpreter->eval_frame = evaluate;
+#endif
 }
 
 char *sf_traces_opcodes(PyFrameObject *frame) { return &frame->f_trace_opcodes; }

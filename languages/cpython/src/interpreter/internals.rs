@@ -1,6 +1,6 @@
 //! The functions of `internals.c`.
 
-use std::ffi::{c_int, c_ulong, c_void};
+use std::ffi::{c_char, c_int, c_ulong, c_void};
 
 use pyo3::ffi::{Py_ssize_t, PyObject, PyThreadState, PyTypeObject};
 
@@ -8,7 +8,13 @@ use pyo3::ffi::{Py_ssize_t, PyObject, PyThreadState, PyTypeObject};
 #[repr(C)]
 pub struct RawFrame([u8; 0]);
 
+type AuditHook = unsafe extern "C" fn(*const c_char, *mut PyObject, *mut c_void) -> c_int;
+
 unsafe extern "C" {
+    pub fn PySys_AddAuditHook(hook: AuditHook, data: *mut c_void) -> c_int;
+
+    pub fn sf_is_main_interpreter() -> c_int;
+    pub fn sf_running_loop(thread: *mut PyThreadState) -> *mut PyObject;
     pub fn sf_thread() -> *mut PyThreadState;
     pub fn sf_newest_thread() -> *mut PyThreadState;
     pub fn sf_thread_id(thread: *mut PyThreadState) -> u64;

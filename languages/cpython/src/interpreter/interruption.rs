@@ -28,7 +28,7 @@ pub struct Interruption {
 impl Interruption {
     /// For a thread that cannot end before this does.
     pub fn begin(py: Python, ident: c_ulong) -> Self {
-        let (main, own) = (Builtins::get(py).main_ident, Thread::current(py).ident());
+        let (main, own) = (Builtins::main_ident(py), Thread::current(py).ident());
         IS_UNDER_WAY.store(true, Ordering::Relaxed);
         let displaced = swap_main(main, own).then(|| {
             let displaced = wrap_pyfunction!(raise, py).and_then(|raise| set_handler(&raise)).ok();
@@ -57,7 +57,7 @@ impl Interruption {
         if let Some(displaced) = self.displaced {
             _ = py.check_signals();
             _ = set_handler(displaced.bind(py));
-            swap_main(self.ident, Builtins::get(py).main_ident);
+            swap_main(self.ident, Builtins::main_ident(py));
         }
     }
 }

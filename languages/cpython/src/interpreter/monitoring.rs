@@ -4,12 +4,9 @@
 
 use std::{cell::Cell, mem, ptr, slice};
 
-use pyo3::{exceptions::PyRuntimeError, ffi, prelude::*};
+use pyo3::{exceptions::PyRuntimeError, ffi, prelude::*, types::PyFrame};
 
-use super::{
-    Builtins, Entry, Exit, Frame, Gil, Listener, Obj, Thread, Wanted,
-    events::{set_listener, tell},
-};
+use super::{Builtins, Entry, Exit, Frame, Gil, Listener, Obj, Thread, Wanted, events::tell};
 
 /// The debugger's own id is left for `pdb`, which the program may use.
 const TOOLS: [u8; 3] = [4, 3, 0];
@@ -54,7 +51,7 @@ macro_rules! callback {
 }
 
 impl Events {
-    pub fn start(py: Python, listener: &'static dyn Listener) -> PyResult<Self> {
+    pub fn start(py: Python) -> PyResult<Self> {
         let monitoring =
             Builtins::of_sys(py, "monitoring").ok_or_else(|| PyRuntimeError::new_err("no `sys.monitoring`"))?;
         let claim = |tool: &u8| monitoring.call_method1("use_tool_id", (tool, "stillframe")).is_ok();
@@ -67,7 +64,6 @@ impl Events {
             let event: u32 = monitoring.getattr("events")?.getattr(name)?.extract()?;
             monitoring.call_method1("register_callback", (tool, event, callback?)).map(|_| event)
         };
-        set_listener(py, Some(listener));
         Ok(Self {
             tool,
             set_events: monitoring.getattr("set_events")?.unbind(),
@@ -83,11 +79,11 @@ impl Events {
                 "LINE",
                 callback!(py, |it, thread, frame, given| it.line(thread, frame, number(given, 1) as u32)),
             )? | hear("JUMP", callback!(py, turn))?,
-            exits: hear("PY_RETURN", callback!(py, |it, thread, frame, _| it.exit(thread, frame, Exit::Return)))?
-                | hear("PY_YIELD", callback!(py, |it, thread, frame, _| it.exit(thread, frame, Exit::Yield)))?
+            exits: hear("PY_RETURN", callback!(py, give_back))?
+                | hear("PY_YIELD", callback!(py, |it, thread, frame, _| it.exit(thread, frame, Exit::Yield, None)))?
                 | hear(
                     "PY_UNWIND",
-                    callback!(py, |it, thread, frame, _| it.exit(thread, frame, Exit::Throw).map(|_| true)),
+                    callback!(py, |it, thread, frame, _| it.exit(thread, frame, Exit::Throw, None).map(|_| true)),
                 )?,
             exceptions: hear("RAISE", callback!(py, raise))?,
             instructions: hear(
@@ -123,9 +119,9 @@ impl Events {
         }
     }
 
-    pub fn stop(&self, py: Python) {
-        set_listener(py, None);
-        self.listen(py, Wanted::default(), false);
+    /// The same for a frame of any thread that has begun already.
+    pub fn adopt(&self, object: &Bound<PyFrame>, with_lines: bool, told: &Cell<u32>) {
+        self.follow(object.into(), with_lines, told);
     }
 }
 
@@ -143,6 +139,16 @@ fn number(arguments: Arguments, index: usize) -> usize {
 fn turn<'py>(listener: &dyn Listener, thread: Thread<'py>, frame: Frame<'py>, given: Arguments) -> PyResult<bool> {
     let (from, to) = (number(given, 1) / 2, number(given, 2) / 2);
     if to > from { Ok(false) } else { listener.turn(thread, frame, from, to) }
+}
+
+#[inline]
+fn give_back<'py>(
+    listener: &dyn Listener,
+    thread: Thread<'py>,
+    frame: Frame<'py>,
+    given: Arguments<'_, 'py>,
+) -> PyResult<bool> {
+    listener.exit(thread, frame, Exit::Return, given.get(2).copied())
 }
 
 fn raise<'py>(

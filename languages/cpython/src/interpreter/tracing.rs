@@ -9,12 +9,16 @@ use std::{
     ffi::{CStr, c_char, c_int, c_void},
 };
 
-use pyo3::{ffi, prelude::*, types::PyCFunction};
+use pyo3::{
+    ffi,
+    prelude::*,
+    types::{PyCFunction, PyFrame},
+};
 
 use super::{
     Builtins, Entry, Exit, Frame, Gil, Listener, Notes, Obj, Thread, Wanted,
-    events::{set_listener, tell},
-    internals::sf_frame_of,
+    events::tell,
+    internals::{PySys_AddAuditHook, sf_frame_of},
 };
 
 /// In `f_trace_opcodes`, which the program can only set to 1.
@@ -27,13 +31,11 @@ struct Hooks {
     profile: Option<ffi::Py_tracefunc>,
 }
 
-type AuditHook = unsafe extern "C" fn(*const c_char, *mut ffi::PyObject, *mut c_void) -> c_int;
-
 unsafe extern "C" {
     fn sf_hooks(thread: *mut ffi::PyThreadState) -> Hooks;
     fn sf_set_hooks(thread: *mut ffi::PyThreadState, hooks: Hooks);
     fn sf_ask_for_gil(thread: *mut ffi::PyThreadState);
-    fn PySys_AddAuditHook(hook: AuditHook, data: *mut c_void) -> c_int;
+    fn sf_hear_threads(listener: extern "C" fn());
     fn sf_traces_opcodes(frame: *mut ffi::PyFrameObject) -> *mut c_char;
     fn sf_traced_line(frame: *mut ffi::PyFrameObject) -> c_int;
     fn sf_is_suspending(frame: *mut ffi::PyFrameObject) -> c_int;
@@ -44,8 +46,6 @@ struct State {
     wanted: Cell<Wanted>,
     /// The program's own functions, by the id of their thread.
     displaced: RefCell<BTreeMap<u64, Hooks>>,
-    /// The id of the newest thread that has been hooked.
-    newest: Cell<u64>,
     /// What `sys.setprofile` used to call, and the address of its new definition.
     set_profile: Cell<Option<(ffi::PyCFunction, usize)>>,
     /// The address of the definition of the C function that the last event was a call of.
@@ -61,7 +61,6 @@ struct State {
 static STATE: Gil<State> = Gil::new(State {
     wanted: Cell::new(Wanted { entries: false, lines: false, exits: false, exceptions: false }),
     displaced: RefCell::new(BTreeMap::new()),
-    newest: Cell::new(0),
     set_profile: Cell::new(None),
     last_called: Cell::new(None),
     hides_return: Cell::new(false),
@@ -72,8 +71,7 @@ static STATE: Gil<State> = Gil::new(State {
 pub struct Events(());
 
 impl Events {
-    pub fn start(py: Python, listener: &'static dyn Listener) -> PyResult<Self> {
-        set_listener(py, Some(listener));
+    pub fn start(py: Python) -> PyResult<Self> {
         let setter = Builtins::of_sys(py, "setprofile").and_then(|it| it.cast_into_exact::<PyCFunction>().ok());
         if let Some(setter) = setter {
             // SAFETY: it is a built-in function. Its new definition lives for ever, and takes one argument as the old did.
@@ -87,8 +85,11 @@ impl Events {
                 }
             }
         }
-        // SAFETY: the hook lives for ever, and takes no data.
-        unsafe { PySys_AddAuditHook(audit, std::ptr::null_mut()) };
+        // SAFETY: both hooks live for ever, and take no data.
+        unsafe {
+            PySys_AddAuditHook(audit, std::ptr::null_mut());
+            sf_hear_threads(hook_new_thread);
+        }
         Ok(Self(()))
     }
 
@@ -114,9 +115,13 @@ impl Events {
         }
     }
 
-    pub fn stop(&self, py: Python) {
-        set_listener(py, None);
-        self.listen(py, Wanted::default(), false);
+    /// The same for a frame of any thread that has begun already.
+    pub fn adopt(&self, object: &Bound<PyFrame>, _with_lines: bool, _told: &Cell<u32>) {
+        // SAFETY: it is a frame object.
+        let flag = unsafe { &mut *sf_traces_opcodes(object.as_ptr().cast()) };
+        if *flag == 0 {
+            *flag = FOR_US_ALONE;
+        }
     }
 }
 
@@ -248,9 +253,9 @@ unsafe fn pass_on(
             listener.enter(thread, frame, if ask(sf_is_starting) != 0 { Entry::Call } else { Entry::Resumption })
         }
         (ffi::PyTrace_RETURN, _) if !wanted.exits => Ok(true),
-        (ffi::PyTrace_RETURN, None) => listener.exit(thread, frame, Exit::Throw),
+        (ffi::PyTrace_RETURN, None) => listener.exit(thread, frame, Exit::Throw, None),
         (ffi::PyTrace_RETURN, _) => {
-            listener.exit(thread, frame, if ask(sf_is_suspending) != 0 { Exit::Yield } else { Exit::Return })
+            listener.exit(thread, frame, if ask(sf_is_suspending) != 0 { Exit::Yield } else { Exit::Return }, given)
         }
         (ffi::PyTrace_EXCEPTION, Some(&[_, Some(error), trace])) if wanted.exceptions => {
             listener.exception(thread, frame, error, trace.filter(|it| !it.is_none())).map(|()| true)
@@ -264,6 +269,12 @@ unsafe fn pass_on(
             -1
         }
     }
+}
+
+extern "C" fn hook_new_thread() {
+    // SAFETY: it is called with the GIL.
+    let py = unsafe { Python::assume_attached() };
+    STATE.get(py).hook(Thread::current(py));
 }
 
 /// Only the call of a built-in function has an event at its end. If any other, such as one through `ctypes`, is about to
@@ -306,11 +317,6 @@ unsafe extern "C" fn profile(
     let py = unsafe { Python::assume_attached() };
     let (state, thread) = (STATE.get(py), Thread::current(py));
     state.hook_displaced(py);
-    if what == ffi::PyTrace_C_RETURN {
-        // A thread that the call has started cannot run before the program's function gives up the GIL.
-        let newest = state.newest.replace(Thread::all(py).next().map_or(0, Thread::id));
-        Thread::all(py).take_while(|it| it.id() > newest).for_each(|it| state.hook(it));
-    }
     // SAFETY: it is an object or null.
     let called = unsafe { Obj::new(argument) }.filter(|_| what == ffi::PyTrace_C_CALL);
     state.last_called.set(called.and_then(Obj::builtin).map(|(address, _)| address));

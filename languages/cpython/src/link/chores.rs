@@ -16,14 +16,14 @@ const TERMINATED: i32 = 128 + libc::SIGTERM;
 
 impl Link {
     pub fn start_chores<H: Host>(py: Python, host: &'static Gil<H>) {
-        let connection = host.get(py).link().connection.clone();
+        let connection = host.get(py).link().connection();
         spawn(move || while connection.await_chores() && attach(|py| do_chores(py, host)) {});
     }
 
     /// As SIGTERM would. A program that handles that signal gets it, and runs on to do so.
     fn terminate(&self, py: Python) {
         if Builtins::signal_handler(py, libc::SIGTERM).is_ok_and(|handler| handler.is_callable()) {
-            let main = Thread::all(py).find(|it| it.ident() == Builtins::get(py).main_ident);
+            let main = Thread::all(py).find(|it| it.ident() == Builtins::main_ident(py));
             // One that is held sends it to itself. It could not be woken if the signal came as it went to sleep.
             let is_held = main.is_some_and(|it| self.is_busy(it));
             self.owed_signal.set(is_held.then_some(libc::SIGTERM));
@@ -53,7 +53,7 @@ fn do_chores<H: Host>(py: Python, shared: &'static Gil<H>) {
                 link.lock(py).into_iter().for_each(|mut mirror| mirror.armed(revision));
             }
             Chore::StopBlocked => spawn(move || _ = attach(|py| stop_blocked(py, shared.get(py)))),
-            Chore::Cancel if link.arming(py).is_cancelled => link.watchdog.cancel(),
+            Chore::Cancel if link.arming(py).is_cancelled => link.watchdog().cancel(),
             Chore::Cancel => {}
             Chore::Terminate => link.aside(py, || link.terminate(py)),
         }

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use stillframe_client::proto::{Purpose, Value};
-use stillframe_core::{Handle, Routine, Stack, Subject};
+use stillframe_core::{Handle, Routine, SourceId, Stack, Subject};
 
 use super::Link;
 use crate::{
@@ -49,6 +49,14 @@ pub trait Host {
     fn jump(&self, _frame: &Any, _line: u32) -> PyResult<()> {
         Err(Unable::new_err("this runtime cannot move its program that way."))
     }
+
+    /// Runs another text for a source from now on, and says what has changed.
+    fn edit(&self, _py: Python, _source: SourceId, _text: String) -> PyResult<String> {
+        Err(Unable::new_err("this runtime takes no edits."))
+    }
+
+    /// Hears that a stop is over, before the thread that stopped goes on.
+    fn resume(&self, _py: Python) {}
 
     /// How a value shows, in about so many characters, and how it expands.
     fn look<'py>(&self, value: &Any<'py>, width: usize, own_repr: &mut OwnRepr) -> PyResult<Look<'py>> {

@@ -78,6 +78,11 @@ impl<'a, 'py, H: Host> Inspection<'a, 'py, H> {
             Request::Complete { frame, text } => {
                 Answer::Names(host.complete(py, self.frame(frame)?.as_ref(), &text)?)
             }
+            Request::Edit { source, text } => {
+                let report = host.edit(py, source, text);
+                host.recording().into_iter().for_each(|it| it.catch_up(py));
+                Answer::Report(report?)
+            }
             Request::Jump { frame, line, .. } => {
                 host.jump(&self.frame(Some(frame))?.ok_or_else(gone)?, line).map(|()| Answer::Done)?
             }
@@ -219,7 +224,7 @@ impl<'a, 'py, H: Host> Inspection<'a, 'py, H> {
                 Care::Patient => {}
             }
             let patience = if stuck.is_empty() { PATIENCE } else { SHORT_PATIENCE };
-            match link.watchdog.guard(py, Some(patience), || own_repr(value)) {
+            match link.watchdog().guard(py, Some(patience), || own_repr(value)) {
                 Err(error) if error.is_instance_of::<Interrupted>(py) && !link.arming(py).is_cancelled => {
                     stuck.push(value.get_type().into_any().unbind().into_bound(py));
                     given_up()

@@ -4,7 +4,7 @@ use std::task::Poll;
 
 use pyo3::{exceptions::PyKeyboardInterrupt, prelude::*};
 use stillframe_client::proto::{Purpose, Stop, StopReason, Thrown};
-use stillframe_core::{Arrival, Handle, Question, Routine, Verdict};
+use stillframe_core::{Arrival, Handle, Question, Request, Routine, Verdict};
 
 use super::{
     Host, Link,
@@ -57,14 +57,29 @@ impl Link {
         self.take_turn(error.py(), host, || {
             let type_name = Obj::from(error).kind().name().into();
             // The program's own `__str__` may not return.
-            let (message, trace) = self.watchdog.guard(error.py(), Some(PATIENCE), || (message_of(error), trace()));
+            let (message, trace) = self.watchdog().guard(error.py(), Some(PATIENCE), || (message_of(error), trace()));
             let exception = Some(Thrown { type_name, message, trace: clip(trace, LONGEST_TRACE), uncaught });
-            if let Some(mut mirror) = self.lock(error.py()).filter(|mirror| mirror.arming().is_attached) {
-                mirror
-                    .stop(Stop { reason: StopReason::Exception.into(), exception, ..Default::default() }, Some(stack));
-            }
+            self.stop(
+                error.py(),
+                Stop { reason: StopReason::Exception.into(), exception, ..Default::default() },
+                stack,
+            );
             Ok(())
         })
+    }
+
+    /// Stops where the program itself has asked to.
+    pub fn halt(&self, py: Python, host: &impl Host, stack: Handle) -> PyResult<()> {
+        self.take_turn(py, host, || {
+            self.stop(py, Stop { reason: StopReason::Breakpoint.into(), ..Default::default() }, stack);
+            Ok(())
+        })
+    }
+
+    fn stop(&self, py: Python, why: Stop, stack: Handle) {
+        if let Some(mut mirror) = self.lock(py).filter(|mirror| mirror.arming().is_attached) {
+            mirror.stop(why, Some(stack));
+        }
     }
 
     /// Waits until another thread's stop is over.
@@ -86,14 +101,17 @@ impl Link {
             decide()?;
             self.arming(py).is_stopped.then(|| self.serve(py, host)).transpose()
         });
+        if !matches!(outcome, Ok(None)) {
+            self.newest_own.set(None);
+        }
         if !self.is_forked() {
-            let connection = &self.connection;
+            let connection = self.connection();
             py.detach(|| connection.end_turn(id));
         }
         if !matches!(outcome, Ok(None)) {
             self.aside(py, || host.rearm(py));
         }
-        if let Some(signal) = self.owed_signal.get().filter(|_| thread.ident() == Builtins::get(py).main_ident) {
+        if let Some(signal) = self.owed_signal.get().filter(|_| thread.ident() == Builtins::main_ident(py)) {
             self.owed_signal.set(None);
             signal_main_thread(py, signal);
             py.check_signals()?;
@@ -109,10 +127,15 @@ impl Link {
             Poll::Pending => None,
         };
         while let Some(request) = self.wait(py, next)?.flatten() {
+            if matches!(request, Request::Evaluate { .. }) {
+                self.newest_own.update(|it| it.or(Thread::all(py).map(Thread::id).max()));
+            }
             let answer =
-                self.watchdog.guard(py, None, || inspection.answer(request)).map_err(|error| explain(py, &error));
+                self.watchdog().guard(py, None, || inspection.answer(request)).map_err(|error| explain(py, &error));
             self.lock(py).into_iter().zip([answer]).for_each(|(mut mirror, answer)| mirror.answer(answer));
         }
+        drop(inspection);
+        host.resume(py);
         Ok(())
     }
 

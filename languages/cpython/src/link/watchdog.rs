@@ -2,13 +2,13 @@
 
 use std::{
     ffi::c_ulong,
-    sync::Arc,
+    sync::{Arc, Condvar},
     thread,
     time::{Duration, Instant},
 };
 
-use parking_lot::{Condvar, Mutex};
 use pyo3::prelude::*;
+use stillframe_client::runtime::Lock;
 
 use crate::interpreter::{Interruption, Thread};
 
@@ -22,7 +22,7 @@ pub struct Watchdog(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     /// Taken after the GIL, and never held while waiting for that.
-    state: Mutex<State>,
+    state: Lock<State>,
     changed: Condvar,
 }
 
@@ -69,8 +69,8 @@ impl Shared {
         loop {
             let mut state = self.state.lock();
             match state.deadline {
-                None => self.changed.wait(&mut state),
-                Some(deadline) if deadline > Instant::now() => _ = self.changed.wait_until(&mut state, deadline),
+                None => _ = state.wait(&self.changed, None),
+                Some(deadline) if deadline > Instant::now() => _ = state.wait(&self.changed, Some(deadline)),
                 Some(_) => {
                     drop(state);
                     if Python::try_attach(|py| self.strike(py)).is_none() {

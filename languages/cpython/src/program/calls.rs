@@ -89,7 +89,8 @@ impl Call {
         let routine = code.routine(py, mirror);
         let procedure = mirror.sources.symbol(routine, &mut mirror.batch);
         let slots = code.variables(frame).iter().map(|_| Slot::default()).collect();
-        let (source, home, since) = (routine.source, code.plan(frame).deepened.get(), scribe.now());
+        let (source, since) = (routine.source, scribe.now());
+        let home = Some(code.plan(frame).deepened.get()).filter(|it| it.is_of(source)).unwrap_or_default();
         let mut call = Self {
             id: 0,
             frame: frame.address(),

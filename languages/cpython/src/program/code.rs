@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
+    ops::RangeInclusive,
     rc::Rc,
 };
 
@@ -10,7 +11,9 @@ use pyo3::{ffi, prelude::*};
 use stillframe_core::{Mirror, Name, Routine, SourceId};
 
 use super::{
-    files::{File, Files, line_ranges},
+    analysis::{inner_code, line_ranges},
+    editions::Edition,
+    files::{File, Files},
     plan::{Plan, Step},
 };
 use crate::{
@@ -20,19 +23,25 @@ use crate::{
 
 pub struct Code {
     pub file: Rc<File>,
+    pub edition: Rc<Edition>,
     pub name: String,
     pub first_line: u32,
     pub role: Role,
     flags: i32,
+    generation: u32,
+    /// It is a comprehension or a generator expression.
+    is_comprehension: bool,
     /// The events that it has been told to give.
     pub told: Cell<u32>,
     /// A recording has had a frame of it.
     pub was_recorded: Cell<bool>,
-    routine: Cell<Option<Routine>>,
+    /// With how often its file had changed.
+    routine: Cell<Option<(Routine, u32)>>,
     variables: OnceCell<Vec<Variable>>,
     /// By code unit.
     lines: OnceCell<Vec<u32>>,
     bytecode: OnceCell<Option<Bytecode>>,
+    comprehensions: OnceCell<Vec<RangeInclusive<usize>>>,
     plan: OnceCell<Plan>,
 }
 
@@ -45,8 +54,14 @@ pub enum Role {
     Environ,
     /// It does so if that is what it is called on.
     MappingMixin,
-    /// An exception that reaches it has ended its thread.
+    /// An exception that reaches it has ended its thread, or the work of a `multiprocessing.Process`.
     ThreadRoot,
+    /// With no caller, it is the whole program.
+    Script,
+    /// It passes an exception through a generator of the program's, and on to the `with` that it came from.
+    Relay,
+    /// It changes the program's objects for a test, or changes them back, so it is followed even between tests.
+    Patch,
 }
 
 /// One of a frame's slots.
@@ -63,6 +78,10 @@ pub struct Variable {
 pub struct Codes {
     pub files: Files,
     notes: Notes<Code>,
+    /// What was noted in an earlier one is worked out again.
+    generation: Cell<u32>,
+    /// For the code that is not of its file's first.
+    editions: Notes<Edition>,
     /// The addresses of the code that implements `os.environ`.
     environ: HashSet<usize>,
     /// By the name of a module.
@@ -70,7 +89,7 @@ pub struct Codes {
 }
 
 impl Codes {
-    pub fn new(py: Python, files: Files) -> Self {
+    pub fn new(py: Python) -> Self {
         let owners = [intern!(py, "_Environ"), intern!(py, "environ"), intern!(py, "environb")]
             .map(|it| Builtins::of_module(py, "os", it));
         let functions =
@@ -78,22 +97,35 @@ impl Codes {
         let (mut codes, mut environ) = (Vec::from_iter(functions.map(|(code, _)| code.own())), HashSet::default());
         while let Some(code) = codes.pop() {
             environ.insert(Obj::from(&code).address());
-            let constants = code.getattr(intern!(py, "co_consts")).ok();
-            codes.extend(
-                constants
-                    .iter()
-                    .flat_map(|it| Obj::from(it).array())
-                    .flatten()
-                    .filter(|it| it.is_code())
-                    .map(|it| it.own()),
-            );
+            codes.extend(inner_code(&code));
         }
-        Self { files, notes: Notes::new(py), environ, libraries: RefCell::default() }
+        let (generation, libraries) = Default::default();
+        Self { files: Files::new(py), notes: Notes::new(py), generation, editions: Notes::new(py), environ, libraries }
+    }
+
+    /// For another session or recording. Nothing is being recorded.
+    pub fn start_again(&self, libraries: Option<&[String]>, is_testing: bool) {
+        self.generation.update(|it| it + 1);
+        self.files.choose(libraries, is_testing);
+    }
+
+    /// Says which edition some code is of, and all the code in it.
+    pub fn mark(&self, code: &Bound<PyAny>, edition: &Rc<Edition>) {
+        let mut waiting = vec![code.clone()];
+        while let Some(code) = waiting.pop() {
+            self.editions.set((&code).into(), edition.clone());
+            waiting.extend(inner_code(&code));
+        }
+    }
+
+    pub fn edition_of(&self, code: Obj, file: &File) -> Rc<Edition> {
+        self.editions.get(code).unwrap_or_else(|| file.editions.first())
     }
 
     #[inline]
     pub fn of(&self, frame: Frame) -> Rc<Code> {
-        self.notes.get(frame.code()).unwrap_or_else(|| self.meet(frame))
+        let known = self.notes.get(frame.code()).filter(|it| it.generation == self.generation.get());
+        known.unwrap_or_else(|| self.meet(frame))
     }
 
     /// Whether any frame of a code object has been recorded.
@@ -112,14 +144,22 @@ impl Codes {
         let role = match name.as_str() {
             "_find_and_load" if file.is_hidden => Role::Import,
             "_bootstrap_inner" if is_in("threading.py") => Role::ThreadRoot,
+            "_bootstrap" if is_in("multiprocessing/process.py") => Role::ThreadRoot,
+            "__enter__" | "__exit__" | "stop" if is_in("unittest/mock.py") => Role::Patch,
+            "undo" if is_in("_pytest/monkeypatch.py") => Role::Patch,
+            "<module>" | "_run_module_as_main" => Role::Script,
+            "__exit__" | "__aexit__" if is_in("contextlib.py") => Role::Relay,
             _ if self.environ.contains(&frame.code().address()) => Role::Environ,
             _ if is_in("_collections_abc.py") => Role::MappingMixin,
             _ => Role::Plain,
         };
         let (first_line, flags) =
             (number(intern!(py, "co_firstlineno")) as u32, number(intern!(py, "co_flags")) as i32);
-        let (told, was_recorded, routine, variables, lines, bytecode, plan) = Default::default();
+        let (told, was_recorded, routine, variables, lines, bytecode, comprehensions, plan) = Default::default();
         let code = Rc::new(Code {
+            edition: self.edition_of(frame.code(), &file),
+            is_comprehension: matches!(name.as_str(), "<listcomp>" | "<setcomp>" | "<dictcomp>" | "<genexpr>"),
+            generation: self.generation.get(),
             file,
             name,
             first_line,
@@ -131,6 +171,7 @@ impl Codes {
             variables,
             lines,
             bytecode,
+            comprehensions,
             plan,
         });
         self.notes.set(frame.code(), code.clone());
@@ -143,9 +184,14 @@ impl Language for Codes {
     fn routine(&self, code: Obj, mirror: &mut Mirror) -> Option<Routine> {
         let (py, code) = (code.py(), code.own());
         let text = |name| Obj::from(&code.getattr(name).ok()?).string();
-        let source = self.files.known(&text(intern!(py, "co_filename"))?)?.source.get()?;
+        let file = self.files.known(&text(intern!(py, "co_filename"))?)?;
+        let source = file.source.get().filter(|_| self.edition_of((&code).into(), &file).is_newest())?;
         let first_line = code.getattr(intern!(py, "co_firstlineno")).ok()?.extract().ok();
         Some(mirror.sources.routine(source, &text(intern!(py, "co_name"))?, first_line))
+    }
+
+    fn is_testing(&self) -> bool {
+        self.files.is_testing.get()
     }
 
     fn is_library(&self, class: Obj) -> bool {
@@ -164,6 +210,13 @@ impl Language for Codes {
 impl Code {
     pub fn is_top_level(&self) -> bool {
         self.name == "<module>"
+    }
+
+    /// Python 3.10 has only its own name.
+    pub fn qualified_name(&self, frame: Frame) -> String {
+        let name = frame.code().own().getattr(intern!(frame.code().py(), "co_qualname")).ok();
+        let name = name.and_then(|it| Obj::from(&it).string()).unwrap_or_else(|| self.name.clone());
+        name.rsplit("<locals>.").next().unwrap_or_default().into()
     }
 
     /// Its variables are slots, and not the entries of a mapping.
@@ -185,21 +238,28 @@ impl Code {
             || (self.role == Role::MappingMixin && frame.slots().get(0).is_some_and(|it| is_environ(it) || is_view(it)))
     }
 
+    #[inline]
     pub fn known_routine(&self) -> Option<Routine> {
-        self.routine.get()
+        self.routine.get().filter(|it| it.1 == self.file.editions.changes.get()).map(|it| it.0)
     }
 
     /// Its file is defined now, if the session lacks it.
     #[inline]
     pub fn routine(&self, py: Python, mirror: &mut Mirror) -> Routine {
-        self.routine.get().unwrap_or_else(|| {
-            let source = source_of(py, &self.file, mirror);
+        self.known_routine().unwrap_or_else(|| {
+            let Self { file, edition, .. } = self;
+            let mut source = source_of(py, file, mirror);
+            if !edition.is_newest() {
+                source =
+                    edition.superseded.get().unwrap_or_else(|| mirror.define_superseded(file.analyse(py, edition)));
+                edition.superseded.set(Some(source));
+            }
             let routine = if self.is_top_level() {
                 source.top_level()
             } else {
                 mirror.sources.routine(source, &self.name, Some(self.first_line))
             };
-            self.routine.set(Some(routine));
+            self.routine.set(Some((routine, file.editions.changes.get())));
             routine
         })
     }
@@ -234,10 +294,27 @@ impl Code {
         self.plan.get()?.step(offset)
     }
 
+    /// The first line of the comprehension that a frame is in the middle of. It counts as one statement.
+    #[inline]
+    pub fn comprehension_at(&self, frame: Frame) -> Option<u32> {
+        if self.is_comprehension || cfg!(not(Py_3_12)) {
+            return self.is_comprehension.then_some(self.first_line);
+        }
+        let loops =
+            self.comprehensions.get_or_init(|| self.bytecode(frame).map(Bytecode::comprehensions).unwrap_or_default());
+        let around = loops.iter().find(|it| frame.offset().is_some_and(|offset| it.contains(&offset)))?;
+        // The instruction before its loop is on its first line, and the loop's own may not be.
+        Some(self.line_at(frame, around.start().saturating_sub(2)))
+    }
+
+    fn bytecode(&self, frame: Frame) -> Option<&Bytecode> {
+        self.bytecode.get_or_init(|| Bytecode::of(&frame.code().own()).ok()).as_ref()
+    }
+
     /// Whether a line's event comes in the middle of a line that has had one.
     pub fn is_repeat(&self, frame: Frame) -> bool {
         let Some(offset) = frame.offset().filter(|_| cfg!(Py_3_12)) else { return false };
-        let Some(bytecode) = self.bytecode.get_or_init(|| Bytecode::of(&frame.code().own()).ok()) else { return false };
+        let Some(bytecode) = self.bytecode(frame) else { return false };
         let at = |offset| bytecode.index_at(offset).map(|index| bytecode.instructions[index]);
         // An exception that is thrown into an `await` has one. So, at times in 3.12, has a call that returns to where a
         // jump lands, as in `x = a and f()`.
@@ -252,7 +329,7 @@ impl Code {
 
 pub fn source_of(py: Python, file: &File, mirror: &mut Mirror) -> SourceId {
     file.source.get().unwrap_or_else(|| {
-        let source = mirror.define(file.analyse(py));
+        let source = mirror.define(file.analyse(py, &file.editions.newest()));
         file.source.set(Some(source));
         source
     })

@@ -1,25 +1,29 @@
-//! The debugger of a Python program, from its start to its end.
+//! The debugger of a Python process. It has one session at a time.
 
+mod edits;
 mod events;
+mod exceptions;
 mod recording;
+mod session;
 mod silences;
 mod stops;
+mod stretches;
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
-    path::Path,
     rc::Rc,
 };
 
 use pyo3::{prelude::*, types::PyFrame};
-use stillframe_core::{Arming, Settings};
+use stillframe_core::Arming;
 
 use self::silences::Silences;
 use super::{
-    code::Codes, effects::Effects, expressions::Expressions, files::Files, options::Options, recorder::Recorder,
+    code::Codes, courier::Courier, effects::Effects, expressions::Expressions, options::Options, recorder::Recorder,
+    results::Results, tasks::Task,
 };
 use crate::{
-    interpreter::{Events, Thread, Wanted},
+    interpreter::{Events, Frame, Thread, Wanted},
     link::Link,
     recording::Heap,
 };
@@ -31,67 +35,87 @@ pub struct Debugger {
     pub(super) link: Link,
     pub(super) codes: Codes,
     pub(super) expressions: Expressions,
-    pub(super) main: u64,
+    pub(super) options: RefCell<Options>,
+    pub(super) main: Cell<u64>,
     events: OnceCell<Events>,
-    /// The arming that decides which places are switched off, and the address of the code that its step is in.
-    focus: RefCell<(Rc<Arming>, usize)>,
+    focus: RefCell<Focus>,
     /// The frames that may have a function breakpoint, until their first lines.
     entering: RefCell<Vec<usize>>,
     /// Where a thread is shown, innermost first, if not where it is.
     pub(super) shown: RefCell<Vec<(u64, Vec<Shown>)>>,
-    /// The program's exit status, and what ended it.
-    ending: RefCell<(i32, String)>,
+    pub(super) results: Results,
+    /// What runs meanwhile is only a part of some module.
+    is_editing: Cell<bool>,
+    /// The program's exit status and what ended it, once those are known.
+    ending: RefCell<Option<(i32, String)>>,
+    pub(super) courier: RefCell<Option<Courier>>,
+    /// The options of the child that a fork under way will make.
+    bequest: RefCell<Option<Options>>,
+    /// The threads whose forks are not followed.
+    spawning: RefCell<Vec<u64>>,
 
     pub(super) is_recording: Cell<bool>,
     recording: RefCell<Option<(Recorder, Heap)>>,
-    limit: Option<usize>,
     effects: Effects,
     silences: Silences,
+    /// The address of the exception that the test under way has been cut at.
+    cut_at: Cell<Option<usize>>,
     /// For the tests: where to list what a look at everything finds before each statement.
     #[cfg(debug_assertions)]
     misses: Option<std::fs::File>,
 }
 
+/// What decides which places are switched off.
+#[derive(Clone, Default)]
+struct Focus {
+    arming: Rc<Arming>,
+    /// The address of the code that its step is in.
+    stepped: usize,
+    began_in_comprehension: bool,
+}
+
 impl Debugger {
-    pub fn new(py: Python, link: Link, options: &Options, settings: &Settings) -> Self {
-        let (expressions, events, focus, entering, shown, ending, recording, effects, silences) = Default::default();
+    fn new(py: Python, link: Link) -> Self {
+        let (expressions, options, main, events, focus, entering, shown, results, is_editing, ending) =
+            Default::default();
+        let (courier, bequest, spawning, is_recording, recording, effects, silences, cut_at) = Default::default();
         Self {
             link,
-            codes: Codes::new(py, Files::new(py, options.libraries.as_deref())),
-            main: Thread::current(py).id(),
-            is_recording: Cell::new(settings.runtime.records),
-            limit: options.limit,
+            codes: Codes::new(py),
             expressions,
+            options,
+            main,
             events,
             focus,
             entering,
             shown,
+            results,
+            is_editing,
             ending,
+            courier,
+            bequest,
+            spawning,
+            is_recording,
             recording,
             effects,
             silences,
+            cut_at,
             #[cfg(debug_assertions)]
             misses: std::env::var_os("STILLFRAME_TEST_MISSES").and_then(|it| std::fs::File::create(it).ok()),
         }
     }
 
-    pub fn start(&'static self, py: Python) -> PyResult<()> {
-        self.events.set(Events::start(py, self)?).or(Ok(()))
-    }
-
-    /// Defines a file that a breakpoint waits for, if it is there and is Python.
-    pub fn load(&self, py: Python, path: &Path) {
-        let file = self.codes.files.at(path, false);
-        let source = (file.can_stop && file.source.get().is_none() && path.is_file())
-            .then(|| file.analyse(py))
-            .filter(|it| !it.statements.is_empty());
-        if let Some((source, mut mirror)) = source.zip(self.link.lock(py)).filter(|_| file.source.get().is_none()) {
-            file.source.set(Some(mirror.define(source)));
-        }
-    }
-
     /// Chooses again which events to hear.
     pub(super) fn listen(&self, py: Python) {
+        self.refocus(py, false);
+    }
+
+    /// The same, when places that were switched off may matter though the arming is as it was.
+    fn listen_everywhere(&self, py: Python) {
+        self.refocus(py, true);
+    }
+
+    fn refocus(&self, py: Python, must_restart: bool) {
         let (arming, before) = (self.link.arming(py), self.focus.borrow().clone());
         self.is_recording
             .update(|it| it && !self.link.is_forked() && self.link.lock(py).is_none_or(|mirror| mirror.is_open()));
@@ -99,38 +123,28 @@ impl Debugger {
         let frame = activation
             .and_then(|it| Thread::all(py).flat_map(Thread::frames).find(|frame| frame.address() as u64 == it));
         // A generator that waits is on no stack.
-        let stepped = frame.map_or(if activation.is_some() { before.1 } else { 0 }, |it| it.code().address());
-        let (records, may_stop) = (self.is_recording.get(), arming.is_attached || arming.is_alert());
+        let waiting = || self.waiting_code(py, activation?).or(Some(before.stepped));
+        let stepped = frame.map(|it| it.code().address()).or_else(waiting).unwrap_or(0);
+        let began_in_comprehension = frame.is_some_and(|it| self.codes.of(it).comprehension_at(it).is_some());
+        let (records, may_stop, filters) =
+            (self.is_recording.get(), arming.is_attached || arming.is_alert(), arming.exceptions);
         let wanted = Wanted {
             entries: records || may_stop,
             lines: may_stop,
             exits: records || arming.step.is_some(),
-            exceptions: records || arming.exceptions.raised || arming.exceptions.uncaught,
+            exceptions: records || filters.raised || filters.uncaught || filters.escaping,
         };
-        let restart = may_stop && arming.revision != before.0.revision;
-        self.focus.replace((arming, stepped));
+        let restart = must_restart || (may_stop && arming.revision != before.arming.revision);
+        self.focus.replace(Focus { arming, stepped, began_in_comprehension });
         self.events.get().into_iter().for_each(|events| events.listen(py, wanted, restart));
     }
 
-    /// Hears that the main thread has nothing more of the script to run.
-    pub fn end_script(&self, py: Python, error: Option<&Bound<PyAny>>, ending: (i32, String)) -> PyResult<()> {
-        self.ending.replace(ending);
-        self.record(Thread::current(py), |_, scribe| scribe.audit(usize::MAX, false))?;
-        self.end_step(py);
-        let stopped = error.map_or(Ok(()), |error| self.post_mortem(Thread::current(py), error));
-        // What the interpreter runs on its way out would hide the program's last state.
-        self.silences.end_script(self.main);
-        stopped
-    }
-
-    #[cold]
-    fn go_deaf(&self, py: Python) {
-        self.events.get().into_iter().for_each(|events| events.stop(py));
-    }
-
-    pub fn close(&self, py: Python) -> PyResult<()> {
-        self.go_deaf(py);
-        let (code, cause) = self.ending.take();
-        self.link.close(py, code, cause)
+    /// The address of the code of a waiting task's frame, if a step has just begun in that.
+    fn waiting_code(&self, py: Python, activation: u64) -> Option<usize> {
+        let is_new = self.focus.borrow().arming.step.is_none_or(|it| it.activation != Some(activation));
+        let tasks = is_new.then(|| Task::all(py))?;
+        let mut frames = tasks.iter().flat_map(|it| it.frames()).map(|(_, frame)| frame);
+        let object = frames.find(|it| Frame::from(it).address() as u64 == activation)?;
+        Some(Frame::from(&object).code().address())
     }
 }

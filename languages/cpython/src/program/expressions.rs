@@ -62,10 +62,22 @@ impl Expressions {
     pub fn execute<'py>(&self, scope: &Scope<'_, 'py>, text: &str) -> PyResult<Option<Any<'py>>> {
         let py = scope.object.py();
         match self.compile(py, text) {
+            Err(_) if text.contains("await") || text.contains("async") => self.execute_awaiting(scope, text),
             Err(error) if error.is_instance_of::<PySyntaxError>(py) => {
                 self.run(scope, &compile(&PyString::new(py, text.trim()), "exec", false)?, Need::Globals).map(|_| None)
             }
             compiled => compiled.and_then(|(code, need)| self.run(scope, &code, need)).map(Some),
+        }
+    }
+
+    fn execute_awaiting<'py>(&self, scope: &Scope<'_, 'py>, text: &str) -> PyResult<Option<Any<'py>>> {
+        let (py, text) = (scope.object.py(), PyString::new(scope.object.py(), text.trim()));
+        let compile = |mode| {
+            Builtins::without_warnings(py, || Builtins::compile_awaiting(&text, intern!(py, "<debugger>"), mode))
+        };
+        match compile("eval") {
+            Ok(code) => self.run(scope, &code, Need::Globals).map(Some),
+            Err(_) => self.run(scope, &compile("exec")?, Need::Globals).map(|_| None),
         }
     }
 
@@ -179,7 +191,7 @@ impl Expressions {
     fn run<'py>(&self, scope: &Scope<'_, 'py>, code: &Any<'py>, need: Need) -> PyResult<Any<'py>> {
         let (py, globals) = (code.py(), scope.globals());
         if scope.is_global() {
-            return Builtins::eval(code, &globals, &globals);
+            return complete(code, &globals);
         }
         let variables = if need == Need::Globals { globals.cast::<PyDict>()?.copy()? } else { PyDict::new(py) };
         if need == Need::Named {
@@ -193,7 +205,7 @@ impl Expressions {
         if need != Need::Globals {
             return Builtins::eval(code, &globals, &variables);
         }
-        let (before, outcome) = (variables.copy()?, Builtins::eval(code, &variables, &variables));
+        let (before, outcome) = (variables.copy()?, complete(code, &variables));
         for (name, value) in entries_of(&variables)? {
             if !before.get_item(&name)?.is_some_and(|it| it.is(&value)) && !crate::recording::is_hidden((&name).into())
             {
@@ -206,6 +218,15 @@ impl Expressions {
         }
         outcome
     }
+}
+
+/// Evaluates code, and waits for it if it has an `await`.
+fn complete<'py>(code: &Any<'py>, variables: &Any<'py>) -> PyResult<Any<'py>> {
+    let (py, outcome) = (code.py(), Builtins::eval(code, variables, variables)?);
+    if code.getattr(intern!(py, "co_flags"))?.extract::<i32>()? & pyo3::ffi::CO_COROUTINE == 0 {
+        return Ok(outcome);
+    }
+    Builtins::of_package(py, "_awaiting", "complete")?.call1((outcome,))
 }
 
 fn compile<'py>(source: &Any<'py>, mode: &str, as_tree: bool) -> PyResult<Any<'py>> {

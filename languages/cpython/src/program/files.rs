@@ -1,10 +1,11 @@
-//! The files that code objects come from, and their statements and procedures.
+//! The files that code objects come from.
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
     fs,
     path::{self, Path, PathBuf},
     rc::Rc,
+    time::SystemTime,
 };
 
 use foldhash::HashMap;
@@ -12,14 +13,21 @@ use pyo3::{
     prelude::*,
     types::{PyBytes, PyString},
 };
-use stillframe_core::{Procedure, Source, SourceId};
+use stillframe_core::{Source, SourceId};
 
+use super::{
+    analysis::Analysis,
+    editions::{Edition, Editions},
+};
 use crate::interpreter::{Builtins, Obj, Owned};
 
 /// Python leaves the import machinery out of its tracebacks too.
 const MACHINERY: [&str; 4] = ["importlib._bootstrap", "importlib._bootstrap_external", "zipimport", "runpy"];
+/// The debugger's own files that run on the program's stacks.
+const OWN_FILES: [&str; 3] = ["_boot/sitecustomize.py", "stretches.py", "pytest_plugin.py"];
+const TEST_RUNNERS: [&str; 2] = ["_pytest.", "pluggy."];
 
-/// A file of the program's. It is read when a breakpoint, a stack or a recording first needs it, and only then.
+/// A file of the program's. A library's is read only when a breakpoint, a stack or a recording needs it.
 pub struct File {
     pub path: PathBuf,
     /// Its frames are left out of stacks.
@@ -28,7 +36,13 @@ pub struct File {
     pub can_stop: bool,
     pub is_library: bool,
     pub recording: Cell<Recording>,
+    /// The session's module for its newest edition.
     pub source: Cell<Option<SourceId>>,
+    pub editions: Editions,
+    /// Its top level has begun. A library's is taken to have.
+    pub has_run: Cell<bool>,
+    /// Its time and length when it was last read.
+    stamp: Cell<Option<(SystemTime, u64)>>,
     /// Its top level as it was imported, which saves compiling it again.
     pub top_level: RefCell<Option<Owned>>,
     /// So does the name of a module that is built into the interpreter.
@@ -49,16 +63,30 @@ pub struct Files {
     by_path: RefCell<HashMap<PathBuf, Rc<File>>>,
     standard_library: Option<PathBuf>,
     /// Each ends in a dot. With none named, a recording takes them all.
-    libraries: Option<Vec<String>>,
+    libraries: RefCell<Option<Vec<String>>>,
+    pub is_testing: Cell<bool>,
+    /// The debugger's own.
+    package: PathBuf,
 }
 
 impl Files {
-    pub fn new(py: Python, libraries: Option<&[String]>) -> Self {
+    pub fn new(py: Python) -> Self {
         let landmark =
             Builtins::of_module(py, "encodings", intern!(py, "__file__")).and_then(|it| it.extract::<PathBuf>().ok());
         let standard_library = landmark.and_then(|it| Some(real(it.parent()?.parent()?)));
-        let libraries = libraries.map(|names| names.iter().map(|name| format!("{name}.")).collect());
-        Self { by_name: RefCell::default(), by_path: RefCell::default(), standard_library, libraries }
+        let (by_name, by_path, libraries, is_testing) = Default::default();
+        Self { by_name, by_path, standard_library, libraries, is_testing, package: real(&Builtins::get(py).package) }
+    }
+
+    /// Says what is to be recorded of the code that is met from now on.
+    pub fn choose(&self, libraries: Option<&[String]>, is_testing: bool) {
+        self.libraries.replace(libraries.map(|names| names.iter().map(|name| format!("{name}.")).collect()));
+        self.is_testing.set(is_testing);
+        self.by_name.borrow_mut().clear();
+    }
+
+    pub fn all(&self) -> Vec<Rc<File>> {
+        self.by_path.borrow().values().cloned().collect()
     }
 
     /// The file of some code that runs with these globals.
@@ -85,9 +113,10 @@ impl Files {
                 .flatten()
                 .any(|it| names.iter().any(|name| format!("{it}.").starts_with(name)))
         };
-        file.recording.set(match &self.libraries {
+        file.recording.set(match &*self.libraries.borrow() {
             _ if !file.can_stop => Recording::Never,
             _ if !file.is_library => Recording::Always,
+            _ if self.is_testing.get() && is_named(&TEST_RUNNERS.map(Into::into)) => Recording::Never,
             Some(names) if is_named(names) => Recording::Always,
             Some(_) => Recording::Never,
             None => Recording::WhenCalled,
@@ -103,20 +132,34 @@ impl Files {
     pub fn at(&self, path: &Path, is_machinery: bool) -> Rc<File> {
         let is_text = path.as_os_str().as_encoded_bytes().starts_with(b"<");
         let path = if is_text { path.into() } else { real(path) };
-        let new = |path: &PathBuf| File {
-            path: path.clone(),
-            is_hidden: is_machinery,
-            can_stop: !is_machinery && !is_text,
-            is_library: self.is_library(path),
-            recording: Cell::new(Recording::Never),
-            source: Cell::new(None),
-            top_level: RefCell::new(None),
-            frozen: OnceCell::new(),
+        let new = |path: &PathBuf| {
+            let (is_hidden, is_library) = (is_machinery || self.is_machinery(path), self.is_library(path));
+            let (source, editions, stamp, top_level, frozen) = Default::default();
+            File {
+                path: path.clone(),
+                is_hidden,
+                can_stop: !is_hidden && !is_text,
+                is_library,
+                recording: Cell::new(Recording::Never),
+                source,
+                editions,
+                has_run: is_library.into(),
+                stamp,
+                top_level,
+                frozen,
+            }
         };
         self.by_path.borrow_mut().entry(path).or_insert_with_key(|path| new(path).into()).clone()
     }
 
-    fn is_library(&self, path: &Path) -> bool {
+    fn is_machinery(&self, path: &Path) -> bool {
+        let within = |folder: &PathBuf| path.strip_prefix(folder).ok()?.to_str();
+        let module = self.standard_library.as_ref().and_then(within).and_then(|it| it.strip_suffix(".py"));
+        module.is_some_and(|it| MACHINERY.contains(&it.replace('/', ".").as_str()))
+            || within(&self.package).is_some_and(|it| OWN_FILES.contains(&it))
+    }
+
+    pub fn is_library(&self, path: &Path) -> bool {
         self.standard_library.as_ref().is_some_and(|it| path.starts_with(it))
             || path.iter().any(|it| it == "site-packages" || it == "dist-packages")
     }
@@ -127,32 +170,64 @@ fn real(path: &Path) -> PathBuf {
 }
 
 impl File {
-    /// Its text, which is empty if it cannot be read.
-    pub fn text(&self, py: Python) -> String {
-        let bytes = Some(&self.path).filter(|it| it.is_file()).and_then(|it| fs::read(it).ok()).unwrap_or_default();
-        let decoded = declared_encoding(&bytes)
-            .and_then(|it| PyBytes::new(py, &bytes).call_method1("decode", (it,)).ok()?.extract().ok());
-        let text = decoded.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
-        text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    /// It is the person's own code.
+    #[inline]
+    pub fn is_own(&self) -> bool {
+        self.can_stop && !self.is_library
     }
 
-    /// It has no statements if it does not compile.
-    pub fn analyse(&self, py: Python) -> Source {
-        let (text, path) = (self.text(py), self.path.to_string_lossy().into_owned());
-        // The import has given its warnings, or will.
-        let compile = || {
-            Builtins::without_warnings(py, || {
-                Builtins::compile(&PyString::new(py, &text), &PyString::new(py, &path), "exec", false).ok()
-            })
-        };
-        let (mut statements, mut procedures) = (Vec::new(), Vec::new());
-        let frozen = || Builtins::frozen_code(py, self.frozen.get().filter(|_| !text.is_empty())?);
-        if let Some(code) = self.top_level.take().map(|it| it.get(py).own()).or_else(frozen).or_else(compile) {
-            _ = walk(&code, &mut statements, &mut procedures);
-            procedures.pop();
-            statements.sort_unstable();
-            statements.dedup();
+    pub fn has_source(&self, source: SourceId) -> bool {
+        self.source.get() == Some(source) || self.editions.has_source(source)
+    }
+
+    pub fn text<'a>(&self, py: Python, edition: &'a Edition) -> &'a str {
+        if edition.text.get().is_none() {
+            _ = edition.text.set(self.read(py));
         }
+        edition.text()
+    }
+
+    /// What it has been saved with since it was read, if that is news.
+    pub fn saved_text(&self, py: Python) -> Option<String> {
+        self.stamp.get().filter(|before| self.present_stamp().is_some_and(|now| now != *before))?;
+        Some(self.read(py)).filter(|text| text != self.editions.newest().text())
+    }
+
+    fn present_stamp(&self) -> Option<(SystemTime, u64)> {
+        let facts = fs::metadata(&self.path).ok().filter(|it| it.is_file())?;
+        Some((facts.modified().ok()?, facts.len()))
+    }
+
+    /// It is empty if it cannot be read.
+    fn read(&self, py: Python) -> String {
+        self.stamp.set(self.present_stamp());
+        let bytes = self.stamp.get().and_then(|_| fs::read(&self.path).ok()).unwrap_or_default();
+        let decoded = declared_encoding(&bytes)
+            .and_then(|it| PyBytes::new(py, &bytes).call_method1("decode", (it,)).ok()?.extract().ok());
+        as_python_reads(&decoded.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    pub fn compile<'py>(&self, py: Python<'py>, edition: &Edition) -> PyResult<Bound<'py, PyAny>> {
+        let [text, path] = [self.text(py, edition), &self.path.to_string_lossy()].map(|it| PyString::new(py, it));
+        // The import has given its warnings, or will.
+        Builtins::without_warnings(py, || Builtins::compile(&text, &path, "exec", false))
+    }
+
+    /// One that does not compile has the statements that are left of the one that runs, if any does.
+    pub fn analyse(&self, py: Python, edition: &Rc<Edition>) -> Source {
+        let (text, path) = (self.text(py, edition).to_owned(), self.path.to_string_lossy().into_owned());
+        let frozen = || Builtins::frozen_code(py, self.frozen.get().filter(|_| !text.is_empty())?);
+        let known = || self.top_level.take().map(|it| it.get(py).own()).or_else(frozen);
+        let code = Rc::ptr_eq(edition, &self.editions.first()).then(known).flatten();
+        let left = || {
+            let applied = Some(self.editions.applied()).filter(|it| !Rc::ptr_eq(it, edition))?;
+            let before = Analysis::of(&self.compile(py, &applied).ok()?).statements;
+            let statements = before.into_iter().map(|it| applied.newest_line(it)).filter(|it| *it > 0).collect();
+            Some(Analysis { statements, ..Analysis::default() })
+        };
+        let analysis = code.or_else(|| self.compile(py, edition).ok()).map(|it| Analysis::of(&it)).or_else(left);
+        let Analysis { statements, procedures, bodies } = analysis.unwrap_or_default();
+        _ = edition.bodies.set(bodies);
         let is_package = self.path.file_name().is_some_and(|it| it == "__init__.py" || it == "__main__.py");
         let name =
             self.path.parent().and_then(Path::file_name).filter(|_| is_package).map(|it| it.to_string_lossy().into());
@@ -167,6 +242,10 @@ impl File {
     }
 }
 
+pub fn as_python_reads(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// As `# coding: latin-1` in one of its first two lines gives it.
 fn declared_encoding(bytes: &[u8]) -> Option<String> {
     let comments = bytes
@@ -179,34 +258,4 @@ fn declared_encoding(bytes: &[u8]) -> Option<String> {
         rest.trim_start().split(|it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it)).next().map(String::from)
     };
     comments.into_iter().find_map(|line| name_in(&line))
-}
-
-/// Each range of instructions, in bytes, with its line.
-pub fn line_ranges(code: &Bound<PyAny>, mut each: impl FnMut(usize, usize, u32)) -> PyResult<()> {
-    for range in code.call_method0(intern!(code.py(), "co_lines"))?.try_iter()? {
-        let range = range?;
-        let number = |index: usize| Obj::from(&range).array().get(index).and_then(|it| (*it)?.int()).unwrap_or(0);
-        each(number(0) as usize, number(1) as usize, number(2) as u32);
-    }
-    Ok(())
-}
-
-/// Adds a code object after those in it, and returns its last line.
-fn walk(code: &Bound<PyAny>, statements: &mut Vec<u32>, procedures: &mut Vec<Procedure>) -> PyResult<u32> {
-    let (py, mut last_line) = (code.py(), 0);
-    let name: String = code.getattr(intern!(py, "co_name"))?.extract()?;
-    // From 3.14, annotations are the body of a function that no one wrote.
-    if name == "__annotate__" {
-        return Ok(0);
-    }
-    line_ranges(code, |_, _, line| {
-        statements.extend((line > 0 && statements.last() != Some(&line)).then_some(line));
-        last_line = last_line.max(line);
-    })?;
-    let constants = code.getattr(intern!(py, "co_consts"))?;
-    for inner in Obj::from(&constants).array().iter().flatten().filter(|it| it.is_code()) {
-        last_line = last_line.max(walk(&inner.own(), statements, procedures)?);
-    }
-    procedures.push(Procedure { name, first_line: code.getattr(intern!(py, "co_firstlineno"))?.extract()?, last_line });
-    Ok(last_line)
 }

@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use foldhash::HashSet;
 use pyo3::{
     exceptions::PyValueError,
     prelude::*,
@@ -15,14 +16,16 @@ use stillframe_core::{Description, Handle, Routine, SourceId, Stack, Subject};
 
 use super::{
     debugger::Debugger,
+    results::{self, Departed},
     scopes::Scope,
+    tasks::Task,
     tracebacks::{Place, made_up_frame},
 };
 use crate::{
     interpreter::{Builtins, Frame, Obj, Thread},
     link::{Host, Link, Recorded},
     recording::{Language, is_hidden},
-    showing::{Named, Unable, entries_of, message_of},
+    showing::{Look, Named, OwnRepr, Unable, entries_of, message_of, preview},
 };
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -30,7 +33,65 @@ type Any<'py> = Bound<'py, PyAny>;
 /// A thread that has not reached a line in this long is blocked, and is shown where it waits.
 const SETTLE: Duration = Duration::from_millis(20);
 
+/// Each is sent at every stop.
+const MOST_TASKS: usize = 1000;
+
+/// A thread or a task, with the ids that a recording has for its frames.
+#[derive(Default)]
+struct Listed<'py> {
+    key: u64,
+    name: String,
+    places: Vec<Place<'py>>,
+    ids: Vec<Option<u64>>,
+}
+
 impl Debugger {
+    /// Adds them after the threads. One that is running has its part of its thread's frames.
+    fn list_tasks<'py>(&self, py: Python<'py>, listed: &mut Vec<Listed<'py>>) -> PyResult<()> {
+        let (thread, threads) = (Thread::current(py), listed.len());
+        let mut tasks = Task::all(py).into_iter().map(|it| (it.frames(), it)).filter(|(frames, _)| !frames.is_empty());
+        for (frames, task) in tasks.by_ref().take(MOST_TASKS) {
+            let from_root =
+                |it: &Listed<'py>| Some(it.places[it.places.iter().position(|it| it.0.is(&frames[0].1))?..].to_vec());
+            let waiting = || frames.iter().map(|(_, it)| (it.clone(), line_of(it))).collect();
+            let places = listed[..threads].iter().find_map(from_root).unwrap_or_else(waiting);
+            let ids = self.with_recorder(thread, |recorder, scribe| {
+                frames.iter().map(|(generator, _)| recorder.parked_frame(scribe, generator.into())).collect()
+            })?;
+            listed.push(Listed { key: task.key(), name: task.name, places, ids: ids.unwrap_or_default() });
+        }
+        // A recording's stacks must outlast the stop, whether or not it shows them.
+        let shown = HashSet::from_iter(listed.iter().map(|it| it.key));
+        let recorded = self.with_recorder(thread, |recorder, _| recorder.tasks())?.unwrap_or_default();
+        listed.extend(
+            recorded.into_iter().filter(|key| !shown.contains(key)).map(|key| Listed { key, ..Listed::default() }),
+        );
+        if let more @ 1.. = tasks.count() {
+            listed.push(Listed {
+                key: !(more as u64),
+                name: format!("{more} more tasks are not shown"),
+                ..Listed::default()
+            });
+        }
+        Ok(())
+    }
+
+    /// `None` for one that is hidden.
+    fn frame<'py>(
+        &self,
+        object: &Bound<'py, PyFrame>,
+        line: u32,
+        recorded: Option<u64>,
+        describe: &mut dyn FnMut(&Any<'py>) -> Description,
+    ) -> PyResult<Option<stillframe_core::Frame>> {
+        let (py, code) = (object.py(), self.codes.of(object.into()));
+        let routine = self.link.lock(py).filter(|_| !code.file.is_hidden).map(|mut it| code.routine(py, &mut it));
+        let Some(routine) = routine else { return Ok(None) };
+        let (scope, activation) = (self.scope(object)?, Frame::from(object).address() as Handle);
+        let (has_closure, receiver) = (scope.has_closure(), scope.receiver().map(|it| describe(&it)));
+        Ok(Some(stillframe_core::Frame { activation, routine, line, column: 0, has_closure, receiver, recorded }))
+    }
+
     /// Has the other threads held at their next line, and gives them a moment to get there.
     fn settle(&self, py: Python) {
         let (deadline, is_running) =
@@ -48,10 +109,7 @@ impl Debugger {
         let (py, shown) = (thread.py(), self.shown.borrow());
         let mut places = match shown.iter().find(|it| it.0 == thread.id()) {
             Some((_, places)) => Vec::from_iter(places.iter().map(|(frame, line)| (frame.bind(py).clone(), *line))),
-            None => thread
-                .frame_objects(py)
-                .map(|it| (it.clone(), it.getattr(intern!(py, "f_lineno")).and_then(|it| it.extract()).unwrap_or(0)))
-                .collect(),
+            None => thread.frame_objects(py).map(|it| (it.clone(), line_of(&it))).collect(),
         };
         places.reverse();
         places
@@ -75,7 +133,7 @@ impl Debugger {
         let Subject::Module(source) = scope else {
             return Some(Builtins::get(py).namespace.bind(py).clone().into_any());
         };
-        let is_there = |frame: Frame| self.codes.of(frame).file.source.get() == Some(source);
+        let is_there = |frame: Frame| self.codes.of(frame).file.has_source(source);
         let shown = self
             .shown
             .borrow()
@@ -94,7 +152,7 @@ impl Debugger {
         let of_recording = self.with_heap(|heap| heap.namespace(py, source)).flatten();
         let has_file = |module: &Obj| {
             let name = module.stored_as(intern!(py, "__file__")).and_then(Obj::string);
-            name.and_then(|it| self.codes.files.known(&it)).is_some_and(|file| file.source.get() == Some(source))
+            name.and_then(|it| self.codes.files.known(&it)).is_some_and(|file| file.has_source(source))
         };
         of_recording.or_else(|| {
             Obj::from(&Builtins::of_sys(py, "modules")?)
@@ -105,6 +163,10 @@ impl Debugger {
                 .map(Obj::own)
         })
     }
+}
+
+fn line_of(frame: &Bound<PyFrame>) -> u32 {
+    frame.getattr(intern!(frame.py(), "f_lineno")).and_then(|it| it.extract()).unwrap_or(0)
 }
 
 impl Host for Debugger {
@@ -118,37 +180,27 @@ impl Host for Debugger {
         describe: &mut dyn FnMut(&Any<'py>) -> Description,
     ) -> PyResult<(Vec<Stack>, Vec<(Handle, Any<'py>)>)> {
         self.settle(py);
+        self.follow_files(py);
+        let (main, thread) = (self.main.get(), Thread::current(py));
         let mut threads = Vec::from_iter(Thread::all(py).map(|it| (it.id(), it.name(), self.places(it))));
-        threads.retain(|(key, _, places)| *key == self.main || !places.is_empty());
-        threads.sort_by_key(|(key, ..)| (*key != self.main, *key));
-        self.with_recorder(Thread::current(py), |recorder, scribe| recorder.catch_up(scribe))?;
-        let (mut stacks, mut objects) = (Vec::new(), Vec::new());
+        threads.retain(|(key, _, places)| *key == main || !places.is_empty());
+        threads.sort_by_key(|(key, ..)| (*key != main, *key));
+        self.with_recorder(thread, |recorder, scribe| recorder.catch_up(scribe))?;
+        let mut listed = Vec::new();
         for (key, name, places) in threads {
             let raw = Vec::from_iter(places.iter().map(|(frame, line)| (Frame::from(frame), *line)));
-            let ids = self
-                .with_recorder(Thread::current(py), |recorder, scribe| recorder.show(scribe, &self.codes, key, &raw))?;
-            let (mut ids, mut frames) = (ids.into_iter().flatten(), Vec::new());
+            let ids = self.with_recorder(thread, |recorder, scribe| recorder.show(scribe, &self.codes, key, &raw))?;
+            listed.push(Listed { key, name, places, ids: ids.unwrap_or_default() });
+        }
+        self.list_tasks(py, &mut listed)?;
+        let (mut stacks, mut objects) = (Vec::new(), Vec::new());
+        for Listed { key, name, places, ids } in listed {
+            let (mut ids, mut frames) = (ids.into_iter(), Vec::new());
             for (object, line) in places {
-                let (code, recorded) = (self.codes.of((&object).into()), ids.next().flatten());
-                let Some(routine) =
-                    self.link.lock(py).filter(|_| !code.file.is_hidden).map(|mut it| code.routine(py, &mut it))
-                else {
-                    continue;
-                };
-                let (scope, activation) = (self.scope(&object)?, Frame::from(&object).address() as Handle);
-                let (has_closure, receiver) = (scope.has_closure(), scope.receiver().map(|it| describe(&it)));
-                frames.push(stillframe_core::Frame {
-                    activation,
-                    routine,
-                    line,
-                    column: 0,
-                    has_closure,
-                    receiver,
-                    recorded,
-                });
-                objects.push((activation, object.into_any()));
+                frames.extend(self.frame(&object, line, ids.next().flatten(), describe)?);
+                objects.push((Frame::from(&object).address() as Handle, object.into_any()));
             }
-            stacks.push(Stack { key, name, is_main: key == self.main, frames });
+            stacks.push(Stack { key, name, is_main: key == main, frames });
         }
         Ok((stacks, objects))
     }
@@ -156,7 +208,10 @@ impl Host for Debugger {
     fn variables<'py>(&self, py: Python<'py>, scope: Subject, frame: Option<&Any<'py>>) -> PyResult<Named<'py>> {
         match (scope, frame) {
             (Subject::Closure(_), Some(frame)) => Ok(self.scope(frame)?.closure()),
-            (_, Some(frame)) => self.scope(frame)?.locals(),
+            (_, Some(frame)) => {
+                let scope = self.scope(frame)?;
+                Ok([self.results.of(py, Frame::from(scope.object).address())?, scope.locals()?].concat())
+            }
             (_, None) => {
                 let variables = self.namespace(py, scope).map(|it| entries_of(&it)).transpose()?.unwrap_or_default();
                 Ok(variables.into_iter().filter(|(name, _)| !is_hidden(name.into())).collect())
@@ -166,6 +221,9 @@ impl Host for Debugger {
 
     fn store<'py>(&self, scope: Subject, frame: Option<&Any<'py>>, name: &Any<'py>, value: &Any<'py>) -> PyResult<()> {
         match frame {
+            _ if Obj::from(name).string().is_some_and(|it| it.starts_with(results::PREFIX)) => {
+                Err(Unable::new_err("the call has returned that already."))
+            }
             Some(frame) => self.scope(frame)?.set(name, Some(value)),
             None => self.namespace(name.py(), scope).into_iter().try_for_each(|it| it.set_item(name, value)),
         }
@@ -205,6 +263,25 @@ impl Host for Debugger {
         }
     }
 
+    fn edit(&self, py: Python, source: SourceId, text: String) -> PyResult<String> {
+        self.apply_text(py, source, &text)
+    }
+
+    fn resume(&self, py: Python) {
+        self.results.clear();
+        let arming = self.link.arming(py);
+        if arming.is_attached && !arming.must_terminate {
+            self.apply_saved_files(py);
+        }
+    }
+
+    fn look<'py>(&self, value: &Any<'py>, width: usize, own_repr: &mut OwnRepr) -> PyResult<Look<'py>> {
+        match value.cast::<Departed>().map(Bound::get) {
+            Ok(Departed { type_name, text }) => Ok(Look::plain(type_name, text.clone())),
+            Err(_) => Ok(Look::of(value, preview(value, width, own_repr)?)),
+        }
+    }
+
     fn routine(&self, code: Obj) -> Option<Routine> {
         self.codes.routine(code, &mut *self.link.lock(code.py())?)
     }
@@ -214,7 +291,7 @@ impl Host for Debugger {
     }
 
     fn rearm(&self, py: Python) {
-        self.link.arming(py).wanted.iter().for_each(|path| self.load(py, path.as_ref()));
+        self.vet_breakpoints(py);
         self.listen(py);
     }
 }

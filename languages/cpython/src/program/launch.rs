@@ -1,28 +1,26 @@
 //! Running a program as `python` would, in a session that an IDE can attach to.
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsString,
+    fs,
     io::{self, Write},
     path::{self, Path, PathBuf},
 };
 
 use pyo3::{
-    exceptions::{PyDeprecationWarning, PySystemExit},
+    exceptions::PySystemExit,
     prelude::*,
     types::{PyBytes, PyCFunction, PyDict, PyList, PyTuple},
 };
-use stillframe_client::proto::{Channel, Dialect, Runtime};
-use stillframe_core::Settings;
+use stillframe_client::Target;
 
 use super::{
     debugger::Debugger,
-    options::{Options, Refusal},
+    invocation::Invocation,
+    options::{Form, Options, Refusal},
 };
-use crate::{
-    interpreter::{Builtins, Gil, Obj, Thread},
-    link::{Host, Link, exit_code},
-    showing::explain,
-};
+use crate::interpreter::{Builtins, Obj, Thread};
 
 type Program<'py> = Box<dyn FnOnce() -> PyResult<Bound<'py, PyAny>> + 'py>;
 
@@ -33,53 +31,45 @@ pub fn main(py: Python) -> PyResult<()> {
     let arguments = sys.getattr("argv")?.cast_into::<PyList>()?;
     let texts = Vec::from_iter(arguments.iter().map(|it| Obj::from(&it).string().unwrap_or_default()));
     let options = Options::parse(&texts).map_err(refuse)?;
-    let program: PathBuf = arguments.get_item(options.program)?.extract()?;
-    if !options.is_module && !program.exists() {
-        return Err(refuse(Refusal(
-            format!("python -m stillframe: can't open file '{}': no such file", program.display()),
-            2,
-        )));
+    let index = match (options.program, options.pid) {
+        (Some(index), None) => index,
+        (None, Some(pid)) => return enter_process(py, pid, options),
+        (Some(_), Some(_)) => return Err(refuse(Refusal::of_usage("--pid takes the place of a program"))),
+        (None, None) => return Err(refuse(Refusal::of_usage("name a script, or a module after -m"))),
+    };
+    let (form, program): (_, PathBuf) = (options.form, arguments.get_item(index)?.extract()?);
+    if form == Form::Script && !program.exists() {
+        return Err(fail(&format!("can't open file '{}': no such file", program.display())));
     }
-    let link = Link::open(py, settings(&options, &program))?;
-    let register_exit = py.import("atexit")?.getattr("register")?;
-    let run = prepare(&sys, &options, &program, &arguments.get_slice(options.program, usize::MAX))?;
-    let Some(settings) = link.join(py)? else { return run_alone(py, run).map_err(|error| report_later(py, error)) };
-
-    let shared: &'static _ = Box::leak(Box::new(Gil::new(Debugger::new(py, link, &options, &settings))));
-    let debugger = shared.get(py);
-    debugger.start(py)?;
-    Link::start_chores(py, shared);
-    if settings.waits && !options.is_module {
-        debugger.load(py, &program);
+    let debugger = Debugger::open(py, options, &name_for(form, &program), None).map_err(|it| fail(&it))?;
+    let run = prepare(&sys, form, &program, &arguments.get_slice(index, usize::MAX))?;
+    if !debugger.join(py, Some(&*program).filter(|_| form == Form::Script))? {
+        return run_alone(py, run).map_err(|error| report_later(py, error));
     }
-    debugger.link().start(py)?;
-    debugger.rearm(py);
-    if settings.waits && !debugger.link().arming(py).wanted.is_empty() {
-        debugger.link().sync(py)?;
-    }
-    // Registered first, it runs after the program's own handlers and threads.
-    register_exit
-        .call1((PyCFunction::new_closure(py, None, None, move |it, _| shared.get(it.py()).close(it.py()))?,))?;
-    copy_writes(&sys, "stdout", Channel::Stdout, shared);
-    copy_writes(&sys, "stderr", Channel::Stderr, shared);
-    excuse_threads(py)?;
 
     let outcome = run_alone(py, run);
     let error = outcome.as_ref().err().map(|error| {
         error.value(py).setattr(intern!(py, "__traceback__"), error.traceback(py)).ok();
         error.value(py).as_any()
     });
-    let cause = outcome.as_ref().err().filter(|it| !it.is_instance_of::<PySystemExit>(py));
-    let cause = debugger.link().aside(py, || cause.map(|it| explain(py, it)).unwrap_or_default());
-    debugger.end_script(py, error, (exit_code(error), cause))?;
-    let is_usual = |hook: Bound<PyAny>| Builtins::of_sys(py, "__excepthook__").is_some_and(|it| it.is(hook));
-    if outcome.as_ref().is_err_and(|it| !it.is_instance_of::<PySystemExit>(py))
-        && Builtins::of_sys(py, "excepthook").is_some_and(is_usual)
-    {
-        // From 3.13, printing the exception runs library code.
-        debugger.link().dismiss(py);
+    debugger.end_script(py)?;
+    debugger.conclude(py, error)?;
+    if outcome.as_ref().is_err_and(|it| !it.is_instance_of::<PySystemExit>(py)) {
+        debugger.dismiss_printing(py);
     }
     outcome.map_err(|error| report_later(py, error))
+}
+
+/// The other process may have another home, and works in another folder.
+fn enter_process(py: Python, pid: u32, mut options: Options) -> PyResult<()> {
+    options.home = Target::from_env().ok().and_then(|target| Some(target.home()?.0.clone()));
+    options.out = options.out.map(path::absolute).transpose()?;
+    let session = options.session.get_or_insert_with(|| format!("process-{pid}")).clone();
+    Builtins::of_package(py, "_entering", "enter")?.call1((pid, session, options.arguments())).map(drop)
+}
+
+fn fail(why: &dyn std::fmt::Display) -> PyErr {
+    refuse(Refusal(format!("python -m stillframe: {why}"), 2))
 }
 
 fn run_alone(py: Python, run: Program) -> PyResult<()> {
@@ -91,37 +81,22 @@ fn refuse(Refusal(text, code): Refusal) -> PyErr {
     PySystemExit::new_err(code)
 }
 
-fn settings(options: &Options, program: &Path) -> Settings {
+pub fn name_for(form: Form, program: &Path) -> String {
     // What comes before a `/` would be taken for a node.
     let whole =
         fs::canonicalize(program).ok().filter(|_| program.file_name().is_none()).unwrap_or_else(|| program.into());
-    let name = if options.is_module { whole.file_name() } else { whole.file_stem() };
-    let runtime = Runtime {
-        language: "python".into(),
-        dialect: Dialect::Python.into(),
-        receiver_name: "self".into(),
-        records: options.records,
-        evaluates: true,
-        assigns: true,
-        completes: true,
-        reports_exceptions: true,
-        terminates: true,
-        jumps: true,
-        ..Default::default()
+    let name = match form {
+        Form::Script => whole.file_stem(),
+        Form::Module => whole.file_name(),
+        Form::Code => None,
     };
-    let name = options
-        .session
-        .clone()
-        .filter(|it| !it.is_empty())
-        .unwrap_or_else(|| name.unwrap_or_default().to_string_lossy().into());
-    let (waits, records_secrets, is_ephemeral) = (options.waits, options.records_secrets, options.is_ephemeral);
-    Settings { name, runtime, waits, records_secrets, is_ephemeral, ..Default::default() }
+    name.map_or("python".into(), |it| it.to_string_lossy().into())
 }
 
 /// Sets up `sys` as the interpreter would, and returns what runs the program.
 fn prepare<'py>(
     sys: &Bound<'py, PyModule>,
-    options: &Options,
+    form: Form,
     program: &Path,
     arguments: &Bound<'py, PyList>,
 ) -> PyResult<Program<'py>> {
@@ -135,7 +110,8 @@ fn prepare<'py>(
     let run_module = py.import("runpy")?.getattr("_run_module_as_main")?;
     modules.set_item("__main__", &main)?;
     sys.setattr("argv", arguments)?;
-    if options.is_module {
+    hide_from_arguments(sys, form, arguments)?;
+    if form == Form::Module {
         let name = arguments.get_item(0)?;
         arguments.set_item(0, "-m")?;
         forget_imports(&modules, "runpy")?;
@@ -149,6 +125,14 @@ fn prepare<'py>(
     if has_folder {
         sys.getattr("path_importer_cache")?.call_method1("pop", (search_path.get_item(0)?, py.None()))?;
         search_path.del_item(0)?;
+    }
+    let last_import = if modules.contains("site")? { "site" } else { "__main__" };
+    if form == Form::Code {
+        has_folder.then(|| search_path.insert(0, "")).transpose()?;
+        let text = arguments.get_item(0)?;
+        arguments.set_item(0, "-c")?;
+        forget_imports(&modules, last_import)?;
+        return Ok(Box::new(move || run_text(&text, intern!(py, "<string>"), &main)));
     }
     if !Builtins::importer(&path)?.is_none() {
         search_path.insert(0, path)?;
@@ -167,52 +151,33 @@ fn prepare<'py>(
         "__loader__",
         py.import("_frozen_importlib_external")?.getattr("SourceFileLoader")?.call1(("__main__", &path))?,
     )?;
-    forget_imports(&modules, if modules.contains("site")? { "site" } else { "__main__" })?;
+    forget_imports(&modules, last_import)?;
     let text = PyBytes::new(py, &fs::read(program)?);
-    Ok(Box::new(move || Builtins::run(Builtins::compile(&text, &path, "exec", false)?.cast()?, &main.dict())))
+    Ok(Box::new(move || run_text(&text, &path, &main)))
+}
+
+fn run_text<'py>(
+    text: &Bound<'py, PyAny>,
+    file: &Bound<'py, PyAny>,
+    main: &Bound<'py, PyModule>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let code = Builtins::compile(text, file, "exec", false)?;
+    Debugger::of_process(text.py()).into_iter().for_each(|debugger| debugger.note_top_level(&code));
+    Builtins::run(code.cast()?, &main.dict())
+}
+
+/// A reloader starts the program again with `sys.orig_argv`.
+fn hide_from_arguments(sys: &Bound<PyModule>, form: Form, arguments: &Bound<PyList>) -> PyResult<()> {
+    let mut plain = Invocation::parse(&sys.getattr("orig_argv")?.extract::<Vec<OsString>>()?).start;
+    plain.extend([(Form::Module, "-m"), (Form::Code, "-c")].iter().filter(|it| it.0 == form).map(|it| it.1.into()));
+    plain.extend(arguments.extract::<Vec<OsString>>()?);
+    sys.setattr("orig_argv", plain)
 }
 
 /// Removes the modules that came after the last that plain Python would have, so the program can have its own by their names.
 fn forget_imports(modules: &Bound<PyDict>, last: &str) -> PyResult<()> {
     let names = modules.keys().into_iter().skip_while(|it| Obj::from(it).string().as_deref() != Some(last));
     names.skip(1).try_for_each(|name| modules.del_item(name))
-}
-
-/// The file stays the same object, so it is still a terminal if it was one, and buffers as it did.
-fn copy_writes(sys: &Bound<PyModule>, name: &str, channel: Channel, debugger: &'static Gil<Debugger>) {
-    let copy = |file: Bound<PyAny>| {
-        let original = file.getattr("write")?.unbind();
-        let write = move |arguments: &Bound<PyTuple>, keywords: Option<&Bound<PyDict>>| {
-            let (py, written) = (arguments.py(), original.call(arguments.py(), arguments, keywords)?);
-            debugger.get(py).link().write(py, channel, (&arguments.get_item(0)?).into()).map(|()| written)
-        };
-        file.setattr("write", PyCFunction::new_closure(sys.py(), Some(c"write"), None, write)?)
-    };
-    // There may be no such file.
-    _ = sys.getattr(name).and_then(copy);
-}
-
-/// Matches the warning that a fork gives in a process with threads, unless the program has some of its own.
-#[pyclass(frozen)]
-struct OwnThreads;
-
-#[pymethods]
-impl OwnThreads {
-    #[classattr]
-    #[pyo3(name = "pattern")]
-    const PATTERN: &str = "This process .* is multi-threaded";
-
-    #[pyo3(name = "match")]
-    fn matches(&self, py: Python, message: &str) -> bool {
-        message.contains(") is multi-threaded, use of fork")
-            && Thread::all(py).filter(|it| it.top().is_some()).count() == 1
-    }
-}
-
-/// A child does not miss the debugger's threads.
-fn excuse_threads(py: Python) -> PyResult<()> {
-    let rule = ("ignore", OwnThreads, py.get_type::<PyDeprecationWarning>(), py.None(), 0);
-    Builtins::warning_filters(py).filter(|_| cfg!(Py_3_12)).map_or(Ok(()), |filters| filters.insert(0, rule))
 }
 
 /// Has the interpreter report the exception with its present traceback, not the one that it gathers on its way out.

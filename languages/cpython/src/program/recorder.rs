@@ -4,6 +4,7 @@
 //! wrote it.
 
 mod aligning;
+mod parking;
 mod threads;
 
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use stillframe_core::Course;
 
+use self::parking::Berth;
 use super::{
     calls::{Call, Changed},
     code::{Code, Codes},
@@ -30,10 +32,16 @@ pub struct Recorder {
     /// The one that runs is last.
     tracks: Vec<Track>,
     main: u64,
-    /// A stop may have moved other stacks, so the session no longer knows which one runs.
-    has_stopped: bool,
-    /// The generators that wait, by their slots in the heap.
-    suspended: HashMap<usize, Call>,
+    /// Other stacks may have moved, as at a stop, so the session no longer knows which one runs.
+    has_moved_others: bool,
+    /// The generators that wait, by their slots in the heap. Each is with that of its task's coroutine, if it is parked.
+    suspended: HashMap<usize, (Call, Option<usize>)>,
+    /// A statement, and the slots of those that have yielded in it one after another.
+    yielded: (u64, Vec<usize>),
+    /// By the slot of a task's coroutine.
+    berths: HashMap<usize, Berth>,
+    /// The frames of the greenlets that wait, by their addresses.
+    switched_away: HashMap<usize, Call>,
 }
 
 struct Track {
@@ -59,7 +67,8 @@ pub type Place<'py> = (Frame<'py>, u32);
 
 impl Recorder {
     pub fn new(main: u64) -> Self {
-        Self { tracks: vec![Track::new(main)], main, has_stopped: false, suspended: HashMap::default() }
+        let (has_moved_others, suspended, yielded, berths, switched_away) = Default::default();
+        Self { tracks: vec![Track::new(main)], main, has_moved_others, suspended, yielded, berths, switched_away }
     }
 
     /// Before any event: makes its thread the one that runs.
@@ -68,14 +77,16 @@ impl Recorder {
         while let Some(slot) = scribe.heap.departed.pop() {
             self.discard(scribe, slot);
         }
-        if std::mem::take(&mut self.has_stopped) || self.track().thread != thread.id() {
+        if std::mem::take(&mut self.has_moved_others) || self.track().thread != thread.id() {
             self.switch(scribe, thread.id());
         }
     }
 
     #[cold]
     fn discard(&mut self, scribe: &mut Scribe, generator: usize) {
-        self.suspended.remove(&generator).into_iter().for_each(|call| scribe.batch().discard(call.id));
+        self.unpark(scribe, generator);
+        self.close_berth(scribe, generator);
+        self.suspended.remove(&generator).into_iter().for_each(|(call, _)| scribe.batch().discard(call.id));
     }
 
     /// After any event.
@@ -95,16 +106,12 @@ impl Recorder {
         how: Entry,
     ) {
         self.lend(scribe, codes, frame);
-        let (stack, generator) = (self.stack(scribe), frame.generator().filter(|_| how == Entry::Resumption));
-        let call = match generator.and_then(|it| self.suspended.remove(&scribe.heap.slot_of(it)?)) {
-            Some(mut call) => {
-                call.come_home(scribe, frame);
-                scribe.moving().resume(call.id, stack);
-                (call.frame, call.since) = (frame.address(), scribe.now());
-                // Others may have changed what it shares.
-                scribe.because(Cause::Sighting, |it| call.read(it, frame));
-                call
-            }
+        let generator = frame.generator().filter(|_| how == Entry::Resumption).and_then(|it| scribe.heap.slot_of(it));
+        generator.into_iter().for_each(|it| self.unpark(scribe, it));
+        self.yielded.1.clear();
+        let stack = self.stack(scribe);
+        let call = match generator.and_then(|it| self.suspended.remove(&it)) {
+            Some((call, _)) => resume(scribe, frame, call, stack),
             None if how == Entry::Resumption => push_late(scribe, (frame, frame.line()), code, stack),
             None => {
                 let mut call = Call::push(scribe, frame, code, stack);
@@ -152,7 +159,10 @@ impl Recorder {
         self.repair(scribe);
         if let Some(call) = self.track().calls.last_mut() {
             call.come_home(scribe, frame);
-            scribe.advance(call.id, line, 0);
+            match call.code.comprehension_at(frame) {
+                Some(first_line) => scribe.advancing().turn(call.id, line, line != first_line),
+                None => scribe.advance(call.id, line, 0),
+            }
             (call.line, call.since) = (line, scribe.now());
         }
     }
@@ -221,7 +231,12 @@ impl Recorder {
         match frame.generator().filter(|_| how == Exit::Yield) {
             Some(generator) => {
                 scribe.moving().suspend(call.id);
-                self.suspended.insert(scribe.heap.await_death(generator), call);
+                let slot = scribe.heap.await_death(generator);
+                self.suspended.insert(slot, (call, None));
+                if std::mem::replace(&mut self.yielded.0, scribe.now()) != scribe.now() {
+                    self.yielded.1.clear();
+                }
+                self.yielded.1.push(slot);
             }
             None => scribe.moving().pop(call.id),
         }
@@ -234,12 +249,21 @@ impl Recorder {
         }
     }
 
+    /// Keeps it in the innermost frame that has not ended, with that on top for a moment.
+    pub fn throw_below(&mut self, scribe: &mut Scribe, error: Obj, course: Course) {
+        let (stack, calls) = (self.stack(scribe), &self.track().calls);
+        let Some(depth) = calls.iter().rposition(|it| !it.has_left) else { return };
+        calls[depth + 1..].iter().rev().for_each(|call| scribe.moving().suspend(call.id));
+        scribe.raise(calls[depth].id, error, course);
+        calls[depth + 1..].iter().for_each(|call| scribe.moving().resume(call.id, stack));
+    }
+
     /// Sends what the thread that ran last has done so far, and what else has changed.
     pub fn catch_up(&mut self, scribe: &mut Scribe) {
         self.interrupt(scribe, None);
         scribe.audit(PARTS_AT_A_STOP, false);
         self.keep_living_tracks(scribe);
-        self.has_stopped = true;
+        self.has_moved_others = true;
     }
 
     /// Sends what the debugger may have changed.
@@ -309,6 +333,16 @@ impl Track {
     fn new(thread: u64) -> Self {
         Self { thread, stack: None, calls: Vec::new(), marks: Vec::new() }
     }
+}
+
+#[inline]
+fn resume<'py>(scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, mut call: Call, stack: u64) -> Call {
+    call.come_home(scribe, frame);
+    scribe.moving().resume(call.id, stack);
+    (call.frame, call.since) = (frame.address(), scribe.now());
+    // Others may have changed what it shares.
+    scribe.because(Cause::Sighting, |it| call.read(it, frame));
+    call
 }
 
 /// For a frame that has come to a statement unseen.

@@ -92,12 +92,10 @@ fn format_one(codes: &Codes, error: &Bound<PyAny>) -> String {
     let (py, kind) = (error.py(), Obj::from(error).kind());
     let places = Vec::from_iter(places(error).iter().map(|(frame, line)| (codes.of(Frame::from(frame)), *line)));
     let mut text = String::from(if places.is_empty() { "" } else { "Traceback (most recent call last):\n" });
-    let mut sources = std::collections::HashMap::new();
     for run in places.chunk_by(|one, other| std::rc::Rc::ptr_eq(&one.0, &other.0) && one.1 == other.1) {
         for (code, line) in run.iter().take(MOST_REPEATS).filter(|(code, _)| !code.file.is_hidden) {
             _ = writeln!(text, "  File \"{}\", line {line}, in {}", code.file.path.display(), code.name);
-            let source = sources.entry(&code.file.path).or_insert_with(|| code.file.text(py));
-            source
+            (code.file.text(py, &code.edition))
                 .lines()
                 .nth((*line as usize).wrapping_sub(1))
                 .into_iter()

@@ -69,7 +69,8 @@ impl<'py> Scribe<'_, 'py> {
             return (handle, class.clone());
         }
         let (symbol, start_of_text, is_followed, attributes) = Default::default();
-        let class = Rc::new(Class { layout: Layout::of(kind).into(), symbol, start_of_text, is_followed, attributes });
+        let layout = if self.language.is_testing() { Layout::in_a_test(kind) } else { Layout::of(kind) };
+        let class = Rc::new(Class { layout: layout.into(), symbol, start_of_text, is_followed, attributes });
         (self.heap.enter(kind, 0, Body::Class(class.clone())), class)
     }
 

@@ -47,6 +47,10 @@ const REUSED: [&str; 8] = [
     "float",
 ];
 
+/// The modules of the objects through which a test could reach every other.
+const TEST_RUNNERS: [&str; 6] =
+    ["_pytest.nodes", "_pytest.config", "_pytest.fixtures", "_pytest.terminal", "pluggy._manager", "pluggy._hooks"];
+
 pub struct Layout {
     pub shape: Shape,
     pub collection: Option<Collection>,
@@ -109,7 +113,19 @@ impl Collection {
     }
 }
 
+/// Whether a registry would hear of the deaths of its instances.
+pub fn is_mortal(kind: Obj) -> bool {
+    Layout::of(kind).is_mortal
+}
+
 impl Layout {
+    pub fn in_a_test(kind: Obj) -> Self {
+        let module_of = |class: Obj| class.stored_as(intern!(kind.py(), "__module__"))?.string();
+        let (layout, mut modules) = (Self::of(kind), kind.lineage().filter_map(module_of));
+        let is_runners = layout.shape == Shape::Object && modules.any(|it| TEST_RUNNERS.contains(&it.as_str()));
+        if is_runners { Self { shape: Shape::Faceless, ..layout } } else { layout }
+    }
+
     pub fn of(kind: Obj) -> Self {
         let py = kind.py();
         let built_in = || kind.bases().filter(|it| !it.is_mutable());

@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
+    sync::atomic::{AtomicU64, Ordering},
 };
 
 use foldhash::HashMap;
@@ -28,8 +29,9 @@ pub(super) struct Module {
 }
 
 /// Which dict each module has. One file can run as several modules, and the session has the latest.
-#[derive(Default)]
 pub(super) struct Homes {
+    /// Tells them from those of every other heap.
+    serial: u64,
     by_source: HashMap<SourceId, Rc<Module>>,
     /// How often a module has moved to another dict.
     moves: u64,
@@ -38,7 +40,7 @@ pub(super) struct Homes {
 /// Says whether a frame's module is still the one that the session has.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Home {
-    epoch: u64,
+    serial: u64,
     id: u64,
     source: SourceId,
     namespace: Option<Handle>,
@@ -50,14 +52,25 @@ pub fn is_hidden(name: Obj) -> bool {
     let is_listed = |it: &str| {
         it.strip_prefix("__").and_then(|it| it.strip_suffix("__")).is_some_and(|it| BOILERPLATE.contains(&it))
     };
-    name.characters().is_some_and(|it| it >= 7)
-        && name.text(2).is_some_and(|it| it.as_deref() == Ok("__"))
-        && name.string().is_some_and(|it| is_listed(&it))
+    name.ascii().is_some_and(is_listed)
 }
 
 impl Module {
     fn new(id: u64, fields: Fields, style: Style) -> Rc<Self> {
         Rc::new(Self { id, namespace: Cell::new(None), fields: fields.into(), style })
+    }
+}
+
+impl Home {
+    pub fn is_of(&self, source: SourceId) -> bool {
+        self.source == source
+    }
+}
+
+impl Default for Homes {
+    fn default() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Self { serial: LAST.fetch_add(1, Ordering::Relaxed) + 1, by_source: HashMap::default(), moves: 0 }
     }
 }
 
@@ -78,15 +91,15 @@ impl Homes {
 impl<'py> Scribe<'_, 'py> {
     #[inline]
     pub fn is_home(&self, home: Home, globals: Obj) -> bool {
-        (home.epoch, home.moves) == (self.heap.epoch, self.heap.homes.moves)
+        (home.serial, home.moves) == (self.heap.homes.serial, self.heap.homes.moves)
             && home.namespace.is_some_and(|it| self.heap.registry.names(it, globals))
     }
 
     /// Has the session's module show the variables of this dict.
     pub fn house(&mut self, source: SourceId, globals: Obj<'py>) -> Home {
-        let mirror = &mut **self.mirror;
+        let (mirror, is_testing) = (&mut **self.mirror, self.language.is_testing());
         let module = self.heap.homes.by_source.entry(source).or_insert_with(|| {
-            let style = if mirror.sources.get(source).is_library { Style::Shallow } else { Style::Plain };
+            let style = if is_testing || mirror.sources.get(source).is_library { Style::Shallow } else { Style::Plain };
             Module::new(mirror.sources.symbol(source.top_level(), &mut mirror.batch), Fields::default(), style)
         });
         let (module, before) = (module.clone(), module.namespace.get());
@@ -95,7 +108,7 @@ impl<'py> Scribe<'_, 'py> {
             self.move_in(&module, globals);
         }
         Home {
-            epoch: self.heap.epoch,
+            serial: self.heap.homes.serial,
             id: module.id,
             source,
             namespace: module.namespace.get(),

@@ -101,13 +101,19 @@ impl<'a, 'py> Scribe<'a, 'py> {
     /// Says that a statement is next.
     #[inline(always)]
     pub fn advance(&mut self, frame: u64, line: u32, column: u32) {
+        self.advancing().advance(frame, line, column);
+    }
+
+    /// For the operation that says so.
+    #[inline(always)]
+    pub fn advancing(&mut self) -> &mut Batch {
         self.settle();
         while let Some(object) = self.heap.gone.pop() {
             self.mirror.batch.destroy(object);
             self.breathe();
         }
-        self.mirror.batch.advance(frame, line, column);
         self.heap.clock.statements += 1;
+        self.batch()
     }
 
     /// Keeps an exception in a frame, and sends it at once, as the program may be about to die.

@@ -12,6 +12,12 @@ const PLAIN: [&str; 8] =
     ["list", "tuple", "dict", "set", "frozenset", "collections.OrderedDict", "collections.deque", "mappingproxy"];
 const WITH_MORE: [&str; 4] = ["bytearray", "array.array", "numpy.ndarray", "xml.etree.ElementTree.Element"];
 
+/// A class of pandas, whose items are columns or labelled values.
+pub(super) fn is_table(kind: Obj) -> bool {
+    let module = || kind.stored_as(intern!(kind.py(), "__module__")).and_then(Obj::string);
+    matches!(kind.name(), "DataFrame" | "Series") && module().is_some_and(|it| it.split('.').next() == Some("pandas"))
+}
+
 #[derive(Clone)]
 pub struct Items<'py> {
     collection: Bound<'py, PyAny>,
@@ -31,6 +37,13 @@ impl<'py> Items<'py> {
         items.len().is_ok().then_some(items)
     }
 
+    pub(super) fn of_table(value: &Bound<'py, PyAny>) -> Option<Self> {
+        Some(Self {
+            collection: value.clone(),
+            reader: Obj::from(value).kind().lineage().find(|it| is_table(*it))?.own(),
+        })
+    }
+
     /// A sequence, a mapping with any keys, or a set.
     pub fn of_any(value: &Bound<'py, PyAny>) -> Self {
         Self::of_builtin(value)
@@ -46,6 +59,9 @@ impl<'py> Items<'py> {
     }
 
     pub fn len(&self) -> PyResult<usize> {
+        if is_table((&self.reader).into()) {
+            return self.reader.call_method1(intern!(self.reader.py(), "keys"), (&self.collection,))?.len();
+        }
         self.reader.call_method1(intern!(self.reader.py(), "__len__"), (&self.collection,))?.extract()
     }
 

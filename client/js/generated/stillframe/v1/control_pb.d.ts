@@ -114,6 +114,20 @@ export declare type Runtime = Message<"stillframe.v1.Runtime"> & {
    * @generated from field: bool lists = 14;
    */
   lists: boolean;
+
+  /**
+   * At a stop it takes a new text for a module, which `ReplaceModule` forwards.
+   *
+   * @generated from field: bool edits = 15;
+   */
+  edits: boolean;
+
+  /**
+   * It obeys the filter `escaping`.
+   *
+   * @generated from field: bool reports_escapes = 16;
+   */
+  reportsEscapes: boolean;
 };
 
 /**
@@ -209,6 +223,20 @@ export declare type ExceptionFilters = Message<"stillframe.v1.ExceptionFilters">
    * @generated from field: bool uncaught = 2;
    */
   uncaught: boolean;
+
+  /**
+   * One that leaves the person's own code for a library, which may catch it, as a test runner or a server does.
+   *
+   * @generated from field: bool escaping = 3;
+   */
+  escaping: boolean;
+
+  /**
+   * `raised` passes over libraries. It stops where an exception first reaches the person's own code.
+   *
+   * @generated from field: bool just_my_code = 4;
+   */
+  justMyCode: boolean;
 };
 
 /**

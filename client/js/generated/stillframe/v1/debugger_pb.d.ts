@@ -105,6 +105,14 @@ export declare type AttachResponse = Message<"stillframe.v1.AttachResponse"> & {
      */
     value: ValuesChanged;
     case: "valuesChanged";
+  } | {
+    /**
+     * The program has a child that is running. A debugger hears of them once it is configured.
+     *
+     * @generated from field: stillframe.v1.Child child = 7;
+     */
+    value: Child;
+    case: "child";
   } | { case: undefined; value?: undefined };
 };
 
@@ -113,6 +121,33 @@ export declare type AttachResponse = Message<"stillframe.v1.AttachResponse"> & {
  * Use `create(AttachResponseSchema)` to create a new message.
  */
 export declare const AttachResponseSchema: GenMessage<AttachResponse>;
+
+/**
+ * A session whose program was started by this one, or by a child that has ended.
+ *
+ * @generated from message stillframe.v1.Child
+ */
+export declare type Child = Message<"stillframe.v1.Child"> & {
+  /**
+   * Its id.
+   *
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * Its name.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message stillframe.v1.Child.
+ * Use `create(ChildSchema)` to create a new message.
+ */
+export declare const ChildSchema: GenMessage<Child>;
 
 /**
  * Where things stand for a debugger.
@@ -497,6 +532,14 @@ export declare type ConfigureDebuggerRequest = Message<"stillframe.v1.ConfigureD
    * @generated from field: bool done = 4;
    */
   done: boolean;
+
+  /**
+   * Says that a debugger will attach to each new child. A child then waits for that to be configured, for at most
+   * 30 seconds.
+   *
+   * @generated from field: bool follows_children = 5;
+   */
+  followsChildren: boolean;
 };
 
 /**

@@ -15,7 +15,7 @@ import { file_stillframe_v1_variable } from "./variable_pb.js";
  * Describes the file stillframe/v1/debugger.proto.
  */
 export const file_stillframe_v1_debugger = /*@__PURE__*/
-  fileDesc("ChxzdGlsbGZyYW1lL3YxL2RlYnVnZ2VyLnByb3RvEg1zdGlsbGZyYW1lLnYxIi4KDUF0dGFjaFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIMCgR3YWl0GAIgASgIIrsCCg5BdHRhY2hSZXNwb25zZRIrCghhdHRhY2hlZBgBIAEoCzIXLnN0aWxsZnJhbWUudjEuQXR0YWNoZWRIABInCgZzdGF0dXMYAiABKAsyFS5zdGlsbGZyYW1lLnYxLlN0YXR1c0gAEi8KCmJyZWFrcG9pbnQYAyABKAsyGS5zdGlsbGZyYW1lLnYxLkJyZWFrcG9pbnRIABInCgZvdXRwdXQYBCABKAsyFS5zdGlsbGZyYW1lLnYxLk91dHB1dEgAEjgKD21vZHVsZXNfY2hhbmdlZBgFIAEoCzIdLnN0aWxsZnJhbWUudjEuTW9kdWxlc0NoYW5nZWRIABI2Cg52YWx1ZXNfY2hhbmdlZBgGIAEoCzIcLnN0aWxsZnJhbWUudjEuVmFsdWVzQ2hhbmdlZEgAQgcKBWV2ZW50IqkBCghBdHRhY2hlZBIQCghkZWJ1Z2dlchgBIAEoBBIPCgdzZXNzaW9uGAIgASgJEiUKBnN0YXR1cxgDIAEoCzIVLnN0aWxsZnJhbWUudjEuU3RhdHVzEi4KC2JyZWFrcG9pbnRzGAQgAygLMhkuc3RpbGxmcmFtZS52MS5CcmVha3BvaW50EhAKCGdyYWNlX21zGAUgASgNEhEKCXJlam9pbl9tcxgGIAEoDSKdAgoGU3RhdHVzEiMKBXBoYXNlGAEgASgOMhQuc3RpbGxmcmFtZS52MS5QaGFzZRInCgdydW50aW1lGAIgASgLMhYuc3RpbGxmcmFtZS52MS5SdW50aW1lEiEKBHN0b3AYAyABKAsyEy5zdGlsbGZyYW1lLnYxLlN0b3ASEwoLc3RvcF9udW1iZXIYBCABKAQSFgoJZXhpdF9jb2RlGAUgASgRSACIAQESEgoKZXhpdF9jYXVzZRgGIAEoCRIsCgxsYXN0X3J1bnRpbWUYByABKAsyFi5zdGlsbGZyYW1lLnYxLlJ1bnRpbWUSJQoGZ2xhbmNlGAggASgLMhUuc3RpbGxmcmFtZS52MS5HbGFuY2VCDAoKX2V4aXRfY29kZSJxCgZHbGFuY2USMQoGZnJhbWVzGAEgASgLMiEuc3RpbGxmcmFtZS52MS5MaXN0RnJhbWVzUmVzcG9uc2USNAoGbG9jYWxzGAIgASgLMiQuc3RpbGxmcmFtZS52MS5MaXN0VmFyaWFibGVzUmVzcG9uc2UiEAoOTW9kdWxlc0NoYW5nZWQiDwoNVmFsdWVzQ2hhbmdlZCKBAQoKQnJlYWtwb2ludBIKCgJpZBgBIAEoBBItCgVzdGF0ZRgCIAEoDjIeLnN0aWxsZnJhbWUudjEuQnJlYWtwb2ludFN0YXRlEicKCXN0YXRlbWVudBgDIAEoCzIULnN0aWxsZnJhbWUudjEuUmFuZ2USDwoHbWVzc2FnZRgEIAEoCSLAAQoVU2V0QnJlYWtwb2ludHNSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSEAoIZGVidWdnZXIYAiABKAQSDAoEZmlsZRgDIAEoCRITCgtpZ25vcmVfY2FzZRgEIAEoCBI0CgticmVha3BvaW50cxgFIAMoCzIfLnN0aWxsZnJhbWUudjEuV2FudGVkQnJlYWtwb2ludBIrCgRraW5kGAYgASgOMh0uc3RpbGxmcmFtZS52MS5CcmVha3BvaW50S2luZCK1AQoQV2FudGVkQnJlYWtwb2ludBIMCgRsaW5lGAEgASgNEg4KBmNvbHVtbhgCIAEoDRIQCghmdW5jdGlvbhgDIAEoCRInCgd0cmlnZ2VyGAQgASgLMhYuc3RpbGxmcmFtZS52MS5UcmlnZ2VyEiMKBXBsYWNlGAUgASgLMhQuc3RpbGxmcmFtZS52MS5QbGFjZRIjCgJhdBgGIAEoCzIXLnN0aWxsZnJhbWUudjEuUG9zaXRpb24iSAoWU2V0QnJlYWtwb2ludHNSZXNwb25zZRIuCgticmVha3BvaW50cxgBIAMoCzIZLnN0aWxsZnJhbWUudjEuQnJlYWtwb2ludCKAAQoYQ29uZmlndXJlRGVidWdnZXJSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSEAoIZGVidWdnZXIYAiABKAQSMwoKZXhjZXB0aW9ucxgDIAEoCzIfLnN0aWxsZnJhbWUudjEuRXhjZXB0aW9uRmlsdGVycxIMCgRkb25lGAQgASgIIhsKGUNvbmZpZ3VyZURlYnVnZ2VyUmVzcG9uc2UiQwoNRGV0YWNoUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhAKCGRlYnVnZ2VyGAIgASgEEg8KB3N1c3BlbmQYAyABKAgiEAoORGV0YWNoUmVzcG9uc2UiXAoNUmVzdW1lUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEiUKBnJlc3VtZRgCIAEoCzIVLnN0aWxsZnJhbWUudjEuUmVzdW1lEhMKC3N0b3BfbnVtYmVyGAMgASgEIhAKDlJlc3VtZVJlc3BvbnNlIh8KDFBhdXNlUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJIg8KDVBhdXNlUmVzcG9uc2UiIwoQVGVybWluYXRlUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJIhMKEVRlcm1pbmF0ZVJlc3BvbnNlIqUBCg9FdmFsdWF0ZVJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIQCghkZWJ1Z2dlchgCIAEoBBINCgVmcmFtZRgDIAEoBBISCgpleHByZXNzaW9uGAQgASgJEicKB3B1cnBvc2UYBSABKA4yFi5zdGlsbGZyYW1lLnYxLlB1cnBvc2USIwoCYXQYDyABKAsyFy5zdGlsbGZyYW1lLnYxLlBvc2l0aW9uIkUKEEV2YWx1YXRlUmVzcG9uc2USIwoFdmFsdWUYASABKAsyFC5zdGlsbGZyYW1lLnYxLlZhbHVlEgwKBHR5cGUYAiABKAkidQoNQXNzaWduUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhAKCGRlYnVnZ2VyGAIgASgEEg0KBWZyYW1lGAMgASgEEiMKBXBsYWNlGAQgASgLMhQuc3RpbGxmcmFtZS52MS5QbGFjZRINCgV2YWx1ZRgFIAEoCSI1Cg5Bc3NpZ25SZXNwb25zZRIjCgV2YWx1ZRgBIAEoCzIULnN0aWxsZnJhbWUudjEuVmFsdWUiZAoPQ29tcGxldGVSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDQoFZnJhbWUYAiABKAQSDAoEdGV4dBgDIAEoCRIjCgJhdBgPIAEoCzIXLnN0aWxsZnJhbWUudjEuUG9zaXRpb24iJwoQQ29tcGxldGVSZXNwb25zZRITCgtjb21wbGV0aW9ucxgBIAMoCSplCgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEg4KClBIQVNFX0lETEUQARIRCg1QSEFTRV9SVU5OSU5HEAISEQoNUEhBU0VfU1RPUFBFRBADEg8KC1BIQVNFX0VOREVEEAQqjQEKD0JyZWFrcG9pbnRTdGF0ZRIgChxCUkVBS1BPSU5UX1NUQVRFX1VOU1BFQ0lGSUVEEAASHAoYQlJFQUtQT0lOVF9TVEFURV9QRU5ESU5HEAESHQoZQlJFQUtQT0lOVF9TVEFURV9WRVJJRklFRBACEhsKF0JSRUFLUE9JTlRfU1RBVEVfRkFJTEVEEAMqgwEKDkJyZWFrcG9pbnRLaW5kEh8KG0JSRUFLUE9JTlRfS0lORF9VTlNQRUNJRklFRBAAEhgKFEJSRUFLUE9JTlRfS0lORF9MSU5FEAESHAoYQlJFQUtQT0lOVF9LSU5EX0ZVTkNUSU9OEAISGAoUQlJFQUtQT0lOVF9LSU5EX0RBVEEQA2IGcHJvdG8z", [file_stillframe_v1_common, file_stillframe_v1_control, file_stillframe_v1_frame, file_stillframe_v1_place, file_stillframe_v1_runtime, file_stillframe_v1_value, file_stillframe_v1_variable]);
+  fileDesc("ChxzdGlsbGZyYW1lL3YxL2RlYnVnZ2VyLnByb3RvEg1zdGlsbGZyYW1lLnYxIi4KDUF0dGFjaFJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIMCgR3YWl0GAIgASgIIuICCg5BdHRhY2hSZXNwb25zZRIrCghhdHRhY2hlZBgBIAEoCzIXLnN0aWxsZnJhbWUudjEuQXR0YWNoZWRIABInCgZzdGF0dXMYAiABKAsyFS5zdGlsbGZyYW1lLnYxLlN0YXR1c0gAEi8KCmJyZWFrcG9pbnQYAyABKAsyGS5zdGlsbGZyYW1lLnYxLkJyZWFrcG9pbnRIABInCgZvdXRwdXQYBCABKAsyFS5zdGlsbGZyYW1lLnYxLk91dHB1dEgAEjgKD21vZHVsZXNfY2hhbmdlZBgFIAEoCzIdLnN0aWxsZnJhbWUudjEuTW9kdWxlc0NoYW5nZWRIABI2Cg52YWx1ZXNfY2hhbmdlZBgGIAEoCzIcLnN0aWxsZnJhbWUudjEuVmFsdWVzQ2hhbmdlZEgAEiUKBWNoaWxkGAcgASgLMhQuc3RpbGxmcmFtZS52MS5DaGlsZEgAQgcKBWV2ZW50IiYKBUNoaWxkEg8KB3Nlc3Npb24YASABKAkSDAoEbmFtZRgCIAEoCSKpAQoIQXR0YWNoZWQSEAoIZGVidWdnZXIYASABKAQSDwoHc2Vzc2lvbhgCIAEoCRIlCgZzdGF0dXMYAyABKAsyFS5zdGlsbGZyYW1lLnYxLlN0YXR1cxIuCgticmVha3BvaW50cxgEIAMoCzIZLnN0aWxsZnJhbWUudjEuQnJlYWtwb2ludBIQCghncmFjZV9tcxgFIAEoDRIRCglyZWpvaW5fbXMYBiABKA0inQIKBlN0YXR1cxIjCgVwaGFzZRgBIAEoDjIULnN0aWxsZnJhbWUudjEuUGhhc2USJwoHcnVudGltZRgCIAEoCzIWLnN0aWxsZnJhbWUudjEuUnVudGltZRIhCgRzdG9wGAMgASgLMhMuc3RpbGxmcmFtZS52MS5TdG9wEhMKC3N0b3BfbnVtYmVyGAQgASgEEhYKCWV4aXRfY29kZRgFIAEoEUgAiAEBEhIKCmV4aXRfY2F1c2UYBiABKAkSLAoMbGFzdF9ydW50aW1lGAcgASgLMhYuc3RpbGxmcmFtZS52MS5SdW50aW1lEiUKBmdsYW5jZRgIIAEoCzIVLnN0aWxsZnJhbWUudjEuR2xhbmNlQgwKCl9leGl0X2NvZGUicQoGR2xhbmNlEjEKBmZyYW1lcxgBIAEoCzIhLnN0aWxsZnJhbWUudjEuTGlzdEZyYW1lc1Jlc3BvbnNlEjQKBmxvY2FscxgCIAEoCzIkLnN0aWxsZnJhbWUudjEuTGlzdFZhcmlhYmxlc1Jlc3BvbnNlIhAKDk1vZHVsZXNDaGFuZ2VkIg8KDVZhbHVlc0NoYW5nZWQigQEKCkJyZWFrcG9pbnQSCgoCaWQYASABKAQSLQoFc3RhdGUYAiABKA4yHi5zdGlsbGZyYW1lLnYxLkJyZWFrcG9pbnRTdGF0ZRInCglzdGF0ZW1lbnQYAyABKAsyFC5zdGlsbGZyYW1lLnYxLlJhbmdlEg8KB21lc3NhZ2UYBCABKAkiwAEKFVNldEJyZWFrcG9pbnRzUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhAKCGRlYnVnZ2VyGAIgASgEEgwKBGZpbGUYAyABKAkSEwoLaWdub3JlX2Nhc2UYBCABKAgSNAoLYnJlYWtwb2ludHMYBSADKAsyHy5zdGlsbGZyYW1lLnYxLldhbnRlZEJyZWFrcG9pbnQSKwoEa2luZBgGIAEoDjIdLnN0aWxsZnJhbWUudjEuQnJlYWtwb2ludEtpbmQitQEKEFdhbnRlZEJyZWFrcG9pbnQSDAoEbGluZRgBIAEoDRIOCgZjb2x1bW4YAiABKA0SEAoIZnVuY3Rpb24YAyABKAkSJwoHdHJpZ2dlchgEIAEoCzIWLnN0aWxsZnJhbWUudjEuVHJpZ2dlchIjCgVwbGFjZRgFIAEoCzIULnN0aWxsZnJhbWUudjEuUGxhY2USIwoCYXQYBiABKAsyFy5zdGlsbGZyYW1lLnYxLlBvc2l0aW9uIkgKFlNldEJyZWFrcG9pbnRzUmVzcG9uc2USLgoLYnJlYWtwb2ludHMYASADKAsyGS5zdGlsbGZyYW1lLnYxLkJyZWFrcG9pbnQimgEKGENvbmZpZ3VyZURlYnVnZ2VyUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhAKCGRlYnVnZ2VyGAIgASgEEjMKCmV4Y2VwdGlvbnMYAyABKAsyHy5zdGlsbGZyYW1lLnYxLkV4Y2VwdGlvbkZpbHRlcnMSDAoEZG9uZRgEIAEoCBIYChBmb2xsb3dzX2NoaWxkcmVuGAUgASgIIhsKGUNvbmZpZ3VyZURlYnVnZ2VyUmVzcG9uc2UiQwoNRGV0YWNoUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhAKCGRlYnVnZ2VyGAIgASgEEg8KB3N1c3BlbmQYAyABKAgiEAoORGV0YWNoUmVzcG9uc2UiXAoNUmVzdW1lUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEiUKBnJlc3VtZRgCIAEoCzIVLnN0aWxsZnJhbWUudjEuUmVzdW1lEhMKC3N0b3BfbnVtYmVyGAMgASgEIhAKDlJlc3VtZVJlc3BvbnNlIh8KDFBhdXNlUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJIg8KDVBhdXNlUmVzcG9uc2UiIwoQVGVybWluYXRlUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJIhMKEVRlcm1pbmF0ZVJlc3BvbnNlIqUBCg9FdmFsdWF0ZVJlcXVlc3QSDwoHc2Vzc2lvbhgBIAEoCRIQCghkZWJ1Z2dlchgCIAEoBBINCgVmcmFtZRgDIAEoBBISCgpleHByZXNzaW9uGAQgASgJEicKB3B1cnBvc2UYBSABKA4yFi5zdGlsbGZyYW1lLnYxLlB1cnBvc2USIwoCYXQYDyABKAsyFy5zdGlsbGZyYW1lLnYxLlBvc2l0aW9uIkUKEEV2YWx1YXRlUmVzcG9uc2USIwoFdmFsdWUYASABKAsyFC5zdGlsbGZyYW1lLnYxLlZhbHVlEgwKBHR5cGUYAiABKAkidQoNQXNzaWduUmVxdWVzdBIPCgdzZXNzaW9uGAEgASgJEhAKCGRlYnVnZ2VyGAIgASgEEg0KBWZyYW1lGAMgASgEEiMKBXBsYWNlGAQgASgLMhQuc3RpbGxmcmFtZS52MS5QbGFjZRINCgV2YWx1ZRgFIAEoCSI1Cg5Bc3NpZ25SZXNwb25zZRIjCgV2YWx1ZRgBIAEoCzIULnN0aWxsZnJhbWUudjEuVmFsdWUiZAoPQ29tcGxldGVSZXF1ZXN0Eg8KB3Nlc3Npb24YASABKAkSDQoFZnJhbWUYAiABKAQSDAoEdGV4dBgDIAEoCRIjCgJhdBgPIAEoCzIXLnN0aWxsZnJhbWUudjEuUG9zaXRpb24iJwoQQ29tcGxldGVSZXNwb25zZRITCgtjb21wbGV0aW9ucxgBIAMoCSplCgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEg4KClBIQVNFX0lETEUQARIRCg1QSEFTRV9SVU5OSU5HEAISEQoNUEhBU0VfU1RPUFBFRBADEg8KC1BIQVNFX0VOREVEEAQqjQEKD0JyZWFrcG9pbnRTdGF0ZRIgChxCUkVBS1BPSU5UX1NUQVRFX1VOU1BFQ0lGSUVEEAASHAoYQlJFQUtQT0lOVF9TVEFURV9QRU5ESU5HEAESHQoZQlJFQUtQT0lOVF9TVEFURV9WRVJJRklFRBACEhsKF0JSRUFLUE9JTlRfU1RBVEVfRkFJTEVEEAMqgwEKDkJyZWFrcG9pbnRLaW5kEh8KG0JSRUFLUE9JTlRfS0lORF9VTlNQRUNJRklFRBAAEhgKFEJSRUFLUE9JTlRfS0lORF9MSU5FEAESHAoYQlJFQUtQT0lOVF9LSU5EX0ZVTkNUSU9OEAISGAoUQlJFQUtQT0lOVF9LSU5EX0RBVEEQA2IGcHJvdG8z", [file_stillframe_v1_common, file_stillframe_v1_control, file_stillframe_v1_frame, file_stillframe_v1_place, file_stillframe_v1_runtime, file_stillframe_v1_value, file_stillframe_v1_variable]);
 
 /**
  * Describes the message stillframe.v1.AttachRequest.
@@ -32,179 +32,186 @@ export const AttachResponseSchema = /*@__PURE__*/
   messageDesc(file_stillframe_v1_debugger, 1);
 
 /**
+ * Describes the message stillframe.v1.Child.
+ * Use `create(ChildSchema)` to create a new message.
+ */
+export const ChildSchema = /*@__PURE__*/
+  messageDesc(file_stillframe_v1_debugger, 2);
+
+/**
  * Describes the message stillframe.v1.Attached.
  * Use `create(AttachedSchema)` to create a new message.
  */
 export const AttachedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 2);
+  messageDesc(file_stillframe_v1_debugger, 3);
 
 /**
  * Describes the message stillframe.v1.Status.
  * Use `create(StatusSchema)` to create a new message.
  */
 export const StatusSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 3);
+  messageDesc(file_stillframe_v1_debugger, 4);
 
 /**
  * Describes the message stillframe.v1.Glance.
  * Use `create(GlanceSchema)` to create a new message.
  */
 export const GlanceSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 4);
+  messageDesc(file_stillframe_v1_debugger, 5);
 
 /**
  * Describes the message stillframe.v1.ModulesChanged.
  * Use `create(ModulesChangedSchema)` to create a new message.
  */
 export const ModulesChangedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 5);
+  messageDesc(file_stillframe_v1_debugger, 6);
 
 /**
  * Describes the message stillframe.v1.ValuesChanged.
  * Use `create(ValuesChangedSchema)` to create a new message.
  */
 export const ValuesChangedSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 6);
+  messageDesc(file_stillframe_v1_debugger, 7);
 
 /**
  * Describes the message stillframe.v1.Breakpoint.
  * Use `create(BreakpointSchema)` to create a new message.
  */
 export const BreakpointSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 7);
+  messageDesc(file_stillframe_v1_debugger, 8);
 
 /**
  * Describes the message stillframe.v1.SetBreakpointsRequest.
  * Use `create(SetBreakpointsRequestSchema)` to create a new message.
  */
 export const SetBreakpointsRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 8);
+  messageDesc(file_stillframe_v1_debugger, 9);
 
 /**
  * Describes the message stillframe.v1.WantedBreakpoint.
  * Use `create(WantedBreakpointSchema)` to create a new message.
  */
 export const WantedBreakpointSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 9);
+  messageDesc(file_stillframe_v1_debugger, 10);
 
 /**
  * Describes the message stillframe.v1.SetBreakpointsResponse.
  * Use `create(SetBreakpointsResponseSchema)` to create a new message.
  */
 export const SetBreakpointsResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 10);
+  messageDesc(file_stillframe_v1_debugger, 11);
 
 /**
  * Describes the message stillframe.v1.ConfigureDebuggerRequest.
  * Use `create(ConfigureDebuggerRequestSchema)` to create a new message.
  */
 export const ConfigureDebuggerRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 11);
+  messageDesc(file_stillframe_v1_debugger, 12);
 
 /**
  * Describes the message stillframe.v1.ConfigureDebuggerResponse.
  * Use `create(ConfigureDebuggerResponseSchema)` to create a new message.
  */
 export const ConfigureDebuggerResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 12);
+  messageDesc(file_stillframe_v1_debugger, 13);
 
 /**
  * Describes the message stillframe.v1.DetachRequest.
  * Use `create(DetachRequestSchema)` to create a new message.
  */
 export const DetachRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 13);
+  messageDesc(file_stillframe_v1_debugger, 14);
 
 /**
  * Describes the message stillframe.v1.DetachResponse.
  * Use `create(DetachResponseSchema)` to create a new message.
  */
 export const DetachResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 14);
+  messageDesc(file_stillframe_v1_debugger, 15);
 
 /**
  * Describes the message stillframe.v1.ResumeRequest.
  * Use `create(ResumeRequestSchema)` to create a new message.
  */
 export const ResumeRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 15);
+  messageDesc(file_stillframe_v1_debugger, 16);
 
 /**
  * Describes the message stillframe.v1.ResumeResponse.
  * Use `create(ResumeResponseSchema)` to create a new message.
  */
 export const ResumeResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 16);
+  messageDesc(file_stillframe_v1_debugger, 17);
 
 /**
  * Describes the message stillframe.v1.PauseRequest.
  * Use `create(PauseRequestSchema)` to create a new message.
  */
 export const PauseRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 17);
+  messageDesc(file_stillframe_v1_debugger, 18);
 
 /**
  * Describes the message stillframe.v1.PauseResponse.
  * Use `create(PauseResponseSchema)` to create a new message.
  */
 export const PauseResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 18);
+  messageDesc(file_stillframe_v1_debugger, 19);
 
 /**
  * Describes the message stillframe.v1.TerminateRequest.
  * Use `create(TerminateRequestSchema)` to create a new message.
  */
 export const TerminateRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 19);
+  messageDesc(file_stillframe_v1_debugger, 20);
 
 /**
  * Describes the message stillframe.v1.TerminateResponse.
  * Use `create(TerminateResponseSchema)` to create a new message.
  */
 export const TerminateResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 20);
+  messageDesc(file_stillframe_v1_debugger, 21);
 
 /**
  * Describes the message stillframe.v1.EvaluateRequest.
  * Use `create(EvaluateRequestSchema)` to create a new message.
  */
 export const EvaluateRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 21);
+  messageDesc(file_stillframe_v1_debugger, 22);
 
 /**
  * Describes the message stillframe.v1.EvaluateResponse.
  * Use `create(EvaluateResponseSchema)` to create a new message.
  */
 export const EvaluateResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 22);
+  messageDesc(file_stillframe_v1_debugger, 23);
 
 /**
  * Describes the message stillframe.v1.AssignRequest.
  * Use `create(AssignRequestSchema)` to create a new message.
  */
 export const AssignRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 23);
+  messageDesc(file_stillframe_v1_debugger, 24);
 
 /**
  * Describes the message stillframe.v1.AssignResponse.
  * Use `create(AssignResponseSchema)` to create a new message.
  */
 export const AssignResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 24);
+  messageDesc(file_stillframe_v1_debugger, 25);
 
 /**
  * Describes the message stillframe.v1.CompleteRequest.
  * Use `create(CompleteRequestSchema)` to create a new message.
  */
 export const CompleteRequestSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 25);
+  messageDesc(file_stillframe_v1_debugger, 26);
 
 /**
  * Describes the message stillframe.v1.CompleteResponse.
  * Use `create(CompleteResponseSchema)` to create a new message.
  */
 export const CompleteResponseSchema = /*@__PURE__*/
-  messageDesc(file_stillframe_v1_debugger, 26);
+  messageDesc(file_stillframe_v1_debugger, 27);
 
 /**
  * Describes the enum stillframe.v1.Phase.

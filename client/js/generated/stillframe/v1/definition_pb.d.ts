@@ -714,6 +714,14 @@ export enum Modifier {
    * @generated from enum value: MODIFIER_LIBRARY = 14;
    */
   LIBRARY = 14,
+
+  /**
+   * A module that holds an earlier text of its file, for code that still runs that. Its frames are stale, and no
+   * breakpoint is bound to it.
+   *
+   * @generated from enum value: MODIFIER_SUPERSEDED = 15;
+   */
+  SUPERSEDED = 15,
 }
 
 /**

@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
-import type { Motion, Output, Stop } from "./control_pb.js";
+import type { ExceptionFilters, Motion, Output, Stop } from "./control_pb.js";
 import type { Page, Position, Range } from "./common_pb.js";
 import type { Glance } from "./debugger_pb.js";
 import type { Place } from "./place_pb.js";
@@ -58,6 +58,20 @@ export declare type SeekRequest = Message<"stillframe.v1.SeekRequest"> & {
    * @generated from field: uint64 stack = 5;
    */
   stack: bigint;
+
+  /**
+   * Steps pass over libraries.
+   *
+   * @generated from field: bool just_my_code = 6;
+   */
+  justMyCode: boolean;
+
+  /**
+   * The exceptions to stop on. Unset means the debugger's.
+   *
+   * @generated from field: stillframe.v1.ExceptionFilters exceptions = 7;
+   */
+  exceptions?: ExceptionFilters | undefined;
 
   /**
    * Where to start. Unset means the present.

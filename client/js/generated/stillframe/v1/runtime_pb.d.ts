@@ -100,6 +100,22 @@ export declare type RunRequest = Message<"stillframe.v1.RunRequest"> & {
      */
     value: RanOn;
     case: "ranOn";
+  } | {
+    /**
+     * What a mirror's runtime can do from now on, as when it begins or ceases to record. It is not stopped.
+     *
+     * @generated from field: stillframe.v1.Runtime runtime = 10;
+     */
+    value: Runtime;
+    case: "runtime";
+  } | {
+    /**
+     * Marks a stretch of a recording, or keeps it as a session of its own.
+     *
+     * @generated from field: stillframe.v1.Excerpt excerpt = 11;
+     */
+    value: Excerpt;
+    case: "excerpt";
   } | { case: undefined; value?: undefined };
 };
 
@@ -208,6 +224,14 @@ export declare type RunResponse = Message<"stillframe.v1.RunResponse"> & {
      */
     value: Notice;
     case: "notice";
+  } | {
+    /**
+     * The answer to an `Excerpt` that keeps a stretch.
+     *
+     * @generated from field: stillframe.v1.Excerpted excerpted = 12;
+     */
+    value: Excerpted;
+    case: "excerpted";
   } | { case: undefined; value?: undefined };
 };
 
@@ -216,6 +240,93 @@ export declare type RunResponse = Message<"stillframe.v1.RunResponse"> & {
  * Use `create(RunResponseSchema)` to create a new message.
  */
 export declare const RunResponseSchema: GenMessage<RunResponse>;
+
+/**
+ * A step in making a stretch of a recording, such as one test, into a session of its own.
+ *
+ * @generated from message stillframe.v1.Excerpt
+ */
+export declare type Excerpt = Message<"stillframe.v1.Excerpt"> & {
+  /**
+   * Which step.
+   *
+   * @generated from oneof stillframe.v1.Excerpt.step
+   */
+  step: {
+    /**
+     * A stretch begins, and the history before it may be dropped. If the runtime exits or is lost before its `end`, it
+     * is kept under this name.
+     *
+     * @generated from field: string begin = 1;
+     */
+    value: string;
+    case: "begin";
+  } | {
+    /**
+     * True says that what follows is to be left out, if the stretch is kept. False takes that back.
+     *
+     * @generated from field: bool cut = 2;
+     */
+    value: boolean;
+    case: "cut";
+  } | {
+    /**
+     * Copies the stretch to a new session, whose program has ended in this way.
+     *
+     * @generated from field: stillframe.v1.Exited keep = 3;
+     */
+    value: Exited;
+    case: "keep";
+  } | {
+    /**
+     * The stretch is over. It is always true.
+     *
+     * @generated from field: bool end = 4;
+     */
+    value: boolean;
+    case: "end";
+  } | { case: undefined; value?: undefined };
+
+  /**
+   * With `keep`, another name for the session.
+   *
+   * @generated from field: string name = 5;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message stillframe.v1.Excerpt.
+ * Use `create(ExcerptSchema)` to create a new message.
+ */
+export declare const ExcerptSchema: GenMessage<Excerpt>;
+
+/**
+ * A stretch was kept, or could not be.
+ *
+ * @generated from message stillframe.v1.Excerpted
+ */
+export declare type Excerpted = Message<"stillframe.v1.Excerpted"> & {
+  /**
+   * The id of its session.
+   *
+   * @generated from field: string session = 1;
+   */
+  session: string;
+
+  /**
+   * Why there is none, for people.
+   *
+   * @generated from field: string error = 2;
+   */
+  error: string;
+};
+
+/**
+ * Describes the message stillframe.v1.Excerpted.
+ * Use `create(ExcerptedSchema)` to create a new message.
+ */
+export declare const ExcerptedSchema: GenMessage<Excerpted>;
 
 /**
  * Comes once, when a recording begins to lose its start. The runtime prints it to standard error.
@@ -310,6 +421,14 @@ export declare type Hello = Message<"stillframe.v1.Hello"> & {
    * @generated from field: bytes key = 8;
    */
   key: Uint8Array;
+
+  /**
+   * The session serves only for its excerpts. They are stored even if it is ephemeral, and it is closed when its
+   * runtime leaves.
+   *
+   * @generated from field: bool scratch = 9;
+   */
+  scratch: boolean;
 };
 
 /**
@@ -563,7 +682,8 @@ export declare type Armed = Message<"stillframe.v1.Armed"> & {
   attached: boolean;
 
   /**
-   * Some debugger has set its first breakpoints, so a runtime that waits for one may start.
+   * A runtime that waits for a debugger may start: one has set its first breakpoints, or the session is a child for
+   * which none is coming.
    *
    * @generated from field: bool configured = 3;
    */
@@ -599,7 +719,7 @@ export declare type Armed = Message<"stillframe.v1.Armed"> & {
 export declare const ArmedSchema: GenMessage<Armed>;
 
 /**
- * Says that an `Armed` is in force.
+ * Says that an `Armed` is in force. It may come again for one version, if the runtime's verdicts have changed.
  *
  * @generated from message stillframe.v1.ArmedAck
  */
@@ -617,6 +737,13 @@ export declare type ArmedAck = Message<"stillframe.v1.ArmedAck"> & {
    * @generated from field: map<uint64, string> refused = 2;
    */
   refused: { [key: string]: string };
+
+  /**
+   * Why it cannot define a file that is wanted, by that file's path.
+   *
+   * @generated from field: map<string, string> refused_files = 3;
+   */
+  refusedFiles: { [key: string]: string };
 };
 
 /**
@@ -877,6 +1004,14 @@ export declare type Callback = Message<"stillframe.v1.Callback"> & {
      */
     value: ListCallback;
     case: "list";
+  } | {
+    /**
+     * Reply with a report.
+     *
+     * @generated from field: stillframe.v1.EditCallback edit = 8;
+     */
+    value: EditCallback;
+    case: "edit";
   } | { case: undefined; value?: undefined };
 };
 
@@ -885,6 +1020,34 @@ export declare type Callback = Message<"stillframe.v1.Callback"> & {
  * Use `create(CallbackSchema)` to create a new message.
  */
 export declare const CallbackSchema: GenMessage<Callback>;
+
+/**
+ * Asks a runtime that `edits` to run a new text of a module from now on. It replaces the module, or fails and changes
+ * nothing.
+ *
+ * @generated from message stillframe.v1.EditCallback
+ */
+export declare type EditCallback = Message<"stillframe.v1.EditCallback"> & {
+  /**
+   * The module's id.
+   *
+   * @generated from field: uint64 module = 1;
+   */
+  module: bigint;
+
+  /**
+   * The whole text of its source.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message stillframe.v1.EditCallback.
+ * Use `create(EditCallbackSchema)` to create a new message.
+ */
+export declare const EditCallbackSchema: GenMessage<EditCallback>;
 
 /**
  * Asks a runtime that `lists` for the parts of a frame, module or object as they are now, in its own words.
@@ -1104,6 +1267,13 @@ export declare type Reply = Message<"stillframe.v1.Reply"> & {
    * @generated from field: stillframe.v1.ListVariablesResponse listing = 5;
    */
   listing?: ListVariablesResponse | undefined;
+
+  /**
+   * What an edit changed, for people.
+   *
+   * @generated from field: string report = 6;
+   */
+  report: string;
 };
 
 /**
@@ -1268,7 +1438,8 @@ export enum Opcode {
 
   /**
    * Frame, a course, then an opaque value with an exception's type and message. The course is 0 if it was raised
-   * there, 1 if nothing catches it either, and 2 if it was raised earlier and has only now proved uncaught.
+   * there, and 1 if nothing catches it either. The others are for one that was raised earlier: 2 if it has only now
+   * proved uncaught, 3 if it has come out of a library to the person's own code, and 4 if it leaves that for a library.
    *
    * @generated from enum value: OPCODE_RAISE = 14;
    */
@@ -1318,6 +1489,14 @@ export enum Opcode {
    * @generated from enum value: OPCODE_RECAST = 20;
    */
   RECAST = 20,
+
+  /**
+   * Frame, line, then 1 if a breakpoint on that line counts and 0 if not. It is an advance within a statement, such as a
+   * turn of a comprehension, which in history a step passes over as it would a call.
+   *
+   * @generated from enum value: OPCODE_TURN = 21;
+   */
+  TURN = 21,
 }
 
 /**

@@ -167,6 +167,13 @@ export declare type Session = Message<"stillframe.v1.Session"> & {
    * @generated from field: string lost = 21;
    */
   lost: string;
+
+  /**
+   * The id of the session whose program started this one's, or empty.
+   *
+   * @generated from field: string parent = 22;
+   */
+  parent: string;
 };
 
 /**
@@ -273,7 +280,8 @@ export declare const SettingsSchema: GenMessage<Settings>;
  */
 export declare type CreateSessionRequest = Message<"stillframe.v1.CreateSessionRequest"> & {
   /**
-   * Optional. At most 256 bytes, with no `/` or control characters, and not a UUID.
+   * Optional. At most 256 bytes, with no control characters, and not a UUID. It may have a `/` only if it has `::`, as
+   * the id of a test does.
    *
    * @generated from field: string name = 1;
    */
@@ -306,6 +314,14 @@ export declare type CreateSessionRequest = Message<"stillframe.v1.CreateSessionR
    * @generated from field: bool ephemeral = 5;
    */
   ephemeral: boolean;
+
+  /**
+   * The id of the session whose program has started this one's. Optional. Its debuggers hear of a runtime that
+   * creates such a child.
+   *
+   * @generated from field: string parent = 6;
+   */
+  parent: string;
 };
 
 /**

@@ -332,6 +332,9 @@ export declare const UndefineResponseSchema: GenMessage<UndefineResponse>;
  * Definitions that follow one another in a batch are worked out together, so a type or constant can move between
  * modules without resetting the variables that use it.
  *
+ * Called by itself on a mirror that is stopped, it forwards the source's text to a runtime that `edits`. The source's
+ * path names the module, and the rest of the definition counts for nothing.
+ *
  * @generated from message stillframe.v1.ReplaceModuleRequest
  */
 export declare type ReplaceModuleRequest = Message<"stillframe.v1.ReplaceModuleRequest"> & {
@@ -382,6 +385,13 @@ export declare type ReplaceModuleResponse = Message<"stillframe.v1.ReplaceModule
    * @generated from field: uint64 symbol = 2;
    */
   symbol: bigint;
+
+  /**
+   * From a mirror's runtime, what the edit changed, for people.
+   *
+   * @generated from field: string report = 3;
+   */
+  report: string;
 };
 
 /**

@@ -16,37 +16,37 @@ _sym_db = _symbol_database.Default()
 from stillframe.v1 import common_pb2 as stillframe_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/control.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\"\xc1\x02\n\x07Runtime\x12\x10\n\x08language\x18\x01 \x01(\t\x12\x15\n\rreceiver_name\x18\x02 \x01(\t\x12\x10\n\x08\x63\x61ptures\x18\x03 \x01(\x08\x12\x11\n\tevaluates\x18\x04 \x01(\x08\x12\x0f\n\x07\x61ssigns\x18\x05 \x01(\x08\x12\x11\n\tcompletes\x18\x06 \x01(\x08\x12\x1a\n\x12reports_exceptions\x18\x07 \x01(\x08\x12\x12\n\nterminates\x18\x08 \x01(\x08\x12\x0f\n\x07records\x18\t \x01(\x08\x12\x17\n\x0frestarts_frames\x18\n \x01(\x08\x12\r\n\x05jumps\x18\x0b \x01(\x08\x12\'\n\x07\x64ialect\x18\x0c \x01(\x0e\x32\x16.stillframe.v1.Dialect\x12#\n\x05words\x18\r \x01(\x0b\x32\x14.stillframe.v1.Words\x12\r\n\x05lists\x18\x0e \x01(\x08\">\n\x05Words\x12\x10\n\x08\x66or_null\x18\x01 \x01(\t\x12\x10\n\x08\x66or_true\x18\x02 \x01(\t\x12\x11\n\tfor_false\x18\x03 \x01(\t\"H\n\x07Trigger\x12\x11\n\tcondition\x18\x01 \x01(\t\x12\x15\n\rhit_condition\x18\x02 \x01(\t\x12\x13\n\x0blog_message\x18\x03 \x01(\t\"4\n\x10\x45xceptionFilters\x12\x0e\n\x06raised\x18\x01 \x01(\x08\x12\x10\n\x08uncaught\x18\x02 \x01(\x08\"\x94\x01\n\x04Stop\x12)\n\x06reason\x18\x01 \x01(\x0e\x32\x19.stillframe.v1.StopReason\x12\r\n\x05stack\x18\x02 \x01(\x04\x12\x13\n\x0b\x62reakpoints\x18\x03 \x03(\x04\x12(\n\texception\x18\x04 \x01(\x0b\x32\x15.stillframe.v1.Thrown\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t\"M\n\x06Thrown\x12\x11\n\ttype_name\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\r\n\x05trace\x18\x03 \x01(\t\x12\x10\n\x08uncaught\x18\x04 \x01(\x08\"S\n\x06Output\x12\'\n\x07\x63hannel\x18\x01 \x01(\x0e\x32\x16.stillframe.v1.Channel\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nbreakpoint\x18\x03 \x01(\x04\"\xba\x01\n\x0f\x41rmedBreakpoint\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06module\x18\x02 \x01(\x04\x12\'\n\tstatement\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x10\n\x08\x66unction\x18\x04 \x01(\t\x12\'\n\x07trigger\x18\x05 \x01(\x0b\x32\x16.stillframe.v1.Trigger\x12\'\n\x07watched\x18\x06 \x01(\x0b\x32\x16.stillframe.v1.Watched\"&\n\x07Watched\x12\r\n\x05owner\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t*s\n\x07\x44ialect\x12\x17\n\x13\x44IALECT_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44IALECT_COMMON\x10\x01\x12\x0f\n\x0b\x44IALECT_VBA\x10\x02\x12\x12\n\x0e\x44IALECT_PYTHON\x10\x03\x12\x16\n\x12\x44IALECT_JAVASCRIPT\x10\x04*\x9a\x01\n\x06Motion\x12\x16\n\x12MOTION_UNSPECIFIED\x10\x00\x12\x13\n\x0fMOTION_CONTINUE\x10\x01\x12\x0f\n\x0bMOTION_NEXT\x10\x02\x12\x12\n\x0eMOTION_STEP_IN\x10\x03\x12\x13\n\x0fMOTION_STEP_OUT\x10\x04\x12\x18\n\x14MOTION_RESTART_FRAME\x10\x05\x12\x0f\n\x0bMOTION_GOTO\x10\x06*\xa2\x02\n\nStopReason\x12\x1b\n\x17STOP_REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16STOP_REASON_BREAKPOINT\x10\x01\x12#\n\x1fSTOP_REASON_FUNCTION_BREAKPOINT\x10\x02\x12\x14\n\x10STOP_REASON_STEP\x10\x03\x12\x15\n\x11STOP_REASON_PAUSE\x10\x04\x12\x19\n\x15STOP_REASON_EXCEPTION\x10\x05\x12\x1f\n\x1bSTOP_REASON_DATA_BREAKPOINT\x10\x06\x12\x17\n\x13STOP_REASON_RESTART\x10\x07\x12\x14\n\x10STOP_REASON_GOTO\x10\x08\x12\x1e\n\x1aSTOP_REASON_HISTORY_BEGINS\x10\t*_\n\x07\x43hannel\x12\x17\n\x13\x43HANNEL_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43HANNEL_STDOUT\x10\x01\x12\x12\n\x0e\x43HANNEL_STDERR\x10\x02\x12\x13\n\x0f\x43HANNEL_CONSOLE\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/control.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\"\xe9\x02\n\x07Runtime\x12\x10\n\x08language\x18\x01 \x01(\t\x12\x15\n\rreceiver_name\x18\x02 \x01(\t\x12\x10\n\x08\x63\x61ptures\x18\x03 \x01(\x08\x12\x11\n\tevaluates\x18\x04 \x01(\x08\x12\x0f\n\x07\x61ssigns\x18\x05 \x01(\x08\x12\x11\n\tcompletes\x18\x06 \x01(\x08\x12\x1a\n\x12reports_exceptions\x18\x07 \x01(\x08\x12\x12\n\nterminates\x18\x08 \x01(\x08\x12\x0f\n\x07records\x18\t \x01(\x08\x12\x17\n\x0frestarts_frames\x18\n \x01(\x08\x12\r\n\x05jumps\x18\x0b \x01(\x08\x12\'\n\x07\x64ialect\x18\x0c \x01(\x0e\x32\x16.stillframe.v1.Dialect\x12#\n\x05words\x18\r \x01(\x0b\x32\x14.stillframe.v1.Words\x12\r\n\x05lists\x18\x0e \x01(\x08\x12\r\n\x05\x65\x64its\x18\x0f \x01(\x08\x12\x17\n\x0freports_escapes\x18\x10 \x01(\x08\">\n\x05Words\x12\x10\n\x08\x66or_null\x18\x01 \x01(\t\x12\x10\n\x08\x66or_true\x18\x02 \x01(\t\x12\x11\n\tfor_false\x18\x03 \x01(\t\"H\n\x07Trigger\x12\x11\n\tcondition\x18\x01 \x01(\t\x12\x15\n\rhit_condition\x18\x02 \x01(\t\x12\x13\n\x0blog_message\x18\x03 \x01(\t\"\\\n\x10\x45xceptionFilters\x12\x0e\n\x06raised\x18\x01 \x01(\x08\x12\x10\n\x08uncaught\x18\x02 \x01(\x08\x12\x10\n\x08\x65scaping\x18\x03 \x01(\x08\x12\x14\n\x0cjust_my_code\x18\x04 \x01(\x08\"\x94\x01\n\x04Stop\x12)\n\x06reason\x18\x01 \x01(\x0e\x32\x19.stillframe.v1.StopReason\x12\r\n\x05stack\x18\x02 \x01(\x04\x12\x13\n\x0b\x62reakpoints\x18\x03 \x03(\x04\x12(\n\texception\x18\x04 \x01(\x0b\x32\x15.stillframe.v1.Thrown\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t\"M\n\x06Thrown\x12\x11\n\ttype_name\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\r\n\x05trace\x18\x03 \x01(\t\x12\x10\n\x08uncaught\x18\x04 \x01(\x08\"S\n\x06Output\x12\'\n\x07\x63hannel\x18\x01 \x01(\x0e\x32\x16.stillframe.v1.Channel\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nbreakpoint\x18\x03 \x01(\x04\"\xba\x01\n\x0f\x41rmedBreakpoint\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06module\x18\x02 \x01(\x04\x12\'\n\tstatement\x18\x03 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x10\n\x08\x66unction\x18\x04 \x01(\t\x12\'\n\x07trigger\x18\x05 \x01(\x0b\x32\x16.stillframe.v1.Trigger\x12\'\n\x07watched\x18\x06 \x01(\x0b\x32\x16.stillframe.v1.Watched\"&\n\x07Watched\x12\r\n\x05owner\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t*s\n\x07\x44ialect\x12\x17\n\x13\x44IALECT_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44IALECT_COMMON\x10\x01\x12\x0f\n\x0b\x44IALECT_VBA\x10\x02\x12\x12\n\x0e\x44IALECT_PYTHON\x10\x03\x12\x16\n\x12\x44IALECT_JAVASCRIPT\x10\x04*\x9a\x01\n\x06Motion\x12\x16\n\x12MOTION_UNSPECIFIED\x10\x00\x12\x13\n\x0fMOTION_CONTINUE\x10\x01\x12\x0f\n\x0bMOTION_NEXT\x10\x02\x12\x12\n\x0eMOTION_STEP_IN\x10\x03\x12\x13\n\x0fMOTION_STEP_OUT\x10\x04\x12\x18\n\x14MOTION_RESTART_FRAME\x10\x05\x12\x0f\n\x0bMOTION_GOTO\x10\x06*\xa2\x02\n\nStopReason\x12\x1b\n\x17STOP_REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16STOP_REASON_BREAKPOINT\x10\x01\x12#\n\x1fSTOP_REASON_FUNCTION_BREAKPOINT\x10\x02\x12\x14\n\x10STOP_REASON_STEP\x10\x03\x12\x15\n\x11STOP_REASON_PAUSE\x10\x04\x12\x19\n\x15STOP_REASON_EXCEPTION\x10\x05\x12\x1f\n\x1bSTOP_REASON_DATA_BREAKPOINT\x10\x06\x12\x17\n\x13STOP_REASON_RESTART\x10\x07\x12\x14\n\x10STOP_REASON_GOTO\x10\x08\x12\x1e\n\x1aSTOP_REASON_HISTORY_BEGINS\x10\t*_\n\x07\x43hannel\x12\x17\n\x13\x43HANNEL_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x43HANNEL_STDOUT\x10\x01\x12\x12\n\x0e\x43HANNEL_STDERR\x10\x02\x12\x13\n\x0f\x43HANNEL_CONSOLE\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.control_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DIALECT']._serialized_start=1134
-  _globals['_DIALECT']._serialized_end=1249
-  _globals['_MOTION']._serialized_start=1252
-  _globals['_MOTION']._serialized_end=1406
-  _globals['_STOPREASON']._serialized_start=1409
-  _globals['_STOPREASON']._serialized_end=1699
-  _globals['_CHANNEL']._serialized_start=1701
-  _globals['_CHANNEL']._serialized_end=1796
+  _globals['_DIALECT']._serialized_start=1214
+  _globals['_DIALECT']._serialized_end=1329
+  _globals['_MOTION']._serialized_start=1332
+  _globals['_MOTION']._serialized_end=1486
+  _globals['_STOPREASON']._serialized_start=1489
+  _globals['_STOPREASON']._serialized_end=1779
+  _globals['_CHANNEL']._serialized_start=1781
+  _globals['_CHANNEL']._serialized_end=1876
   _globals['_RUNTIME']._serialized_start=75
-  _globals['_RUNTIME']._serialized_end=396
-  _globals['_WORDS']._serialized_start=398
-  _globals['_WORDS']._serialized_end=460
-  _globals['_TRIGGER']._serialized_start=462
-  _globals['_TRIGGER']._serialized_end=534
-  _globals['_EXCEPTIONFILTERS']._serialized_start=536
-  _globals['_EXCEPTIONFILTERS']._serialized_end=588
-  _globals['_STOP']._serialized_start=591
-  _globals['_STOP']._serialized_end=739
-  _globals['_THROWN']._serialized_start=741
-  _globals['_THROWN']._serialized_end=818
-  _globals['_OUTPUT']._serialized_start=820
-  _globals['_OUTPUT']._serialized_end=903
-  _globals['_ARMEDBREAKPOINT']._serialized_start=906
-  _globals['_ARMEDBREAKPOINT']._serialized_end=1092
-  _globals['_WATCHED']._serialized_start=1094
-  _globals['_WATCHED']._serialized_end=1132
+  _globals['_RUNTIME']._serialized_end=436
+  _globals['_WORDS']._serialized_start=438
+  _globals['_WORDS']._serialized_end=500
+  _globals['_TRIGGER']._serialized_start=502
+  _globals['_TRIGGER']._serialized_end=574
+  _globals['_EXCEPTIONFILTERS']._serialized_start=576
+  _globals['_EXCEPTIONFILTERS']._serialized_end=668
+  _globals['_STOP']._serialized_start=671
+  _globals['_STOP']._serialized_end=819
+  _globals['_THROWN']._serialized_start=821
+  _globals['_THROWN']._serialized_end=898
+  _globals['_OUTPUT']._serialized_start=900
+  _globals['_OUTPUT']._serialized_end=983
+  _globals['_ARMEDBREAKPOINT']._serialized_start=986
+  _globals['_ARMEDBREAKPOINT']._serialized_end=1172
+  _globals['_WATCHED']._serialized_start=1174
+  _globals['_WATCHED']._serialized_end=1212
 # @@protoc_insertion_point(module_scope)

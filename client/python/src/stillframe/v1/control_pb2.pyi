@@ -196,6 +196,8 @@ class Runtime(_message.Message):
     DIALECT_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     LISTS_FIELD_NUMBER: _builtins.int
+    EDITS_FIELD_NUMBER: _builtins.int
+    REPORTS_ESCAPES_FIELD_NUMBER: _builtins.int
     language: _builtins.str
     """The language that it runs, such as `python`."""
     receiver_name: _builtins.str
@@ -222,6 +224,10 @@ class Runtime(_message.Message):
     """How the daemon reads its expressions and spells its values."""
     lists: _builtins.bool
     """It `records`, and at a stop gives the parts of frames, modules and objects itself, in place of the recorded ones."""
+    edits: _builtins.bool
+    """At a stop it takes a new text for a module, which `ReplaceModule` forwards."""
+    reports_escapes: _builtins.bool
+    """It obeys the filter `escaping`."""
     @_builtins.property
     def words(self) -> Global___Words:
         """Its own words for null, true and false, if its dialect is the common one."""
@@ -243,10 +249,12 @@ class Runtime(_message.Message):
         dialect: Global___Dialect.ValueType = ...,
         words: Global___Words | None = ...,
         lists: _builtins.bool = ...,
+        edits: _builtins.bool = ...,
+        reports_escapes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["words", b"words"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigns", b"assigns", "captures", b"captures", "completes", b"completes", "dialect", b"dialect", "evaluates", b"evaluates", "jumps", b"jumps", "language", b"language", "lists", b"lists", "receiver_name", b"receiver_name", "records", b"records", "reports_exceptions", b"reports_exceptions", "restarts_frames", b"restarts_frames", "terminates", b"terminates", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigns", b"assigns", "captures", b"captures", "completes", b"completes", "dialect", b"dialect", "edits", b"edits", "evaluates", b"evaluates", "jumps", b"jumps", "language", b"language", "lists", b"lists", "receiver_name", b"receiver_name", "records", b"records", "reports_escapes", b"reports_escapes", "reports_exceptions", b"reports_exceptions", "restarts_frames", b"restarts_frames", "terminates", b"terminates", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -320,19 +328,27 @@ class ExceptionFilters(_message.Message):
 
     RAISED_FIELD_NUMBER: _builtins.int
     UNCAUGHT_FIELD_NUMBER: _builtins.int
+    ESCAPING_FIELD_NUMBER: _builtins.int
+    JUST_MY_CODE_FIELD_NUMBER: _builtins.int
     raised: _builtins.bool
     """Every one, where it is raised."""
     uncaught: _builtins.bool
     """One that nothing catches."""
+    escaping: _builtins.bool
+    """One that leaves the person's own code for a library, which may catch it, as a test runner or a server does."""
+    just_my_code: _builtins.bool
+    """`raised` passes over libraries. It stops where an exception first reaches the person's own code."""
     def __init__(
         self,
         *,
         raised: _builtins.bool = ...,
         uncaught: _builtins.bool = ...,
+        escaping: _builtins.bool = ...,
+        just_my_code: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["raised", b"raised", "uncaught", b"uncaught"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["escaping", b"escaping", "just_my_code", b"just_my_code", "raised", b"raised", "uncaught", b"uncaught"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -155,6 +155,7 @@ class AttachResponse(_message.Message):
     OUTPUT_FIELD_NUMBER: _builtins.int
     MODULES_CHANGED_FIELD_NUMBER: _builtins.int
     VALUES_CHANGED_FIELD_NUMBER: _builtins.int
+    CHILD_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def attached(self) -> Global___Attached:
         """The first event. It comes again in place of the events that a slow debugger missed."""
@@ -179,6 +180,10 @@ class AttachResponse(_message.Message):
     def values_changed(self) -> Global___ValuesChanged:
         """Another debugger has assigned to a variable, or run a statement."""
 
+    @_builtins.property
+    def child(self) -> Global___Child:
+        """The program has a child that is running. A debugger hears of them once it is configured."""
+
     def __init__(
         self,
         *,
@@ -188,16 +193,43 @@ class AttachResponse(_message.Message):
         output: _control_pb2.Output | None = ...,
         modules_changed: Global___ModulesChanged | None = ...,
         values_changed: Global___ValuesChanged | None = ...,
+        child: Global___Child | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "breakpoint", b"breakpoint", "event", b"event", "modules_changed", b"modules_changed", "output", b"output", "status", b"status", "values_changed", b"values_changed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "breakpoint", b"breakpoint", "child", b"child", "event", b"event", "modules_changed", b"modules_changed", "output", b"output", "status", b"status", "values_changed", b"values_changed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "breakpoint", b"breakpoint", "event", b"event", "modules_changed", b"modules_changed", "output", b"output", "status", b"status", "values_changed", b"values_changed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "breakpoint", b"breakpoint", "child", b"child", "event", b"event", "modules_changed", b"modules_changed", "output", b"output", "status", b"status", "values_changed", b"values_changed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["attached", "status", "breakpoint", "output", "modules_changed", "values_changed"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["attached", "status", "breakpoint", "output", "modules_changed", "values_changed", "child"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
 Global___AttachResponse: _TypeAlias = AttachResponse  # noqa: Y015
+
+@_typing.final
+class Child(_message.Message):
+    """A session whose program was started by this one, or by a child that has ended."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """Its id."""
+    name: _builtins.str
+    """Its name."""
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Child: _TypeAlias = Child  # noqa: Y015
 
 @_typing.final
 class Attached(_message.Message):
@@ -531,12 +563,17 @@ class ConfigureDebuggerRequest(_message.Message):
     DEBUGGER_FIELD_NUMBER: _builtins.int
     EXCEPTIONS_FIELD_NUMBER: _builtins.int
     DONE_FIELD_NUMBER: _builtins.int
+    FOLLOWS_CHILDREN_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
     debugger: _builtins.int
     """The id that `Attach` gave."""
     done: _builtins.bool
     """Says that its first breakpoints are set, so a runtime that waits for a debugger may start."""
+    follows_children: _builtins.bool
+    """Says that a debugger will attach to each new child. A child then waits for that to be configured, for at most
+    30 seconds.
+    """
     @_builtins.property
     def exceptions(self) -> _control_pb2.ExceptionFilters:
         """The exceptions to stop on."""
@@ -548,10 +585,11 @@ class ConfigureDebuggerRequest(_message.Message):
         debugger: _builtins.int = ...,
         exceptions: _control_pb2.ExceptionFilters | None = ...,
         done: _builtins.bool = ...,
+        follows_children: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["exceptions", b"exceptions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debugger", b"debugger", "done", b"done", "exceptions", b"exceptions", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["debugger", b"debugger", "done", b"done", "exceptions", b"exceptions", "follows_children", b"follows_children", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -214,6 +214,10 @@ class _ModifierEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Modifier.Val
     """A project that is only there to be referenced. The main project is the first one without this.
     Or a module that is not the person's own code, whose frames an editor may dim.
     """
+    MODIFIER_SUPERSEDED: _Modifier.ValueType  # 15
+    """A module that holds an earlier text of its file, for code that still runs that. Its frames are stale, and no
+    breakpoint is bound to it.
+    """
 
 class Modifier(_Modifier, metaclass=_ModifierEnumTypeWrapper):
     """A keyword or attribute of a declaration. One that does not suit the symbol's kind is refused."""
@@ -249,6 +253,10 @@ MODIFIER_PRIVATE_MODULE: Modifier.ValueType  # 13
 MODIFIER_LIBRARY: Modifier.ValueType  # 14
 """A project that is only there to be referenced. The main project is the first one without this.
 Or a module that is not the person's own code, whose frames an editor may dim.
+"""
+MODIFIER_SUPERSEDED: Modifier.ValueType  # 15
+"""A module that holds an earlier text of its file, for code that still runs that. Its frames are stale, and no
+breakpoint is bound to it.
 """
 Global___Modifier: _TypeAlias = Modifier  # noqa: Y015
 

@@ -20,7 +20,7 @@ from stillframe.v1 import place_pb2 as stillframe_dot_v1_dot_place__pb2
 from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/history.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/control.proto\x1a\x1cstillframe/v1/debugger.proto\x1a\x19stillframe/v1/place.proto\x1a\x19stillframe/v1/value.proto\"\x9e\x01\n\x0bSeekRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x11\n\tbackwards\x18\x03 \x01(\x08\x12%\n\x06motion\x18\x04 \x01(\x0e\x32\x15.stillframe.v1.Motion\x12\r\n\x05stack\x18\x05 \x01(\x04\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\xa7\x01\n\x0cSeekResponse\x12)\n\x08position\x18\x01 \x01(\x0b\x32\x17.stillframe.v1.Position\x12!\n\x04stop\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.Stop\x12%\n\x06glance\x18\x03 \x01(\x0b\x32\x15.stillframe.v1.Glance\x12\"\n\x03log\x18\x04 \x03(\x0b\x32\x15.stillframe.v1.Output\"\x91\x01\n\x11ListWritesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x81\x01\n\x12ListWritesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12$\n\x06writes\x18\x02 \x03(\x0b\x32\x14.stillframe.v1.Write\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x17\n\x0foldest_revision\x18\x04 \x01(\x04\x12\x0c\n\x04next\x18\x0e \x01(\x04\"\xc6\x02\n\x05Write\x12)\n\x08position\x18\x01 \x01(\x0b\x32\x17.stillframe.v1.Position\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x16\n\x0eprocedure_path\x18\x03 \x01(\t\x12\x0c\n\x04\x66ile\x18\x04 \x01(\t\x12&\n\x08location\x18\x05 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x13\n\x0b\x66irst_sight\x18\x06 \x01(\x08\x12&\n\x05since\x18\x07 \x01(\x0b\x32\x17.stillframe.v1.Position\x12\x30\n\x0fsince_statement\x18\x08 \x01(\x0b\x32\x17.stillframe.v1.Landmark\x12\x30\n\x0f\x66ound_statement\x18\t \x01(\x0b\x32\x17.stillframe.v1.Landmark\"@\n\x08Landmark\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12&\n\x08location\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Rangeb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/history.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/control.proto\x1a\x1cstillframe/v1/debugger.proto\x1a\x19stillframe/v1/place.proto\x1a\x19stillframe/v1/value.proto\"\xe9\x01\n\x0bSeekRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x62ugger\x18\x02 \x01(\x04\x12\x11\n\tbackwards\x18\x03 \x01(\x08\x12%\n\x06motion\x18\x04 \x01(\x0e\x32\x15.stillframe.v1.Motion\x12\r\n\x05stack\x18\x05 \x01(\x04\x12\x14\n\x0cjust_my_code\x18\x06 \x01(\x08\x12\x33\n\nexceptions\x18\x07 \x01(\x0b\x32\x1f.stillframe.v1.ExceptionFilters\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\xa7\x01\n\x0cSeekResponse\x12)\n\x08position\x18\x01 \x01(\x0b\x32\x17.stillframe.v1.Position\x12!\n\x04stop\x18\x02 \x01(\x0b\x32\x13.stillframe.v1.Stop\x12%\n\x06glance\x18\x03 \x01(\x0b\x32\x15.stillframe.v1.Glance\x12\"\n\x03log\x18\x04 \x03(\x0b\x32\x15.stillframe.v1.Output\"\x91\x01\n\x11ListWritesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12#\n\x05place\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Place\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"\x81\x01\n\x12ListWritesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12$\n\x06writes\x18\x02 \x03(\x0b\x32\x14.stillframe.v1.Write\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x17\n\x0foldest_revision\x18\x04 \x01(\x04\x12\x0c\n\x04next\x18\x0e \x01(\x04\"\xc6\x02\n\x05Write\x12)\n\x08position\x18\x01 \x01(\x0b\x32\x17.stillframe.v1.Position\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Value\x12\x16\n\x0eprocedure_path\x18\x03 \x01(\t\x12\x0c\n\x04\x66ile\x18\x04 \x01(\t\x12&\n\x08location\x18\x05 \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x13\n\x0b\x66irst_sight\x18\x06 \x01(\x08\x12&\n\x05since\x18\x07 \x01(\x0b\x32\x17.stillframe.v1.Position\x12\x30\n\x0fsince_statement\x18\x08 \x01(\x0b\x32\x17.stillframe.v1.Landmark\x12\x30\n\x0f\x66ound_statement\x18\t \x01(\x0b\x32\x17.stillframe.v1.Landmark\"@\n\x08Landmark\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12&\n\x08location\x18\x02 \x01(\x0b\x32\x14.stillframe.v1.Rangeb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -28,15 +28,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.history_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SEEKREQUEST']._serialized_start=188
-  _globals['_SEEKREQUEST']._serialized_end=346
-  _globals['_SEEKRESPONSE']._serialized_start=349
-  _globals['_SEEKRESPONSE']._serialized_end=516
-  _globals['_LISTWRITESREQUEST']._serialized_start=519
-  _globals['_LISTWRITESREQUEST']._serialized_end=664
-  _globals['_LISTWRITESRESPONSE']._serialized_start=667
-  _globals['_LISTWRITESRESPONSE']._serialized_end=796
-  _globals['_WRITE']._serialized_start=799
-  _globals['_WRITE']._serialized_end=1125
-  _globals['_LANDMARK']._serialized_start=1127
-  _globals['_LANDMARK']._serialized_end=1191
+  _globals['_SEEKREQUEST']._serialized_end=421
+  _globals['_SEEKRESPONSE']._serialized_start=424
+  _globals['_SEEKRESPONSE']._serialized_end=591
+  _globals['_LISTWRITESREQUEST']._serialized_start=594
+  _globals['_LISTWRITESREQUEST']._serialized_end=739
+  _globals['_LISTWRITESRESPONSE']._serialized_start=742
+  _globals['_LISTWRITESRESPONSE']._serialized_end=871
+  _globals['_WRITE']._serialized_start=874
+  _globals['_WRITE']._serialized_end=1200
+  _globals['_LANDMARK']._serialized_start=1202
+  _globals['_LANDMARK']._serialized_end=1266
 # @@protoc_insertion_point(module_scope)

@@ -38,6 +38,8 @@ class SeekRequest(_message.Message):
     BACKWARDS_FIELD_NUMBER: _builtins.int
     MOTION_FIELD_NUMBER: _builtins.int
     STACK_FIELD_NUMBER: _builtins.int
+    JUST_MY_CODE_FIELD_NUMBER: _builtins.int
+    EXCEPTIONS_FIELD_NUMBER: _builtins.int
     AT_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session's name or id."""
@@ -49,6 +51,12 @@ class SeekRequest(_message.Message):
     """Continue, next, step in or step out. From an empty stack, a step takes the nearest statement of any stack."""
     stack: _builtins.int
     """The stack that steps."""
+    just_my_code: _builtins.bool
+    """Steps pass over libraries."""
+    @_builtins.property
+    def exceptions(self) -> _control_pb2.ExceptionFilters:
+        """The exceptions to stop on. Unset means the debugger's."""
+
     @_builtins.property
     def at(self) -> _common_pb2.Position:
         """Where to start. Unset means the present."""
@@ -61,11 +69,13 @@ class SeekRequest(_message.Message):
         backwards: _builtins.bool = ...,
         motion: _control_pb2.Motion.ValueType = ...,
         stack: _builtins.int = ...,
+        just_my_code: _builtins.bool = ...,
+        exceptions: _control_pb2.ExceptionFilters | None = ...,
         at: _common_pb2.Position | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "exceptions", b"exceptions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backwards", b"backwards", "debugger", b"debugger", "motion", b"motion", "session", b"session", "stack", b"stack"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backwards", b"backwards", "debugger", b"debugger", "exceptions", b"exceptions", "just_my_code", b"just_my_code", "motion", b"motion", "session", b"session", "stack", b"stack"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

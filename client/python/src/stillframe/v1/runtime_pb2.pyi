@@ -66,7 +66,8 @@ class _OpcodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Opcode.ValueTy
     """
     OPCODE_RAISE: _Opcode.ValueType  # 14
     """Frame, a course, then an opaque value with an exception's type and message. The course is 0 if it was raised
-    there, 1 if nothing catches it either, and 2 if it was raised earlier and has only now proved uncaught.
+    there, and 1 if nothing catches it either. The others are for one that was raised earlier: 2 if it has only now
+    proved uncaught, 3 if it has come out of a library to the person's own code, and 4 if it leaves that for a library.
     """
     OPCODE_SHOW: _Opcode.ValueType  # 15
     """Object, then an opaque value: how the runtime shows that object from now on."""
@@ -85,6 +86,10 @@ class _OpcodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Opcode.ValueTy
     """
     OPCODE_RECAST: _Opcode.ValueType  # 20
     """Object, class: gives it another class. It keeps its id and its items or entries, and loses its fields."""
+    OPCODE_TURN: _Opcode.ValueType  # 21
+    """Frame, line, then 1 if a breakpoint on that line counts and 0 if not. It is an advance within a statement, such as a
+    turn of a comprehension, which in history a step passes over as it would a call.
+    """
 
 class Opcode(_Opcode, metaclass=_OpcodeEnumTypeWrapper):
     """The first word of a packed operation."""
@@ -122,7 +127,8 @@ creating it.
 """
 OPCODE_RAISE: Opcode.ValueType  # 14
 """Frame, a course, then an opaque value with an exception's type and message. The course is 0 if it was raised
-there, 1 if nothing catches it either, and 2 if it was raised earlier and has only now proved uncaught.
+there, and 1 if nothing catches it either. The others are for one that was raised earlier: 2 if it has only now
+proved uncaught, 3 if it has come out of a library to the person's own code, and 4 if it leaves that for a library.
 """
 OPCODE_SHOW: Opcode.ValueType  # 15
 """Object, then an opaque value: how the runtime shows that object from now on."""
@@ -141,6 +147,10 @@ The change lies between the first of those advances and this operation. Zero cou
 """
 OPCODE_RECAST: Opcode.ValueType  # 20
 """Object, class: gives it another class. It keeps its id and its items or entries, and loses its fields."""
+OPCODE_TURN: Opcode.ValueType  # 21
+"""Frame, line, then 1 if a breakpoint on that line counts and 0 if not. It is an advance within a statement, such as a
+turn of a comprehension, which in history a step passes over as it would a call.
+"""
 Global___Opcode: _TypeAlias = Opcode  # noqa: Y015
 
 class _Packing:
@@ -254,6 +264,8 @@ class RunRequest(_message.Message):
     EXITED_FIELD_NUMBER: _builtins.int
     LAPSE_FIELD_NUMBER: _builtins.int
     RAN_ON_FIELD_NUMBER: _builtins.int
+    RUNTIME_FIELD_NUMBER: _builtins.int
+    EXCERPT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def batch(self) -> Global___StreamBatch:
         """Changes to the session, which apply before the rest of the message counts. The first message has none."""
@@ -290,6 +302,14 @@ class RunRequest(_message.Message):
     def ran_on(self) -> Global___RanOn:
         """The program has left its stop unasked, as when the daemon gave no sign of life."""
 
+    @_builtins.property
+    def runtime(self) -> _control_pb2.Runtime:
+        """What a mirror's runtime can do from now on, as when it begins or ceases to record. It is not stopped."""
+
+    @_builtins.property
+    def excerpt(self) -> Global___Excerpt:
+        """Marks a stretch of a recording, or keeps it as a session of its own."""
+
     def __init__(
         self,
         *,
@@ -302,12 +322,14 @@ class RunRequest(_message.Message):
         exited: Global___Exited | None = ...,
         lapse: Global___Lapse | None = ...,
         ran_on: Global___RanOn | None = ...,
+        runtime: _control_pb2.Runtime | None = ...,
+        excerpt: Global___Excerpt | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "ran_on", b"ran_on", "reply", b"reply", "stopped", b"stopped"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "excerpt", b"excerpt", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "ran_on", b"ran_on", "reply", b"reply", "runtime", b"runtime", "stopped", b"stopped"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "ran_on", b"ran_on", "reply", b"reply", "stopped", b"stopped"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["armed", b"armed", "batch", b"batch", "excerpt", b"excerpt", "exited", b"exited", "hello", b"hello", "kind", b"kind", "lapse", b"lapse", "output", b"output", "ran_on", b"ran_on", "reply", b"reply", "runtime", b"runtime", "stopped", b"stopped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hello", "armed", "stopped", "output", "reply", "exited", "lapse", "ran_on"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hello", "armed", "stopped", "output", "reply", "exited", "lapse", "ran_on", "runtime", "excerpt"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -330,6 +352,7 @@ class RunResponse(_message.Message):
     TERMINATE_FIELD_NUMBER: _builtins.int
     WRITTEN_FIELD_NUMBER: _builtins.int
     NOTICE_FIELD_NUMBER: _builtins.int
+    EXCERPTED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def welcome(self) -> Global___Welcome:
         """The first message. An `Armed` always follows."""
@@ -374,6 +397,10 @@ class RunResponse(_message.Message):
     def notice(self) -> Global___Notice:
         """Something that the program's user should know."""
 
+    @_builtins.property
+    def excerpted(self) -> Global___Excerpted:
+        """The answer to an `Excerpt` that keeps a stretch."""
+
     def __init__(
         self,
         *,
@@ -388,16 +415,87 @@ class RunResponse(_message.Message):
         terminate: Global___Terminate | None = ...,
         written: Global___Written | None = ...,
         notice: Global___Notice | None = ...,
+        excerpted: Global___Excerpted | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "notice", b"notice", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "excerpted", b"excerpted", "kind", b"kind", "notice", b"notice", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "kind", b"kind", "notice", b"notice", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "armed", b"armed", "callback", b"callback", "cancel", b"cancel", "excerpted", b"excerpted", "kind", b"kind", "notice", b"notice", "pause", b"pause", "rejected", b"rejected", "resume", b"resume", "terminate", b"terminate", "welcome", b"welcome", "written", b"written"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["welcome", "applied", "rejected", "armed", "resume", "pause", "callback", "cancel", "terminate", "written", "notice"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["welcome", "applied", "rejected", "armed", "resume", "pause", "callback", "cancel", "terminate", "written", "notice", "excerpted"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___RunResponse: _TypeAlias = RunResponse  # noqa: Y015
+
+@_typing.final
+class Excerpt(_message.Message):
+    """A step in making a stretch of a recording, such as one test, into a session of its own."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEGIN_FIELD_NUMBER: _builtins.int
+    CUT_FIELD_NUMBER: _builtins.int
+    KEEP_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    begin: _builtins.str
+    """A stretch begins, and the history before it may be dropped. If the runtime exits or is lost before its `end`, it
+    is kept under this name.
+    """
+    cut: _builtins.bool
+    """True says that what follows is to be left out, if the stretch is kept. False takes that back."""
+    end: _builtins.bool
+    """The stretch is over. It is always true."""
+    name: _builtins.str
+    """With `keep`, another name for the session."""
+    @_builtins.property
+    def keep(self) -> Global___Exited:
+        """Copies the stretch to a new session, whose program has ended in this way."""
+
+    def __init__(
+        self,
+        *,
+        begin: _builtins.str = ...,
+        cut: _builtins.bool = ...,
+        keep: Global___Exited | None = ...,
+        end: _builtins.bool = ...,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["begin", b"begin", "cut", b"cut", "end", b"end", "keep", b"keep", "step", b"step"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["begin", b"begin", "cut", b"cut", "end", b"end", "keep", b"keep", "name", b"name", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_step: _TypeAlias = _typing.Literal["begin", "cut", "keep", "end"]  # noqa: Y015
+    _WhichOneofArgType_step: _TypeAlias = _typing.Literal["step", b"step"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_step) -> _WhichOneofReturnType_step | None: ...
+
+Global___Excerpt: _TypeAlias = Excerpt  # noqa: Y015
+
+@_typing.final
+class Excerpted(_message.Message):
+    """A stretch was kept, or could not be."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """The id of its session."""
+    error: _builtins.str
+    """Why there is none, for people."""
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        error: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Excerpted: _TypeAlias = Excerpted  # noqa: Y015
 
 @_typing.final
 class Notice(_message.Message):
@@ -455,6 +553,7 @@ class Hello(_message.Message):
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     RECORD_SECRETS_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
+    SCRATCH_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """One that exists, by name or id."""
     mirror: _builtins.bool
@@ -469,6 +568,10 @@ class Hello(_message.Message):
     key: _builtins.bytes
     """From a mirror, 32 random bytes that it keeps only in memory, and gives again whenever it joins. What the daemon
     withholds is stored encrypted under them, so that the recording can go on after a restart.
+    """
+    scratch: _builtins.bool
+    """The session serves only for its excerpts. They are stored even if it is ephemeral, and it is closed when its
+    runtime leaves.
     """
     @_builtins.property
     def create(self) -> _session_pb2.CreateSessionRequest:
@@ -493,10 +596,11 @@ class Hello(_message.Message):
         environment: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         record_secrets: _builtins.bool = ...,
         key: _builtins.bytes = ...,
+        scratch: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "runtime", b"runtime", "session", b"session", "target", b"target"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "environment", b"environment", "key", b"key", "mirror", b"mirror", "record_secrets", b"record_secrets", "runtime", b"runtime", "session", b"session", "target", b"target", "writer", b"writer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create", b"create", "environment", b"environment", "key", b"key", "mirror", b"mirror", "record_secrets", b"record_secrets", "runtime", b"runtime", "scratch", b"scratch", "session", b"session", "target", b"target", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_target: _TypeAlias = _typing.Literal["create", "session"]  # noqa: Y015
     _WhichOneofArgType_target: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
@@ -733,7 +837,9 @@ class Armed(_message.Message):
     attached: _builtins.bool
     """Some debugger is attached. When none is, a step under way ends."""
     configured: _builtins.bool
-    """Some debugger has set its first breakpoints, so a runtime that waits for one may start."""
+    """A runtime that waits for a debugger may start: one has set its first breakpoints, or the session is a child for
+    which none is coming.
+    """
     @_builtins.property
     def breakpoints(self) -> _containers.RepeatedCompositeFieldContainer[_control_pb2.ArmedBreakpoint]:
         """The breakpoints that are bound."""
@@ -768,7 +874,7 @@ Global___Armed: _TypeAlias = Armed  # noqa: Y015
 
 @_typing.final
 class ArmedAck(_message.Message):
-    """Says that an `Armed` is in force."""
+    """Says that an `Armed` is in force. It may come again for one version, if the runtime's verdicts have changed."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -792,23 +898,49 @@ class ArmedAck(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class RefusedFilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     VERSION_FIELD_NUMBER: _builtins.int
     REFUSED_FIELD_NUMBER: _builtins.int
+    REFUSED_FILES_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """Its version."""
     @_builtins.property
     def refused(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]:
         """Why the runtime cannot honour a breakpoint, by its id."""
 
+    @_builtins.property
+    def refused_files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Why it cannot define a file that is wanted, by that file's path."""
+
     def __init__(
         self,
         *,
         version: _builtins.int = ...,
         refused: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
+        refused_files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["refused", b"refused", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["refused", b"refused", "refused_files", b"refused_files", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1020,6 +1152,7 @@ class Callback(_message.Message):
     ASSIGN_FIELD_NUMBER: _builtins.int
     COMPLETE_FIELD_NUMBER: _builtins.int
     LIST_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Repeated in the reply."""
     frame: _builtins.int
@@ -1044,6 +1177,10 @@ class Callback(_message.Message):
     def list(self) -> Global___ListCallback:
         """Reply with a listing."""
 
+    @_builtins.property
+    def edit(self) -> Global___EditCallback:
+        """Reply with a report."""
+
     def __init__(
         self,
         *,
@@ -1054,16 +1191,45 @@ class Callback(_message.Message):
         assign: Global___AssignCallback | None = ...,
         complete: Global___CompleteCallback | None = ...,
         list: Global___ListCallback | None = ...,
+        edit: Global___EditCallback | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "evaluate", b"evaluate", "kind", b"kind", "list", b"list"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "edit", b"edit", "evaluate", b"evaluate", "kind", b"kind", "list", b"list"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "evaluate", b"evaluate", "frame", b"frame", "id", b"id", "kind", b"kind", "list", b"list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assign", b"assign", "capture", b"capture", "complete", b"complete", "edit", b"edit", "evaluate", b"evaluate", "frame", b"frame", "id", b"id", "kind", b"kind", "list", b"list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["capture", "evaluate", "assign", "complete", "list"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["capture", "evaluate", "assign", "complete", "list", "edit"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Callback: _TypeAlias = Callback  # noqa: Y015
+
+@_typing.final
+class EditCallback(_message.Message):
+    """Asks a runtime that `edits` to run a new text of a module from now on. It replaces the module, or fails and changes
+    nothing.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODULE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    module: _builtins.int
+    """The module's id."""
+    text: _builtins.str
+    """The whole text of its source."""
+    def __init__(
+        self,
+        *,
+        module: _builtins.int = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["module", b"module", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditCallback: _TypeAlias = EditCallback  # noqa: Y015
 
 @_typing.final
 class ListCallback(_message.Message):
@@ -1246,10 +1412,13 @@ class Reply(_message.Message):
     VALUE_FIELD_NUMBER: _builtins.int
     COMPLETIONS_FIELD_NUMBER: _builtins.int
     LISTING_FIELD_NUMBER: _builtins.int
+    REPORT_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The callback's id."""
     error: _builtins.str
     """Why it failed, for people. Empty means that it did not."""
+    report: _builtins.str
+    """What an edit changed, for people."""
     @_builtins.property
     def value(self) -> _value_pb2.Value:
         """The value that was asked for. Unset after a statement."""
@@ -1273,10 +1442,11 @@ class Reply(_message.Message):
         value: _value_pb2.Value | None = ...,
         completions: _abc.Iterable[_builtins.str] | None = ...,
         listing: _variable_pb2.ListVariablesResponse | None = ...,
+        report: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["listing", b"listing", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["completions", b"completions", "error", b"error", "id", b"id", "listing", b"listing", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["completions", b"completions", "error", b"error", "id", b"id", "listing", b"listing", "report", b"report", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -72,6 +72,7 @@ class Session(_message.Message):
     STORED_BYTES_FIELD_NUMBER: _builtins.int
     DROPPED_FIELD_NUMBER: _builtins.int
     LOST_FIELD_NUMBER: _builtins.int
+    PARENT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its handle: a UUID, after `NODE/` if the daemon has a `--node`. Wherever a request has `session`, it takes this or
     the name, and `NODE/` may come before any name.
@@ -114,6 +115,8 @@ class Session(_message.Message):
     """What it has lost in other ways, for people: its end, or a damaged part of its past. It is empty if nothing is known
     to be lost.
     """
+    parent: _builtins.str
+    """The id of the session whose program started this one's, or empty."""
     @_builtins.property
     def profile(self) -> Global___Profile:
         """Its rules, with every switch set."""
@@ -150,10 +153,11 @@ class Session(_message.Message):
         stored_bytes: _builtins.int = ...,
         dropped: _builtins.str = ...,
         lost: _builtins.str = ...,
+        parent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "dropped", b"dropped", "ended", b"ended", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "kept", b"kept", "lost", b"lost", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "profile", b"profile", "revision", b"revision", "settings", b"settings", "stored_bytes", b"stored_bytes", "symbols", b"symbols"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "dropped", b"dropped", "ended", b"ended", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "kept", b"kept", "lost", b"lost", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "parent", b"parent", "profile", b"profile", "revision", b"revision", "settings", b"settings", "stored_bytes", b"stored_bytes", "symbols", b"symbols"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -276,12 +280,19 @@ class CreateSessionRequest(_message.Message):
     SETTINGS_FIELD_NUMBER: _builtins.int
     TAKE_NAME_FIELD_NUMBER: _builtins.int
     EPHEMERAL_FIELD_NUMBER: _builtins.int
+    PARENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Optional. At most 256 bytes, with no `/` or control characters, and not a UUID."""
+    """Optional. At most 256 bytes, with no control characters, and not a UUID. It may have a `/` only if it has `::`, as
+    the id of a test does.
+    """
     take_name: _builtins.bool
     """Lets the name be one that is in use. A name means the newest session that has it; the others go by id."""
     ephemeral: _builtins.bool
     """Keeps it in memory only. Otherwise the journal holds the program's values, unless they are withheld."""
+    parent: _builtins.str
+    """The id of the session whose program has started this one's. Optional. Its debuggers hear of a runtime that
+    creates such a child.
+    """
     @_builtins.property
     def profile(self) -> Global___Profile:
         """Its rules."""
@@ -298,10 +309,11 @@ class CreateSessionRequest(_message.Message):
         settings: Global___Settings | None = ...,
         take_name: _builtins.bool = ...,
         ephemeral: _builtins.bool = ...,
+        parent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ephemeral", b"ephemeral", "name", b"name", "profile", b"profile", "settings", b"settings", "take_name", b"take_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ephemeral", b"ephemeral", "name", b"name", "parent", b"parent", "profile", b"profile", "settings", b"settings", "take_name", b"take_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

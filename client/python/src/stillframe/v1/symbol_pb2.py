@@ -20,15 +20,15 @@ from stillframe.v1 import rescope_pb2 as stillframe_dot_v1_dot_rescope__pb2
 from stillframe.v1 import value_pb2 as stillframe_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1astillframe/v1/symbol.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x1bstillframe/v1/rescope.proto\x1a\x19stillframe/v1/value.proto\"\xf9\x03\n\x06Symbol\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x05 \x01(\t\x12\x0e\n\x06parent\x18\x06 \x01(\x04\x12%\n\x06\x61\x63\x63\x65ss\x18\x07 \x01(\x0e\x32\x15.stillframe.v1.Access\x12-\n\nallocation\x18\x08 \x01(\x0e\x32\x19.stillframe.v1.Allocation\x12\x0c\n\x04type\x18\t \x01(\t\x12\x13\n\x0btype_symbol\x18\n \x01(\x04\x12#\n\x05value\x18\x0b \x01(\x0b\x32\x14.stillframe.v1.Value\x12*\n\tmodifiers\x18\x0c \x03(\x0e\x32\x17.stillframe.v1.Modifier\x12#\n\x05range\x18\r \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0f\n\x07version\x18\x0e \x01(\r\x12+\n\x06module\x18\x0f \x01(\x0b\x32\x1b.stillframe.v1.ModuleHeader\x12\x12\n\nreferences\x18\x10 \x03(\t\x12\x0c\n\x04link\x18\x11 \x01(\t\x12.\n\x0b\x61nnotations\x18\x12 \x03(\x0b\x32\x19.stillframe.v1.Annotation\"y\n\rDefineRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ndefinition\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Definition\"I\n\x0e\x44\x65\x66ineResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x0e\n\x06symbol\x18\x02 \x01(\x04\"{\n\x0fRedefineRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ndefinition\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Definition\"K\n\x10RedefineResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x0e\n\x06symbol\x18\x02 \x01(\x04\"L\n\x0fUndefineRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\";\n\x10UndefineResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"\x80\x01\n\x14ReplaceModuleRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ndefinition\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Definition\"P\n\x15ReplaceModuleResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x0e\n\x06symbol\x18\x02 \x01(\x04\"P\n\x13UnloadModuleRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06module\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\"?\n\x14UnloadModuleResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"r\n\x10GetSymbolRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"L\n\x11GetSymbolResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06symbol\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Symbol\"\xc1\x01\n\x12ListMembersRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12(\n\x05kinds\x18\x03 \x03(\x0e\x32\x19.stillframe.v1.SymbolKind\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"]\n\x13ListMembersResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12&\n\x07members\x18\x02 \x03(\x0b\x32\x15.stillframe.v1.Symbol\x12\x0c\n\x04next\x18\x0e \x01(\x04\"q\n\x0fGetScopeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"Z\n\x10GetScopeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\r\n\x05\x66ound\x18\x02 \x01(\x08\x12%\n\x06scopes\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Symbol\"\x8b\x01\n\x10GetSourceRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRefH\x00\x12\x0f\n\x05\x66rame\x18\x03 \x01(\x04H\x00\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.PositionB\x04\n\x02of\"L\n\x11GetSourceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06source\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Source\"\x9a\x01\n\x16ListDiagnosticsRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\'\n\x05scope\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"i\n\x17ListDiagnosticsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12.\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x19.stillframe.v1.Diagnostic\x12\x0c\n\x04next\x18\x0e \x01(\x04*\x9a\x01\n\nAllocation\x12\x1a\n\x16\x41LLOCATION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41LLOCATION_NONE\x10\x01\x12\x15\n\x11\x41LLOCATION_GLOBAL\x10\x02\x12\x15\n\x11\x41LLOCATION_MODULE\x10\x03\x12\x17\n\x13\x41LLOCATION_INSTANCE\x10\x04\x12\x14\n\x10\x41LLOCATION_LOCAL\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1astillframe/v1/symbol.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1estillframe/v1/definition.proto\x1a\x1bstillframe/v1/receipt.proto\x1a\x1bstillframe/v1/rescope.proto\x1a\x19stillframe/v1/value.proto\"\xf9\x03\n\x06Symbol\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.stillframe.v1.SymbolKind\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x05 \x01(\t\x12\x0e\n\x06parent\x18\x06 \x01(\x04\x12%\n\x06\x61\x63\x63\x65ss\x18\x07 \x01(\x0e\x32\x15.stillframe.v1.Access\x12-\n\nallocation\x18\x08 \x01(\x0e\x32\x19.stillframe.v1.Allocation\x12\x0c\n\x04type\x18\t \x01(\t\x12\x13\n\x0btype_symbol\x18\n \x01(\x04\x12#\n\x05value\x18\x0b \x01(\x0b\x32\x14.stillframe.v1.Value\x12*\n\tmodifiers\x18\x0c \x03(\x0e\x32\x17.stillframe.v1.Modifier\x12#\n\x05range\x18\r \x01(\x0b\x32\x14.stillframe.v1.Range\x12\x0f\n\x07version\x18\x0e \x01(\r\x12+\n\x06module\x18\x0f \x01(\x0b\x32\x1b.stillframe.v1.ModuleHeader\x12\x12\n\nreferences\x18\x10 \x03(\t\x12\x0c\n\x04link\x18\x11 \x01(\t\x12.\n\x0b\x61nnotations\x18\x12 \x03(\x0b\x32\x19.stillframe.v1.Annotation\"y\n\rDefineRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ndefinition\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Definition\"I\n\x0e\x44\x65\x66ineResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x0e\n\x06symbol\x18\x02 \x01(\x04\"{\n\x0fRedefineRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ndefinition\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Definition\"K\n\x10RedefineResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x0e\n\x06symbol\x18\x02 \x01(\x04\"L\n\x0fUndefineRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\";\n\x10UndefineResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"\x80\x01\n\x14ReplaceModuleRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12-\n\ndefinition\x18\x03 \x01(\x0b\x32\x19.stillframe.v1.Definition\"`\n\x15ReplaceModuleResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\x12\x0e\n\x06symbol\x18\x02 \x01(\x04\x12\x0e\n\x06report\x18\x03 \x01(\t\"P\n\x13UnloadModuleRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06module\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\"?\n\x14UnloadModuleResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"r\n\x10GetSymbolRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"L\n\x11GetSymbolResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06symbol\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Symbol\"\xc1\x01\n\x12ListMembersRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06parent\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12(\n\x05kinds\x18\x03 \x03(\x0e\x32\x19.stillframe.v1.SymbolKind\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"]\n\x13ListMembersResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12&\n\x07members\x18\x02 \x03(\x0b\x32\x15.stillframe.v1.Symbol\x12\x0c\n\x04next\x18\x0e \x01(\x04\"q\n\x0fGetScopeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12(\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"Z\n\x10GetScopeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\r\n\x05\x66ound\x18\x02 \x01(\x08\x12%\n\x06scopes\x18\x03 \x03(\x0b\x32\x15.stillframe.v1.Symbol\"\x8b\x01\n\x10GetSourceRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12*\n\x06symbol\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRefH\x00\x12\x0f\n\x05\x66rame\x18\x03 \x01(\x04H\x00\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.PositionB\x04\n\x02of\"L\n\x11GetSourceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12%\n\x06source\x18\x02 \x01(\x0b\x32\x15.stillframe.v1.Source\"\x9a\x01\n\x16ListDiagnosticsRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\'\n\x05scope\x18\x02 \x01(\x0b\x32\x18.stillframe.v1.SymbolRef\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\x12#\n\x02\x61t\x18\x0f \x01(\x0b\x32\x17.stillframe.v1.Position\"i\n\x17ListDiagnosticsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12.\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x19.stillframe.v1.Diagnostic\x12\x0c\n\x04next\x18\x0e \x01(\x04*\x9a\x01\n\nAllocation\x12\x1a\n\x16\x41LLOCATION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41LLOCATION_NONE\x10\x01\x12\x15\n\x11\x41LLOCATION_GLOBAL\x10\x02\x12\x15\n\x11\x41LLOCATION_MODULE\x10\x03\x12\x17\n\x13\x41LLOCATION_INSTANCE\x10\x04\x12\x14\n\x10\x41LLOCATION_LOCAL\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.symbol_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ALLOCATION']._serialized_start=2774
-  _globals['_ALLOCATION']._serialized_end=2928
+  _globals['_ALLOCATION']._serialized_start=2790
+  _globals['_ALLOCATION']._serialized_end=2944
   _globals['_SYMBOL']._serialized_start=191
   _globals['_SYMBOL']._serialized_end=696
   _globals['_DEFINEREQUEST']._serialized_start=698
@@ -46,29 +46,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REPLACEMODULEREQUEST']._serialized_start=1238
   _globals['_REPLACEMODULEREQUEST']._serialized_end=1366
   _globals['_REPLACEMODULERESPONSE']._serialized_start=1368
-  _globals['_REPLACEMODULERESPONSE']._serialized_end=1448
-  _globals['_UNLOADMODULEREQUEST']._serialized_start=1450
-  _globals['_UNLOADMODULEREQUEST']._serialized_end=1530
-  _globals['_UNLOADMODULERESPONSE']._serialized_start=1532
-  _globals['_UNLOADMODULERESPONSE']._serialized_end=1595
-  _globals['_GETSYMBOLREQUEST']._serialized_start=1597
-  _globals['_GETSYMBOLREQUEST']._serialized_end=1711
-  _globals['_GETSYMBOLRESPONSE']._serialized_start=1713
-  _globals['_GETSYMBOLRESPONSE']._serialized_end=1789
-  _globals['_LISTMEMBERSREQUEST']._serialized_start=1792
-  _globals['_LISTMEMBERSREQUEST']._serialized_end=1985
-  _globals['_LISTMEMBERSRESPONSE']._serialized_start=1987
-  _globals['_LISTMEMBERSRESPONSE']._serialized_end=2080
-  _globals['_GETSCOPEREQUEST']._serialized_start=2082
-  _globals['_GETSCOPEREQUEST']._serialized_end=2195
-  _globals['_GETSCOPERESPONSE']._serialized_start=2197
-  _globals['_GETSCOPERESPONSE']._serialized_end=2287
-  _globals['_GETSOURCEREQUEST']._serialized_start=2290
-  _globals['_GETSOURCEREQUEST']._serialized_end=2429
-  _globals['_GETSOURCERESPONSE']._serialized_start=2431
-  _globals['_GETSOURCERESPONSE']._serialized_end=2507
-  _globals['_LISTDIAGNOSTICSREQUEST']._serialized_start=2510
-  _globals['_LISTDIAGNOSTICSREQUEST']._serialized_end=2664
-  _globals['_LISTDIAGNOSTICSRESPONSE']._serialized_start=2666
-  _globals['_LISTDIAGNOSTICSRESPONSE']._serialized_end=2771
+  _globals['_REPLACEMODULERESPONSE']._serialized_end=1464
+  _globals['_UNLOADMODULEREQUEST']._serialized_start=1466
+  _globals['_UNLOADMODULEREQUEST']._serialized_end=1546
+  _globals['_UNLOADMODULERESPONSE']._serialized_start=1548
+  _globals['_UNLOADMODULERESPONSE']._serialized_end=1611
+  _globals['_GETSYMBOLREQUEST']._serialized_start=1613
+  _globals['_GETSYMBOLREQUEST']._serialized_end=1727
+  _globals['_GETSYMBOLRESPONSE']._serialized_start=1729
+  _globals['_GETSYMBOLRESPONSE']._serialized_end=1805
+  _globals['_LISTMEMBERSREQUEST']._serialized_start=1808
+  _globals['_LISTMEMBERSREQUEST']._serialized_end=2001
+  _globals['_LISTMEMBERSRESPONSE']._serialized_start=2003
+  _globals['_LISTMEMBERSRESPONSE']._serialized_end=2096
+  _globals['_GETSCOPEREQUEST']._serialized_start=2098
+  _globals['_GETSCOPEREQUEST']._serialized_end=2211
+  _globals['_GETSCOPERESPONSE']._serialized_start=2213
+  _globals['_GETSCOPERESPONSE']._serialized_end=2303
+  _globals['_GETSOURCEREQUEST']._serialized_start=2306
+  _globals['_GETSOURCEREQUEST']._serialized_end=2445
+  _globals['_GETSOURCERESPONSE']._serialized_start=2447
+  _globals['_GETSOURCERESPONSE']._serialized_end=2523
+  _globals['_LISTDIAGNOSTICSREQUEST']._serialized_start=2526
+  _globals['_LISTDIAGNOSTICSREQUEST']._serialized_end=2680
+  _globals['_LISTDIAGNOSTICSRESPONSE']._serialized_start=2682
+  _globals['_LISTDIAGNOSTICSRESPONSE']._serialized_end=2787
 # @@protoc_insertion_point(module_scope)

@@ -348,6 +348,9 @@ class ReplaceModuleRequest(_message.Message):
 
     Definitions that follow one another in a batch are worked out together, so a type or constant can move between
     modules without resetting the variables that use it.
+
+    Called by itself on a mirror that is stopped, it forwards the source's text to a runtime that `edits`. The source's
+    path names the module, and the rest of the definition counts for nothing.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -388,8 +391,11 @@ class ReplaceModuleResponse(_message.Message):
 
     RECEIPT_FIELD_NUMBER: _builtins.int
     SYMBOL_FIELD_NUMBER: _builtins.int
+    REPORT_FIELD_NUMBER: _builtins.int
     symbol: _builtins.int
     """The module's id."""
+    report: _builtins.str
+    """From a mirror's runtime, what the edit changed, for people."""
     @_builtins.property
     def receipt(self) -> _receipt_pb2.Receipt:
         """What the write did."""
@@ -399,10 +405,11 @@ class ReplaceModuleResponse(_message.Message):
         *,
         receipt: _receipt_pb2.Receipt | None = ...,
         symbol: _builtins.int = ...,
+        report: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt", "symbol", b"symbol"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt", "report", b"report", "symbol", b"symbol"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

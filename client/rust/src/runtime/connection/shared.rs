@@ -3,24 +3,23 @@
 use std::{
     ops::{Deref, DerefMut},
     sync::{
-        Arc,
+        Arc, Condvar,
         atomic::{AtomicU64, Ordering},
     },
     time::{Duration, Instant},
 };
 
 use flume::Sender;
-use parking_lot::{Condvar, Mutex, MutexGuard};
 use stillframe_core::{Mirror, Outgoing, Presence, Settings};
 
 use super::environment::Environment;
-use crate::runtime::transport::Lookout;
+use crate::runtime::{Lock, lock::Held, transport::Lookout};
 
 /// How many messages may wait for the network before the program should.
 const MOST_UNSENT: usize = 16;
 
 pub(super) struct Shared {
-    state: Mutex<State>,
+    state: Lock<State>,
     /// Wakes the program's threads.
     pub news: Condvar,
     /// Wakes the thread that does chores.
@@ -43,14 +42,14 @@ struct State {
 
 /// The mirror. What it is to send leaves when this is dropped.
 pub struct Locked<'a> {
-    state: MutexGuard<'a, State>,
+    state: Held<'a, State>,
     shared: &'a Shared,
 }
 
 impl Shared {
     pub fn new(settings: Settings, sender: Sender<Outgoing>, environment: Option<Environment>) -> Self {
         let (mirror, settings, sender) = (Mirror::without_daemon(), Some(settings), Some(sender));
-        let state = Mutex::new(State { mirror, settings, sender, is_congested: false, environment });
+        let state = Lock::new(State { mirror, settings, sender, is_congested: false, environment });
         let (news, chores, revision, lookout) = Default::default();
         Self { state, news, chores, revision, lookout }
     }
@@ -113,18 +112,15 @@ impl Locked<'_> {
         loop {
             let outcome = outcome(self);
             self.publish();
-            match deadline {
-                _ if outcome.is_some() => return outcome,
-                Some(deadline) if self.shared.news.wait_until(&mut self.state, deadline).timed_out() => return None,
-                Some(_) => {}
-                None => self.shared.news.wait(&mut self.state),
+            if outcome.is_some() || !self.state.wait(&self.shared.news, deadline) {
+                return outcome;
             }
         }
     }
 
     pub(super) fn await_chores(&mut self) -> bool {
         while self.is_open() && !self.has_chores() {
-            self.shared.chores.wait(&mut self.state);
+            self.state.wait(&self.shared.chores, None);
         }
         self.has_chores()
     }

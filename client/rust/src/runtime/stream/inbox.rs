@@ -49,7 +49,7 @@ impl<F: Fn(&ArmedBreakpoint) -> Option<String>> Listener for Post<F> {
     fn hear(&self, response: Response) -> Result<Option<Request>, Error> {
         let acknowledgement = if let Response::Armed(armed) = &response {
             let refused = armed.breakpoints.iter().filter_map(|it| Some((it.id, (self.refusal)(it)?))).collect();
-            Some(Request::Armed(ArmedAck { version: armed.version, refused }))
+            Some(Request::Armed(ArmedAck { version: armed.version, refused, ..Default::default() }))
         } else {
             None
         };

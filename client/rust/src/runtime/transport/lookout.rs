@@ -5,15 +5,14 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use parking_lot::Mutex;
 use stillframe_core::Presence;
 
-use crate::Error;
+use crate::{Error, runtime::Lock};
 
 /// What the background thread and the program's know of each other.
 #[derive(Debug, Default)]
 pub(crate) struct Lookout {
-    presence: Mutex<Presence>,
+    presence: Lock<Presence>,
     has_warned: AtomicBool,
     is_holding: AtomicBool,
 }

@@ -46,6 +46,19 @@ impl<'py> Obj<'py> {
         })
     }
 
+    /// A string that has no other characters, with no copy.
+    #[inline]
+    pub fn ascii(self) -> Option<&'py str> {
+        let (mut length, mut width) = (0, 0);
+        // SAFETY: it is a string, which has that many bytes if its width is zero. ASCII is UTF-8.
+        unsafe {
+            let data = self
+                .has_flag(ffi::Py_TPFLAGS_UNICODE_SUBCLASS)
+                .then(|| sf_characters(self.raw(), &mut length, &mut width))?;
+            (width == 0).then(|| str::from_utf8_unchecked(slice::from_raw_parts(data.cast(), length as usize)))
+        }
+    }
+
     /// The start of a string. It is an error, with escapes, if it has lone surrogates.
     pub fn text(self, most: usize) -> Option<Result<String, String>> {
         fn decode<T: Copy + Into<u32>>(points: &[T]) -> Result<String, String> {

@@ -5,20 +5,15 @@ use std::{
     path::Path,
 };
 
-use pyo3::{
-    exceptions::{PyGeneratorExit, PyStopAsyncIteration, PyStopIteration},
-    prelude::*,
-};
-use stillframe_core::Course;
+use pyo3::prelude::*;
 
-use super::{Debugger, stops::shows};
+use super::{Debugger, exceptions::is_control_flow};
 use crate::{
     interpreter::{Entry, Exit, Frame, Listener, Obj, Thread},
     program::{
         code::{Role, source_of},
         effects::Expected,
         files::Recording,
-        tracebacks,
     },
 };
 
@@ -99,7 +94,11 @@ impl Listener for Debugger {
     fn instruction<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, offset: usize) -> PyResult<bool> {
         let code = self.codes.of(frame);
         let (plan, mut expected) = (code.plan(frame), Expected::new());
-        let Some(step) = plan.step(offset).filter(|_| self.is_recording.get()) else { return Ok(false) };
+        let Some(step) = plan.step(offset) else { return Ok(false) };
+        if !self.is_recording.get() {
+            // Before 3.12, an instruction that is switched off stays so for a later recording.
+            return Ok(cfg!(not(Py_3_12)));
+        }
         if self.silences.has(thread) || !self.hears(thread)? {
             return Ok(true);
         }
@@ -112,19 +111,25 @@ impl Listener for Debugger {
         Ok(matters)
     }
 
-    fn exit<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Exit) -> PyResult<bool> {
+    fn exit<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, how: Exit, result: Option<Obj<'py>>) -> PyResult<bool> {
         if !self.hears(thread)? {
             return Ok(true);
         }
         let code = self.codes.of(frame);
         if self.is_recording.get() {
             self.record_exit(thread, frame, &code, how)?;
+            if code.role == Role::Script && frame.caller().is_none() && thread.id() == self.main.get() {
+                self.end_script(thread.py())?;
+            }
         }
-        let is_stepped = self.focus.borrow().1 == frame.code().address();
-        if is_stepped {
+        let stepped = self.focus.borrow().stepped;
+        if let Some(result) = result.filter(|_| stepped != 0 && how == Exit::Return) {
+            self.note_result(frame, &code, result);
+        }
+        if stepped == frame.code().address() {
             self.leave(thread, frame, &code, how)?;
         }
-        Ok(is_stepped || self.is_recording.get())
+        Ok(stepped != 0 || self.is_recording.get())
     }
 
     fn exception<'py>(
@@ -134,44 +139,16 @@ impl Listener for Debugger {
         error: Obj<'py>,
         trace: Option<Obj<'py>>,
     ) -> PyResult<()> {
-        let (py, error, trace) = (thread.py(), error.own(), trace.map(Obj::own));
-        // These are how `for`, `await` and `close` work, not errors.
-        let is_control_flow = error.is_instance_of::<PyStopIteration>()
-            || error.is_instance_of::<PyStopAsyncIteration>()
-            || error.is_instance_of::<PyGeneratorExit>();
-        if is_control_flow || !self.hears(thread)? {
+        let (error, trace) = (error.own(), trace.map(Obj::own));
+        if is_control_flow(&error) || !self.hears(thread)? {
             return Ok(());
         }
-        let (code, arming) = (self.codes.of(frame), self.link.arming(py));
-        let inner = || tracebacks::walk(trace.clone()).skip(1).map(|(it, _)| it);
-        if self.records(thread, frame, &code) && !inner().any(|it| self.codes.was_recorded(Frame::from(&it).code())) {
-            self.record(thread, |recorder, scribe| {
-                recorder
-                    .settle(scribe, &self.codes, frame)
-                    .then(|| recorder.throw(scribe, (&error).into(), Course::Raised))
-            })?;
-        }
-        // It stops once: in the first frame that a person would see.
-        let stops = arming.exceptions.raised
-            && shows(&arming, &code.file)
-            && !inner().any(|it| shows(&arming, &self.codes.of((&it).into()).file));
-        let has_ended_thread = code.role == Role::ThreadRoot && inner().next().is_some();
-        if stops || has_ended_thread {
-            tracebacks::attach(&error, trace.as_ref());
-        }
-        stops.then(|| self.throw(thread, &error, false)).transpose()?;
-        if has_ended_thread {
-            self.post_mortem(thread, &error)?;
-            // From 3.13, printing the exception runs library code.
-            self.link.dismiss(py);
-        }
-        Ok(())
+        self.follow_exception(thread, frame, &error, trace)
     }
 
     fn break_down(&self, py: Python) {
         _ = writeln!(io::stderr(), "stillframe: the debugger has failed. The program runs on without a debugger.");
-        self.is_recording.set(false);
-        self.ending.replace((0, "the debugger failed".into()));
-        _ = self.close(py);
+        self.ending.replace(Some((0, "the debugger failed".into())));
+        _ = self.close(py, None);
     }
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::Debugger;
 use crate::{
-    interpreter::{Entry, Exit, Frame, Thread, without_collecting},
+    interpreter::{Entry, Exit, Frame, Obj, Thread, without_collecting},
     program::{
         code::{Code, Role},
         files::Recording,
@@ -42,8 +42,9 @@ impl Debugger {
         let (outcome, is_behind) = without_collecting(py, || {
             let (mut recording, epoch) = (self.recording.borrow_mut(), mirror.epoch());
             let is_fresh = recording.take_if(|(_, heap)| heap.epoch != epoch).is_some() || recording.is_none();
-            let (recorder, heap) =
-                recording.get_or_insert_with(|| (Recorder::new(self.main), Heap::new(py, epoch, self.limit)));
+            let (recorder, heap) = recording.get_or_insert_with(|| {
+                (Recorder::new(self.main.get()), Heap::new(py, epoch, self.options.borrow().limit))
+            });
             let mut scribe = Scribe::new(py, heap, mirror, &self.codes);
             if is_fresh {
                 scribe.note_environment();
@@ -88,7 +89,9 @@ impl Debugger {
             {
                 code.file.top_level.borrow_mut().get_or_insert_with(|| frame.code().keep());
             }
-            if code.file.recording.get() != Recording::Always || !self.silences.exempt(thread, frame) {
+            let is_exempt = code.file.recording.get() == Recording::Always
+                || code.role == Role::Patch && self.codes.files.is_testing.get();
+            if !is_exempt || !self.silences.exempt(thread, frame) {
                 return Ok(());
             }
         }
@@ -119,10 +122,21 @@ impl Debugger {
         let is_heard = !self.silences.has(thread) && (code.was_recorded.get() || self.has_marks());
         let outcome =
             is_heard.then(|| self.record(thread, |recorder, scribe| recorder.exit(scribe, &self.codes, frame, how)));
+        if let Some(root) = (code.awaits() && !self.silences.has(thread)).then(|| self.root_of_task(frame)).flatten() {
+            self.record(thread, |recorder, scribe| match how {
+                Exit::Yield => recorder.park(scribe, root),
+                Exit::Return | Exit::Throw => recorder.end_task(scribe, root),
+            })?;
+        }
         if self.silences.leave(thread, frame) {
             self.record(thread, |_, scribe| scribe.audit_after_import())?;
         }
         outcome.transpose().map(drop)
+    }
+
+    /// Its coroutine, if that may be a task's own.
+    fn root_of_task<'py>(&self, frame: Frame<'py>) -> Option<Obj<'py>> {
+        frame.generator().filter(|_| frame.caller().is_none_or(|caller| !self.codes.of(caller).awaits()))
     }
 
     /// Says whether a data breakpoint may have been hit.

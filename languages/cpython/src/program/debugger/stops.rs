@@ -1,29 +1,28 @@
-//! Finding the statements and exceptions that may stop, and following steps.
+//! Finding the statements that may stop, and following steps.
 
-use pyo3::{exceptions::PySystemExit, prelude::*, types::PyFrame};
+use std::rc::Rc;
+
+use pyo3::{prelude::*, types::PyFrame};
 use stillframe_client::proto::Motion;
-use stillframe_core::{Arming, Arrival, Course, Site};
+use stillframe_core::{Arming, Arrival, Site};
 
-use super::{Debugger, Shown};
+use super::{Debugger, Focus, Shown};
 use crate::{
-    interpreter::{Exit, Frame, Thread},
-    program::{
-        code::{Code, source_of},
-        files::File,
-        tracebacks,
-    },
+    interpreter::{Exit, Frame, Obj, Thread},
+    program::code::{Code, source_of},
 };
 
 impl Debugger {
     /// Whether any frame of any thread could stop here.
     #[inline(always)]
     pub(super) fn may_stop(&self, frame: Frame, code: &Code, line: u32) -> bool {
-        let (arming, stepped) = &*self.focus.borrow();
-        let steps_in = || arming.step.is_some_and(|it| it.motion == Motion::StepIn) && shows(arming, &code.file);
+        let Focus { arming, stepped, .. } = &*self.focus.borrow();
+        let is_passed_over = || arming.just_my_code && code.file.is_library;
+        let steps_in = || arming.step.is_some_and(|it| it.motion == Motion::StepIn) && !is_passed_over();
         if !arming.is_attached && !arming.is_alert() {
             return false;
         }
-        is_armed(arming, code, line)
+        is_armed(arming, frame, code, line)
             || (code.file.can_stop
                 && (*stepped == frame.code().address()
                     || arming.is_halting()
@@ -42,15 +41,43 @@ impl Debugger {
     ) -> PyResult<()> {
         let (py, arming) = (thread.py(), self.link.arming(thread.py()));
         let is_first = self.entering.borrow_mut().extract_if(.., |it| *it == frame.address()).count() > 0;
-        let ends_step = || arming.ends_step(thread.id(), frame.address() as u64, code.file.is_library);
-        if !(is_armed(&arming, code, line) || is_first || has_written || arming.is_halting() || ends_step())
+        let ends_step = || {
+            arming.ends_step(thread.id(), frame.address() as u64, code.file.is_library)
+                && (code.comprehension_at(frame).is_none() || !self.passes_comprehensions(&arming))
+        };
+        let has_breakpoint = is_armed(&arming, frame, code, line) && !self.is_stepped_over(&arming, thread, code, line);
+        if !(has_breakpoint || is_first || has_written || arming.is_halting() || ends_step())
             || line == 0
             || code.is_repeat(frame)
         {
             return Ok(());
         }
         let Some(object) = thread.frame_objects(py).next() else { return Ok(()) };
-        self.reach_at(thread, &object, line, is_first, has_written)
+        // No breakpoint is at line zero.
+        self.reach_at(thread, &object, if has_breakpoint { line } else { 0 }, is_first, has_written)
+    }
+
+    /// Before 3.12 they are calls, and a step passes over them as such.
+    fn passes_comprehensions(&self, arming: &Arming) -> bool {
+        arming.step.is_some_and(|it| it.motion == Motion::Next) && !self.focus.borrow().began_in_comprehension
+    }
+
+    /// Whether it is a lambda on the very line that a step is to get past.
+    fn is_stepped_over(&self, arming: &Arming, thread: Thread, code: &Code, line: u32) -> bool {
+        let is_there = |it: Frame| it.line() == line && Rc::ptr_eq(&self.codes.of(it).file, &code.file);
+        code.name == "<lambda>"
+            && arming.step.is_some_and(|it| it.motion == Motion::Next)
+            && thread.frames().skip(1).any(|it| arming.is_stepping_in(it.address() as u64) && is_there(it))
+    }
+
+    /// Keeps what a call has returned, if a step has passed over it or is leaving it.
+    pub(super) fn note_result(&self, frame: Frame, code: &Code, result: Obj) {
+        let arming = self.focus.borrow().arming.clone();
+        let is_stepped = |it: Frame| arming.is_stepping_in(it.address() as u64);
+        let caller = frame.caller().filter(|&caller| is_stepped(caller) || is_stepped(frame));
+        if let Some(caller) = caller.filter(|_| code.is_function() && code.comprehension_at(frame).is_none()) {
+            Python::attach(|_| self.results.add(caller.address(), &code.qualified_name(frame), result));
+        }
     }
 
     fn reach_at(
@@ -66,7 +93,8 @@ impl Debugger {
         let Some(routine) = code.known_routine().or_else(|| Some(code.routine(py, &mut *self.link.lock(py)?))) else {
             return Ok(());
         };
-        let site = Site { source: routine.source, line, column: 0 };
+        let source = code.file.source.get().unwrap_or(routine.source);
+        let site = Site { source, line: code.edition.newest_line(line), column: 0 };
         let arrival = Arrival { site, stack: thread.id(), activation: frame.address() as u64 };
         Python::attach(|_| self.link.reach(self, arrival, object, is_first.then_some(routine), has_written))
     }
@@ -96,7 +124,6 @@ impl Debugger {
         }
         // The caller may have more calls to make on its line, so it is shown there and not at its next one.
         let places = outward.iter().map(|it| (it.clone().unbind(), Frame::from(it).line())).collect();
-        // No breakpoint is at line zero, so none of its line's is tried again.
         self.showing(thread, places, || self.reach_at(thread, caller, 0, false, false))
     }
 
@@ -106,50 +133,7 @@ impl Debugger {
         self.listen(py);
     }
 
-    /// For an exception that nothing caught. Its traceback has kept its frames.
-    pub(super) fn post_mortem(&self, thread: Thread, error: &Bound<PyAny>) -> PyResult<()> {
-        let py = error.py();
-        let mut places = Vec::from_iter(
-            tracebacks::places(error).into_iter().filter(|(it, _)| !self.codes.of(it.into()).file.is_hidden),
-        );
-        places.extend(self.link.aside(py, || tracebacks::place_of_syntax_error(error)));
-        if places.is_empty() || error.is_instance_of::<PySystemExit>() {
-            return Ok(());
-        }
-        // A thread's first frames are still there, and its traceback begins above them.
-        let below = Vec::from_iter(thread.frame_objects(py).skip(1).filter(|_| thread.id() != self.main));
-        let live = thread
-            .frames()
-            .filter(|&it| thread.id() != self.main && self.records(thread, it, &self.codes.of(it)))
-            .count();
-        places.splice(..0, below.into_iter().rev().map(|it| (it.clone(), Frame::from(&it).line())));
-        // A `finally` block may have run since, with the frames that threw already gone.
-        self.record(thread, |recorder, scribe| {
-            recorder.show(
-                scribe,
-                &self.codes,
-                thread.id(),
-                &Vec::from_iter(places.iter().map(|(it, line)| (it.into(), *line))),
-            );
-            recorder.mark_as_left(live);
-            recorder.throw(scribe, error.into(), Course::ProvedUncaught);
-        })?;
-        if self.link.arming(py).exceptions.uncaught {
-            self.showing(thread, places.into_iter().rev().map(|(it, line)| (it.unbind(), line)).collect(), || {
-                self.throw(thread, error, true)
-            })?;
-            self.end_step(py);
-        }
-        Ok(())
-    }
-
-    pub(super) fn throw(&self, thread: Thread, error: &Bound<PyAny>, uncaught: bool) -> PyResult<()> {
-        Python::attach(|_| {
-            self.link.throw(self, thread.id(), error, || tracebacks::format(&self.codes, error), uncaught)
-        })
-    }
-
-    fn showing<T>(&self, thread: Thread, places: Vec<Shown>, work: impl FnOnce() -> T) -> T {
+    pub(super) fn showing<T>(&self, thread: Thread, places: Vec<Shown>, work: impl FnOnce() -> T) -> T {
         Python::attach(|_| {
             self.shown.borrow_mut().push((thread.id(), places));
             let outcome = work();
@@ -160,11 +144,9 @@ impl Debugger {
     }
 }
 
-fn is_armed(arming: &Arming, code: &Code, line: u32) -> bool {
-    code.file.source.get().is_some_and(|source| arming.breakpoints.is_armed(Site { source, line, column: 0 }))
-}
-
-/// Whether a step or an exception stops there.
-pub(super) fn shows(arming: &Arming, file: &File) -> bool {
-    file.can_stop && !(arming.just_my_code && file.is_library)
+/// A comprehension has met any breakpoint on its first line before it began.
+fn is_armed(arming: &Arming, frame: Frame, code: &Code, line: u32) -> bool {
+    let site = |source| Site { source, line: code.edition.newest_line(line), column: 0 };
+    code.file.source.get().is_some_and(|source| arming.breakpoints.is_armed(site(source)))
+        && code.comprehension_at(frame) != Some(line)
 }

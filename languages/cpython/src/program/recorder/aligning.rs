@@ -2,9 +2,11 @@
 
 use std::iter;
 
-use super::{Place, Recorder, Track, may_be_recorded, push_late};
+use foldhash::HashSet;
+
+use super::{Place, Recorder, Track, may_be_recorded, push_late, resume};
 use crate::{
-    interpreter::Frame,
+    interpreter::{Builtins, Frame, Thread},
     program::{
         calls::Call,
         code::{Codes, Role},
@@ -42,9 +44,17 @@ impl Recorder {
         })
     }
 
-    /// After an exception that nothing caught, whose frames have all ended.
-    pub fn mark_as_left(&mut self, live: usize) {
-        self.track().calls.iter_mut().skip(live).for_each(|call| call.has_left = true);
+    /// After the frames of a traceback were shown, of which those have ended that are not on the thread.
+    pub fn mark_as_left(&mut self, thread: Thread) {
+        let living = HashSet::from_iter(thread.frames().map(Frame::address));
+        self.track().calls.iter_mut().for_each(|call| call.has_left |= !living.contains(&call.frame));
+    }
+
+    /// Pops the frames that have ended.
+    pub fn drop_last_state(&mut self, scribe: &mut Scribe) {
+        while let Some(call) = self.track().calls.pop_if(|it| it.has_left) {
+            scribe.moving().pop(call.id);
+        }
     }
 
     /// Makes the nearest recorded frame from this one down the top of its stack, and returns it.
@@ -68,10 +78,8 @@ impl Recorder {
         codes: &Codes,
         frame: Option<Frame<'py>>,
     ) -> Option<Frame<'py>> {
+        self.drop_last_state(scribe);
         let track = self.track();
-        while let Some(call) = track.calls.pop_if(|it| it.has_left) {
-            scribe.moving().pop(call.id);
-        }
         let (top, frames) = (track.calls.last().map(|it| it.frame), || iter::successors(frame, |it| it.caller()));
         let is_new = |it: &Frame| Some(it.address()) != top;
         // Code that is never recorded often lies between.
@@ -91,8 +99,19 @@ impl Recorder {
     fn rebuild<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, places: &[Place<'py>], moves_top: bool) {
         let ids = self.track().ids(places);
         let (kept, top) = (ids.iter().flatten().count(), ids.iter().rposition(Option::is_some));
-        for call in self.track().calls.drain(kept..).rev() {
-            scribe.moving().pop(call.id);
+        // A greenlet that has switched away will come back with the same frames.
+        let may_return = kept < self.track().calls.len() && Builtins::module(scribe.py, "greenlet").is_some();
+        while let Some(frame) = self.track().marks.last().map(|it| it.frame).filter(|_| may_return) {
+            let since = self.track().calls.last().map_or(0, |it| it.since);
+            scribe.because(Cause::Since(since), |it| self.check_marks(it, frame, None));
+        }
+        for call in self.track().calls.split_off(kept).into_iter().rev() {
+            if may_return && !call.has_left {
+                scribe.moving().suspend(call.id);
+                self.switched_away.insert(call.frame, call).into_iter().for_each(|it| scribe.batch().discard(it.id));
+            } else {
+                scribe.moving().pop(call.id);
+            }
         }
         let with_line = |(frame, line): Place<'py>| (frame, if line == 0 { frame.line() } else { line });
         if let Some((call, top)) =
@@ -105,7 +124,14 @@ impl Recorder {
         let above = places.iter().zip(recorded(codes, places)).skip(top.map_or(0, |it| it + 1));
         for (&place, _) in above.filter(|(_, is_recorded)| *is_recorded) {
             let stack = self.stack(scribe);
-            self.track().calls.push(push_late(scribe, with_line(place), codes.of(place.0), stack));
+            let call = match self.switched_away.remove(&place.0.address()) {
+                Some(call) if call.is(place.0) => resume(scribe, place.0, call, stack),
+                other => {
+                    other.into_iter().for_each(|it| scribe.batch().discard(it.id));
+                    push_late(scribe, with_line(place), codes.of(place.0), stack)
+                }
+            };
+            self.track().calls.push(call);
         }
     }
 }
@@ -122,7 +148,8 @@ impl Track {
 
 /// Which of a stack's frames are recorded, from the outermost on.
 fn recorded(codes: &Codes, places: &[Place]) -> Vec<bool> {
-    let mut is_importing = false;
+    // What runs a test is passed over as an import is.
+    let mut is_importing = codes.files.is_testing.get();
     let is_recorded = |&(frame, _): &Place| {
         let code = codes.of(frame);
         is_importing = (is_importing || code.role == Role::Import) && code.file.recording.get() != Recording::Always;

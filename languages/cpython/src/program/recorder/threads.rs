@@ -3,6 +3,7 @@
 use super::{Recorder, Track};
 use crate::{
     interpreter::Thread,
+    program::tasks::is_task,
     recording::{Cause, Scribe},
 };
 
@@ -46,7 +47,7 @@ impl Recorder {
         let (living, running) = (Vec::from_iter(Thread::all(scribe.py).map(Thread::id)), self.track().thread);
         self.tracks.retain(|it| living.contains(&it.thread) || it.thread == running);
         let mirror = &mut **scribe.mirror;
-        mirror.stacks.retain(|key| living.contains(&key) || key == running, &mut mirror.batch);
+        mirror.stacks.retain(|key| living.contains(&key) || key == running || is_task(key), &mut mirror.batch);
     }
 
     #[inline]
