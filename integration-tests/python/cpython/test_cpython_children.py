@@ -187,3 +187,26 @@ def test_the_functions_that_start_programs_stay_what_they_were(program):
     alone = subprocess.check_output([sys.executable, program.write(source)], text=True, env=os.environ)
     program.spawn("-m", "stillframe", program.file)
     assert program.finish().stdout == alone
+
+
+@pytest.mark.parametrize(
+    ("close", "options"),
+    [
+        ("os.closerange(3, 4096)", ["--record"]),
+        ("for it in range(3, 256): close(it)", []),
+        ("for it in range(3, 30): os.dup2(1, it)", []),
+    ],
+)
+def test_a_child_that_takes_over_descriptors_keeps_its_files_and_its_session(program, close, options):
+    source = f"""
+        import contextlib, os, work
+        def close(descriptor):
+            with contextlib.suppress(OSError):
+                os.close(descriptor)
+        if os.fork():
+            raise SystemExit(os.wait()[1])
+        {close}
+        files = [open(f"file{{it}}", "w+") for it in range(20)]
+        print(work.work(21), ["x"] + [text for it in files if (text := open(it.name).read() + it.read())])
+    """
+    stop_and_finish(program, follow(program, source, *options))

@@ -142,6 +142,22 @@ def test_a_mended_edit_applies_at_the_next_resume(program):
     assert program.finish().stdout == "loaded\n7 3 2\n"
 
 
+@pytest.mark.parametrize(
+    ("start", "encoding", "newline"),
+    [("", "utf-8-sig", "\r\n"), ("", "utf-8", "\r"), ("# coding: latin-1\n", "latin-1", "\n")],
+)
+def test_an_editor_may_save_in_any_way_that_python_reads(program, start, encoding, newline):
+    shop = program.write(SHOP, "shop.py")
+    program.launch(MAIN)
+    program.break_at("stop", "after")
+    program.start()
+    draft = shop.with_suffix(".tmp")
+    draft.write_text(start + shop.read_text().replace('"old"', '"café"').rstrip(), encoding, newline=newline)
+    draft.replace(shop)
+    assert (program.resume(), program.show("shop.cached()")) == ("after", "'café'")
+    assert program.console == "Applied the edit to shop.py: changed cached.\n"
+
+
 def test_a_flag_turns_it_off(program):
     edit(program, ("n * RATE", "-1"), options=["--no-edit"])
     assert "--no-edit" in program.console

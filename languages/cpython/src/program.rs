@@ -6,6 +6,7 @@ mod children;
 mod code;
 mod courier;
 mod debugger;
+mod descriptors;
 mod editions;
 mod effects;
 mod expressions;

@@ -25,8 +25,10 @@ pub struct Call<'py> {
 type Interceptor = for<'py> fn(&Call<'py>) -> PyResult<Bound<'py, PyAny>>;
 
 /// C gives a function no sign of which it is, so each has an entry of its own.
-const ENTRIES: [ffi::PyCFunctionWithKeywords; 8] =
-    [enter::<0>, enter::<1>, enter::<2>, enter::<3>, enter::<4>, enter::<5>, enter::<6>, enter::<7>];
+const ENTRIES: [ffi::PyCFunctionWithKeywords; 10] = [
+    enter::<0>, enter::<1>, enter::<2>, enter::<3>, enter::<4>, enter::<5>, enter::<6>, enter::<7>, enter::<8>,
+    enter::<9>,
+];
 
 /// With the function as it was.
 type Intercepted = (Py<PyAny>, Interceptor);

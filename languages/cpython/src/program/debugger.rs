@@ -19,8 +19,15 @@ use stillframe_core::Arming;
 
 use self::silences::Silences;
 use super::{
-    code::Codes, courier::Courier, effects::Effects, expressions::Expressions, options::Options, recorder::Recorder,
-    results::Results, tasks::Task,
+    code::Codes,
+    courier::Courier,
+    descriptors::{Descriptors, Opening},
+    effects::Effects,
+    expressions::Expressions,
+    options::Options,
+    recorder::Recorder,
+    results::Results,
+    tasks::Task,
 };
 use crate::{
     interpreter::{Events, Frame, Thread, Wanted},
@@ -49,6 +56,8 @@ pub struct Debugger {
     /// The program's exit status and what ended it, once those are known.
     ending: RefCell<Option<(i32, String)>>,
     pub(super) courier: RefCell<Option<Courier>>,
+    opening: Cell<Option<Opening>>,
+    pub(super) descriptors: RefCell<Descriptors>,
     /// The options of the child that a fork under way will make.
     bequest: RefCell<Option<Options>>,
     /// The threads whose forks are not followed.
@@ -93,6 +102,8 @@ impl Debugger {
             is_editing,
             ending,
             courier,
+            opening: Cell::default(),
+            descriptors: RefCell::default(),
             bequest,
             spawning,
             is_recording,

@@ -15,6 +15,7 @@ use crate::{
     link::{Host, Link, exit_code},
     program::{
         courier::{Courier, check_destination},
+        descriptors::Opening,
         hooks,
         options::Options,
     },
@@ -44,6 +45,7 @@ impl Debugger {
         name: &str,
         mut courier: Option<Courier>,
     ) -> io::Result<&'static Self> {
+        let opening = Opening::begin();
         if let Some(file) = &options.out {
             check_destination(file)?;
             courier = Some(Courier::call(py, options.home.as_deref())?);
@@ -62,12 +64,15 @@ impl Debugger {
         };
         debugger.options.replace(options);
         debugger.courier.replace(courier);
+        debugger.opening.set(Some(opening));
         Ok(debugger)
     }
 
     /// Returns when the program may run, and says whether it has a daemon. `script` is what is about to.
     pub fn join(&'static self, py: Python, script: Option<&Path>) -> PyResult<bool> {
-        let Some(settings) = self.link.join(py)? else { return Ok(false) };
+        let joined = self.link.join(py);
+        self.descriptors.replace(self.opening.take().map(Opening::end).unwrap_or_default());
+        let Some(settings) = joined? else { return Ok(false) };
         self.take_in(py, &settings)?;
         if self.events.get().is_none() {
             _ = self.events.set(Events::start(py)?);
