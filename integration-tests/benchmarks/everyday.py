@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="one small round, which only shows that it works")
     parser.add_argument("projects", nargs="+", type=Path, help="the source folders of projects with tests")
     options = parser.parse_args()
-    repeats = 1 if options.quick else 5
+    repeats = 1 if options.quick else 3
     print(HEADER)
     with scratch_daemon() as daemon:
         for project in options.projects:
