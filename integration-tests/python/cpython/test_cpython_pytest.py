@@ -6,6 +6,7 @@ import re
 import pytest
 
 from stillframe.v1.place_pb2 import Place
+from support.daemon import readable
 from support.past import moments, timeline, writers
 from support.program import SESSION, marker_of
 
@@ -107,6 +108,27 @@ def test_each_is_written_to_a_file_with_no_daemon(program, tmp_path, options, fo
     assert f"{TOTAL} is recorded in {total}\n" in printed
     assert program.cli("import", str(total)).code == 0
     check_total(program.client.session(TOTAL))
+
+
+@pytest.mark.once
+def test_a_failure_keeps_no_secret(program, tmp_path):
+    tests = """
+        import os, pytest
+        @pytest.fixture(scope="session")
+        def settings():
+            return {"early": "esrever-ni"[::-1], "plain": "nialp-si-siht"[::-1]}
+        def test_first(settings): pass
+        def test_login(settings):
+            key, password = os.environ["SHOP_API_KEY"], settings["early"]
+            assert key == password
+    """
+    printed = run(program, "--stillframe-out", "out", tests=tests, SHOP_API_KEY="k3y-0f-the-sh0p")
+    assert "assert 'k3y-0f-the-sh0p' == 'in-reverse'" in printed
+    (file,) = (tmp_path / "out").iterdir()
+    for stored in readable(file.read_bytes()), program.daemon.stored():
+        assert [it for it in (b"this-is-plain", b"k3y-0f-the-sh0p", b"in-reverse") if it in stored] == [
+            b"this-is-plain"
+        ]
 
 
 def test_failures_in_fixtures_and_crashes_are_kept(program):
