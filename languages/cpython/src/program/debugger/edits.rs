@@ -68,7 +68,9 @@ impl Debugger {
         }
         self.follow_disk(py, &file);
         let source = file.analyse(py, &file.editions.newest());
-        if source.statements.is_empty() {
+        // Python 3.10 gives line 1 to the end of an empty module.
+        let is_empty = source.text.lines().all(|line| line.trim_start().chars().next().is_none_or(|it| it == '#'));
+        if is_empty || source.statements.is_empty() {
             let mistake = file.compile(py, &file.editions.newest()).err();
             return Err(mistake.map_or("this file has no statements".into(), |error| {
                 format!("this file is not Python, or does not compile: {}", message_of(error.value(py)))
