@@ -57,8 +57,6 @@ pub struct Adapter {
     outage: Option<Outage>,
     seeking: Option<Seeking>,
     children: Children,
-    /// The session was made of a file for this editor, and goes with it.
-    is_imported: bool,
     /// The editor has asked for the program's end, or has seen it coming.
     expects_end: bool,
     exit_code: Option<i32>,
@@ -67,6 +65,8 @@ pub struct Adapter {
 #[derive(Clone, Copy, PartialEq)]
 enum Start {
     Attach,
+    /// The session was made of a file for this editor, and goes with it.
+    Import,
     Launch,
 }
 
@@ -110,7 +110,6 @@ impl Adapter {
             outage: None,
             seeking: None,
             children: Children::default(),
-            is_imported: false,
             expects_end: false,
             exit_code: None,
         }

@@ -27,6 +27,7 @@ pub use stillframe_core::{Batch, GRACES_OF_A_STOP, Procedure};
 pub use self::{
     connection::{Connection, Locked},
     lock::Lock,
+    transport::Annex,
 };
 pub use self::{
     debugger::{Debugger, Frame, Task},

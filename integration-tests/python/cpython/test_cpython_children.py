@@ -33,6 +33,7 @@ COMMANDS = {
     "code": """subprocess.run([python, '-Ec', 'import sys, work; print(work.work(21), sys.argv[1:])', 'x'])""",
     "a shell": "subprocess.run(f'cd . && {python} work.py x', shell=True)",
     "a script that names Python": "subprocess.run(['./tool', 'x'])",
+    "a script that runs Python": "subprocess.run(['./wrapper', 'x'])",
     "system": "os.system(f'{python} work.py x')",
     "posix_spawn": "os.waitpid(os.posix_spawn(python, [python, 'work.py', 'x'], os.environ), 0)",
     "exec": "os.execv(python, [python, 'work.py', 'x'])",
@@ -44,6 +45,7 @@ def follow(program, text, *options):
     program.write(f"#!{sys.executable}\nimport runpy; runpy.run_module('work', run_name='__main__')", "tool").chmod(
         0o700
     )
+    program.write(f'#!/bin/sh\nset -eu\n\n{sys.executable} work.py "$@"', "wrapper").chmod(0o700)
     program.launch(text, *options)
     program.debugger.configure(follows_children=True)
     return program.child()
@@ -193,16 +195,13 @@ def test_the_functions_that_start_programs_stay_what_they_were(program):
     ("close", "options"),
     [
         ("os.closerange(3, 4096)", ["--record"]),
-        ("for it in range(3, 256): close(it)", []),
-        ("for it in range(3, 30): os.dup2(1, it)", []),
+        ("import ctypes; [*map(ctypes.CDLL(None).close, range(3, 256))]", ["--record"]),
+        ("for it in range(3, 256): os.dup2(1, it)", []),
     ],
 )
 def test_a_child_that_takes_over_descriptors_keeps_its_files_and_its_session(program, close, options):
     source = f"""
-        import contextlib, os, work
-        def close(descriptor):
-            with contextlib.suppress(OSError):
-                os.close(descriptor)
+        import os, work
         if os.fork():
             raise SystemExit(os.wait()[1])
         {close}
@@ -210,3 +209,43 @@ def test_a_child_that_takes_over_descriptors_keeps_its_files_and_its_session(pro
         print(work.work(21), ["x"] + [text for it in files if (text := open(it.name).read() + it.read())])
     """
     stop_and_finish(program, follow(program, source, *options))
+
+
+def test_the_debugger_has_no_descriptor_among_the_programs(program, tmp_path):
+    source = """
+        import os
+        print(sorted(os.listdir("/proc/self/fd")), flush=True)
+        os.closerange(3, 4096)
+        total = 42  # counts
+    """
+    alone = subprocess.check_output([sys.executable, program.write(source)], text=True)
+    options = "--record", "--out", "run.stillframe", "--session", SESSION
+    program.spawn("-m", "stillframe", *options, program.file, STILLFRAME_HOME=str(tmp_path / "none"))
+    ending = program.finish()
+    assert (ending.code, ending.stdout, ending.stderr) == (0, alone, "")
+    assert program.cli("import", str(tmp_path / "run.stillframe")).code == 0
+    assert program.cli("get", "main.total").stdout == "42"
+
+
+def test_a_program_that_is_killed_is_known_to_have_ended_though_its_child_lives(program):
+    program.launch("import os, signal\nos.kill(os.getpid(), signal.SIGKILL) if os.fork() else input()", "--no-children")
+    program.debugger.configure()
+    assert program.debugger.wait().phase == PHASE_ENDED
+    program.finish("\n")
+
+
+def test_the_console_says_once_why_a_child_may_not_be_followed(program, tmp_path):
+    other = program.write("#!/bin/sh", "python3.8")
+    other.chmod(0o700)
+    source = """
+        import subprocess, sys
+        for command in [["true"], ["./python3.8"], [sys.executable, "-I"], [sys.executable, "-c", ""]] * 2:
+            subprocess.run(command, input=b"")
+        print()  # ends
+    """
+    program.run_to(source, "ends")
+    assert program.console.splitlines() == [
+        "The child `true` is not Python. Any Python that it starts is not followed.",
+        "./python3.8 is another Python. It is followed only if it is of the same version, or has the package stillframe.",
+        "A child Python that has -E, -I or -S and reads its standard input is not followed.",
+    ]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from signal import SIGABRT, SIGSEGV
 
 import pytest
 
@@ -131,21 +132,44 @@ def test_a_failure_keeps_no_secret(program, tmp_path):
         ]
 
 
-def test_failures_in_fixtures_and_crashes_are_kept(program):
-    tests = """
-        import os, pytest, time
-        @pytest.fixture
-        def broken():
-            size = 0
-            return 1 // size  # divides
-        def test_setup(broken): pass
-        def test_crash():
-            reason = "crash"
-            os._exit(1)  # crashes
-    """
-    run(program, "--stillframe", tests=tests)
-    for name, marker in ("test_setup", "divides"), ("test_crash", "crashes"):
-        assert timeline(program.client.attach(f"tests/test_cart.py::{name}", wait=True).session)[-1].marker == marker
+CRASHING = """
+    import ctypes, os, pytest
+    @pytest.fixture
+    def broken():
+        size = 0
+        return 1 // size  # divides
+    def test_setup(broken): pass
+    def test_crash():
+        reason = "crash"
+        {}  # crashes
+"""
+CRASH = "tests/test_cart.py::test_crash"
+
+
+def check_crash(program):
+    last = timeline(program.client.session(CRASH))[-1]
+    assert (last.marker, last.watch("reason")) == ("crashes", "'crash'")
+
+
+@pytest.mark.parametrize(
+    ("crash", "code"), [("os._exit(1)", 1), ("ctypes.CDLL(None).strlen(None)", -SIGSEGV), ("os.abort()", -SIGABRT)]
+)
+def test_failures_in_fixtures_and_crashes_are_kept(program, crash, code):
+    start(program, "--stillframe", tests=CRASHING.format(crash))
+    ending = program.finish()
+    assert (ending.code, "Fatal Python error" in ending.stderr) == (code, code < 0)
+    assert ending.stderr.endswith(f"stillframe: the program ended in {CRASH}, which is recorded\n")
+    assert timeline(program.client.session("tests/test_cart.py::test_setup"))[-1].marker == "divides"
+    check_crash(program)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("options", [["--stillframe"], ["--stillframe-out", "out", "-n", "1"]])
+def test_a_crash_is_written_to_a_file_with_no_daemon(program, tmp_path, options):
+    start(program, *options, tests=CRASHING.format("os.abort()"), STILLFRAME_HOME=str(tmp_path / "none"))
+    file = re.search(f"ended in {CRASH}, which is recorded in (.*)", program.finish().stderr)[1]
+    assert program.cli("import", file).code == 0
+    check_crash(program)
 
 
 @pytest.mark.parametrize(

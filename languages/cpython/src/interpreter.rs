@@ -7,7 +7,10 @@ mod gil;
 mod auditing;
 mod builtins;
 mod bytecode;
+mod crashes;
 mod deaths;
+#[cfg(target_os = "linux")]
+mod doorbell;
 mod events;
 mod frames;
 mod interception;
@@ -17,10 +20,13 @@ mod interruption;
 mod monitoring;
 mod object;
 mod process;
+mod seclusion;
 pub mod surgery;
 #[cfg(not(Py_3_12))]
 mod tracing;
 
+#[cfg(target_os = "linux")]
+pub use self::doorbell::doorbell;
 #[cfg(Py_3_12)]
 pub use self::monitoring::{Events, jump};
 #[cfg(not(Py_3_12))]
@@ -29,6 +35,7 @@ pub use self::{
     auditing::{Audited, hear_audits},
     builtins::Builtins,
     bytecode::{Bytecode, Depth, Instruction, Notes},
+    crashes::before_crash,
     deaths::{Handle, Registry},
     events::{Entry, Exit, Listener, Wanted, set_listener},
     frames::{Frame, Thread, Word, is_as_compiled},
@@ -37,4 +44,5 @@ pub use self::{
     interruption::{Interrupted, Interruption},
     object::{Member, Obj, Owned},
     process::{at_exit, count_forks, exit_at_once, fork_count, signal_main_thread, without_collecting},
+    seclusion::{Servant, seclude},
 };

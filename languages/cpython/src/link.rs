@@ -3,7 +3,10 @@
 //! A wait gives up the GIL, and wakes for Ctrl-C. A forked child has none of the connection's threads and may have
 //! inherited its lock, so there every call does nothing until it has [another session](Link::reopen).
 
+#[cfg(target_os = "linux")]
+mod annex;
 mod chores;
+mod crashing;
 mod host;
 mod inspection;
 mod stopping;
@@ -69,7 +72,11 @@ impl Session {
             None => std::env::var(name).ok(),
         };
         let settings = Settings { does_chores: true, ..settings.overridden(take) };
-        let connection = Connection::open(target, settings, Some(environment::variables(py)));
+        #[cfg(target_os = "linux")]
+        let annex = annex::ANNEX;
+        #[cfg(not(target_os = "linux"))]
+        let annex = Default::default();
+        let connection = Connection::open(target, settings, Some(environment::variables(py)), annex);
         Box::leak(Box::new(Self { connection, forks: count_forks(), watchdog: Watchdog::default() }))
     }
 }
@@ -105,6 +112,10 @@ impl Link {
     /// Whether anything that it is told may yet reach a daemon.
     pub fn is_open(&self, py: Python) -> bool {
         self.lock(py).is_some_and(|mirror| mirror.is_open())
+    }
+
+    pub fn session_id(&self, py: Python) -> String {
+        self.lock(py).map(|mirror| mirror.session().to_owned()).unwrap_or_default()
     }
 
     /// Waits for the session, and gives its settings if there is one.

@@ -6,7 +6,6 @@ mod children;
 mod code;
 mod courier;
 mod debugger;
-mod descriptors;
 mod editions;
 mod effects;
 mod expressions;

@@ -1,8 +1,9 @@
 //! `courier`: it outlives a program, however that ends, and writes its recordings to files.
 //!
 //! Its first line of output is the home of a daemon that it runs for the program alone, or is empty if one runs already.
-//! Its input is session ids and paths in turn, each ended by a zero byte. When that ends it writes the files, and then
-//! whatever the program's user should know.
+//! Its input is orders, each of four fields that end in a zero byte: a kind, a session's id, a stretch's name and a path.
+//! A `session` is to be written. The last `stretch` is the one that the program has ended in, unless it has no name.
+//! When the input ends it writes the files, and then whatever the program's user should know.
 
 use std::{
     collections::HashSet,
@@ -18,7 +19,7 @@ use stillframe_client::{
 };
 use stillframe_server::{Daemon, Options};
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt, stdin, stdout},
+    io::{AsyncReadExt, AsyncWriteExt, stderr, stdin, stdout},
     time::timeout,
 };
 
@@ -55,14 +56,31 @@ fn detach() -> Result<(), Failure> {
 
 async fn deliver(client: &Client, home: &Path) -> Result<(), Failure> {
     say(&home.to_string_lossy()).await;
+    let newest_before = client.sessions().await?.iter().map(|it| it.created_ms).max().unwrap_or(0);
     let mut orders = String::new();
     stdin().read_to_string(&mut orders).await?;
-    for [id, file] in Vec::from_iter(orders.split('\0')).as_chunks().0 {
+    let fields = Vec::from_iter(orders.split('\0'));
+    let of_kind = |kind: &'static str| fields.as_chunks::<4>().0.iter().filter(move |it| it[0] == kind);
+    for [_, id, _, file] in of_kind("session") {
         if let Err(failure) = deliver_family(client, id, Path::new(file)).await {
             say(&format!("the recording was not written: {failure}")).await;
         }
     }
-    Ok(())
+    let Some([_, id, name, file]) = of_kind("stretch").next_back().filter(|it| !it[2].is_empty()) else {
+        return Ok(());
+    };
+    await_end(client, id).await;
+    let kept = client.sessions().await?.into_iter().find(|it| it.name == *name && it.created_ms > newest_before);
+    let outcome = match kept {
+        Some(_) if file.is_empty() => "is recorded".into(),
+        Some(session) => {
+            export(client, &session, None, Path::new(file)).await.map(|_| format!("is recorded in {file}"))?
+        }
+        None => "was not kept".into(),
+    };
+    // The program is not there to say it.
+    let (mut errors, line) = (stderr(), format!("\nstillframe: the program ended in {name}, which {outcome}\n"));
+    Ok(errors.write_all(line.as_bytes()).await.and(errors.flush().await)?)
 }
 
 async fn deliver_family(client: &Client, id: &str, file: &Path) -> Result<(), Failure> {

@@ -60,7 +60,7 @@ impl Adapter {
         // Editors list the threads at each stop, but Helix selects none until it has heard of one.
         self.outbox.event("thread", json!({ "reason": "started", "threadId": Debuggee::MAIN_THREAD }));
         self.arm(&debuggee, attachment).await;
-        if status.phase() == Phase::Ended && self.start == Some(Start::Attach) {
+        if status.phase() == Phase::Ended && matches!(self.start, Some(Start::Attach | Start::Import)) {
             self.note(&status);
             self.hold_post_mortem().await;
         } else {

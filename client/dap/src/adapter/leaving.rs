@@ -69,7 +69,7 @@ impl Adapter {
     }
 
     pub(super) async fn close_import(&mut self) {
-        if let (true, Ok(debuggee)) = (std::mem::take(&mut self.is_imported), self.debuggee()) {
+        if let (Some(_), Ok(debuggee)) = (self.start.take_if(|it| *it == Start::Import), self.debuggee()) {
             _ = debuggee.session.client().close_session(debuggee.session.key()).await;
         }
     }

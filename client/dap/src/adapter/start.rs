@@ -38,7 +38,7 @@ impl Adapter {
             (None, Some(file)) => daemon::attach_to_file(file, &self.outbox).await?,
             (session, None) => daemon::attach(session).await?,
         };
-        (self.start, self.is_imported) = (Some(Start::Attach), file.is_some());
+        self.start = Some(if file.is_some() { Start::Import } else { Start::Attach });
         self.link(&request.ticket, attachment, options).await;
         Ok(Answer::Apart)
     }

@@ -1,5 +1,6 @@
 """`pytest --stillframe`: records each test, and keeps those that fail."""
 
+import contextlib
 import json
 import os
 import re
@@ -41,6 +42,7 @@ class Recorder:
         self.config = config
         out = config.getoption("stillframe_out")
         self.folder = Path(config.invocation_params.dir, out) if out else None
+        self.is_folder_temporary = False
         self.tests: Tests | None = None
         self.failures = 0
         self.kept: list[dict[str, str]] = []
@@ -58,6 +60,8 @@ class Recorder:
             if self.folder:
                 self.folder.mkdir(parents=True, exist_ok=True)
             self.tests = Tests([f"--record-libraries={libraries}"] if libraries else [], self.folder is not None)
+            if self.tests.has_own_daemon and not self.folder:
+                self.choose_folder()
         except (ImportError, OSError) as error:
             pytest.exit(f"--stillframe cannot record: {error}", pytest.ExitCode.USAGE_ERROR)
 
@@ -65,7 +69,8 @@ class Recorder:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if self.tests and not self.config.pluginmanager.hasplugin("dsession"):
             self.failures = 0
-            self.tests.begin(session_name(nodeid))
+            name = session_name(nodeid)
+            self.tests.begin(name, self.file_for(name))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: "pytest.CallInfo[None]") -> Generator[None, Any, None]:
@@ -77,8 +82,7 @@ class Recorder:
         # The test's name stays with its first failure.
         name = session_name(report.nodeid if self.failures == 1 else f"{report.nodeid} ({self.failures})")
         cause = (call.excinfo.exconly() if call.excinfo else str(report.longrepr)).partition("\n")[0]
-        file = self.folder_for_files(self.tests)
-        file = file and file / file_name(name)
+        file = self.file_for(name)
         try:
             self.tests.fail(name, error, printable(cause), file)
             report.stillframe = {"name": name, "file": str(file or "")}
@@ -93,6 +97,10 @@ class Recorder:
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         if self.tests:
             self.notes = self.tests.close(int(exitstatus))
+        if self.folder and self.is_folder_temporary:
+            # It stays if it has files.
+            with contextlib.suppress(OSError):
+                self.folder.rmdir()
         if hasattr(self.config, "workerinput"):
             sys.stderr.writelines(f"stillframe: {note}\n" for note in self.notes)
 
@@ -103,12 +111,14 @@ class Recorder:
         for line in [*map(describe, self.kept), *self.notes, *how_to_open(self.kept)]:
             terminalreporter.line(line)
 
-    def folder_for_files(self, tests: "Tests") -> Path | None:
+    def choose_folder(self) -> None:
         """With no daemon to keep the recordings, they go to files unasked."""
-        if not self.folder and tests.has_own_daemon:
-            cache = getattr(self.config, "cache", None)
-            self.folder = Path(cache.mkdir("stillframe") if cache else tempfile.mkdtemp(prefix="stillframe-"))
-        return self.folder
+        cache = getattr(self.config, "cache", None)
+        self.is_folder_temporary = not cache
+        self.folder = Path(cache.mkdir("stillframe") if cache else tempfile.mkdtemp(prefix="stillframe-"))
+
+    def file_for(self, name: str) -> Path | None:
+        return self.folder and self.folder / file_name(name)
 
 
 def describe(kept: dict[str, str]) -> str:

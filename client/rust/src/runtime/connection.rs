@@ -10,7 +10,7 @@ use stillframe_core::{Presence, Settings};
 
 pub use self::shared::Locked;
 use self::{ear::Ear, environment::Environment, shared::Shared};
-use super::transport::{Carrier, Listener};
+use super::transport::{Annex, Carrier, Listener};
 use crate::{Error, Target};
 
 /// What a language's binding is built on. Clones share it.
@@ -24,12 +24,17 @@ impl Connection {
     ///
     /// A binding that tells the mirror of changes to its environment gives the first one. Otherwise it is read from
     /// the process for each batch.
-    pub fn open(target: Option<Target>, settings: Settings, environment: Option<Vec<(String, String)>>) -> Self {
+    pub fn open(
+        target: Option<Target>,
+        settings: Settings,
+        environment: Option<Vec<(String, String)>>,
+        annex: Annex,
+    ) -> Self {
         let followed = (environment.is_none() && !settings.records_secrets).then(Environment::new);
         let at_first = followed.iter().flat_map(|it| it.at_first.clone());
         let hello = settings.hello(environment.into_iter().flatten().chain(at_first));
         let (sender, outgoing) = flume::unbounded();
-        let shared = Arc::new(Shared::new(settings, sender, followed));
+        let shared = Arc::new(Shared::new(settings, sender, followed, annex));
         let (ear, lookout) = (|| Ear(Arc::downgrade(&shared)), shared.lookout.clone());
         let target = target.map_or_else(Target::from_env, Ok);
         if let Err(error) = target.and_then(|target| Carrier::spawn(target, hello, outgoing, ear(), lookout)) {

@@ -22,7 +22,7 @@ pub(super) struct News {
 impl Link {
     /// Returns once the program may start.
     pub fn open(target: Option<Target>, settings: Settings) -> Self {
-        let connection = Connection::open(target, settings, None);
+        let connection = Connection::open(target, settings, None, Default::default());
         connection.wait(None, |mirror| (mirror.has_joined() && mirror.may_start()).then_some(()));
         let news = RefCell::new(News::of(&connection.lock()));
         Self { connection, news }

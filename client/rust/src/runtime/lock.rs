@@ -14,7 +14,7 @@ pub struct Lock<T>(Mutex<T>);
 pub struct Held<'a, T>(Option<MutexGuard<'a, T>>);
 
 impl<T> Lock<T> {
-    pub fn new(value: T) -> Self {
+    pub const fn new(value: T) -> Self {
         Self(Mutex::new(value))
     }
 

@@ -10,7 +10,7 @@ use std::{
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
-    types::{PyBytes, PyDict, PyList, PyString},
+    types::{PyBytes, PyCode, PyDict, PyList, PyString},
 };
 
 use super::{Obj, Thread};
@@ -29,7 +29,6 @@ pub struct Builtins {
     /// The first as they were.
     pub usual: Py<PyDict>,
     compile: Py<PyAny>,
-    eval: Py<PyAny>,
     get_frozen: Py<PyAny>,
     pub(super) set_handler: Py<PyAny>,
     get_handler: Py<PyAny>,
@@ -49,7 +48,6 @@ impl Builtins {
                 usual: builtins.dict().copy()?.unbind(),
                 sys: py.import("sys")?.dict().unbind(),
                 compile: builtins.getattr("compile")?.unbind(),
-                eval: builtins.getattr("eval")?.unbind(),
                 get_frozen: py.import("_imp")?.getattr("get_frozen_object")?.unbind(),
                 set_handler: signal.getattr("signal")?.unbind(),
                 get_handler: signal.getattr("getsignal")?.unbind(),
@@ -90,7 +88,7 @@ impl Builtins {
         globals.set_item("__name__", format!("stillframe.{module}"))?;
         globals.set_item("__builtins__", &Self::get(py).usual)?;
         let (text, file) = (PyBytes::new(py, &fs::read(&path)?), path.into_os_string().into_pyobject(py)?);
-        Self::run(Self::compile(&text, &file, "exec", false)?.cast()?, &globals)?;
+        Self::run(&Self::compile(&text, &file, "exec", false)?, &globals, &globals)?;
         globals.as_any().get_item(function)
     }
 
@@ -154,25 +152,17 @@ impl Builtins {
         Self::get(py).get_frozen.bind(py).call1((module,)).ok()
     }
 
-    pub fn eval<'py>(
+    /// Runs code that has no free variables. Unlike `eval` it counts no call beside the code's own, and is not audited.
+    pub fn run<'py>(
         code: &Bound<'py, PyAny>,
         globals: &Bound<'py, PyAny>,
         locals: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        Self::get(code.py()).eval.bind(code.py()).call1((code, globals, locals))
-    }
-
-    /// Runs a module's code, with no call counted beside its own.
-    pub fn run<'py>(
-        code: &Bound<'py, pyo3::types::PyCode>,
-        globals: &Bound<'py, PyDict>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        // SAFETY: it takes code and dicts, and gives a new reference or an error.
+        let (code, globals) = (code.cast::<PyCode>()?, globals.cast::<PyDict>()?);
+        // SAFETY: it takes code, a dict and any object, and gives a new reference or an error.
         unsafe {
-            Bound::from_owned_ptr_or_err(
-                code.py(),
-                pyo3::ffi::PyEval_EvalCode(code.as_ptr(), globals.as_ptr(), globals.as_ptr()),
-            )
+            let outcome = pyo3::ffi::PyEval_EvalCode(code.as_ptr(), globals.as_ptr(), locals.as_ptr());
+            Bound::from_owned_ptr_or_err(code.py(), outcome)
         }
     }
 

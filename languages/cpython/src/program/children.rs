@@ -133,9 +133,21 @@ fn with_variables<'py>(given: &Bound<'py, PyTuple>) -> PyResult<Option<Bound<'py
 impl Command {
     /// `None` if it is to run as it is.
     fn followed(mut self, py: Python) -> Option<Self> {
-        let options = Debugger::current(py)?.heritage(py)?.arguments();
-        let boot = Builtins::get(py).package.join("_boot");
-        let is_own = Builtins::of_sys(py, "executable").as_ref().and_then(word).is_some_and(|it| it == self.file);
+        let debugger = Debugger::current(py)?;
+        let (options, boot) = (debugger.heritage(py)?.arguments(), Builtins::get(py).package.join("_boot"));
+        let own = Builtins::of_sys(py, "executable").as_ref().and_then(word).unwrap_or_default();
+        let name = Path::new(&self.file).file_name().unwrap_or_default().display().to_string();
+        let is_own = !own.is_empty() && own == self.file;
+        let Some(interpreter) = is_own.then(|| own.clone().into()).or_else(|| self.python()) else {
+            debugger
+                .remark(py, format!("The child `{name}` is not Python. Any Python that it starts is not followed."));
+            return None;
+        };
+        if interpreter.canonicalize().is_ok_and(|it| Path::new(&own).canonicalize().is_ok_and(|own| it != own)) {
+            let condition = "if it is of the same version, or has the package stillframe";
+            debugger
+                .remark(py, format!("{} is another Python. It is followed only {condition}.", interpreter.display()));
+        }
         if is_own || is_python(&self.file) {
             let python = Invocation::parse(&self.arguments);
             let is_debugged = python.runs("-m", "stillframe") && python.program[1] == "stillframe";
@@ -144,13 +156,15 @@ impl Command {
                 return None;
             }
             if python.letters.iter().any(|it| b"EIS".contains(it)) {
-                python.program.first().filter(|first| *first != "-" && !python.letters.contains(&b'i'))?;
+                if python.program.first().is_none_or(|first| first == "-") || python.letters.contains(&b'i') {
+                    let which = "A child Python that has -E, -I or -S and reads its standard input";
+                    debugger.remark(py, format!("{which} is not followed."));
+                    return None;
+                }
                 let script = [boot.join("sitecustomize.py").into(), options.join("\x1f").into()];
                 self.arguments = [&python.start[..], &script, &python.program].concat();
                 return Some(self);
             }
-        } else if !self.may_run_python() {
-            return None;
         }
         let theirs = self.variable(PATH_VARIABLE).map(OsStr::to_owned);
         let path = Vec::from_iter([boot.into_os_string()].into_iter().chain(theirs)).join(":".as_ref());
@@ -159,18 +173,20 @@ impl Command {
         Some(self)
     }
 
-    /// Whether any word of it names Python or a script of Python's, as in `sh -c 'cd app && pytest'`.
-    fn may_run_python(&self) -> bool {
-        let is_between = |byte: &u8| byte.is_ascii_whitespace() || b";&|()'\"`".contains(byte);
+    /// The Python that a word of it names, or that a script which it names does, as in `sh -c 'cd app && pytest'`.
+    fn python(&self) -> Option<PathBuf> {
         let whole = [&self.file].into_iter().chain(&self.arguments).map(|it| it.as_bytes());
-        let words =
-            whole.flat_map(|it| [it].into_iter().chain(it.split(is_between).filter(|word| word.len() < it.len())));
-        let folders = Vec::from_iter(self.variable("PATH").into_iter().flat_map(env::split_paths));
-        words.filter(|it| !it.is_empty()).take(MOST_WORDS).map(OsStr::from_bytes).any(|word| {
-            let mut files = folders.iter().map(|folder| folder.join(word)).filter(|_| !word.as_bytes().contains(&b'/'));
-            let file = files.find(|it| it.is_file()).unwrap_or_else(|| self.folder.join(word));
-            is_python(word) || is_python_script(&file)
+        let words = whole.flat_map(|it| [it].into_iter().chain(split_words(it).filter(|word| word.len() < it.len())));
+        words.filter(|it| !it.is_empty()).take(MOST_WORDS).map(OsStr::from_bytes).find_map(|word| {
+            let file = self.find(word);
+            if is_python(word) { Some(file) } else { python_of_script(&file).map(|it| self.find(&it)) }
         })
+    }
+
+    fn find(&self, word: &OsStr) -> PathBuf {
+        let folders = self.variable("PATH").filter(|_| !word.as_bytes().contains(&b'/')).into_iter();
+        let mut files = folders.flat_map(env::split_paths).map(|folder| folder.join(word));
+        files.find(|it| it.is_file()).unwrap_or_else(|| self.folder.join(word))
     }
 
     fn variable(&self, name: &str) -> Option<&OsStr> {
@@ -183,12 +199,17 @@ fn is_python(file: &OsStr) -> bool {
     version.is_some_and(|it| it.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.'))
 }
 
-fn is_python_script(file: &Path) -> bool {
-    let can_run = file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+/// The first word near its start that speaks of Python, whether as its interpreter or as a command.
+fn python_of_script(file: &Path) -> Option<OsString> {
+    file.metadata().ok().filter(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)?;
     let mut start = Vec::new();
-    can_run.then(|| File::open(file).and_then(|it| it.take(512).read_to_end(&mut start)));
-    // pip starts a script with `sh` if the path of its Python is long.
-    start.starts_with(b"#!") && start.split(|it| *it == b'\n').take(2).any(|it| it.windows(6).any(|it| it == b"python"))
+    File::open(file).and_then(|it| it.take(4096).read_to_end(&mut start)).ok()?;
+    let word = split_words(start.strip_prefix(b"#!")?).find(|word| word.windows(6).any(|it| it == b"python"))?;
+    Some(OsStr::from_bytes(word).into())
+}
+
+fn split_words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(|byte| byte.is_ascii_whitespace() || b";&|()'\"`".contains(byte))
 }
 
 fn own_variables() -> Variables {

@@ -8,7 +8,7 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 use pyo3::{ffi, prelude::*};
-use stillframe_core::{Mirror, Name, Routine, SourceId};
+use stillframe_core::{Mirror, Name, Routine, Site, SourceId};
 
 use super::{
     analysis::{inner_code, line_ranges},
@@ -210,6 +210,12 @@ impl Language for Codes {
 impl Code {
     pub fn is_top_level(&self) -> bool {
         self.name == "<module>"
+    }
+
+    /// Where one of its lines is in the newest text of its file.
+    #[inline]
+    pub fn site(&self, source: SourceId, line: u32) -> Site {
+        Site { source, line: self.edition.newest_line(line), column: 0 }
     }
 
     /// Python 3.10 has only its own name.

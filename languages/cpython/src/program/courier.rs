@@ -11,13 +11,13 @@ use std::{
 
 use pyo3::prelude::*;
 
-use crate::interpreter::Builtins;
+use crate::interpreter::{Builtins, Servant};
 
 const NO_BINARY: &str = "writing a recording needs the `stillframe` command, which is neither beside this Python nor \
     on PATH. Install it, or name it in STILLFRAME_BIN";
 
 pub struct Courier {
-    line: BufReader<UnixStream>,
+    line: Servant<UnixStream>,
     /// That of the daemon which it runs for this program, if there was none.
     pub home: Option<PathBuf>,
 }
@@ -35,21 +35,35 @@ impl Courier {
         // It fails if the program has its children reaped for it.
         _ = command.spawn().map_err(absent)?.wait();
         drop(command);
-        let (mut line, mut home) = (BufReader::new(ours), String::new());
-        line.read_line(&mut home)?;
+        let mut home = String::new();
+        BufReader::new(&ours).read_line(&mut home)?;
         let home = home.strip_suffix('\n').ok_or_else(|| io::Error::other("the `stillframe` command has failed"))?;
-        Ok(Self { line, home: (!home.is_empty()).then(|| home.into()) })
+        Ok(Self { line: Servant::secluding(ours)?, home: (!home.is_empty()).then(|| home.into()) })
     }
 
     /// Has a session written to a file at the end.
     pub fn order(&self, session: &str, file: &Path) -> io::Result<()> {
-        write!(self.line.get_ref(), "{session}\0{}\0", path::absolute(file)?.display())
+        self.send("session", session, "", Some(file))
+    }
+
+    /// Says which stretch a session's program is in, or with no name that it is in none.
+    pub fn insure(&self, session: &str, stretch: &str, file: Option<&Path>) -> io::Result<()> {
+        self.send("stretch", session, stretch, file)
+    }
+
+    fn send(&self, kind: &str, session: &str, stretch: &str, file: Option<&Path>) -> io::Result<()> {
+        let file = file.map(path::absolute).transpose()?.unwrap_or_default();
+        let order = format!("{kind}\0{session}\0{stretch}\0{}\0", file.display());
+        self.line.ask(move |line| line.write_all(order.as_bytes()))?
     }
 
     /// Waits until the files are written, and gives what a person should know.
     pub fn dismiss(self) -> Vec<String> {
-        _ = self.line.get_ref().shutdown(Shutdown::Write);
-        self.line.lines().map_while(Result::ok).collect()
+        let finish = |line: &mut UnixStream| {
+            _ = line.shutdown(Shutdown::Write);
+            BufReader::new(line).lines().map_while(Result::ok).collect()
+        };
+        self.line.ask(finish).unwrap_or_default()
     }
 
     pub fn dismiss_aloud(self) {

@@ -14,20 +14,14 @@ use std::{
     rc::Rc,
 };
 
+use foldhash::HashSet;
 use pyo3::{prelude::*, types::PyFrame};
 use stillframe_core::Arming;
 
 use self::silences::Silences;
 use super::{
-    code::Codes,
-    courier::Courier,
-    descriptors::{Descriptors, Opening},
-    effects::Effects,
-    expressions::Expressions,
-    options::Options,
-    recorder::Recorder,
-    results::Results,
-    tasks::Task,
+    code::Codes, courier::Courier, effects::Effects, expressions::Expressions, options::Options, recorder::Recorder,
+    results::Results, tasks::Task,
 };
 use crate::{
     interpreter::{Events, Frame, Thread, Wanted},
@@ -56,12 +50,12 @@ pub struct Debugger {
     /// The program's exit status and what ended it, once those are known.
     ending: RefCell<Option<(i32, String)>>,
     pub(super) courier: RefCell<Option<Courier>>,
-    opening: Cell<Option<Opening>>,
-    pub(super) descriptors: RefCell<Descriptors>,
     /// The options of the child that a fork under way will make.
     bequest: RefCell<Option<Options>>,
     /// The threads whose forks are not followed.
     spawning: RefCell<Vec<u64>>,
+    /// What the console has been told of children.
+    remarks: RefCell<HashSet<String>>,
 
     pub(super) is_recording: Cell<bool>,
     recording: RefCell<Option<(Recorder, Heap)>>,
@@ -102,8 +96,7 @@ impl Debugger {
             is_editing,
             ending,
             courier,
-            opening: Cell::default(),
-            descriptors: RefCell::default(),
+            remarks: RefCell::default(),
             bequest,
             spawning,
             is_recording,

@@ -203,7 +203,7 @@ impl Expressions {
             scope.visible()?.into_iter().try_for_each(|(name, value)| variables.set_item(name, value))?;
         }
         if need != Need::Globals {
-            return Builtins::eval(code, &globals, &variables);
+            return Builtins::run(code, &globals, &variables);
         }
         let (before, outcome) = (variables.copy()?, complete(code, &variables));
         for (name, value) in entries_of(&variables)? {
@@ -222,7 +222,7 @@ impl Expressions {
 
 /// Evaluates code, and waits for it if it has an `await`.
 fn complete<'py>(code: &Any<'py>, variables: &Any<'py>) -> PyResult<Any<'py>> {
-    let (py, outcome) = (code.py(), Builtins::eval(code, variables, variables)?);
+    let (py, outcome) = (code.py(), Builtins::run(code, variables, variables)?);
     if code.getattr(intern!(py, "co_flags"))?.extract::<i32>()? & pyo3::ffi::CO_COROUTINE == 0 {
         return Ok(outcome);
     }

@@ -9,7 +9,7 @@ use pyo3::{
 };
 use stillframe_client::proto::Channel;
 
-use super::{children::intercept_commands, debugger::Debugger, descriptors::intercept_closing};
+use super::{children::intercept_commands, debugger::Debugger};
 use crate::interpreter::{Audited, Builtins, Call, Thread, hear_audits, intercept};
 
 pub fn install(py: Python) -> PyResult<()> {
@@ -25,7 +25,6 @@ pub fn install(py: Python) -> PyResult<()> {
     intercept(&posix.getattr("_exit")?, exit_at_once)?;
     Builtins::of_sys(py, "__breakpointhook__").into_iter().try_for_each(|hook| intercept(&hook, breakpoint))?;
     intercept_commands(py)?;
-    intercept_closing(py)?;
     hear_audits(py, audit);
     copy_writes(py, "__stdout__", Channel::Stdout);
     copy_writes(py, "__stderr__", Channel::Stderr);

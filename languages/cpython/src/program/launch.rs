@@ -163,7 +163,7 @@ fn run_text<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let code = Builtins::compile(text, file, "exec", false)?;
     Debugger::of_process(text.py()).into_iter().for_each(|debugger| debugger.note_top_level(&code));
-    Builtins::run(code.cast()?, &main.dict())
+    Builtins::run(&code, &main.dict(), &main.dict())
 }
 
 /// A reloader starts the program again with `sys.orig_argv`.

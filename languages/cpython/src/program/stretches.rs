@@ -77,11 +77,10 @@ impl Stretch {
             debugger.link.wait(py, |mirror| (mirror.is_configured() || !mirror.is_open()).then_some(()))?;
         }
         if debugger.is_recording.get() {
-            let session = debugger.link.lock(py).map(|mirror| mirror.session().to_owned()).unwrap_or_default();
-            options.out.iter().try_for_each(|file| debugger.order(&session, file))?;
+            options.out.iter().try_for_each(|file| debugger.order(&debugger.link.session_id(py), file))?;
         } else if options.records {
             debugger.switch_recording(py, Some(&options), false);
-            debugger.begin_stretch(py, options.session.unwrap_or(name + "-recording"));
+            debugger.begin_stretch(py, options.session.unwrap_or(name + "-recording"), options.out.as_deref());
             return Ok(Undoing::Recording(options.out));
         }
         Ok(Undoing::Nothing)
@@ -145,12 +144,13 @@ impl Tests {
         Debugger::current(py).is_some_and(|it| it.courier.borrow().as_ref().is_some_and(|it| it.home.is_some()))
     }
 
-    fn begin(&self, py: Python, name: String) {
+    /// The file is for a test that the process dies in.
+    fn begin(&self, py: Python, name: String, file: Option<PathBuf>) {
         let Some(debugger) = Debugger::current(py) else { return };
         if !debugger.codes.files.is_testing.get() {
             debugger.switch_recording(py, Some(&self.options), true);
         }
-        debugger.begin_stretch(py, name);
+        debugger.begin_stretch(py, name, file.as_deref());
     }
 
     /// Keeps the test so far, and stops in any editor. Returns the id of its session.
@@ -165,7 +165,9 @@ impl Tests {
         let debugger = Debugger::current(py).ok_or_else(|| PyConnectionError::new_err("the daemon is lost"))?;
         let kept = debugger.keep_stretch(py, name, error, (1, cause))?;
         kept.iter().zip(file).try_for_each(|(session, file)| debugger.order(session, &file))?;
-        error.into_iter().try_for_each(|error| debugger.stop_at_failure(Thread::current(py), error))?;
+        error
+            .into_iter()
+            .try_for_each(|it| debugger.stop_at_failure(Thread::current(py), it, debugger.own_places(it)))?;
         kept.map_err(PyConnectionError::new_err)
     }
 
@@ -189,7 +191,7 @@ impl Debugger {
         Ok(())
     }
 
-    fn order(&self, session: &str, file: &Path) -> PyResult<()> {
+    pub(super) fn order(&self, session: &str, file: &Path) -> PyResult<()> {
         Ok(self.courier.borrow().iter().try_for_each(|courier| courier.order(session, file))?)
     }
 }

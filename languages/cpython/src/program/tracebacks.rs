@@ -63,7 +63,7 @@ pub fn place_of_syntax_error<'py>(error: &Bound<'py, PyAny>) -> Option<Place<'py
 pub fn made_up_frame<'py>(globals: &Bound<'py, PyAny>, path: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyFrame>> {
     // It fails, and its traceback has its frame.
     let code = Builtins::compile(&PyString::new(path.py(), "1 // 0"), path, "eval", false)?;
-    let error = Builtins::eval(&code, globals, globals).err();
+    let error = Builtins::run(&code, globals, globals).err();
     let place = error.and_then(|it| walk(it.traceback(path.py()).map(Bound::into_any)).next());
     place.map(|(frame, _)| frame).ok_or_else(|| crate::showing::Unable::new_err("there is no frame to evaluate in."))
 }

@@ -13,7 +13,11 @@ use flume::Sender;
 use stillframe_core::{Mirror, Outgoing, Presence, Settings};
 
 use super::environment::Environment;
-use crate::runtime::{Lock, lock::Held, transport::Lookout};
+use crate::runtime::{
+    Lock,
+    lock::Held,
+    transport::{Annex, Lookout},
+};
 
 /// How many messages may wait for the network before the program should.
 const MOST_UNSENT: usize = 16;
@@ -47,11 +51,11 @@ pub struct Locked<'a> {
 }
 
 impl Shared {
-    pub fn new(settings: Settings, sender: Sender<Outgoing>, environment: Option<Environment>) -> Self {
+    pub fn new(settings: Settings, sender: Sender<Outgoing>, environment: Option<Environment>, annex: Annex) -> Self {
         let (mirror, settings, sender) = (Mirror::without_daemon(), Some(settings), Some(sender));
         let state = Lock::new(State { mirror, settings, sender, is_congested: false, environment });
-        let (news, chores, revision, lookout) = Default::default();
-        Self { state, news, chores, revision, lookout }
+        let (news, chores, revision) = Default::default();
+        Self { state, news, chores, revision, lookout: Lookout::new(annex).into() }
     }
 
     #[inline]

@@ -2,8 +2,9 @@
 
 use std::{
     cell::{Cell, RefCell},
-    future::pending,
+    future::{pending, poll_fn},
     sync::Arc,
+    task::Poll,
     thread,
     time::Duration,
 };
@@ -13,10 +14,7 @@ use stillframe_core::{Backlog, GRACES_OF_A_STOP, Outgoing, Presence};
 use tokio::time::sleep;
 use tonic::{Status, Streaming};
 
-use super::{
-    lookout::{Lookout, tell},
-    queue::Queue,
-};
+use super::{Annex, lookout::Lookout, queue::Queue};
 use crate::{
     Client, Error, Target,
     proto::{
@@ -81,14 +79,16 @@ impl<L: Listener + Send + 'static> Carrier<L> {
     fn run(target: Target, hello: Hello, program: Receiver<Outgoing>, listener: L, lookout: Arc<Lookout>) {
         let (inlet, queue) = Queue::new();
         let carrier = Self { queue, listener, lookout, backlog: RefCell::default(), heard: Cell::new(0) };
+        let Annex { enter, relay, .. } = carrier.lookout.annex;
         let work = async {
+            let waker = poll_fn(|context| Poll::Ready(relay(context.waker().clone()))).await.map_err(Status::from)?;
             tokio::select! {
                 end = carrier.carry(target, hello) => end,
-                never = carrier.queue.fill(inlet, program, &carrier.lookout, || carrier.listener.wake()) => never,
+                never = carrier.queue.fill(inlet, program, &waker, &carrier.lookout, || carrier.listener.wake()) => never,
                 error = carrier.listener.keep_time() => Err(error),
             }
         };
-        let end = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        let end = match enter().and_then(|()| tokio::runtime::Builder::new_current_thread().enable_all().build()) {
             Ok(executor) => executor.block_on(work),
             Err(cause) => Err(Status::from(cause).into()),
         };
@@ -203,7 +203,7 @@ impl<L: Listener + Send + 'static> Carrier<L> {
                 Some(Response::Applied(applied)) if !self.backlog.borrow_mut().acknowledge(&applied) => continue,
                 // It may come as the program ends, when nothing else is heard.
                 Some(Response::Notice(notice)) => {
-                    tell(&notice.text);
+                    self.lookout.tell(&notice.text);
                     continue;
                 }
                 Some(response) => self.listener.hear(response)?,

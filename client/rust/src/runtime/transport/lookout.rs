@@ -1,12 +1,10 @@
 //! What a stream's thread knows of the daemon, and how the program's user is told.
 
-use std::{
-    io::{self, Write},
-    sync::atomic::{AtomicBool, Ordering},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use stillframe_core::Presence;
 
+use super::Annex;
 use crate::{Error, runtime::Lock};
 
 /// What the background thread and the program's know of each other.
@@ -15,9 +13,14 @@ pub(crate) struct Lookout {
     presence: Lock<Presence>,
     has_warned: AtomicBool,
     is_holding: AtomicBool,
+    pub annex: Annex,
 }
 
 impl Lookout {
+    pub fn new(annex: Annex) -> Self {
+        Self { annex, ..Self::default() }
+    }
+
     pub fn get(&self) -> Presence {
         *self.presence.lock()
     }
@@ -37,12 +40,11 @@ impl Lookout {
 
     pub fn warn_once(&self, error: &Error) {
         if !self.has_warned.swap(true, Ordering::Relaxed) {
-            tell(&format!("{}. The program runs on without a debugger.", error.to_string().trim_end_matches('.')));
+            self.tell(&format!("{}. The program runs on without a debugger.", error.to_string().trim_end_matches('.')));
         }
     }
-}
 
-pub(super) fn tell(text: &str) {
-    // Unlike `eprintln!`, this survives a closed standard error.
-    let _ = writeln!(io::stderr(), "stillframe: {text}");
+    pub(super) fn tell(&self, text: &str) {
+        (self.annex.write)(format!("stillframe: {text}\n"));
+    }
 }

@@ -1,6 +1,10 @@
 //! What a program has sent and the network has yet to take.
 
-use std::future::pending;
+use std::{
+    future::{pending, poll_fn},
+    pin::Pin,
+    task::{Context, Waker},
+};
 
 use flume::{Receiver, Sender};
 use stillframe_core::{Outgoing, Overflow, Presence};
@@ -22,15 +26,22 @@ impl Queue {
     }
 
     /// Takes the program's messages as fast as the daemon does, or as they come while it is absent. Never returns.
+    ///
+    /// The program wakes this task with `waker`.
     pub async fn fill<T>(
         &self,
         inlet: Sender<Outgoing>,
         program: Receiver<Outgoing>,
+        waker: &Waker,
         lookout: &Lookout,
         taken: impl Fn(),
     ) -> T {
         let mut overflow = Overflow::default();
-        while let Ok(outgoing) = program.recv_async().await {
+        let next = || {
+            let mut next = program.recv_async();
+            poll_fn(move |_| Pin::new(&mut next).poll(&mut Context::from_waker(waker)))
+        };
+        while let Ok(outgoing) = next().await {
             taken();
             // The receiver is right here, so this cannot fail.
             overflow.admit(outgoing, lookout.get()).for_each(|admitted| _ = inlet.send(admitted));

@@ -65,7 +65,7 @@ impl Listener for Debugger {
             self.entering.borrow_mut().push(frame.address());
         }
         // From 3.14, a function on one line has a line event only while its start has an event too.
-        Ok(self.is_recording.get() || self.may_stop(frame, &code, code.first_line))
+        Ok(self.is_recording.get() || self.may_stop(frame, &code) || self.is_armed(frame, &code, code.first_line))
     }
 
     fn line<'py>(&self, thread: Thread<'py>, frame: Frame<'py>, line: u32) -> PyResult<bool> {
@@ -74,9 +74,10 @@ impl Listener for Debugger {
         }
         let code = self.codes.of(frame);
         let has_written = self.records(thread, frame, &code) && self.record_line(thread, frame, line)?;
-        let may_stop = self.may_stop(frame, &code, line);
+        let is_armed = self.is_armed(frame, &code, line);
+        let may_stop = is_armed || self.may_stop(frame, &code);
         if may_stop || has_written {
-            self.reach(thread, frame, &code, line, has_written)?;
+            self.reach(thread, frame, &code, line, is_armed, has_written)?;
         }
         Ok(may_stop || (self.is_recording.get() && code.file.recording.get() != Recording::Never))
     }

@@ -85,14 +85,21 @@ impl Debugger {
         let py = error.py();
         let is_last = self.codes.files.is_testing.get() && self.silences.has(thread);
         is_last.then(|| self.check_all(py)).transpose()?;
-        self.record_failure(thread, error, &self.own_places(error), Course::Escaping)?;
+        let places = self.own_places(error);
+        self.record_failure(thread, error, &places, Course::Escaping)?;
         is_last.then(|| self.cut_test(py, error));
-        self.link.arming(py).exceptions.escaping.then(|| self.stop_at_failure(thread, error)).transpose().map(drop)
+        self.link
+            .arming(py)
+            .exceptions
+            .escaping
+            .then(|| self.stop_at_failure(thread, error, places))
+            .transpose()
+            .map(drop)
     }
 
     /// Stops where an exception has left the person's own code.
-    pub fn stop_at_failure(&self, thread: Thread, error: &Any) -> PyResult<()> {
-        let (py, places) = (error.py(), self.own_places(error));
+    pub fn stop_at_failure(&self, thread: Thread, error: &Any, places: Vec<Place>) -> PyResult<()> {
+        let py = error.py();
         let Some((top, _)) = places.last().filter(|_| self.link.arming(py).is_attached).cloned() else { return Ok(()) };
         self.stop_in(thread, places, error, false)?;
         if !thread.frames().any(|it| it == (&top).into()) {
@@ -141,7 +148,7 @@ impl Debugger {
     }
 
     /// The same up to the last of the person's own, which for a test is its assertion.
-    pub(super) fn own_places<'py>(&self, error: &Any<'py>) -> Vec<Place<'py>> {
+    pub fn own_places<'py>(&self, error: &Any<'py>) -> Vec<Place<'py>> {
         let mut places = self.places_of(error);
         let last = places.iter().rposition(|(it, _)| self.codes.of(it.into()).file.is_own());
         places.truncate(last.map_or(usize::MAX, |it| it + 1));

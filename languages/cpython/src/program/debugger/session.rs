@@ -5,7 +5,7 @@ use std::{cell::OnceCell, io, path::Path, process};
 use pyo3::{exceptions::PySystemExit, prelude::*};
 use stillframe_client::{
     Home, Target,
-    proto::{Dialect, Runtime, home},
+    proto::{Channel, Dialect, Runtime, home},
 };
 use stillframe_core::{Settings, text::clip};
 
@@ -15,7 +15,6 @@ use crate::{
     link::{Host, Link, exit_code},
     program::{
         courier::{Courier, check_destination},
-        descriptors::Opening,
         hooks,
         options::Options,
     },
@@ -45,7 +44,6 @@ impl Debugger {
         name: &str,
         mut courier: Option<Courier>,
     ) -> io::Result<&'static Self> {
-        let opening = Opening::begin();
         if let Some(file) = &options.out {
             check_destination(file)?;
             courier = Some(Courier::call(py, options.home.as_deref())?);
@@ -64,15 +62,12 @@ impl Debugger {
         };
         debugger.options.replace(options);
         debugger.courier.replace(courier);
-        debugger.opening.set(Some(opening));
         Ok(debugger)
     }
 
     /// Returns when the program may run, and says whether it has a daemon. `script` is what is about to.
     pub fn join(&'static self, py: Python, script: Option<&Path>) -> PyResult<bool> {
-        let joined = self.link.join(py);
-        self.descriptors.replace(self.opening.take().map(Opening::end).unwrap_or_default());
-        let Some(settings) = joined? else { return Ok(false) };
+        let Some(settings) = self.link.join(py)? else { return Ok(false) };
         self.take_in(py, &settings)?;
         if self.events.get().is_none() {
             _ = self.events.set(Events::start(py)?);
@@ -101,19 +96,14 @@ impl Debugger {
         let main = Thread::all(py).find(|it| it.ident() == Builtins::main_ident(py));
         self.main.set(main.unwrap_or(Thread::current(py)).id());
         self.record_from_here(py, false, false);
-        (_, _, _) = (self.entering.take(), self.shown.take(), self.ending.take());
+        _ = (self.entering.take(), self.shown.take(), self.ending.take(), self.remarks.take());
         let mut options = self.options.borrow_mut();
         (options.records, options.records_secrets) = (settings.runtime.records, settings.records_secrets);
         if options.parent.is_none() {
             options.session = Some(settings.name.clone());
             options.home = options.home.take().or_else(|| Some(Target::from_env().ok()?.home()?.0.clone()));
         }
-        let session = self.link.lock(py).map(|mirror| mirror.session().to_owned()).unwrap_or_default();
-        let courier = self.courier.borrow();
-        Ok(courier
-            .as_ref()
-            .zip(options.out.as_ref())
-            .map_or(Ok(()), |(courier, file)| courier.order(&session, file))?)
+        options.out.iter().try_for_each(|file| self.order(&self.link.session_id(py), file))
     }
 
     /// The options of a child, if one is to be followed.
@@ -125,6 +115,13 @@ impl Debugger {
         let mirror = self.link.lock(py).filter(|it| is_followed && it.is_open() && !it.is_held(thread.id()))?;
         let (parent, records) = (Some(mirror.session().into()), self.is_recording.get());
         Some(Options { parent, records, waits: true, out: None, program: None, ..own })
+    }
+
+    /// Says, once, why a child may not meet the breakpoints.
+    pub fn remark(&self, py: Python, text: String) {
+        if self.link.arming(py).is_attached && self.remarks.borrow_mut().insert(text.clone()) {
+            self.link.lock(py).into_iter().for_each(|mut mirror| mirror.write(Channel::Console, &format!("{text}\n")));
+        }
     }
 
     pub fn aside_from_forks<T>(py: Python, work: impl FnOnce() -> T) -> T {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use pyo3::{prelude::*, types::PyFrame};
 use stillframe_client::proto::Motion;
-use stillframe_core::{Arming, Arrival, Site};
+use stillframe_core::{Arming, Arrival};
 
 use super::{Debugger, Focus, Shown};
 use crate::{
@@ -13,21 +13,27 @@ use crate::{
 };
 
 impl Debugger {
-    /// Whether any frame of any thread could stop here.
+    /// A comprehension has met any breakpoint on its first line before it began.
     #[inline(always)]
-    pub(super) fn may_stop(&self, frame: Frame, code: &Code, line: u32) -> bool {
+    pub(super) fn is_armed(&self, frame: Frame, code: &Code, line: u32) -> bool {
+        let (arming, site) = (&self.focus.borrow().arming, |source| code.site(source, line));
+        arming.is_attached
+            && code.file.source.get().is_some_and(|source| arming.breakpoints.is_armed(site(source)))
+            && code.comprehension_at(frame) != Some(line)
+    }
+
+    /// Whether any frame of any thread could stop in this code, on a line that is not armed.
+    #[inline(always)]
+    pub(super) fn may_stop(&self, frame: Frame, code: &Code) -> bool {
         let Focus { arming, stepped, .. } = &*self.focus.borrow();
         let is_passed_over = || arming.just_my_code && code.file.is_library;
         let steps_in = || arming.step.is_some_and(|it| it.motion == Motion::StepIn) && !is_passed_over();
-        if !arming.is_attached && !arming.is_alert() {
-            return false;
-        }
-        is_armed(arming, frame, code, line)
-            || (code.file.can_stop
-                && (*stepped == frame.code().address()
-                    || arming.is_halting()
-                    || steps_in()
-                    || arming.breakpoints.may_name(&code.name)))
+        (arming.is_attached || arming.is_alert())
+            && code.file.can_stop
+            && (*stepped == frame.code().address()
+                || arming.is_halting()
+                || steps_in()
+                || arming.breakpoints.may_name(&code.name))
     }
 
     /// Reports a statement that may stop.
@@ -37,6 +43,7 @@ impl Debugger {
         frame: Frame,
         code: &Code,
         line: u32,
+        is_armed: bool,
         has_written: bool,
     ) -> PyResult<()> {
         let (py, arming) = (thread.py(), self.link.arming(thread.py()));
@@ -45,7 +52,7 @@ impl Debugger {
             arming.ends_step(thread.id(), frame.address() as u64, code.file.is_library)
                 && (code.comprehension_at(frame).is_none() || !self.passes_comprehensions(&arming))
         };
-        let has_breakpoint = is_armed(&arming, frame, code, line) && !self.is_stepped_over(&arming, thread, code, line);
+        let has_breakpoint = is_armed && !self.is_stepped_over(&arming, thread, code, line);
         if !(has_breakpoint || is_first || has_written || arming.is_halting() || ends_step())
             || line == 0
             || code.is_repeat(frame)
@@ -93,8 +100,7 @@ impl Debugger {
         let Some(routine) = code.known_routine().or_else(|| Some(code.routine(py, &mut *self.link.lock(py)?))) else {
             return Ok(());
         };
-        let source = code.file.source.get().unwrap_or(routine.source);
-        let site = Site { source, line: code.edition.newest_line(line), column: 0 };
+        let site = code.site(code.file.source.get().unwrap_or(routine.source), line);
         let arrival = Arrival { site, stack: thread.id(), activation: frame.address() as u64 };
         Python::attach(|_| self.link.reach(self, arrival, object, is_first.then_some(routine), has_written))
     }
@@ -142,11 +148,4 @@ impl Debugger {
             outcome
         })
     }
-}
-
-/// A comprehension has met any breakpoint on its first line before it began.
-fn is_armed(arming: &Arming, frame: Frame, code: &Code, line: u32) -> bool {
-    let site = |source| Site { source, line: code.edition.newest_line(line), column: 0 };
-    code.file.source.get().is_some_and(|source| arming.breakpoints.is_armed(site(source)))
-        && code.comprehension_at(frame) != Some(line)
 }

@@ -1,5 +1,7 @@
 //! Beginning to record in the middle of a program, and keeping a stretch of that.
 
+use std::path::Path;
+
 use pyo3::prelude::*;
 use stillframe_core::Course;
 
@@ -20,6 +22,7 @@ impl Debugger {
             Vec::from_iter(thread.frame_objects(py)).iter().rev().for_each(|it| self.adopt(thread, it));
         }
         self.is_recording.set(records);
+        records.then(|| self.link.outlast_crashes());
         self.listen_everywhere(py);
     }
 
@@ -49,14 +52,22 @@ impl Debugger {
             mirror.set_recording(wanted.is_some());
             self.is_recording.set(false);
         });
+        self.insure(py, "", None);
         self.record_from_here(py, wanted.is_some(), is_testing);
     }
 
-    pub fn begin_stretch(&self, py: Python, name: String) {
+    /// If the process dies in it, it is kept, and written to any file.
+    pub fn begin_stretch(&self, py: Python, name: String, file: Option<&Path>) {
+        self.insure(py, &name, file);
         // The objects stay, as sending them again for each test would take far longer than most tests do.
         _ = self.record(Thread::current(py), |recorder, scribe| recorder.drop_last_state(scribe));
         self.between_stops(py, |mirror| mirror.begin_stretch(name));
         self.cut_at.set(None);
+    }
+
+    fn insure(&self, py: Python, name: &str, file: Option<&Path>) {
+        // A courier that has gone fails the next order.
+        self.courier.borrow().iter().for_each(|it| _ = it.insure(&self.link.session_id(py), name, file));
     }
 
     /// Gives the id of its session, or why it has none.
