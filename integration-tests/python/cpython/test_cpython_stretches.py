@@ -184,6 +184,15 @@ def test_children_and_stretches_get_files_too(program, tmp_path):
     assert moments(opened(program, file))["child"].watch("name") == "'child'"
 
 
+def test_a_stretch_that_lasts_until_a_debugged_program_ends_gets_its_file(program, tmp_path):
+    script = program.write("import stillframe\nstillframe.record('rest', out='rest.stillframe')\ntotal = 42")
+    program.spawn("-m", "stillframe", script)
+    file = tmp_path.resolve() / "rest.stillframe"
+    assert program.finish().stderr == f"\nstillframe: the program ended in rest, which is recorded in {file}\n"
+    assert program.cli("close", "--session", "rest").code == program.cli("import", str(file)).code == 0
+    assert program.cli("get", "main.total", "--session", "rest").stdout == "42"
+
+
 def test_a_daemon_that_runs_keeps_the_session_too(program, tmp_path):
     program.record("total = 1", "--out", "run.stillframe")
     assert json.loads(program.cli("import", str(tmp_path / "run.stillframe"), "--session", "copy", "--json").stdout)[

@@ -4,6 +4,7 @@ mod analysis;
 mod calls;
 mod children;
 mod code;
+mod command;
 mod courier;
 mod debugger;
 mod editions;

@@ -56,7 +56,7 @@ fn detach() -> Result<(), Failure> {
 
 async fn deliver(client: &Client, home: &Path) -> Result<(), Failure> {
     say(&home.to_string_lossy()).await;
-    let newest_before = client.sessions().await?.iter().map(|it| it.created_ms).max().unwrap_or(0);
+    let newest_before = client.sessions().await.iter().flatten().map(|it| it.created_ms).max().unwrap_or(0);
     let mut orders = String::new();
     stdin().read_to_string(&mut orders).await?;
     let fields = Vec::from_iter(orders.split('\0'));
@@ -66,11 +66,18 @@ async fn deliver(client: &Client, home: &Path) -> Result<(), Failure> {
             say(&format!("the recording was not written: {failure}")).await;
         }
     }
-    let Some([_, id, name, file]) = of_kind("stretch").next_back().filter(|it| !it[2].is_empty()) else {
-        return Ok(());
-    };
-    await_end(client, id).await;
-    let kept = client.sessions().await?.into_iter().find(|it| it.name == *name && it.created_ms > newest_before);
+    match of_kind("stretch").next_back() {
+        Some([_, id, name, file]) if !name.is_empty() => {
+            await_end(client, id).await;
+            deliver_stretch(client, name, file, newest_before).await
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The daemon has kept it by itself. An earlier run may have left a session of the same name.
+async fn deliver_stretch(client: &Client, name: &str, file: &str, newest_before: u64) -> Result<(), Failure> {
+    let kept = client.sessions().await?.into_iter().find(|it| it.name == name && it.created_ms > newest_before);
     let outcome = match kept {
         Some(_) if file.is_empty() => "is recorded".into(),
         Some(session) => {
