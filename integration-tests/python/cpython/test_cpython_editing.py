@@ -1,6 +1,8 @@
 """Edit and continue."""
 
+import os
 import runpy
+import time
 from textwrap import dedent
 
 import pytest
@@ -9,7 +11,7 @@ from stillframe import Refused
 from stillframe.v1.debugger_pb2 import BREAKPOINT_STATE_VERIFIED
 from stillframe.v1.symbol_pb2 import GetSourceRequest
 from support.past import timeline
-from support.program import line_of
+from support.program import SESSION, line_of
 
 SHOP = """
     import dataclasses, functools
@@ -283,3 +285,34 @@ def test_a_breakpoint_in_the_import_machinery_says_why(program):
     program.launch("pass")
     (refused,) = program.debugger.set_breakpoints(runpy.__file__, 60)
     assert refused.state != BREAKPOINT_STATE_VERIFIED and "import machinery" in refused.message
+
+
+@pytest.mark.parametrize("record", [False, True])
+def test_a_file_that_changed_before_the_debugger_came_is_not_taken_for_what_runs(program, record):
+    changed = program.write("\n\ndef call(work):\n    return work()  # calls\n", "changed.py")
+    same = "import types\n@types.coroutine\ndef wait(): yield\ndef work(n: int = 1):\n    return n  # works\n"
+    touched = program.write(same, "touched.py")
+    source = f"""
+        import stillframe, changed, touched
+        input("imported\\n")
+        stillframe.{"record" if record else "debug"}({SESSION!r}, wait=True)
+        result = changed.call(touched.work)
+        print(result)
+    """
+    program.spawn(program.write(source))
+    assert program.read_line() == "imported"
+    save(changed, ("def call(work):\n", "def call(work):\n    work = int  # new\n"))
+    for file in changed, touched:
+        os.utime(file, (time.time() + 60,) * 2)
+    program.type_line()
+    program.attach()
+    for refused in program.break_at("new", "calls", file=changed):
+        assert refused.state != BREAKPOINT_STATE_VERIFIED and "Restart the program" in refused.message
+    program.break_at("works", file=touched)
+    assert program.start() == "works"
+    assert [it.stale for it in program.frames] == [False, True, False]
+    assert "no longer had" in source_of(program.session, program.frames[1])
+    save(changed, ("= int", "= str"))
+    program.next()
+    assert "was not applied" in program.console
+    assert program.run_on() == "1\n"

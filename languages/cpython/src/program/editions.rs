@@ -15,6 +15,7 @@ use stillframe_core::SourceId;
 
 /// After this long, a comparison of two texts settles for fewer lines in common.
 const PATIENCE: Duration = Duration::from_millis(200);
+const LOST_TEXT: &str = "# This call runs a text that its file no longer had when the debugger came.\n";
 
 #[derive(Default)]
 pub struct Edition {
@@ -48,6 +49,10 @@ impl Edition {
     #[inline]
     pub fn is_newest(&self) -> bool {
         self.successors.borrow().is_none()
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.text() == LOST_TEXT
     }
 
     /// Zero if the newest lacks it.
@@ -100,6 +105,13 @@ impl Editions {
             let is_older = !Rc::ptr_eq(edition, &newest);
             edition.successors.replace(is_older.then(|| successors(edition.text(), newest.text())));
         }
+    }
+
+    /// Hears that the text which runs had been written over before it could be read.
+    pub fn lose_first(&self, saved: Rc<Edition>) {
+        _ = self.first().text.set(LOST_TEXT.into());
+        self.advance_to(saved);
+        self.tried.set(self.changes.get());
     }
 
     /// Hears that the top level runs with the newest.

@@ -21,20 +21,10 @@ use crate::{
 
 type Any<'py> = Bound<'py, PyAny>;
 
-impl Debugger {
-    /// Reads the person's own modules that were imported before the session began.
-    pub(super) fn note_loaded_files(&self, py: Python) {
-        let Some(modules) = Builtins::of_sys(py, "modules") else { return };
-        let path_of = |(.., module): (usize, Obj, Obj)| module.stored_as(intern!(py, "__file__"))?.string();
-        let paths = Vec::from_iter(Obj::from(&modules).entries(0).filter_map(path_of));
-        for path in paths.iter().map(Path::new).filter(|it| it.extension().is_some_and(|it| it == "py")) {
-            if let Some(file) = (!self.codes.files.is_library(path)).then(|| self.codes.files.at(path, false)) {
-                file.has_run.set(true);
-                file.text(py, &file.editions.first());
-            }
-        }
-    }
+const LOST: &str =
+    "this file was changed after the program loaded it, and before the debugger came. Restart the program";
 
+impl Debugger {
     /// Hears that some code is about to run. If it is a module's, it has the text that its file has now.
     pub fn note_top_level(&self, code: &Any) {
         let py = code.py();
@@ -65,6 +55,9 @@ impl Debugger {
         }
         if file.source.get().is_some() || !path.is_file() {
             return Ok(());
+        }
+        if file.editions.applied().is_lost() {
+            return Err(LOST.into());
         }
         self.follow_disk(py, &file);
         let source = file.analyse(py, &file.editions.newest());
@@ -123,6 +116,7 @@ impl Debugger {
         let (editions, takes_edits) = (&file.editions, file.is_own() && !self.options.borrow().ignores_edits);
         let is_in_function = editions.newest().bodies.get().is_some_and(|it| it.contains(&line));
         Some(match () {
+            () if editions.applied().is_lost() => LOST,
             () if editions.loaded.borrow().has(line) || editions.applied().has(line) && is_in_function => return None,
             () if !takes_edits => {
                 "this line was written after the program loaded its file. Restart the program to run it"
@@ -183,6 +177,9 @@ impl Debugger {
         if self.options.borrow().ignores_edits {
             return Err(refuse("the program was started with --no-edit."));
         }
+        if file.editions.applied().is_lost() {
+            return Err(refuse(&format!("{LOST}.")));
+        }
         let (applied, program) = (file.editions.applied(), self.program_for_edit(py, file, edition)?);
         let (old, new) = (file.text(py, &applied), edition.text());
         let apply = Builtins::of_package(py, "_editing", "apply")?;
@@ -195,7 +192,7 @@ impl Debugger {
     }
 
     /// What `_editing.py` needs to know of a file's part in the program, and what it cannot do by itself.
-    fn program_for_edit<'py>(
+    pub(super) fn program_for_edit<'py>(
         &self,
         py: Python<'py>,
         file: &Rc<File>,

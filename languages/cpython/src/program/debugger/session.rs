@@ -73,9 +73,9 @@ impl Debugger {
             _ = self.events.set(Events::start(py)?);
             hooks::install(py)?;
         }
+        self.note_loaded_files(py);
         set_listener(py, Some(self));
         DEBUGGER.get(py).get().into_iter().for_each(|shared| Link::start_chores(py, shared));
-        self.note_loaded_files(py);
         script.filter(|_| settings.waits).into_iter().for_each(|path| _ = self.load(py, path));
         self.link.aside(py, || self.link.start(py))?;
         self.record_from_here(py, settings.runtime.records, false);
