@@ -48,7 +48,10 @@ impl Listener for Ear {
     }
 
     fn wake(&self) {
-        self.tell(|locked, shared| locked.note_presence(shared.lookout.get()));
+        // Waking the program for nothing would hold up the message that it has just sent.
+        if self.0.upgrade().is_some_and(|shared| shared.lock().is_affected_by(shared.lookout.get())) {
+            self.tell(|locked, shared| locked.note_presence(shared.lookout.get()));
+        }
     }
 
     async fn keep_time(&self) -> Error {

@@ -91,6 +91,11 @@ impl Locked<'_> {
         self.state.is_congested && self.presence() == Presence::Here
     }
 
+    /// Whether it has yet to hear of this presence, or of room for more messages.
+    pub(super) fn is_affected_by(&self, presence: Presence) -> bool {
+        self.state.is_congested || self.presence() != presence
+    }
+
     /// Sends the batch if it is full, and waits while the daemon is far behind.
     #[inline]
     pub(crate) fn keep_pace(&mut self) {
