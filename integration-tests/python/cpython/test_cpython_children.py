@@ -246,6 +246,7 @@ def test_the_console_says_once_why_a_child_may_not_be_followed(program, tmp_path
     program.run_to(source, "ends")
     assert program.console.splitlines() == [
         "The child `true` is not Python. Any Python that it starts is not followed.",
-        "./python3.8 is another Python. It is followed only if it is of the same version, or has the package stillframe.",
+        "./python3.8 is another Python. "
+        "It is followed only if it is of the same version, or has the package stillframe.",
         "A child Python that has -E, -I or -S and reads its standard input is not followed.",
     ]
