@@ -19,12 +19,12 @@ use stillframe_client::{
 };
 use stillframe_server::{Daemon, Options};
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt, stderr, stdin, stdout},
+    io::{AsyncReadExt, AsyncWriteExt, stdin, stdout},
     time::timeout,
 };
 
 use super::copies::export;
-use crate::{arguments::Courier, failure::Failure};
+use crate::{arguments::Courier, failure::Failure, terminal::note};
 
 /// For the daemon to take what a program sent as it died. A child that lives on is written as it stands.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -86,8 +86,9 @@ async fn deliver_stretch(client: &Client, name: &str, file: &str, newest_before:
         None => "was not kept".into(),
     };
     // The program is not there to say it.
-    let (mut errors, line) = (stderr(), format!("\nstillframe: the program ended in {name}, which {outcome}\n"));
-    Ok(errors.write_all(line.as_bytes()).await.and(errors.flush().await)?)
+    note("");
+    note(&format!("stillframe: the program ended in {name}, which {outcome}"));
+    Ok(())
 }
 
 async fn deliver_family(client: &Client, id: &str, file: &Path) -> Result<(), Failure> {

@@ -44,9 +44,11 @@ impl<T: Send + 'static> Servant<T> {
 
     /// Returns when it is done.
     pub fn ask<R: Send + 'static>(&self, work: impl FnOnce(&mut T) -> R + Send + 'static) -> io::Result<R> {
+        if self.forks != fork_count() {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
         let (reply, outcome) = mpsc::channel();
-        let errand: Errand<T> = Box::new(move |value| _ = reply.send(work(value)));
-        Some(errand).filter(|_| self.forks == fork_count()).map(|errand| self.errands.send(errand));
+        _ = self.errands.send(Box::new(move |value| _ = reply.send(work(value))));
         outcome.recv().map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }
@@ -84,6 +86,8 @@ fn seclude_with(kept: Option<RawFd>) -> bool {
     #[cfg(not(target_os = "linux"))]
     let close = |_, _| false;
     let is_secluded = close(kept.map_or(0, |it| it + 1), RawFd::MAX);
-    kept.filter(|&it| is_secluded && it > 0).map(|it| close(0, it - 1));
+    if let (true, Some(kept @ 1..)) = (is_secluded, kept) {
+        close(0, kept - 1);
+    }
     is_secluded
 }

@@ -49,7 +49,10 @@ fn do_chores<H: Host>(py: Python, shared: &'static Gil<H>) {
         match chore {
             Chore::Arm => {
                 let revision = link.arming(py).revision;
-                link.aside(py, || host.rearm(py));
+                link.aside(py, || {
+                    host.look_for_saves(py);
+                    host.rearm(py);
+                });
                 link.lock(py).into_iter().for_each(|mut mirror| mirror.armed(revision));
             }
             Chore::StopBlocked => spawn(move || _ = attach(|py| stop_blocked(py, shared.get(py)))),

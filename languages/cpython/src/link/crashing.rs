@@ -29,7 +29,9 @@ fn send_all() {
     while start.elapsed() < PATIENCE {
         if let Some(mut mirror) = session.connection.try_lock() {
             let sequence = mirror.sync();
-            mirror.wait(Some(PATIENCE), |mirror| mirror.has_synced(sequence).then_some(()));
+            mirror.wait(Some(PATIENCE.saturating_sub(start.elapsed())), |mirror| {
+                mirror.has_synced(sequence).then_some(())
+            });
             return;
         }
         thread::yield_now();

@@ -72,6 +72,9 @@ pub trait Host {
 
     /// Puts the present arming in force. Any thread may call it.
     fn rearm(&self, _py: Python) {}
+
+    /// Gives the session the texts that new breakpoints were set in.
+    fn look_for_saves(&self, _py: Python) {}
 }
 
 /// What a stop needs of a recording.

@@ -290,6 +290,10 @@ impl Host for Debugger {
         self.is_recording.get().then_some(self)
     }
 
+    fn look_for_saves(&self, py: Python) {
+        self.follow_files(py);
+    }
+
     fn rearm(&self, py: Python) {
         self.vet_breakpoints(py);
         self.listen(py);

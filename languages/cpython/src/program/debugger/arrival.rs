@@ -5,6 +5,7 @@ use std::{
     os::unix::fs::MetadataExt,
     path::Path,
     rc::Rc,
+    sync::OnceLock,
     time::{Duration, SystemTime},
 };
 
@@ -47,12 +48,17 @@ impl Debugger {
 }
 
 fn is_newer_than_process(file: &Path) -> Option<bool> {
+    static START: OnceLock<Option<SystemTime>> = OnceLock::new();
+    let facts = fs::metadata(file).ok()?;
+    // A file that is moved into place keeps the time of its last write.
+    let moved = SystemTime::UNIX_EPOCH + Duration::new(facts.ctime().try_into().ok()?, facts.ctime_nsec() as u32);
+    Some(facts.modified().ok()?.max(moved) > (*START.get_or_init(start_of_process))?)
+}
+
+fn start_of_process() -> Option<SystemTime> {
     let (status, uptime) = (fs::read_to_string("/proc/self/stat").ok()?, fs::read_to_string("/proc/uptime").ok()?);
     let started: f64 = status.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()?;
     // Both are rounded to hundredths of a second, and nothing is imported in the first two.
     let age = uptime.split(' ').next()?.parse::<f64>().ok()? - (started + 2.0) / 100.0;
-    let facts = fs::metadata(file).ok()?;
-    // A file that is moved into place keeps the time of its last write.
-    let moved = SystemTime::UNIX_EPOCH + Duration::new(facts.ctime().try_into().ok()?, facts.ctime_nsec() as u32);
-    Some(facts.modified().ok()?.max(moved).elapsed().map_or(true, |it| it.as_secs_f64() < age))
+    SystemTime::now().checked_sub(Duration::try_from_secs_f64(age).unwrap_or_default())
 }

@@ -97,7 +97,6 @@ impl Debugger {
 
     /// Defines the files that breakpoints wait for, and refuses those that no code of the program's would meet.
     pub fn vet_breakpoints(&self, py: Python) {
-        self.follow_files(py);
         let refused = |path: &String| Some((path.clone(), self.load(py, path.as_ref()).err()?));
         let files = self.link.arming(py).wanted.iter().filter_map(refused).collect();
         let mut refusals = Refusals { files, ..Refusals::default() };

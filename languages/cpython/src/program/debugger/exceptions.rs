@@ -88,13 +88,7 @@ impl Debugger {
         let places = self.own_places(error);
         self.record_failure(thread, error, &places, Course::Escaping)?;
         is_last.then(|| self.cut_test(py, error));
-        self.link
-            .arming(py)
-            .exceptions
-            .escaping
-            .then(|| self.stop_at_failure(thread, error, places))
-            .transpose()
-            .map(drop)
+        if self.link.arming(py).exceptions.escaping { self.stop_at_failure(thread, error, places) } else { Ok(()) }
     }
 
     /// Stops where an exception has left the person's own code.
