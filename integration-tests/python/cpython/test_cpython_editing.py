@@ -316,3 +316,29 @@ def test_a_file_that_changed_before_the_debugger_came_is_not_taken_for_what_runs
     program.next()
     assert "was not applied" in program.console
     assert program.run_on() == "1\n"
+
+
+@pytest.mark.parametrize("has_breakpoint", [False, True])
+def test_a_library_that_changed_since_its_import_is_not_taken_for_what_runs(program, has_breakpoint):
+    library = program.write("def call(work):\n    return work()  # calls\n", "site-packages/library.py")
+    source = """
+        import sys
+        sys.path.append("site-packages")
+        import library
+        def work():
+            return 1  # works
+        input("imported\\n")
+        print(library.call(work))
+    """
+    program.launch(source, wait=False)
+    assert program.read_line() == "imported"
+    save(library, ("def call(work):\n", "def call(work):\n    work = int\n"))
+    os.utime(library, (time.time() + 60,) * 2)
+    if has_breakpoint:
+        (refused,) = program.break_at("calls", file=library)
+        assert refused.state != BREAKPOINT_STATE_VERIFIED and "Restart the program" in refused.message
+    program.break_at("works")
+    program.debugger.configure()
+    program.type_line()
+    assert (program.wait(), [it.stale for it in program.frames]) == ("works", [False, True, False])
+    assert program.run_on() == "1\n"

@@ -354,7 +354,7 @@ def is_what_runs(text: str, **program: "Any") -> bool:
     try:
         compiled = {(it.code, *it.code.co_lines()) for it in read(text, program["path"]).all()}
     except Refusal:
-        return False
+        compiled = set()
     held = [*program["running"], *(it.__code__ for it in program["functions"])]
     held = [it.replace(co_flags=it.co_flags & ~MARKED_AS_COROUTINE) for it in held]
     return all((it, *it.co_lines()) in compiled for it in held if it.co_name != "__annotate__")

@@ -15,7 +15,7 @@ use stillframe_core::SourceId;
 
 /// After this long, a comparison of two texts settles for fewer lines in common.
 const PATIENCE: Duration = Duration::from_millis(200);
-const LOST_TEXT: &str = "# This call runs a text that its file no longer had when the debugger came.\n";
+const LOST_TEXT: &str = "# This call runs a text that its file no longer had when the debugger read it.\n";
 
 #[derive(Default)]
 pub struct Edition {

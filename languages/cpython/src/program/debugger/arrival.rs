@@ -1,4 +1,4 @@
-//! Reading the modules that the program had imported before the session began. Their files may have changed since.
+//! Reading the modules that were not read as the program imported them. Their files may have changed since.
 
 use std::{
     fs,
@@ -18,7 +18,7 @@ use crate::{
 };
 
 impl Debugger {
-    /// Only the person's own are read.
+    /// A library is left until a breakpoint or a stop needs it.
     pub(super) fn note_loaded_files(&self, py: Python) {
         let Some(modules) = Builtins::of_sys(py, "modules") else { return };
         let path_of = |(.., module): (usize, Obj, Obj)| module.stored_as(intern!(py, "__file__"))?.string();
@@ -26,12 +26,16 @@ impl Debugger {
         for path in paths.iter().map(Path::new).filter(|it| it.extension().is_some_and(|it| it == "py")) {
             if let Some(file) = (!self.codes.files.is_library(path)).then(|| self.codes.files.at(path, false)) {
                 file.has_run.set(true);
-                file.editions.first().text.get().is_none().then(|| self.read_loaded(py, &file));
+                self.read_loaded(py, &file);
             }
         }
     }
 
-    fn read_loaded(&self, py: Python, file: &Rc<File>) {
+    /// Does nothing to a file that has been read.
+    pub fn read_loaded(&self, py: Python, file: &Rc<File>) {
+        if !file.can_stop || file.editions.first().text.get().is_some() {
+            return;
+        }
         let saved = Rc::<Edition>::default();
         let text = file.text(py, &saved).to_owned();
         let is_what_runs = || {

@@ -22,7 +22,7 @@ use crate::{
 type Any<'py> = Bound<'py, PyAny>;
 
 const LOST: &str =
-    "this file was changed after the program loaded it, and before the debugger came. Restart the program";
+    "this file was changed after the program loaded it, and before the debugger read it. Restart the program";
 
 impl Debugger {
     /// Hears that some code is about to run. If it is a module's, it has the text that its file has now.
@@ -56,6 +56,7 @@ impl Debugger {
         if file.source.get().is_some() || !path.is_file() {
             return Ok(());
         }
+        file.is_library.then(|| self.read_loaded(py, &file));
         if file.editions.applied().is_lost() {
             return Err(LOST.into());
         }
