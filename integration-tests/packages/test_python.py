@@ -55,6 +55,7 @@ def install(folder, *wanted, python=sys.executable):
 def assert_works(programs, daemon, folder):
     run(programs / "python", "-c", "import stillframe._native", cwd=folder)
     assert_debugs(programs / "python", "debug.py", daemon, folder)
+    assert len(list(programs.parent.glob("lib/*/site-packages/stillframe-children.pth"))) == 1
 
 
 def test_each_has_its_licences_and_metadata(built):

@@ -16,13 +16,14 @@ install_npm() {
 # install_venv FOLDER PYTHON REQUIREMENTS: with a list from client/python, and a path to the package's source.
 # `languages/cpython/build` puts the extension module there.
 install_venv() {
-    once "$1/.version" "$(cat client/python/requirements-*.txt <(pwd) | cksum)" create_venv "$@"
+    once "$1/.version" "$(cat client/python/requirements-*.txt client/python/src/*.pth <(pwd) | cksum)" create_venv "$@"
 }
 
 create_venv() {
     "$2" -m venv --clear "$1"
     "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "client/python/$3"
     echo "$PWD/client/python/src" >"$(python_path "$1/bin/python" purelib)/stillframe.pth"
+    cp client/python/src/*.pth "$(python_path "$1/bin/python" purelib)"
 }
 
 # python_path PYTHON NAME

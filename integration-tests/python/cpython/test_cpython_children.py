@@ -32,6 +32,9 @@ COMMANDS = {
     "no site": "subprocess.run([python, '-Smwork', 'x'])",
     "code": """subprocess.run([python, '-Ec', 'import sys, work; print(work.work(21), sys.argv[1:])', 'x'])""",
     "a shell": "subprocess.run(f'cd . && {python} work.py x', shell=True)",
+    "a shell that sets the path": "subprocess.run(f'PYTHONPATH=src {python} work.py x', shell=True)",
+    "a script that sets the path": "subprocess.run(['./wrapper', 'x'], env={'FIRST': 'export PYTHONPATH=src'})",
+    "env, which unsets the path": "subprocess.run(['env', '-u', 'PYTHONPATH', python, 'work.py', 'x'])",
     "a script that names Python": "subprocess.run(['./tool', 'x'])",
     "a script that runs Python": "subprocess.run(['./wrapper', 'x'])",
     "system": "os.system(f'{python} work.py x')",
@@ -45,7 +48,7 @@ def follow(program, text, *options):
     program.write(f"#!{sys.executable}\nimport runpy; runpy.run_module('work', run_name='__main__')", "tool").chmod(
         0o700
     )
-    program.write(f'#!/bin/sh\nset -eu\n\n{sys.executable} work.py "$@"', "wrapper").chmod(0o700)
+    program.write(f'#!/bin/sh\nset -e\n$FIRST\n{sys.executable} work.py "$@"', "wrapper").chmod(0o700)
     program.launch(text, *options)
     program.debugger.configure(follows_children=True)
     return program.child()
@@ -87,14 +90,14 @@ PROBE = """
 """
 
 
-@pytest.mark.parametrize("flags", [[], ["-I"]])
+@pytest.mark.parametrize(("before", "flags"), [([], []), ([], ["-I"]), (["env", "PYTHONPATH=custom:src"], [])])
 @pytest.mark.parametrize("path", [{}, {"PYTHONPATH": "custom"}])
-def test_a_child_is_as_it_would_be_alone(program, flags, path):
+def test_a_child_is_as_it_would_be_alone(program, before, flags, path):
     program.write(PROBE, "probe.py")
     program.write("MINE = 'mine'", "custom/sitecustomize.py")
     script = program.write(f"""
         import subprocess, sys
-        print(subprocess.run([sys.executable, *{flags}, "probe.py", "x"]).returncode, flush=True)
+        print(subprocess.run([*{before}, sys.executable, *{flags}, "probe.py", "x"]).returncode, flush=True)
         subprocess.run(["env"], env={{"ONLY": "this"}})
     """)
     program.spawn(script, **path)
@@ -237,9 +240,12 @@ def test_a_program_that_is_killed_is_known_to_have_ended_though_its_child_lives(
 def test_the_console_says_once_why_a_child_may_not_be_followed(program, tmp_path):
     other = program.write("#!/bin/sh", "python3.8")
     other.chmod(0o700)
+    program.write(f"#!{sys.executable}", "plain").chmod(0o700)
+    program.write(f"#!{sys.executable} -I", "isolated").chmod(0o700)
     source = """
         import subprocess, sys
-        for command in [["true"], ["./python3.8"], [sys.executable, "-I"], [sys.executable, "-c", ""]] * 2:
+        pythons = [["./python3.8"], [sys.executable, "-I"], [sys.executable, "-c", ""], ["./plain"]]
+        for command in [["true"], *pythons, ["./isolated"], ["sh", "-c", f"env -i {sys.executable}"]] * 2:
             subprocess.run(command, input=b"")
         print()  # ends
     """
@@ -249,4 +255,19 @@ def test_the_console_says_once_why_a_child_may_not_be_followed(program, tmp_path
         "./python3.8 is another Python. "
         "It is followed only if it is of the same version, or has the package stillframe.",
         "A child Python that has -E, -I or -S and reads its standard input is not followed.",
+        *(
+            f"The child `{name}` is not Python. A Python that it starts is not followed if that gets -E, -I, -S or a new "
+            "environment, or gets a new PYTHONPATH and does not have the package stillframe installed."
+            for name in ("isolated", "sh")
+        ),
     ]
+
+
+@pytest.mark.parametrize("flag", ["-E", "-I"])
+def test_a_python_that_ignores_its_environment_takes_no_code_from_it(program, flag):
+    folder = program.write("print('taken')", "planted/sitecustomize.py").parent
+    outputs = [
+        subprocess.check_output([sys.executable, *flags, "-c", ""], env={"STILLFRAME_CHILD": folder}, text=True)
+        for flags in ([], [flag])
+    ]
+    assert outputs == ["taken\n", ""]

@@ -342,3 +342,25 @@ def test_a_library_that_changed_since_its_import_is_not_taken_for_what_runs(prog
     program.type_line()
     assert (program.wait(), [it.stale for it in program.frames]) == ("works", [False, True, False])
     assert program.run_on() == "1\n"
+
+
+@pytest.mark.parametrize("is_under_way", [False, True])
+@pytest.mark.parametrize("is_changed", [False, True])
+def test_a_recording_takes_a_librarys_file_only_if_it_is_what_runs(program, is_changed, is_under_way):
+    text = "def call(work):\n    work()\n    return 1\n"
+    program.write(text, "site-packages/library.py")
+    source = f"""
+        import os, pathlib, sys, stillframe
+        sys.path.append("site-packages")
+        import library
+        pathlib.Path(library.__file__).write_text({text.replace("1", "222") if is_changed else text!r})
+        os.utime(library.__file__, (2**32, 2**32))
+        record = lambda: stillframe.record({SESSION!r})
+        library.call(record) if {is_under_way} else (record(), library.call(int))
+    """
+    program.spawn(program.write(source))
+    assert program.finish().code == 0
+    past = [it for it in timeline(program.client.session(SESSION)) if it.frames[0].path.endswith(".call")]
+    ((shown, is_stale),) = {(source_of(it.session, it.frames[0]), it.frames[0].stale) for it in past}
+    assert is_stale == is_changed
+    assert "no longer had" in shown if is_changed else shown == text

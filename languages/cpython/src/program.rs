@@ -15,6 +15,7 @@ mod hooks;
 mod host;
 mod invocation;
 mod launch;
+mod loaded;
 mod options;
 mod plan;
 mod recorder;

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 CODE = type((lambda: None).__code__)
 CELL = type((lambda it: lambda: it)(None).__closure__[0])  # type: ignore[index]
 IS_FUNCTION = 0x1
-# `types.coroutine` adds it to code that has been compiled.
-MARKED_AS_COROUTINE = 0x100
 FUNCTIONS = (_ast.FunctionDef, _ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, _ast.ClassDef)
 IMPORTS = (_ast.Import, _ast.ImportFrom)
@@ -347,17 +345,6 @@ def add_member(owner: type, name: str, value: "Any") -> None:
     set_name: Callable[..., Any] | None = getattr(type(value), "__set_name__", None)
     if set_name:
         set_name(value, owner, name)
-
-
-def is_what_runs(text: str, **program: "Any") -> bool:
-    """Whether all of a file's code that the program holds could have been compiled from this text."""
-    try:
-        compiled = {(it.code, *it.code.co_lines()) for it in read(text, program["path"]).all()}
-    except Refusal:
-        compiled = set()
-    held = [*program["running"], *(it.__code__ for it in program["functions"])]
-    held = [it.replace(co_flags=it.co_flags & ~MARKED_AS_COROUTINE) for it in held]
-    return all((it, *it.co_lines()) in compiled for it in held if it.co_name != "__annotate__")
 
 
 def apply(old_text: str, new_text: str, lines: "list[int]", **program: "Any") -> str:

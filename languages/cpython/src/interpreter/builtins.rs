@@ -108,6 +108,16 @@ impl Builtins {
         Obj::from(&modules).entry((&name).into()).map(Obj::own)
     }
 
+    /// Even those that a server has frozen before it forked.
+    pub fn all_objects(py: Python<'_>) -> PyResult<Vec<Bound<'_, PyAny>>> {
+        let gc = Self::borrow_module(py, "gc")?;
+        let is_frozen = gc.call_method0("get_freeze_count")?.is_truthy()?;
+        is_frozen.then(|| gc.call_method0("unfreeze")).transpose()?;
+        let objects = gc.call_method0("get_objects")?.extract();
+        is_frozen.then(|| gc.call_method0("freeze")).transpose()?;
+        objects
+    }
+
     /// The list that says which warnings are shown.
     pub fn warning_filters(py: Python<'_>) -> Option<Bound<'_, PyList>> {
         let replaced = Self::of_module(py, "warnings", intern!(py, "filters"));

@@ -76,8 +76,10 @@ fn execv<'py>(call: &Call<'py>) -> PyResult<Any<'py>> {
 
 fn system<'py>(call: &Call<'py>) -> PyResult<Any<'py>> {
     let (py, line) = (call.py(), call.arguments.get_item(0).ok().as_ref().and_then(word));
-    let command =
-        |line| Command { file: "sh".into(), arguments: vec![line], variables: own_variables(), folder: "".into() };
+    let command = |line| {
+        let arguments = vec!["sh".into(), "-c".into(), line];
+        Command { file: "sh".into(), arguments, variables: own_variables(), folder: "".into() }
+    };
     let Some(Command { arguments, variables, .. }) = line.map(command).and_then(|it| it.followed(py)) else {
         return call.pass();
     };
@@ -86,7 +88,7 @@ fn system<'py>(call: &Call<'py>) -> PyResult<Any<'py>> {
         let quoted = Vec::from_iter(value.as_bytes().split(|it| *it == b'\'')).join(&br"'\''"[..]);
         line.extend([b"export ", name.as_bytes(), b"='", &quoted, b"'; "].concat());
     }
-    line.extend(arguments[0].as_bytes());
+    line.extend(arguments[2].as_bytes());
     call.pass_with(&PyTuple::new(py, [PyBytes::new(py, &line)])?)
 }
 

@@ -335,6 +335,7 @@ impl Code {
 
 pub fn source_of(py: Python, file: &File, mirror: &mut Mirror) -> SourceId {
     file.source.get().unwrap_or_else(|| {
+        file.read_loaded(py);
         let source = mirror.define(file.analyse(py, &file.editions.newest()));
         file.source.set(Some(source));
         source

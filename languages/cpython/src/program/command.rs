@@ -1,7 +1,8 @@
 //! Deciding whether a command runs Python, and having that start the debugger.
 //!
 //! A command that may run Python gets two variables, with which Python starts the debugger as its `sitecustomize`. That
-//! takes both away again. A Python that is told to read neither is given that file as its script.
+//! takes both away again. If a shell replaces the first, `stillframe-children.pth` finds that file by the second. A
+//! Python that is told to read neither is given the file as its script.
 
 use std::{
     env,
@@ -24,6 +25,8 @@ pub const PATH_VARIABLE: &str = "PYTHONPATH";
 /// Of a longer command, the rest is taken for data.
 const MOST_WORDS: usize = 64;
 const ISOLATED: &str = "A child Python that has -E, -I or -S and reads its standard input is not followed.";
+const INDIRECT: &str = "A Python that it starts is not followed if that gets -E, -I, -S or a new environment, \
+    or gets a new PYTHONPATH and does not have the package stillframe installed.";
 
 /// A program that is about to be run.
 pub struct Command {
@@ -45,7 +48,8 @@ impl Command {
         let interpreter = is_own.then(|| own.clone()).or_else(|| self.python());
         self.doubt(interpreter.as_deref(), &own).into_iter().for_each(|doubt| debugger.remark(py, doubt));
         interpreter?;
-        if is_own || is_python(&self.file) {
+        let is_direct = is_own || is_python(&self.file);
+        if is_direct {
             let python = Invocation::parse(&self.arguments);
             let is_debugged = python.runs("-m", "stillframe") && python.program[1] == "stillframe";
             // That one only waits for its parent's end.
@@ -62,18 +66,24 @@ impl Command {
                 return Some(self);
             }
         }
+        if !is_direct && !self.is_python_script() {
+            debugger.remark(py, format!("The child `{}` is not Python. {INDIRECT}", self.name()));
+        }
         let theirs = self.variable(PATH_VARIABLE).map(OsStr::to_owned);
+        let options = [boot.as_os_str(), options.as_ref()].join("\x1f".as_ref());
         let path = Vec::from_iter([boot.into_os_string()].into_iter().chain(theirs)).join(":".as_ref());
         self.variables.retain(|(name, _)| name != OPTIONS_VARIABLE && name != PATH_VARIABLE);
-        self.variables.extend([(PATH_VARIABLE.into(), path), (OPTIONS_VARIABLE.into(), options.into())]);
+        self.variables.extend([(PATH_VARIABLE.into(), path), (OPTIONS_VARIABLE.into(), options)]);
         Some(self)
     }
 
     /// Why a Python that it runs may never meet the breakpoints.
     fn doubt(&self, interpreter: Option<&Path>, own: &Path) -> Option<String> {
         let Some(interpreter) = interpreter else {
-            let name = Path::new(&self.file).file_name()?.display();
-            return Some(format!("The child `{name}` is not Python. Any Python that it starts is not followed."));
+            return Some(format!(
+                "The child `{}` is not Python. Any Python that it starts is not followed.",
+                self.name()
+            ));
         };
         let (name, condition) = (interpreter.display(), "if it is of the same version, or has the package stillframe");
         (interpreter.canonicalize().ok()? != own.canonicalize().ok()?)
@@ -84,10 +94,21 @@ impl Command {
     fn python(&self) -> Option<PathBuf> {
         let whole = [&self.file].into_iter().chain(&self.arguments).map(|it| it.as_bytes());
         let words = whole.flat_map(|it| [it].into_iter().chain(split_words(it).filter(|word| word.len() < it.len())));
-        words.filter(|it| !it.is_empty()).take(MOST_WORDS).map(OsStr::from_bytes).find_map(|word| {
+        words.take(MOST_WORDS).map(OsStr::from_bytes).find_map(|word| {
             let file = self.find(word);
             if is_python(word) { Some(file) } else { python_of_script(&file).map(|it| self.find(&it)) }
         })
+    }
+
+    /// Whether it is a script that goes straight to Python, with no options.
+    fn is_python_script(&self) -> bool {
+        let start = self.arguments.first().and_then(|name| start_of_script(&self.find(name))).unwrap_or_default();
+        let first_line = start.split(|it| *it == b'\n').next().unwrap_or_default();
+        matches!(Vec::from_iter(split_words(first_line))[..], [last] | [_, last] if is_python(OsStr::from_bytes(last)))
+    }
+
+    fn name(&self) -> String {
+        Path::new(&self.file).file_name().unwrap_or_default().display().to_string()
     }
 
     fn find(&self, word: &OsStr) -> PathBuf {
@@ -108,13 +129,19 @@ fn is_python(file: &OsStr) -> bool {
 
 /// The first word near its start that speaks of Python, whether as its interpreter or as a command.
 fn python_of_script(file: &Path) -> Option<OsString> {
-    file.metadata().ok().filter(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)?;
-    let mut start = Vec::new();
-    File::open(file).and_then(|it| it.take(4096).read_to_end(&mut start)).ok()?;
-    let word = split_words(start.strip_prefix(b"#!")?).find(|word| word.windows(6).any(|it| it == b"python"))?;
+    let start = start_of_script(file)?;
+    let word = split_words(&start).find(|word| word.windows(6).any(|it| it == b"python"))?;
     Some(OsStr::from_bytes(word).into())
 }
 
+/// What follows its `#!`.
+fn start_of_script(file: &Path) -> Option<Vec<u8>> {
+    file.metadata().ok().filter(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)?;
+    let mut start = Vec::new();
+    File::open(file).and_then(|it| it.take(4096).read_to_end(&mut start)).ok()?;
+    start.strip_prefix(b"#!").map(Into::into)
+}
+
 fn split_words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(|byte| byte.is_ascii_whitespace() || b";&|()'\"`".contains(byte))
+    line.split(|byte| byte.is_ascii_whitespace() || b";&|()'\"`".contains(byte)).filter(|it| !it.is_empty())
 }

@@ -1,6 +1,5 @@
 //! The debugger of a Python process. It has one session at a time.
 
-mod arrival;
 mod edits;
 mod events;
 mod exceptions;

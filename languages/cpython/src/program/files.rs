@@ -18,6 +18,7 @@ use stillframe_core::{Source, SourceId};
 use super::{
     analysis::Analysis,
     editions::{Edition, Editions},
+    loaded::{is_newer_than_process, is_what_runs},
 };
 use crate::interpreter::{Builtins, Obj, Owned};
 
@@ -87,6 +88,19 @@ impl Files {
 
     pub fn all(&self) -> Vec<Rc<File>> {
         self.by_path.borrow().values().cloned().collect()
+    }
+
+    /// Reads the program's own modules that were imported before the debugger came.
+    pub fn note_loaded(&self, py: Python) {
+        let Some(modules) = Builtins::of_sys(py, "modules") else { return };
+        let path_of = |(.., module): (usize, Obj, Obj)| module.stored_as(intern!(py, "__file__"))?.string();
+        let paths = Vec::from_iter(Obj::from(&modules).entries(0).filter_map(path_of));
+        for path in paths.iter().map(Path::new).filter(|it| it.extension().is_some_and(|it| it == "py")) {
+            if let Some(file) = (!self.is_library(path)).then(|| self.at(path, false)) {
+                file.has_run.set(true);
+                file.read_loaded(py);
+            }
+        }
     }
 
     /// The file of some code that runs with these globals.
@@ -185,6 +199,20 @@ impl File {
             _ = edition.text.set(self.read(py));
         }
         edition.text()
+    }
+
+    /// Reads it, if that was not done as it was imported. It may have been written over since.
+    pub fn read_loaded(&self, py: Python) {
+        if !self.can_stop || self.editions.first().text.get().is_some() {
+            return;
+        }
+        let saved = Edition::of(self.read(py));
+        let differs = || matches!(is_what_runs(py, &self.path, self.compile(py, &saved).ok()), Ok(false));
+        if is_newer_than_process(&self.path) == Some(true) && differs() {
+            self.editions.lose_first(saved);
+        } else {
+            _ = self.editions.first().text.set(saved.text().into());
+        }
     }
 
     /// What it has been saved with since it was read, if that is news.

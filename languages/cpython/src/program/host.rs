@@ -85,7 +85,6 @@ impl Debugger {
         describe: &mut dyn FnMut(&Any<'py>) -> Description,
     ) -> PyResult<Option<stillframe_core::Frame>> {
         let (py, code) = (object.py(), self.codes.of(object.into()));
-        code.file.is_library.then(|| self.read_loaded(py, &code.file));
         let routine = self.link.lock(py).filter(|_| !code.file.is_hidden).map(|mut it| code.routine(py, &mut it));
         let Some(routine) = routine else { return Ok(None) };
         let (scope, activation) = (self.scope(object)?, Frame::from(object).address() as Handle);

@@ -95,7 +95,8 @@ fn format_one(codes: &Codes, error: &Bound<PyAny>) -> String {
     for run in places.chunk_by(|one, other| std::rc::Rc::ptr_eq(&one.0, &other.0) && one.1 == other.1) {
         for (code, line) in run.iter().take(MOST_REPEATS).filter(|(code, _)| !code.file.is_hidden) {
             _ = writeln!(text, "  File \"{}\", line {line}, in {}", code.file.path.display(), code.name);
-            (code.file.text(py, &code.edition))
+            code.file.read_loaded(py);
+            (code.edition.text())
                 .lines()
                 .nth((*line as usize).wrapping_sub(1))
                 .into_iter()

@@ -46,7 +46,8 @@ def customize() -> None:
         __import__(__name__)
     finally:
         if options is not None:
-            start(options.split(SEPARATOR))
+            # The first is this folder.
+            start(options.split(SEPARATOR)[1:])
 
 
 def start(arguments: "list[str]") -> bool:

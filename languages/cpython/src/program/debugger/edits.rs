@@ -56,7 +56,7 @@ impl Debugger {
         if file.source.get().is_some() || !path.is_file() {
             return Ok(());
         }
-        file.is_library.then(|| self.read_loaded(py, &file));
+        file.is_library.then(|| file.read_loaded(py));
         if file.editions.applied().is_lost() {
             return Err(LOST.into());
         }
@@ -192,7 +192,7 @@ impl Debugger {
     }
 
     /// What `_editing.py` needs to know of a file's part in the program, and what it cannot do by itself.
-    pub(super) fn program_for_edit<'py>(
+    fn program_for_edit<'py>(
         &self,
         py: Python<'py>,
         file: &Rc<File>,
@@ -204,7 +204,7 @@ impl Debugger {
             code.own().getattr(intern!(py, "co_filename")).is_ok_and(|name| is_its_file((&name).into(), globals))
         };
         let (mut functions, mut classes, mut namespaces) = (Vec::new(), Vec::new(), Vec::new());
-        for object in all_objects(py)? {
+        for object in Builtins::all_objects(py)? {
             if let Some((code, _)) = Obj::from(&object).function() {
                 let globals = object.getattr(intern!(py, "__globals__"))?;
                 functions.extend(is_its(code, Some((&globals).into())).then_some(object));
@@ -243,14 +243,4 @@ fn of_code(py: Python<'_>, work: impl Fn(&Debugger, &Any) -> bool + 'static) -> 
         let (py, code) = (given.py(), given.get_item(0)?);
         PyResult::Ok(Debugger::of_process(py).is_some_and(|debugger| work.get(py)(debugger, &code)))
     })
-}
-
-/// Even those that a server has frozen before it forked.
-fn all_objects(py: Python<'_>) -> PyResult<Vec<Any<'_>>> {
-    let gc = Builtins::borrow_module(py, "gc")?;
-    let is_frozen = gc.call_method0("get_freeze_count")?.is_truthy()?;
-    is_frozen.then(|| gc.call_method0("unfreeze")).transpose()?;
-    let objects = gc.call_method0("get_objects")?.extract();
-    is_frozen.then(|| gc.call_method0("freeze")).transpose()?;
-    objects
 }

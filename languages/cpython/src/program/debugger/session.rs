@@ -73,7 +73,7 @@ impl Debugger {
             _ = self.events.set(Events::start(py)?);
             hooks::install(py)?;
         }
-        self.note_loaded_files(py);
+        self.codes.files.note_loaded(py);
         set_listener(py, Some(self));
         DEBUGGER.get(py).get().into_iter().for_each(|shared| Link::start_chores(py, shared));
         script.filter(|_| settings.waits).into_iter().for_each(|path| _ = self.load(py, path));
