@@ -256,8 +256,8 @@ def test_the_console_says_once_why_a_child_may_not_be_followed(program, tmp_path
         "It is followed only if it is of the same version, or has the package stillframe.",
         "A child Python that has -E, -I or -S and reads its standard input is not followed.",
         *(
-            f"The child `{name}` is not Python. A Python that it starts is not followed if that gets -E, -I, -S or a new "
-            "environment, or gets a new PYTHONPATH and does not have the package stillframe installed."
+            f"The child `{name}` is not Python. A Python that it starts is not followed if that gets -E, -I, -S or "
+            "a new environment, or gets a new PYTHONPATH and does not have the package stillframe installed."
             for name in ("isolated", "sh")
         ),
     ]
