@@ -12,6 +12,7 @@ mod common;
 mod compare;
 mod date;
 mod dialect;
+pub mod edits;
 mod error;
 mod evaluate;
 mod expr;

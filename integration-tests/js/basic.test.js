@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { all, inFrame } from "stillframe";
-import { ContentKind, Motion } from "stillframe/v1";
+import { ContentKind, Motion, StopReason } from "stillframe/v1";
 
 import { Daemon, PATIENT, inRepository } from "./support/daemon.js";
 import { go, topFrame, where } from "./support/debugging.js";
@@ -252,6 +252,24 @@ test("an edit reaches a program that never stops, and Terminate runs for what it
   await program.says(/bye/);
   await save("Dim kept As Object", "True");
   assert.deepEqual([await program.ended, program.stdout, program.stderr], [0, "born\nlooping\nbye kept!\ndone\n", ""]);
+});
+
+test("going back, a breakpoint stops at its own statement of a line that an edit has moved", PATIENT, async (t) => {
+  const daemon = await Daemon.for(t);
+  const text = "Sub Main()\nDim n\nn = 1: n = 2: n = 3\nEnd Sub\n";
+  await run(daemon, text);
+  daemon.write("app/Program.bas", text.replace("n = 1", "' New.\n    n = 1"));
+  await load(daemon, `${daemon.home}/app`);
+  const debug = await daemon.client.attach("app");
+  await debug.setBreakpoints(`${daemon.home}/app/Program.bas`, { line: 4, column: 12 });
+
+  const back = (session) => session.seek(Motion.CONTINUE, { backwards: true, debugger: debug.id });
+  const { position, stop } = await back(debug.session);
+  const past = debug.session.at(position);
+  const [{ id, location }] = await all(past.frames());
+  assert.deepEqual([stop.reason, location.line, location.column], [StopReason.BREAKPOINT, 3, 8]);
+  assert.equal(String(await past.get(inFrame(id, "n"))), "1");
+  assert.equal((await back(past)).stop.reason, StopReason.HISTORY_BEGINS);
 });
 
 test("conditions, log messages and data breakpoints through ByRef work on the daemon's state", PATIENT, async (t) => {

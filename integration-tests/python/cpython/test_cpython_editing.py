@@ -8,9 +8,10 @@ from textwrap import dedent
 import pytest
 
 from stillframe import Refused
+from stillframe.v1.control_pb2 import MOTION_CONTINUE, STOP_REASON_BREAKPOINT
 from stillframe.v1.debugger_pb2 import BREAKPOINT_STATE_VERIFIED
 from stillframe.v1.symbol_pb2 import GetSourceRequest
-from support.past import timeline
+from support.past import Moment, timeline
 from support.program import SESSION, line_of
 
 SHOP = """
@@ -210,6 +211,47 @@ def test_a_running_frame_finishes_its_old_text_and_meets_breakpoints_by_the_new(
             (it.frames[0].location.line, source_of(it.session, it.frames[0]) == old, it.watch("n")) for it in steps
         ]
         assert texts == [(2, True, "0"), (3, True, "0"), (4, False, "1"), (5, False, "1"), (6, False, "1")]
+
+
+PASSES = """
+    def step(n):
+        value = n
+        return value  # returns
+    def run():
+        for n in range(3):
+            # The passes are in segments of their own, which a search must not pass over.
+            sum(it for it in range(20_000))
+            step(n)  # calls
+            yield
+    for _ in run():
+        print()  # stops
+"""
+
+
+@pytest.mark.parametrize(
+    ("marker", "trigger", "expected"),
+    [
+        ("returns", {}, [(2, False), (1, True), (0, True)]),
+        ("returns", {"hit_condition": "2"}, [(1, True)]),
+        ("calls", {"condition": "n != 1"}, [(2, True), (0, True)]),
+        ("new", {}, [(2, False)]),
+    ],
+)
+def test_a_breakpoint_is_met_in_the_past_of_earlier_texts(program, marker, trigger, expected):
+    program.run_to(PASSES, "stops", record=True)
+    for change in ("def step", "#\n" * 20 + "def step"), ("= n\n", "= n\n    value += 0  # new\n"):
+        save(program.file, change)
+        program.break_at("stops")
+        program.resume()
+    program.break_at(marker, **trigger)
+    session, hits = program.session, []
+    seek = {"backwards": True, "debugger": program.debugger.id}
+    while (found := session.seek(MOTION_CONTINUE, **seek)).stop.reason == STOP_REASON_BREAKPOINT:
+        moment = Moment(session := session.at(found.position))
+        top = moment.frames[0]
+        assert source_of(session, top).splitlines()[top.location.line - 1].endswith(marker)
+        hits.append((int(moment.watch("n")), source_of(session, top) != program.file.read_text()))
+    assert hits == expected
 
 
 def test_a_breakpoint_that_no_running_code_has_is_not_verified(program):

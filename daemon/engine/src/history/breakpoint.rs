@@ -72,6 +72,10 @@ impl Trap {
         if let Self::Data(place) = self { Some(place) } else { None }
     }
 
+    pub(super) fn module(&self) -> Option<SymbolId> {
+        if let Self::Statement(module, _) = self { Some(*module) } else { None }
+    }
+
     /// As far as can be told from a segment's summary. A symbol may have moved since, but it has kept its name.
     pub(super) fn may_catch_in(&self, summary: &Summary, present: &State) -> bool {
         let may_be_named = |procedure: SymbolId, path: &str| {

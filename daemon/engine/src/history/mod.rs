@@ -7,6 +7,7 @@ mod breakpoint;
 mod commit;
 mod cursor;
 mod doubts;
+mod editions;
 mod home;
 mod late;
 mod relinks;

@@ -4,6 +4,7 @@ use super::{
     Cause, Cursor, Doubts, Hit, Landing, Motion, Past, Printed, Seek, Summary, Trap,
     breakpoint::Tally,
     commit::{Advance, Mark, Stride},
+    editions::Editions,
     home::Home,
     writes::Touch,
 };
@@ -23,6 +24,7 @@ pub(super) struct Search<'a> {
     tallies: Vec<Tally>,
     /// Likewise. A data breakpoint's follows its field from one class to the next.
     traps: Vec<Trap>,
+    editions: Editions<'a>,
     printed: Printed,
     doubts: Doubts,
 }
@@ -34,6 +36,7 @@ impl<'a> Search<'a> {
         let (tallies, printed) = (vec![Tally::default(); seek.breakpoints.len()], Printed::default());
         Self {
             traps: traps_in(&origin, past, seek),
+            editions: Editions::new(past, &seek.breakpoints),
             past,
             seek,
             cursor,
@@ -124,12 +127,17 @@ impl<'a> Search<'a> {
         let Seek { motion, stack, filters, .. } = *self.seek;
         summary.has_gap
             || summary.has_exception && filters.has_any()
-            || self.traps.iter().any(|it| it.may_catch_in(summary, self.past.present))
             || match motion {
                 Motion::Continue => false,
                 _ if self.top.is_none() => summary.has_statement(),
                 _ => self.home.map_or_else(|| summary.reaches(stack, u32::MAX), |home| home.may_be_in(summary)),
             }
+            || (0..self.traps.len()).any(|index| self.may_catch_in(index, summary))
+    }
+
+    fn may_catch_in(&self, index: usize, summary: &Summary) -> bool {
+        let trap = &self.traps[index];
+        trap.may_catch_in(summary, self.past.present) || self.editions.may_catch_in(trap, summary)
     }
 
     /// A hit's number is known only from all that came before it.
@@ -144,10 +152,9 @@ impl<'a> Search<'a> {
             self.doubt(Mark::after(oldest));
         }
         let mut walk = past.later(Mark::after(oldest));
-        let is_wanted = |it: &Summary, traps: &[Trap]| {
-            it.has_gap || counted.iter().any(|(index, _)| traps[*index].may_catch_in(it, past.present))
-        };
-        while let Some(stride) = walk.next_where(|it| is_wanted(it, &self.traps))?.filter(|stride| stride.to <= end) {
+        let is_wanted =
+            |this: &Self, it: &Summary| it.has_gap || counted.iter().any(|(index, _)| this.may_catch_in(*index, it));
+        while let Some(stride) = walk.next_where(|it| is_wanted(self, it))?.filter(|stride| stride.to <= end) {
             // What its field had under the class before was not counted.
             if self.follow(stride, true) {
                 self.doubt(stride.from);
@@ -324,13 +331,13 @@ impl<'a> Search<'a> {
 
     /// Where to test a breakpoint's condition, if it waits for this advance.
     fn catch(&mut self, index: usize, mark: Mark, advance: Advance) -> Result<Option<Origin>> {
-        if !self.traps[index].may_catch(advance) {
+        if !self.traps[index].may_catch(advance) && !self.editions.concerns(&self.traps[index]) {
             return Ok(None);
         }
         self.bring(mark)?;
-        let (then, present) = (&self.cursor.state, self.past.present);
-        let catches =
-            then.frame(advance.frame).is_ok_and(|frame| self.traps[index].catches(advance, frame, then, present));
+        let (trap, then, present) = (&self.traps[index], &self.cursor.state, self.past.present);
+        let catches = (then.frame(advance.frame))
+            .is_ok_and(|frame| trap.catches(advance, frame, then, present) || self.editions.catches(trap, frame));
         Ok(catches.then_some(Origin::Frame(advance.frame)))
     }
 

@@ -6,15 +6,12 @@
 use std::{
     cell::{Cell, OnceCell, RefCell},
     rc::Rc,
-    time::{Duration, Instant},
 };
 
 use foldhash::HashSet;
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 use stillframe_core::SourceId;
+use stillframe_expr::edits::successors;
 
-/// After this long, a comparison of two texts settles for fewer lines in common.
-const PATIENCE: Duration = Duration::from_millis(200);
 const LOST_TEXT: &str = "# This call runs a text that its file no longer had when the debugger read it.\n";
 
 #[derive(Default)]
@@ -127,19 +124,4 @@ impl Editions {
     pub fn forget_sources(&self) {
         self.all.borrow().iter().for_each(|it| it.superseded.set(None));
     }
-}
-
-/// For each line of the old text, counted from 1, the same line in the new or the one that has taken its place.
-pub fn successors(old: &str, new: &str) -> Vec<u32> {
-    // A line that is only indented anew is the same statement.
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines().map(str::trim)));
-    let mut lines = vec![0; old.len() + 1];
-    for piece in capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(Instant::now() + PATIENCE)) {
-        if let (DiffTag::Equal | DiffTag::Replace, from, to) = piece.as_tag_tuple()
-            && from.len() == to.len()
-        {
-            from.zip(to).for_each(|(from, to)| lines[from + 1] = to as u32 + 1);
-        }
-    }
-    lines
 }

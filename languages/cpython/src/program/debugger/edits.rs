@@ -8,12 +8,13 @@ use pyo3::{
 };
 use stillframe_client::proto::Channel;
 use stillframe_core::{Refusals, SourceId};
+use stillframe_expr::edits::successors;
 
 use super::Debugger;
 use crate::{
     interpreter::{Builtins, Frame, Gil, Obj, Thread, surgery},
     program::{
-        editions::{Edition, successors},
+        editions::Edition,
         files::{File, as_python_reads},
     },
     showing::{Unable, explain, message_of},
