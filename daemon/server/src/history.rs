@@ -77,7 +77,7 @@ fn stop(cause: Cause, state: &State) -> Option<pb::Stop> {
         },
         Cause::Breakpoints(hits) => {
             let problem = hits.iter().find_map(|Hit { problem, .. }| problem.as_ref());
-            let description = problem.map(|why| format!("The condition cannot be evaluated in the past: {why}."));
+            let description = problem.map(|why| format!("The breakpoint cannot be checked in the past: {why}."));
             let late = hits.iter().filter_map(|hit| hit.late.as_ref()).map(|(name, late)| changed_between(name, late));
             let description = Vec::from_iter(late.chain(description)).join(" ");
             let reason = match hits.first()?.trap {

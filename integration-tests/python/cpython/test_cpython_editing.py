@@ -254,6 +254,20 @@ def test_a_breakpoint_is_met_in_the_past_of_earlier_texts(program, marker, trigg
     assert hits == expected
 
 
+@pytest.mark.parametrize(
+    ("before", "is_known"), [("", True), (f"# {'long' * 300_000}\nsize = 1\n", False)], ids=["empty", "long"]
+)
+def test_the_past_of_a_text_is_in_doubt_only_if_it_was_too_long_to_keep(program, before, is_known):
+    module = program.write(before, "module.py")
+    program.run_to("import module\npass  # stops\nmodule.new()", "stops", record=True)
+    module.write_text("def new():\n    return 1  # new\n" + before)
+    program.break_at()
+    program.break_at("new", file=module)
+    assert program.resume() == "new"
+    stop = program.session.seek(MOTION_CONTINUE, backwards=True, debugger=program.debugger.id).stop
+    assert (stop.reason == STOP_REASON_BREAKPOINT, "lacks the texts" in stop.description) == (not is_known,) * 2
+
+
 def test_a_breakpoint_that_no_running_code_has_is_not_verified(program):
     program.launch(LOOP, "--no-edit")
     program.break_at("first")

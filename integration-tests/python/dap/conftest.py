@@ -46,6 +46,12 @@ def soon_given_up(monkeypatch, request):
     return bench_with(monkeypatch, request, STILLFRAME_GRACE_MS="50", STILLFRAME_REJOIN_MS="50")
 
 
+@pytest.fixture
+def forgetful(monkeypatch, request):
+    """A bench whose recordings soon lose their start."""
+    return bench_with(monkeypatch, request, STILLFRAME_MAX_HISTORY_BYTES="200000")
+
+
 def bench_with(monkeypatch, request, **variables):
     from support import daemon
 

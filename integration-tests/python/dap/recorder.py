@@ -66,7 +66,8 @@ class Recorder:
         self._listener = threading.Thread(target=self._listen, args=[stream])
         self._listener.start()
         bench.callback(self.end)
-        self._define()
+        self._name_symbols()
+        self.define(self.script.text)
 
     def __getattr__(self, name):
         opcode = pb.Opcode.Value(f"OPCODE_{name.upper()}")
@@ -110,19 +111,28 @@ class Recorder:
         self._requests.put(None)
         self._listener.join()
 
-    def _define(self):
-        self.module, self.main, self.work, self.idle, self.running = itertools.islice(self._ids, 5)
+    def remove(self):
+        """Removes its module, so that the next to be defined is another."""
+        self._batch.operations.add(undefine={"symbol": {"id": self.module}})
+        self.operation()
+        self._name_symbols()
+
+    def define(self, text, lines=LINES):
         members = [
             {"id": self.main, "name": "main", "kind": "SYMBOL_KIND_FUNCTION"},
             {"id": self.work, "name": "work", "kind": "SYMBOL_KIND_FUNCTION"},
             {"id": self.idle, "name": "Idle", "kind": "SYMBOL_KIND_CLASS"},
             {"id": self.running, "name": "Running", "kind": "SYMBOL_KIND_CLASS"},
         ]
-        statements = [{"line": line} for line in range(1, LINES + 1)]
-        header = {"source": {"path": str(self.script), "text": self.script.text, "statements": statements}}
+        statements = [{"line": line} for line in range(1, lines + 1)]
+        header = {"source": {"path": str(self.script), "text": text, "statements": statements}}
         module = {"id": self.module, "name": "app", "kind": "SYMBOL_KIND_MODULE", "members": members, "module": header}
         self._batch.operations.add(replace_module={"definition": module})
+        self.operation()
         self.flush()
+
+    def _name_symbols(self):
+        self.module, self.main, self.work, self.idle, self.running = itertools.islice(self._ids, 5)
 
     def _add(self, *words):
         for word in words:

@@ -50,6 +50,9 @@ pub struct Hit {
     pub late: Option<(String, Late)>,
 }
 
+/// Where to test a breakpoint that has caught something, or why it is not known whether it has.
+pub(super) type Catch = Result<Origin>;
+
 /// What log messages printed.
 #[derive(Debug, Default)]
 pub struct Printed {
@@ -70,10 +73,6 @@ pub(super) struct Tally {
 impl Trap {
     pub(super) fn place(&self) -> Option<&Place> {
         if let Self::Data(place) = self { Some(place) } else { None }
-    }
-
-    pub(super) fn module(&self) -> Option<SymbolId> {
-        if let Self::Statement(module, _) = self { Some(*module) } else { None }
     }
 
     /// As far as can be told from a segment's summary. A symbol may have moved since, but it has kept its name.
@@ -122,11 +121,11 @@ impl Trap {
 
 impl Breakpoint {
     /// Tests its condition at a mark, and counts the hit. `state` is the one there.
-    pub(super) fn count(&self, state: &State, origin: Origin, mark: Mark, tally: &mut Tally) -> Result<bool> {
-        let holds = match &self.condition {
+    pub(super) fn count(&self, state: &State, catch: &Catch, mark: Mark, tally: &mut Tally) -> Result<bool> {
+        let holds = catch.clone().and_then(|origin| match &self.condition {
             None => Ok(true),
-            Some(condition) => condition.as_ref().map_err(Error::clone).and_then(|it| state.holds(it, origin)),
-        };
+            Some(condition) => state.holds(condition.as_ref().map_err(Error::clone)?, origin),
+        });
         match &holds {
             Ok(true) if self.hit_test.is_some() && tally.hits.last() < Some(&mark) => tally.hits.push(mark),
             // One that raises is no hit in a live program either.
@@ -140,19 +139,19 @@ impl Breakpoint {
     pub(super) fn meet(
         &self,
         state: &State,
-        origin: Origin,
+        catch: &Catch,
         mark: Mark,
         tally: &mut Tally,
         printed: &mut Printed,
     ) -> Option<Hit> {
-        let is_due = self.count(state, origin, mark, tally).and_then(|holds| match self.hit_test {
+        let is_due = self.count(state, catch, mark, tally).and_then(|holds| match self.hit_test {
             Some(test) if holds => Ok(test.passes(tally.number_of(mark)?)),
             _ => Ok(holds),
         });
-        match is_due {
-            Ok(false) => None,
-            Ok(true) if !self.log_message.is_empty() => {
-                printed.add(self.id, || self.log_message.iter().map(|piece| print(piece, state, origin)).collect());
+        match (&is_due, catch) {
+            (Ok(false), _) => None,
+            (Ok(true), Ok(origin)) if !self.log_message.is_empty() => {
+                printed.add(self.id, || self.log_message.iter().map(|piece| print(piece, state, *origin)).collect());
                 None
             }
             _ => Some(Hit { id: self.id, trap: self.trap.clone(), problem: is_due.err(), late: None }),

@@ -1,105 +1,136 @@
 //! Meeting a file's breakpoints in the frames that ran its earlier texts.
 
-use std::{cell::OnceCell, sync::Arc};
+use std::{cell::RefCell, ops::RangeInclusive, sync::Arc};
 
 use foldhash::HashMap;
 use stillframe_expr::edits::successors;
 
-use super::{Breakpoint, Past, Summary, Trap};
-use crate::{model::*, state::Effect};
+use super::{Past, Summary, Trap, summary::Passes};
+use crate::{Result, model::*, state::Effect};
 
-/// What each line of a text has become.
-type Lines = Vec<u32>;
+/// A module and its version.
+type Edition = (SymbolId, u32);
 
 pub(super) struct Editions<'a> {
     past: Past<'a>,
-    /// By their present modules, those that have breakpoints and have had another text.
-    files: HashMap<SymbolId, File<'a>>,
-    /// By a module and its version.
-    met: HashMap<(SymbolId, u32), Lines>,
+    /// The versions that a module had before its present one, unless history no longer has them all.
+    earlier: RefCell<HashMap<SymbolId, Option<Vec<Arc<Symbol>>>>>,
+    /// What each line of an edition has become in a present module.
+    lines: RefCell<HashMap<(Edition, SymbolId), Vec<u32>>>,
+    /// The segment that was last asked about, with the answer.
+    asked: Option<(RangeInclusive<u64>, bool)>,
 }
 
-struct File<'a> {
+/// A statement that a breakpoint waits for, in the present text of its file.
+#[derive(Clone, Copy)]
+struct Target<'a> {
     module: &'a Symbol,
     source: &'a Source,
-    superseded: Vec<&'a Arc<Symbol>>,
-    /// Each earlier text, with its module. It is looked for only by a search that would pass over a segment.
-    all: OnceCell<Option<Vec<(SymbolId, Lines)>>>,
+    at: Range,
 }
 
 impl<'a> Editions<'a> {
-    pub fn new(past: Past<'a>, breakpoints: &[Breakpoint]) -> Self {
-        let mut files = HashMap::default();
-        for module in breakpoints.iter().filter_map(|it| past.present.symbols.get(it.trap.module()?)) {
-            let Some(source) = module.source() else { continue };
-            let is_earlier = |it: &&Arc<Symbol>| {
-                it.modifiers.contains(Modifiers::SUPERSEDED) && it.source().is_some_and(|it| it.path == source.path)
-            };
-            files.entry(module.id).or_insert_with(|| {
-                let superseded = past.present.members(module.parent).filter(is_earlier).collect();
-                File { module, source, superseded, all: OnceCell::new() }
-            });
-        }
-        files.retain(|_, file| file.module.version > 1 || !file.superseded.is_empty());
-        Self { past, files, met: HashMap::default() }
+    pub fn new(past: Past<'a>) -> Self {
+        Self { past, earlier: RefCell::default(), lines: RefCell::default(), asked: None }
     }
 
-    /// If it does, a line's number alone does not say which statement it is.
-    pub fn concerns(&self, trap: &Trap) -> bool {
-        trap.module().is_some_and(|it| self.files.contains_key(&it))
+    /// Whether a statement of this revision may be a trap's, though its line has another number.
+    pub fn may_catch_at(&mut self, traps: &[Trap], revision: u64) -> Result<bool> {
+        if let Some((_, answer)) = self.asked.as_ref().filter(|(segment, _)| segment.contains(&revision)) {
+            return Ok(*answer);
+        }
+        // The segment that is still open has no summary.
+        let summary =
+            (revision <= self.past.last_ended()).then(|| self.past.journal()?.summary(revision)).transpose()?;
+        let mut traps = traps.iter().filter(|trap| self.target(trap).is_some());
+        let answer = traps.any(|trap| summary.as_ref().is_none_or(|summary| self.may_catch_in(trap, summary)));
+        self.asked = Some((self.past.segment_around(revision)?, answer));
+        Ok(answer)
     }
 
     pub fn may_catch_in(&self, trap: &Trap, summary: &Summary) -> bool {
-        let Trap::Statement(module, at) = trap else { return false };
-        let Some(file) = self.files.get(module) else { return false };
-        summary.statements.iter().filter(|ran| file.is_in(ran.module)).any(|ran| {
-            let texts = file.all.get_or_init(|| file.earlier_texts(self.past)).as_ref();
-            texts.is_none_or(|all| all.iter().any(|(id, lines)| *id == ran.module && becomes(lines, ran.line, at)))
-        })
+        let mut modules = summary.statements.chunk_by(|a, b| a.module == b.module);
+        self.target(trap).is_some_and(|target| modules.any(|ran| self.may_have_run(target, ran)))
     }
 
-    /// Whether a stale frame has come to the statement that has since become the trap's.
-    pub fn catches(&mut self, trap: &Trap, frame: &Frame) -> bool {
-        let (Trap::Statement(module, at), Some(then), to) = (trap, &frame.module, frame.location) else { return false };
-        let file = self.files.get(module).filter(|it| it.is_in(then.id) && self.past.present.is_stale(frame));
-        let Some((file, old)) = file.zip(then.source()) else { return false };
-        let lines = self.met.entry((then.id, then.version)).or_insert_with(|| file.lines_of(then));
-        to.has_breakpoints()
-            && becomes(lines, to.line, at)
-            && (to.column == 0 || at.column == 0 || rank_on_line(old, to) == rank_on_line(file.source, *at))
-    }
-}
-
-impl File<'_> {
-    fn is_in(&self, module: SymbolId) -> bool {
-        self.module.id == module || self.superseded.iter().any(|it| it.id == module)
+    /// Whether a stale frame has come to the statement that has since become the trap's. It fails if that is not known.
+    pub fn catches(&self, trap: &Trap, frame: &Frame) -> Result<bool> {
+        let (Some(target), Some(then), to) = (self.target(trap), &frame.module, frame.location) else {
+            return Ok(false);
+        };
+        let old = target.same_file(then).filter(|_| to.has_breakpoints() && self.past.present.is_stale(frame));
+        let Some(old) = old else { return Ok(false) };
+        let Target { source, at, .. } = target;
+        Ok(self.becomes(then, to.line, target)?
+            && (to.column == 0 || at.column == 0 || rank_on_line(old, to) == rank_on_line(source, at)))
     }
 
-    fn lines_of(&self, earlier: &Symbol) -> Lines {
-        successors(earlier.source().map_or("", |it| &it.text), &self.source.text)
+    fn target(&self, trap: &Trap) -> Option<Target<'a>> {
+        let Trap::Statement(module, at) = *trap else { return None };
+        let module = self.past.present.symbols.get(module)?;
+        Some(Target { module, source: module.source()?, at })
     }
 
-    /// `None` if history no longer has them all.
-    fn earlier_texts(&self, past: Past) -> Option<Vec<(SymbolId, Lines)>> {
-        let mut texts = Vec::from_iter(self.superseded.iter().map(|it| (it.id, self.lines_of(it))));
-        let (mut commits, mut version) = (past.commits_back(|it| it.has_definition), self.module.version);
+    /// `ran` are the lines of one module. One that has been removed may have been of any file.
+    fn may_have_run(&self, target: Target, ran: &[Passes]) -> bool {
+        let Some(id) = ran.first().map(|it| it.module).filter(|id| *id != SymbolId::GLOBAL) else { return false };
+        let Some(module) = self.past.present.symbols.get(id) else { return true };
+        if target.same_file(module).is_none() {
+            return false;
+        }
+        let mut earlier = self.earlier.borrow_mut();
+        let Some(earlier) = earlier.entry(id).or_insert_with(|| self.versions_before(module)) else { return true };
+        let mut editions = earlier.iter().chain((id != target.module.id).then_some(module));
+        editions.any(|then| ran.iter().any(|it| self.becomes(then, it.line, target).unwrap_or(true)))
+    }
+
+    fn versions_before(&self, module: &Symbol) -> Option<Vec<Arc<Symbol>>> {
+        let mut commits = self.past.commits_back(|it| it.has_definition);
+        let (mut earlier, mut version) = (Vec::new(), module.version);
         while version > 1 {
             for inverse in commits.next()?.ok()?.inverses.iter().rev() {
                 if let Effect::Symbol(id, Some(old)) = inverse
-                    && *id == self.module.id
+                    && *id == module.id
                     && old.version < version
                 {
                     version = old.version;
-                    texts.push((*id, self.lines_of(old)));
+                    earlier.push(old.clone());
                 }
             }
         }
-        Some(texts)
+        Some(earlier)
+    }
+
+    /// Whether a line of an earlier edition is now the target's.
+    fn becomes(&self, then: &Symbol, line: u32, target: Target) -> Result<bool> {
+        let (Some(old), new) = (target.same_file(then), target.source) else { return Ok(false) };
+        // An empty file runs a line too, and its text is not missing.
+        if old.text.is_empty() && old.statements.len() <= 1 && then.range.end_line == 1 {
+            return Ok(false);
+        }
+        let (key, mut lines) = (((then.id, then.version), target.module.id), self.lines.borrow_mut());
+        if !lines.contains_key(&key) {
+            self.past.patience.check(0)?;
+        }
+        let successor = lines.entry(key).or_insert_with(|| successors_in(old, new)).get(line as usize);
+        let unknown = || error!(NoValue, "its file has changed since, and the session lacks the texts to compare");
+        Ok(*successor.ok_or_else(unknown)? == target.at.line)
     }
 }
 
-fn becomes(lines: &Lines, line: u32, at: &Range) -> bool {
-    lines.get(line as usize) == Some(&at.line)
+impl Target<'_> {
+    fn same_file<'b>(&self, module: &'b Symbol) -> Option<&'b Source> {
+        module.source().filter(|it| it.path == self.source.path)
+    }
+}
+
+/// It lacks the lines that cannot be followed. With no texts, only a file whose statements have all stayed put can be.
+fn successors_in(old: &Source, new: &Source) -> Vec<u32> {
+    match (old.text.is_empty() || new.text.is_empty(), old.statements == new.statements) {
+        (false, _) => successors(&old.text, &new.text),
+        (true, true) => (0..=old.statements.last().map_or(0, |it| it.line)).collect(),
+        (true, false) => Vec::new(),
+    }
 }
 
 /// Unlike its column, this outlasts a new indentation.

@@ -2,7 +2,7 @@
 
 use super::{
     Cause, Cursor, Doubts, Hit, Landing, Motion, Past, Printed, Seek, Summary, Trap,
-    breakpoint::Tally,
+    breakpoint::{Catch, Tally},
     commit::{Advance, Mark, Stride},
     editions::Editions,
     home::Home,
@@ -36,7 +36,7 @@ impl<'a> Search<'a> {
         let (tallies, printed) = (vec![Tally::default(); seek.breakpoints.len()], Printed::default());
         Self {
             traps: traps_in(&origin, past, seek),
-            editions: Editions::new(past, &seek.breakpoints),
+            editions: Editions::new(past),
             past,
             seek,
             cursor,
@@ -163,12 +163,12 @@ impl<'a> Search<'a> {
                 self.doubt(stride.from);
             }
             for (index, breakpoint) in &counted {
-                let origin = match stride.advance() {
+                let catch = match stride.advance() {
                     Some(advance) => self.catch(*index, stride.to, advance)?,
                     None => self.catch_write(*index, stride)?,
                 };
-                if let Some(origin) = origin {
-                    let count = |then: &State| _ = breakpoint.count(then, origin, stride.to, &mut self.tallies[*index]);
+                if let Some(catch) = catch {
+                    let count = |then: &State| _ = breakpoint.count(then, &catch, stride.to, &mut self.tallies[*index]);
                     past.reading(&mut self.cursor, &mut self.doubts, count)?;
                 }
             }
@@ -316,12 +316,12 @@ impl<'a> Search<'a> {
     }
 
     /// The breakpoints that stop at a mark. `catch` brings the cursor there for those that are concerned.
-    fn hits(&mut self, mark: Mark, catch: impl Fn(&mut Self, usize) -> Result<Option<Origin>>) -> Result<Vec<Hit>> {
+    fn hits(&mut self, mark: Mark, catch: impl Fn(&mut Self, usize) -> Result<Option<Catch>>) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         for (index, breakpoint) in self.seek.breakpoints.iter().enumerate() {
-            if let Some(origin) = catch(self, index)? {
+            if let Some(catch) = catch(self, index)? {
                 let meet =
-                    |then: &State| breakpoint.meet(then, origin, mark, &mut self.tallies[index], &mut self.printed);
+                    |then: &State| breakpoint.meet(then, &catch, mark, &mut self.tallies[index], &mut self.printed);
                 let hit = self.past.reading(&mut self.cursor, &mut self.doubts, meet)?;
                 hits.extend(hit.map(|hit| Hit { trap: self.traps[index].clone(), ..hit }));
             }
@@ -329,25 +329,27 @@ impl<'a> Search<'a> {
         Ok(hits)
     }
 
-    /// Where to test a breakpoint's condition, if it waits for this advance.
-    fn catch(&mut self, index: usize, mark: Mark, advance: Advance) -> Result<Option<Origin>> {
-        if !self.traps[index].may_catch(advance) && !self.editions.concerns(&self.traps[index]) {
+    /// `None` unless a breakpoint may wait for this advance.
+    fn catch(&mut self, index: usize, mark: Mark, advance: Advance) -> Result<Option<Catch>> {
+        let revision = mark.position().revision;
+        if !self.traps[index].may_catch(advance) && !self.editions.may_catch_at(&self.traps, revision)? {
             return Ok(None);
         }
         self.bring(mark)?;
         let (trap, then, present) = (&self.traps[index], &self.cursor.state, self.past.present);
-        let catches = (then.frame(advance.frame))
-            .is_ok_and(|frame| trap.catches(advance, frame, then, present) || self.editions.catches(trap, frame));
-        Ok(catches.then_some(Origin::Frame(advance.frame)))
+        let Ok(frame) = then.frame(advance.frame) else { return Ok(None) };
+        let catches =
+            if trap.catches(advance, frame, then, present) { Ok(true) } else { self.editions.catches(trap, frame) };
+        Ok(catches.map(|catches| catches.then_some(Origin::Frame(advance.frame))).transpose())
     }
 
     /// The same, if it waits for what this operation wrote.
-    fn catch_write(&mut self, index: usize, stride: Stride) -> Result<Option<Origin>> {
+    fn catch_write(&mut self, index: usize, stride: Stride) -> Result<Option<Catch>> {
         if self.traps[index].place().map_or(Ok(None), |place| self.past.touch(stride, place))? != Some(Touch::Write) {
             return Ok(None);
         }
         self.bring(stride.to)?;
-        Ok(Some(self.past.running_frame(&self.cursor)?.map_or(Origin::Debugger, Origin::Frame)))
+        Ok(Some(Ok(self.past.running_frame(&self.cursor)?.map_or(Origin::Debugger, Origin::Frame))))
     }
 }
 
