@@ -142,4 +142,4 @@ def test_a_project_keeps_its_locked_versions_and_the_client_works_on_them(oldest
     # This test expects the reason why a certificate is not trusted, which an older gRPC does not give.
     unfit = [] if newer else ["-k", "not test_the_ca_is_trusted_in_place_of_the_platforms_roots"]
     env = os.environ | {"STILLFRAME_BIN": str(static_binary)}
-    run(python, "-m", "pytest", "-c", tests / "pytest.ini", tests / "client", *unfit, cwd=tmp_path, env=env)
+    run(python, "-m", "pytest", "-n3", "-c", tests / "pytest.ini", tests / "client", *unfit, cwd=tmp_path, env=env)
