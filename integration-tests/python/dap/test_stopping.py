@@ -108,6 +108,26 @@ def test_stop_needs_no_daemon(patient, listener, loss):
     editor.wait_event("terminated")
 
 
+def test_stop_ends_a_program_whose_main_thread_has_gone(bench, listener):
+    source = """
+        import ctypes, os, socket, sys, threading
+        def outlive():
+            while open("/proc/self/stat").read().split()[2] != "Z":
+                os.sched_yield()
+            socket.create_connection(("127.0.0.1", int(sys.argv[1]))).recv(1)
+        threading.Thread(target=outlive).start()
+        ctypes.CDLL(None).pthread_exit(None)
+    """
+    command = [sys.executable, bench.write(source), listener.getsockname()[1]]
+    editor, launch = bench.launch("internalConsole", command, noDebug=True)
+    editor.request("configurationDone")
+    editor.wait_response(launch)
+    lines = accept(bench, listener, 1)
+    editor.request("terminate")
+
+    assert_closed_already(lines)
+
+
 def test_stop_ends_what_a_failed_program_left_behind(bench, listener):
     child = [sys.executable, str(bench.write(TALKER, "child.py")), str(listener.getsockname()[1])]
     script = bench.write(f"import os\nos.spawnv(os.P_NOWAIT, {child[0]!r}, {child!r})\nexit(1)")

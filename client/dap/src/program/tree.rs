@@ -60,7 +60,7 @@ impl Tree {
             }
         }
         let present = members.keys().filter_map(|id| system.process(*id));
-        present.filter(|process| process.status() != ProcessStatus::Zombie).map(visit).count()
+        present.filter(|process| !has_ended(process)).map(visit).count()
     }
 }
 
@@ -70,12 +70,24 @@ fn look_at(processes: ProcessesToUpdate) -> System {
     system
 }
 
+/// Linux calls a process a zombie once its main thread has gone, though the others still hold its files and ports.
+fn has_ended(process: &Process) -> bool {
+    const THREADS: usize = 20;
+    process.status() == ProcessStatus::Zombie && linux_status(process.pid(), THREADS).is_none_or(|count| count <= 1)
+}
+
+/// A field, by its number in proc_pid_stat(5).
+fn linux_status(process: Pid, field: usize) -> Option<u32> {
+    let status = std::fs::read(format!("/proc/{process}/stat")).ok()?;
+    // The second is the name, which may hold anything.
+    String::from_utf8_lossy(&status).rsplit_once(')')?.1.split_whitespace().nth(field - 3)?.parse().ok()
+}
+
 /// rustix's `getpgid` cannot give the group 0, which the kernel's threads have.
 #[cfg(target_os = "linux")]
 fn group_of(process: Pid) -> Option<Pid> {
-    let status = std::fs::read(format!("/proc/{process}/stat")).ok()?;
-    // The name, which may hold anything, is followed by the state, the parent and the group.
-    String::from_utf8_lossy(&status).rsplit_once(')')?.1.split_whitespace().nth(2)?.parse().ok()
+    const GROUP: usize = 5;
+    linux_status(process, GROUP).map(Pid::from_u32)
 }
 
 #[cfg(target_os = "macos")]
