@@ -55,8 +55,9 @@ fn detach() -> Result<(), Failure> {
 }
 
 async fn deliver(client: &Client, home: &Path) -> Result<(), Failure> {
-    say(&home.to_string_lossy()).await;
+    // Before the program hears that it may go on, as it could have ended by the time of the answer.
     let newest_before = client.sessions().await.iter().flatten().map(|it| it.created_ms).max().unwrap_or(0);
+    say(&home.to_string_lossy()).await;
     let mut orders = String::new();
     stdin().read_to_string(&mut orders).await?;
     let fields = Vec::from_iter(orders.split('\0'));
