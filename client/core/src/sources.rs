@@ -1,8 +1,8 @@
 //! A program's sources, and the modules that stand for them in the session.
 
-use std::{cmp::Reverse, mem, path::Path};
+use std::{cmp::Reverse, hash::BuildHasher, mem, path::Path};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, quality::FixedState};
 use stillframe_proto::{self as proto, DefineRequest, Definition, Modifier, ModuleHeader, Range, ReplaceModuleRequest};
 
 use crate::{Batch, text::Namer};
@@ -140,7 +140,11 @@ impl Sources {
         let module = self.module(id);
         let mut definition = module.definition(0, batch);
         let Source { path, text, statements, is_library, .. } = &module.source;
-        let text = if text.len() <= LONGEST_TEXT { text.clone() } else { String::new() };
+        let is_too_long = text.len() > LONGEST_TEXT;
+        // Without this, the session would miss an edit that leaves a statement on each line that had one.
+        let digest = || FixedState::default().hash_one(text).to_le_bytes().into();
+        definition.content = is_too_long.then(|| proto::Content { data: digest(), ..Default::default() });
+        let text = if is_too_long { String::new() } else { text.clone() };
         let source = Some(proto::Source { path: path.clone(), text, statements: statements.clone() });
         definition.module = Some(ModuleHeader { source, ..Default::default() }.into());
         definition.modifiers.extend(is_library.then_some(Modifier::Library as i32));

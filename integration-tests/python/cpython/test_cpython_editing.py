@@ -268,6 +268,20 @@ def test_the_past_of_a_text_is_in_doubt_only_if_it_was_too_long_to_keep(program,
     assert (stop.reason == STOP_REASON_BREAKPOINT, "lacks the texts" in stop.description) == (not is_known,) * 2
 
 
+def test_a_long_text_whose_statements_have_changed_places_is_in_doubt(program):
+    module = program.write(f"def work():\n    a = 1  # moves\n    b = 2\n# {'long' * 300_000}\n", "module.py")
+    program.launch("import module\nmodule.work()\npass  # stops\npass  # after", "--record")
+    program.break_at("moves", file=module)
+    program.break_at("stops", "after")
+    assert (program.start(), program.resume()) == ("moves", "stops")
+    save(module, ("    b = 2\n", ""), ("    a = 1", "    b = 2\n    a = 1"))
+    assert program.resume() == "after"
+    program.break_at()
+    program.break_at("moves", file=module)
+    stop = program.session.seek(MOTION_CONTINUE, backwards=True, debugger=program.debugger.id).stop
+    assert "lacks the texts" in stop.description
+
+
 def test_a_breakpoint_that_no_running_code_has_is_not_verified(program):
     program.launch(LOOP, "--no-edit")
     program.break_at("first")

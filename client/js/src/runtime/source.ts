@@ -1,5 +1,6 @@
 // A program's source, as the session knows it.
 
+import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 
 import { create } from "@bufbuild/protobuf";
@@ -104,8 +105,12 @@ export class Source {
   /** Defines the module, or defines it again. @internal */
   send(batch: Batch): void {
     const statements = this.sites.map(({ line, column }) => ({ line, column }));
-    const source = { path: this.path, text: this.text.length <= LONGEST_TEXT ? this.text : "", statements };
+    const isTooLong = this.text.length > LONGEST_TEXT;
+    const source = { path: this.path, text: isTooLong ? "" : this.text, statements };
     const definition = { ...this.topLevel.definition(batch), module: create(pb.ModuleHeaderSchema, { source }) };
+    // Without this, the session would miss an edit that leaves a statement on each line that had one.
+    if (isTooLong)
+      definition.content = create(pb.ContentSchema, { data: createHash("sha256").update(this.text).digest() });
     if (this.isLibrary) definition.modifiers = [pb.Modifier.LIBRARY];
     batch.add(operation("replaceModule", { definition }));
   }

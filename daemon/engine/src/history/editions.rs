@@ -103,7 +103,7 @@ impl<'a> Editions<'a> {
 
     /// Whether a line of an earlier edition is now the target's.
     fn becomes(&self, then: &Symbol, line: u32, target: Target) -> Result<bool> {
-        let (Some(old), new) = (target.same_file(then), target.source) else { return Ok(false) };
+        let Some(old) = target.same_file(then) else { return Ok(false) };
         // An empty file runs a line too, and its text is not missing.
         if old.text.is_empty() && old.statements.len() <= 1 && then.range.end_line == 1 {
             return Ok(false);
@@ -112,7 +112,7 @@ impl<'a> Editions<'a> {
         if !lines.contains_key(&key) {
             self.past.patience.check(0)?;
         }
-        let successor = lines.entry(key).or_insert_with(|| successors_in(old, new)).get(line as usize);
+        let successor = lines.entry(key).or_insert_with(|| target.successors_in(then, old)).get(line as usize);
         let unknown = || error!(NoValue, "its file has changed since, and the session lacks the texts to compare");
         Ok(*successor.ok_or_else(unknown)? == target.at.line)
     }
@@ -122,14 +122,16 @@ impl Target<'_> {
     fn same_file<'b>(&self, module: &'b Symbol) -> Option<&'b Source> {
         module.source().filter(|it| it.path == self.source.path)
     }
-}
 
-/// It lacks the lines that cannot be followed. With no texts, only a file whose statements have all stayed put can be.
-fn successors_in(old: &Source, new: &Source) -> Vec<u32> {
-    match (old.text.is_empty() || new.text.is_empty(), old.statements == new.statements) {
-        (false, _) => successors(&old.text, &new.text),
-        (true, true) => (0..=old.statements.last().map_or(0, |it| it.line)).collect(),
-        (true, false) => Vec::new(),
+    /// It lacks the lines that cannot be followed. With no texts, that is all of them unless nothing shows a change.
+    fn successors_in(&self, then: &Symbol, old: &Source) -> Vec<u32> {
+        if !old.text.is_empty() && !self.source.text.is_empty() {
+            successors(&old.text, &self.source.text)
+        } else if old.statements == self.source.statements && then.content == self.module.content {
+            (0..=old.statements.last().map_or(0, |it| it.line)).collect()
+        } else {
+            Vec::new()
+        }
     }
 }
 
