@@ -39,11 +39,12 @@ impl<'a> Editions<'a> {
         if let Some((_, answer)) = self.asked.as_ref().filter(|(segment, _)| segment.contains(&revision)) {
             return Ok(*answer);
         }
+        let mut answer = traps.iter().any(|trap| self.target(trap).is_some());
         // The segment that is still open has no summary.
-        let summary =
-            (revision <= self.past.last_ended()).then(|| self.past.journal()?.summary(revision)).transpose()?;
-        let mut traps = traps.iter().filter(|trap| self.target(trap).is_some());
-        let answer = traps.any(|trap| summary.as_ref().is_none_or(|summary| self.may_catch_in(trap, summary)));
+        if answer && revision <= self.past.last_ended() {
+            let summary = self.past.journal()?.summary(revision)?;
+            answer = traps.iter().any(|trap| self.may_catch_in(trap, &summary));
+        }
         self.asked = Some((self.past.segment_around(revision)?, answer));
         Ok(answer)
     }
