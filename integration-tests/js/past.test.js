@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { all } from "stillframe";
+import { all, inFrame } from "stillframe";
 import { Dialect, Motion, Preset, Purpose, StopReason, SymbolKind } from "stillframe/v1";
 
 import { Daemon, PATIENT } from "./support/daemon.js";
@@ -162,6 +162,72 @@ test("a hosted runtime's conditions and log messages are in the dialect that it 
   const { stop } = await session.seek(Motion.CONTINUE, { backwards: true, debugger: debug.id });
   assert.equal(stop.exception.message, "late");
 });
+
+for (const [edited, isKnown] of [
+  ["a\nb\n", true],
+  ["b\na\n", false],
+]) {
+  test(`the past of a text too long to send is ${isKnown ? "known" : "in doubt after an edit"}`, PATIENT, async (t) => {
+    const daemon = await Daemon.for(t);
+    const file = daemon.write("main.txt", edited);
+    const program = daemon.script(`
+      import { connect } from "stillframe/runtime";
+      const debug = connect("main", { record: true });
+      const declare = (text) => debug.source(${JSON.stringify(file)}, text + "#".repeat(1 << 20), [1, 2]);
+      const first = declare("a\\nb\\n");
+      debug.frame(first, undefined, {}, () => first.sites.forEach((site) => debug.at(site)));
+      declare(${JSON.stringify(edited)});
+    `);
+    assert.deepEqual([await program.ended, program.stderr], [0, ""]);
+    const debug = await daemon.client.attach("main");
+    await debug.setBreakpoints(file, 1);
+    const { stop } = await debug.session.seek(Motion.CONTINUE, { backwards: true, debugger: debug.id });
+    assert.deepEqual([stop.reason, stop.description.includes("lacks the texts")], [StopReason.BREAKPOINT, !isKnown]);
+  });
+}
+
+for (const [edited, line, isStale] of [
+  ["a\nb\n", 2, false],
+  ["new\n  a\n  b\n", 3, true],
+]) {
+  test(`code from before a file was loaded again, ${isStale ? "edited" : "unchanged"}, stops`, PATIENT, async (t) => {
+    const daemon = await Daemon.for(t);
+    const file = daemon.write("main.txt", edited);
+    const program = daemon.script(`
+      import { connect } from "stillframe/runtime";
+      const debug = connect("main", { record: true, wait: true });
+      const statement = (text, index) => ({ line: index + 1, column: text.search(/\\w/) + 1 });
+      const load = (text) => debug.source(${JSON.stringify(file)}, text, text.trimEnd().split("\\n").map(statement));
+      const run = (source, name, n) => debug.frame(source, name, { n }, () => source.sites.forEach((it) => debug.at(it)));
+      const first = load("a\\nb\\n");
+      run(first, undefined, 1);
+      load(${JSON.stringify(edited)});
+      const last = load(${JSON.stringify(edited)});
+      run(last, "fresh", 2);
+      run(first, "old", 3);
+    `);
+    const debug = await daemon.client.attach("main", { wait: true });
+    await debug.setBreakpoints(file, line);
+    await debug.configure();
+    // The first text has no third line, so that breakpoint is bound only by the second.
+    if (!isStale) assert.equal(await where(debug), "BREAKPOINT main:2");
+    assert.equal(await (isStale ? where(debug) : go(debug)), `BREAKPOINT fresh:${line}`);
+    assert.equal(await go(debug), "BREAKPOINT old:2");
+    assert.equal((await topFrame(debug)).stale, isStale);
+    assert.equal(await debug.session.get("main.n"), 1);
+    assert.deepEqual([await go(debug), await program.ended, program.stderr], ["exit 0", 0, ""]);
+
+    const met = [];
+    for (let then = debug.session; ;) {
+      const { position, stop } = await then.seek(Motion.CONTINUE, { backwards: true, debugger: debug.id });
+      if (stop.reason !== StopReason.BREAKPOINT) break;
+      then = debug.session.at(position);
+      const [frame] = await all(then.frames(stop.stack));
+      met.push(`${await then.get(inFrame(frame.id, "n"))} at ${frame.location.line}`);
+    }
+    assert.deepEqual(met, ["3 at 2", `2 at ${line}`, "1 at 2"]);
+  });
+}
 
 test("a string with half a surrogate pair is never stored as another", PATIENT, async (t) => {
   const session = await (await Daemon.for(t)).client.createSession("app", Preset.DYNAMIC);

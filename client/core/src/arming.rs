@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stillframe_proto::{ExceptionFilters, Motion, Stop, StopReason};
 
-use crate::{Breakpoints, Handle, Site, Verdict};
+use crate::{Breakpoints, Handle, Loaded, Site, Verdict};
 
 /// All that a binding needs in order to pass a statement by. It keeps a copy, for as long as the revision is the same.
 ///
@@ -78,6 +78,11 @@ impl Arming {
     /// Whether a breakpoint may be bound to a source that is defined now, or bound again to one that is replaced.
     pub fn may_bind(&self) -> bool {
         !self.wanted.is_empty() || !self.breakpoints.by_id.is_empty()
+    }
+
+    /// A breakpoint that found no statement in one text may find one in the next.
+    pub fn may_bind_to(&self, loaded: Loaded) -> bool {
+        !self.wanted.is_empty() || (self.is_attached && loaded.replaces.is_some())
     }
 
     /// Whether `raised` passes over libraries.

@@ -67,7 +67,9 @@ impl Breakpoints {
         if breakpoint.reason == StopReason::FunctionBreakpoint {
             self.by_function.push((format!(".{}", wanted.function), breakpoint));
         } else if let Some(site) = site_of(wanted, sources) {
-            self.by_site.entry(site).or_default().push(breakpoint);
+            for site in sources.forerunners(site).chain([site]) {
+                self.by_site.entry(site).or_default().push(breakpoint.clone());
+            }
         }
     }
 
@@ -79,10 +81,6 @@ impl Breakpoints {
     #[inline]
     pub fn is_armed(&self, site: Site) -> bool {
         !self.by_site.is_empty() && self.by_site.contains_key(&site)
-    }
-
-    pub fn sites(&self) -> impl Iterator<Item = Site> {
-        self.by_site.keys().copied()
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod contact;
 mod definitions;
 mod description;
 mod mirror;
+mod module_scopes;
 mod packed;
 mod presence;
 mod receipts;
@@ -33,11 +34,12 @@ pub use crate::{
     definitions::Definitions,
     description::{Callable, Description, Part},
     mirror::Mirror,
+    module_scopes::ModuleScopes,
     packed::{Name, Packed, Repeated},
     presence::{GRACES_OF_A_STOP, Presence},
     request::{Answer, Parts, Request, Slot, Subject, is_same_key},
     settings::Settings,
-    sources::{Procedure, Routine, Site, Source, SourceId, Sources},
+    sources::{Loaded, Procedure, Routine, Site, Source, SourceId, Sources},
     stacks::{Frame, Stack, StackIds},
     trial::{Question, Trial, Verdict},
 };

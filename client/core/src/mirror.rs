@@ -11,8 +11,8 @@ use stillframe_proto::{
 };
 
 use crate::{
-    Arming, Batch, Definitions, Handle, Outgoing, Presence, Refusals, Settings, Source, SourceId, Sources, StackIds,
-    chores::Chores, contact::Contact, receipts::Receipts, stop::Visit,
+    Arming, Batch, Definitions, Handle, Loaded, Outgoing, Presence, Refusals, Settings, Source, SourceId, Sources,
+    StackIds, chores::Chores, contact::Contact, receipts::Receipts, stop::Visit,
 };
 
 const LONGEST_OUTPUT: usize = 1 << 16;
@@ -137,8 +137,18 @@ impl Mirror {
         self.arming.is_stopped || !(self.has_started || self.is_ready())
     }
 
-    /// Adds a source, or replaces the one with its path. While one [may be bound](Arming::may_bind) to it,
-    /// [sync](Self::sync) before it runs.
+    /// Adds a source, or replaces the one with its path. Code from the text before then still meets its breakpoints.
+    /// If one [may be bound](Arming::may_bind_to) to it, [sync](Self::sync) before it runs.
+    pub fn load(&mut self, source: Source) -> Loaded {
+        let loaded = self.sources.load(source, &mut self.batch);
+        if let Some(armed) = self.orders.armed.as_ref().filter(|_| loaded.replaces.is_some()).cloned() {
+            self.apply(&armed);
+        }
+        self.flush();
+        loaded
+    }
+
+    /// The same, for a binding that itself follows the code of earlier texts. A source keeps its id.
     pub fn define(&mut self, source: Source) -> SourceId {
         let id = self.sources.put(source, &mut self.batch);
         // Together, several large ones could pass the limit on a message.

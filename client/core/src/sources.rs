@@ -1,10 +1,14 @@
 //! A program's sources, and the modules that stand for them in the session.
 
+mod reloading;
+
 use std::{cmp::Reverse, hash::BuildHasher, mem, path::Path};
 
 use foldhash::{HashMap, quality::FixedState};
 use stillframe_proto::{self as proto, DefineRequest, Definition, Modifier, ModuleHeader, Range, ReplaceModuleRequest};
 
+use self::reloading::Earlier;
+pub use self::reloading::Loaded;
 use crate::{Batch, text::Namer};
 
 /// A session lets symbols nest 24 deep, and the module and a procedure's variables count too.
@@ -83,9 +87,10 @@ struct Module {
     nodes: Vec<Node>,
     /// Those of the present text, and any that it did not declare.
     by_name: HashMap<String, Vec<usize>>,
+    earlier: Vec<Earlier>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Node {
     /// Unique among its parent's children.
     symbol_name: String,
@@ -191,9 +196,18 @@ impl Sources {
     #[inline]
     pub fn symbol(&mut self, routine: Routine, batch: &mut Batch) -> u64 {
         match self.node(routine).id {
-            0 => self.module(routine.source).define_late(routine.index, batch),
+            0 => self.define_late(routine, batch),
             id => id,
         }
+    }
+
+    #[cold]
+    fn define_late(&mut self, routine: Routine, batch: &mut Batch) -> u64 {
+        if self.node(routine.source.top_level()).id == 0 {
+            self.send(routine.source, batch);
+            return self.symbol(routine, batch);
+        }
+        self.module(routine.source).define_late(routine.index, batch)
     }
 
     #[inline]
@@ -248,7 +262,6 @@ impl Module {
         index
     }
 
-    #[cold]
     fn define_late(&mut self, index: usize, batch: &mut Batch) -> u64 {
         if !self.nodes[0].children.contains(&index) {
             // Its text has been replaced, and another may have its name.

@@ -25,7 +25,7 @@ pub fn name_for(name: &str) -> String {
 }
 
 /// Tells repeats apart: `f`, `f (2)`, `f (3)`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Namer(HashMap<String, usize>);
 
 impl Namer {

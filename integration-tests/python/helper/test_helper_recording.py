@@ -140,3 +140,46 @@ def test_a_secret_of_the_environment_is_withheld_unless_wanted(program, is_wante
             at(1)
     """
     assert Moment(record(program, script, APP_SECRET="openSESAME")).variables() == {"copy": kept}
+
+
+@pytest.mark.parametrize("record", [False, True])
+def test_code_from_before_a_source_was_replaced_meets_its_breakpoints(program, record):
+    script = f"""
+    def load(added):
+        text = "# added\\n" * added + open("program.toy").read()
+        return dbg.source("program.toy", text, range(1, 21 + added), [Procedure("f", 10 + added, 14 + added)])
+
+    def call(edition, n):
+        with dbg.frame(edition, "f", dict(n=n)):
+            for site in edition.sites[9:]:
+                dbg.at(site)
+
+    outer = dict(kept=0)
+    with start(record={record}), dbg.frame(source, None, outer):
+        between, last = load(20), load(10)
+        for outer["kept"], edition in enumerate([last, between, source]):
+            call(edition, outer["kept"])
+    """
+    program.spawn(prepare(program, script))
+    program.attach()
+    # The first text has no such line.
+    program.debugger.set_breakpoints(program.file, 21)
+
+    def place(session):
+        top, outermost = session.frames(0)
+        module = Moment(session).variables(Place(scope={"path": top.path.removesuffix(".f")}))
+        return top.location.line, top.stale, outermost.stale, str(module["kept"])
+
+    expected = [(21, False, True, "0"), (31, True, True, "1"), (11, True, True, "2")]
+    program.debugger.configure()
+    for index, wanted in enumerate(expected):
+        if index:
+            program.debugger.resume(control.MOTION_CONTINUE)
+        program.debugger.wait()
+        assert place(program.session) == wanted
+    then = program.session
+    for wanted in expected[-2::-1] if record else []:
+        found = then.seek(control.MOTION_CONTINUE, backwards=True, debugger=program.debugger.id)
+        then = program.session.at(found.position)
+        assert place(then) == wanted
+    assert program.run_on() == ""

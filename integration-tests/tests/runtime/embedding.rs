@@ -33,7 +33,15 @@ impl Inspector for Bare {
 
 /// Runs a program on a thread of its own, once the IDE has started it.
 async fn embed(daemon: &Daemon, program: impl FnOnce(&Debugger<i64>) + Send + 'static) -> (JoinHandle<()>, Ide) {
-    let options = Options { wait: true, target: Target::from_home(&daemon.home()).ok(), ..Default::default() };
+    embed_with(daemon, Options::default(), program).await
+}
+
+async fn embed_with(
+    daemon: &Daemon,
+    options: Options,
+    program: impl FnOnce(&Debugger<i64>) + Send + 'static,
+) -> (JoinHandle<()>, Ide) {
+    let options = Options { wait: true, target: Target::from_home(&daemon.home()).ok(), ..options };
     let thread = thread::spawn(move || {
         let debugger = Debugger::connect("bare", options);
         program(&debugger);
@@ -113,6 +121,40 @@ async fn a_source_that_is_given_again_keeps_its_breakpoints() {
     assert_eq!(ide.go(Motion::Continue).await, "main.kept:3");
     assert!(ide.session.describe().await.unwrap().gaps.is_empty());
     finish(thread, ide).await;
+}
+
+#[tokio::test]
+async fn code_from_before_a_source_was_replaced_meets_its_breakpoints() {
+    for (record, reports_changes) in [(false, false), (true, false), (true, true)] {
+        let daemon = Daemon::start();
+        let (thread, mut ide) = embed_with(&daemon, Options { record, reports_changes, ..Default::default() }, |it| {
+            let load = |text: &str| {
+                let statements = Vec::from_iter((1..=text.lines().count() as u32).map(Range::from));
+                it.source("/app/main.x", text, &statements, [])
+            };
+            let first = load("a\nb");
+            let _top_level = it.frame(&first, None, 1);
+            it.at(first.sites[0], &mut Bare(0)).unwrap();
+            let (between, last) = (load("x\ny\na\nb"), load("x\na\nb"));
+            for source in [&last, &first, &between] {
+                let _call = it.frame(source, Some("f"), 2);
+                source.sites.iter().for_each(|site| it.at(*site, &mut Bare(0)).unwrap());
+            }
+        })
+        .await;
+        // The first text has no such line.
+        ide.break_at(&[3]).await;
+        ide.start().await;
+        for (module, line) in [("main", 3), ("main (2)", 2), ("main (3)", 4)] {
+            assert_eq!(ide.stop().await, format!("{module}.f:{line} {}:1", if record { "main" } else { "main (2)" }));
+            assert_eq!(ide.frames(ide.stop.stack).await[0].stale, module != "main");
+            let variables = Place::scope(module);
+            assert_eq!(if record { ide.recorded(variables).await } else { ide.list(variables).await }, "n = 1");
+            ide.resume(Motion::Continue).await;
+        }
+        assert_eq!(ide.end().await, Some(0));
+        thread.join().unwrap();
+    }
 }
 
 #[tokio::test]

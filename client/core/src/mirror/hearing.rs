@@ -119,7 +119,7 @@ impl Mirror {
         }
     }
 
-    fn apply(&mut self, armed: &Armed) -> ArmedAck {
+    pub(super) fn apply(&mut self, armed: &Armed) -> ArmedAck {
         let evaluates = self.settings.runtime.evaluates;
         let (breakpoints, refused) =
             self.arming.breakpoints.succeed(&armed.breakpoints, &self.sources, &self.orders.refusals, evaluates);

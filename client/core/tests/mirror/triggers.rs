@@ -61,5 +61,5 @@ fn a_runtime_that_evaluates_nothing_refuses_only_what_needs_that() {
     rig.arm([(1, "{x}"), (2, "plain")].map(|(line, it)| (line, Trigger { log_message: it.into(), ..on_hit("") })));
     let Some(Message::Armed(acknowledgement)) = rig.said().pop() else { panic!("it was not acknowledged") };
     assert_eq!(Vec::from_iter(acknowledgement.refused.into_keys()), [1]);
-    assert_eq!(Vec::from_iter(rig.mirror.arming().breakpoints.sites()), [rig.site(2)]);
+    assert_eq!(Vec::from_iter((1..=9).filter(|line| rig.mirror.arming().breakpoints.is_armed(rig.site(*line)))), [2]);
 }

@@ -96,7 +96,7 @@ export class Debugger<V extends Variables = Variables> {
     else if (!stream.bridge.holdUntil(() => mirror.control.arming.isConfigured)) stream.ranOn();
   }
 
-  /** Declares a file before it runs. A statement is a line, or a line and a column, counted from 1. */
+  /** Declares a file each time that it is loaded. A statement is a line, or a line and a column, counted from 1. */
   source(
     path: string,
     text: string,
@@ -124,8 +124,9 @@ export class Debugger<V extends Variables = Variables> {
     this.#isDying = false;
     mirror.checkCancelled();
     const { arming } = mirror.control;
-    if (!arming.isAlert && !arming.lines.has(site.line) && !(isFirst && arming.functions.length > 0)) return undefined;
-    return siteAt(mirror.reach(call, site, isFirst), site);
+    const spot = arming.lines.size > 0 ? site.source.inNewest(site) : undefined;
+    const mayBreak = (spot && arming.lines.has(spot.line)) || (isFirst && arming.functions.length > 0);
+    return arming.isAlert || mayBreak ? siteAt(mirror.reach(call, site, spot, isFirst), site) : undefined;
   }
 
   /**

@@ -180,8 +180,8 @@ export class Hosted {
     this.batch.advance(frame.id, spot.line, spot.column);
 
     const module = frame.procedure.parent;
-    const line = arming.modules.has(module) ? (await this.#linesOf(frame))(spot.line) : undefined;
-    const reached = arming.reached(frame, module, line === undefined ? line : { line, column: spot.column }, isFirst);
+    const present = arming.modules.has(module) ? (await this.#linesOf(frame))(spot) : undefined;
+    const reached = arming.reached(frame, module, present, isFirst);
     const stop = arming.decide(frame, spot, reached, await this.#probe(frame, reached));
     return stop && this.#stop(stop, frame);
   }

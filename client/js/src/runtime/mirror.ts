@@ -7,6 +7,7 @@ import * as pb from "stillframe/v1";
 
 import { StillframeError, messageOf } from "../errors.js";
 import { Answers, type Picture, evaluate } from "./answers.js";
+import type { Spot } from "./arming.js";
 import type { Heard } from "./bridge.js";
 import type { Call, Task } from "./calls.js";
 import { Control, Restart, type Thrown } from "./control.js";
@@ -30,6 +31,7 @@ export function warn(error: unknown): void {
 export class Mirror {
   readonly control: Control;
   readonly #sources: Source[] = [];
+  readonly #byPath = new Map<string, Source>();
   #view: { stacks: Stacks; picture: Picture; recorder?: Recorder };
   #rejections = 0;
   /** The program's code that the debugger itself runs never stops. */
@@ -63,10 +65,14 @@ export class Mirror {
 
   /** Adds a source, and waits for its breakpoints if there may be any. */
   define(source: Source): void {
+    const earlier = this.#byPath.get(source.path);
     this.#sources.push(source);
-    this.#send(source);
+    this.#byPath.set(source.path, source);
+    for (const changed of [source, ...(earlier ? source.succeed(earlier) : [])]) this.#send(changed);
     this.stream.bridge.poll();
-    if (this.control.arming.wantsSources) this.#sync();
+    const { wantsSources, isAttached } = this.control.arming;
+    // A breakpoint that found no statement in one text may find one in the next.
+    if (wantsSources || (earlier && isAttached)) this.#sync();
   }
 
   /** If the program is recorded, records what it has changed, and then that it is at `site`. */
@@ -90,11 +96,11 @@ export class Mirror {
     this.stream.flush();
   }
 
-  /** Decides whether a statement stops. It gives the target of a goto. */
-  reach(call: Call, site: Site, isFirst: boolean): pb.Range | undefined {
+  /** Decides whether a statement stops, and gives the target of a goto. `spot` is its place in the newest text. */
+  reach(call: Call, site: Site, spot: Spot | undefined, isFirst: boolean): pb.Range | undefined {
     if (this.#isBusy()) return undefined;
     const { arming } = this.control;
-    const reached = arming.reached(call, site.source.topLevel.id, site, isFirst);
+    const reached = arming.reached(call, site.source.newest.topLevel.id, spot, isFirst);
     const stop = this.#probing(() => arming.decide(call, site, reached, this.#probe(call)));
     return stop && this.stop(stop, call.stack);
   }
@@ -198,7 +204,10 @@ export class Mirror {
     }
     this.stream.afresh();
     this.#view = this.#newView();
-    for (const source of this.#sources) this.#send(source);
+    for (const source of this.#sources) {
+      source.topLevel.forget();
+      this.#send(source);
+    }
   }
 
   #pauseIfWaiting(): void {

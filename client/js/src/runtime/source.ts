@@ -10,6 +10,7 @@ import { toSymbolRef } from "../names.js";
 import { operation } from "../rpc.js";
 import type { Spot } from "./arming.js";
 import type { Batch } from "./batch.js";
+import { type LineMap, between } from "./line-map.js";
 import type { Variables } from "./parts.js";
 import { namer } from "./text.js";
 
@@ -55,8 +56,14 @@ export class Routine {
     return this.id;
   }
 
+  /** The session was emptied. */
+  forget(): void {
+    this.id = 0n;
+    for (const child of this.#children) child.forget();
+  }
+
   definition(batch: Batch): pb.Definition {
-    this.id = batch.newId();
+    this.id ||= batch.newId();
     return create(pb.DefinitionSchema, {
       id: this.id,
       name: this.#name,
@@ -77,6 +84,10 @@ export class Source {
   /** The module's own variables: those of its top level. @internal */
   variables: Variables = {};
   readonly #routines = new Map<string, Routine[]>();
+  /** Every declaration of its file, oldest first. They share this list. */
+  #editions: Source[] = [this];
+  #isSuperseded = false;
+  #followed?: { into: Source; lines: LineMap };
 
   /** @internal */
   constructor(
@@ -95,6 +106,30 @@ export class Source {
     this.#nest(procedures);
   }
 
+  /** The last declaration of its file, to which breakpoints are bound. @internal */
+  get newest(): Source {
+    return this.#editions.at(-1) ?? this;
+  }
+
+  /** Notes that it declares the file of `earlier` again, and gives the sources that this makes stale. @internal */
+  succeed(earlier: Source): Source[] {
+    const editions = (this.#editions = earlier.#editions);
+    const stale =
+      earlier.text === this.text ? [] : editions.slice(editions.findLastIndex((it) => it.#isSuperseded) + 1);
+    for (const source of stale) source.#isSuperseded = true;
+    editions.push(this);
+    return stale;
+  }
+
+  /** Where one of its statements is in the newest text, if anywhere. @internal */
+  inNewest(spot: Spot): Spot | undefined {
+    if (!this.#isSuperseded) return spot;
+    const into = this.newest;
+    const edition = ({ text, sites }: Source) => ({ text, statements: sites });
+    if (this.#followed?.into !== into) this.#followed = { into, lines: between(edition(this), edition(into)) };
+    return this.#followed.lines(spot);
+  }
+
   /** The procedure that has this name, and starts here if several do. One that was not declared is added. @internal */
   routine(name: string, firstLine?: number): Routine {
     const named = this.#routines.get(name);
@@ -111,7 +146,8 @@ export class Source {
     // Without this, the session would miss an edit that leaves a statement on each line that had one.
     if (isTooLong)
       definition.content = create(pb.ContentSchema, { data: createHash("sha256").update(this.text).digest() });
-    if (this.isLibrary) definition.modifiers = [pb.Modifier.LIBRARY];
+    if (this.isLibrary) definition.modifiers.push(pb.Modifier.LIBRARY);
+    if (this.#isSuperseded) definition.modifiers.push(pb.Modifier.SUPERSEDED);
     batch.add(operation("replaceModule", { definition }));
   }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use stillframe_core::{self as core, Handle, SourceId};
+use stillframe_core::{self as core, Handle, Loaded};
 
 use super::{
     Identity, Inspector, Mutation, Options, Procedure, Site, Source,
@@ -35,12 +35,16 @@ impl<S: Clone> Debugger<S> {
         let (path, text, procedures) = (path.into(), text.into(), procedures.into_iter().collect());
         let source = core::Source { path, text, statements: statements.into(), procedures, ..Default::default() };
         let mut mirror = self.0.link.lock();
-        let id = if mirror.is_open() { mirror.define(source) } else { SourceId::default() };
-        if mirror.arming().may_bind() {
+        let loaded = if mirror.is_open() { mirror.load(source) } else { Loaded::default() };
+        if mirror.arming().may_bind_to(loaded) {
             mirror.commit();
         }
         mirror.keep_pace();
-        Source::new(id, statements)
+        drop(mirror);
+        if let Some(old) = loaded.replaces.filter(|old| *old != loaded.id) {
+            self.0.hand_over(old, loaded.id);
+        }
+        Source::new(loaded.id, statements)
     }
 
     /// Enters a function, until the guard is dropped. With no name it enters the source's top level, whose scope is

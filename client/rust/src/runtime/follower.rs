@@ -47,13 +47,34 @@ impl<S: Clone> Follower<S> {
 
     pub fn push(&self, name: Option<&str>, scope: Option<S>, source: SourceId) -> Handle {
         let (recording, has_scope) = (self.recording(), scope.is_some());
+        self.revive(source);
         if let (None, Some(scope)) = (name, &scope) {
-            let replaced = self.program.borrow_mut().modules.insert(source, scope.clone());
-            recording.as_ref().inspect(|recording| recording.enter_module(source, scope.clone(), replaced));
+            self.enter_module(source, scope.clone());
         }
         let activation = self.program.borrow_mut().push(name, scope, source);
         recording.inspect(|recording| recording.enter(has_scope));
         activation
+    }
+
+    /// A source has been replaced by another text, which takes over its module.
+    pub fn hand_over(&self, old: SourceId, new: SourceId) {
+        let recording = self.recording();
+        self.program.borrow_mut().modules.hand_over(old, new);
+        recording.inspect(|recording| recording.hand_over(old, new));
+        if self.program.borrow().activations().any(|it| it.site.source == old) {
+            self.revive(old);
+        }
+    }
+
+    #[inline]
+    fn revive(&self, source: SourceId) {
+        let scope = self.program.borrow_mut().modules.revive(source).cloned();
+        scope.into_iter().for_each(|scope| self.enter_module(source, scope));
+    }
+
+    fn enter_module(&self, source: SourceId, scope: S) {
+        let replaced = self.program.borrow_mut().modules.by_source.insert(source, scope.clone());
+        self.recording().inspect(|recording| recording.enter_module(source, scope, replaced));
     }
 
     /// Leaves a stack's top activation, if it is this one or one that it called.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, mem};
 
-use stillframe_core::{Arrival, Frame, Handle, Routine, Site, SourceId, Sources};
+use stillframe_core::{Arrival, Frame, Handle, ModuleScopes, Routine, Site, SourceId, Sources};
 
 /// The runtime's key for a task. `None` is the main stack.
 pub(super) type Key = Option<u64>;
@@ -31,15 +31,14 @@ pub(super) struct Program<S> {
     running: Stack<S>,
     key: Key,
     parked: BTreeMap<Key, Stack<S>>,
-    /// What the latest top-level frame of each was given.
-    pub modules: BTreeMap<SourceId, S>,
+    pub modules: ModuleScopes<S>,
     last_handle: Handle,
 }
 
 impl<S> Default for Program<S> {
     fn default() -> Self {
         let running = Stack { handle: 0, name: String::new(), activations: Vec::new() };
-        Self { running, key: None, parked: BTreeMap::new(), modules: BTreeMap::new(), last_handle: 0 }
+        Self { running, key: None, parked: BTreeMap::new(), modules: ModuleScopes::default(), last_handle: 0 }
     }
 }
 

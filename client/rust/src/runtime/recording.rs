@@ -39,6 +39,13 @@ impl<S: Clone> Recording<'_, S> {
         }
     }
 
+    pub fn hand_over(&self, old: SourceId, new: SourceId) {
+        let modules = &mut self.tape.ledger.borrow_mut().modules;
+        if let Some(module) = modules.remove(&old) {
+            modules.insert(new, module);
+        }
+    }
+
     /// The running stack has a new top.
     pub fn enter(&self, has_scope: bool) {
         // A comparison sends the frame itself, once it has given the caller what the caller wrote.
@@ -123,7 +130,7 @@ impl<S: Clone> Recording<'_, S> {
         for stack in self.tape.program.borrow_mut().stacks_mut() {
             stack.activations.iter_mut().for_each(|activation| activation.recorded = None);
         }
-        self.tape.program.borrow().modules.keys().for_each(|&source| _ = self.tape.module(source));
+        self.tape.program.borrow().modules.by_source.keys().for_each(|&source| _ = self.tape.module(source));
         self.tape.send_stacks();
         self.queue(self.tape.owners(), Cause::Sighting);
     }

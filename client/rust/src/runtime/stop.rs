@@ -181,7 +181,7 @@ impl<I: Inspector<Scope: Clone>> Stopped<'_, I> {
     fn owner(&mut self, subject: Subject) -> Result<Owner<I::Scope>, &'static str> {
         let scope = match subject {
             Subject::Frame(frame) => self.scope_of(frame),
-            Subject::Module(source) => self.program.borrow().modules.get(&source).cloned(),
+            Subject::Module(source) => self.program.borrow().modules.by_source.get(&source).cloned(),
             Subject::Closure(_) | Subject::Globals => None,
             Subject::Value(handle) => return Ok(Owner::Value(handle as usize)),
             Subject::Recorded(id) => {

@@ -54,12 +54,13 @@ impl<'a> Editions<'a> {
         self.target(trap).is_some_and(|target| modules.any(|ran| self.may_have_run(target, ran)))
     }
 
-    /// Whether a stale frame has come to the statement that has since become the trap's. It fails if that is not known.
+    /// Whether a frame of another edition has come to the statement that is now the trap's. It fails if that is unknown.
     pub fn catches(&self, trap: &Trap, frame: &Frame) -> Result<bool> {
         let (Some(target), Some(then), to) = (self.target(trap), &frame.module, frame.location) else {
             return Ok(false);
         };
-        let old = target.same_file(then).filter(|_| to.has_breakpoints() && self.past.present.is_stale(frame));
+        let is_another = then.id != target.module.id || self.past.present.is_stale(frame);
+        let old = target.same_file(then).filter(|_| to.has_breakpoints() && is_another);
         let Some(old) = old else { return Ok(false) };
         let Target { source, at, .. } = target;
         Ok(self.becomes(then, to.line, target)?

@@ -159,9 +159,12 @@ impl Debugger {
             procedures,
             is_library,
         };
-        let id = link.lock(py).filter(|it| it.is_open()).map(|mut mirror| mirror.define(source));
-        let arming = link.arming(py);
-        if !arming.wanted.is_empty() || arming.breakpoints.sites().any(|it| Some(it.source) == id) {
+        let loaded = link.lock(py).filter(|it| it.is_open()).map(|mut mirror| mirror.load(source));
+        let id = loaded.map(|it| it.id);
+        if let Some((old, new)) = loaded.and_then(|it| it.replaces).zip(id).filter(|(old, new)| old != new) {
+            self.hooks.get(py).hand_over(py, old, new);
+        }
+        if loaded.is_some_and(|it| link.arming(py).may_bind_to(it)) {
             link.sync(py)?;
         }
         let sites = Vec::from_iter(statements.iter().map(|it| Site { source: id, line: it.line, column: it.column }));
@@ -195,10 +198,11 @@ impl Debugger {
         line: Option<u32>,
     ) -> PyResult<FrameGuard> {
         let (py, hooks) = (variables.py(), self.hooks.get(variables.py()));
-        let routine = source.id.filter(|_| !hooks.link.is_busy(Thread::current(py))).and_then(|id| match name {
+        let id = source.id.filter(|_| !hooks.link.is_busy(Thread::current(py))).inspect(|id| hooks.revive(py, *id));
+        let routine = id.and_then(|id| match name {
             Some(name) => Some(hooks.link.lock(py)?.sources.routine(id, name, line)),
             None => {
-                let _displaced = hooks.modules.borrow_mut().insert(id, variables.clone().unbind());
+                let _displaced = hooks.modules.borrow_mut().by_source.insert(id, variables.clone().unbind());
                 Some(id.top_level())
             }
         });

@@ -5,14 +5,13 @@ use std::{
     rc::Rc,
 };
 
-use foldhash::HashMap;
 use pyo3::{
     exceptions::PyException,
     prelude::*,
     types::{PyDict, PyString},
 };
 use stillframe_client::proto::{Purpose, Value};
-use stillframe_core::{Description, Frame, Handle, SourceId, Stack, Subject};
+use stillframe_core::{Description, Frame, Handle, ModuleScopes, SourceId, Stack, Subject};
 
 use super::{
     recorder::Recorder,
@@ -35,8 +34,7 @@ pub struct Hooks {
     /// The language's words for null, true and false.
     pub words: Option<[String; 3]>,
     pub tasks: RefCell<Vec<Rc<Task>>>,
-    /// The variables of each source's top level.
-    pub modules: RefCell<HashMap<SourceId, Py<PyAny>>>,
+    pub modules: RefCell<ModuleScopes<Py<PyAny>>>,
     pub recorder: Option<Recorder>,
     pub handles: Cell<Handle>,
 }
@@ -49,6 +47,22 @@ impl Hooks {
     #[inline]
     pub fn new_handle(&self) -> Handle {
         self.handles.replace(self.handles.get() + 1)
+    }
+
+    /// A source has been replaced by another text, which takes over its module.
+    pub fn hand_over(&self, py: Python, old: SourceId, new: SourceId) {
+        self.modules.borrow_mut().hand_over(old, new);
+        if self.tasks.borrow().iter().flat_map(|it| it.frames()).any(|(_, routine)| routine.source == old) {
+            self.revive(py, old);
+        }
+    }
+
+    #[inline]
+    pub fn revive(&self, py: Python, source: SourceId) {
+        let mut modules = self.modules.borrow_mut();
+        if let Some(scope) = modules.revive(source).map(|it| it.clone_ref(py)) {
+            modules.by_source.insert(source, scope);
+        }
     }
 
     pub fn add_task(&self, py: Python, name: String, thread: Option<u64>) -> Rc<Task> {
@@ -85,7 +99,7 @@ impl Hooks {
 
     fn mapping<'py>(&self, py: Python<'py>, scope: Subject, frame: Option<&Any<'py>>) -> PyResult<Any<'py>> {
         let module = if let Subject::Module(source) = scope {
-            self.modules.borrow().get(&source).map(|it| it.bind(py).clone())
+            self.modules.borrow().by_source.get(&source).map(|it| it.bind(py).clone())
         } else {
             None
         };

@@ -8,7 +8,7 @@ use std::{
 
 use foldhash::HashMap;
 use pyo3::prelude::*;
-use stillframe_core::{Course, Handle, Routine, SourceId};
+use stillframe_core::{Course, Handle, Routine};
 
 use super::{
     hooks::Hooks,
@@ -33,13 +33,13 @@ pub struct Recorder {
 struct State {
     heap: Heap,
     /// What the session has of each module, and the address of the mapping that this is from.
-    modules: HashMap<SourceId, (usize, Fields)>,
+    modules: HashMap<u64, (usize, Fields)>,
 }
 
 /// The work of one call of the interpreter's.
 struct Turn<'a, 'b, 'py> {
     scribe: &'a mut Scribe<'b, 'py>,
-    modules: &'a mut HashMap<SourceId, (usize, Fields)>,
+    modules: &'a mut HashMap<u64, (usize, Fields)>,
     hooks: &'a Hooks,
     mover: &'a Cell<Option<Handle>>,
 }
@@ -152,12 +152,13 @@ impl<'py> Turn<'_, '_, 'py> {
         let tasks = self.hooks.living_tasks(py);
         let mirror = &mut **self.scribe.mirror;
         mirror.stacks.retain(|key| tasks.iter().any(|it| it.handle == key), &mut mirror.batch);
-        let modules =
-            Vec::from_iter(self.hooks.modules.borrow().iter().map(|(source, it)| (*source, it.bind(py).clone())));
+        let modules = Vec::from_iter(
+            self.hooks.modules.borrow().by_source.iter().map(|(source, it)| (*source, it.bind(py).clone())),
+        );
         for (source, mapping) in modules {
             let mirror = &mut **self.scribe.mirror;
             let id = mirror.sources.symbol(source.top_level(), &mut mirror.batch);
-            let (address, fields) = self.modules.entry(source).or_default();
+            let (address, fields) = self.modules.entry(id).or_default();
             let is_new = std::mem::replace(address, Obj::from(&mapping).address()) != *address;
             update(self.scribe, id, fields, &mapping, if is_new { Cause::Sighting } else { cause });
         }
@@ -196,7 +197,7 @@ impl<'py> Turn<'_, '_, 'py> {
             // A frame's mapping may reach through to its module's, as a `ChainMap` does.
             let (own, outer) = (
                 call.variables.bind(py),
-                self.hooks.modules.borrow().get(&routine.source).map(|it| it.bind(py).clone()),
+                self.hooks.modules.borrow().by_source.get(&routine.source).map(|it| it.bind(py).clone()),
             );
             let mut inherited = entries_of(own).unwrap_or_default();
             inherited.retain(|(name, value)| {

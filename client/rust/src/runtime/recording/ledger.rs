@@ -93,7 +93,8 @@ impl<S: Clone> Tape<'_, S> {
     /// The id and scope of every module and function in the session.
     pub(super) fn owners(&self) -> Vec<(u64, S)> {
         let (program, ledger) = (self.program.borrow(), self.ledger.borrow());
-        let modules = program.modules.iter().filter_map(|(source, scope)| Some((*ledger.modules.get(source)?, scope)));
+        let modules =
+            program.modules.by_source.iter().filter_map(|(source, scope)| Some((*ledger.modules.get(source)?, scope)));
         let functions = program.activations().filter_map(Activation::owner);
         modules.chain(functions).map(|(id, scope)| (id, scope.clone())).collect()
     }
