@@ -127,15 +127,14 @@ async fn what_is_sent_afresh_is_no_write() {
                 script.set("", Nil);
                 script.line(2);
                 script.globals.borrow_mut().remove("");
-                // While there is a breakpoint, a new source waits for the daemon's answer.
-                script.debugger.source("/app/other.x", "", &[], []);
+                // While a debugger is attached, a source that is given again waits for the daemon's answer.
+                (0..2).for_each(|_| _ = script.debugger.source("/app/other.x", "", &[], []));
                 script.line(3);
                 script.set("n", Number(2.0));
                 script.end();
             });
         });
         let mut ide = Ide::attach(&daemon, "script", FILE).await;
-        ide.break_at(&[9]).await;
         ide.start().await;
         assert_eq!(ide.end().await, Some(0));
         program.join().unwrap();
