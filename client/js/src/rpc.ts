@@ -22,7 +22,7 @@ export type Response<R extends Rpc> = MessageShape<Methods[R]["output"]>;
 
 export type UnaryRpc = { [R in Rpc]: Methods[R]["methodKind"] extends "unary" ? R : never }[Rpc];
 export type StreamingRpc = Exclude<Rpc, UnaryRpc>;
-export type PagedRpc = Extract<Rpc, `list${string}` | "suggestMoves">;
+export type PagedRpc = Extract<Rpc, `list${string}` | "suggestMoves" | "traceLine">;
 
 /** What a paged RPC lists. */
 export type Item<R extends PagedRpc> = ElementOf<Omit<Response<R>, "$unknown">[keyof Omit<Response<R>, "$unknown">]>;

@@ -23,7 +23,8 @@ reads! {
     GetFrameRequest ListFramesRequest ListWritesRequest SeekRequest GetObjectRequest ListObjectsRequest ListDueRequest
     ListUsersRequest SuggestMovesRequest ResolveRequest ExplainObjectRequest SurveyHeapRequest ListStacksRequest
     GetSymbolRequest ListMembersRequest GetScopeRequest GetSourceRequest ListDiagnosticsRequest GetValueRequest
-    ListVariablesRequest
+    ListVariablesRequest TraceLineRequest ListStepsRequest ListCallsRequest FindOriginRequest ListOutputRequest
+    LocateRequest
 }
 
 /// A session as it was at one position. It takes only reads.

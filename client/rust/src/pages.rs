@@ -96,6 +96,10 @@ paged! {
     ListObjectsRequest => objects: Object,
     ListDueRequest => due: Due,
     ListWritesRequest => writes: Write,
+    TraceLineRequest => runs: LineRun,
+    ListStepsRequest => runs: LineRun,
+    ListCallsRequest => calls: Invocation,
+    ListOutputRequest => output: WrittenText,
     ListUsersRequest => users: User,
     SuggestMovesRequest => suggestions: Suggestion,
 }

@@ -161,6 +161,15 @@ session_rpcs! {
     HistoryService {
         Seek(SeekRequest) -> SeekResponse;
         ListWrites(ListWritesRequest) -> ListWritesResponse;
+        GetFailure(GetFailureRequest) -> GetFailureResponse;
+        TraceLine(TraceLineRequest) -> TraceLineResponse;
+        ListSteps(ListStepsRequest) -> ListStepsResponse;
+        ListCalls(ListCallsRequest) -> ListCallsResponse;
+        FindOrigin(FindOriginRequest) -> FindOriginResponse;
+        CountLines(CountLinesRequest) -> CountLinesResponse;
+        ListOutput(ListOutputRequest) -> ListOutputResponse;
+        GetTimeline(GetTimelineRequest) -> GetTimelineResponse;
+        Locate(LocateRequest) -> LocateResponse;
     }
     DebugService {
         SetBreakpoints(SetBreakpointsRequest) -> SetBreakpointsResponse;

@@ -87,7 +87,7 @@ fn code(reason: Reason) -> Code {
         LimitExceeded | StackOverflow => Code::ResourceExhausted,
         OutOfBounds | Overflow | PositionNotKept => Code::OutOfRange,
         Mirrored | WrongState | ObjectHeld | ObjectNotSet | NoValue | NeedsRuntime => Code::FailedPrecondition,
-        NotCaptured | Withheld => Code::FailedPrecondition,
+        NotCaptured | Withheld | NotRecorded => Code::FailedPrecondition,
         _ => Code::InvalidArgument,
     }
 }

@@ -59,6 +59,10 @@ macro_rules! serve {
         response.revision = revision;
         response
     }};
+    (question, $registry:ident, $call:ident, $request:ident) => {{
+        _ = ($registry, $request);
+        Err(Status::unimplemented("not yet"))?
+    }};
     (blocking $handler:path, $registry:ident, $call:ident, $request:ident) => {
         block_in_place(|| $handler($registry, $request))?
     };
@@ -192,6 +196,15 @@ service! {
     history_service_server::HistoryService;
     seek(SeekRequest) -> SeekResponse = working history::seek;
     list_writes(ListWritesRequest) -> ListWritesResponse = working history::list_writes;
+    get_failure(GetFailureRequest) -> GetFailureResponse = question;
+    trace_line(TraceLineRequest) -> TraceLineResponse = question;
+    list_steps(ListStepsRequest) -> ListStepsResponse = question;
+    list_calls(ListCallsRequest) -> ListCallsResponse = question;
+    find_origin(FindOriginRequest) -> FindOriginResponse = question;
+    count_lines(CountLinesRequest) -> CountLinesResponse = question;
+    list_output(ListOutputRequest) -> ListOutputResponse = question;
+    get_timeline(GetTimelineRequest) -> GetTimelineResponse = question;
+    locate(LocateRequest) -> LocateResponse = question;
 }
 
 service! {

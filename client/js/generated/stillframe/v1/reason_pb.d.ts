@@ -548,6 +548,13 @@ export enum Reason {
    * @generated from enum value: REASON_WITHHELD = 74;
    */
   WITHHELD = 74,
+
+  /**
+   * The question needs a recording, and the session has none. Code: `FAILED_PRECONDITION`.
+   *
+   * @generated from enum value: REASON_NOT_RECORDED = 75;
+   */
+  NOT_RECORDED = 75,
 }
 
 /**

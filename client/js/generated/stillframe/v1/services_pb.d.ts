@@ -21,6 +21,9 @@ import type { SubscribeRequestSchema, SubscribeResponseSchema, WatchRequestSchem
 import type { PlanAccessRequestSchema, PlanAccessResponseSchema } from "./access_pb.js";
 import type { AnnotateRequestSchema, AnnotateResponseSchema, ClearAnnotationRequestSchema, ClearAnnotationResponseSchema, ListUsersRequestSchema, ListUsersResponseSchema, RescopeRequestSchema, RescopeResponseSchema, SuggestMovesRequestSchema, SuggestMovesResponseSchema } from "./rescope_pb.js";
 import type { ListWritesRequestSchema, ListWritesResponseSchema, SeekRequestSchema, SeekResponseSchema } from "./history_pb.js";
+import type { CountLinesRequestSchema, CountLinesResponseSchema, GetFailureRequestSchema, GetFailureResponseSchema, ListCallsRequestSchema, ListCallsResponseSchema, ListOutputRequestSchema, ListOutputResponseSchema, ListStepsRequestSchema, ListStepsResponseSchema, TraceLineRequestSchema, TraceLineResponseSchema } from "./questions_pb.js";
+import type { FindOriginRequestSchema, FindOriginResponseSchema } from "./origin_pb.js";
+import type { GetTimelineRequestSchema, GetTimelineResponseSchema, LocateRequestSchema, LocateResponseSchema } from "./timeline_pb.js";
 import type { RunRequestSchema, RunResponseSchema } from "./runtime_pb.js";
 import type { AssignRequestSchema, AssignResponseSchema, AttachRequestSchema, AttachResponseSchema, CompleteRequestSchema, CompleteResponseSchema, ConfigureDebuggerRequestSchema, ConfigureDebuggerResponseSchema, DetachRequestSchema, DetachResponseSchema, EvaluateRequestSchema, EvaluateResponseSchema, PauseRequestSchema, PauseResponseSchema, ResumeRequestSchema, ResumeResponseSchema, SetBreakpointsRequestSchema, SetBreakpointsResponseSchema, TerminateRequestSchema, TerminateResponseSchema } from "./debugger_pb.js";
 
@@ -775,6 +778,9 @@ export declare const LinkService: GenService<{
 /**
  * Searching the past. To read it, give any read a position in `at`.
  *
+ * All but `Seek` and `ListWrites` are questions about a recording, and fail with `NOT_RECORDED` for any other session. A
+ * page of theirs ends after about half a second, so it may be short or empty though the list goes on.
+ *
  * @generated from service stillframe.v1.HistoryService
  */
 export declare const HistoryService: GenService<{
@@ -797,6 +803,96 @@ export declare const HistoryService: GenService<{
     methodKind: "unary";
     input: typeof ListWritesRequestSchema;
     output: typeof ListWritesResponseSchema;
+  },
+  /**
+   * Says how the program ended, and where it failed.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.GetFailure
+   */
+  getFailure: {
+    methodKind: "unary";
+    input: typeof GetFailureRequestSchema;
+    output: typeof GetFailureResponseSchema;
+  },
+  /**
+   * Lists the runs of a line, with values.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.TraceLine
+   */
+  traceLine: {
+    methodKind: "unary";
+    input: typeof TraceLineRequestSchema;
+    output: typeof TraceLineResponseSchema;
+  },
+  /**
+   * Lists the statements that one call has run, with what each assigned.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.ListSteps
+   */
+  listSteps: {
+    methodKind: "unary";
+    input: typeof ListStepsRequestSchema;
+    output: typeof ListStepsResponseSchema;
+  },
+  /**
+   * Lists the calls of a procedure, or a tree of calls.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.ListCalls
+   */
+  listCalls: {
+    methodKind: "unary";
+    input: typeof ListCallsRequestSchema;
+    output: typeof ListCallsResponseSchema;
+  },
+  /**
+   * Follows a value back to the statement that made it.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.FindOrigin
+   */
+  findOrigin: {
+    methodKind: "unary";
+    input: typeof FindOriginRequestSchema;
+    output: typeof FindOriginResponseSchema;
+  },
+  /**
+   * Counts the runs of each line of a source.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.CountLines
+   */
+  countLines: {
+    methodKind: "unary";
+    input: typeof CountLinesRequestSchema;
+    output: typeof CountLinesResponseSchema;
+  },
+  /**
+   * Lists what the program wrote.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.ListOutput
+   */
+  listOutput: {
+    methodKind: "unary";
+    input: typeof ListOutputRequestSchema;
+    output: typeof ListOutputResponseSchema;
+  },
+  /**
+   * Outlines the whole recording.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.GetTimeline
+   */
+  getTimeline: {
+    methodKind: "unary";
+    input: typeof GetTimelineRequestSchema;
+    output: typeof GetTimelineResponseSchema;
+  },
+  /**
+   * Turns a time into a position, or a position into a time.
+   *
+   * @generated from rpc stillframe.v1.HistoryService.Locate
+   */
+  locate: {
+    methodKind: "unary";
+    input: typeof LocateRequestSchema;
+    output: typeof LocateResponseSchema;
   },
 }>;
 

@@ -182,6 +182,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """The place lies within a value that was not captured. Code: `FAILED_PRECONDITION`."""
     REASON_WITHHELD: _Reason.ValueType  # 74
     """The place lies within a value that was withheld, or a mirror lacks its `key`. Code: `FAILED_PRECONDITION`."""
+    REASON_NOT_RECORDED: _Reason.ValueType  # 75
+    """The question needs a recording, and the session has none. Code: `FAILED_PRECONDITION`."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a request failed, or why a declaration is invalid.
@@ -351,4 +353,6 @@ REASON_NOT_CAPTURED: Reason.ValueType  # 73
 """The place lies within a value that was not captured. Code: `FAILED_PRECONDITION`."""
 REASON_WITHHELD: Reason.ValueType  # 74
 """The place lies within a value that was withheld, or a mirror lacks its `key`. Code: `FAILED_PRECONDITION`."""
+REASON_NOT_RECORDED: Reason.ValueType  # 75
+"""The question needs a recording, and the session has none. Code: `FAILED_PRECONDITION`."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015

@@ -13,6 +13,8 @@ from stillframe.v1 import debugger_pb2 as stillframe_dot_v1_dot_debugger__pb2
 from stillframe.v1 import frame_pb2 as stillframe_dot_v1_dot_frame__pb2
 from stillframe.v1 import history_pb2 as stillframe_dot_v1_dot_history__pb2
 from stillframe.v1 import object_pb2 as stillframe_dot_v1_dot_object__pb2
+from stillframe.v1 import origin_pb2 as stillframe_dot_v1_dot_origin__pb2
+from stillframe.v1 import questions_pb2 as stillframe_dot_v1_dot_questions__pb2
 from stillframe.v1 import rescope_pb2 as stillframe_dot_v1_dot_rescope__pb2
 from stillframe.v1 import resolution_pb2 as stillframe_dot_v1_dot_resolution__pb2
 from stillframe.v1 import retention_pb2 as stillframe_dot_v1_dot_retention__pb2
@@ -20,6 +22,7 @@ from stillframe.v1 import runtime_pb2 as stillframe_dot_v1_dot_runtime__pb2
 from stillframe.v1 import session_pb2 as stillframe_dot_v1_dot_session__pb2
 from stillframe.v1 import stack_pb2 as stillframe_dot_v1_dot_stack__pb2
 from stillframe.v1 import symbol_pb2 as stillframe_dot_v1_dot_symbol__pb2
+from stillframe.v1 import timeline_pb2 as stillframe_dot_v1_dot_timeline__pb2
 from stillframe.v1 import variable_pb2 as stillframe_dot_v1_dot_variable__pb2
 from stillframe.v1 import watch_pb2 as stillframe_dot_v1_dot_watch__pb2
 
@@ -3276,6 +3279,9 @@ class LinkService:
 
 class HistoryServiceStub:
     """Searching the past. To read it, give any read a position in `at`.
+
+    All but `Seek` and `ListWrites` are questions about a recording, and fail with `NOT_RECORDED` for any other session. A
+    page of theirs ends after about half a second, so it may be short or empty though the list goes on.
     """
 
     def __init__(self, channel):
@@ -3294,10 +3300,58 @@ class HistoryServiceStub:
                 request_serializer=stillframe_dot_v1_dot_history__pb2.ListWritesRequest.SerializeToString,
                 response_deserializer=stillframe_dot_v1_dot_history__pb2.ListWritesResponse.FromString,
                 _registered_method=True)
+        self.GetFailure = channel.unary_unary(
+                '/stillframe.v1.HistoryService/GetFailure',
+                request_serializer=stillframe_dot_v1_dot_questions__pb2.GetFailureRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_questions__pb2.GetFailureResponse.FromString,
+                _registered_method=True)
+        self.TraceLine = channel.unary_unary(
+                '/stillframe.v1.HistoryService/TraceLine',
+                request_serializer=stillframe_dot_v1_dot_questions__pb2.TraceLineRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_questions__pb2.TraceLineResponse.FromString,
+                _registered_method=True)
+        self.ListSteps = channel.unary_unary(
+                '/stillframe.v1.HistoryService/ListSteps',
+                request_serializer=stillframe_dot_v1_dot_questions__pb2.ListStepsRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_questions__pb2.ListStepsResponse.FromString,
+                _registered_method=True)
+        self.ListCalls = channel.unary_unary(
+                '/stillframe.v1.HistoryService/ListCalls',
+                request_serializer=stillframe_dot_v1_dot_questions__pb2.ListCallsRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_questions__pb2.ListCallsResponse.FromString,
+                _registered_method=True)
+        self.FindOrigin = channel.unary_unary(
+                '/stillframe.v1.HistoryService/FindOrigin',
+                request_serializer=stillframe_dot_v1_dot_origin__pb2.FindOriginRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_origin__pb2.FindOriginResponse.FromString,
+                _registered_method=True)
+        self.CountLines = channel.unary_unary(
+                '/stillframe.v1.HistoryService/CountLines',
+                request_serializer=stillframe_dot_v1_dot_questions__pb2.CountLinesRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_questions__pb2.CountLinesResponse.FromString,
+                _registered_method=True)
+        self.ListOutput = channel.unary_unary(
+                '/stillframe.v1.HistoryService/ListOutput',
+                request_serializer=stillframe_dot_v1_dot_questions__pb2.ListOutputRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_questions__pb2.ListOutputResponse.FromString,
+                _registered_method=True)
+        self.GetTimeline = channel.unary_unary(
+                '/stillframe.v1.HistoryService/GetTimeline',
+                request_serializer=stillframe_dot_v1_dot_timeline__pb2.GetTimelineRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_timeline__pb2.GetTimelineResponse.FromString,
+                _registered_method=True)
+        self.Locate = channel.unary_unary(
+                '/stillframe.v1.HistoryService/Locate',
+                request_serializer=stillframe_dot_v1_dot_timeline__pb2.LocateRequest.SerializeToString,
+                response_deserializer=stillframe_dot_v1_dot_timeline__pb2.LocateResponse.FromString,
+                _registered_method=True)
 
 
 class HistoryServiceServicer:
     """Searching the past. To read it, give any read a position in `at`.
+
+    All but `Seek` and `ListWrites` are questions about a recording, and fail with `NOT_RECORDED` for any other session. A
+    page of theirs ends after about half a second, so it may be short or empty though the list goes on.
     """
 
     def Seek(self, request, context):
@@ -3309,6 +3363,69 @@ class HistoryServiceServicer:
 
     def ListWrites(self, request, context):
         """Lists the writes to one place.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetFailure(self, request, context):
+        """Says how the program ended, and where it failed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TraceLine(self, request, context):
+        """Lists the runs of a line, with values.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSteps(self, request, context):
+        """Lists the statements that one call has run, with what each assigned.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCalls(self, request, context):
+        """Lists the calls of a procedure, or a tree of calls.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindOrigin(self, request, context):
+        """Follows a value back to the statement that made it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CountLines(self, request, context):
+        """Counts the runs of each line of a source.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListOutput(self, request, context):
+        """Lists what the program wrote.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTimeline(self, request, context):
+        """Outlines the whole recording.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Locate(self, request, context):
+        """Turns a time into a position, or a position into a time.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -3327,6 +3444,51 @@ def add_HistoryServiceServicer_to_server(servicer, server):
                     request_deserializer=stillframe_dot_v1_dot_history__pb2.ListWritesRequest.FromString,
                     response_serializer=stillframe_dot_v1_dot_history__pb2.ListWritesResponse.SerializeToString,
             ),
+            'GetFailure': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFailure,
+                    request_deserializer=stillframe_dot_v1_dot_questions__pb2.GetFailureRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_questions__pb2.GetFailureResponse.SerializeToString,
+            ),
+            'TraceLine': grpc.unary_unary_rpc_method_handler(
+                    servicer.TraceLine,
+                    request_deserializer=stillframe_dot_v1_dot_questions__pb2.TraceLineRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_questions__pb2.TraceLineResponse.SerializeToString,
+            ),
+            'ListSteps': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSteps,
+                    request_deserializer=stillframe_dot_v1_dot_questions__pb2.ListStepsRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_questions__pb2.ListStepsResponse.SerializeToString,
+            ),
+            'ListCalls': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCalls,
+                    request_deserializer=stillframe_dot_v1_dot_questions__pb2.ListCallsRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_questions__pb2.ListCallsResponse.SerializeToString,
+            ),
+            'FindOrigin': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindOrigin,
+                    request_deserializer=stillframe_dot_v1_dot_origin__pb2.FindOriginRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_origin__pb2.FindOriginResponse.SerializeToString,
+            ),
+            'CountLines': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountLines,
+                    request_deserializer=stillframe_dot_v1_dot_questions__pb2.CountLinesRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_questions__pb2.CountLinesResponse.SerializeToString,
+            ),
+            'ListOutput': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOutput,
+                    request_deserializer=stillframe_dot_v1_dot_questions__pb2.ListOutputRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_questions__pb2.ListOutputResponse.SerializeToString,
+            ),
+            'GetTimeline': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTimeline,
+                    request_deserializer=stillframe_dot_v1_dot_timeline__pb2.GetTimelineRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_timeline__pb2.GetTimelineResponse.SerializeToString,
+            ),
+            'Locate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Locate,
+                    request_deserializer=stillframe_dot_v1_dot_timeline__pb2.LocateRequest.FromString,
+                    response_serializer=stillframe_dot_v1_dot_timeline__pb2.LocateResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'stillframe.v1.HistoryService', rpc_method_handlers)
@@ -3337,6 +3499,9 @@ def add_HistoryServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class HistoryService:
     """Searching the past. To read it, give any read a position in `at`.
+
+    All but `Seek` and `ListWrites` are questions about a recording, and fail with `NOT_RECORDED` for any other session. A
+    page of theirs ends after about half a second, so it may be short or empty though the list goes on.
     """
 
     @staticmethod
@@ -3383,6 +3548,249 @@ class HistoryService:
             '/stillframe.v1.HistoryService/ListWrites',
             stillframe_dot_v1_dot_history__pb2.ListWritesRequest.SerializeToString,
             stillframe_dot_v1_dot_history__pb2.ListWritesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFailure(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/GetFailure',
+            stillframe_dot_v1_dot_questions__pb2.GetFailureRequest.SerializeToString,
+            stillframe_dot_v1_dot_questions__pb2.GetFailureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TraceLine(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/TraceLine',
+            stillframe_dot_v1_dot_questions__pb2.TraceLineRequest.SerializeToString,
+            stillframe_dot_v1_dot_questions__pb2.TraceLineResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSteps(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/ListSteps',
+            stillframe_dot_v1_dot_questions__pb2.ListStepsRequest.SerializeToString,
+            stillframe_dot_v1_dot_questions__pb2.ListStepsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCalls(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/ListCalls',
+            stillframe_dot_v1_dot_questions__pb2.ListCallsRequest.SerializeToString,
+            stillframe_dot_v1_dot_questions__pb2.ListCallsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindOrigin(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/FindOrigin',
+            stillframe_dot_v1_dot_origin__pb2.FindOriginRequest.SerializeToString,
+            stillframe_dot_v1_dot_origin__pb2.FindOriginResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountLines(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/CountLines',
+            stillframe_dot_v1_dot_questions__pb2.CountLinesRequest.SerializeToString,
+            stillframe_dot_v1_dot_questions__pb2.CountLinesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOutput(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/ListOutput',
+            stillframe_dot_v1_dot_questions__pb2.ListOutputRequest.SerializeToString,
+            stillframe_dot_v1_dot_questions__pb2.ListOutputResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTimeline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/GetTimeline',
+            stillframe_dot_v1_dot_timeline__pb2.GetTimelineRequest.SerializeToString,
+            stillframe_dot_v1_dot_timeline__pb2.GetTimelineResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Locate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/stillframe.v1.HistoryService/Locate',
+            stillframe_dot_v1_dot_timeline__pb2.LocateRequest.SerializeToString,
+            stillframe_dot_v1_dot_timeline__pb2.LocateResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -16,6 +16,8 @@ from stillframe.v1 import debugger_pb2 as _debugger_pb2
 from stillframe.v1 import frame_pb2 as _frame_pb2
 from stillframe.v1 import history_pb2 as _history_pb2
 from stillframe.v1 import object_pb2 as _object_pb2
+from stillframe.v1 import origin_pb2 as _origin_pb2
+from stillframe.v1 import questions_pb2 as _questions_pb2
 from stillframe.v1 import rescope_pb2 as _rescope_pb2
 from stillframe.v1 import resolution_pb2 as _resolution_pb2
 from stillframe.v1 import retention_pb2 as _retention_pb2
@@ -23,6 +25,7 @@ from stillframe.v1 import runtime_pb2 as _runtime_pb2
 from stillframe.v1 import session_pb2 as _session_pb2
 from stillframe.v1 import stack_pb2 as _stack_pb2
 from stillframe.v1 import symbol_pb2 as _symbol_pb2
+from stillframe.v1 import timeline_pb2 as _timeline_pb2
 from stillframe.v1 import variable_pb2 as _variable_pb2
 from stillframe.v1 import watch_pb2 as _watch_pb2
 import abc as _abc_1
@@ -993,7 +996,11 @@ class LinkServiceServicer(metaclass=_abc_1.ABCMeta):
 def add_LinkServiceServicer_to_server(servicer: LinkServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class HistoryServiceStub:
-    """Searching the past. To read it, give any read a position in `at`."""
+    """Searching the past. To read it, give any read a position in `at`.
+
+    All but `Seek` and `ListWrites` are questions about a recording, and fail with `NOT_RECORDED` for any other session. A
+    page of theirs ends after about half a second, so it may be short or empty though the list goes on.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -1003,19 +1010,63 @@ class HistoryServiceStub:
     """Finds the previous or the next stop."""
     ListWrites: _grpc.UnaryUnaryMultiCallable[_history_pb2.ListWritesRequest, _history_pb2.ListWritesResponse]
     """Lists the writes to one place."""
+    GetFailure: _grpc.UnaryUnaryMultiCallable[_questions_pb2.GetFailureRequest, _questions_pb2.GetFailureResponse]
+    """Says how the program ended, and where it failed."""
+    TraceLine: _grpc.UnaryUnaryMultiCallable[_questions_pb2.TraceLineRequest, _questions_pb2.TraceLineResponse]
+    """Lists the runs of a line, with values."""
+    ListSteps: _grpc.UnaryUnaryMultiCallable[_questions_pb2.ListStepsRequest, _questions_pb2.ListStepsResponse]
+    """Lists the statements that one call has run, with what each assigned."""
+    ListCalls: _grpc.UnaryUnaryMultiCallable[_questions_pb2.ListCallsRequest, _questions_pb2.ListCallsResponse]
+    """Lists the calls of a procedure, or a tree of calls."""
+    FindOrigin: _grpc.UnaryUnaryMultiCallable[_origin_pb2.FindOriginRequest, _origin_pb2.FindOriginResponse]
+    """Follows a value back to the statement that made it."""
+    CountLines: _grpc.UnaryUnaryMultiCallable[_questions_pb2.CountLinesRequest, _questions_pb2.CountLinesResponse]
+    """Counts the runs of each line of a source."""
+    ListOutput: _grpc.UnaryUnaryMultiCallable[_questions_pb2.ListOutputRequest, _questions_pb2.ListOutputResponse]
+    """Lists what the program wrote."""
+    GetTimeline: _grpc.UnaryUnaryMultiCallable[_timeline_pb2.GetTimelineRequest, _timeline_pb2.GetTimelineResponse]
+    """Outlines the whole recording."""
+    Locate: _grpc.UnaryUnaryMultiCallable[_timeline_pb2.LocateRequest, _timeline_pb2.LocateResponse]
+    """Turns a time into a position, or a position into a time."""
 
 @_typing.type_check_only
 class HistoryServiceAsyncStub(HistoryServiceStub):
-    """Searching the past. To read it, give any read a position in `at`."""
+    """Searching the past. To read it, give any read a position in `at`.
+
+    All but `Seek` and `ListWrites` are questions about a recording, and fail with `NOT_RECORDED` for any other session. A
+    page of theirs ends after about half a second, so it may be short or empty though the list goes on.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Seek: _aio.UnaryUnaryMultiCallable[_history_pb2.SeekRequest, _history_pb2.SeekResponse]  # type: ignore[assignment]
     """Finds the previous or the next stop."""
     ListWrites: _aio.UnaryUnaryMultiCallable[_history_pb2.ListWritesRequest, _history_pb2.ListWritesResponse]  # type: ignore[assignment]
     """Lists the writes to one place."""
+    GetFailure: _aio.UnaryUnaryMultiCallable[_questions_pb2.GetFailureRequest, _questions_pb2.GetFailureResponse]  # type: ignore[assignment]
+    """Says how the program ended, and where it failed."""
+    TraceLine: _aio.UnaryUnaryMultiCallable[_questions_pb2.TraceLineRequest, _questions_pb2.TraceLineResponse]  # type: ignore[assignment]
+    """Lists the runs of a line, with values."""
+    ListSteps: _aio.UnaryUnaryMultiCallable[_questions_pb2.ListStepsRequest, _questions_pb2.ListStepsResponse]  # type: ignore[assignment]
+    """Lists the statements that one call has run, with what each assigned."""
+    ListCalls: _aio.UnaryUnaryMultiCallable[_questions_pb2.ListCallsRequest, _questions_pb2.ListCallsResponse]  # type: ignore[assignment]
+    """Lists the calls of a procedure, or a tree of calls."""
+    FindOrigin: _aio.UnaryUnaryMultiCallable[_origin_pb2.FindOriginRequest, _origin_pb2.FindOriginResponse]  # type: ignore[assignment]
+    """Follows a value back to the statement that made it."""
+    CountLines: _aio.UnaryUnaryMultiCallable[_questions_pb2.CountLinesRequest, _questions_pb2.CountLinesResponse]  # type: ignore[assignment]
+    """Counts the runs of each line of a source."""
+    ListOutput: _aio.UnaryUnaryMultiCallable[_questions_pb2.ListOutputRequest, _questions_pb2.ListOutputResponse]  # type: ignore[assignment]
+    """Lists what the program wrote."""
+    GetTimeline: _aio.UnaryUnaryMultiCallable[_timeline_pb2.GetTimelineRequest, _timeline_pb2.GetTimelineResponse]  # type: ignore[assignment]
+    """Outlines the whole recording."""
+    Locate: _aio.UnaryUnaryMultiCallable[_timeline_pb2.LocateRequest, _timeline_pb2.LocateResponse]  # type: ignore[assignment]
+    """Turns a time into a position, or a position into a time."""
 
 class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Searching the past. To read it, give any read a position in `at`."""
+    """Searching the past. To read it, give any read a position in `at`.
+
+    All but `Seek` and `ListWrites` are questions about a recording, and fail with `NOT_RECORDED` for any other session. A
+    page of theirs ends after about half a second, so it may be short or empty though the list goes on.
+    """
 
     @_abc_1.abstractmethod
     def Seek(
@@ -1032,6 +1083,78 @@ class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_history_pb2.ListWritesResponse, _abc.Awaitable[_history_pb2.ListWritesResponse]]:
         """Lists the writes to one place."""
+
+    @_abc_1.abstractmethod
+    def GetFailure(
+        self,
+        request: _questions_pb2.GetFailureRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_questions_pb2.GetFailureResponse, _abc.Awaitable[_questions_pb2.GetFailureResponse]]:
+        """Says how the program ended, and where it failed."""
+
+    @_abc_1.abstractmethod
+    def TraceLine(
+        self,
+        request: _questions_pb2.TraceLineRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_questions_pb2.TraceLineResponse, _abc.Awaitable[_questions_pb2.TraceLineResponse]]:
+        """Lists the runs of a line, with values."""
+
+    @_abc_1.abstractmethod
+    def ListSteps(
+        self,
+        request: _questions_pb2.ListStepsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_questions_pb2.ListStepsResponse, _abc.Awaitable[_questions_pb2.ListStepsResponse]]:
+        """Lists the statements that one call has run, with what each assigned."""
+
+    @_abc_1.abstractmethod
+    def ListCalls(
+        self,
+        request: _questions_pb2.ListCallsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_questions_pb2.ListCallsResponse, _abc.Awaitable[_questions_pb2.ListCallsResponse]]:
+        """Lists the calls of a procedure, or a tree of calls."""
+
+    @_abc_1.abstractmethod
+    def FindOrigin(
+        self,
+        request: _origin_pb2.FindOriginRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_origin_pb2.FindOriginResponse, _abc.Awaitable[_origin_pb2.FindOriginResponse]]:
+        """Follows a value back to the statement that made it."""
+
+    @_abc_1.abstractmethod
+    def CountLines(
+        self,
+        request: _questions_pb2.CountLinesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_questions_pb2.CountLinesResponse, _abc.Awaitable[_questions_pb2.CountLinesResponse]]:
+        """Counts the runs of each line of a source."""
+
+    @_abc_1.abstractmethod
+    def ListOutput(
+        self,
+        request: _questions_pb2.ListOutputRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_questions_pb2.ListOutputResponse, _abc.Awaitable[_questions_pb2.ListOutputResponse]]:
+        """Lists what the program wrote."""
+
+    @_abc_1.abstractmethod
+    def GetTimeline(
+        self,
+        request: _timeline_pb2.GetTimelineRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_timeline_pb2.GetTimelineResponse, _abc.Awaitable[_timeline_pb2.GetTimelineResponse]]:
+        """Outlines the whole recording."""
+
+    @_abc_1.abstractmethod
+    def Locate(
+        self,
+        request: _timeline_pb2.LocateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_timeline_pb2.LocateResponse, _abc.Awaitable[_timeline_pb2.LocateResponse]]:
+        """Turns a time into a position, or a position into a time."""
 
 def add_HistoryServiceServicer_to_server(servicer: HistoryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
