@@ -1,12 +1,12 @@
 //! The command line. The comments here are its help text.
 
-use std::{
-    num::{NonZeroU32, ParseIntError},
-    path::PathBuf,
-};
+use std::{num::NonZeroU32, path::PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, builder::NonEmptyStringValueParser};
-use stillframe_client::proto::Position;
+use stillframe_client::{
+    proto::Position,
+    questions::{self, Misspelt},
+};
 
 const GLOBAL: &str = "Global options";
 
@@ -278,7 +278,6 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
-fn position(text: &str) -> Result<Position, ParseIntError> {
-    let (revision, step) = text.split_once('.').map_or((text, None), |(revision, step)| (revision, Some(step)));
-    Ok(Position { revision: revision.parse()?, step: step.map(str::parse).transpose()? })
+fn position(text: &str) -> Result<Position, Misspelt> {
+    text.parse::<questions::At>().map(Into::into)
 }

@@ -26,6 +26,8 @@ mod links;
 mod literal;
 mod pages;
 mod pulse;
+#[cfg(feature = "questions")]
+pub mod questions;
 mod retry;
 mod rpc;
 pub mod runtime;
