@@ -6,6 +6,7 @@ mod ending;
 mod events;
 mod history;
 mod invalidation;
+mod leaps;
 mod leaving;
 mod listening;
 mod questions;
@@ -59,6 +60,8 @@ pub struct Adapter {
     children: Children,
     /// The editor has asked for the program's end, or has seen it coming.
     expects_end: bool,
+    /// The editor stays with a recording, however its program ends by itself.
+    stops_at_end: bool,
     exit_code: Option<i32>,
 }
 
@@ -111,6 +114,7 @@ impl Adapter {
             seeking: None,
             children: Children::default(),
             expects_end: false,
+            stops_at_end: false,
             exit_code: None,
         }
     }
@@ -189,6 +193,8 @@ impl Adapter {
             "configurationDone" => self.configuration_done().await?,
             "pause" => return self.pause(&request.ticket).await,
             "terminate" => return self.terminate(&request.ticket).await,
+            "stillframe/goto" => return self.leap(request).await,
+            "stillframe/present" => return self.leap_to_present(&request.ticket),
             "cancel" => self.cancel(request.arguments()?).await,
             _ => return self.ask(request),
         }))

@@ -6,6 +6,7 @@ mod evaluation;
 mod frames;
 mod jumps;
 mod names;
+mod past;
 mod shown;
 mod variables;
 mod watchable;

@@ -5,6 +5,7 @@ mod editor;
 mod incoming;
 mod json;
 mod outbox;
+pub mod questions;
 
 pub use self::{
     editor::Editor,

@@ -23,6 +23,8 @@ DEADLINE_SECONDS = 60
 SCHEMA_IN_DEBUGPY = "_vendored/pydevd/_pydevd_bundle/_debug_adapter/debugProtocol.json"
 # The protocol leaves these to each adapter.
 OPEN_DEFINITIONS = {"LaunchRequestArguments", "AttachRequestArguments"}
+# Of the adapter's own requests and events, the schema knows only the envelope.
+OWN_PREFIX = "stillframe/"
 
 
 class Refused(Exception):
@@ -180,7 +182,8 @@ def check(message: Message) -> None:
         name = "ErrorResponse"
     else:
         subject = message["event" if message["type"] == "event" else "command"]
-        name = subject[0].upper() + subject[1:] + message["type"].title()
+        kind = "" if subject.startswith(OWN_PREFIX) else subject[0].upper() + subject[1:]
+        name = kind + message["type"].title()
     _validator(name).validate(message)
 
 

@@ -116,7 +116,7 @@ impl Adapter {
         moment.debuggee.session.call(request).await?;
         let is_fatal = status.stop.as_ref().and_then(|stop| stop.exception.as_ref()).is_some_and(|it| it.uncaught);
         let status = running(status);
-        self.expects_end = is_fatal;
+        self.expects_end = is_fatal && !(self.stops_at_end && capabilities::is_recorded(&status));
         self.note(&status);
         self.enter(status, None);
         Ok(())

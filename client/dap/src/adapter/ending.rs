@@ -16,17 +16,21 @@ use crate::{
 };
 
 impl Adapter {
-    /// Whoever records a program that then fails wants to see why, and whoever is in its past wants to stay.
     pub(super) async fn program_ended(&mut self) {
-        let Ok(Link { moment, status, is_child, .. }) = self.linked() else { return };
+        let Ok(Link { status, is_child, .. }) = self.linked() else { return };
         // Pools and reloaders end their children with signals and statuses, when all is well.
-        let has_failed =
-            is_recorded(status) && status.exit_code != Some(0) && !(*is_child && status.exit_cause.is_empty());
-        if self.expects_end || !(has_failed || moment.at.is_some()) {
+        let has_failed = status.exit_code != Some(0) && !(*is_child && status.exit_cause.is_empty());
+        if !self.stays_after_end(has_failed) {
             return self.end();
         }
         self.report_capabilities(&status.clone()).await;
         self.hold_post_mortem().await;
+    }
+
+    /// Whoever records a program that then fails wants to see why, and whoever is in its past wants to stay.
+    pub(super) fn stays_after_end(&self, has_failed: bool) -> bool {
+        let Ok(Link { moment, status, .. }) = self.linked() else { return false };
+        !self.expects_end && (moment.at.is_some() || (is_recorded(status) && (has_failed || self.stops_at_end)))
     }
 
     pub(super) async fn hold_post_mortem(&mut self) {

@@ -57,9 +57,21 @@ impl Adapter {
         let (backwards, just_my_code) = (movement.backwards, moment.debuggee.options.just_my_code);
         let request = SeekRequest { debugger, at, backwards, motion, stack, just_my_code, ..Default::default() };
         let debuggee = moment.debuggee.clone();
-        let mut seek = Box::pin(async move { debuggee.session.call(request).await.map_err(Failure::from) });
-        if let Ok(found) = timeout(BRIEF, &mut seek).await {
-            self.conclude(ticket, movement, found?).await?;
+        self.search(ticket, movement, async move { Ok(debuggee.session.call(request).await?) }).await
+    }
+
+    /// Takes the editor to what a search finds. An earlier search that is still under way gives way to it.
+    pub(super) async fn search(
+        &mut self,
+        ticket: &Ticket,
+        movement: Movement,
+        seek: impl Future<Output = Result<SeekResponse>> + Send + 'static,
+    ) -> Result<Answer> {
+        let mut seek = Box::pin(seek);
+        let found = timeout(BRIEF, &mut seek).await.ok().transpose()?;
+        self.drop_seek(Failure::Cancelled);
+        if let Some(found) = found {
+            self.conclude(ticket, movement, found).await?;
             return Ok(Answer::Apart);
         }
         self.report_leaving();
@@ -122,7 +134,7 @@ impl Adapter {
         Ok(())
     }
 
-    fn arrive(&mut self, SeekResponse { position, mut stop, glance, .. }: SeekResponse, backwards: bool) {
+    pub(super) fn arrive(&mut self, SeekResponse { position, mut stop, glance, .. }: SeekResponse, backwards: bool) {
         let Ok(Link { moment, status, last_known, .. }) = self.linked() else { return };
         if !backwards && last_known.is_some_and(|last| position.is_none() || position == last.at) {
             return self.show_last_known();

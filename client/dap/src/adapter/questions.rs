@@ -48,6 +48,17 @@ impl Adapter {
             "breakpointLocations" => ask!(debuggee.breakpoint_locations(arguments)),
             "modules" => ask!(debuggee.modules(arguments)),
             "loadedSources" => ask!(debuggee.loaded_sources()),
+
+            "stillframe/failure" => ask!(failure()),
+            "stillframe/trace" => ask!(trace(arguments)),
+            "stillframe/steps" => ask!(steps(arguments)),
+            "stillframe/calls" => ask!(calls(arguments)),
+            "stillframe/origin" => ask!(origin(arguments)),
+            "stillframe/history" => ask!(history(arguments)),
+            "stillframe/lines" => ask!(lines(arguments)),
+            "stillframe/output" => ask!(output(arguments)),
+            "stillframe/timeline" => ask!(timeline(arguments)),
+            "stillframe/locate" => ask!(locate(arguments)),
             command => return Err(failure!("Stillframe does not support the request `{command}`.")),
         })
     }

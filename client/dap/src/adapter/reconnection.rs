@@ -148,9 +148,7 @@ impl Adapter {
 
     /// A command that exits in an outage ends debugging, unless the editor has reason to stay with its recording.
     pub(super) async fn stop_awaiting_command(&mut self) {
-        let Some(link) = self.link.as_ref().filter(|link| self.outage.is_some() && !link.is_over) else { return };
-        let has_failed = is_recorded(&link.status) && self.exit_code != Some(0);
-        if self.expects_end || !(has_failed || link.moment.at.is_some()) {
+        if self.outage.is_some() && !self.is_session_over() && !self.stays_after_end(self.exit_code != Some(0)) {
             self.end();
             self.end_outage(false).await;
         }

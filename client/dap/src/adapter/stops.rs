@@ -1,10 +1,14 @@
 //! Taking the editor from one moment to the next.
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{Phase, Position, Status, Stop, StopReason};
+use stillframe_client::{
+    proto::{Phase, Position, Status, Stop, StopReason},
+    questions::At,
+};
 
-use super::Adapter;
+use super::{Adapter, events::Link};
 use crate::{
+    capabilities::is_recorded,
     debuggee::Debuggee,
     failure::Failure,
     moment::Moment,
@@ -43,7 +47,7 @@ impl Adapter {
         let (Ok(moment), Some(stop)) = (self.moment(), &status.stop) else { return };
         // Not every editor shows a stop's description.
         nonempty(&stop.description).inspect(|description| self.outbox.say(description));
-        self.outbox.event("stopped", self.describe(&moment.debuggee, stop, label));
+        self.report_stop(at, self.describe(&moment.debuggee, stop, label));
         self.enter(status, at);
     }
 
@@ -53,6 +57,23 @@ impl Adapter {
         let Some(stop) = &moment.status.stop else { return };
         let mut stopped = self.describe(&moment.debuggee, stop, "");
         stopped["preserveFocusHint"] = true.into();
+        self.report_stop(moment.at, stopped);
+    }
+
+    fn report_stop(&self, at: Option<Position>, stopped: Value) {
+        let Ok(Link { moment, status, last_known, .. }) = self.linked() else { return };
+        let position = json!({
+            "session": moment.debuggee.session.key(),
+            "at": at.map(At),
+            // The end of a recording is all the present that it has.
+            "past": at.is_some() && last_known.is_none_or(|last| last.at != at),
+            "recorded": is_recorded(status),
+            "ended": status.phase() == Phase::Ended,
+        });
+        // An editor that has not asked may take an event that it does not know for a fault.
+        if moment.debuggee.options.report_position {
+            self.outbox.event("stillframe/position", position);
+        }
         self.outbox.event("stopped", stopped);
     }
 

@@ -43,7 +43,7 @@ pub struct Listing {
 impl Moment {
     pub async fn variables(self: &Arc<Self>, asked: arguments::Variables) -> Result<Json> {
         let container = self.container(asked.variables_reference)?;
-        let Some(place) = self.locate(&container.subject).await? else { return self.project(container.frame).await };
+        let Some(place) = self.place_of(&container.subject).await? else { return self.project(container.frame).await };
         let Selection { windows, folded } = container.select(&asked, self.debuggee.editor.supports_variable_paging);
 
         let foreseen = self.read_ahead(asked.variables_reference, &container, &place, &windows);
@@ -97,13 +97,13 @@ impl Moment {
         if self.step(variables_reference, name).is_none() {
             self.variables(arguments::Variables { variables_reference, ..Default::default() }).await?;
         }
-        let found = self.locate(&container.subject).await?.zip(self.step(variables_reference, name));
+        let found = self.place_of(&container.subject).await?.zip(self.step(variables_reference, name));
         let (place, step) = found.ok_or_else(|| failure!("`{name}` is not a variable here."))?;
         Ok((container, part_of(&place, step)))
     }
 
     /// None for the list of modules, which is no place.
-    async fn locate(&self, subject: &Subject) -> Result<Option<Place>> {
+    async fn place_of(&self, subject: &Subject) -> Result<Option<Place>> {
         let procedure = match subject {
             Subject::Place(place) => return Ok(Some(place.clone())),
             Subject::Project => return Ok(None),

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{GetValueRequest, Position};
+use stillframe_client::proto::{GetValueRequest, Place, Position};
 
-use super::{Moment, evaluation::within};
+use super::{Moment, container::Container, evaluation::within};
 use crate::{
     capabilities::is_recorded,
     failure::{Failure, Result, failure},
@@ -28,10 +28,7 @@ impl Moment {
         }
         let (place, name) = match variables_reference.filter(|reference| *reference != 0) {
             Some(reference) => {
-                let (container, place) = self.part_named(reference, &name).await?;
-                if place.path.last().is_some_and(|step| step.into.is_none()) {
-                    return Err(failure!("`{name}` is only shown, and the recording does not follow it."));
-                }
+                let (container, place) = self.recorded_part(reference, &name).await?;
                 (place, container.expression_of(&name).unwrap_or(name))
             }
             None => (within(self.frame_id(frame_id)?, &name), name),
@@ -40,5 +37,13 @@ impl Moment {
             GetValueRequest { place: Some(place.clone()), watchable: true, at: self.at, ..Default::default() };
         let revision = self.debuggee.session.call(request).await?.revision;
         Ok((self.debuggee.data_id(place, self.at.unwrap_or(Position { revision, step: None })), name))
+    }
+
+    pub(super) async fn recorded_part(self: &Arc<Self>, reference: u32, name: &str) -> Result<(Container, Place)> {
+        let (container, place) = self.part_named(reference, name).await?;
+        if place.path.last().is_some_and(|step| step.into.is_none()) {
+            return Err(failure!("`{name}` is only shown, and the recording does not follow it."));
+        }
+        Ok((container, place))
     }
 }

@@ -14,6 +14,7 @@ macro_rules! arguments {
         pub struct $name { $($(#[$detail])* pub $field: $type),* }
     )*};
 }
+pub(super) use arguments;
 
 arguments! {
     Attach { session: Option<String>, file: Option<PathBuf>, #[serde(flatten)] options: Options }
@@ -31,12 +32,21 @@ arguments! {
         record: bool,
         #[serde(default)]
         record_secrets: bool,
+        #[serde(default)]
+        stop_at_end: bool,
         #[serde(flatten)]
         options: Options,
     }
     /// What `attach` and `launch` share.
     #[derive(Clone, Serialize)]
-    Options { #[serde(default)] path_mappings: Vec<PathMapping>, #[serde(default)] just_my_code: bool }
+    Options {
+        #[serde(default)]
+        path_mappings: Vec<PathMapping>,
+        #[serde(default)]
+        just_my_code: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        report_position: bool,
+    }
     #[derive(Clone, Serialize)]
     PathMapping { local_root: String, remote_root: String }
     #[derive(Default)]

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Json, object};
+use super::{Json, object, questions};
 use crate::failure::Failure;
 
 /// What a response repeats of its request.
@@ -23,20 +23,21 @@ pub struct Ticket {
 impl Ticket {
     /// A person asked for this, and no view of the editor's has a place for its failure.
     fn is_action(&self) -> bool {
-        !matches!(
-            self.command.as_str(),
-            "threads"
-                | "stackTrace"
-                | "exceptionInfo"
-                | "scopes"
-                | "variables"
-                | "evaluate"
-                | "completions"
-                | "source"
-                | "breakpointLocations"
-                | "modules"
-                | "loadedSources"
-        )
+        !self.command.starts_with(questions::PREFIX)
+            && !matches!(
+                self.command.as_str(),
+                "threads"
+                    | "stackTrace"
+                    | "exceptionInfo"
+                    | "scopes"
+                    | "variables"
+                    | "evaluate"
+                    | "completions"
+                    | "source"
+                    | "breakpointLocations"
+                    | "modules"
+                    | "loadedSources"
+            )
     }
 }
 
@@ -73,7 +74,8 @@ impl Outbox {
         };
         let describe = |failure: Failure| {
             let show_user = ticket.is_action() && !failure.is_routine();
-            json!({ "error": { "id": failure.id(), "format": failure.to_string(), "showUser": show_user } }).into()
+            let sentence = if show_user { capitalized(failure.to_string()) } else { failure.to_string() };
+            json!({ "error": { "id": failure.id(), "format": sentence, "showUser": show_user } }).into()
         };
         self.send(envelope, "body", outcome.map_or_else(describe, Into::into));
     }
@@ -116,4 +118,13 @@ impl Outbox {
         let _ = file.write_all(&[header.as_bytes(), start.as_bytes(), &value, b"}"].concat());
         *last_seq
     }
+}
+
+/// A dialog shows a sentence with nothing before it. A first word that may be a name or a path keeps its case.
+fn capitalized(mut sentence: String) -> String {
+    let is_word = sentence.trim_start_matches(|it: char| it.is_ascii_lowercase()).starts_with(' ');
+    if let Some(first) = sentence.get_mut(..1).filter(|_| is_word) {
+        first.make_ascii_uppercase();
+    }
+    sentence
 }
