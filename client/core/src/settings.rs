@@ -7,6 +7,8 @@ use stillframe_proto::{CreateSessionRequest, Hello, Preset, Profile, Runtime, he
 pub struct Settings {
     /// The session's name.
     pub name: String,
+    /// What the program is called, whatever name its session is given.
+    pub program: String,
     /// What the runtime can do. Its `records` says whether this program is recorded.
     pub runtime: Runtime,
     /// The program is not to run before a debugger has set its breakpoints.
@@ -46,6 +48,7 @@ impl Settings {
             take_name: true,
             ephemeral: self.is_ephemeral,
             parent: self.parent.clone(),
+            program: self.program.clone(),
             ..Default::default()
         };
         Hello {

@@ -17,6 +17,7 @@ use crate::{
 };
 
 const LONGEST_ID: usize = 128;
+const LONGEST_PROGRAM: usize = 64;
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
     let (_, session) = create_with(registry, request, described)?;
@@ -26,9 +27,10 @@ pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<
 /// No one else can use the session until `prepare` has run.
 pub fn create_with<T>(
     registry: &Registry,
-    pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral, parent }: pb::CreateSessionRequest,
+    request: pb::CreateSessionRequest,
     prepare: impl FnOnce(&Record, &mut Live) -> Result<T>,
 ) -> Result<(Arc<Resident>, T)> {
+    let pb::CreateSessionRequest { name, profile, settings, take_name, ephemeral, parent, program } = request;
     let (profile, settings) = (decode::profile(profile)?, decode::settings(settings, Settings::default()));
     let fill = |folder| {
         let mut session = Session::new(profile, settings, registry.allowance.limits);
@@ -37,7 +39,8 @@ pub fn create_with<T>(
     };
     // A child may outlive its parent's session, and is then no less of a session.
     let parent = registry.describe(&parent).map_or_else(|_| prefix(&parent, LONGEST_ID).into(), |parent| parent.id);
-    registry.add(Birth { name, take_name, ephemeral, parent, is_kept: false }, fill, prepare)
+    let program = prefix(&program, LONGEST_PROGRAM).into();
+    registry.add(Birth { name, take_name, ephemeral, parent, program, is_kept: false }, fill, prepare)
 }
 
 /// Prepares nothing.
@@ -51,6 +54,7 @@ pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::
     let (revision, snapshot, history) =
         (live.revision_or_present(request.revision)?, live.snapshot()?, live.journal.reader());
     let (bytes, ephemeral) = (live.session.state().bytes(), !live.journal.folder.is_stored());
+    let program = live.journal.folder.head().program;
     drop(live);
     if !ephemeral && history.stored_bytes() > registry.room_to_keep() {
         return Err(Failure::storage(journal::Error::NoRoom("--max-disk-bytes")));
@@ -60,8 +64,11 @@ pub fn fork(registry: &Registry, request: pb::ForkSessionRequest) -> Result<pb::
         let cut = Cut::at(revision, snapshot.session.past(&Patience::default()));
         cut.and_then(|cut| history.fork(&cut, &folder, &registry.allowance)).map_err(Failure::storage)
     };
-    let (_, session) =
-        registry.add(Birth { name: request.name, ephemeral, is_kept: true, ..Birth::default() }, fill, described)?;
+    let (_, session) = registry.add(
+        Birth { name: request.name, ephemeral, program, is_kept: true, ..Birth::default() },
+        fill,
+        described,
+    )?;
     Ok(pb::ForkSessionResponse { session: Some(session) })
 }
 

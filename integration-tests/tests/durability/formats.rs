@@ -50,6 +50,10 @@ async fn a_journal_of_format_2_opens_whole() -> Test {
     }
     let daemon = Daemon::start_in(sandbox, |serve| serve.args(["--listen", "127.0.0.1:0"]));
     let client = daemon.client().await;
+    let listed = client.sessions().await?;
+    let toy = listed.iter().find(|session| session.language == "toy").ok_or("no session says its language")?;
+    assert_eq!((toy.asleep, toy.recorded, toy.state()), (true, true, SessionState::Crashed));
+    assert_eq!((toy.exit_code, toy.cause.as_str()), (Some(3), "a slip"));
     for name in specimen::NAMES {
         assert_whole(name, &client.session(name)).await?;
         assert_whole(name, &client.session(format!("{name}-base"))).await?;

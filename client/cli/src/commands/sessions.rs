@@ -6,14 +6,14 @@ use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 use stillframe_client::{
     Client, Session,
-    proto::{self, KeepSessionRequest, Reason, ResetSessionRequest},
+    proto::{self, KeepSessionRequest, Reason, ResetSessionRequest, SessionState},
 };
 
 use crate::{
     answer::{Answer, table},
     failure::Failure,
     terminal::note,
-    words::briefly,
+    words::{briefly, word},
 };
 
 const NO_SESSIONS: &str = "The daemon has no sessions. `stillframe load DIR` creates one.";
@@ -52,14 +52,16 @@ async fn newest(client: &Client) -> Result<proto::Session, Failure> {
 
 pub async fn list(client: &Client) -> Result<Answer, Failure> {
     let sessions = client.sessions().await?;
-    let header = ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS", "STORED", "STATE"].map(String::from);
+    let header =
+        ["NAME", "ID", "REVISION", "SYMBOLS", "FRAMES", "OBJECTS", "STORED", "PROGRAM", "STATE"].map(String::from);
     let labels = HashMap::from_iter(sessions.iter().map(|session| (session.id.as_str(), label(session))));
     let rows = sessions.iter().map(|session| {
         let count = |count: u64| if session.damage.is_empty() { count.to_string() } else { "?".into() };
         let [revision, symbols, frames, objects] =
             [session.revision, session.symbols, session.frames, session.objects].map(count);
         let stored = DecimalBytes(session.stored_bytes).to_string();
-        [session.name.clone(), session.id.clone(), revision, symbols, frames, objects, stored, state(session, &labels)]
+        let [name, id, program] = [&session.name, &session.id, &session.program].map(String::clone);
+        [name, id, revision, symbols, frames, objects, stored, program, state(session, &labels)]
     });
     let mut lines =
         if sessions.is_empty() { vec![NO_SESSIONS.into()] } else { table([header].into_iter().chain(rows)) };
@@ -73,9 +75,15 @@ pub async fn list(client: &Client) -> Result<Answer, Failure> {
 
 fn state(session: &proto::Session, labels: &HashMap<&str, &str>) -> String {
     let parent = format!("child of {}", labels.get(session.parent.as_str()).unwrap_or(&"a closed session"));
+    let progress = match (progress(session), session.exit_code) {
+        (Some(word), Some(code)) if code != 0 && session.cause.is_empty() => format!("{word} (status {code})"),
+        (Some(word), _) if !session.cause.is_empty() => format!("{word} ({})", session.cause),
+        (word, _) => word.unwrap_or_default(),
+    };
     let words = [
         (session.mirrored, "mirrored"),
-        (session.ended, "ended"),
+        (session.state() > SessionState::Idle, &progress),
+        (session.recorded, "recorded"),
         (session.asleep, "asleep"),
         (session.ephemeral, "ephemeral"),
         (session.kept, "kept"),
@@ -85,6 +93,11 @@ fn state(session: &proto::Session, labels: &HashMap<&str, &str>) -> String {
         (!session.parent.is_empty(), &parent),
     ];
     words.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect::<Vec<_>>().join(", ")
+}
+
+/// None for a session that cannot be read.
+fn progress(session: &proto::Session) -> Option<String> {
+    (session.state() != SessionState::Unspecified).then(|| word(session.state().as_str_name(), "SESSION_STATE_"))
 }
 
 pub async fn reset(session: &Session, chosen: &proto::Session) -> Result<Answer, Failure> {
@@ -131,5 +144,11 @@ pub fn session_json(session: &proto::Session) -> Value {
         "lost": sentence(&session.lost),
         "damage": sentence(&session.damage),
         "parent": sentence(&session.parent),
+        "program": sentence(&session.program),
+        "language": sentence(&session.language),
+        "recorded": session.recorded,
+        "state": progress(session),
+        "exit_code": session.exit_code,
+        "cause": sentence(&session.cause),
     })
 }

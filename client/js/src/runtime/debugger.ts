@@ -56,6 +56,7 @@ export function connect<V extends Variables = Variables>(name: string, options: 
   const abilities = { ...always, evaluates, assigns, restartsFrames, jumps, records, captures: !records };
   const value = {
     name: takeVariable("STILLFRAME_SESSION") ?? name,
+    program: name,
     profile: { preset: pb.Preset.DYNAMIC },
     takeName: true,
     ephemeral: options.ephemeral,

@@ -53,6 +53,7 @@ impl Options {
         };
         let settings = Settings {
             name: name.into(),
+            program: name.into(),
             runtime,
             waits: self.wait,
             records_secrets: self.record_secrets,

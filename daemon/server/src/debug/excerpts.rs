@@ -28,6 +28,7 @@ impl Stretch {
         let live = from.lock();
         let (snapshot, history) = (live.snapshot()?, live.journal.reader());
         let ephemeral = !is_scratch && !live.journal.folder.is_stored();
+        let program = live.journal.folder.head().program;
         drop(live);
         let patience = Patience::default();
         let past = snapshot.session.past(&patience);
@@ -45,7 +46,7 @@ impl Stretch {
             live.control = Control::of(live.session.state());
             Ok(record.handle.clone())
         };
-        let birth = Birth { name: self.name.clone(), take_name: true, ephemeral, ..Birth::default() };
+        let birth = Birth { name: self.name.clone(), take_name: true, ephemeral, program, ..Birth::default() };
         Ok(registry.add(birth, fill, end)?.1)
     }
 }

@@ -1,7 +1,7 @@
 use stillframe_proto as pb;
 
 use crate::{
-    journal::{Bound, Folder, Loss, Void},
+    journal::{Bound, Folder, Head, Loss, Void},
     resident::Record,
 };
 
@@ -21,19 +21,30 @@ pub fn unknown_session(record: &Record, folder: &Folder) -> pb::Session {
         kept: head.is_kept,
         stored_bytes,
         parent: head.parent,
+        program: head.program,
         ..Default::default()
     }
 }
 
-/// `has_ended` is `None` for one that is asleep, which no runtime can have.
-pub fn session(record: &Record, folder: &Folder, has_ended: Option<bool>) -> pb::Session {
-    let (known, ledger) = (unknown_session(record, folder), folder.head().ledger);
-    let known = pb::Session { asleep: has_ended.is_none(), oldest_revision: ledger.oldest_revision, ..known };
+/// `phase` is `None` for one that is asleep, which no runtime can have.
+pub fn session(record: &Record, folder: &Folder, phase: Option<pb::Phase>) -> pb::Session {
+    let (known, Head { ledger, run, .. }) = (unknown_session(record, folder), folder.head());
+    let known = pb::Session { asleep: phase.is_none(), oldest_revision: ledger.oldest_revision, ..known };
     let Some(outline) = ledger.outline else {
         return pb::Session { lost: ledger.loss.map_or(HEADLESS.into(), |loss| lost(loss, None)), ..known };
     };
     let (profile, settings) = (outline.profile, outline.settings);
-    let ended = has_ended.unwrap_or(outline.is_mirror || outline.has_had_runtime);
+    let ended = phase.map_or(outline.is_mirror || outline.has_had_runtime, |phase| phase == pb::Phase::Ended);
+    let exit = run.as_ref().and_then(|run| run.exit.as_ref()).filter(|_| ended);
+    let state = match (phase, exit) {
+        (Some(pb::Phase::Running), _) => pb::SessionState::Running,
+        (Some(pb::Phase::Stopped), _) => pb::SessionState::Stopped,
+        (_, Some(exit)) if exit.code == 0 => pb::SessionState::Ended,
+        (_, Some(_)) => pb::SessionState::Crashed,
+        _ if outline.has_had_runtime => pb::SessionState::Lost,
+        _ if ended => pb::SessionState::Ended,
+        _ => pb::SessionState::Idle,
+    };
     let unfinished = (ended && outline.is_unfinished).then(|| UNFINISHED.into());
     let preset = if profile.declared_variables { pb::Preset::Vba } else { pb::Preset::Dynamic };
     pb::Session {
@@ -55,6 +66,11 @@ pub fn session(record: &Record, folder: &Folder, has_ended: Option<bool>) -> pb:
         mirrored: outline.is_mirror,
         gaps: ledger.gaps,
         ended,
+        state: state.into(),
+        exit_code: exit.map(|exit| exit.code),
+        cause: exit.map(|exit| exit.cause.clone()).unwrap_or_default(),
+        recorded: run.as_ref().is_some_and(|run| run.is_recorded),
+        language: run.map(|run| run.language).unwrap_or_default(),
         dropped: match (ledger.void, ledger.dropped) {
             (Some(Void::Dropped), _) => DROPPED_WHOLE.into(),
             (_, bound) => bound.map(|bound| dropped(bound, ledger.oldest_revision)).unwrap_or_default(),

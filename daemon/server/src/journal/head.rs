@@ -2,16 +2,19 @@
 //!
 //! It is written over in place after each commit. So it says how far the history should reach, and needs no new room.
 
-use stillframe_engine::{Profile, Settings, State};
+use stillframe_engine::{Exit, Profile, Settings, State};
 
 use super::{
     Error, FORMAT, Result,
     block::{Block, CUT_SHORT, Kind},
     codec::{Decoded, Decoder, Encoder, Fault, Stored, records, variants},
 };
+use crate::text::prefix;
 
-/// With these, a head still fits one sector of a disk, unless its name is very long.
+/// With these, a head still fits one sector of a disk, unless its texts are very long.
 const MOST_GAPS: usize = 64;
+const LONGEST_LANGUAGE: usize = 24;
+const LONGEST_CAUSE: usize = 120;
 
 #[derive(Clone)]
 pub struct Head {
@@ -25,6 +28,18 @@ pub struct Head {
     pub ledger: Ledger,
     /// The id of the session whose program started this one's, or empty.
     pub parent: String,
+    /// What its runtime calls its program, or empty.
+    pub program: String,
+    /// A head from an earlier release has none, even if its session has had a runtime.
+    pub run: Option<Run>,
+}
+
+/// What a list of sessions says of the latest runtime.
+#[derive(Clone)]
+pub struct Run {
+    pub language: String,
+    pub is_recorded: bool,
+    pub exit: Option<Exit>,
 }
 
 /// What decides when a session expires, in milliseconds since 1970.
@@ -107,6 +122,7 @@ pub enum Void {
 
 records! {
     Times { ended_ms, used_ms }
+    Run { language, is_recorded, exit }
     Ledger {
         outline, oldest_revision, edition, last_volume, stored_bytes, gaps, searched, dropped, loss, void, boot,
         is_tainted,
@@ -122,24 +138,30 @@ variants! {
 
 impl Stored for Head {
     fn write(&self, encoder: &mut Encoder) {
-        let Self { name, created_ms, is_kept, times, flushed, ledger, parent } = self.clone();
+        let Self { name, created_ms, is_kept, times, flushed, ledger, parent, program, run } = self.clone();
         (((name, created_ms), (is_kept, times)), (flushed, ledger)).write(encoder);
-        if !parent.is_empty() {
-            parent.write(encoder);
-        }
+        (parent, (program, run)).write(encoder);
     }
 
     fn read(decoder: &mut Decoder) -> Decoded<Self> {
         let (((name, created_ms), (is_kept, times)), (flushed, ledger)) = decoder.read()?;
+        // Earlier releases wrote less.
         let parent = if decoder.bytes.is_empty() { String::new() } else { decoder.read()? };
-        Ok(Self { name, created_ms, is_kept, times, flushed, ledger, parent })
+        let (program, run) = if decoder.bytes.is_empty() { Default::default() } else { decoder.read()? };
+        Ok(Self { name, created_ms, is_kept, times, flushed, ledger, parent, program, run })
     }
 }
 
 impl Head {
     pub fn new(name: String, created_ms: u64, is_kept: bool) -> Self {
         let times = Times { ended_ms: None, used_ms: created_ms };
-        Self { name, created_ms, is_kept, times, flushed: 0, ledger: Ledger::default(), parent: String::new() }
+        let (ledger, parent, program, run) = Default::default();
+        Self { name, created_ms, is_kept, times, flushed: 0, ledger, parent, program, run }
+    }
+
+    /// Only opening its session can tell how that has run.
+    pub fn lacks_run(&self) -> bool {
+        self.run.is_none() && self.ledger.void.is_none() && self.ledger.outline.is_some_and(|it| it.has_had_runtime)
     }
 
     pub(super) fn block(&self) -> Block {
@@ -154,6 +176,17 @@ impl Head {
             newer @ FORMAT.. => Err(Error::Newer(newer)),
             _ => Err(Fault::Malformed.into()),
         }
+    }
+}
+
+impl Run {
+    pub(super) fn of(state: &State) -> Option<Self> {
+        let runtime = state.runtime()?;
+        let exit = runtime.exit.as_ref().map(|Exit { code, cause }| {
+            let ellipsis = if cause.len() > LONGEST_CAUSE { "…" } else { "" };
+            Exit { code: *code, cause: [prefix(cause, LONGEST_CAUSE), ellipsis].concat() }
+        });
+        Some(Self { language: prefix(&runtime.language, LONGEST_LANGUAGE).into(), is_recorded: runtime.records, exit })
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     Allowance, Cache, Error, FORMAT, Folder, Head, Journal, Loss, Result, Void,
     block::MISFIT,
     checkpoint::Checkpoint,
-    head::Ledger,
+    head::{Ledger, Run},
     volume::{End, MISSING, Volume},
     writer::{BOOT, Since},
 };
@@ -32,6 +32,9 @@ impl Journal {
 
         let (reached, had) = (session.state().revision(), ledger.outline.map(|outline| outline.revision));
         journal.is_draft = false;
+        if folder.head().lacks_run() {
+            _ = folder.update(|head| head.run.clone_from(&journal.run));
+        }
         match had {
             Some(had) if reached == had && journal.damage().is_none() => {}
             Some(had) if reached >= had => journal.go_on_after(None),
@@ -85,9 +88,9 @@ impl Journal {
         ledger.searched = ledger.searched.min(state.revision());
         ledger.oldest_revision = ledger.oldest_revision.min(state.revision());
         let (folder, cache, allowance) = (folder.clone(), Cache::new(&allowance.memory), allowance.clone());
-        let (volumes, checkpoint) = (volumes.into(), checkpoint.into());
+        let (volumes, checkpoint, run) = (volumes.into(), checkpoint.into(), Run::of(state));
         let journal =
-            Self { folder, cache, allowance, ledger, volumes, checkpoint, since, segment_start, is_draft: true };
+            Self { folder, cache, allowance, ledger, run, volumes, checkpoint, since, segment_start, is_draft: true };
         journal.show(&mut session);
         Ok((session, journal))
     }

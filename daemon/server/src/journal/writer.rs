@@ -9,7 +9,7 @@ use super::{
     Allowance, Bound, Cache, Durability, Folder, Loss, Reader, Result,
     block::{Block, Kind, MISFIT},
     checkpoint::{Checkpoint, Relative},
-    head::Ledger,
+    head::{Ledger, Run},
     volume::Volume,
 };
 
@@ -35,6 +35,7 @@ pub struct Journal {
     pub cache: Arc<Cache>,
     pub(super) allowance: Allowance,
     pub(super) ledger: Ledger,
+    pub(super) run: Option<Run>,
     /// Oldest first, and never none.
     pub(super) volumes: Vec<Arc<Volume>>,
     /// The latest, and what has come since.
@@ -64,6 +65,7 @@ impl Journal {
             cache: Cache::new(&allowance.memory),
             allowance,
             ledger: Ledger { oldest_revision: state.revision(), ..Ledger::default() },
+            run: Run::of(state),
             volumes: Vec::new(),
             checkpoint: Checkpoint::before(state).into(),
             since: Since { changed: state.pages().into_iter().collect(), ..Since::default() },
@@ -121,6 +123,7 @@ impl Journal {
         self.since.commits += 1;
         self.since.size += block.size();
         self.ledger.describe(state, commit.revision);
+        self.run = Run::of(state);
         // Bookkeeping has no steps, and makes up for no loss.
         self.ledger.loss.take_if(|_| !commit.steps.is_empty());
         if commit.gap {
@@ -276,7 +279,7 @@ impl Journal {
     pub(super) fn write_head(&mut self) {
         if !self.is_draft {
             self.bring_ledger_up_to_date();
-            _ = self.folder.update(|head| head.ledger.clone_from(&self.ledger));
+            _ = self.folder.update(|head| (head.ledger, head.run) = (self.ledger.clone(), self.run.clone()));
             self.folder.note_commit();
         }
     }

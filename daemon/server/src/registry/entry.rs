@@ -188,8 +188,8 @@ impl Entry {
                 self.folder.survey();
             } else if matches!(*residence, Residence::Asleep) {
                 _ = self.folder.sweep();
-                // Opening it notes any loss in its head. No one has asked for it, so it does not stay in memory.
-                if self.folder.survey()
+                // Opening it notes any loss in its head, and its run. No one has asked for it, so it does not stay in memory.
+                if (self.folder.survey() || self.folder.head().lacks_run())
                     && let fault @ (Residence::Damaged(_) | Residence::Unreadable(_)) = self.load(registry)
                 {
                     *residence = fault;

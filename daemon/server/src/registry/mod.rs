@@ -65,6 +65,7 @@ pub struct Birth {
     pub is_kept: bool,
     /// The id of the session whose program has started this one's, or empty.
     pub parent: String,
+    pub program: String,
 }
 
 impl Registry {
@@ -112,7 +113,8 @@ impl Registry {
         self.index.read().check_name(&birth)?;
         let counted = self.sessions.claim(1)?;
         let (serial, id) = (self.last_serial.fetch_add(1, Ordering::Relaxed) + 1, Uuid::new_v4());
-        let head = Head { parent: birth.parent.clone(), ..Head::new(birth.name.clone(), now_ms(), birth.is_kept) };
+        let (parent, program) = (birth.parent.clone(), birth.program.clone());
+        let head = Head { parent, program, ..Head::new(birth.name.clone(), now_ms(), birth.is_kept) };
         let folder = Arc::new(match self.store.as_ref().filter(|_| !birth.ephemeral) {
             Some(store) => store.draft(serial, id, head).map_err(Failure::storage)?,
             None => Folder::in_memory(head),

@@ -455,16 +455,20 @@ impl Control {
         }
     }
 
+    pub fn phase(&self) -> Phase {
+        match self.progress {
+            Progress::Idle => Phase::Idle,
+            Progress::Running => Phase::Running,
+            Progress::Stopped { .. } => Phase::Stopped,
+            Progress::Ended => Phase::Ended,
+        }
+    }
+
     fn status(&self) -> pb::Status {
-        let (phase, stop) = match &self.progress {
-            Progress::Idle => (Phase::Idle, None),
-            Progress::Running => (Phase::Running, None),
-            Progress::Stopped { stop, .. } => (Phase::Stopped, Some(stop.clone())),
-            Progress::Ended => (Phase::Ended, None),
-        };
+        let stop = if let Progress::Stopped { stop, .. } = &self.progress { Some(stop.clone()) } else { None };
         let exit = self.last_runtime.as_ref().and_then(|runtime| runtime.exit.as_ref());
         pb::Status {
-            phase: phase.into(),
+            phase: self.phase().into(),
             runtime: self.runner.as_ref().map(|runner| runner.runtime.clone()),
             stop,
             stop_number: self.stop_number,

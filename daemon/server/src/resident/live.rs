@@ -101,7 +101,7 @@ impl Live {
     }
 
     pub fn describe(&self, record: &Record) -> pb::Session {
-        encode::session(record, &self.journal.folder, Some(self.control.has_ended()))
+        encode::session(record, &self.journal.folder, Some(self.control.phase()))
     }
 
     pub fn transact<T>(

@@ -105,7 +105,15 @@ impl Debugger {
         let (waits, records_secrets, is_ephemeral) = (options.wait, options.record_secrets, options.ephemeral);
         let link = Link::open(
             py,
-            Settings { name, runtime, waits, records_secrets, is_ephemeral, ..Default::default() },
+            Settings {
+                program: name.clone(),
+                name,
+                runtime,
+                waits,
+                records_secrets,
+                is_ephemeral,
+                ..Default::default()
+            },
             None,
         );
         let recorder = link.join(py)?.filter(|it| it.runtime.records).map(|_| Recorder::new(options.record_limit));

@@ -41,7 +41,7 @@ pub fn main(py: Python) -> PyResult<()> {
     if form == Form::Script && !program.exists() {
         return Err(fail(&format!("can't open file '{}': no such file", program.display())));
     }
-    let debugger = Debugger::open(py, options, &name_for(form, &program), None).map_err(|it| fail(&it))?;
+    let debugger = Debugger::open(py, options, &title_for(form, &program), None).map_err(|it| fail(&it))?;
     let run = prepare(&sys, form, &program, &arguments.get_slice(index, usize::MAX))?;
     if !debugger.join(py, Some(&*program).filter(|_| form == Form::Script))? {
         return run_alone(py, run).map_err(|error| report_later(py, error));
@@ -81,7 +81,16 @@ fn refuse(Refusal(text, code): Refusal) -> PyErr {
     PySystemExit::new_err(code)
 }
 
-pub fn name_for(form: Form, program: &Path) -> String {
+/// What a program is called.
+#[derive(Default)]
+pub struct Title {
+    /// For its session, unless that is given another.
+    pub name: String,
+    /// Its script's file or its module, or empty.
+    pub program: String,
+}
+
+pub fn title_for(form: Form, program: &Path) -> Title {
     // What comes before a `/` would be taken for a node.
     let whole =
         fs::canonicalize(program).ok().filter(|_| program.file_name().is_none()).unwrap_or_else(|| program.into());
@@ -90,7 +99,8 @@ pub fn name_for(form: Form, program: &Path) -> String {
         Form::Module => whole.file_name(),
         Form::Code => None,
     };
-    name.map_or("python".into(), |it| it.to_string_lossy().into())
+    let program = name.and(whole.file_name()).unwrap_or_default().to_string_lossy().into();
+    Title { name: name.map_or("python".into(), |it| it.to_string_lossy().into()), program }
 }
 
 /// Sets up `sys` as the interpreter would, and returns what runs the program.

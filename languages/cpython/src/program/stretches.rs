@@ -13,7 +13,7 @@ use pyo3::{
 use super::{
     courier::{Courier, check_destination},
     debugger::Debugger,
-    launch::name_for,
+    launch::{Title, title_for},
     options::{Form, Options},
 };
 use crate::interpreter::{Builtins, Thread, fork_count};
@@ -39,11 +39,11 @@ enum Undoing {
 impl Stretch {
     #[new]
     fn new(py: Python, arguments: Vec<String>) -> PyResult<Self> {
-        let (options, name) = (parse(arguments)?, own_name(py));
+        let (options, title) = (parse(arguments)?, own_title(py));
         let undoing = match Debugger::current(py) {
-            None if Debugger::open(py, options.clone(), &name, None)?.join(py, None)? => Undoing::Session,
+            None if Debugger::open(py, options.clone(), &title, None)?.join(py, None)? => Undoing::Session,
             None => Undoing::Nothing,
-            Some(debugger) => Self::within(py, debugger, options, name)?,
+            Some(debugger) => Self::within(py, debugger, options, title.name)?,
         };
         Ok(Self { undoing, forks: fork_count(), is_over: AtomicBool::new(false) })
     }
@@ -129,7 +129,7 @@ impl Tests {
                 let courier =
                     Courier::call(py, None).map(Some).or_else(|why| if wants_files { Err(why) } else { Ok(None) })?;
                 let scratch = Options { is_scratch: true, records: false, ..options.clone() };
-                Debugger::open(py, scratch, "pytest", courier)?
+                Debugger::open(py, scratch, &title_for(Form::Module, "pytest".as_ref()), courier)?
             }
         };
         if before.is_none() && !debugger.join(py, None)? {
@@ -201,8 +201,8 @@ fn parse(mut arguments: Vec<String>) -> PyResult<Options> {
     Options::parse(&arguments).map_err(|refusal| PyValueError::new_err(refusal.problem().to_owned()))
 }
 
-fn own_name(py: Python) -> String {
+fn own_title(py: Python) -> Title {
     let program = Builtins::of_sys(py, "argv").and_then(|it| it.get_item(0).ok()?.extract::<PathBuf>().ok());
     let program = program.filter(|it| it.exists());
-    program.map_or("python".into(), |it| name_for(Form::Script, &it))
+    title_for(if program.is_some() { Form::Script } else { Form::Code }, &program.unwrap_or_default())
 }

@@ -174,6 +174,48 @@ export declare type Session = Message<"stillframe.v1.Session"> & {
    * @generated from field: string parent = 22;
    */
   parent: string;
+
+  /**
+   * What its runtime calls its program, such as `app.py`, or empty. An export does not keep it.
+   *
+   * @generated from field: string program = 23;
+   */
+  program: string;
+
+  /**
+   * The language of its latest runtime, or empty.
+   *
+   * @generated from field: string language = 24;
+   */
+  language: string;
+
+  /**
+   * That runtime records, so its past can be stepped through and asked about.
+   *
+   * @generated from field: bool recorded = 25;
+   */
+  recorded: boolean;
+
+  /**
+   * What has become of its program.
+   *
+   * @generated from field: stillframe.v1.SessionState state = 26;
+   */
+  state: SessionState;
+
+  /**
+   * Its program's exit status, if it has ended and said so.
+   *
+   * @generated from field: optional sint32 exit_code = 27;
+   */
+  exitCode?: number | undefined;
+
+  /**
+   * The start of what ended it, such as an uncaught exception, or empty.
+   *
+   * @generated from field: string cause = 28;
+   */
+  cause: string;
 };
 
 /**
@@ -322,6 +364,13 @@ export declare type CreateSessionRequest = Message<"stillframe.v1.CreateSessionR
    * @generated from field: string parent = 6;
    */
   parent: string;
+
+  /**
+   * What its program is called, such as `app.py`, for people who look through a list. Its first 64 bytes are kept.
+   *
+   * @generated from field: string program = 7;
+   */
+  program: string;
 };
 
 /**
@@ -611,6 +660,67 @@ export declare type CloseSessionResponse = Message<"stillframe.v1.CloseSessionRe
  * Use `create(CloseSessionResponseSchema)` to create a new message.
  */
 export declare const CloseSessionResponseSchema: GenMessage<CloseSessionResponse>;
+
+/**
+ * What has become of a session's program.
+ *
+ * @generated from enum stillframe.v1.SessionState
+ */
+export enum SessionState {
+  /**
+   * The session cannot be read.
+   *
+   * @generated from enum value: SESSION_STATE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * It has never had a runtime.
+   *
+   * @generated from enum value: SESSION_STATE_IDLE = 1;
+   */
+  IDLE = 1,
+
+  /**
+   * It is running, or waiting for a debugger.
+   *
+   * @generated from enum value: SESSION_STATE_RUNNING = 2;
+   */
+  RUNNING = 2,
+
+  /**
+   * It is stopped.
+   *
+   * @generated from enum value: SESSION_STATE_STOPPED = 3;
+   */
+  STOPPED = 3,
+
+  /**
+   * It exited with status 0, or is a mirror that has had only a writer.
+   *
+   * @generated from enum value: SESSION_STATE_ENDED = 4;
+   */
+  ENDED = 4,
+
+  /**
+   * It exited with another status.
+   *
+   * @generated from enum value: SESSION_STATE_CRASHED = 5;
+   */
+  CRASHED = 5,
+
+  /**
+   * It went without a word, as when it is killed. It may join again.
+   *
+   * @generated from enum value: SESSION_STATE_LOST = 6;
+   */
+  LOST = 6,
+}
+
+/**
+ * Describes the enum stillframe.v1.SessionState.
+ */
+export declare const SessionStateSchema: GenEnum<SessionState>;
 
 /**
  * A ready set of switches.

@@ -17,47 +17,49 @@ from stillframe.v1 import common_pb2 as stillframe_dot_v1_dot_common__pb2
 from stillframe.v1 import receipt_pb2 as stillframe_dot_v1_dot_receipt__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/session.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/receipt.proto\"\xac\x03\n\x07Session\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\'\n\x07profile\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Profile\x12)\n\x08settings\x18\x04 \x01(\x0b\x32\x17.stillframe.v1.Settings\x12\x10\n\x08revision\x18\x05 \x01(\x04\x12\x12\n\ncreated_ms\x18\x06 \x01(\x04\x12\x0f\n\x07symbols\x18\x07 \x01(\x04\x12\x0e\n\x06\x66rames\x18\x08 \x01(\x04\x12\x0f\n\x07objects\x18\t \x01(\x04\x12\r\n\x05\x62ytes\x18\n \x01(\x04\x12\x10\n\x08mirrored\x18\x0b \x01(\x08\x12\x17\n\x0foldest_revision\x18\x0c \x01(\x04\x12\x0c\n\x04gaps\x18\r \x03(\x04\x12\x11\n\tephemeral\x18\x0e \x01(\x08\x12\x0e\n\x06\x61sleep\x18\x0f \x01(\x08\x12\x0e\n\x06\x64\x61mage\x18\x10 \x01(\t\x12\r\n\x05\x65nded\x18\x11 \x01(\x08\x12\x0c\n\x04kept\x18\x12 \x01(\x08\x12\x14\n\x0cstored_bytes\x18\x13 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x14 \x01(\t\x12\x0c\n\x04lost\x18\x15 \x01(\t\x12\x0e\n\x06parent\x18\x16 \x01(\t\"\xd0\x02\n\x07Profile\x12%\n\x06preset\x18\x01 \x01(\x0e\x32\x15.stillframe.v1.Preset\x12\x18\n\x0bignore_case\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x12\x64\x65\x63lared_variables\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x1d\n\x10reference_counts\x18\x04 \x01(\x08H\x02\x88\x01\x01\x12\x1a\n\rtiered_lookup\x18\x05 \x01(\x08H\x03\x88\x01\x01\x12\x1a\n\rbinds_methods\x18\x06 \x01(\x08H\x04\x88\x01\x01\x12\x1a\n\rseals_classes\x18\x07 \x01(\x08H\x05\x88\x01\x01\x42\x0e\n\x0c_ignore_caseB\x15\n\x13_declared_variablesB\x13\n\x11_reference_countsB\x10\n\x0e_tiered_lookupB\x10\n\x0e_binds_methodsB\x10\n\x0e_seals_classes\"T\n\x08Settings\x12\x15\n\x08\x64\x65\x66\x61ults\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\tlifecycle\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\x0b\n\t_defaultsB\x0c\n\n_lifecycle\"\xae\x01\n\x14\x43reateSessionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x07profile\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Profile\x12)\n\x08settings\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.Settings\x12\x11\n\ttake_name\x18\x04 \x01(\x08\x12\x11\n\tephemeral\x18\x05 \x01(\x08\x12\x0e\n\x06parent\x18\x06 \x01(\t\"@\n\x15\x43reateSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"$\n\x11GetSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"=\n\x12GetSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"8\n\x13ListSessionsRequest\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\"N\n\x14ListSessionsResponse\x12(\n\x08sessions\x18\x01 \x03(\x0b\x32\x16.stillframe.v1.Session\x12\x0c\n\x04next\x18\x0e \x01(\x04\"U\n\x17\x43onfigureSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12)\n\x08settings\x18\x02 \x01(\x0b\x32\x17.stillframe.v1.Settings\"C\n\x18\x43onfigureSessionResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\";\n\x13ResetSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x13\n\x0bkeep_stacks\x18\x02 \x01(\x08\"?\n\x14ResetSessionResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"3\n\x12KeepSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04undo\x18\x02 \x01(\x08\">\n\x13KeepSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"&\n\x13\x43loseSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x16\n\x14\x43loseSessionResponse*D\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x0e\n\nPRESET_VBA\x10\x01\x12\x12\n\x0ePRESET_DYNAMIC\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bstillframe/v1/session.proto\x12\rstillframe.v1\x1a\x1astillframe/v1/common.proto\x1a\x1bstillframe/v1/receipt.proto\"\xc2\x04\n\x07Session\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\'\n\x07profile\x18\x03 \x01(\x0b\x32\x16.stillframe.v1.Profile\x12)\n\x08settings\x18\x04 \x01(\x0b\x32\x17.stillframe.v1.Settings\x12\x10\n\x08revision\x18\x05 \x01(\x04\x12\x12\n\ncreated_ms\x18\x06 \x01(\x04\x12\x0f\n\x07symbols\x18\x07 \x01(\x04\x12\x0e\n\x06\x66rames\x18\x08 \x01(\x04\x12\x0f\n\x07objects\x18\t \x01(\x04\x12\r\n\x05\x62ytes\x18\n \x01(\x04\x12\x10\n\x08mirrored\x18\x0b \x01(\x08\x12\x17\n\x0foldest_revision\x18\x0c \x01(\x04\x12\x0c\n\x04gaps\x18\r \x03(\x04\x12\x11\n\tephemeral\x18\x0e \x01(\x08\x12\x0e\n\x06\x61sleep\x18\x0f \x01(\x08\x12\x0e\n\x06\x64\x61mage\x18\x10 \x01(\t\x12\r\n\x05\x65nded\x18\x11 \x01(\x08\x12\x0c\n\x04kept\x18\x12 \x01(\x08\x12\x14\n\x0cstored_bytes\x18\x13 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x14 \x01(\t\x12\x0c\n\x04lost\x18\x15 \x01(\t\x12\x0e\n\x06parent\x18\x16 \x01(\t\x12\x0f\n\x07program\x18\x17 \x01(\t\x12\x10\n\x08language\x18\x18 \x01(\t\x12\x10\n\x08recorded\x18\x19 \x01(\x08\x12*\n\x05state\x18\x1a \x01(\x0e\x32\x1b.stillframe.v1.SessionState\x12\x16\n\texit_code\x18\x1b \x01(\x11H\x00\x88\x01\x01\x12\r\n\x05\x63\x61use\x18\x1c \x01(\tB\x0c\n\n_exit_code\"\xd0\x02\n\x07Profile\x12%\n\x06preset\x18\x01 \x01(\x0e\x32\x15.stillframe.v1.Preset\x12\x18\n\x0bignore_case\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x12\x64\x65\x63lared_variables\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x1d\n\x10reference_counts\x18\x04 \x01(\x08H\x02\x88\x01\x01\x12\x1a\n\rtiered_lookup\x18\x05 \x01(\x08H\x03\x88\x01\x01\x12\x1a\n\rbinds_methods\x18\x06 \x01(\x08H\x04\x88\x01\x01\x12\x1a\n\rseals_classes\x18\x07 \x01(\x08H\x05\x88\x01\x01\x42\x0e\n\x0c_ignore_caseB\x15\n\x13_declared_variablesB\x13\n\x11_reference_countsB\x10\n\x0e_tiered_lookupB\x10\n\x0e_binds_methodsB\x10\n\x0e_seals_classes\"T\n\x08Settings\x12\x15\n\x08\x64\x65\x66\x61ults\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\tlifecycle\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\x0b\n\t_defaultsB\x0c\n\n_lifecycle\"\xbf\x01\n\x14\x43reateSessionRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x07profile\x18\x02 \x01(\x0b\x32\x16.stillframe.v1.Profile\x12)\n\x08settings\x18\x03 \x01(\x0b\x32\x17.stillframe.v1.Settings\x12\x11\n\ttake_name\x18\x04 \x01(\x08\x12\x11\n\tephemeral\x18\x05 \x01(\x08\x12\x0e\n\x06parent\x18\x06 \x01(\t\x12\x0f\n\x07program\x18\x07 \x01(\t\"@\n\x15\x43reateSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"$\n\x11GetSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"=\n\x12GetSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"8\n\x13ListSessionsRequest\x12!\n\x04page\x18\x0e \x01(\x0b\x32\x13.stillframe.v1.Page\"N\n\x14ListSessionsResponse\x12(\n\x08sessions\x18\x01 \x03(\x0b\x32\x16.stillframe.v1.Session\x12\x0c\n\x04next\x18\x0e \x01(\x04\"U\n\x17\x43onfigureSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12)\n\x08settings\x18\x02 \x01(\x0b\x32\x17.stillframe.v1.Settings\"C\n\x18\x43onfigureSessionResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\";\n\x13ResetSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x13\n\x0bkeep_stacks\x18\x02 \x01(\x08\"?\n\x14ResetSessionResponse\x12\'\n\x07receipt\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Receipt\"3\n\x12KeepSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04undo\x18\x02 \x01(\x08\">\n\x13KeepSessionResponse\x12\'\n\x07session\x18\x01 \x01(\x0b\x32\x16.stillframe.v1.Session\"&\n\x13\x43loseSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"\x16\n\x14\x43loseSessionResponse*\xc7\x01\n\x0cSessionState\x12\x1d\n\x19SESSION_STATE_UNSPECIFIED\x10\x00\x12\x16\n\x12SESSION_STATE_IDLE\x10\x01\x12\x19\n\x15SESSION_STATE_RUNNING\x10\x02\x12\x19\n\x15SESSION_STATE_STOPPED\x10\x03\x12\x17\n\x13SESSION_STATE_ENDED\x10\x04\x12\x19\n\x15SESSION_STATE_CRASHED\x10\x05\x12\x16\n\x12SESSION_STATE_LOST\x10\x06*D\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x0e\n\nPRESET_VBA\x10\x01\x12\x12\n\x0ePRESET_DYNAMIC\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.session_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PRESET']._serialized_start=1904
-  _globals['_PRESET']._serialized_end=1972
+  _globals['_SESSIONSTATE']._serialized_start=2072
+  _globals['_SESSIONSTATE']._serialized_end=2271
+  _globals['_PRESET']._serialized_start=2273
+  _globals['_PRESET']._serialized_end=2341
   _globals['_SESSION']._serialized_start=104
-  _globals['_SESSION']._serialized_end=532
-  _globals['_PROFILE']._serialized_start=535
-  _globals['_PROFILE']._serialized_end=871
-  _globals['_SETTINGS']._serialized_start=873
-  _globals['_SETTINGS']._serialized_end=957
-  _globals['_CREATESESSIONREQUEST']._serialized_start=960
-  _globals['_CREATESESSIONREQUEST']._serialized_end=1134
-  _globals['_CREATESESSIONRESPONSE']._serialized_start=1136
-  _globals['_CREATESESSIONRESPONSE']._serialized_end=1200
-  _globals['_GETSESSIONREQUEST']._serialized_start=1202
-  _globals['_GETSESSIONREQUEST']._serialized_end=1238
-  _globals['_GETSESSIONRESPONSE']._serialized_start=1240
-  _globals['_GETSESSIONRESPONSE']._serialized_end=1301
-  _globals['_LISTSESSIONSREQUEST']._serialized_start=1303
-  _globals['_LISTSESSIONSREQUEST']._serialized_end=1359
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1361
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1439
-  _globals['_CONFIGURESESSIONREQUEST']._serialized_start=1441
-  _globals['_CONFIGURESESSIONREQUEST']._serialized_end=1526
-  _globals['_CONFIGURESESSIONRESPONSE']._serialized_start=1528
-  _globals['_CONFIGURESESSIONRESPONSE']._serialized_end=1595
-  _globals['_RESETSESSIONREQUEST']._serialized_start=1597
-  _globals['_RESETSESSIONREQUEST']._serialized_end=1656
-  _globals['_RESETSESSIONRESPONSE']._serialized_start=1658
-  _globals['_RESETSESSIONRESPONSE']._serialized_end=1721
-  _globals['_KEEPSESSIONREQUEST']._serialized_start=1723
-  _globals['_KEEPSESSIONREQUEST']._serialized_end=1774
-  _globals['_KEEPSESSIONRESPONSE']._serialized_start=1776
-  _globals['_KEEPSESSIONRESPONSE']._serialized_end=1838
-  _globals['_CLOSESESSIONREQUEST']._serialized_start=1840
-  _globals['_CLOSESESSIONREQUEST']._serialized_end=1878
-  _globals['_CLOSESESSIONRESPONSE']._serialized_start=1880
-  _globals['_CLOSESESSIONRESPONSE']._serialized_end=1902
+  _globals['_SESSION']._serialized_end=682
+  _globals['_PROFILE']._serialized_start=685
+  _globals['_PROFILE']._serialized_end=1021
+  _globals['_SETTINGS']._serialized_start=1023
+  _globals['_SETTINGS']._serialized_end=1107
+  _globals['_CREATESESSIONREQUEST']._serialized_start=1110
+  _globals['_CREATESESSIONREQUEST']._serialized_end=1301
+  _globals['_CREATESESSIONRESPONSE']._serialized_start=1303
+  _globals['_CREATESESSIONRESPONSE']._serialized_end=1367
+  _globals['_GETSESSIONREQUEST']._serialized_start=1369
+  _globals['_GETSESSIONREQUEST']._serialized_end=1405
+  _globals['_GETSESSIONRESPONSE']._serialized_start=1407
+  _globals['_GETSESSIONRESPONSE']._serialized_end=1468
+  _globals['_LISTSESSIONSREQUEST']._serialized_start=1470
+  _globals['_LISTSESSIONSREQUEST']._serialized_end=1526
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1528
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1606
+  _globals['_CONFIGURESESSIONREQUEST']._serialized_start=1608
+  _globals['_CONFIGURESESSIONREQUEST']._serialized_end=1693
+  _globals['_CONFIGURESESSIONRESPONSE']._serialized_start=1695
+  _globals['_CONFIGURESESSIONRESPONSE']._serialized_end=1762
+  _globals['_RESETSESSIONREQUEST']._serialized_start=1764
+  _globals['_RESETSESSIONREQUEST']._serialized_end=1823
+  _globals['_RESETSESSIONRESPONSE']._serialized_start=1825
+  _globals['_RESETSESSIONRESPONSE']._serialized_end=1888
+  _globals['_KEEPSESSIONREQUEST']._serialized_start=1890
+  _globals['_KEEPSESSIONREQUEST']._serialized_end=1941
+  _globals['_KEEPSESSIONRESPONSE']._serialized_start=1943
+  _globals['_KEEPSESSIONRESPONSE']._serialized_end=2005
+  _globals['_CLOSESESSIONREQUEST']._serialized_start=2007
+  _globals['_CLOSESESSIONREQUEST']._serialized_end=2045
+  _globals['_CLOSESESSIONRESPONSE']._serialized_start=2047
+  _globals['_CLOSESESSIONRESPONSE']._serialized_end=2069
 # @@protoc_insertion_point(module_scope)

@@ -21,6 +21,46 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _SessionState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SessionStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SessionState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SESSION_STATE_UNSPECIFIED: _SessionState.ValueType  # 0
+    """The session cannot be read."""
+    SESSION_STATE_IDLE: _SessionState.ValueType  # 1
+    """It has never had a runtime."""
+    SESSION_STATE_RUNNING: _SessionState.ValueType  # 2
+    """It is running, or waiting for a debugger."""
+    SESSION_STATE_STOPPED: _SessionState.ValueType  # 3
+    """It is stopped."""
+    SESSION_STATE_ENDED: _SessionState.ValueType  # 4
+    """It exited with status 0, or is a mirror that has had only a writer."""
+    SESSION_STATE_CRASHED: _SessionState.ValueType  # 5
+    """It exited with another status."""
+    SESSION_STATE_LOST: _SessionState.ValueType  # 6
+    """It went without a word, as when it is killed. It may join again."""
+
+class SessionState(_SessionState, metaclass=_SessionStateEnumTypeWrapper):
+    """What has become of a session's program."""
+
+SESSION_STATE_UNSPECIFIED: SessionState.ValueType  # 0
+"""The session cannot be read."""
+SESSION_STATE_IDLE: SessionState.ValueType  # 1
+"""It has never had a runtime."""
+SESSION_STATE_RUNNING: SessionState.ValueType  # 2
+"""It is running, or waiting for a debugger."""
+SESSION_STATE_STOPPED: SessionState.ValueType  # 3
+"""It is stopped."""
+SESSION_STATE_ENDED: SessionState.ValueType  # 4
+"""It exited with status 0, or is a mirror that has had only a writer."""
+SESSION_STATE_CRASHED: SessionState.ValueType  # 5
+"""It exited with another status."""
+SESSION_STATE_LOST: SessionState.ValueType  # 6
+"""It went without a word, as when it is killed. It may join again."""
+Global___SessionState: _TypeAlias = SessionState  # noqa: Y015
+
 class _Preset:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -73,6 +113,12 @@ class Session(_message.Message):
     DROPPED_FIELD_NUMBER: _builtins.int
     LOST_FIELD_NUMBER: _builtins.int
     PARENT_FIELD_NUMBER: _builtins.int
+    PROGRAM_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    RECORDED_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    EXIT_CODE_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its handle: a UUID, after `NODE/` if the daemon has a `--node`. Wherever a request has `session`, it takes this or
     the name, and `NODE/` may come before any name.
@@ -117,6 +163,18 @@ class Session(_message.Message):
     """
     parent: _builtins.str
     """The id of the session whose program started this one's, or empty."""
+    program: _builtins.str
+    """What its runtime calls its program, such as `app.py`, or empty. An export does not keep it."""
+    language: _builtins.str
+    """The language of its latest runtime, or empty."""
+    recorded: _builtins.bool
+    """That runtime records, so its past can be stepped through and asked about."""
+    state: Global___SessionState.ValueType
+    """What has become of its program."""
+    exit_code: _builtins.int
+    """Its program's exit status, if it has ended and said so."""
+    cause: _builtins.str
+    """The start of what ended it, such as an uncaught exception, or empty."""
     @_builtins.property
     def profile(self) -> Global___Profile:
         """Its rules, with every switch set."""
@@ -154,12 +212,20 @@ class Session(_message.Message):
         dropped: _builtins.str = ...,
         lost: _builtins.str = ...,
         parent: _builtins.str = ...,
+        program: _builtins.str = ...,
+        language: _builtins.str = ...,
+        recorded: _builtins.bool = ...,
+        state: Global___SessionState.ValueType = ...,
+        exit_code: _builtins.int | None = ...,
+        cause: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "exit_code", b"exit_code", "profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asleep", b"asleep", "bytes", b"bytes", "created_ms", b"created_ms", "damage", b"damage", "dropped", b"dropped", "ended", b"ended", "ephemeral", b"ephemeral", "frames", b"frames", "gaps", b"gaps", "id", b"id", "kept", b"kept", "lost", b"lost", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "parent", b"parent", "profile", b"profile", "revision", b"revision", "settings", b"settings", "stored_bytes", b"stored_bytes", "symbols", b"symbols"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code", "asleep", b"asleep", "bytes", b"bytes", "cause", b"cause", "created_ms", b"created_ms", "damage", b"damage", "dropped", b"dropped", "ended", b"ended", "ephemeral", b"ephemeral", "exit_code", b"exit_code", "frames", b"frames", "gaps", b"gaps", "id", b"id", "kept", b"kept", "language", b"language", "lost", b"lost", "mirrored", b"mirrored", "name", b"name", "objects", b"objects", "oldest_revision", b"oldest_revision", "parent", b"parent", "profile", b"profile", "program", b"program", "recorded", b"recorded", "revision", b"revision", "settings", b"settings", "state", b"state", "stored_bytes", b"stored_bytes", "symbols", b"symbols"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__exit_code: _TypeAlias = _typing.Literal["exit_code"]  # noqa: Y015
+    _WhichOneofArgType__exit_code: _TypeAlias = _typing.Literal["_exit_code", b"_exit_code"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__exit_code) -> _WhichOneofReturnType__exit_code | None: ...
 
 Global___Session: _TypeAlias = Session  # noqa: Y015
 
@@ -281,6 +347,7 @@ class CreateSessionRequest(_message.Message):
     TAKE_NAME_FIELD_NUMBER: _builtins.int
     EPHEMERAL_FIELD_NUMBER: _builtins.int
     PARENT_FIELD_NUMBER: _builtins.int
+    PROGRAM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Optional. At most 256 bytes, with no control characters, and not a UUID. It may have a `/` only if it has `::`, as
     the id of a test does.
@@ -293,6 +360,8 @@ class CreateSessionRequest(_message.Message):
     """The id of the session whose program has started this one's. Optional. Its debuggers hear of a runtime that
     creates such a child.
     """
+    program: _builtins.str
+    """What its program is called, such as `app.py`, for people who look through a list. Its first 64 bytes are kept."""
     @_builtins.property
     def profile(self) -> Global___Profile:
         """Its rules."""
@@ -310,10 +379,11 @@ class CreateSessionRequest(_message.Message):
         take_name: _builtins.bool = ...,
         ephemeral: _builtins.bool = ...,
         parent: _builtins.str = ...,
+        program: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ephemeral", b"ephemeral", "name", b"name", "parent", b"parent", "profile", b"profile", "settings", b"settings", "take_name", b"take_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ephemeral", b"ephemeral", "name", b"name", "parent", b"parent", "profile", b"profile", "program", b"program", "settings", b"settings", "take_name", b"take_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,6 +16,7 @@ use crate::{
     program::{
         courier::{Courier, check_destination},
         hooks,
+        launch::Title,
         options::Options,
     },
     showing::explain,
@@ -37,11 +38,11 @@ impl Debugger {
         Self::of_process(py).filter(|it| it.link.is_open(py))
     }
 
-    /// Begins to create a session, which has this name unless it is given another. [Join](Self::join) it next.
+    /// Begins to create a session for a program of this title. [Join](Self::join) it next.
     pub fn open(
         py: Python,
         mut options: Options,
-        name: &str,
+        title: &Title,
         mut courier: Option<Courier>,
     ) -> io::Result<&'static Self> {
         if let Some(file) = &options.out {
@@ -49,7 +50,7 @@ impl Debugger {
             courier = Some(Courier::call(py, options.home.as_deref())?);
         }
         options.home = courier.as_ref().and_then(|it| it.home.clone()).or(options.home);
-        let (settings, target) = (settings(&options, name), options.home.as_deref().and_then(target));
+        let (settings, target) = (settings(&options, title), options.home.as_deref().and_then(target));
         let debugger = match Self::of_process(py) {
             Some(debugger) => {
                 debugger.link.reopen(py, settings, target);
@@ -144,7 +145,7 @@ impl Debugger {
         let Some(options) = self.bequest.take().filter(|_| self.recording.try_borrow_mut().is_ok()) else {
             return Ok(());
         };
-        Self::open(py, options, "", None)?.join(py, None).map(drop)
+        Self::open(py, options, &Title::default(), None)?.join(py, None).map(drop)
     }
 
     /// Before another program takes the place of this one.
@@ -223,7 +224,7 @@ fn target(home: &Path) -> Option<Target> {
     Some(target)
 }
 
-fn settings(options: &Options, name: &str) -> Settings {
+fn settings(options: &Options, title: &Title) -> Settings {
     let runtime = Runtime {
         language: "python".into(),
         dialect: Dialect::Python.into(),
@@ -239,9 +240,10 @@ fn settings(options: &Options, name: &str) -> Settings {
         edits: !options.ignores_edits,
         ..Default::default()
     };
-    let name = options.session.clone().filter(|it| !it.is_empty()).unwrap_or_else(|| name.into());
+    let name = options.session.clone().filter(|it| !it.is_empty()).unwrap_or_else(|| title.name.clone());
     let name = if options.parent.is_some() { format!("{}-{}", clip(name, LONGEST_NAME), process::id()) } else { name };
     let Options { waits, records_secrets, is_ephemeral, is_scratch, .. } = *options;
     let (parent, is_ephemeral) = (options.parent.clone().unwrap_or_default(), is_ephemeral || is_scratch);
-    Settings { name, runtime, waits, records_secrets, is_ephemeral, is_scratch, parent, ..Default::default() }
+    let program = title.program.clone();
+    Settings { name, program, runtime, waits, records_secrets, is_ephemeral, is_scratch, parent, ..Default::default() }
 }
