@@ -59,6 +59,13 @@ impl From<run_request::Kind> for RunRequest {
     }
 }
 
+impl Symbol {
+    /// The path of its source, if it is a module or a class that has one.
+    pub fn file(&self) -> Option<&str> {
+        Some(self.module.as_ref()?.source.as_ref()?.path.as_str()).filter(|path| !path.is_empty())
+    }
+}
+
 impl Reason {
     /// The name that `ErrorInfo` carries, such as `TYPE_MISMATCH`.
     pub fn name(self) -> &'static str {

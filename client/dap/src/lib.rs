@@ -12,6 +12,7 @@ mod debuggee;
 mod failure;
 mod moment;
 mod numbering;
+mod obituary;
 mod paths;
 mod program;
 mod protocol;

@@ -3,10 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{
-    self, Frame, GetScopeRequest, GetSourceRequest, ListMembersRequest, Modifier, Position, Range, Symbol, SymbolKind,
-    get_source_request::Of,
-};
+use stillframe_client::proto::{self, Frame, GetScopeRequest, Modifier, Position, Range, Symbol};
 use tokio::sync::watch;
 
 use crate::{
@@ -17,7 +14,7 @@ use crate::{
 
 impl Debuggee {
     fn source_of_module(&self, module: &Symbol) -> Option<Value> {
-        Some(self.source_of_file(file_of(module)?))
+        Some(self.source_of_file(module.file()?))
     }
 
     /// Whether the frame's module or project is marked as a library.
@@ -48,23 +45,19 @@ impl Debuggee {
 
     /// Empty if no module has that file yet.
     pub async fn present_source(&self, source: &arguments::Source) -> Result<proto::Source> {
-        let (file, modules) = (self.file(source)?, self.list_modules().await?);
-        let found = modules.iter().find(|module| file_of(module).is_some_and(|path| file.matches(path)));
-        let Some(module) = found else { return Ok(proto::Source::default()) };
-        let of = Some(Of::Symbol(module.id.into()));
-        let reply = self.session.call(GetSourceRequest { of, ..Default::default() }).await?;
-        Ok(reply.source.unwrap_or_default())
+        let file = self.file(source)?;
+        Ok(self.session.source(|path| file.matches(path)).await?.unwrap_or_default())
     }
 
     pub async fn modules(&self, asked: arguments::Modules) -> Result<Value> {
-        let modules = self.list_modules().await?;
+        let modules = self.session.modules().await?;
         let count = asked.module_count.filter(|count| *count > 0).unwrap_or(usize::MAX);
         let page = modules.iter().skip(asked.start_module.unwrap_or(0)).take(count).map(|module| self.module(module));
         Ok(json!({ "modules": Value::from_iter(page), "totalModules": modules.len() }))
     }
 
     pub async fn loaded_sources(&self) -> Result<Value> {
-        let modules = self.list_modules().await?;
+        let modules = self.session.modules().await?;
         Ok(json!({ "sources": Value::from_iter(modules.iter().filter_map(|module| self.source_of_module(module))) }))
     }
 
@@ -79,7 +72,7 @@ impl Debuggee {
         let mut known = BTreeMap::<u64, Symbol>::new();
         loop {
             // Without the daemon there is no news, and attaching again counts as a change.
-            let modules = self.list_modules().await.unwrap_or_else(|_| known.values().cloned().collect());
+            let modules = self.session.modules().await.unwrap_or_else(|_| known.values().cloned().collect());
             for module in &modules {
                 match known.remove(&module.id) {
                     None => report("new", module),
@@ -96,28 +89,7 @@ impl Debuggee {
     }
 
     fn module(&self, module: &Symbol) -> Value {
-        let path = file_of(module).map(|file| self.paths.local(file).path);
+        let path = module.file().map(|file| self.paths.local(file).path);
         object! { "id": module.id.to_string(), "name": module.name, "path": path }
     }
-
-    /// The modules and classes of the global scope, and of each project in it.
-    async fn list_modules(&self) -> Result<Vec<Symbol>> {
-        let kinds = [SymbolKind::Project, SymbolKind::Module, SymbolKind::Class].map(i32::from).to_vec();
-        let members = |parent: u64| {
-            let (parent, kinds) = (Some(parent.into()), kinds.clone());
-            self.session.all(ListMembersRequest { parent, kinds, ..Default::default() })
-        };
-        let mut modules = Vec::new();
-        for member in members(Self::GLOBAL_SCOPE).await? {
-            match member.kind() {
-                SymbolKind::Project => modules.extend(members(member.id).await?),
-                _ => modules.push(member),
-            }
-        }
-        Ok(modules)
-    }
-}
-
-fn file_of(module: &Symbol) -> Option<&str> {
-    nonempty(&module.module.as_ref()?.source.as_ref()?.path)
 }

@@ -5,7 +5,7 @@ use stillframe_client::{
     proto::{Opaque, Value, value::Kind},
 };
 
-/// In the words of the daemon or the runtime, and else as a plain literal.
+/// In the words of the daemon or the runtime, and else as a plain literal. An editor has no use for an object's id.
 pub fn text_and_type(value: Value) -> (String, String) {
     if let Some(shown) = value.shown {
         return (shown.text, shown.type_name);
@@ -18,7 +18,7 @@ pub fn text_and_type(value: Value) -> (String, String) {
     };
     match own_words.filter(|(text, _)| !text.is_empty()) {
         Some((text, type_name)) => (text.clone() + if value.partial { "…" } else { "" }, type_name.clone()),
-        None => (Literal(&value).to_string(), type_name(&value).into()),
+        None => (format!("{:#}", Literal(&value)), type_name(&value).into()),
     }
 }
 

@@ -59,6 +59,12 @@ impl Debuggee {
         object! { "name": file_name(file), "path": local.path, "sourceReference": reference }
     }
 
+    /// A source that is only some words of the adapter's.
+    pub fn note(&self, title: &str, words: &str) -> Value {
+        let reference = self.texts.references.number(Text { file: title.into(), content: Some(words.into()) });
+        json!({ "name": title, "sourceReference": reference })
+    }
+
     async fn own_source(&self, frame: &Frame, at: Option<Position>) -> Result<Value> {
         let (file, key) = (&frame.file, (frame.id, frame.version));
         let known = self.texts.of_frames.lock().get(&key).copied();

@@ -13,7 +13,8 @@ use crate::proto::{
 ///
 /// One that the daemon has spelled in its program's language reads that way. Otherwise a scalar is a VBA literal:
 /// `42`, `"text"`. The rest look like `Account#12`, `Long(1 To 2) {7, 0}` and
-/// `Total {count: 3}`. An ellipsis stands for what a partial value left out.
+/// `Total {count: 3}`. An ellipsis stands for what a partial value left out. The alternate form, `{:#}`,
+/// leaves out the ids of objects.
 #[derive(Clone, Copy, Debug)]
 pub struct Literal<'a>(pub &'a Value);
 
@@ -67,7 +68,10 @@ fn marker_name(marker: i32) -> &'static str {
 }
 
 fn write_object(f: &mut Formatter, object: &ObjectRef) -> fmt::Result {
-    write!(f, "{}#{}", Plain(&object.type_name), object.id)?;
+    Plain(&object.type_name).fmt(f)?;
+    if !f.alternate() || object.type_name.is_empty() {
+        write!(f, "#{}", object.id)?;
+    }
     match object.length {
         _ if object.freed => f.write_str(" (freed)"),
         Some(length) => write!(f, " (length {length})"),
@@ -97,21 +101,26 @@ fn write_array(f: &mut Formatter, array: &Array, partial: bool) -> fmt::Result {
     let element_type = if array.element_type.is_empty() { "Variant" } else { &array.element_type };
     let bounds: Vec<_> = array.bounds.iter().map(|Bounds { lower, upper }| format!("{lower} To {upper}")).collect();
     write!(f, "{}({}) ", Plain(element_type), bounds.join(", "))?;
-    write_parts(f, array.elements.iter().map(|element| Literal(element).to_string()), partial)
+    write_parts(f, array.elements.iter().map(|element| (None, element)), partial)
 }
 
 fn write_record(f: &mut Formatter, record: &Record, partial: bool) -> fmt::Result {
     let empty = Value::default();
-    let fields = record.fields.iter().map(|field| {
-        let value = Literal(field.value.as_ref().unwrap_or(&empty));
-        format!("{}: {value}", Plain(&field.name))
-    });
+    let fields = record.fields.iter().map(|field| (Some(&*field.name), field.value.as_ref().unwrap_or(&empty)));
     write!(f, "{} ", Plain(&record.r#type))?;
     write_parts(f, fields, partial)
 }
 
-fn write_parts(f: &mut Formatter, parts: impl Iterator<Item = String>, partial: bool) -> fmt::Result {
-    let parts: Vec<_> = parts.chain(partial.then(|| ELLIPSIS.into())).collect();
+fn write_parts<'a>(
+    f: &mut Formatter,
+    parts: impl Iterator<Item = (Option<&'a str>, &'a Value)>,
+    partial: bool,
+) -> fmt::Result {
+    let part = |(name, value): (Option<&str>, _)| {
+        let (name, value) = (name.map(|name| format!("{}: ", Plain(name))).unwrap_or_default(), Literal(value));
+        if f.alternate() { format!("{name}{value:#}") } else { format!("{name}{value}") }
+    };
+    let parts: Vec<_> = parts.map(part).chain(partial.then(|| ELLIPSIS.into())).collect();
     write!(f, "{{{}}}", parts.join(", "))
 }
 
@@ -153,6 +162,8 @@ mod tests {
         let context = Some(Context::Receiver(account()));
         let method = Callable { procedure: Some("Account.Deposit".into()), context, ..Default::default() };
         assert_eq!(show(method), "AddressOf Account.Deposit on Account#12");
+        let accounts = Array { element_type: "Account".into(), elements: vec![account().into()], bounds: vec![] };
+        assert_eq!(format!("{:#}", Literal(&accounts.into())), "Account() {Account}");
     }
 
     #[test]

@@ -108,6 +108,32 @@ impl Session {
         self.all(ListMembersRequest { parent: Some(parent.into()), ..Default::default() }).await
     }
 
+    /// The modules and classes of the global scope, and of each project in it.
+    pub async fn modules(&self) -> Result<Vec<Symbol>, Error> {
+        const GLOBAL_SCOPE: u64 = 0;
+
+        let kinds = [SymbolKind::Project, SymbolKind::Module, SymbolKind::Class].map(i32::from).to_vec();
+        let members = |parent: u64| {
+            self.all(ListMembersRequest { parent: Some(parent.into()), kinds: kinds.clone(), ..Default::default() })
+        };
+        let mut modules = Vec::new();
+        for member in members(GLOBAL_SCOPE).await? {
+            match member.kind() {
+                SymbolKind::Project => modules.extend(members(member.id).await?),
+                _ => modules.push(member),
+            }
+        }
+        Ok(modules)
+    }
+
+    /// The present source of the module whose file is the one that is wanted, if there is one.
+    pub async fn source(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Source>, Error> {
+        let modules = self.modules().await?;
+        let Some(module) = modules.iter().find(|module| module.file().is_some_and(&is_wanted)) else { return Ok(None) };
+        let of = Some(get_source_request::Of::Symbol(module.id.into()));
+        Ok(self.call(GetSourceRequest { of, ..Default::default() }).await?.source)
+    }
+
     /// What a name means where it is written.
     pub async fn resolve(
         &self,

@@ -165,6 +165,15 @@ def test_a_program_that_has_ended_can_be_attached_to_and_browsed(bench):
 
     assert editor.request("threads")["threads"]
     assert not editor.events("terminated")
+    assert (editor.frame["name"], editor.line) == ("(the program has ended)", 1)
+    source = editor.frame["source"]
+    note = editor.request("source", source=source, sourceReference=source["sourceReference"])["content"]
+    assert note.startswith("The program has ended with status 0.\nIt was not recorded")
+    assert "`--record`" in editor.wait_output("It was not recorded")
+
+
+def test_an_object_shows_its_class_and_no_id(editor):
+    assert editor.value("Me") == "Account"
 
 
 def test_an_integer_past_the_range_of_a_double_prints_exactly(bench):

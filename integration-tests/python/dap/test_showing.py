@@ -22,6 +22,7 @@ def test_a_failure_has_a_body_and_is_to_be_shown_unless_a_view_has_a_place_for_i
     watch = editor.wait_error(editor.send("evaluate", expression="{gamma}", frameId=editor.frame["id"]))
 
     assert ("not recorded" in step["format"], step["showUser"]) == (True, True)
+    assert step["format"].startswith("This program")
     assert ("gamma" in watch["format"], watch["showUser"]) == (True, False)
 
 

@@ -11,7 +11,7 @@ use crate::{
     capabilities::is_recorded,
     debuggee::Debuggee,
     failure::{Failure, Result},
-    protocol::nonempty,
+    obituary::{obituary, without_past},
     spelling::last_name,
 };
 
@@ -70,7 +70,8 @@ impl Adapter {
 
     pub(super) fn show_last_known(&mut self) {
         let Ok(Link { status, last_known: Some(Cursor { at, stack }), .. }) = self.linked() else { return };
-        let description = format!("{} This is its last known state.", obituary(status));
+        let description =
+            without_past(status).unwrap_or_else(|| format!("{} This is its last known state.", obituary(status)));
         let stop = Some(Stop { stack: *stack, description, ..Default::default() });
         self.stop_at(Status { stop, ..status.clone() }, *at, "");
     }
@@ -137,12 +138,4 @@ async fn find_last_known(debuggee: &Debuggee, status: &Status) -> Result<Cursor>
     let found = debuggee.session.call(request).await?;
     let stop = found.stop.filter(|stop| stop.reason() != StopReason::HistoryBegins);
     Ok(stop.map_or(present, |stop| Cursor { at: found.position, stack: stop.stack }))
-}
-
-fn obituary(status: &Status) -> String {
-    let cause = nonempty(&status.exit_cause).map(|cause| format!(" ({cause})")).unwrap_or_default();
-    match status.exit_code {
-        Some(code) => format!("The program has ended with status {code}{cause}."),
-        None => "The program has ended without a word, or has lost the daemon.".into(),
-    }
 }

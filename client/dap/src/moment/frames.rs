@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use stillframe_client::proto::{
-    Frame, GetObjectRequest, ListFramesRequest, ListStacksRequest, Page, Phase, Place, value::Kind,
+    Frame, GetObjectRequest, ListFramesRequest, ListStacksRequest, Page, Phase, Place, Range, value::Kind,
 };
 
 use super::{
@@ -13,6 +13,7 @@ use crate::{
     capabilities::{is_shown_by_runtime, latest_runtime},
     debuggee::Debuggee,
     failure::{Failure, Result, failure},
+    obituary::without_past,
     protocol::{arguments, nonempty, object},
     spelling::last_name,
 };
@@ -39,9 +40,7 @@ impl Moment {
         let (frames, depth) = self.list_frames(stack, start, levels).await?;
         self.remember_frames(stack, depth, &frames);
         if depth == 0 && stack == Debuggee::MAIN_STACK && (self.status.runtime.is_none() || self.at.is_some()) {
-            // An editor shows variables only under a frame.
-            let id = self.frame_handle(Frame::default());
-            let outside = (start == 0).then(|| json!({ "id": id, "name": "(no frame)", "line": 0, "column": 0 }));
+            let outside = (start == 0).then(|| self.stand_in());
             return Ok(json!({ "stackFrames": Value::from_iter(outside), "totalFrames": 1 }));
         }
         let is_recalled = self.at.is_some() || self.status.phase() == Phase::Ended;
@@ -54,6 +53,17 @@ impl Moment {
             described.push(self.stack_frame(frame, source, is_dimmed));
         }
         Ok(json!({ "stackFrames": described, "totalFrames": depth }))
+    }
+
+    /// An editor shows variables only under a frame. It also opens that frame's source, which can say why there is none.
+    fn stand_in(&self) -> Value {
+        let id = self.frame_handle(Frame::default());
+        let Some(why) = without_past(&self.status) else {
+            return json!({ "id": id, "name": "(no frame)", "line": 0, "column": 0 });
+        };
+        let source = self.debuggee.note("Not recorded", &why.replace(". ", ".\n"));
+        let frame = json!({ "id": id, "name": "(the program has ended)", "source": source });
+        self.debuggee.editor.place(frame, Range { line: 1, column: 1, ..Default::default() })
     }
 
     /// Whether a stack that the editor has listed would now look different. It is expected to list them again if so.
