@@ -2,18 +2,21 @@
 
 use std::{array, io, process::ExitCode};
 
-use crate::terminal::{self, printable};
+use crate::{
+    line::Line,
+    terminal::{self, printable},
+};
 
 pub struct Answer {
-    pub lines: Vec<String>,
+    pub lines: Vec<Line>,
     pub json: serde_json::Value,
     /// A negative answer is printed like any other, and exits with 1.
     pub positive: bool,
 }
 
 impl Answer {
-    pub fn new(lines: impl IntoIterator<Item = String>, json: impl Into<serde_json::Value>) -> Self {
-        Self { lines: lines.into_iter().collect(), json: json.into(), positive: true }
+    pub fn new(lines: impl IntoIterator<Item = impl Into<Line>>, json: impl Into<serde_json::Value>) -> Self {
+        Self { lines: lines.into_iter().map(Into::into).collect(), json: json.into(), positive: true }
     }
 
     pub fn positive_if(self, positive: bool) -> Self {
@@ -24,7 +27,7 @@ impl Answer {
         if as_json {
             terminal::print([self.json.to_string()])?;
         } else {
-            terminal::print(&self.lines)?;
+            terminal::print(self.lines.iter().cloned())?;
         }
         Ok(if self.positive { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -1,12 +1,13 @@
 //! The command line. The comments here are its help text.
 
-use std::{num::NonZeroU32, path::PathBuf};
+mod questions;
+
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, builder::NonEmptyStringValueParser};
-use stillframe_client::{
-    proto::Position,
-    questions::{self, Misspelt},
-};
+use stillframe_client::{proto::Position, questions::Misspelt};
+
+pub use self::questions::*;
 
 const GLOBAL: &str = "Global options";
 
@@ -140,12 +141,13 @@ pub enum SessionCommand {
         /// Such as 'Ledger.totals(3).count'
         #[arg(value_name = "EXPR")]
         expression: String,
-        /// The most writes to list
-        #[arg(long, value_name = "N", default_value = "100")]
-        limit: NonZeroU32,
+        #[command(flatten)]
+        part: Part,
         #[command(flatten)]
         standpoint: Standpoint,
     },
+    #[command(flatten)]
+    Ask(Question),
     /// Show every stack's frames and their variables
     Stack(At),
     /// Count objects by class, and list leaked cycles
@@ -279,5 +281,5 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn position(text: &str) -> Result<Position, Misspelt> {
-    text.parse::<questions::At>().map(Into::into)
+    text.parse::<stillframe_client::questions::At>().map(Into::into)
 }

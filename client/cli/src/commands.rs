@@ -6,6 +6,7 @@ mod daemon;
 mod heap;
 mod history;
 mod load;
+mod questions;
 mod rescope;
 mod serve;
 mod sessions;
@@ -72,9 +73,10 @@ async fn in_session(client: &Client, key: Option<&str>, command: SessionCommand)
             symbols::resolve(view_from(standpoint).await?, &name, context).await
         }
         SessionCommand::Get { expression, standpoint } => values::get(view_from(standpoint).await?, &expression).await,
-        SessionCommand::History { expression, limit, standpoint } => {
-            history::history(view_from(standpoint).await?, &expression, limit.get()).await
+        SessionCommand::History { expression, part, standpoint } => {
+            history::history(view_from(standpoint).await?, &expression, part.extent()).await
         }
+        SessionCommand::Ask(question) => questions::ask(session, key, question).await,
         SessionCommand::Stack(at) => stack::stack(view(at)).await,
         SessionCommand::Heap(at) => heap::heap(view(at)).await,
         SessionCommand::Why { object, standpoint } => heap::why(view_from(standpoint).await?, &object).await,
@@ -87,5 +89,5 @@ fn completions(shell: clap_complete::Shell) -> Answer {
     clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_BIN_NAME"), &mut script);
     // The terminal would escape the tabs that indent it.
     let script = String::from_utf8_lossy(&script).replace('\t', "    ");
-    Answer::new(script.lines().map(Into::into), serde_json::json!({ "script": script }))
+    Answer::new(script.lines(), serde_json::json!({ "script": script }))
 }

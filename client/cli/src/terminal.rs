@@ -3,17 +3,33 @@
 //! Names and values come from programs and files, so none of their characters that would move the cursor, reorder text
 //! or go unseen reaches the terminal.
 
-use std::io::{self, ErrorKind, Write};
+use std::{
+    env,
+    io::{self, ErrorKind, IsTerminal, Write},
+};
 
 use stillframe_client::reveal;
 
+use crate::line::{Line, Tone};
+
 /// Writes lines to standard output. A reader that has left, as `head` does, is no failure.
-pub fn print(lines: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
-    let text: String = lines.into_iter().map(|line| printable(line.as_ref()) + "\n").collect();
+pub fn print(lines: impl IntoIterator<Item = impl Into<Line>>) -> io::Result<()> {
+    let is_coloured = is_coloured();
+    let part = |(tone, text): (Tone, String)| {
+        let style = if is_coloured { tone.style() } else { Tone::Plain.style() };
+        format!("{style}{}{style:#}", printable(&text))
+    };
+    let text: String =
+        lines.into_iter().map(|line| String::from_iter(line.into().0.into_iter().map(part)) + "\n").collect();
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
+}
+
+fn is_coloured() -> bool {
+    let is_refused = env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty());
+    io::stdout().is_terminal() && !is_refused && env::var_os("TERM").is_none_or(|it| it != "dumb")
 }
 
 /// Writes a line to standard error.

@@ -33,3 +33,9 @@ pub fn location(file: &str, range: Option<Range>) -> Option<String> {
     let line = range.map(|range| range.line).filter(|line| *line > 0)?;
     Some(if file.is_empty() { format!("line {line}") } else { format!("{file}:{line}") })
 }
+
+/// One word of a POSIX shell's command.
+pub fn quoted(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "_-./:".contains(it));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

@@ -13,9 +13,9 @@ use crate::{
     words::{counted, location},
 };
 
-pub async fn history(view: View, expression: &str, limit: u32) -> Result<Answer, Failure> {
+pub async fn history(view: View, expression: &str, extent: Extent) -> Result<Answer, Failure> {
     let request = ListWritesRequest { place: Some(view.place(expression)), at: view.at, ..Default::default() };
-    let history = questions::history(&view.session, request, Extent::up_to(None, limit)).await?;
+    let history = questions::history(&view.session, request, extent).await?;
     Ok(Answer::new(lines(&history), json!(history)))
 }
 

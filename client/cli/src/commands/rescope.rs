@@ -75,7 +75,7 @@ pub fn offline(
 
     let mut answer = answer(&outcome.response, dry_run);
     if !dry_run {
-        answer.lines.push(format!("Wrote {}, for `stillframe import`.", counted(written.len(), "module file")));
+        answer.lines.push(format!("Wrote {}, for `stillframe import`.", counted(written.len(), "module file")).into());
     }
     answer.json["bodies_read"] = outcome.bodies_read.into();
     answer.json["peak_resident_bodies"] = outcome.peak_resident_bodies.into();
@@ -97,7 +97,7 @@ async fn move_in(session: &Session, Rescope { globalize, filize, dry_run, .. }: 
     let mut answer = answer(&outcome, dry_run);
     answer.json["revision"] = reply.receipt.unwrap_or_default().revision.into();
     if !dry_run && !outcome.moves.is_empty() {
-        answer.lines.extend(SOURCES_ARE_UNCHANGED.map(String::from));
+        answer.lines.extend(SOURCES_ARE_UNCHANGED.map(Into::into));
     }
     Ok(answer)
 }

@@ -12,6 +12,7 @@ use crate::{
     answer::{Answer, table},
     arguments::{Load, Serve},
     failure::Failure,
+    line::Line,
     logging,
     signals::stop_signal,
 };
@@ -64,10 +65,14 @@ fn welcome(Daemon { address, monitor_address, .. }: &Daemon, loaded: Option<Answ
     };
     let (summary, report) = loaded.map(|loaded| (loaded.lines, loaded.json)).unwrap_or_default();
 
-    let mut lines = vec![format!("Listening on {address}")];
-    lines.extend(monitor_address.iter().map(|address| format!("Monitoring on {address}")));
+    let mut lines = vec![Line::from(format!("Listening on {address}"))];
+    lines.extend(monitor_address.iter().map(|address| format!("Monitoring on {address}").into()));
     lines.extend(summary);
     lines.extend(["".into(), "Try, in another terminal:".into()]);
-    lines.extend(table(next_steps.iter().map(|[command, does]| [format!("  stillframe {command}"), does.to_string()])));
+    lines.extend(
+        table(next_steps.iter().map(|[command, does]| [format!("  stillframe {command}"), does.to_string()]))
+            .into_iter()
+            .map(Line::from),
+    );
     Answer::new(lines, json!({ "address": address, "monitor": monitor_address, "load": report }))
 }

@@ -28,7 +28,7 @@ pub fn answer(session: &str, report: &Report, kept: &Options, is_dry_run: bool) 
     let mut answer = Answer::new(summary(session, report, is_dry_run), report_json(session, report, is_dry_run));
     let remembered = flags(kept);
     if !remembered.is_empty() {
-        answer.lines.push(format!("From earlier loads: {}", remembered.join(" ")));
+        answer.lines.push(format!("From earlier loads: {}", remembered.join(" ")).into());
     }
     answer.json["remembered"] = remembered.into();
     answer.positive_if(report.problems.is_empty())

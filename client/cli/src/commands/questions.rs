@@ -1,0 +1,103 @@
+//! `failure`, `trace`, `calls`, `origin`, `lines` and `output`.
+
+use std::fs;
+
+use serde_json::json;
+use stillframe_client::{
+    Error, Session,
+    proto::{FindOriginRequest, ListCallsRequest, ListOutputRequest, Place, TraceLineRequest},
+    questions::{self, Detail, Operand, Rest},
+};
+
+use crate::{
+    answer::Answer,
+    arguments::{Calls, Part, Question, Trace},
+    failure::Failure,
+    line::{Line, Tone},
+    show,
+    view::View,
+    words::quoted,
+};
+
+/// `key` is what `--session` gave.
+pub async fn ask(session: &Session, key: Option<&str>, question: Question) -> Result<Answer, Failure> {
+    Ok(match question {
+        Question::Failure => failure(session, key).await?,
+        Question::Trace(asked) => trace(session, asked).await?,
+        Question::Calls(asked) => calls(session, asked).await?,
+        Question::Origin { expression, frame, standpoint } => {
+            let view = View::new(session, standpoint.at).seen_from(standpoint.origin).await?;
+            let place = frame.map_or_else(|| view.place(&expression), |it| Place::frame(it.0).expression(&expression));
+            origin(session, key, FindOriginRequest { place: Some(place), at: view.at, ..Default::default() }).await?
+        }
+        Question::Lines { file } => {
+            let counts = questions::lines(session, source_named(session, &file).await?).await?;
+            let source = session.source(|path| path == counts.file).await?.unwrap_or_default();
+            Answer::new(show::lines(&counts, &source.text), json!(counts))
+        }
+        Question::Output { at, part } => {
+            let request = ListOutputRequest { at: at.position, ..Default::default() };
+            let output = questions::output(session, request, part.extent()).await?;
+            Answer::new(show::output(&output).into_iter().chain(more(&output.rest)), json!(output))
+        }
+    })
+}
+
+async fn failure(session: &Session, key: Option<&str>) -> Result<Answer, Error> {
+    let failure = questions::failure(session, Detail::default()).await?;
+    let (mut lines, stack) = (show::failure(&failure), &failure.stack);
+    if let Some(at) = failure.at.filter(|_| stack.frames_left_out > 0) {
+        let hint = format!("`{}` lists every frame.", command(&format!("stack --at {at}"), key));
+        lines.extend([Line::default(), Line::of(Tone::Faint, hint)]);
+    }
+    Ok(Answer::new(lines, json!(failure)))
+}
+
+async fn trace(session: &Session, asked: Trace) -> Result<Answer, Error> {
+    let Trace { line: (file, line), expressions, condition, backwards, at, part } = asked;
+    let (file, condition, at) = (source_named(session, &file).await?, condition.unwrap_or_default(), at.position);
+    let request = TraceLineRequest { file, line, expressions, condition, backwards, at, ..Default::default() };
+    let trace = questions::trace(session, request, part.extent()).await?;
+    let answer = Answer::new(show::trace(&trace).into_iter().chain(more(&trace.rest)), json!(trace));
+    Ok(answer.positive_if(has_any(&trace.hits, part)))
+}
+
+async fn calls(session: &Session, Calls { procedure, frame, depth, at, part }: Calls) -> Result<Answer, Error> {
+    let (procedure, frame) = (procedure.unwrap_or_default(), frame.unwrap_or_default().0);
+    let request = ListCallsRequest { procedure, frame, levels: depth, at: at.position, ..Default::default() };
+    let calls = questions::calls(session, request, part.extent()).await?;
+    let answer = Answer::new(show::calls(&calls).into_iter().chain(more(&calls.rest)), json!(calls));
+    Ok(answer.positive_if(has_any(&calls.calls, part)))
+}
+
+async fn origin(session: &Session, key: Option<&str>, request: FindOriginRequest) -> Result<Answer, Error> {
+    let origin = questions::origin(session, request).await?;
+    let go_on = |Operand { spot, expression, .. }: &Operand| {
+        let frame = spot.statement.frame.map(|frame| format!(" --frame {frame}")).unwrap_or_default();
+        command(&format!("origin {} --at {}{frame}", quoted(expression), spot.at), key)
+    };
+    Ok(Answer::new(show::origin(&origin, go_on), json!(origin)))
+}
+
+/// The real path of a file here, if the program ran that very file. Otherwise the daemon matches its last names.
+pub async fn source_named(session: &Session, file: &str) -> Result<String, Error> {
+    let real = fs::canonicalize(file).ok().and_then(|real| real.into_os_string().into_string().ok());
+    match real {
+        Some(real) if session.source(|path| path == real).await?.is_some() => Ok(real),
+        _ => Ok(file.trim_start_matches("./").into()),
+    }
+}
+
+/// The last part of a list may be empty, though the list is not.
+fn has_any<T>(items: &[T], part: Part) -> bool {
+    !items.is_empty() || part.start.is_some()
+}
+
+fn more(rest: &Rest) -> Option<Line> {
+    rest.next.map(|next| Line::of(Tone::Faint, format!("There may be more. Add `--start {next}`, or raise --limit.")))
+}
+
+fn command(arguments: &str, key: Option<&str>) -> String {
+    let session = key.map(|key| format!(" --session={}", quoted(key))).unwrap_or_default();
+    format!("stillframe {arguments}{session}")
+}
