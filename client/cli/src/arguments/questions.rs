@@ -16,7 +16,8 @@ pub enum Question {
     /// List the calls of a procedure, or else the call tree, with arguments and results
     Calls(Calls),
     /// Follow a value back to the statement that made it, from where the program failed unless --at is given
-    Origin {
+    #[command(name = "origin")]
+    FindOrigin {
         /// A variable, field or item, such as 'order.total'
         #[arg(value_name = "EXPR")]
         expression: String,

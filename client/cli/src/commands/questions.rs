@@ -25,7 +25,7 @@ pub async fn ask(session: &Session, key: Option<&str>, question: Question) -> Re
         Question::Failure => failure(session, key).await?,
         Question::Trace(asked) => trace(session, asked).await?,
         Question::Calls(asked) => calls(session, asked).await?,
-        Question::Origin { expression, frame, standpoint } => {
+        Question::FindOrigin { expression, frame, standpoint } => {
             let view = View::new(session, standpoint.at).seen_from(standpoint.origin).await?;
             let place = frame.map_or_else(|| view.place(&expression), |it| Place::frame(it.0).expression(&expression));
             origin(session, key, FindOriginRequest { place: Some(place), at: view.at, ..Default::default() }).await?
