@@ -4,7 +4,9 @@ use std::{mem, sync::atomic::Ordering};
 
 use foldhash::HashMap;
 use prost::Message;
-use stillframe_proto::{ObjectKind, Opaque, Opcode, Operation, Packing, StreamBatch, Value, value::Kind, words};
+use stillframe_proto::{
+    Channel, ObjectKind, Opaque, Opcode, Operation, Packing, Reads, StreamBatch, Value, value::Kind, words,
+};
 
 use crate::{Name, Packed, Repeated};
 
@@ -54,13 +56,23 @@ pub struct Batch {
     other_bytes: usize,
     /// Tells what is pending from all that was before, as a sequence that is repeated would not.
     serial: u32,
+    /// Its last output, while the line is not ended: the serial, where the words then ended, and the channel.
+    open_line: Option<(u32, usize, Channel)>,
 }
 
 impl Batch {
     #[doc(hidden)]
     pub fn new(first_id: u64) -> Self {
         let pending = StreamBatch { sequence: 1, ..Default::default() };
-        Self { pending, first_id, next_id: first_id, names: HashMap::default(), other_bytes: 0, serial: 1 }
+        Self {
+            pending,
+            first_id,
+            next_id: first_id,
+            names: HashMap::default(),
+            other_bytes: 0,
+            serial: 1,
+            open_line: None,
+        }
     }
 
     /// The number of a name, which lasts as long as the stream.
@@ -100,6 +112,13 @@ impl Batch {
     #[inline]
     pub fn pop(&mut self, frame: u64) {
         self.pack(Opcode::Pop, [self.word(frame)]);
+    }
+
+    /// Gives a frame the result that it is about to be popped with.
+    #[inline]
+    pub fn result(&mut self, frame: u64, value: impl Pack) {
+        self.pack(Opcode::Result, [self.word(frame)]);
+        self.value(value);
     }
 
     /// Takes a frame off the top of its stack, and keeps it.
@@ -226,6 +245,35 @@ impl Batch {
     /// Says that the next operation is a change that was found late, and was made by one of so many last statements.
     pub fn late(&mut self, statements: u64) {
         self.pack(Opcode::Late, [statements.cast_signed()]);
+    }
+
+    /// Says that the next store puts back what its place holds.
+    pub fn repeat_store(&mut self) {
+        self.pack(Opcode::Repeat, []);
+    }
+
+    /// Says what the statements of a procedure or module read, for its frames from now on.
+    pub fn reads(&mut self, procedure: u64, reads: Reads) {
+        self.other_bytes += reads.encoded_len();
+        self.pending.reads.push(reads);
+        self.pack(Opcode::Reads, [self.word(procedure)]);
+    }
+
+    /// Records what the program has written. The pieces in which one `print` writes a line become one.
+    pub fn output(&mut self, channel: Channel, text: &str) {
+        let here = |this: &Self| Some((this.serial, this.pending.words.len(), channel));
+        let goes_on = self.open_line == here(self);
+        match self.pending.texts.last_mut().filter(|_| goes_on) {
+            Some(line) => {
+                self.other_bytes += text.len();
+                line.push_str(text);
+            }
+            None => {
+                self.pack(Opcode::Output, [channel as i64]);
+                self.value(Packed::Text(text.into()));
+            }
+        }
+        self.open_line = here(self).filter(|_| !text.ends_with('\n'));
     }
 
     /// Records that an exception, given by its type and message, was raised in a frame.

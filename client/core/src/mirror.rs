@@ -194,15 +194,24 @@ impl Mirror {
         }
     }
 
-    /// Shows the program's output to any debugger. A line of it also sends what has been recorded.
+    /// Shows the program's output to any debugger. A recording keeps it, and is sent at the end of a line.
     pub fn write(&mut self, channel: Channel, text: &str) {
-        let mut rest = if self.arming.is_attached { text } else { "" };
+        // What is written at a stop is a debugger's doing.
+        let is_kept = self.records() && self.is_open() && !self.arming.is_stopped && channel != Channel::Console;
+        let mut rest = if self.arming.is_attached || is_kept { text } else { "" };
         while !rest.is_empty() {
             let (piece, after) = rest.split_at(rest.floor_char_boundary(LONGEST_OUTPUT));
             if self.output.as_ref().is_some_and(|it| it.channel() != channel || it.text.len() >= LONGEST_OUTPUT) {
                 self.flush();
             }
-            self.output.get_or_insert_with(|| Output { channel: channel.into(), ..Default::default() }).text += piece;
+            if is_kept {
+                self.batch.output(channel, piece);
+            }
+            if self.arming.is_attached {
+                self.output.get_or_insert_with(|| Output { channel: channel.into(), ..Default::default() }).text +=
+                    piece;
+            }
+            self.flush_if_full();
             rest = after;
         }
         if self.records() && text.ends_with('\n') {

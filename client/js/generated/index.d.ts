@@ -15,6 +15,7 @@ export * from "./stillframe/v1/object_pb.js";
 export * from "./stillframe/v1/origin_pb.js";
 export * from "./stillframe/v1/place_pb.js";
 export * from "./stillframe/v1/questions_pb.js";
+export * from "./stillframe/v1/reads_pb.js";
 export * from "./stillframe/v1/reason_pb.js";
 export * from "./stillframe/v1/receipt_pb.js";
 export * from "./stillframe/v1/rescope_pb.js";

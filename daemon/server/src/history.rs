@@ -11,7 +11,7 @@ use crate::{
     call::Call,
     decode, encode,
     failure::{Failure, Result},
-    paging::Window,
+    paging::{Window, position_of, start_of},
     queries,
     registry::Registry,
     resident::{Live, Resident},
@@ -90,7 +90,7 @@ fn stop(cause: Cause, state: &State) -> Option<pb::Stop> {
     })
 }
 
-fn changed_between(name: &str, Late { since, found }: &Late) -> String {
+pub fn changed_between(name: &str, Late { since, found }: &Late) -> String {
     let [since, found] = [since, found].map(|it| match (statement(it), it.position) {
         (Some(pb::Landmark { file, location: Some(at) }), _) if !file.is_empty() => format!("{file}:{}", at.line),
         (_, Position { revision, .. }) => format!("revision {revision}"),
@@ -115,7 +115,7 @@ fn statement(Landmark { frame, .. }: &Landmark) -> Option<pb::Landmark> {
     })
 }
 
-fn thrown(Exception { frame, course, type_name, message }: Exception, state: &State) -> pb::Thrown {
+pub fn thrown(Exception { frame, course, type_name, message }: Exception, state: &State) -> pb::Thrown {
     let frames = std::iter::successors(state.frame(frame).ok(), |frame| state.frame(frame.caller?).ok());
     let lines = frames.take(MOST_TRACED_FRAMES).map(|frame| {
         let file = frame.source().map_or("", |source| &source.path);
@@ -172,15 +172,4 @@ fn write(Write { after, value, frame, is_first_sight, late }: Write) -> pb::Writ
         file: frame.and_then(|frame| frame.source()).map(|source| source.path.clone()).unwrap_or_default(),
         location: frame.and_then(|frame| encode::range(frame.location)),
     }
-}
-
-/// A page starts at a position, as one number. Its low bits hold any step of a batch, or zero for all.
-const STEP_BITS: u32 = crate::limits::BATCH_ITEM_BITS;
-
-fn start_of(Position { revision, step }: Position) -> u64 {
-    revision << STEP_BITS | u64::from(step.unwrap_or(0))
-}
-
-fn position_of(start: u64) -> Position {
-    Position { revision: start >> STEP_BITS, step: decode::nonzero(start % (1 << STEP_BITS)).map(|step| step as u32) }
 }

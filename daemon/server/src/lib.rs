@@ -25,6 +25,7 @@ mod operations;
 mod paging;
 mod prefetch;
 mod queries;
+mod questions;
 mod quota;
 mod registry;
 mod resident;

@@ -1,9 +1,12 @@
+use stillframe_engine::Position;
 use stillframe_proto::Page;
+
+use crate::decode;
 
 const DEFAULT_ENTRIES: u32 = 1_000;
 const MOST_ENTRIES: u32 = 10_000;
 /// Well under the 4 MiB that gRPC clients accept by default.
-const MOST_BYTES: usize = 1 << 20;
+pub const MOST_BYTES: usize = 1 << 20;
 
 /// The part of a list that a request asks for.
 #[derive(Clone, Copy)]
@@ -44,4 +47,15 @@ impl Window {
     pub fn start_u32(self) -> u32 {
         self.start.try_into().unwrap_or(u32::MAX)
     }
+}
+
+/// A page starts at a position, as one number. Its low bits hold any step of a batch, or zero for all.
+const STEP_BITS: u32 = crate::limits::BATCH_ITEM_BITS;
+
+pub fn start_of(Position { revision, step }: Position) -> u64 {
+    revision << STEP_BITS | u64::from(step.unwrap_or(0))
+}
+
+pub fn position_of(start: u64) -> Position {
+    Position { revision: start >> STEP_BITS, step: decode::nonzero(start % (1 << STEP_BITS)).map(|step| step as u32) }
 }

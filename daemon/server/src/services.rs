@@ -7,7 +7,9 @@ use tokio::task::block_in_place;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{batch, call::Call, debug, history, links, queries::Query, registry::Registry, sessions, transfer};
+use crate::{
+    batch, call::Call, debug, history, links, queries::Query, questions, registry::Registry, sessions, transfer,
+};
 
 #[derive(Clone)]
 pub struct Services {
@@ -60,8 +62,10 @@ macro_rules! serve {
         response
     }};
     (question, $registry:ident, $call:ident, $request:ident) => {{
-        _ = ($registry, $request);
-        Err(Status::unimplemented("not yet"))?
+        let resident = $registry.find_free(&$request.session).await?;
+        let (mut response, revision) = questions::ask(&resident, $call, $request).await?;
+        response.revision = revision;
+        response
     }};
     (blocking $handler:path, $registry:ident, $call:ident, $request:ident) => {
         block_in_place(|| $handler($registry, $request))?

@@ -16,7 +16,9 @@ macro_rules! same_names {
     };
     ($function:ident, $inverse:ident: $from:ty => $to:ty { $($variant:ident),* $(,)? }) => {
         same_names!($function: $from => $to { $($variant),* });
-
+        same_names!(_, $inverse: $from => $to { $($variant),* });
+    };
+    (_, $inverse:ident: $from:ty => $to:ty { $($variant:ident),* $(,)? }) => {
         /// `None` for the unspecified value.
         pub fn $inverse(number: i32) -> Result<Option<$from>> {
             Ok(match known::<$to>(number)? {
@@ -49,6 +51,11 @@ same_names!(fate: engine::Fate => pb::Fate { Added, Removed, Kept, Reset, Migrat
 same_names!(due_kind: engine::DueKind => pb::DueKind { Initialize, Terminate, Handler });
 same_names!(content_kind, parse_content_kind: engine::ContentKind => pb::ContentKind { Code, Stub, Source });
 same_names!(annotation_kind, parse_annotation_kind: engine::AnnotationKind => pb::AnnotationKind { Globalize, Filize });
+same_names!(_, parse_term_kind: engine::TermKind => pb::TermKind {
+    Made, Place, Call, Display, Part, Each, AnyItem, Collection, Choice, Import,
+});
+same_names!(_, parse_flow_kind: engine::FlowKind => pb::FlowKind { Store, Add, Return, Yield });
+same_names!(passage: engine::questions::Passage => pb::Passage { Stored, Passed, Returned, Seen });
 same_names!(instruction: engine::Instruction => pb::Instruction {
     StoreName, StoreAddress, StoreAddressContext, StoreAttr, StoreAttrIndex, LoadName, LoadAttr, LoadAddress,
     LoadAddressContext, LoadAddressContextCond, LoadAttrIndex, LoadAttrIndexContext, LoadAttrIndexContextCond,

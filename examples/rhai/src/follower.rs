@@ -34,6 +34,12 @@ impl Follower {
     ) -> Result<(), Box<EvalAltResult>> {
         let calls = context.global_runtime_state().debugger().call_stack();
         let depth = calls.len();
+        if let DebuggerEvent::FunctionExitWithValue(result) = event
+            && self.frames.len() > depth
+        {
+            let view = &mut View { context: &mut context, depth, copies: &self.copies, ast: &self.script.ast };
+            self.debugger.returned(&result.flatten_clone(), view);
+        }
         if matches!(event, DebuggerEvent::FunctionExitWithValue(_) | DebuggerEvent::FunctionExitWithError(_)) {
             self.frames.truncate(depth);
             return Ok(());

@@ -20,9 +20,13 @@ fn main() -> ExitCode {
     let words = Words { for_null: "()".into(), ..Words::default() };
     let options = Options { language: "rhai".into(), words, evaluates: true, assigns: true, ..Options::default() };
     let debugger = Debugger::connect("rhai", options);
-    let code = u8::from(run(&debugger).inspect_err(|failure| eprintln!("debug-rhai: {failure}")).is_err());
-    debugger.close(code.into());
-    code.into()
+    let Err(failure) = run(&debugger) else {
+        debugger.close(0);
+        return ExitCode::SUCCESS;
+    };
+    eprintln!("debug-rhai: {failure}");
+    debugger.fail(1, failure.to_string().lines().next().unwrap_or_default());
+    ExitCode::FAILURE
 }
 
 fn run(debugger: &Debugger<usize>) -> Result<(), Box<dyn Error>> {

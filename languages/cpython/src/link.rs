@@ -190,10 +190,8 @@ impl Link {
     }
 
     pub fn write(&self, py: Python, channel: stillframe_client::proto::Channel, text: Obj) -> PyResult<()> {
-        let is_wanted = self.arming(py).is_attached;
-        // Without a debugger, only whether it ends a line matters.
         let is_behind = text.string().zip(self.lock(py)).is_some_and(|(text, mut mirror)| {
-            mirror.write(channel, if is_wanted || !text.ends_with('\n') { &text } else { "\n" });
+            mirror.write(channel, &text);
             mirror.is_behind()
         });
         if is_behind { self.make_room(py) } else { Ok(()) }

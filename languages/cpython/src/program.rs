@@ -18,6 +18,7 @@ mod launch;
 mod loaded;
 mod options;
 mod plan;
+mod reads;
 mod recorder;
 mod results;
 mod scopes;

@@ -18,6 +18,7 @@ mod messages;
 mod modules;
 mod objects;
 mod portraits;
+mod repeats;
 mod rows;
 mod scribe;
 mod texts;
@@ -89,6 +90,8 @@ pub struct Heap {
     /// By the address of an interned string.
     names: HashMap<usize, (Owned, Name)>,
     homes: modules::Homes,
+    /// For each procedure whose reads were sent: how often its file had changed, and their digest unless it has none.
+    pub described: HashMap<u64, (u32, Option<u64>)>,
     functions: HashMap<(usize, u32), Packed>,
     texts: texts::Recent,
     short_texts: texts::Short,
@@ -147,6 +150,7 @@ impl Heap {
             views,
             names,
             homes,
+            described: HashMap::default(),
             functions,
             texts,
             short_texts,

@@ -2,10 +2,12 @@ import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from types import TracebackType
-from typing import Any, final
+from typing import Any, TypeVar, final
 
 from stillframe.runtime.interpreter import Procedure
 from stillframe.target import Target
+
+_T = TypeVar("_T")
 
 def main() -> None:
     """`python -m stillframe`."""
@@ -83,8 +85,11 @@ class Debugger:
     def raised(self, error: BaseException, caught: bool = True) -> None:
         """Says that the program has thrown, while its frames are still there."""
 
+    def returned(self, result: _T, /) -> _T:
+        """Has a recording keep the result of the function that is about to end, and gives it back."""
+
     def output(self, text: str, *, stderr: bool = False) -> None:
-        """Shows what the program wrote in the IDE too. It prints nothing."""
+        """Shows what the program wrote in the IDE too, and has a recording keep it. It prints nothing."""
 
     def close(self, exit_code: int = 0) -> None:
         """Says that the program has ended."""

@@ -78,6 +78,11 @@ impl<S: Clone> Debugger<S> {
         self.0.raised(thrown, inspector)
     }
 
+    /// Call this with a function's result, just before its [`Frame`] is dropped. A recording keeps it.
+    pub fn returned<I: Inspector<Scope = S>>(&self, result: &I::Value, inspector: &mut I) {
+        self.0.returned(result, inspector);
+    }
+
     /// Call this after each store, also one that the inspector makes. It does nothing unless the program is recorded.
     ///
     /// Leave out a call's arguments and the parts that an object is made with: the inspector is asked for those.
@@ -91,7 +96,7 @@ impl<S: Clone> Debugger<S> {
         self.0.recording().inspect(|recording| recording.free(&Identity::numbered(number)));
     }
 
-    /// Shows debuggers what the program has written to its standard output.
+    /// Shows debuggers what the program has written to its standard output. A recording keeps it.
     pub fn output(&self, text: &str) {
         self.output_on(Channel::Stdout, text);
     }
@@ -106,6 +111,12 @@ impl<S: Clone> Debugger<S> {
     /// Says that the program has ended. Later calls do nothing.
     pub fn close(&self, exit_code: i32) {
         self.0.close(exit_code);
+    }
+
+    /// The same for one that has failed, with the cause in a line. An uncaught exception gives that by itself.
+    pub fn fail(&self, exit_code: i32, cause: &str) {
+        self.0.ending.set(cause.into());
+        self.close(exit_code);
     }
 }
 

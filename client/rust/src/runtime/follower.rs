@@ -27,7 +27,7 @@ pub(super) struct Follower<S> {
     /// A statement has begun since a recording last looked at the variables.
     has_run: Cell<bool>,
     /// The exception that the program is ending with.
-    ending: Cell<String>,
+    pub ending: Cell<String>,
 }
 
 impl<S: Clone> Follower<S> {
@@ -116,6 +116,12 @@ impl<S: Clone> Follower<S> {
     pub fn at_end(&self, inspector: &mut impl Inspector<Scope = S>) {
         if let Ok(_inspecting) = self.inspecting.try_borrow_mut() {
             self.catch_up(inspector);
+        }
+    }
+
+    pub fn returned<I: Inspector<Scope = S>>(&self, result: &I::Value, inspector: &mut I) {
+        if let Some((recording, _inspecting)) = self.recording().zip(self.inspecting.try_borrow_mut().ok()) {
+            recording.result(result, inspector);
         }
     }
 

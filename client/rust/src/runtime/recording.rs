@@ -153,6 +153,16 @@ impl<S: Clone> Recording<'_, S> {
         self.reporter(inspector, cause).and_then(|mut reporter| reporter.report(mutation));
     }
 
+    /// Records the result of the function that is running.
+    pub fn result<I: Inspector<Scope = S>>(&self, result: &I::Value, inspector: &mut I) -> Option<()> {
+        let frame = self.top_frame().filter(|_| !self.is_void())?;
+        let value = match self.reporter(inspector, Cause::Statement) {
+            Some(mut reporter) => reporter.value(result)?,
+            None => Comparer { tape: &self.tape, inspector }.lend(result)?,
+        };
+        self.tape.with(|mirror, _| mirror.batch.result(frame, value))
+    }
+
     /// The object that the session has for a value, if it follows that value wherever it goes.
     pub fn id_of<I: Inspector<Scope = S>>(&self, value: &I::Value, inspector: &mut I) -> Option<u64> {
         self.reporter(inspector, Cause::Sighting)?.id_of(value)

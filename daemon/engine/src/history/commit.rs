@@ -161,6 +161,22 @@ impl<'a> Stride<'a> {
         self.effects.iter().find_map(|effect| if let Effect::Raise(it) = effect { Some(&**it) } else { None })
     }
 
+    /// Whether it is an error, and the text.
+    pub fn output(&self) -> Option<(bool, &'a Value)> {
+        self.effects.iter().find_map(|effect| match effect {
+            Effect::Output { is_error, text } => Some((*is_error, text)),
+            _ => None,
+        })
+    }
+
+    /// The frames that it removes, suspended ones too, each as it last was.
+    pub fn removed(&self) -> impl Iterator<Item = (FrameId, &'a SharedFrame)> + use<'a> {
+        self.effects.iter().zip(self.inverses).filter_map(|pair| match pair {
+            (Effect::Frame(id, None), Effect::Frame(_, Some(frame))) => Some((*id, frame)),
+            _ => None,
+        })
+    }
+
     pub fn advance(&self) -> Option<Advance> {
         self.effects.iter().zip(self.inverses).find_map(|pair| match pair {
             (Effect::Location(frame, to), Effect::Location(_, from)) => {

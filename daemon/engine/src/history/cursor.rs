@@ -62,7 +62,11 @@ impl Past<'_> {
     pub fn check(self, Position { revision, step }: Position) -> Result<()> {
         let (oldest, newest) = (self.history.oldest, self.present.revision);
         let is_kept = (oldest + u64::from(step.is_some())..=newest).contains(&revision);
-        ensure!(is_kept, PositionNotKept, "revision {revision} is not kept; history has {oldest} to {newest}");
+        ensure!(
+            is_kept,
+            PositionNotKept,
+            "revision {revision} is not kept; history has {oldest} to {newest}, so give a position between those"
+        );
         Ok(())
     }
 

@@ -5,8 +5,12 @@ use std::{cell::RefCell, ops::RangeInclusive, sync::Arc};
 use foldhash::HashMap;
 use stillframe_expr::edits::successors;
 
-use super::{Past, Summary, Trap, summary::Passes};
-use crate::{Result, model::*, state::Effect};
+use super::{Past, Summary, Trap, commit::Advance, summary::Passes};
+use crate::{
+    Result,
+    model::*,
+    state::{Effect, State},
+};
 
 /// A module and its version.
 type Edition = (SymbolId, u32);
@@ -43,19 +47,29 @@ impl<'a> Editions<'a> {
         // The segment that is still open has no summary.
         if answer && revision <= self.past.last_ended() {
             let summary = self.past.journal()?.summary(revision)?;
-            answer = traps.iter().any(|trap| self.may_catch_in(trap, &summary));
+            answer = traps.iter().any(|trap| self.may_catch_edited_in(trap, &summary));
         }
         self.asked = Some((self.past.segment_around(revision)?, answer));
         Ok(answer)
     }
 
+    /// Whether a trap waits for an advance, which has left this frame in this state. It fails if that is unknown.
+    pub fn catches(&self, trap: &Trap, advance: Advance, frame: &Frame, then: &State) -> Result<bool> {
+        if trap.catches(advance, frame, then, self.past.present) { Ok(true) } else { self.catches_edited(trap, frame) }
+    }
+
+    /// As far as can be told from a segment's summary.
     pub fn may_catch_in(&self, trap: &Trap, summary: &Summary) -> bool {
+        trap.may_catch_in(summary, self.past.present) || self.may_catch_edited_in(trap, summary)
+    }
+
+    fn may_catch_edited_in(&self, trap: &Trap, summary: &Summary) -> bool {
         let mut modules = summary.statements.chunk_by(|a, b| a.module == b.module);
         self.target(trap).is_some_and(|target| modules.any(|ran| self.may_have_run(target, ran)))
     }
 
     /// Whether a frame of another edition has come to the statement that is now the trap's. It fails if that is unknown.
-    pub fn catches(&self, trap: &Trap, frame: &Frame) -> Result<bool> {
+    fn catches_edited(&self, trap: &Trap, frame: &Frame) -> Result<bool> {
         let (Some(target), Some(then), to) = (self.target(trap), &frame.module, frame.location) else {
             return Ok(false);
         };
@@ -65,6 +79,18 @@ impl<'a> Editions<'a> {
         let Target { source, at, .. } = target;
         Ok(self.becomes(then, to.line, target)?
             && (to.column == 0 || at.column == 0 || rank_on_line(old, to) == rank_on_line(source, at)))
+    }
+
+    /// The line of a module's present text that a frame is at, if it runs that file. It fails if that is unknown.
+    pub fn line_now(&self, module: SymbolId, frame: &Frame) -> Result<Option<u32>> {
+        let (Some(target), Some(then)) = (self.target(&Trap::Statement(module, Range::default())), &frame.module)
+        else {
+            return Ok(None);
+        };
+        match then.id == module && !self.past.present.is_stale(frame) {
+            true => Ok(Some(frame.location.line)),
+            false => self.successor(then, frame.location.line, target),
+        }
     }
 
     fn target(&self, trap: &Trap) -> Option<Target<'a>> {
@@ -105,10 +131,14 @@ impl<'a> Editions<'a> {
 
     /// Whether a line of an earlier edition is now the target's.
     fn becomes(&self, then: &Symbol, line: u32, target: Target) -> Result<bool> {
-        let Some(old) = target.same_file(then) else { return Ok(false) };
+        Ok(self.successor(then, line, target)? == Some(target.at.line))
+    }
+
+    fn successor(&self, then: &Symbol, line: u32, target: Target) -> Result<Option<u32>> {
+        let Some(old) = target.same_file(then) else { return Ok(None) };
         // An empty file runs a line too, and its text is not missing.
         if old.text.is_empty() && old.statements.len() <= 1 && then.range.end_line == 1 {
-            return Ok(false);
+            return Ok(None);
         }
         let (key, mut lines) = (((then.id, then.version), target.module.id), self.lines.borrow_mut());
         if !lines.contains_key(&key) {
@@ -116,7 +146,7 @@ impl<'a> Editions<'a> {
         }
         let successor = lines.entry(key).or_insert_with(|| target.successors_in(then, old)).get(line as usize);
         let unknown = || error!(NoValue, "its file has changed since, and the session lacks the texts to compare");
-        Ok(*successor.ok_or_else(unknown)? == target.at.line)
+        successor.copied().ok_or_else(unknown).map(Some)
     }
 }
 

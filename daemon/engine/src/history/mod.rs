@@ -10,6 +10,7 @@ mod doubts;
 mod editions;
 mod home;
 mod late;
+pub mod questions;
 mod relinks;
 mod running;
 mod search;
@@ -30,7 +31,7 @@ pub use late::{Landmark, Late};
 pub use relinks::Revised;
 pub use seek::{Cause, Filters, Landing, Motion, Seek};
 use stillframe_expr::Patience;
-pub use summary::{Passes, Summary};
+pub use summary::{Events, Passes, Summary};
 pub use writes::Write;
 
 use crate::{

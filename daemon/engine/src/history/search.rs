@@ -136,8 +136,7 @@ impl<'a> Search<'a> {
     }
 
     fn may_catch_in(&self, index: usize, summary: &Summary) -> bool {
-        let trap = &self.traps[index];
-        trap.may_catch_in(summary, self.past.present) || self.editions.may_catch_in(trap, summary)
+        self.editions.may_catch_in(&self.traps[index], summary)
     }
 
     /// A hit's number is known only from all that came before it.
@@ -336,10 +335,9 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         self.bring(mark)?;
-        let (trap, then, present) = (&self.traps[index], &self.cursor.state, self.past.present);
+        let then = &self.cursor.state;
         let Ok(frame) = then.frame(advance.frame) else { return Ok(None) };
-        let catches =
-            if trap.catches(advance, frame, then, present) { Ok(true) } else { self.editions.catches(trap, frame) };
+        let catches = self.editions.catches(&self.traps[index], advance, frame, then);
         Ok(catches.map(|catches| catches.then_some(Origin::Frame(advance.frame))).transpose())
     }
 

@@ -24,7 +24,7 @@ pub struct Summary {
     pub effects: u64,
     /// Sorted.
     pub statements: Vec<Passes>,
-    /// How many calls of each procedure began.
+    /// How many calls of each procedure began. One that a recording only met under way counts as none.
     pub calls: Vec<(SymbolId, u64)>,
     /// For each stack that moved, the least depth of a frame that ran a statement, came or went. Zero if the stack was
     /// empty too.
@@ -40,6 +40,21 @@ pub struct Summary {
     pub has_text: bool,
     /// The cells that its late changes put in doubt before it, each with for how many statements.
     pub doubts: Vec<(Cell, u64)>,
+    pub events: Events,
+}
+
+/// What else happened in a segment.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Events {
+    pub outputs: u64,
+    /// How many exceptions were raised.
+    pub exceptions: u64,
+    /// An exception proved uncaught, or left the person's own code.
+    pub has_failure: bool,
+    /// The frames that ended, of those that began earlier.
+    pub ended: Vec<FrameId>,
+    /// Those of the statements that only went on with a run of their line. Sorted.
+    pub turns: Vec<Passes>,
 }
 
 /// How often a line ran.
@@ -59,12 +74,9 @@ impl Summary {
         for commit in segment.iter().rev() {
             notes.summary.effects += commit.effects.len() as u64;
             notes.summary.has_gap |= commit.gap;
-            commit
-                .effects
-                .iter()
-                .zip(&commit.inverses)
-                .rev()
-                .for_each(|(effect, inverse)| notes.add(effect, inverse, after));
+            for (index, (effect, inverse)) in commit.effects.iter().zip(&commit.inverses).enumerate().rev() {
+                notes.add(effect, inverse, &commit.effects[..index], after);
+            }
         }
         if notes.has_late_change {
             notes.summary.doubts = doubts_before(segment.iter().map(|commit| &**commit));
@@ -102,7 +114,7 @@ impl Summary {
         self.has_born(cell.owner()) || may_have(part) || may_have(ANY_PART)
     }
 
-    fn has_born(&self, id: u64) -> bool {
+    pub(super) fn has_born(&self, id: u64) -> bool {
         self.born.iter().any(|(first, last)| (*first..=*last).contains(&id))
     }
 }
@@ -122,6 +134,7 @@ struct Notes {
     gone: HashMap<FrameId, Activation>,
     running: Option<(FrameId, Activation)>,
     statements: HashMap<(SymbolId, u32), Passes>,
+    turns: HashMap<(SymbolId, u32), Passes>,
     calls: BTreeMap<SymbolId, u64>,
     depths: BTreeMap<StackId, u32>,
     born: BTreeMap<WriterId, (u64, u64)>,
@@ -131,60 +144,68 @@ struct Notes {
 }
 
 impl Notes {
-    fn add(&mut self, effect: &Effect, inverse: &Effect, after: &State) {
+    fn add(&mut self, effect: &Effect, inverse: &Effect, earlier: &[Effect], after: &State) {
         self.summary.has_text = self.summary.has_text || effect.may_hold_text();
         match (effect, inverse) {
-            (Effect::Location(frame, range), _) => self.add_pass(*frame, range.line, after),
+            (Effect::Location(frame, range), _) => self.add_pass(*frame, *range, after),
             (Effect::Store(place, _), _) => self.cells.push((place.cell.owner(), part_of(&place.cell))),
             (Effect::Local(frame, symbol, _), _) => self.cells.push((frame.0, symbol.0)),
             (Effect::Splice { list: id, .. } | Effect::Class(id, _), _) => self.cells.push((id.0, ANY_PART)),
             (Effect::Entry { map, entry: new, .. }, Effect::Entry { entry: old, .. }) => {
                 self.cells.extend(new.iter().chain(old).map(|entry| (map.0, part_for_key(&entry.key))));
             }
-            (Effect::Frame(id, new), Effect::Frame(_, old)) => self.add_frame(*id, new.as_deref(), old.as_deref()),
+            (Effect::Frame(id, new), Effect::Frame(_, old)) => {
+                let is_seen = matches!(earlier.last(), Some(Effect::Sighting { .. }));
+                self.add_frame(*id, new.as_deref(), old.as_deref(), is_seen)
+            }
             (Effect::Seat(id, new), Effect::Seat(_, old)) => self.add_seat(*id, *new, *old, after),
             (Effect::Object(id, Some(_)), Effect::Object(_, None)) => self.add_birth(id.0),
             (Effect::Stack(..), _) => {
                 self.depths.extend(effect.emptied_stack().or(inverse.emptied_stack()).map(|id| (id, 0)))
             }
             (Effect::Symbol(..), _) => self.summary.has_definition = true,
-            (Effect::Raise(_), _) => self.summary.has_exception = true,
+            (Effect::Raise(exception), _) => {
+                self.summary.has_exception = true;
+                self.summary.events.exceptions += u64::from(exception.course.is_new());
+                self.summary.events.has_failure |= exception.course.may_be_failure();
+            }
+            (Effect::Output { .. }, _) => self.summary.events.outputs += 1,
             (Effect::Late { .. }, _) => self.has_late_change = true,
             _ => {}
         }
     }
 
-    fn add_pass(&mut self, id: FrameId, line: u32, after: &State) {
+    fn add_pass(&mut self, id: FrameId, at @ Range { line, .. }: Range, after: &State) {
         if self.running.is_none_or(|(running, _)| running != id) {
             self.running = self.activation(id, after).map(|activation| (id, activation));
             self.running.into_iter().for_each(|(_, activation)| self.add_depth(activation.seat));
         }
         if let Some((_, Activation { module, procedure, .. })) = self.running {
-            let passes =
-                self.statements.entry((procedure, line)).or_insert(Passes { module, procedure, line, count: 0 });
-            if passes.module == module {
-                passes.count += 1;
-            } else {
-                // The procedure has moved, and frames of both versions have run.
-                self.summary.statements.push(std::mem::replace(passes, Passes { module, procedure, line, count: 1 }));
+            let pass = Passes { module, procedure, line, count: 1 };
+            count(pass, &mut self.statements, &mut self.summary.statements);
+            if !at.has_breakpoints() {
+                count(pass, &mut self.turns, &mut self.summary.events.turns);
             }
         }
     }
 
-    fn add_frame(&mut self, id: FrameId, new: Option<&Frame>, old: Option<&Frame>) {
+    fn add_frame(&mut self, id: FrameId, new: Option<&Frame>, old: Option<&Frame>, is_seen: bool) {
         self.running = None;
+        self.summary.events.ended.extend(new.is_none().then_some(id));
         new.or(old).into_iter().for_each(|frame| self.add_depth(frame.seat()));
         match old {
             Some(old) => _ = self.gone.insert(id, activation(old)),
             None => {
                 self.gone.remove(&id);
+                // Most frames end before their callers do, so this keeps the list short.
+                self.summary.events.ended.pop_if(|ended| *ended == id);
                 self.add_birth(id.0);
             }
         }
         if let Some(new) = new {
             self.cells.extend(old.map(|_| (id.0, ANY_PART)));
             if new.is_pushed() && !old.is_some_and(Frame::is_pushed) {
-                *self.calls.entry(new.procedure.id).or_default() += 1;
+                *self.calls.entry(new.procedure.id).or_default() += u64::from(!is_seen);
             }
         }
     }
@@ -220,6 +241,10 @@ impl Notes {
         };
         summary.statements.extend(self.statements.into_values());
         summary.statements.sort_unstable();
+        summary.events.turns.extend(self.turns.into_values());
+        summary.events.turns.sort_unstable();
+        let ended = std::mem::take(&mut summary.events.ended);
+        summary.events.ended = ended.into_iter().filter(|frame| !summary.has_born(frame.0)).collect();
         self.cells.retain(|(owner, _)| !summary.has_born(*owner));
         let hashes: HashSet<_> = self.cells.into_iter().map(|(owner, part)| mixed(owner, part)).collect();
         summary.written = vec![0; hashes.len().div_ceil(CELLS_A_WORD)];
@@ -228,6 +253,17 @@ impl Notes {
             summary.written[word] |= bits;
         }
         summary
+    }
+}
+
+#[inline(always)]
+fn count(pass: Passes, counts: &mut HashMap<(SymbolId, u32), Passes>, finished: &mut Vec<Passes>) {
+    let passes = counts.entry((pass.procedure, pass.line)).or_insert(Passes { count: 0, ..pass });
+    if passes.module == pass.module {
+        passes.count += 1;
+    } else {
+        // The procedure has moved, and frames of both versions have run.
+        finished.push(std::mem::replace(passes, pass));
     }
 }
 

@@ -30,13 +30,13 @@ impl Commit {
     pub fn writes(&self, place: &Place) -> bool {
         (0..self.stride_count())
             .map(|step| self.stride(step))
-            .any(|stride| stride.changes(place).is_some() && !stride.is_sighting())
+            .any(|stride| stride.changes(place).is_some() && !stride.is_sighting() && !stride.is_repeat())
     }
 }
 
 impl<'a> Stride<'a> {
     /// The effect that changes a place, if one does.
-    fn changes(&self, place: &Place) -> Option<&'a Effect> {
+    pub(super) fn changes(&self, place: &Place) -> Option<&'a Effect> {
         let found = self.effects.iter().zip(self.inverses).find(|(effect, inverse)| writes(effect, inverse, place));
         found.map(|it| it.0).filter(|_| self.recast().is_none())
     }
@@ -49,11 +49,15 @@ impl<'a> Stride<'a> {
         })
     }
 
-    fn is_sighting(&self) -> bool {
+    fn is_repeat(&self) -> bool {
+        self.effects.first() == Some(&Effect::Repeat)
+    }
+
+    pub(super) fn is_sighting(&self) -> bool {
         self.effects.iter().any(|effect| matches!(effect, Effect::Sighting { .. }))
     }
 
-    fn creates(&self, object: ObjectId) -> bool {
+    pub(super) fn creates(&self, object: ObjectId) -> bool {
         self.inverses.iter().any(|inverse| matches!(inverse, Effect::Object(id, None) if *id == object))
     }
 }
@@ -112,7 +116,7 @@ impl Past<'_> {
     }
 
     pub(super) fn touch(self, stride: Stride, place: &Place) -> Result<Option<Touch>> {
-        let Some(effect) = stride.changes(place) else { return Ok(None) };
+        let Some(effect) = stride.changes(place).filter(|_| !stride.is_repeat()) else { return Ok(None) };
         if !stride.is_sighting() && (stride.lateness().is_some() || !self.fills_new_object(stride, &place.cell)?) {
             return Ok(Some(Touch::Write));
         }
@@ -123,7 +127,7 @@ impl Past<'_> {
     }
 
     /// A recording meets an object when something comes to hold it, and cannot tell how old its parts are.
-    fn fills_new_object(self, stride: Stride, cell: &Cell) -> Result<bool> {
+    pub(super) fn fills_new_object(self, stride: Stride, cell: &Cell) -> Result<bool> {
         let (Cell::Field(object, _) | Cell::Item(object, _) | Cell::Entry(object, _)) = cell else { return Ok(false) };
         if self.present.mirror.is_none() || !self.present.runtime().is_some_and(|runtime| runtime.records) {
             return Ok(false);

@@ -39,6 +39,8 @@ pub struct Accrued {
     /// For an attribute, the class of each method that it has held, and `None` if it has held anything else.
     pub held: Vec<Option<SymbolId>>,
     pub annotations: Vec<Annotation>,
+    /// Like its content, it lasts until the definition changes.
+    pub reads: Option<Arc<Reads>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,11 +69,12 @@ impl Content {
 
 impl Accrued {
     pub(crate) const NOTHING: &Self =
-        &Self { content: None, composed: false, held: Vec::new(), annotations: Vec::new() };
+        &Self { content: None, composed: false, held: Vec::new(), annotations: Vec::new(), reads: None };
 
     pub(crate) fn weight(&self) -> usize {
         let data = self.annotations.iter().flat_map(|annotation| &annotation.data).map(Value::weight).sum::<u64>();
         let lists = size_of_val(&*self.held) + size_of_val(&*self.annotations) + data as usize;
-        size_of::<Self>() + lists + self.content.as_deref().map_or(0, Content::weight)
+        let reads = self.reads.as_deref().map_or(0, Reads::weight);
+        size_of::<Self>() + lists + reads + self.content.as_deref().map_or(0, Content::weight)
     }
 }

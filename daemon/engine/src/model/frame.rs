@@ -69,6 +69,15 @@ impl Frame {
         self.module.as_ref()?.source()
     }
 
+    /// What it has returned, or is about to.
+    pub fn result(&self) -> Option<&Value> {
+        self.local(self.procedure.id)?.value()
+    }
+
+    pub(crate) fn reads(&self) -> Option<&Arc<Reads>> {
+        self.procedure.accrued().reads.as_ref()
+    }
+
     pub(crate) fn is_in(&self, kind: Modifiers) -> bool {
         self.module.as_ref().is_some_and(|module| module.modifiers.contains(kind))
     }

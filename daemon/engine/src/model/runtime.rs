@@ -40,6 +40,16 @@ impl Course {
     pub fn is_uncaught(self) -> bool {
         matches!(self, Self::RaisedUncaught | Self::ProvedUncaught)
     }
+
+    /// It has not been reported before.
+    pub fn is_new(self) -> bool {
+        matches!(self, Self::Raised | Self::RaisedUncaught)
+    }
+
+    /// A test fails by one that escapes, though its runner catches that.
+    pub fn may_be_failure(self) -> bool {
+        self.is_uncaught() || self == Self::Escaping
+    }
 }
 
 impl Runtime {

@@ -127,7 +127,11 @@ impl State {
             Effect::Lapse(lapse) => swap(&mut self.lapse, lapse),
             Effect::Lateness(statements) => swap(&mut self.lateness, statements),
             Effect::Lessons(revision, sealed) => exchange(&mut self.lessons, *revision, sealed),
-            Effect::Sighting { .. } | Effect::Late { .. } | Effect::Raise(_) => {}
+            Effect::Sighting { .. }
+            | Effect::Late { .. }
+            | Effect::Raise(_)
+            | Effect::Output { .. }
+            | Effect::Repeat => {}
             Effect::Symbol(id, symbol) => *symbol = self.symbols.swap(*id, symbol.take()),
             Effect::Store(place, value) => self.store(place, value)?,
             Effect::Stack(id, stack) => *stack = self.stacks.swap(*id, stack.take()),

@@ -54,6 +54,13 @@ pub enum Effect {
     },
     /// No change so far was found more statements late than this, so a read need look no further ahead.
     Lateness(u64),
+    /// What the program wrote: a string, unless it is withheld. It changes nothing.
+    Output {
+        is_error: bool,
+        text: Value,
+    },
+    /// Its operation stores what a place held already. It changes nothing itself.
+    Repeat,
 }
 
 /// History is mostly effects, so a larger variant would slow every write.
@@ -113,7 +120,7 @@ impl Effect {
             Self::Local(_, _, local) => local.as_ref().and_then(Local::value).is_some_and(Value::has_text),
             Self::Frame(_, Some(frame)) => frame.receiver.is_some() || frame.locals.count() > 0,
             Self::Object(_, Some(object)) => object.sketch().is_some(),
-            Self::Splice { .. } | Self::Entry { .. } | Self::Raise(_) => true,
+            Self::Splice { .. } | Self::Entry { .. } | Self::Raise(_) | Self::Output { .. } => true,
             _ => false,
         }
     }
@@ -139,6 +146,7 @@ impl Effect {
             Self::Raise(exception) => {
                 size_of::<Exception>() + exception.type_name.len() + exception.message.weight() as usize
             }
+            Self::Output { text, .. } => text.weight() as usize,
             Self::Stack(_, Some(stack)) => ENTRY + stack.name.len(),
             Self::Frame(_, Some(frame)) => 4 * ENTRY + size_of::<Frame>() + LOCAL * frame.locals.count(),
             Self::Local(_, _, Some(_)) => LOCAL,

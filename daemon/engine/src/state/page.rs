@@ -78,7 +78,7 @@ impl Effect {
                 visit(Page::of_value(id.0));
             }
             Self::Subscription(subscription, _) => visit(Page::of_value(subscription.source.0)),
-            Self::Sighting { .. } | Self::Late { .. } | Self::Raise(_) => {}
+            Self::Sighting { .. } | Self::Late { .. } | Self::Raise(_) | Self::Output { .. } | Self::Repeat => {}
         }
     }
 }

@@ -72,6 +72,14 @@ impl State {
         name
     }
 
+    /// The same, but a variable goes by its own name.
+    pub(crate) fn short_name(&self, place: &Place) -> String {
+        match place.cell {
+            Cell::Static(_) | Cell::Local(..) if place.path.is_empty() => self.owner_and_name(&place.cell).1.into(),
+            _ => self.place_name(place),
+        }
+    }
+
     /// The name of the variable or field that a place ends in, if it has one.
     pub(crate) fn last_name(&self, place: &Place) -> Cow<'_, str> {
         if place.path.is_empty() { self.owner_and_name(&place.cell).1.into() } else { self.place_name(place).into() }

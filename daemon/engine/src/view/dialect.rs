@@ -53,6 +53,15 @@ impl State {
         shown.map(|shown| Opaque { type_name: shown.type_name, text: shown.text })
     }
 
+    /// The value of an expression in its own dialect.
+    pub(crate) fn evaluate(&self, text: &str, origin: Origin) -> Result<Value> {
+        self.value_of(&self.target_named(text, origin)?)
+    }
+
+    pub(crate) fn target_named(&self, text: &str, origin: Origin) -> Result<Target> {
+        self.target_of(&self.parse(text, self.dialect())?, origin)
+    }
+
     /// What an expression comes to. One that needs a value that is missing comes to the marker that says why.
     pub(super) fn target_of(&self, expression: &Expression, origin: Origin) -> Result<Target> {
         let budget = Budget::new(self.patience.clone());

@@ -1,5 +1,6 @@
 //! Stacks and their frames.
 
+use super::Origin;
 use crate::{Result, State, model::*};
 
 impl State {
@@ -31,6 +32,12 @@ impl State {
             .chain(frame.module.iter().filter(|_| frame.procedure.present_content().is_none()));
         frame.is_in(Modifiers::SUPERSEDED)
             || pinned.any(|pinned| self.symbols.get(pinned.id).is_none_or(|present| present.version != pinned.version))
+    }
+
+    /// What has a frame's variables. Those of top-level code are its module's.
+    pub fn variables_origin(&self, id: FrameId) -> Result<Origin> {
+        let procedure = &self.frame(id)?.procedure;
+        Ok(if procedure.kind.is_procedure() { Origin::Frame(id) } else { Origin::Scope(procedure.id) })
     }
 
     pub(crate) fn pushed_frame(&self, id: FrameId) -> Result<&SharedFrame> {

@@ -8,10 +8,14 @@ impl State {
     /// The newest module that was defined from this file.
     pub fn module_from(&self, file: &str, ignore_case: bool) -> Option<&Arc<Symbol>> {
         let is_file = |path: &str| path == file || ignore_case && name::folded(path).eq(name::folded(file));
+        self.sources().find(|(_, source)| is_file(&source.path)).map(|(module, _)| module)
+    }
+
+    /// The modules that have a source and are not superseded, newest first.
+    pub fn sources(&self) -> impl Iterator<Item = (&Arc<Symbol>, &Source)> {
         let scopes = [SymbolId::GLOBAL].into_iter().chain(self.symbols.projects().map(|project| project.id));
         let modules = scopes.flat_map(|scope| self.members(scope).rev());
-        let mut modules = modules.filter(|module| !module.modifiers.contains(Modifiers::SUPERSEDED));
-        modules.find(|module| module.source().is_some_and(|source| is_file(&source.path)))
+        modules.filter(|it| !it.modifiers.contains(Modifiers::SUPERSEDED)).filter_map(|it| Some((it, it.source()?)))
     }
 
     /// The statement on a line that a column is in, or else the next one of the same procedure.

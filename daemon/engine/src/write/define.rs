@@ -292,7 +292,7 @@ impl Transaction<'_> {
 
 /// What was compiled for the old definition does not serve the new one.
 fn next_version(symbol: Symbol) -> Symbol {
-    Symbol { version: symbol.version.saturating_add(1), ..symbol }.accruing(|accrued| accrued.content = None)
+    Symbol { version: symbol.version.saturating_add(1), ..symbol }.accruing(|it| (it.content, it.reads) = (None, None))
 }
 
 impl<'a> Spot<'a> {

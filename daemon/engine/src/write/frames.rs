@@ -74,7 +74,7 @@ impl Transaction<'_> {
     pub fn pop_frame(&mut self, id: FrameId, hold_result: bool) -> Result<Option<Value>> {
         let (frame, name) = self.top_frame(id)?;
         let Seat { stack, caller, .. } = frame.seat();
-        let result = frame.local(frame.procedure.id).and_then(Local::value).cloned();
+        let result = frame.result().cloned();
         if hold_result {
             self.write(Cell::Temporary(TemporaryId(id.0)).into(), result.clone().unwrap_or(Value::EMPTY))?;
         }

@@ -2,7 +2,7 @@
 
 use stillframe_expr::Scalar;
 
-use super::Transaction;
+use super::{Transaction, store::check_nesting};
 use crate::{Result, model::*, state::Effect};
 
 impl Transaction<'_> {
@@ -23,6 +23,31 @@ impl Transaction<'_> {
         if statements.max(1) > self.state.lateness {
             self.record(Effect::Lateness(statements.checked_next_power_of_two().unwrap_or(u64::MAX)));
         }
+    }
+
+    /// Marks the operation under way as a store that changes nothing.
+    pub fn mark_repeat(&mut self) {
+        self.record(Effect::Repeat);
+    }
+
+    /// Gives a frame the result that it is about to end with.
+    #[inline]
+    pub fn set_result(&mut self, id: FrameId, value: Value) -> Result<()> {
+        let symbol = self.state.pushed_frame(id)?.procedure.clone();
+        check_nesting(self.state, 0, &value)?;
+        let local = Local { symbol, binding: Binding::Own(value) };
+        self.record_each([local.clone(), local], |local| Effect::Local(id, local.symbol.id, Some(local)));
+        Ok(())
+    }
+
+    pub fn set_reads(&mut self, procedure: SymbolId, reads: Reads) -> Result<()> {
+        self.accrue(procedure, |accrued| accrued.reads = Some(reads.into()))
+    }
+
+    pub fn output(&mut self, is_error: bool, text: Value) -> Result<()> {
+        ensure!(matches!(text, Value::Scalar(Scalar::String(_))), TypeMismatch, "output must be a text");
+        self.record(Effect::Output { is_error, text });
+        Ok(())
     }
 
     pub fn raise(&mut self, frame: FrameId, course: Course, Opaque { type_name, text }: Opaque) -> Result<()> {

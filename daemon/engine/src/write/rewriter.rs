@@ -55,6 +55,7 @@ impl Rewriter<'_> {
             }
             Effect::Entry { entry: Some(entry), .. } => self.entry(&mut entry.key, &mut entry.value),
             Effect::Raise(exception) => self.value("", &mut exception.message),
+            Effect::Output { text, .. } => self.value("", text),
             _ => false,
         };
         has_changed.then_some(effect)

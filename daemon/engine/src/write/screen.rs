@@ -33,6 +33,7 @@ impl<'a> Screen<'a> {
                 self.clears_named(&symbol.name, value)
             }
             Effect::Entry { entry: None, .. } => true,
+            Effect::Output { text, .. } => self.clears_value(text),
             // An item can name the one after it.
             Effect::Splice { insert, .. } => insert.iter().all(|item| self.clears_named(name_of(item), item)),
             _ => false,

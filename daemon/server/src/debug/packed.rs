@@ -24,6 +24,7 @@ pub struct Program<'a> {
     pub words: std::vec::IntoIter<i64>,
     pub operations: std::vec::IntoIter<pb::Operation>,
     pub literals: Literals,
+    pub reads: std::vec::IntoIter<pb::Reads>,
     pub names: &'a [ArcStr],
     /// The id that words count from.
     pub first_id: u64,
@@ -50,18 +51,18 @@ impl<'a> Program<'a> {
     #[inline(always)]
     fn next(&mut self, transaction: &mut Transaction, results: &mut Results) -> Result<()> {
         let mut opcode = if self.words.len() == 0 { Opcode::Operation } else { self.choice()? };
-        if let Opcode::Sighting | Opcode::Late = opcode {
-            if opcode == Opcode::Late {
-                transaction.mark_late(self.number()?)
-            } else {
-                transaction.sight()
+        if let Opcode::Sighting | Opcode::Late | Opcode::Repeat = opcode {
+            match opcode {
+                Opcode::Late => transaction.mark_late(self.number()?),
+                Opcode::Repeat => transaction.mark_repeat(),
+                _ => transaction.sight(),
             }
             opcode = self.choice()?;
         }
         match opcode {
             Opcode::Unspecified => return Err(Failure::bad_request("0 is not an opcode")),
-            Opcode::Sighting | Opcode::Late => {
-                return Err(Failure::bad_request("an operation must follow a sighting, or the mark of a late change"));
+            Opcode::Sighting | Opcode::Late | Opcode::Repeat => {
+                return Err(Failure::bad_request("an operation must follow a sighting, a repeat or a late change"));
             }
             Opcode::Operation => {
                 results.push(batch::run(take(&mut self.operations, "operations")?, "", transaction)?)?;
@@ -130,6 +131,18 @@ impl<'a> Program<'a> {
                 };
                 let exception = self.opaque(transaction)?;
                 transaction.raise(frame, course, exception)?;
+            }
+            Opcode::Result => {
+                let (frame, value) = (FrameId(self.id()?), self.value(transaction)?);
+                transaction.set_result(frame, value)?;
+            }
+            Opcode::Output => {
+                let (channel, text) = (self.choice::<pb::Channel>()?, self.value(transaction)?);
+                transaction.output(channel == pb::Channel::Stderr, text)?;
+            }
+            Opcode::Reads => {
+                let (procedure, reads) = (SymbolId(self.id()?), take(&mut self.reads, "reads")?);
+                transaction.set_reads(procedure, decode::reads(reads)?)?;
             }
             Opcode::Show => {
                 let (object, words) = (ObjectId(self.id()?), self.opaque(transaction)?);

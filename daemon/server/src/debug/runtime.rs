@@ -342,13 +342,24 @@ impl Connection {
 
     fn attempt(&self, live: &mut Live, batch: pb::StreamBatch, patience: Patience) -> Result<()> {
         let pb::StreamBatch {
-            sequence, operations, words, values, afresh, acknowledge, texts, floats, fleeting, ..
+            sequence,
+            operations,
+            words,
+            values,
+            afresh,
+            acknowledge,
+            texts,
+            floats,
+            fleeting,
+            reads,
+            ..
         } = batch;
         let words = pb::words::unpack(&words).ok_or_else(|| Failure::bad_request("`words` is not valid protobuf"))?;
         let program = Program {
             words: words.into_iter(),
             operations: operations.into_iter(),
             literals: Literals::new(texts, values, floats),
+            reads: reads.into_iter(),
             names: &self.names,
             first_id: *self.writer.ids().start(),
         };

@@ -3,11 +3,13 @@
 mod definition;
 mod link;
 mod place;
+mod reads;
 mod value;
 
 pub use definition::{definition, interfaces, range};
 pub use link::{annotation, content, referent, site};
 pub use place::{argument, call, operand, route, route_in, target};
+pub use reads::reads;
 use stillframe_engine::{Dialect, Formula, FrameId, Group, Language, Position, Profile, Settings, State, SymbolId};
 use stillframe_expr::Words;
 use stillframe_proto::{self as pb, symbol_ref::By};

@@ -22,6 +22,7 @@ variants! {
         12 Subscription(subscription, order), 13 Runtime(runtime), 14 Language(language), 15 Lapse(lapse),
         16 Sighting { is_fleeting }, 17 Raise(exception), 18 Lessons(revision, sealed), 19 Seat(frame, seat),
         20 Class(object, class), 21 Late { statements }, 22 Lateness(statements),
+        23 Output { is_error, text }, 24 Repeat,
     }
 
     Value {
@@ -62,6 +63,10 @@ variants! {
     Allocation { 0 None, 1 Global, 2 Module, 3 Instance, 4 Local }
     ContentKind { 0 Code, 1 Stub, 2 Source }
     AnnotationKind { 0 Globalize, 1 Filize }
+    TermKind {
+        0 Unknown, 1 Made, 2 Place, 3 Call, 4 Display, 5 Part, 6 Each, 7 AnyItem, 8 Collection, 9 Choice, 10 Import,
+    }
+    FlowKind { 0 Store, 1 Add, 2 Return, 3 Yield }
     Lesson { 0 Secret(text), 1 Alias(name), 2 Met(text), 3 Walked }
     Course { 0 Raised, 1 RaisedUncaught, 2 ProvedUncaught, 3 Arriving, 4 Escaping }
     Dialect { 0 Common, 1 Vba, 2 Python, 3 JavaScript }
@@ -93,6 +98,7 @@ records! {
 
     Census { counts, waiting, weight }
     Passes { module, procedure, line, count }
+    Events { outputs, exceptions, has_failure, ended, turns }
 
     Callable { procedure, environment, context, shown }
     Opaque { type_name, text }
@@ -113,7 +119,10 @@ records! {
         id, parent, module, project, order, version, range, declaration, visibility, allocation, exported, implicit,
         is_attribute, meaning, accrued,
     }
-    Accrued { content, composed, held, annotations }
+    Reads { parameters, takes_receiver, terms, flows, assignments }
+    Term { kind, text, line, operands }
+    Flow { kind, line, source, target }
+    Assignment { name, line, next_line, is_conditional }
     Content { kind, data, uses }
     Use { name, is_type }
     Annotation { kind, data }
@@ -216,7 +225,25 @@ macro_rules! shared {
         }
     )*};
 }
-shared!(ArrayShape, RecordShape, Source, Content, Accrued);
+shared!(ArrayShape, RecordShape, Source, Content, Accrued, Reads);
+
+/// Whether it has reads shares a byte with whether it is composed.
+impl Stored for Accrued {
+    fn write(&self, encoder: &mut Encoder) {
+        let Self { content, composed, held, annotations, reads } = self;
+        content.write(encoder);
+        (u8::from(*composed) | u8::from(reads.is_some()) << 1).write(encoder);
+        held.write(encoder);
+        annotations.write(encoder);
+        reads.iter().for_each(|reads| reads.write(encoder));
+    }
+
+    fn read(decoder: &mut Decoder) -> Decoded<Self> {
+        let ((content, flags @ 0..4_u8), (held, annotations)) = decoder.read()? else { return Err(Fault::Malformed) };
+        let reads = (flags & 2 != 0).then(|| decoder.read()).transpose()?;
+        Ok(Self { content, composed: flags & 1 != 0, held, annotations, reads })
+    }
+}
 
 impl Stored for Arc<Declaration> {
     fn write(&self, encoder: &mut Encoder) {
@@ -262,7 +289,7 @@ impl Stored for Arc<Symbol> {
     }
 }
 
-/// Few have any doubts, and the rest end before those.
+/// It may end before its doubts, or before its events.
 impl Stored for Summary {
     fn write(&self, encoder: &mut Encoder) {
         self.effects.write(encoder);
@@ -272,15 +299,15 @@ impl Stored for Summary {
         self.born.write(encoder);
         self.written.write(encoder);
         ((self.has_gap, self.has_exception), (self.has_definition, self.has_text)).write(encoder);
-        if !self.doubts.is_empty() {
-            self.doubts.write(encoder);
-        }
+        self.doubts.write(encoder);
+        self.events.write(encoder);
     }
 
     fn read(decoder: &mut Decoder) -> Decoded<Self> {
         let ((effects, statements), (calls, (depths, (born, written)))) = decoder.read()?;
         let ((has_gap, has_exception), (has_definition, has_text)) = decoder.read()?;
         let doubts = if decoder.bytes.is_empty() { Vec::new() } else { decoder.read()? };
+        let events = if decoder.bytes.is_empty() { Events::default() } else { decoder.read()? };
         Ok(Self {
             effects,
             statements,
@@ -293,6 +320,7 @@ impl Stored for Summary {
             has_definition,
             has_text,
             doubts,
+            events,
         })
     }
 }

@@ -251,6 +251,14 @@ impl Debugger {
         }
     }
 
+    fn returned(&self, py: Python, result: Py<PyAny>) -> PyResult<Py<PyAny>> {
+        let hooks = self.hooks.get(py);
+        if let Some(recorder) = hooks.recorder.as_ref().filter(|_| !hooks.link.is_busy(Thread::current(py))) {
+            recorder.result(py, hooks, &*self.running(py)?, &result)?;
+        }
+        Ok(result)
+    }
+
     #[pyo3(signature = (text, *, stderr = false))]
     fn output(&self, text: &Bound<PyAny>, stderr: bool) -> PyResult<()> {
         self.hooks.get(text.py()).link.write(

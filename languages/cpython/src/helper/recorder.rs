@@ -106,6 +106,16 @@ impl Recorder {
         self.turn(py, hooks, raise).map(drop)
     }
 
+    pub fn result(&self, py: Python, hooks: &Hooks, task: &Task, value: &Py<PyAny>) -> PyResult<()> {
+        let result = |turn: &mut Turn| {
+            turn.compare(Some(task), false);
+            if let Some(id) = turn.push(task, true) {
+                turn.scribe.result(id, value.bind(turn.scribe.py).into());
+            }
+        };
+        self.turn(py, hooks, result).map(drop)
+    }
+
     /// Makes every stack what it is at a stop.
     pub fn show(&self, py: Python, hooks: &Hooks) -> PyResult<()> {
         let show = |turn: &mut Turn| {

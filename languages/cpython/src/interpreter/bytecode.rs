@@ -42,13 +42,23 @@ impl Instruction {
     }
 
     /// Where it jumps to, if it does.
-    fn target(self) -> Option<usize> {
+    pub fn target(self) -> Option<usize> {
+        if cfg!(not(Py_3_11)) && self.name().contains("JUMP") && self.name() != "JUMP_FORWARD" {
+            return Some(self.argument);
+        }
         let (end, is_backward) = (self.end(), self.name().contains("BACKWARD"));
         let target = if is_backward { end.saturating_sub(self.argument) } else { end + self.argument };
         OPCODES[usize::from(self.opcode)].jumps.then_some(target)
     }
 
-    fn effect(self, jumps: bool) -> isize {
+    /// Whether the next instruction can follow it.
+    pub fn falls_through(self) -> bool {
+        let is_jump = self.name().starts_with("JUMP") && !self.name().starts_with("JUMP_IF");
+        !is_jump && !matches!(self.name(), "RETURN_VALUE" | "RETURN_CONST" | "RAISE_VARARGS" | "RERAISE")
+    }
+
+    /// What it adds to the depth of the value stack.
+    pub fn effect(self, jumps: bool) -> isize {
         // 3.12 gives no effect for the value that a generator is first sent.
         if self.name() == "RETURN_GENERATOR" {
             return 1;
@@ -107,16 +117,13 @@ impl Bytecode {
                 continue;
             };
             let instruction = self.instructions[index];
-            let (name, end) = (instruction.name(), instruction.end());
             depths[index] = Some(Depth(depth));
             let mut go = |offset, jumps| {
                 starts.extend(depth.checked_add_signed(instruction.effect(jumps)).map(|it| (offset, it)))
             };
             instruction.target().into_iter().for_each(|target| go(target, true));
-            if !name.starts_with("JUMP")
-                && !matches!(name, "RETURN_VALUE" | "RETURN_CONST" | "RAISE_VARARGS" | "RERAISE")
-            {
-                go(end, false);
+            if instruction.falls_through() {
+                go(instruction.end(), false);
             }
         }
         Ok(depths)

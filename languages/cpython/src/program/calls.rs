@@ -1,12 +1,17 @@
 //! The frames of a recording, and their variables.
 
-use std::rc::Rc;
+use std::{hash::BuildHasher, rc::Rc};
 
+use foldhash::fast::FixedState;
+use prost::Message;
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 use stillframe_core::SourceId;
 
-use super::code::{Code, Variable};
+use super::{
+    code::{Code, Variable},
+    reads::reads_of,
+};
 use crate::{
     interpreter::{Frame, Obj, Word},
     recording::{Cause, Fields, Home, Part, Scribe, Style, is_hidden},
@@ -84,7 +89,13 @@ pub type Changed<'py> = SmallVec<[Obj<'py>; 2]>;
 
 impl Call {
     /// Pushes it, with no variables yet.
-    pub fn push<'py>(scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, code: Rc<Code>, stack: u64) -> Self {
+    pub fn push<'py>(
+        scribe: &mut Scribe<'_, 'py>,
+        frame: Frame<'py>,
+        code: Rc<Code>,
+        stack: u64,
+        is_under_way: bool,
+    ) -> Self {
         let (py, mirror) = (scribe.py, &mut **scribe.mirror);
         let routine = code.routine(py, mirror);
         let procedure = mirror.sources.symbol(routine, &mut mirror.batch);
@@ -107,9 +118,33 @@ impl Call {
             losses: 0,
         };
         call.code.was_recorded.set(true);
+        if frame.globals().is_none_or(|it| !scribe.is_home(home, it)) {
+            call.describe(scribe, frame, procedure);
+        }
         call.come_home(scribe, frame);
-        call.id = scribe.moving().push(procedure, stack);
+        let batch = scribe.moving();
+        is_under_way.then(|| batch.sighting());
+        call.id = batch.push(procedure, stack);
         call
+    }
+
+    /// Says what its statements read, unless the session has that.
+    #[cold]
+    fn describe(&self, scribe: &mut Scribe, frame: Frame, procedure: u64) {
+        let (edition, known) = (self.code.file.editions.changes.get(), scribe.heap.described.get(&procedure).copied());
+        let other = known.filter(|it| it.0 == edition).map(|it| it.1);
+        if other.is_some_and(|digest| digest.is_none() || digest == self.code.digest.get()) {
+            return;
+        }
+        let reads = scribe.attempt(reads_of(&self.code, frame)).unwrap_or_default();
+        let digest = Some(FixedState::default().hash_one(reads.encode_to_vec()));
+        self.code.digest.set(digest);
+        if other != Some(digest) {
+            // Two lambdas on one line are one procedure, and neither's reads would be right for the other.
+            let (reads, digest) = if other.is_some() { Default::default() } else { (reads, digest) };
+            scribe.heap.described.insert(procedure, (edition, digest));
+            scribe.batch().reads(procedure, reads);
+        }
     }
 
     pub fn is(&self, frame: Frame) -> bool {

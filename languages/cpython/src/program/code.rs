@@ -30,11 +30,13 @@ pub struct Code {
     flags: i32,
     generation: u32,
     /// It is a comprehension or a generator expression.
-    is_comprehension: bool,
+    pub is_comprehension: bool,
     /// The events that it has been told to give.
     pub told: Cell<u32>,
     /// A recording has had a frame of it.
     pub was_recorded: Cell<bool>,
+    /// Of its reads, once those have been worked out.
+    pub digest: Cell<Option<u64>>,
     /// With how often its file had changed.
     routine: Cell<Option<(Routine, u32)>>,
     variables: OnceCell<Vec<Variable>>,
@@ -167,6 +169,7 @@ impl Codes {
             flags,
             told,
             was_recorded,
+            digest: Cell::new(None),
             routine,
             variables,
             lines,
@@ -358,7 +361,9 @@ fn variables<'py>(code: &Bound<'py, PyAny>, is_function: bool) -> PyResult<Vec<V
         let text = Obj::from(name).string().unwrap_or_default();
         // In 3.10, an argument that is shared moves to a slot of its own.
         let has_moved = cfg!(not(Py_3_11)) && !is_shared && is_among(name, &cells);
-        let is_hidden = has_moved || text == "__class__" || (!is_function && text.starts_with("__"));
+        // Pytest rewrites an assertion with variables that no one could type.
+        let is_pytests = text.starts_with("@py_");
+        let is_hidden = has_moved || text == "__class__" || is_pytests || (!is_function && text.starts_with("__"));
         Variable { name: Obj::from(name).keep(), is_shared, is_free, is_hidden }
     };
     let own = plain.iter().map(|name| variable(name, cfg!(Py_3_11) && is_among(name, &cells), false));

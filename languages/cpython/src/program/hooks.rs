@@ -76,7 +76,7 @@ fn copy_writes(py: Python, name: &str, channel: Channel) {
         let write = move |arguments: &Bound<PyTuple>, keywords: Option<&Bound<PyDict>>| {
             let (py, written) = (arguments.py(), original.call(arguments.py(), arguments, keywords)?);
             let text = arguments.get_item(0)?;
-            Debugger::of_process(py).map_or(Ok(()), |it| it.link.write(py, channel, (&text).into())).map(|()| written)
+            Debugger::of_process(py).map_or(Ok(()), |it| it.write(channel, (&text).into())).map(|()| written)
         };
         file.setattr("write", PyCFunction::new_closure(py, Some(c"write"), None, write)?)
     };

@@ -34,6 +34,8 @@ pub struct Recorder {
     main: u64,
     /// Other stacks may have moved, as at a stop, so the session no longer knows which one runs.
     has_moved_others: bool,
+    /// The instruction whose marks are checked next has failed.
+    is_throwing: bool,
     /// The generators that wait, by their slots in the heap. Each is with that of its task's coroutine, if it is parked.
     suspended: HashMap<usize, (Call, Option<usize>)>,
     /// A statement, and the slots of those that have yielded in it one after another.
@@ -58,6 +60,8 @@ struct Pending {
     frame: usize,
     offset: usize,
     mark: Mark,
+    /// The statement that it was made in.
+    since: u64,
     /// The code, if its instruction calls C code that is not known.
     suspect: Option<Rc<Code>>,
 }
@@ -67,8 +71,17 @@ pub type Place<'py> = (Frame<'py>, u32);
 
 impl Recorder {
     pub fn new(main: u64) -> Self {
-        let (has_moved_others, suspended, yielded, berths, switched_away) = Default::default();
-        Self { tracks: vec![Track::new(main)], main, has_moved_others, suspended, yielded, berths, switched_away }
+        let (has_moved_others, is_throwing, suspended, yielded, berths, switched_away) = Default::default();
+        Self {
+            tracks: vec![Track::new(main)],
+            main,
+            has_moved_others,
+            is_throwing,
+            suspended,
+            yielded,
+            berths,
+            switched_away,
+        }
     }
 
     /// Before any event: makes its thread the one that runs.
@@ -114,7 +127,7 @@ impl Recorder {
             Some((call, _)) => resume(scribe, frame, call, stack),
             None if how == Entry::Resumption => push_late(scribe, (frame, frame.line()), code, stack),
             None => {
-                let mut call = Call::push(scribe, frame, code, stack);
+                let mut call = Call::push(scribe, frame, code, stack, false);
                 call.read_inherited(scribe, frame);
                 call.read(scribe, frame);
                 call
@@ -181,18 +194,25 @@ impl Recorder {
             self.align(scribe, codes, Some(frame));
         }
         self.check_marks(scribe, frame.address(), None);
-        let marks = &mut self.track().marks;
+        let (marks, since) = (&mut self.track().marks, scribe.now());
         for (target, change) in expected {
             let suspect = matches!(change, Change::Perhaps(_)).then_some(code);
             scribe.expect(target, change, &mut |mark| {
-                marks.push(Pending { frame: frame.address(), offset, mark, suspect: suspect.cloned() })
+                marks.push(Pending { frame: frame.address(), offset, mark, since, suspect: suspect.cloned() })
             });
         }
     }
 
     /// For a frame that may not be recorded.
     #[inline]
-    pub fn exit<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, frame: Frame<'py>, how: Exit) {
+    pub fn exit<'py>(
+        &mut self,
+        scribe: &mut Scribe<'_, 'py>,
+        codes: &Codes,
+        frame: Frame<'py>,
+        how: Exit,
+        result: Option<Obj<'py>>,
+    ) {
         let track = self.track();
         if how == Exit::Throw
             && let Some(depth) = track.calls.iter().rposition(|it| !it.has_left)
@@ -214,11 +234,11 @@ impl Recorder {
         }
         self.check_marks(scribe, frame.address(), None);
         if is_recorded {
-            self.leave(scribe, frame, how);
+            self.leave(scribe, frame, how, result);
         }
     }
 
-    fn leave<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, how: Exit) {
+    fn leave<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, how: Exit, result: Option<Obj<'py>>) {
         let (main, track) = (self.main, self.track());
         // The main stack's last frame is what a program that has ended is seen in.
         let stays = how == Exit::Throw || (how == Exit::Return && track.thread == main && track.calls.len() == 1);
@@ -238,8 +258,22 @@ impl Recorder {
                 }
                 self.yielded.1.push(slot);
             }
-            None => scribe.moving().pop(call.id),
+            None => {
+                // A comprehension's list is then first seen where it is from 3.12, when that has no frame.
+                if let Some(result) = result.filter(|_| call.code.is_function() && !call.code.is_comprehension) {
+                    scribe.result(call.id, result);
+                }
+                scribe.moving().pop(call.id)
+            }
         }
+    }
+
+    /// Keeps an exception in the frame that has raised it.
+    pub fn raise<'py>(&mut self, scribe: &mut Scribe<'_, 'py>, codes: &Codes, frame: Frame<'py>, error: Obj) {
+        self.is_throwing = true;
+        let is_on_top = self.settle(scribe, codes, frame);
+        self.is_throwing = false;
+        is_on_top.then(|| self.throw(scribe, error, Course::Raised));
     }
 
     /// Keeps an exception in the top frame.
@@ -286,13 +320,14 @@ impl Recorder {
     }
 
     fn check_last_marks(&mut self, scribe: &mut Scribe, frame: usize, within: Option<usize>) {
-        let marks = &mut self.track().marks;
+        let (is_throwing, marks) = (self.is_throwing, &mut self.track().marks);
         let first = marks.iter().rposition(|it| it.frame != frame).map_or(0, |it| it + 1);
         if marks.get(first).is_some_and(|it| Some(it.offset) == within) {
             return marks[first..].iter_mut().for_each(|it| scribe.glance(&mut it.mark));
         }
-        for Pending { offset, mark, suspect, .. } in marks.drain(first..) {
-            if scribe.check(mark)
+        for Pending { offset, mark, suspect, since, .. } in marks.drain(first..) {
+            // Python code that has run meanwhile is a setter, which has made any store itself.
+            if scribe.check(mark, since == scribe.now() && !is_throwing)
                 && let Some(step) = suspect.as_ref().and_then(|it| it.step(offset))
             {
                 step.idle_calls.set(0);
@@ -347,7 +382,7 @@ fn resume<'py>(scribe: &mut Scribe<'_, 'py>, frame: Frame<'py>, mut call: Call, 
 
 /// For a frame that has come to a statement unseen.
 fn push_late<'py>(scribe: &mut Scribe<'_, 'py>, (frame, line): Place<'py>, code: Rc<Code>, stack: u64) -> Call {
-    let mut call = Call::push(scribe, frame, code, stack);
+    let mut call = Call::push(scribe, frame, code, stack, true);
     scribe.because(Cause::Sighting, |it| call.read(it, frame));
     call.line = line;
     (line > 0).then(|| scribe.advance(call.id, line, 0));

@@ -168,6 +168,16 @@ impl<'py> Scribe<'_, 'py> {
         true
     }
 
+    /// Sends an entry again, though the session has it.
+    pub(super) fn repeat_entry(&mut self, map: u64, entries: &mut Entries, dict: Obj<'py>, key: Digest) -> Option<()> {
+        let place = place_of(entries, dict, key)?;
+        let ((_, key, value), entry) = dict.entries(place).next().zip(entries.table.get_mut(place))?;
+        (self.is_same(&entry.key, Some(key)) && self.is_same(&entry.value, Some(value))).then(|| {
+            let key = entry.sent_key(self.py);
+            self.resend(value, |batch, packed| batch.store_entry(map, key, packed));
+        })
+    }
+
     /// After `popitem`, which also gives back the room at the end of the table.
     pub(super) fn patch_last_entry(&mut self, map: u64, entries: &mut Entries, dict: Obj<'py>) -> bool {
         let last = entries.table.iter().rposition(|it| it.key.is_bound());

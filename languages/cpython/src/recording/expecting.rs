@@ -10,6 +10,7 @@ use super::{
     layout::Collection,
     members::{Candidate, MOST_ORDERED},
     objects::{Contents, Object},
+    repeats::Target,
 };
 use crate::interpreter::{Handle, Obj, Owned};
 
@@ -71,6 +72,8 @@ enum Hint {
 pub struct Mark {
     handle: Handle,
     hint: Hint,
+    /// Where the instruction stores, if it is to store in one known place.
+    target: Option<Target>,
 }
 
 impl Mark {
@@ -134,6 +137,7 @@ impl<'py> Scribe<'_, 'py> {
             }
             _ => None,
         };
+        let marks = &mut |mark| marks(Mark { target: Target::of(change), ..mark });
         hint.into_iter().for_each(|hint| self.put_mark(handle, hint, marks));
     }
 
@@ -143,7 +147,7 @@ impl<'py> Scribe<'_, 'py> {
             self.verify(handle, false);
         }
         self.heap.shadows[handle.slot()].marks += 1;
-        marks(Mark { handle, hint });
+        marks(Mark { handle, hint, target: None });
     }
 
     /// An array, and those that share its memory.
@@ -241,17 +245,20 @@ impl<'py> Scribe<'_, 'py> {
         }
     }
 
-    /// Sends what the instruction has changed, and says whether it had.
-    pub fn check(&mut self, mut mark: Mark) -> bool {
+    /// Sends what the instruction has changed, and says whether it had. One that `is_plain` has done as it said.
+    pub fn check(&mut self, mut mark: Mark, is_plain: bool) -> bool {
         let before = self.heap.round.changes;
         self.look(&mut mark);
+        if let Some(target) = mark.target.filter(|_| is_plain && self.heap.round.changes == before) {
+            self.repeat(mark.handle, &target);
+        }
         if self.heap.registry.at(mark.handle.slot()) == Some(mark.handle) {
             self.heap.shadows[mark.handle.slot()].marks -= 1;
         }
         self.heap.round.changes != before
     }
 
-    fn look(&mut self, Mark { handle, hint }: &mut Mark) {
+    fn look(&mut self, Mark { handle, hint, .. }: &mut Mark) {
         let Some(value) = self.heap.registry.object(self.py, *handle) else { return };
         let shadow = &self.heap.shadows[handle.slot()];
         let (id, seen) = (shadow.id, shadow.seen);

@@ -211,6 +211,12 @@ impl<'py> Scribe<'_, 'py> {
         }
     }
 
+    pub(super) fn repeat_in_modules(&mut self, handle: Handle, modules: &[Rc<Module>], dict: Obj<'py>, name: Obj<'py>) {
+        for module in living_in(handle, modules).filter(|it| it.style != Style::BuiltIn) {
+            self.repeat_field(module.id, &module.fields.borrow(), name, dict.entry(name));
+        }
+    }
+
     pub(super) fn pack_module(&mut self, module: Obj) -> Packed {
         let text = module_text(module);
         let Some(id) = self.module_symbol(module) else { return self.words(module, text) };

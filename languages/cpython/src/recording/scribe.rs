@@ -3,7 +3,7 @@
 use pyo3::{exceptions::PyKeyboardInterrupt, prelude::*};
 use stillframe_core::{Batch, Course, Name};
 
-use super::{Heap, Language, messages::plain_exception};
+use super::{Heap, Language, messages::plain_exception, values::Reach};
 use crate::{
     interpreter::{Handle, Obj},
     link::Guard,
@@ -121,6 +121,13 @@ impl<'a, 'py> Scribe<'a, 'py> {
         self.settle();
         self.batch().raise_with(frame, course, plain_exception(error));
         self.mirror.hurry();
+    }
+
+    /// Gives a frame the result that it is about to be popped with.
+    #[inline]
+    pub fn result(&mut self, frame: u64, value: Obj<'py>) {
+        let (_, packed) = self.pack(&value.own(), Reach::Deep);
+        self.batch().result(frame, packed);
     }
 
     /// For an operation after which another frame runs.

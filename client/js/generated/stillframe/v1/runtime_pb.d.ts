@@ -8,6 +8,7 @@ import type { ArmedBreakpoint, ExceptionFilters, Motion, Output, Runtime, Stop }
 import type { CreateSessionRequest } from "./session_pb.js";
 import type { ApplyResponse, Operation } from "./batch_pb.js";
 import type { Value } from "./value_pb.js";
+import type { Reads } from "./reads_pb.js";
 import type { Reason } from "./reason_pb.js";
 import type { ListVariablesResponse, PartGroup } from "./variable_pb.js";
 import type { Range } from "./common_pb.js";
@@ -585,6 +586,13 @@ export declare type StreamBatch = Message<"stillframe.v1.StreamBatch"> & {
    * @generated from field: bool fleeting = 11;
    */
   fleeting: boolean;
+
+  /**
+   * What `OPCODE_READS` takes, in order.
+   *
+   * @generated from field: repeated stillframe.v1.Reads reads = 12;
+   */
+  reads: Reads[];
 };
 
 /**
@@ -1497,6 +1505,34 @@ export enum Opcode {
    * @generated from enum value: OPCODE_TURN = 21;
    */
   TURN = 21,
+
+  /**
+   * Frame, value: the result of a call that is about to be popped.
+   *
+   * @generated from enum value: OPCODE_RESULT = 22;
+   */
+  RESULT = 22,
+
+  /**
+   * A `Channel`, then a text: what the program has written. History keeps it, and debuggers hear only an `Output`.
+   *
+   * @generated from enum value: OPCODE_OUTPUT = 23;
+   */
+  OUTPUT = 23,
+
+  /**
+   * Procedure or module: takes the next of `reads`, for its frames from now on.
+   *
+   * @generated from enum value: OPCODE_READS = 24;
+   */
+  READS = 24,
+
+  /**
+   * No words. The store that follows puts back the value that its place holds. Only `FindOrigin` counts it as a write.
+   *
+   * @generated from enum value: OPCODE_REPEAT = 25;
+   */
+  REPEAT = 25,
 }
 
 /**

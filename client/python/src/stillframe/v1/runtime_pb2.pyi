@@ -12,6 +12,7 @@ from stillframe.v1 import batch_pb2 as _batch_pb2
 from stillframe.v1 import common_pb2 as _common_pb2
 from stillframe.v1 import control_pb2 as _control_pb2
 from stillframe.v1 import place_pb2 as _place_pb2
+from stillframe.v1 import reads_pb2 as _reads_pb2
 from stillframe.v1 import reason_pb2 as _reason_pb2
 from stillframe.v1 import session_pb2 as _session_pb2
 from stillframe.v1 import value_pb2 as _value_pb2
@@ -90,6 +91,14 @@ class _OpcodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Opcode.ValueTy
     """Frame, line, then 1 if a breakpoint on that line counts and 0 if not. It is an advance within a statement, such as a
     turn of a comprehension, which in history a step passes over as it would a call.
     """
+    OPCODE_RESULT: _Opcode.ValueType  # 22
+    """Frame, value: the result of a call that is about to be popped."""
+    OPCODE_OUTPUT: _Opcode.ValueType  # 23
+    """A `Channel`, then a text: what the program has written. History keeps it, and debuggers hear only an `Output`."""
+    OPCODE_READS: _Opcode.ValueType  # 24
+    """Procedure or module: takes the next of `reads`, for its frames from now on."""
+    OPCODE_REPEAT: _Opcode.ValueType  # 25
+    """No words. The store that follows puts back the value that its place holds. Only `FindOrigin` counts it as a write."""
 
 class Opcode(_Opcode, metaclass=_OpcodeEnumTypeWrapper):
     """The first word of a packed operation."""
@@ -151,6 +160,14 @@ OPCODE_TURN: Opcode.ValueType  # 21
 """Frame, line, then 1 if a breakpoint on that line counts and 0 if not. It is an advance within a statement, such as a
 turn of a comprehension, which in history a step passes over as it would a call.
 """
+OPCODE_RESULT: Opcode.ValueType  # 22
+"""Frame, value: the result of a call that is about to be popped."""
+OPCODE_OUTPUT: Opcode.ValueType  # 23
+"""A `Channel`, then a text: what the program has written. History keeps it, and debuggers hear only an `Output`."""
+OPCODE_READS: Opcode.ValueType  # 24
+"""Procedure or module: takes the next of `reads`, for its frames from now on."""
+OPCODE_REPEAT: Opcode.ValueType  # 25
+"""No words. The store that follows puts back the value that its place holds. Only `FindOrigin` counts it as a write."""
 Global___Opcode: _TypeAlias = Opcode  # noqa: Y015
 
 class _Packing:
@@ -695,6 +712,7 @@ class StreamBatch(_message.Message):
     FLOATS_FIELD_NUMBER: _builtins.int
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     FLEETING_FIELD_NUMBER: _builtins.int
+    READS_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """Counts the runtime's accepted batches from 1."""
     afresh: _builtins.bool
@@ -733,6 +751,10 @@ class StreamBatch(_message.Message):
     def environment(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The variables that the program has set in its environment since `Hello`, or since the last batch that had any."""
 
+    @_builtins.property
+    def reads(self) -> _containers.RepeatedCompositeFieldContainer[_reads_pb2.Reads]:
+        """What `OPCODE_READS` takes, in order."""
+
     def __init__(
         self,
         *,
@@ -747,10 +769,11 @@ class StreamBatch(_message.Message):
         floats: _abc.Iterable[_builtins.float] | None = ...,
         environment: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         fleeting: _builtins.bool = ...,
+        reads: _abc.Iterable[_reads_pb2.Reads] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge", b"acknowledge", "afresh", b"afresh", "environment", b"environment", "fleeting", b"fleeting", "floats", b"floats", "names", b"names", "operations", b"operations", "sequence", b"sequence", "texts", b"texts", "values", b"values", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledge", b"acknowledge", "afresh", b"afresh", "environment", b"environment", "fleeting", b"fleeting", "floats", b"floats", "names", b"names", "operations", b"operations", "reads", b"reads", "sequence", b"sequence", "texts", b"texts", "values", b"values", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

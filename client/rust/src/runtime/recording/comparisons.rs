@@ -10,7 +10,7 @@ use super::{
     ledger::{Cause, Tape},
     picture::{Picture, Turn},
 };
-use crate::runtime::Inspector;
+use crate::{proto::Value, runtime::Inspector};
 
 pub(super) struct Comparer<'a, I: Inspector> {
     pub tape: &'a Tape<'a, I::Scope>,
@@ -27,11 +27,23 @@ impl<I: Inspector<Scope: Clone>> Comparer<'_, I> {
             self.compare(owner, &scope, cause, before.remove(&owner).unwrap_or_default())?;
         }
         let of_ended_frames = before.into_values().flat_map(HashMap::into_values);
-        self.tape.with(|mirror, _| of_ended_frames.for_each(|picture| picture.destroy(&mut mirror.batch)))?;
+        self.tape.with(|mirror, ledger| {
+            of_ended_frames.chain(ledger.results.drain(..)).for_each(|picture| picture.destroy(&mut mirror.batch))
+        })?;
         self.tape.send_stacks()?;
         let is_new = |(owner, _): &(u64, _)| !self.tape.ledger.borrow().pictures.contains_key(owner);
         let entered = Vec::from_iter(self.tape.owners().into_iter().filter(is_new));
         entered.into_iter().try_for_each(|(frame, scope)| self.compare(frame, &scope, cause, HashMap::default()))
+    }
+
+    /// The session's form of a value that no variable holds, which lasts until the next statement.
+    pub fn lend(&mut self, value: &I::Value) -> Option<Value> {
+        let mut picture = Picture::of(value, self.inspector);
+        self.tape.with(|mirror, ledger| {
+            let sent = picture.send(&mut mirror.batch);
+            ledger.results.push(picture);
+            sent
+        })
     }
 
     /// The program's value for one of the session's sketches.

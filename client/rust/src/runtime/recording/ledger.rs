@@ -43,6 +43,8 @@ pub(in crate::runtime) struct Ledger<S> {
     pub(super) globals: HashMap<u64, HashSet<String>>,
     /// Under comparisons: the variables of each frame and module.
     pub(super) pictures: HashMap<u64, HashMap<String, Picture>>,
+    /// And the results since the last statement.
+    pub(super) results: Vec<Picture>,
     /// A data breakpoint may have been hit since the last statement.
     pub(super) may_have_written: bool,
 }
@@ -50,7 +52,7 @@ pub(in crate::runtime) struct Ledger<S> {
 impl<S> Ledger<S> {
     pub fn new(epoch: u64) -> Self {
         let (modules, unsent, objects, globals, pictures) = Default::default();
-        Self { epoch, modules, unsent, objects, globals, pictures, may_have_written: false }
+        Self { epoch, modules, unsent, objects, globals, pictures, results: Vec::new(), may_have_written: false }
     }
 }
 

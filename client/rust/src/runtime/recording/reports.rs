@@ -95,7 +95,7 @@ impl<'a, I: Inspector<Scope: Clone>> Reporter<'a, I> {
     }
 
     /// The session's form of a value, once it has all that the value reaches.
-    fn value(&mut self, value: &I::Value) -> Option<Value> {
+    pub fn value(&mut self, value: &I::Value) -> Option<Value> {
         let (recorded, is_new) = self.enter(value)?;
         if is_new {
             self.fill(value)?;

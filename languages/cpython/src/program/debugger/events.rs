@@ -118,7 +118,7 @@ impl Listener for Debugger {
         }
         let code = self.codes.of(frame);
         if self.is_recording.get() {
-            self.record_exit(thread, frame, &code, how)?;
+            self.record_exit(thread, frame, &code, how, result)?;
             if code.role == Role::Script && frame.caller().is_none() && thread.id() == self.main.get() {
                 self.end_script(thread.py())?;
             }

@@ -49,11 +49,7 @@ impl Debugger {
         let is_first_own = || code.file.is_own() && !inner_codes().any(|it| it.file.is_own());
         if self.records(thread, frame, &code) {
             if !inner().any(|it| self.codes.was_recorded(Frame::from(&it).code())) {
-                self.record(thread, |recorder, scribe| {
-                    recorder
-                        .settle(scribe, &self.codes, frame)
-                        .then(|| recorder.throw(scribe, error.into(), Course::Raised))
-                })?;
+                self.record(thread, |recorder, scribe| recorder.raise(scribe, &self.codes, frame, error.into()))?;
             } else if is_first_own() {
                 self.record(thread, |recorder, scribe| recorder.throw_below(scribe, error.into(), Course::Arriving))?;
             }

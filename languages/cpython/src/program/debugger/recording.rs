@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use pyo3::prelude::*;
+use stillframe_client::proto::Channel;
 
 use super::Debugger;
 use crate::{
@@ -65,6 +66,15 @@ impl Debugger {
         self.recording.try_borrow().ok()?.as_ref().map(|(_, heap)| read(heap))
     }
 
+    /// Hears what the program has written, which a recording keeps on the stack that wrote it.
+    pub(in crate::program) fn write(&self, channel: Channel, text: Obj) -> PyResult<()> {
+        let (py, thread) = (text.py(), Thread::current(text.py()));
+        if !self.link.is_forked() && !self.link.is_busy(thread) && !self.link.is_stopped(py) {
+            self.record(thread, |_, _| {})?;
+        }
+        self.link.write(py, channel, text)
+    }
+
     #[inline]
     pub(super) fn records(&self, thread: Thread, frame: Frame, code: &Code) -> bool {
         self.is_recording.get() && may_be_recorded(code, frame) && !self.silences.has(thread)
@@ -115,13 +125,14 @@ impl Debugger {
         frame: Frame<'py>,
         code: &Code,
         how: Exit,
+        result: Option<Obj<'py>>,
     ) -> PyResult<()> {
         if code.role == Role::Environ && matches!(code.name.as_str(), "__setitem__" | "__delitem__") {
             self.with_recorder(thread, |_, scribe| scribe.note_environment())?;
         }
         let is_heard = !self.silences.has(thread) && (code.was_recorded.get() || self.has_marks());
-        let outcome =
-            is_heard.then(|| self.record(thread, |recorder, scribe| recorder.exit(scribe, &self.codes, frame, how)));
+        let outcome = is_heard
+            .then(|| self.record(thread, |recorder, scribe| recorder.exit(scribe, &self.codes, frame, how, result)));
         if let Some(root) = (code.awaits() && !self.silences.has(thread)).then(|| self.root_of_task(frame)).flatten() {
             self.record(thread, |recorder, scribe| match how {
                 Exit::Yield => recorder.park(scribe, root),

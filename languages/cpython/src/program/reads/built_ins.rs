@@ -1,0 +1,95 @@
+//! The built-in functions and methods that only move values. They go by name, so the daemon checks each value.
+
+use stillframe_client::proto::TermKind::*;
+
+use super::terms::{Index, Operand, Terms};
+
+/// A call, as it is written.
+pub struct Written {
+    name: String,
+    receiver: Option<Index>,
+    /// Those that are given by position.
+    arguments: Vec<Index>,
+}
+
+impl Written {
+    pub fn new(callee: Index, arguments: &[Operand], terms: &Terms) -> Self {
+        let owner = terms.get(callee).operands.first();
+        let method = owner.and_then(|it| Some((it.label.strip_prefix('.')?, it.term)));
+        Self {
+            name: method.map_or(terms.text(callee), |it| it.0).into(),
+            receiver: method.map(|it| it.1),
+            arguments: arguments.iter().take_while(|it| it.0.is_empty()).map(|it| it.1).collect(),
+        }
+    }
+
+    pub fn result(&self, terms: &mut Terms) -> Option<Index> {
+        let or = |terms: &mut Terms, first, others: &[Index]| terms.add(Choice, "", [&[first], others].concat());
+        let at = |terms: &mut Terms, owner, index| {
+            let key = terms.add(Made, index, []);
+            terms.item(owner, key)
+        };
+        let rows = |terms: &mut Terms, items: Vec<Index>| {
+            let row = terms.tuple(items);
+            terms.over(Collection, row)
+        };
+        Some(match (self.receiver, self.name.as_str(), &*self.arguments) {
+            (Some(map), "get", &[key]) => {
+                let (entry, none) = (terms.item(map, key), terms.add(Made, "None", []));
+                or(terms, entry, &[none])
+            }
+            (Some(owner), "get" | "pop" | "setdefault", &[key, ref default @ ..]) => {
+                let part = terms.item(owner, key);
+                or(terms, part, default)
+            }
+            (Some(list), "pop", []) => at(terms, list, "-1"),
+            (Some(list), "popleft", []) | (_, "heappop", &[list]) => at(terms, list, "0"),
+            (Some(owner), "values" | "copy", []) | (None, "dict", &[owner]) => {
+                let value = terms.over(AnyItem, owner);
+                terms.over(Collection, value)
+            }
+            (Some(map), "items", []) => {
+                let pair = vec![terms.over(Each, map), terms.over(AnyItem, map)];
+                rows(terms, pair)
+            }
+            (None, "list" | "tuple" | "sorted" | "reversed" | "set" | "iter", &[items])
+            | (None, "filter", &[_, items]) => terms.copy_of(items),
+            (None, "enumerate", &[items, ..]) => {
+                let pair = vec![terms.add(Made, "", []), terms.over(Each, items)];
+                rows(terms, pair)
+            }
+            (None, "zip", all @ [_, ..]) => {
+                let row = all.iter().map(|&it| terms.over(Each, it)).collect();
+                rows(terms, row)
+            }
+            (None, "min" | "max" | "next", &[items]) => terms.over(Each, items),
+            (None, "min" | "max", &[first, ref others @ ..]) => or(terms, first, others),
+            (None, "getattr", &[owner, name, ref default @ ..]) => {
+                let name = terms.text(name).strip_prefix('\'').and_then(|it| it.strip_suffix('\'')).map(str::to_owned);
+                let field = if let Some(name) = name { terms.field(owner, &name) } else { terms.over(AnyItem, owner) };
+                or(terms, field, default)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The object that it adds to, and what it adds.
+    pub fn addition(&self, terms: &mut Terms) -> Option<(Index, Index)> {
+        Some(match (self.receiver, self.name.as_str(), &*self.arguments) {
+            (Some(owner), "append" | "appendleft" | "add", &[value])
+            | (Some(owner), "insert" | "setdefault" | "__setitem__" | "__setattr__", &[_, value])
+            | (_, "setattr" | "__setattr__", &[owner, _, value]) => (owner, value),
+            (Some(owner), "extend" | "update", &[other]) => {
+                (owner, terms.over(if self.name == "update" { AnyItem } else { Each }, other))
+            }
+            (Some(list), "sort" | "reverse", []) | (_, "heappop" | "heapify" | "shuffle", &[list]) => {
+                (list, terms.over(Each, list))
+            }
+            (_, "heappush" | "insort", &[list, value]) => {
+                let moved = terms.over(Each, list);
+                (list, terms.add(Choice, "", [value, moved]))
+            }
+            _ => return None,
+        })
+    }
+}
