@@ -223,6 +223,13 @@ test("outside its subset, and at a fault, it says so with the line", PATIENT, as
   }
 });
 
+test("its history has what it printed, and each call's result", PATIENT, async (t) => {
+  const daemon = await Daemon.for(t);
+  await run(daemon, "Sub Main()\n Debug.Print Twice(4)\nEnd Sub\nFunction Twice(n)\n Twice = n * 2\nEnd Function\n");
+  const [[call], [piece]] = [(await daemon.ask("calls", "Twice")).calls, (await daemon.ask("output")).output];
+  assert.deepEqual([call.result, piece.text, piece.line], ["8", "8\n", 2]);
+});
+
 test("a fault leaves its frames for a post-mortem", PATIENT, async (t) => {
   const daemon = await Daemon.for(t);
   await run(daemon, "Sub Main()\n Halve 0\nEnd Sub\nSub Halve(n)\n n = 1 / n\nEnd Sub\n");

@@ -65,6 +65,31 @@ test("the record has every statement, with the variables and objects of its time
   assert.equal((await daemon.client.session("tiny").describe()).objects, 3n);
 });
 
+test("the record keeps results, output and the exception that the program ends with", PATIENT, async (t) => {
+  const text =
+    "def pair n\n let result = [n, { n }]\nend\nprint(pair(1)[0])\nprint('é'.repeat(70000) + '\\ud800')\nnull.x";
+  const daemon = await Daemon.for(t);
+  assert.equal(await daemon.node([TINY, daemon.write("main.tiny", text)], RECORD.env).ended, 1);
+
+  const [call] = (await daemon.ask("calls", "pair")).calls;
+  assert.deepEqual([call.arguments[0].value, call.result], ["1", "Array [1, Object {n: 1}]"]);
+  const [first, ...rest] = (await daemon.ask("output")).output;
+  assert.deepEqual([first.text, first.procedure, first.line], ["1\n", "main", 4]);
+  assert.equal(rest.map((piece) => piece.text).join(""), `${"é".repeat(70000)}\ufffd\n`);
+  const [{ program, state, cause }] = await daemon.ask("sessions");
+  assert.deepEqual([program, state, cause.split(":")[0]], ["tiny", "crashed", "TypeError"]);
+  assert.equal((await daemon.ask("failure")).frames[0].line, 6);
+});
+
+test("what a debugger's evaluation prints is no part of the record", PATIENT, async (t) => {
+  const { daemon, debug, program } = await debugging(t, "print(1)\nprint(3)", [2], RECORD);
+  await where(debug);
+  await debug.evaluate("print(2)", (await topFrame(debug)).id);
+  assert.deepEqual([await go(debug), await program.ended, program.stdout], ["exit 0", 0, "1\n2\n3\n"]);
+  const { output } = await daemon.ask("output");
+  assert.equal(output.map((piece) => piece.text).join(""), "1\n3\n");
+});
+
 test("a data breakpoint stops after the write, and history names each writer's line", PATIENT, async (t) => {
   const { debug, file } = await debugging(t, SQUARES, [7], RECORD);
   await where(debug);

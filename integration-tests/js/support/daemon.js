@@ -1,5 +1,6 @@
 // A daemon of the test's own, and the programs that run beside it.
 
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -97,6 +98,13 @@ export class Daemon {
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, text);
     return file;
+  }
+
+  /** The JSON of a command's answer. */
+  async ask(...args) {
+    const command = this.cli(...args, "--json");
+    assert.equal(await command.ended, 0, command.stderr);
+    return JSON.parse(command.stdout);
   }
 
   async close() {

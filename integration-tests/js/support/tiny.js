@@ -78,7 +78,10 @@ function* coroutine(name) {
 for (const { name, words, body } of procedures) {
   globals[name] = (...values) => {
     const variables = Object.fromEntries(words.slice(1).map((parameter, index) => [parameter, values[index]]));
-    debug.frame(source, name, variables, () => execute(body, variables).next());
+    debug.frame(source, name, variables, () => {
+      execute(body, variables).next();
+      debug.returned(variables.result);
+    });
     return variables.result;
   };
 }

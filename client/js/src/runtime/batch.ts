@@ -6,7 +6,7 @@ import * as pb from "stillframe/v1";
 
 import { Ref, checkText, isInt64, toValue } from "../values.js";
 import type { Standby } from "./standby.js";
-import { EVALUATED_WIDTH, LISTED_WIDTH, clip } from "./text.js";
+import { EVALUATED_WIDTH, LISTED_WIDTH, clip, piecesOf } from "./text.js";
 
 const { Opcode, Packing } = pb;
 const FIELDS = pb.StreamBatchSchema.field;
@@ -88,6 +88,21 @@ export class Batch {
     const wasEmpty = this.#begin(Opcode.POP);
     this.#id(frame);
     this.#end(wasEmpty);
+  }
+
+  /** Gives a frame the result that it is about to be popped with. */
+  result(frame: bigint, value: unknown): void {
+    this.#pack(Opcode.RESULT, frame, [], [value]);
+  }
+
+  /** Records what the program has written. */
+  output(channel: pb.Channel, text: string): void {
+    for (const piece of piecesOf(text.toWellFormed())) {
+      const wasEmpty = this.#begin(Opcode.OUTPUT);
+      this.#word(channel);
+      this.#value(piece);
+      this.#end(wasEmpty);
+    }
   }
 
   /** Stores in a variable of a frame, object or module. See `toValue`. */

@@ -17,8 +17,6 @@ export const HOLDING = 2;
 export const PATIENCE_MS = 20_000;
 /** About how long a batch waits for more. */
 export const FLUSH_MS = 20;
-/** The most text in one `Output`. */
-export const LONGEST_OUTPUT = 1 << 16;
 const MOST_UNSETTLED = 64;
 
 export interface WorkerData {

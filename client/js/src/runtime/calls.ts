@@ -27,6 +27,8 @@ export class Call {
   readonly stack: Task;
   /** The statement that it has reached. @internal */
   site?: Site;
+  /** What it is about to give back. @internal */
+  result?: { value: unknown };
   /** @internal */
   readonly caller?: Call;
   /** Its place on its stack, counting from 1 at the bottom. @internal */

@@ -65,9 +65,11 @@ export class Control {
     this.arming.arm(create(pb.ArmedSchema));
   }
 
-  /** Shows what the program wrote to any debugger. */
-  output(text: string, stderr: boolean): void {
-    if (this.arming.isAttached) this.stream.write(stderr ? pb.Channel.STDERR : pb.Channel.STDOUT, text);
+  /** Shows what the program wrote to any debugger. With `isKept`, the record keeps it too. */
+  output(text: string, stderr: boolean, isKept: boolean): void {
+    const channel = stderr ? pb.Channel.STDERR : pb.Channel.STDOUT;
+    if (isKept && this.stream.isOpen) this.stream.batch.output(channel, text);
+    if (this.arming.isAttached) this.stream.write(channel, text);
   }
 
   /** The stop for an exception, if a debugger asks for this one. `trace` names the frames, top first. */

@@ -85,8 +85,8 @@ export class Debugger<V extends Variables = Variables> {
   readonly #live = new Set<Task>();
   readonly #current = new AsyncLocalStorage<Task>();
   readonly #nameModule = namer();
-  /** An exception that nothing catches is on its way out. The record keeps the frames that it was thrown in. */
-  #isDying = false;
+  /** An uncaught exception that is on its way out. The record keeps the frames that it was thrown in. */
+  #fatal?: string;
 
   /** @internal */
   constructor(hooks: Hooks<V>, stream?: Stream, wait = false, recording?: Recording) {
@@ -122,7 +122,7 @@ export class Debugger<V extends Variables = Variables> {
     mirror.stream.bridge.poll();
     mirror.record(call.stack, site);
     call.site = site;
-    this.#isDying = false;
+    this.#fatal = undefined;
     mirror.checkCancelled();
     const { arming } = mirror.control;
     const spot = arming.lines.size > 0 ? site.source.inNewest(site) : undefined;
@@ -158,8 +158,14 @@ export class Debugger<V extends Variables = Variables> {
     return (task.top = new Call(name === undefined ? source.topLevel : source.routine(name, line), variables, task));
   }
 
+  /** Says what the present call gives back, just before it ends. A record keeps that. */
+  returned(value: unknown): void {
+    const call = this.#task().top;
+    if (call) call.result = { value };
+  }
+
   leave(call: Call): void {
-    if (!this.#isDying) this.#mirror?.record(call.stack);
+    if (!this.#fatal) this.#mirror?.record(call.stack);
     call.stack.top = call.caller;
     if (!call.caller) this.#live.delete(call.stack);
     this.#mirror?.control.arming.leave(call);
@@ -178,23 +184,24 @@ export class Debugger<V extends Variables = Variables> {
     const thrown = { typeName: error instanceof Error ? error.name : typeof error, message: messageOf(error) };
     const trace = () => task.calls().map((call) => `${call.path} (${call.routine.source.path}:${String(call.line)})`);
     this.#mirror?.recordThrow(task, thrown, !caught);
-    this.#isDying = !caught;
+    this.#fatal = caught ? undefined : `${thrown.typeName}: ${thrown.message}`;
     const stop = this.#mirror?.control.stopFor(thrown, !caught, trace);
     const target = stop && this.#mirror?.stop(stop, task);
     return task.top?.site && siteAt(target, task.top.site);
   }
 
-  /** Shows what the program wrote in the IDE too. It prints nothing. */
+  /** Shows what the program wrote in the IDE too, and a record keeps it. It prints nothing. */
   output(text: string, { stderr = false } = {}): void {
-    this.#mirror?.stream.flush();
-    this.#mirror?.control.output(text, stderr);
+    // The record may still have the frames of calls that have returned within this statement.
+    if (!this.#fatal) this.#mirror?.record(this.#task());
+    this.#mirror?.output(text, stderr);
   }
 
-  /** Says that the program has ended. The process's own exit does so too. */
-  readonly close = (exitCode = 0): void => {
+  /** Says that the program has ended. An uncaught exception is its cause. The process's own exit does so too. */
+  readonly close = (exitCode = 0, cause = this.#fatal ?? ""): void => {
     process.off("exit", this.close);
-    if (!this.#isDying) this.#mirror?.record(this.#main);
-    this.#mirror?.stream.close(exitCode);
+    if (!this.#fatal) this.#mirror?.record(this.#main);
+    this.#mirror?.stream.close(exitCode, cause);
     this.#mirror?.control.disarm();
   };
 

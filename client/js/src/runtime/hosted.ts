@@ -195,9 +195,9 @@ export class Hosted {
     return stop && this.#stop(stop, frame);
   }
 
-  /** Shows what the program wrote in the IDE too. It prints nothing. */
+  /** Shows what the program wrote in the IDE too, and keeps it in history. It prints nothing. */
   output(text: string, { stderr = false } = {}): void {
-    this.#control.output(text, stderr);
+    this.#control.output(text, stderr, true);
   }
 
   /** Says that the program has ended. The frames that it still has stay in the session, to be looked at. */

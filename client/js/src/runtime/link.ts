@@ -14,7 +14,8 @@ import { Queue } from "../iterables.js";
 import { INTERVAL_MS, silent, takePulse } from "../pulse.js";
 import { isTransient } from "../retry.js";
 import { promised } from "../rpc.js";
-import { LONGEST_OUTPUT, type Presence } from "./bridge.js";
+import type { Presence } from "./bridge.js";
+import { LONGEST_OUTPUT } from "./text.js";
 
 /** Batches are kept until they are confirmed, so this often one asks to be. */
 const CONFIRM_EVERY = 16;

@@ -96,6 +96,12 @@ export class Mirror {
     this.stream.flush();
   }
 
+  /** What the debugger's own evaluations write is no part of the record. */
+  output(text: string, stderr: boolean): void {
+    this.control.output(text, stderr, this.#view.recorder !== undefined && !this.#isBusy());
+    this.stream.flush();
+  }
+
   /** Decides whether a statement stops, and gives the target of a goto. `spot` is its place in the newest text. */
   reach(call: Call, site: Site, spot: Spot | undefined, isFirst: boolean): pb.Range | undefined {
     if (this.#isBusy()) return undefined;

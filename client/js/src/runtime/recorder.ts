@@ -74,7 +74,11 @@ export class Recorder implements Picture {
       pushed.findLast(({ call, copy }) => !comparer.update(copy, call.variables, isThorough));
     }
     for (const source of this.sources) comparer.update(this.#copyOf(source), source.variables, isThorough);
+    const top = this.#pushed.get(current)?.at(-1);
+    const result = top?.call.result && comparer.take(top.call.result.value);
     comparer.finish();
+    // Its parts are there by now.
+    if (top?.call.result) this.batch.result(top.id, result);
   }
 
   /** Records that a task's top frame has reached a statement. */

@@ -9,7 +9,8 @@ import { NoDaemon, type ReasonName, Refused, type StillframeError } from "../err
 import type { Request } from "../rpc.js";
 import { Target } from "../target.js";
 import { Batch } from "./batch.js";
-import { Bridge, FLUSH_MS, type Heard, LONGEST_OUTPUT, PATIENCE_MS } from "./bridge.js";
+import { Bridge, FLUSH_MS, type Heard, PATIENCE_MS } from "./bridge.js";
+import { piecesOf } from "./text.js";
 
 /** After this many messages that are no batch, an empty batch lets a slow daemon hold the program back. */
 const MOST_BETWEEN_BATCHES = 256;
@@ -99,11 +100,7 @@ export class Stream {
 
   /** Reports the program's output. */
   write(channel: pb.Channel, text: string, breakpoint = 0n): void {
-    for (let start = 0, end; start < text.length; start = end) {
-      end = start + LONGEST_OUTPUT;
-      if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
-      this.send({ case: "output", value: { channel, text: text.slice(start, end), breakpoint } });
-    }
+    for (const piece of piecesOf(text)) this.send({ case: "output", value: { channel, text: piece, breakpoint } });
   }
 
   flush(): void {
