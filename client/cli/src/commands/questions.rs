@@ -46,9 +46,10 @@ pub async fn ask(session: &Session, key: Option<&str>, question: Question) -> Re
 async fn failure(session: &Session, key: Option<&str>) -> Result<Answer, Error> {
     let failure = questions::failure(session, Detail::default()).await?;
     let (mut lines, stack) = (show::failure(&failure), &failure.stack);
-    if let Some(at) = failure.at.filter(|_| stack.frames_left_out > 0) {
-        let hint = format!("`{}` lists every frame.", command(&format!("stack --at {at}"), key));
-        lines.extend([Line::default(), Line::of(Tone::Faint, hint)]);
+    let hint = |arguments: &str, does| Line::of(Tone::Faint, format!("`{}` {does}.", command(arguments, key)));
+    if let Some(at) = failure.at.filter(|_| !stack.frames.is_empty()) {
+        lines.extend([Line::default(), hint("origin EXPR", "says where a value in the top frame came from")]);
+        lines.extend((stack.frames_left_out > 0).then(|| hint(&format!("stack --at {at}"), "lists every frame")));
     }
     Ok(Answer::new(lines, json!(failure)))
 }

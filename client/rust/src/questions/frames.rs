@@ -1,6 +1,6 @@
 //! A stack as it was, with its source lines and variables, within bounds.
 
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use serde::Serialize;
 
@@ -11,8 +11,8 @@ use super::{
 use crate::{
     Error, Past,
     proto::{
-        self, GetObjectRequest, GetScopeRequest, GetSourceRequest, ListFramesRequest, ListVariablesRequest, Modifier,
-        Page, Place, Symbol, SymbolKind, get_source_request::Of,
+        self, GetObjectRequest, GetScopeRequest, GetSourceRequest, ListFramesRequest, Modifier, Page, Place, Symbol,
+        SymbolKind, get_source_request::Of, value::Kind,
     },
 };
 
@@ -70,7 +70,9 @@ pub async fn frames(past: &Past, stack: u64, detail: Detail) -> Result<Frames, E
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => unknown.insert(Code::of(past, &frame).await?),
         };
-        let (variables, variables_left_out) = variables(past, &frame, code, detail.variables).await?;
+        let mut found = variables(past, &frame, code).await?.into_iter();
+        let named = |it: proto::Variable| Named { name: it.name, value: text(it.value), problem: None };
+        let variables = found.by_ref().take(detail.variables as usize).map(named).collect();
         let statement = Statement {
             procedure: nonempty(frame.path),
             file: nonempty(frame.file),
@@ -79,7 +81,7 @@ pub async fn frames(past: &Past, stack: u64, detail: Detail) -> Result<Frames, E
             frame: Id::new(frame.id),
             library: code.is_library,
         };
-        frames.push(Frame { statement, depth: frame.depth, variables, variables_left_out });
+        frames.push(Frame { statement, depth: frame.depth, variables, variables_left_out: found.len() as u64 });
     }
     Ok(Frames { frames_left_out: depth.saturating_sub(frames.len() as u32), frames })
 }
@@ -98,31 +100,28 @@ async fn list(past: &Past, stack: u64, most: u32) -> Result<(Vec<proto::Frame>, 
     Ok((frames, depth))
 }
 
-/// Also gives how many more there are.
-async fn variables(past: &Past, frame: &proto::Frame, code: &Code, most: u32) -> Result<(Vec<Named>, u64), Error> {
-    let mut places = vec![Place::frame(frame.id)];
+async fn variables(past: &Past, frame: &proto::Frame, code: &Code) -> Result<Vec<proto::Variable>, Error> {
+    let mut variables = past.variables(Place::frame(frame.id)).await?;
     let mut closure = frame.environment;
-    while closure != 0 && places.len() <= MOST_CLOSURES {
-        places.push(Place::object(closure));
+    for _ in 0..MOST_CLOSURES {
+        if closure == 0 {
+            break;
+        }
+        variables.extend(past.variables(Place::object(closure)).await?);
         let request = GetObjectRequest { object: closure, ..Default::default() };
         closure = past.call(request).await?.object.unwrap_or_default().parent;
     }
-    places.extend(code.is_top_level.then(|| Place::scope(frame.procedure)));
-
-    let (mut variables, mut left_out) = (Vec::<Named>::new(), 0);
-    for place in places {
-        let page = Some(Page { start: 0, limit: most.max(1) });
-        let listed = past.call(ListVariablesRequest { place: Some(place), page, ..Default::default() }).await?;
-        left_out += listed.named.saturating_sub(listed.variables.len() as u64);
-        for proto::Variable { name, value, .. } in listed.variables {
-            match variables.iter().any(|inner| inner.name == name) {
-                true => {}
-                false if variables.len() >= most as usize => left_out += 1,
-                false => variables.push(Named { name, value: text(value), problem: None }),
-            }
-        }
+    if code.is_top_level {
+        variables.extend(past.variables(Place::scope(frame.procedure)).await?);
+        // Imports and definitions come first in a module, and would crowd out its data.
+        variables.sort_by_key(|variable| {
+            let kind = variable.value.as_ref().and_then(|value| value.kind.as_ref());
+            matches!(kind, Some(Kind::Callable(_) | Kind::Symbol(_) | Kind::Opaque(_)))
+        });
     }
-    Ok((variables, left_out))
+    let mut names = HashSet::new();
+    variables.retain(|variable| names.insert(variable.name.clone()));
+    Ok(variables)
 }
 
 impl Code {
