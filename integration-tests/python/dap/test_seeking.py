@@ -129,3 +129,24 @@ def test_disconnect_does_not_wait_for_it(bench, editor, seek):
     editor.wait_response(disconnect)
 
     assert bench.program.stdout.read() == "3\n"
+
+
+def test_a_goto_takes_the_place_of_a_move_that_is_under_way(bench, editor, seek):
+    goto = editor.send("stillframe/goto", time=1)
+    with pytest.raises(Refused, match=r"^cancelled$"):
+        editor.wait_response(seek)
+    thaw(bench)
+    editor.wait_response(goto)
+
+    assert (editor.wait_stop()["reason"], editor.line) == ("goto", 1)
+
+
+def test_a_slow_question_holds_up_nothing_and_can_be_cancelled(bench, editor):
+    bench.daemon.freeze()
+    question = editor.send("stillframe/calls")
+    editor.request("cancel", requestId=question)
+    with pytest.raises(Refused, match=r"^cancelled$"):
+        editor.wait_response(question)
+    thaw(bench)
+
+    assert editor.request("stillframe/calls")["calls"]
