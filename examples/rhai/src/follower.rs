@@ -32,8 +32,7 @@ impl Follower {
         event: DebuggerEvent,
         node: ASTNode,
     ) -> Result<(), Box<EvalAltResult>> {
-        let calls = context.global_runtime_state().debugger().call_stack();
-        let depth = calls.len();
+        let depth = context.global_runtime_state().debugger().call_stack().len();
         if let DebuggerEvent::FunctionExitWithValue(result) = event
             && self.frames.len() > depth
         {
@@ -53,6 +52,7 @@ impl Follower {
             });
             return Ok(());
         }
+        let calls = context.global_runtime_state().debugger().call_stack();
         for (call, depth) in calls.iter().zip(1..).skip(self.frames.len() - 1) {
             self.frames.push(self.debugger.frame(&self.source, Some(&call.fn_name), depth));
         }

@@ -181,6 +181,9 @@ impl Machine<'_> {
             ("__name__", _) | ("__qualname__", None) => return Ok(Some(Value::Str(class.name.clone()).into())),
             ("__module__", None) => return Ok(Some(Value::Str(class.module.clone()).into())),
             ("__qualname__" | "__module__" | "__mro__", Some(id)) => return Ok(Some(self.field(id, name)?.into())),
+            ("__match_args__", Some(id)) if self.own(class, name).is_some() => {
+                return Ok(Some(self.field(id, name)?.into()));
+            }
             _ if is_special(name) => return self.refuse_attribute(&owner, name),
             _ => self.check_metaclass(class, &[name])?,
         }

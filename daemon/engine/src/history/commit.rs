@@ -186,6 +186,11 @@ impl<'a> Stride<'a> {
         })
     }
 
+    /// Its advance, if that begins a run of a line.
+    pub fn run(&self) -> Option<Advance> {
+        self.advance().filter(|it| it.to.has_breakpoints() && !self.is_sighting())
+    }
+
     /// A frame's seats before and after it, if it suspends or resumes that frame.
     pub fn seats(&self, frame: FrameId) -> Option<(Seat, Seat)> {
         self.effects.iter().zip(self.inverses).find_map(|pair| match pair {

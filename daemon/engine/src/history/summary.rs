@@ -53,7 +53,7 @@ pub struct Events {
     pub has_failure: bool,
     /// The frames that ended, of those that began earlier.
     pub ended: Vec<FrameId>,
-    /// Those of the statements that only went on with a run of their line. Sorted.
+    /// Those of the statements that only went on with a run of their line, or were met in the middle of one. Sorted.
     pub turns: Vec<Passes>,
 }
 
@@ -146,8 +146,9 @@ struct Notes {
 impl Notes {
     fn add(&mut self, effect: &Effect, inverse: &Effect, earlier: &[Effect], after: &State) {
         self.summary.has_text = self.summary.has_text || effect.may_hold_text();
+        let is_seen = || matches!(earlier.last(), Some(Effect::Sighting { .. }));
         match (effect, inverse) {
-            (Effect::Location(frame, range), _) => self.add_pass(*frame, *range, after),
+            (Effect::Location(frame, range), _) => self.add_pass(*frame, *range, is_seen(), after),
             (Effect::Store(place, _), _) => self.cells.push((place.cell.owner(), part_of(&place.cell))),
             (Effect::Local(frame, symbol, _), _) => self.cells.push((frame.0, symbol.0)),
             (Effect::Splice { list: id, .. } | Effect::Class(id, _), _) => self.cells.push((id.0, ANY_PART)),
@@ -155,8 +156,7 @@ impl Notes {
                 self.cells.extend(new.iter().chain(old).map(|entry| (map.0, part_for_key(&entry.key))));
             }
             (Effect::Frame(id, new), Effect::Frame(_, old)) => {
-                let is_seen = matches!(earlier.last(), Some(Effect::Sighting { .. }));
-                self.add_frame(*id, new.as_deref(), old.as_deref(), is_seen)
+                self.add_frame(*id, new.as_deref(), old.as_deref(), is_seen())
             }
             (Effect::Seat(id, new), Effect::Seat(_, old)) => self.add_seat(*id, *new, *old, after),
             (Effect::Object(id, Some(_)), Effect::Object(_, None)) => self.add_birth(id.0),
@@ -175,7 +175,7 @@ impl Notes {
         }
     }
 
-    fn add_pass(&mut self, id: FrameId, at @ Range { line, .. }: Range, after: &State) {
+    fn add_pass(&mut self, id: FrameId, at @ Range { line, .. }: Range, is_seen: bool, after: &State) {
         if self.running.is_none_or(|(running, _)| running != id) {
             self.running = self.activation(id, after).map(|activation| (id, activation));
             self.running.into_iter().for_each(|(_, activation)| self.add_depth(activation.seat));
@@ -183,7 +183,7 @@ impl Notes {
         if let Some((_, Activation { module, procedure, .. })) = self.running {
             let pass = Passes { module, procedure, line, count: 1 };
             count(pass, &mut self.statements, &mut self.summary.statements);
-            if !at.has_breakpoints() {
+            if !at.has_breakpoints() || is_seen {
                 count(pass, &mut self.turns, &mut self.summary.events.turns);
             }
         }

@@ -111,6 +111,14 @@ impl Value {
         }
     }
 
+    /// It is no function, class or module.
+    pub fn is_data(&self) -> bool {
+        match self.meaning() {
+            Self::Opaque(opaque) => opaque.type_name != "module",
+            other => !matches!(other, Self::Callable(_) | Self::Symbol(_)),
+        }
+    }
+
     /// What tells a map's keys apart.
     #[inline]
     pub(crate) fn as_key(&self) -> &Self {

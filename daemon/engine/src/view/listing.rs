@@ -48,11 +48,6 @@ pub(super) fn is_for_dialect(symbol: &Symbol) -> bool {
 }
 
 impl Variable {
-    /// It holds no function, class or module.
-    pub fn is_data(&self) -> bool {
-        !matches!(self.value.meaning(), Value::Callable(_) | Value::Symbol(_))
-    }
-
     fn untyped(name: impl Into<String>, step: Step, value: Value) -> Self {
         Self { name: name.into(), step, shape: None, value, alias_of: None }
     }

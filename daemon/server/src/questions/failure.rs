@@ -19,7 +19,12 @@ impl Question for pb::GetFailureRequest {
         });
         // The runtime's own words may have a message that a recording cannot read.
         let said = exit.map(|exit| exit.cause.clone()).filter(|cause| !cause.is_empty());
+        let was_caught = said.is_none() && exception.as_ref().is_some_and(|it| !it.uncaught);
         let (end, cause) = match (said.or(raised), exit) {
+            (Some(last), Some(Exit { code, .. })) if was_caught => {
+                let status = format!("The program exited with status {code}.");
+                (ProgramEnd::Failed, format!("{status} The last exception to leave its own code was {last}"))
+            }
             (Some(cause), _) => (ProgramEnd::Failed, cause),
             (None, Some(Exit { code: 0, .. })) => (ProgramEnd::Succeeded, "The program exited with status 0.".into()),
             (None, Some(Exit { code, .. })) => (ProgramEnd::Failed, format!("The program exited with status {code}.")),

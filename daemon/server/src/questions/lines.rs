@@ -63,7 +63,7 @@ fn values(state: &State, frame: FrameId, expressions: &[(&String, Expression)]) 
     if expressions.is_empty() {
         let route = state.variables_origin(frame).map(|origin| Route { origin, ..Route::default() });
         let listing = route.and_then(|route| state.list(&route, Group::Named, 0));
-        let variables = listing.into_iter().flat_map(|it| it.variables).filter(|it| it.is_data());
+        let variables = listing.into_iter().flat_map(|it| it.variables).filter(|it| it.value.is_data());
         return variables.take(MOST_VARIABLES).map(|it| named(state, it.name, &it.value)).collect();
     }
     let read = |(text, expression): &(&String, Expression)| match state.read(&Route {

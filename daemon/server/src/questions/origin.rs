@@ -6,10 +6,15 @@ use stillframe_engine::{
     FrameId, Origin, Route,
     questions::{Lead, Link, OriginEnd as End, Trail},
 };
-use stillframe_proto::{self as pb, OriginEnd, place};
+use stillframe_proto::{self as pb, OriginEnd, Reason, place};
 
 use super::{Question, Recording, page::DUE, spots::Spots};
-use crate::{decode, encode, failure::Result, history::changed_between, vocabulary::passage};
+use crate::{
+    decode, encode,
+    failure::{Failure, Result},
+    history::changed_between,
+    vocabulary::passage,
+};
 
 const RESULT: &str = "return";
 
@@ -24,6 +29,10 @@ impl Question for pb::FindOriginRequest {
         let here = past.spot(cursor.clone())?;
         let frame =
             if let Some(place::Origin::Frame(frame)) = place.origin { Some(FrameId(frame)) } else { here.frame };
+        if let Some(absent) = frame.filter(|it| here.state.frame(*it).is_err()) {
+            let message = format!("frame {absent} is not there at that position; give the position that came with it");
+            return Err(Failure::new(Reason::FrameNotFound, message));
+        }
         let route = (name != RESULT).then(|| decode::route(&here.state, Some(place))).transpose()?.map(|route| {
             // A name that the running frame lacks may still be a module's.
             let own = frame.filter(|_| route.origin == Origin::Debugger);
@@ -35,10 +44,10 @@ impl Question for pb::FindOriginRequest {
 
         let mut spots = Spots::default();
         let notice = notice(&end, links.last().map_or(&name, |last| &last.name), !leads.is_empty());
-        let step = |Link { spot, name, value, passage: how }| pb::OriginStep {
+        let step = |Link { spot, name, value, state, passage: how }| pb::OriginStep {
             spot: spots.encode(&spot),
             name,
-            value: Some(encode::preview(&spot.state, &value)),
+            value: Some(encode::preview(&state, &value)),
             passage: passage(how).into(),
         };
         let steps = links.into_iter().map(step).collect();

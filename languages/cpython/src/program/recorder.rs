@@ -385,7 +385,7 @@ fn push_late<'py>(scribe: &mut Scribe<'_, 'py>, (frame, line): Place<'py>, code:
     let mut call = Call::push(scribe, frame, code, stack, true);
     scribe.because(Cause::Sighting, |it| call.read(it, frame));
     call.line = line;
-    (line > 0).then(|| scribe.advance(call.id, line, 0));
+    (line > 0).then(|| scribe.meet_line(call.id, line));
     call
 }
 

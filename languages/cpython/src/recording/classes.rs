@@ -5,7 +5,10 @@ use std::{
     rc::Rc,
 };
 
-use pyo3::{prelude::*, types::PyType};
+use pyo3::{
+    prelude::*,
+    types::{PyString, PyType},
+};
 use stillframe_client::proto::{Array, Opaque, Value, value::Kind};
 use stillframe_core::Packed;
 
@@ -37,6 +40,8 @@ const ENUM_TABLES: [&str; 5] =
     ["_member_names_", "_member_map_", "_value2member_map_", "_hashable_values_", "_unhashable_values_"];
 /// These are sent as facts, whatever the class has under their names.
 const FACTS: [&str; 5] = ["__name__", "__qualname__", "__module__", "__mro__", "__class__"];
+/// So are these, where they are tuples of names.
+const FIELD_LISTS: [&str; 2] = ["_fields", "__match_args__"];
 
 /// A type that has been met, if only as that of a value.
 pub(super) struct Class {
@@ -142,7 +147,8 @@ impl<'py> Scribe<'_, 'py> {
         let (is_own, has_slots) = (kind.is_mutable() && !self.language.is_library(kind), has_slots(kind));
         for (name, attribute) in kind.stored().filter(|(name, _)| members.is_none_or(|it| it.entry(*name).is_none())) {
             let text = name.string().unwrap_or_default();
-            if !(FACTS.contains(&text.as_str()) || text == "_fields" && field_names(kind).is_some()) {
+            let is_listing = FIELD_LISTS.contains(&text.as_str()) && field_names(kind, &text).is_some();
+            if !(FACTS.contains(&text.as_str()) || is_listing) {
                 let is_data = is_own && !is_special(&text) && !ENUM_TABLES.contains(&text.as_str());
                 present.extend(self.name(name).map(|name| (name, attribute.own(), Style::OfClass(is_data, has_slots))));
             }
@@ -163,14 +169,14 @@ impl<'py> Scribe<'_, 'py> {
         let metaclass = (kind.kind().full_name() != "type").then(|| self.pack_class(kind.kind(), Reach::Deep).1);
         let facts = [
             ("__class__", metaclass),
-            ("_fields", field_names(kind)),
             ("__dataclass_compare__", compared),
             ("__name__", Some(Packed::Text(kind.name().into()))),
             ("__qualname__", Some(Packed::Text(qualified_name(kind)))),
             ("__module__", Some(module.unwrap_or(NOT_CAPTURED))),
             ("__mro__", Some(array(lineage))),
         ];
-        facts.into_iter().filter_map(|(name, fact)| Some((self.batch().name(name), fact?))).collect()
+        let lists = FIELD_LISTS.map(|name| (name, field_names(kind, name)));
+        facts.into_iter().chain(lists).filter_map(|(name, fact)| Some((self.batch().name(name), fact?))).collect()
     }
 }
 
@@ -194,8 +200,8 @@ fn has_slots(kind: Obj) -> bool {
     kind.stored_as(intern!(kind.py(), "__slots__")).is_some()
 }
 
-fn field_names(kind: Obj) -> Option<Packed> {
-    literal(kind.stored_as(intern!(kind.py(), "_fields")).filter(|it| it.is_tuple())?)
+fn field_names(kind: Obj, list: &str) -> Option<Packed> {
+    literal(kind.stored_as(Obj::from(PyString::intern(kind.py(), list).as_any())).filter(|it| it.is_tuple())?)
 }
 
 /// It runs no metaclass's `__repr__`, and knows that of enums.

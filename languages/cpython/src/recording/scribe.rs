@@ -104,6 +104,12 @@ impl<'a, 'py> Scribe<'a, 'py> {
         self.advancing().advance(frame, line, column);
     }
 
+    /// The same for one that is under way.
+    pub fn meet_line(&mut self, frame: u64, line: u32) {
+        self.advancing().sighting();
+        self.batch().advance(frame, line, 0);
+    }
+
     /// For the operation that says so.
     #[inline(always)]
     pub fn advancing(&mut self) -> &mut Batch {

@@ -69,7 +69,8 @@ export declare type GetFailureResponse = Message<"stillframe.v1.GetFailureRespon
   exitCode?: number | undefined;
 
   /**
-   * The exception that nothing caught, if there was one.
+   * The exception that nothing caught. For a program that only exits with a failing status, as a runner of tests does,
+   * it is the last that left its own code for a library.
    *
    * @generated from field: stillframe.v1.Thrown exception = 5;
    */
@@ -324,6 +325,8 @@ export declare const ListStepsResponseSchema: GenMessage<ListStepsResponse>;
 
 /**
  * Lists calls in the order that they began: those of one procedure, or else a tree.
+ *
+ * A tree leaves out the calls that libraries make of libraries, unless its top is a library's.
  *
  * @generated from message stillframe.v1.ListCallsRequest
  */

@@ -209,7 +209,9 @@ export declare type Assignment = Message<"stillframe.v1.Assignment"> & {
 export declare const AssignmentSchema: GenMessage<Assignment>;
 
 /**
- * How a term comes by its value. A key is `.name` for a field, or else an expression for an index or a map's key.
+ * How a term comes by its value.
+ *
+ * A key is an expression for an index or a map's key, `.name` for a field, or `.(expression)` for the field of that name.
  *
  * @generated from enum stillframe.v1.TermKind
  */

@@ -52,7 +52,9 @@ export const TermKindSchema = /*@__PURE__*/
   enumDesc(file_stillframe_v1_reads, 0);
 
 /**
- * How a term comes by its value. A key is `.name` for a field, or else an expression for an index or a map's key.
+ * How a term comes by its value.
+ *
+ * A key is an expression for an index or a map's key, `.name` for a field, or `.(expression)` for the field of that name.
  *
  * @generated from enum stillframe.v1.TermKind
  */

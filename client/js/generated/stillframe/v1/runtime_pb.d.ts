@@ -1438,7 +1438,7 @@ export enum Opcode {
   /**
    * No words. The operation that follows is no write of the program's: a recording sees for the first time what was
    * already so, or ceases to follow it. A mirror's stores into an object count as such until its next advance after
-   * creating it.
+   * creating it. Before a push or an advance, it says that the call or the line was already under way.
    *
    * @generated from enum value: OPCODE_SIGHTING = 13;
    */

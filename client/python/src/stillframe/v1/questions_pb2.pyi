@@ -131,7 +131,9 @@ class GetFailureResponse(_message.Message):
     """Its exit status, if it has ended and said so."""
     @_builtins.property
     def exception(self) -> _control_pb2.Thrown:
-        """The exception that nothing caught, if there was one."""
+        """The exception that nothing caught. For a program that only exits with a failing status, as a runner of tests does,
+        it is the last that left its own code for a library.
+        """
 
     @_builtins.property
     def spot(self) -> _spot_pb2.Spot:
@@ -363,7 +365,10 @@ Global___ListStepsResponse: _TypeAlias = ListStepsResponse  # noqa: Y015
 
 @_typing.final
 class ListCallsRequest(_message.Message):
-    """Lists calls in the order that they began: those of one procedure, or else a tree."""
+    """Lists calls in the order that they began: those of one procedure, or else a tree.
+
+    A tree leaves out the calls that libraries make of libraries, unless its top is a library's.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -51,7 +51,10 @@ class _TermKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TermKind.Val
     """It reads a variable of another module. Its text is the module's name, a dot, and the variable's."""
 
 class TermKind(_TermKind, metaclass=_TermKindEnumTypeWrapper):
-    """How a term comes by its value. A key is `.name` for a field, or else an expression for an index or a map's key."""
+    """How a term comes by its value.
+
+    A key is an expression for an index or a map's key, `.name` for a field, or `.(expression)` for the field of that name.
+    """
 
 TERM_KIND_UNSPECIFIED: TermKind.ValueType  # 0
 """The runtime does not know."""

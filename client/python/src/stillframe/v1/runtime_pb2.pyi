@@ -63,7 +63,7 @@ class _OpcodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Opcode.ValueTy
     OPCODE_SIGHTING: _Opcode.ValueType  # 13
     """No words. The operation that follows is no write of the program's: a recording sees for the first time what was
     already so, or ceases to follow it. A mirror's stores into an object count as such until its next advance after
-    creating it.
+    creating it. Before a push or an advance, it says that the call or the line was already under way.
     """
     OPCODE_RAISE: _Opcode.ValueType  # 14
     """Frame, a course, then an opaque value with an exception's type and message. The course is 0 if it was raised
@@ -132,7 +132,7 @@ OPCODE_DESTROY: Opcode.ValueType  # 12
 OPCODE_SIGHTING: Opcode.ValueType  # 13
 """No words. The operation that follows is no write of the program's: a recording sees for the first time what was
 already so, or ceases to follow it. A mirror's stores into an object count as such until its next advance after
-creating it.
+creating it. Before a push or an advance, it says that the call or the line was already under way.
 """
 OPCODE_RAISE: Opcode.ValueType  # 14
 """Frame, a course, then an opaque value with an exception's type and message. The course is 0 if it was raised

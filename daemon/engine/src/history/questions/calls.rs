@@ -134,7 +134,9 @@ impl Gathering<'_> {
         while let Some(taken) = stride {
             self.time.update(|time| time.saturating_add(taken.advance().is_some().into()));
             self.follow(taken)?;
-            if let Some((id, level)) = self.begun(taken).filter(|_| is_taking) {
+            if let Some((id, level)) = self.begun(taken).filter(|_| is_taking)
+                && !self.is_within_library(taken, id)?
+            {
                 if self.calls.len() < page.room() {
                     self.add(id, level, [taken.from, taken.to], !taken.is_sighting())?;
                 } else {
@@ -191,6 +193,15 @@ impl Gathering<'_> {
             .iter()
             .find_map(|it| if let Effect::Frame(_, frame) = it { frame.as_ref() } else { None })?;
         Some((id, self.level(id, frame)?))
+    }
+
+    /// A tree leaves out what libraries call of libraries, unless that is what it is about.
+    fn is_within_library(&mut self, stride: Stride, id: FrameId) -> Result<bool> {
+        let Calls::Tree { root, .. } = *self.which else { return Ok(false) };
+        let state = self.reader.state(stride.to)?;
+        let is_library =
+            |id: Option<FrameId>| id.and_then(|id| state.frame(id).ok()).is_some_and(|it| it.is_in(Modifiers::LIBRARY));
+        Ok(is_library(Some(id)) && is_library(state.frame(id)?.caller) && !is_library(root))
     }
 
     fn level(&self, id: FrameId, frame: &Frame) -> Option<u32> {

@@ -32,7 +32,8 @@ impl Past<'_> {
         self.present.runtime()?.exit.as_ref()
     }
 
-    /// The last that the program's exit names, or else the last that nothing caught, as in a thread.
+    /// The last that the program's exit names, or else the last that nothing caught, as in a thread. A runner of tests
+    /// catches all, and only exits with a status.
     fn fatal_exception(self) -> Result<Option<(Mark, Exception)>> {
         let cause = self.exit().map_or("", |exit| &exit.cause);
         let named = cause.split(':').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default();
@@ -42,6 +43,9 @@ impl Past<'_> {
         };
         let is_named = |it: &Exception| it.course.may_be_failure() && it.type_name == named;
         match (!named.is_empty()).then(|| last(&is_named)).transpose()?.flatten() {
+            None if self.exit().is_some_and(|exit| exit.code != 0 && exit.cause.is_empty()) => {
+                last(&|it| it.course.may_be_failure())
+            }
             None => last(&|it| it.course.is_uncaught()),
             found => Ok(found),
         }

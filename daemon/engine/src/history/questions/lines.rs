@@ -83,7 +83,7 @@ impl LineCounts {
         while walk.mark < last
             && let Some(stride) = walk.next()?
         {
-            let Some(advance) = stride.advance().filter(|it| it.to.has_breakpoints()) else { continue };
+            let Some(advance) = stride.run() else { continue };
             match editions.line_now(module, reader.state(stride.to)?.frame(advance.frame)?) {
                 Ok(Some(line @ 1..)) => self.change(line, 1, u64::saturating_add),
                 Ok(_) => {}

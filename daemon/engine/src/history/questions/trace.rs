@@ -37,7 +37,7 @@ impl Past<'_> {
         // The search ends with the frame.
         let may_end = |it: &Summary| trace.frame.is_some_and(|id| it.has_born(id.0) || it.events.ended.contains(&id));
         while let Some(stride) = walk.next_where(|it| editions.may_catch_in(trap, it) || may_end(it))? {
-            let advance = stride.advance().filter(|it| trace.frame.is_none_or(|frame| frame == it.frame));
+            let advance = stride.run().filter(|it| trace.frame.is_none_or(|frame| frame == it.frame));
             if let Some(advance) = advance.filter(|_| Some(stride.to) != beyond)
                 && (trap.may_catch(advance) || editions.may_catch_at(&traps, stride.to.position().revision)?)
             {

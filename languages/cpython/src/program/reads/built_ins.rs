@@ -10,6 +10,8 @@ pub struct Written {
     receiver: Option<Index>,
     /// Those that are given by position.
     arguments: Vec<Index>,
+    keywords: Vec<Operand>,
+    callee: Index,
 }
 
 impl Written {
@@ -20,6 +22,8 @@ impl Written {
             name: method.map_or(terms.text(callee), |it| it.0).into(),
             receiver: method.map(|it| it.1),
             arguments: arguments.iter().take_while(|it| it.0.is_empty()).map(|it| it.1).collect(),
+            keywords: arguments.iter().filter(|it| !it.0.is_empty() && !it.0.starts_with('*')).cloned().collect(),
+            callee,
         }
     }
 
@@ -69,8 +73,29 @@ impl Written {
                 let field = if let Some(name) = name { terms.field(owner, &name) } else { terms.over(AnyItem, owner) };
                 or(terms, field, default)
             }
+            (None, "dict", []) => {
+                terms.labelled(Display, "", self.keywords.iter().map(|(name, it)| (format!("'{name}'"), *it)))
+            }
+            (_, name, _) if name == "cls" || name.trim_start_matches('_').starts_with(char::is_uppercase) => {
+                self.record(terms)?
+            }
             _ => return None,
         })
+    }
+
+    /// The constructor of a dataclass or a named tuple is generated, and so is not recorded.
+    fn record(&self, terms: &mut Terms) -> Option<Index> {
+        let class = terms.operand(self.callee).filter(|_| self.arguments.len() + self.keywords.len() > 0)?;
+        let listed = self
+            .arguments
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| [(format!(".({class}.__match_args__[{at}])"), *it), (at.to_string(), *it)]);
+        Some(terms.labelled(
+            Display,
+            "",
+            listed.chain(self.keywords.iter().map(|(name, it)| (format!(".{name}"), *it))),
+        ))
     }
 
     /// The object that it adds to, and what it adds.

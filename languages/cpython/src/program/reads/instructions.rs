@@ -76,9 +76,9 @@ impl<'py> Machine<'_, 'py> {
                 state.shift(effect, &mut self.terms);
             }
         }
-        // Some push an empty slot too.
+        // Some push an empty slot too, for a call.
         if name.starts_with("LOAD_") && state.stack.len() < depth {
-            state.stack.push(Slot::Null);
+            state.stack.insert(state.stack.len().saturating_sub(1), Slot::Null);
         }
     }
 

@@ -119,7 +119,7 @@ impl Recorder {
         {
             call.line = places[top].1;
             scribe.because(Cause::Sighting, |it| call.read(it, places[top].0));
-            scribe.advance(call.id, call.line, 0);
+            scribe.meet_line(call.id, call.line);
         }
         let above = places.iter().zip(recorded(codes, places)).skip(top.map_or(0, |it| it + 1));
         for (&place, _) in above.filter(|(_, is_recorded)| *is_recorded) {

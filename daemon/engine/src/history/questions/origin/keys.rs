@@ -36,9 +36,13 @@ impl Key {
 
     /// That of an operand's label.
     pub fn parse(label: &str, state: &State, frame: FrameId) -> Option<Self> {
+        let value = |text| state.evaluate(text, Origin::Frame(frame)).ok();
         match label.strip_prefix('.') {
+            Some(name) if name.starts_with('(') => {
+                Some(Self::Field(value(name).as_ref().and_then(Value::bare_text).unwrap_or_default().into()))
+            }
             Some(name) => Some(Self::Field(name.into())),
-            None => Some(Self::Value(state.evaluate(label, Origin::Frame(frame)).ok()?)),
+            None => value(label).map(Self::Value),
         }
     }
 

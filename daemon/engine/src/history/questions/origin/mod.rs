@@ -41,6 +41,8 @@ pub struct Link {
     pub spot: Spot,
     pub name: String,
     pub value: Value,
+    /// What the value's objects then were. An argument's may not be there yet at the spot.
+    pub state: State,
     pub passage: Passage,
 }
 
@@ -193,9 +195,11 @@ impl<'a> Hunt<'a> {
         Ok(Some(Lead { spot: self.reader.spot_in(mark, frame)?, name, expression, value }))
     }
 
-    fn link(&mut self, mark: Mark, frame: Option<FrameId>, name: String, passage: Passage) -> Result<()> {
+    /// The marks are those of the spot, and of the state.
+    fn link(&mut self, [mark, shown]: [Mark; 2], frame: Option<FrameId>, name: String, passage: Passage) -> Result<()> {
         let spot = self.reader.spot_in(mark, frame)?;
-        self.links.push(Link { spot, name, value: self.value.clone(), passage });
+        let state = self.reader.read(shown, State::clone)?;
+        self.links.push(Link { spot, name, value: self.value.clone(), state, passage });
         Ok(())
     }
 
@@ -207,7 +211,7 @@ impl<'a> Hunt<'a> {
             Quarry::Held(held) => held,
             Quarry::Yielded(id, mark, path) => {
                 let name = call_name(&self.reader.state(mark)?.frame(id)?.procedure) + &self.label(mark, &path)?;
-                self.link(mark, Some(id), name, Passage::Returned)?;
+                self.link([mark; 2], Some(id), name, Passage::Returned)?;
                 let flows = self.flows(id, mark, |_, flow, _| flow.kind == FlowKind::Yield)?;
                 return self.explain(id, mark, flows.iter().map(|it| (it.source, path.clone())).collect());
             }
@@ -248,21 +252,21 @@ impl<'a> Hunt<'a> {
         }
         if let Way::Filling | Way::Sighting | Way::Late(_) = store.way {
             let frame = self.reader.running_frame(seen)?;
-            self.link(seen, frame, name, Passage::Seen)?;
+            self.link([seen; 2], frame, name, Passage::Seen)?;
             return Ok(Next::End(
                 if let Way::Late(late) = store.way { Reason::Late(late) } else { Reason::FirstSight },
                 Vec::new(),
             ));
         }
-        let (after, label) = (seen.max(store.to), self.label(seen, &path)?);
+        let (after, label) = (self.settled(seen.max(store.to))?, self.label(seen, &path)?);
         let own_name = self.reader.state(store.to)?.short_name(&store.place);
         if let Some((callee, before)) = self.call_given(&store)? {
             let caller = self.reader.state(store.to)?.frame(callee)?.caller;
-            self.link(before, caller, own_name.clone() + &label, Passage::Passed)?;
+            self.link([before, after], caller, own_name.clone() + &label, Passage::Passed)?;
             return self.explain_argument(caller, before, (callee, after), &own_name, path);
         }
         let Some(frame) = self.reader.running_frame(store.from)? else {
-            return self.link(after, None, name, Passage::Stored).map(|()| Next::End(Reason::NoReads, Vec::new()));
+            return self.link([after; 2], None, name, Passage::Stored).map(|()| Next::End(Reason::NoReads, Vec::new()));
         };
         let (flows, state) = (self.flows_into(&store, frame)?, self.reader.state(store.to)?);
         let Frame { procedure, .. } = &**state.frame(frame)?;
@@ -275,7 +279,7 @@ impl<'a> Hunt<'a> {
             (None, Cell::Local(..) | Cell::Static(_)) => (own_name + &label, Passage::Stored),
             (None, _) => (name, Passage::Stored),
         };
-        self.link(after, Some(frame), name, passage)?;
+        self.link([after; 2], Some(frame), name, passage)?;
         self.explain(frame, store.from, flows.iter().map(|it| (it.source, path.clone())).collect())
     }
 

@@ -202,8 +202,9 @@ impl<'h, 'a> Inquiry<'h, 'a> {
 
     /// What a term names. `None` if it has a value but is no place, and else why it cannot be read.
     fn held(&mut self, term: &Term) -> Result<Result<Option<Held>, Refusal>> {
-        let (mark, frame) = (self.statement.start_of(term), self.statement.frame);
-        let is_own = term.kind != TermKind::Import;
+        let (is_own, frame) = (term.kind != TermKind::Import, self.statement.frame);
+        // A module may run only as it is imported.
+        let mark = if is_own { self.statement.start_of(term) } else { self.statement.end };
         let found = self.reader.read(mark, |state| {
             let origin = if is_own { Origin::Frame(frame) } else { Origin::Debugger };
             match state.target_named(&term.text, origin)? {
@@ -256,7 +257,7 @@ impl<'h, 'a> Inquiry<'h, 'a> {
             }
             _ => {}
         }
-        found.retain(|it| !matches!(it.value.meaning(), Value::Callable(_) | Value::Symbol(_)));
+        found.retain(|it| it.value.is_data());
         if found.is_empty() {
             return reads
                 .operands(term)

@@ -123,19 +123,41 @@ impl Hunt<'_> {
         let created =
             past.earlier(part.from).find(|it| it.has_born(object.0), |it| it.creates(object).then_some(it.to))?;
         let Some((key, created)) = key.zip(created) else { return Ok(None) };
-        let mut walk = past.later(created);
-        while let Some(stride) = walk.next()?.filter(|it| it.advance().is_none()) {
-            if let Some(place) = stride.effects.iter().find_map(|it| place_given(it, object)) {
-                return Ok(Some((self.store_by(stride, place)?, key)));
+        let (mut walk, mut entry) = (past.later(created), None);
+        while let Some(stride) =
+            walk.next()?.filter(|it| !it.moves_a_frame() || entry.is_none() && it.advance().is_none())
+        {
+            let Some(place) = stride.effects.iter().find_map(|it| place_given(it, object)) else { continue };
+            match self.store_by(stride, place)? {
+                // A map may only be another view of some variables or fields.
+                store @ Store { place: Place { cell: Cell::Entry(..), .. }, way: Way::Write, .. } => {
+                    entry = entry.or(Some(store))
+                }
+                store => return Ok(Some((store, key))),
             }
         }
-        Ok(None)
+        Ok(entry.map(|store| (store, key)))
+    }
+
+    /// Where the objects that were stored by a mark have their parts too.
+    pub(super) fn settled(&self, mut mark: Mark) -> Result<Mark> {
+        let mut walk = self.reader.past.later(mark);
+        while let Some(stride) = walk.next()?.filter(|it| !it.moves_a_frame() && self.value.as_object().is_some()) {
+            mark = stride.to;
+        }
+        Ok(mark)
     }
 
     /// If a store gives a frame an argument: that frame, and the mark before it began.
     pub(super) fn call_given(&mut self, store: &Store) -> Result<Option<(FrameId, Mark)>> {
         let Cell::Local(id, _) = store.place.cell else { return Ok(None) };
         Ok(self.beginning(id, store.to)?.map(|before| (id, before)))
+    }
+}
+
+impl Stride<'_> {
+    fn moves_a_frame(&self) -> bool {
+        self.effects.iter().any(|it| matches!(it, Effect::Location(..) | Effect::Frame(..) | Effect::Seat(..)))
     }
 }
 
