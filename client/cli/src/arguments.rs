@@ -53,6 +53,10 @@ pub enum Command {
     InSession(SessionCommand),
     /// Make private symbols shared, or shared ones private, in a session or in module files
     Rescope(Rescope),
+    /// Debug at a prompt, forwards and backwards: a command, a recording, or else a session
+    Debug(Debug),
+    /// Serve a coding agent over the Model Context Protocol, on standard input and output
+    Mcp,
     /// Run the debug adapter for an editor, on standard input and output
     Dap,
     /// Write a program's recordings to files once it has ended, for `python -m stillframe --out`
@@ -60,6 +64,19 @@ pub enum Command {
     Courier(Box<Courier>),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Debug {
+    /// Run the command at full speed, with no past
+    #[arg(long, requires = "command")]
+    pub no_record: bool,
+    /// Have steps pass over libraries
+    #[arg(long)]
+    pub just_my_code: bool,
+    /// A command to launch, such as `python3 app.py`, or a .stillframe file to open
+    #[arg(value_name = "COMMAND", trailing_var_arg = true)]
+    pub command: Vec<String>,
 }
 
 #[derive(Args)]

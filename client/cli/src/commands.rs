@@ -4,9 +4,9 @@ mod copies;
 mod courier;
 mod daemon;
 mod heap;
-mod history;
+pub mod history;
 mod load;
-mod questions;
+pub mod questions;
 mod rescope;
 mod serve;
 mod sessions;
@@ -25,6 +25,7 @@ use crate::{
     answer::Answer,
     arguments::{Arguments, At, Command, SessionCommand, Standpoint},
     failure::Failure,
+    prompt,
     view::View,
 };
 
@@ -33,6 +34,8 @@ pub async fn run(Arguments { session, json, command }: Arguments) -> Result<Exit
     let answer = match command {
         Command::Serve(arguments) => return serve::serve(*arguments, session, json).await,
         Command::Dap => return Ok(stillframe_dap::serve().await.map(|()| ExitCode::SUCCESS)?),
+        Command::Debug(arguments) => return prompt::debug(session, arguments, json).await,
+        Command::Mcp => return Ok(stillframe_mcp::serve(session.map(Into::into)).await.map(|()| ExitCode::SUCCESS)?),
         Command::Courier(arguments) => return courier::run(*arguments).await.map(|()| ExitCode::SUCCESS),
         Command::Health => daemon::health().await?,
         Command::Token { read_only } => daemon::token(read_only)?,
@@ -76,7 +79,7 @@ async fn in_session(client: &Client, key: Option<&str>, command: SessionCommand)
         SessionCommand::History { expression, part, standpoint } => {
             history::history(view_from(standpoint).await?, &expression, part.extent()).await
         }
-        SessionCommand::Ask(question) => questions::ask(session, key, question).await,
+        SessionCommand::Ask(question) => questions::ask(session, questions::Asker::Shell(key), question).await,
         SessionCommand::Stack(at) => stack::stack(view(at)).await,
         SessionCommand::Heap(at) => heap::heap(view(at)).await,
         SessionCommand::Why { object, standpoint } => heap::why(view_from(standpoint).await?, &object).await,

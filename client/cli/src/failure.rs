@@ -7,6 +7,8 @@ pub enum Failure {
     #[error(transparent)]
     Client(#[from] stillframe_client::Error),
     #[error(transparent)]
+    Debugging(#[from] stillframe_dap::Failure),
+    #[error(transparent)]
     Source(#[from] stillframe_vba::Error),
     #[error(transparent)]
     Start(#[from] stillframe_server::StartError),

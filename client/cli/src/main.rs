@@ -9,6 +9,7 @@ mod failure;
 mod line;
 mod logging;
 mod module_files;
+mod prompt;
 mod show;
 mod signals;
 mod terminal;

@@ -5,7 +5,7 @@ mod failure;
 mod lines;
 mod origin;
 mod output;
-mod parts;
+pub mod parts;
 mod trace;
 
 pub use self::{calls::calls, failure::failure, lines::lines, origin::origin, output::output, trace::trace};

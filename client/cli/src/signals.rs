@@ -38,3 +38,23 @@ pub fn interruption() -> io::Result<impl Future<Output = i32>> {
         INTERRUPTED
     })
 }
+
+/// Ends when the command is told to exit or loses its terminal, for one that gives Ctrl-C a meaning of its own.
+#[cfg(unix)]
+pub fn dismissal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut terminate, mut hang_up) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = hang_up.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn dismissal() -> io::Result<impl Future<Output = ()>> {
+    let mut close = tokio::signal::windows::ctrl_close()?;
+    Ok(async move { _ = close.recv().await })
+}

@@ -5,6 +5,7 @@ use stillframe_client::{
     proto::{
         Context, GetScopeRequest, GetSymbolRequest, Place, Position, Resolution, ResolveRequest, Symbol, SymbolRef,
     },
+    questions::Id,
 };
 
 use crate::arguments::{At, Origin};
@@ -14,11 +15,12 @@ pub struct View {
     pub session: Session,
     pub at: Option<Position>,
     scope: Option<SymbolRef>,
+    frame: Option<Id>,
 }
 
 impl View {
     pub fn new(session: &Session, at: At) -> Self {
-        Self { session: session.clone(), at: at.position, scope: None }
+        Self { session: session.clone(), at: at.position, scope: None, frame: None }
     }
 
     /// `Resolve` would take an unknown scope for the global one, and so hide a typo.
@@ -32,13 +34,19 @@ impl View {
         Ok(Self { scope, ..self })
     }
 
+    /// A scope comes before it.
+    pub fn in_frame(self, frame: Option<Id>) -> Self {
+        Self { frame, ..self }
+    }
+
     pub fn has_scope(&self) -> bool {
         self.scope.is_some()
     }
 
     /// With no scope, the place has no origin, and so reaches Private members as a debugger does.
     pub fn place(&self, expression: &str) -> Place {
-        self.scope.clone().map(Place::scope).unwrap_or_default().expression(expression)
+        let frame = self.frame.map(|frame| Place::frame(frame.0));
+        self.scope.clone().map(Place::scope).or(frame).unwrap_or_default().expression(expression)
     }
 
     pub async fn symbol(&self, path: &str) -> Result<Symbol, Error> {

@@ -46,7 +46,7 @@ pub async fn attach(session: Option<&str>) -> Result<Attachment> {
 pub async fn attach_to_file(path: &Path, outbox: &Outbox) -> Result<Attachment> {
     let file = path.display().to_string();
     let data = fs::read(path).map_err(|cause| failure!("cannot read {file}: {cause}"))?;
-    let (client, name) = (connect_or_start(outbox).await?, new_name("file"));
+    let (client, name) = (connect_or_start(|line| outbox.say(line)).await?, new_name("file"));
     let session = client.import_session(ImportSessionRequest { data, file, name, ephemeral: false }).await?;
     // It expires in time, should this adapter be killed.
     client.session(&session.id).call(KeepSessionRequest { undo: true, ..Default::default() }).await?;
@@ -70,7 +70,7 @@ async fn list_sessions(client: &Client) -> Result<String> {
 
 /// Finds a daemon, and a name for the session that the launched program is to make there.
 pub async fn prepare_launch(outbox: &Outbox) -> Result<(Client, String)> {
-    let client = connect_or_start(outbox).await?;
+    let client = connect_or_start(|line| outbox.say(line)).await?;
     let name = new_name("launch");
     let session = match client.session(&name).describe().await {
         // A proxy wants a node. The program and the adapter must then name the same one.
@@ -91,7 +91,7 @@ async fn any_node(client: &Client) -> Result<String> {
 }
 
 /// Connects, after starting a daemon if none runs and no particular one is asked for.
-async fn connect_or_start(outbox: &Outbox) -> Result<Client> {
+pub async fn connect_or_start(say: impl Fn(&str)) -> Result<Client> {
     let is_particular = env::var_os(ADDRESS_VARIABLE).is_some_and(|address| !address.is_empty());
     let deadline = Instant::now() + PATIENCE;
     loop {
@@ -100,7 +100,7 @@ async fn connect_or_start(outbox: &Outbox) -> Result<Client> {
             Ok(client) if can_wait && client.health().await.is_ok_and(|is_serving| !is_serving) => {}
             Err(Error::NoDaemon { .. }) if !is_particular => match start().await {
                 Ok(process) => {
-                    outbox.say(&format!("Started a Stillframe daemon, which will keep running as process {process}."));
+                    say(&format!("Started a Stillframe daemon, which will keep running as process {process}."));
                     return Ok(Client::connect().await?);
                 }
                 // Another editor has started one at the same moment, or the last one has yet to exit.

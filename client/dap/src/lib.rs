@@ -9,6 +9,7 @@ mod breakpoints;
 mod capabilities;
 mod daemon;
 mod debuggee;
+pub mod driver;
 mod failure;
 mod moment;
 mod numbering;
@@ -21,6 +22,8 @@ mod spelling;
 mod texts;
 
 use std::io;
+
+pub use crate::{daemon::connect_or_start, failure::Failure};
 
 /// Serves one editor on standard input and output, until it disconnects or hangs up. Fails on a malformed message.
 pub async fn serve() -> io::Result<()> {

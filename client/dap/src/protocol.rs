@@ -9,7 +9,7 @@ pub mod questions;
 
 pub use self::{
     editor::Editor,
-    incoming::{Message, Request, read_message},
+    incoming::{Message, Request, read_framed, read_message},
     json::{Json, List},
     outbox::{Outbox, Ticket},
 };

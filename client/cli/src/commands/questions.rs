@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use stillframe_client::{
     Error, Session,
-    proto::{FindOriginRequest, ListCallsRequest, ListOutputRequest, Place, TraceLineRequest},
+    proto::{FindOriginRequest, ListCallsRequest, ListOutputRequest, TraceLineRequest},
     questions::{self, Detail, Operand, Rest},
 };
 
@@ -19,16 +19,23 @@ use crate::{
     words::quoted,
 };
 
-/// `key` is what `--session` gave.
-pub async fn ask(session: &Session, key: Option<&str>, question: Question) -> Result<Answer, Failure> {
+/// Where the person types, which decides how to write what they could ask next.
+#[derive(Clone, Copy)]
+pub enum Asker<'a> {
+    /// With what `--session` gave.
+    Shell(Option<&'a str>),
+    Prompt,
+}
+
+pub async fn ask(session: &Session, asker: Asker<'_>, question: Question) -> Result<Answer, Failure> {
     Ok(match question {
-        Question::Failure => failure(session, key).await?,
+        Question::Failure => failure(session, asker).await?,
         Question::Trace(asked) => trace(session, asked).await?,
         Question::Calls(asked) => calls(session, asked).await?,
         Question::FindOrigin { expression, frame, standpoint } => {
-            let view = View::new(session, standpoint.at).seen_from(standpoint.origin).await?;
-            let place = frame.map_or_else(|| view.place(&expression), |it| Place::frame(it.0).expression(&expression));
-            origin(session, key, FindOriginRequest { place: Some(place), at: view.at, ..Default::default() }).await?
+            let view = View::new(session, standpoint.at).seen_from(standpoint.origin).await?.in_frame(frame);
+            let request = FindOriginRequest { place: Some(view.place(&expression)), at: view.at, ..Default::default() };
+            origin(session, asker, request).await?
         }
         Question::Lines { file } => {
             let counts = questions::lines(session, source_named(session, &file).await?).await?;
@@ -43,13 +50,17 @@ pub async fn ask(session: &Session, key: Option<&str>, question: Question) -> Re
     })
 }
 
-async fn failure(session: &Session, key: Option<&str>) -> Result<Answer, Error> {
+async fn failure(session: &Session, asker: Asker<'_>) -> Result<Answer, Error> {
     let failure = questions::failure(session, Detail::default()).await?;
     let (mut lines, stack) = (show::failure(&failure), &failure.stack);
-    let hint = |arguments: &str, does| Line::of(Tone::Faint, format!("`{}` {does}.", command(arguments, key)));
     if let Some(at) = failure.at.filter(|_| !stack.frames.is_empty()) {
-        lines.extend([Line::default(), hint("origin EXPR", "says where a value in the top frame came from")]);
-        lines.extend((stack.frames_left_out > 0).then(|| hint(&format!("stack --at {at}"), "lists every frame")));
+        let [origin, frames] = match asker {
+            Asker::Shell(key) => [command("origin EXPR", key), command(&format!("stack --at {at}"), key)],
+            Asker::Prompt => [format!("origin EXPR --at {at}"), format!("goto {at}` and then `where")],
+        };
+        let hint = |command, does| Line::of(Tone::Faint, format!("`{command}` {does}."));
+        lines.extend([Line::default(), hint(origin, "says where a value in the top frame came from")]);
+        lines.extend((stack.frames_left_out > 0).then(|| hint(frames, "lists every frame")));
     }
     Ok(Answer::new(lines, json!(failure)))
 }
@@ -71,11 +82,14 @@ async fn calls(session: &Session, Calls { procedure, frame, depth, at, part }: C
     Ok(answer.positive_if(has_any(&calls.calls, part)))
 }
 
-async fn origin(session: &Session, key: Option<&str>, request: FindOriginRequest) -> Result<Answer, Error> {
+async fn origin(session: &Session, asker: Asker<'_>, request: FindOriginRequest) -> Result<Answer, Error> {
     let origin = questions::origin(session, request).await?;
     let go_on = |Operand { spot, expression, .. }: &Operand| {
         let frame = spot.statement.frame.map(|frame| format!(" --frame {frame}")).unwrap_or_default();
-        command(&format!("origin {} --at {}{frame}", quoted(expression), spot.at), key)
+        match asker {
+            Asker::Shell(key) => command(&format!("origin {} --at {}{frame}", quoted(expression), spot.at), key),
+            Asker::Prompt => format!("origin {expression} --at {}{frame}", spot.at),
+        }
     };
     Ok(Answer::new(show::origin(&origin, go_on), json!(origin)))
 }

@@ -21,6 +21,12 @@ impl Adapter {
         if !self.children.known.insert(child.session.clone()) {
             return;
         }
+        if self.editor.is_driver() {
+            let name = &child.name;
+            return self
+                .outbox
+                .say(&format!("A child process has started as session {name}. Breakpoints do not stop it."));
+        }
         if !self.editor.supports_start_debugging_request {
             return self.tell_of_child(&child, "This editor cannot start debugging it by itself");
         }

@@ -35,6 +35,8 @@ impl Movement {
             "restartFrame" => (Motion::RestartFrame, false),
             "goto" => (Motion::Goto, false),
             "stepBack" => (Motion::Next, true),
+            "stillframe/stepBackIn" => (Motion::StepIn, true),
+            "stillframe/stepBackOut" => (Motion::StepOut, true),
             "reverseContinue" => (Motion::Continue, true),
             _ => return None,
         };

@@ -114,6 +114,9 @@ impl Adapter {
         let said = self.exit_code.filter(|_| self.expects_end);
         self.exit_code = said.or(code).or(self.exit_code);
         self.program.iter_mut().for_each(|program| program.is_running = false);
+        if self.editor.is_driver() {
+            self.outbox.event("stillframe/exited", json!({ "exitCode": self.exit_code }));
+        }
         self.settle_launch(code).await;
         self.finish_if_over();
     }

@@ -37,6 +37,7 @@ impl Adapter {
     /// Answers `attach` or `launch`, and catches up with what the editor and the program have done before.
     pub(super) async fn link(&mut self, ticket: &Ticket, attachment: Attachment, options: Options) {
         let Attached { debugger, status, .. } = attachment.attached().clone();
+        self.stops_at_end = options.stop_at_end;
         let debuggee = Arc::new(Debuggee::new(attachment.session().clone(), debugger, self.editor, options));
         let (modules_changed, changes) = watch::channel(());
         let (status, patience) = (status.unwrap_or_default(), Patience::of(attachment.attached()));

@@ -49,7 +49,7 @@ impl Adapter {
         let debugging = if launch.no_debug { None } else { Some(daemon::prepare_launch(&self.outbox).await?) };
         program::set_variables(&mut launch, debugging.as_ref().map(|(_, session)| session.as_str()));
         self.program = self.run_command(&launch)?;
-        (self.start, self.stops_at_end) = (Some(Start::Launch), launch.stop_at_end);
+        self.start = Some(Start::Launch);
         if launch.no_debug {
             self.outbox.event("capabilities", json!({ "capabilities": capabilities::without_debugging() }));
             if matches!(launch.console, Console::Internal) {

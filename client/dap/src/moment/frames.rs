@@ -1,8 +1,9 @@
 //! Threads, their frames, and a frame's scopes.
 
 use serde_json::{Value, json};
-use stillframe_client::proto::{
-    Frame, GetObjectRequest, ListFramesRequest, ListStacksRequest, Page, Phase, Place, Range, value::Kind,
+use stillframe_client::{
+    proto::{Frame, GetObjectRequest, ListFramesRequest, ListStacksRequest, Page, Phase, Place, Range, value::Kind},
+    questions::Id,
 };
 
 use super::{
@@ -116,6 +117,7 @@ impl Moment {
         let (editor, location) = (self.debuggee.editor, frame.location.unwrap_or_default());
         let name = [last_name(&frame.path), if frame.stale { " (stale)" } else { "" }].concat();
         let described = object! {
+            "frame": Id::new(frame.id).filter(|_| editor.is_driver()),
             "id": self.frame_handle(frame),
             "name": name,
             "line": 0,

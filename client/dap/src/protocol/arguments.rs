@@ -32,8 +32,6 @@ arguments! {
         record: bool,
         #[serde(default)]
         record_secrets: bool,
-        #[serde(default)]
-        stop_at_end: bool,
         #[serde(flatten)]
         options: Options,
     }
@@ -46,6 +44,9 @@ arguments! {
         just_my_code: bool,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         report_position: bool,
+        /// A child's end is no reason to stay.
+        #[serde(default, skip_serializing)]
+        stop_at_end: bool,
     }
     #[derive(Clone, Serialize)]
     PathMapping { local_root: String, remote_root: String }

@@ -37,6 +37,7 @@ enum PathFormat {
 enum Make {
     VsCode,
     Neovim,
+    Stillframe,
     #[serde(other)]
     Other,
 }
@@ -50,6 +51,12 @@ impl Editor {
     /// It then moves the keyboard to the stopped line, even while a person types elsewhere.
     pub fn takes_invalid_stacks_for_a_stop(self) -> bool {
         self.make == Some(Make::VsCode)
+    }
+
+    /// It is `stillframe debug` or `stillframe mcp`, which are also told the daemon's ids of frames, and when a launched
+    /// command exits while debugging goes on.
+    pub fn is_driver(self) -> bool {
+        self.make == Some(Make::Stillframe)
     }
 
     pub fn wants_uris(self) -> bool {

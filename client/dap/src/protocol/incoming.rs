@@ -51,6 +51,10 @@ impl Request {
 
 /// The next message, or none once the editor has hung up.
 pub fn read_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
+    read_framed(input)
+}
+
+pub fn read_framed<T: DeserializeOwned>(input: &mut impl BufRead) -> io::Result<Option<T>> {
     if input.fill_buf()?.is_empty() {
         return Ok(None);
     }
