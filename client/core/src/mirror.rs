@@ -196,26 +196,25 @@ impl Mirror {
 
     /// Shows the program's output to any debugger. A recording keeps it, and is sent at the end of a line.
     pub fn write(&mut self, channel: Channel, text: &str) {
-        // What is written at a stop is a debugger's doing.
-        let is_kept = self.records() && self.is_open() && !self.arming.is_stopped && channel != Channel::Console;
-        let mut rest = if self.arming.is_attached || is_kept { text } else { "" };
-        while !rest.is_empty() {
-            let (piece, after) = rest.split_at(rest.floor_char_boundary(LONGEST_OUTPUT));
+        self.keep_output(channel, text);
+        for piece in pieces(if self.arming.is_attached { text } else { "" }) {
             if self.output.as_ref().is_some_and(|it| it.channel() != channel || it.text.len() >= LONGEST_OUTPUT) {
                 self.flush();
             }
-            if is_kept {
-                self.batch.output(channel, piece);
-            }
-            if self.arming.is_attached {
-                self.output.get_or_insert_with(|| Output { channel: channel.into(), ..Default::default() }).text +=
-                    piece;
-            }
-            self.flush_if_full();
-            rest = after;
+            self.output.get_or_insert_with(|| Output { channel: channel.into(), ..Default::default() }).text += piece;
         }
         if self.records() && text.ends_with('\n') {
             self.hurry();
+        }
+    }
+
+    /// Has only a recording keep it. What is written at a stop is a debugger's doing.
+    pub fn keep_output(&mut self, channel: Channel, text: &str) {
+        if self.records() && self.is_open() && !self.arming.is_stopped && channel != Channel::Console {
+            for piece in pieces(text) {
+                self.batch.output(channel, piece);
+                self.flush_if_full();
+            }
         }
     }
 
@@ -288,4 +287,12 @@ impl Mirror {
         self.arming.revision += 1;
         &mut self.arming
     }
+}
+
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = text.split_at(text.floor_char_boundary(LONGEST_OUTPUT));
+        (!piece.is_empty()).then_some(piece)
+    })
 }

@@ -8,6 +8,7 @@ mod folders;
 mod frames;
 mod generator;
 mod imports;
+mod questions;
 mod reads;
 mod requests;
 mod scripts;

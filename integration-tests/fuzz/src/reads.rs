@@ -66,7 +66,7 @@ fn symbol(state: &State, it: &Symbol) {
     state.statement_at(it, 2, 1);
 }
 
-/// Steps through all of history, each way, and asks who wrote some variables.
+/// Steps through all of history, each way, asks who wrote some variables, and then asks the questions.
 pub fn history(session: &Session) -> stillframe_engine::Result<()> {
     let patience = Default::default();
     let past = session.past(&patience);
@@ -92,6 +92,7 @@ pub fn history(session: &Session) -> stillframe_engine::Result<()> {
         past.writes(&place, Position { revision: state.revision(), step: None })?
             .try_for_each(|write| write.map(drop))?;
     }
+    crate::questions::all(session);
     Ok(())
 }
 

@@ -20,6 +20,12 @@ class Box:
         self.held = held  # init
     def put(self, new):
         self.held = new  # put
+    def hidden(self, value):
+        return self.__inner(value)  # hidden
+    def __inner(self, value):
+        return value  # inner
+    def itself(self):
+        return self  # itself
     @property
     def twice(self):
         return self.held * 2  # twice
@@ -58,6 +64,9 @@ Pair = collections.namedtuple("Pair", "left right")
 EVERYTHING = globals()
 SHARED = [RATE]  # shared
 
+def gather(*rest):
+    return rest  # gather
+
 def echo(value):
     return value  # echo
 
@@ -95,7 +104,7 @@ async def waiting(results):
 """
 
 MADE, UNKNOWN = origin.ORIGIN_END_MADE, origin.ORIGIN_END_UNKNOWN
-# Each has the statements that leave a value in `x`, the lines that it came by, how the way ends, and what is offered then.
+# Each has the statements that leave a value in `x`, the lines that it came by, how that ends, and the leads.
 CASES = {
     "copies": ("a = n + 1  # 1\nb = a  # 2\nx = b  # 3", "3 2 1", MADE, {"n": "6"}),
     "operands": (
@@ -133,6 +142,10 @@ CASES = {
     ),
     "constructor": ("a = 1  # 1\nb = Crate(a)  # 2\nx = b.held  # 3", "3 init super 2 1", MADE, {}),
     "spread_arguments": ("a = 1  # 1\nb = Chest(held=a)  # 2\nx = b.held  # 3", "3 init chest 2 1", MADE, {}),
+    "private_method": ("a = 1  # 1\nx = Box().hidden(a)  # 2", "2 hidden inner hidden 2 1", MADE, {}),
+    "receiver": ("b = Box()  # 1\nx = b.itself()  # 2", "2 itself 2 1", MADE, {}),
+    "receiver_of_a_held_method": ("m = Box().itself\nx = m()  # 1", "1 itself 1", UNKNOWN, {}),
+    "gathered": ("x = gather(n, 2)  # 1", "1 gather 1", MADE, {"n": "6"}),
     "class_method": ("a = 1  # 1\nx = Box.of(a).held  # 2", "2 init of 2 1", MADE, {}),
     "method": ("b = Box()\na = 1  # 1\nb.put(a)  # 2\nx = b.held  # 3", "3 put 2 1", MADE, {}),
     "method_by_its_class": ("b = Box()\na = 1  # 1\nBox.put(b, a)  # 2\nx = b.held  # 3", "3 put 2 1", MADE, {}),

@@ -117,17 +117,21 @@ def test_a_tree_leaves_out_what_libraries_call_of_libraries(program):
     session = program.record("import textwrap\ntextwrap.fill('a b', 1)\n")
     tree = list(session.items(questions.ListCallsRequest()))
     assert [(it.level, it.spot.procedure_path) for it in tree] == [(0, "main"), (1, "textwrap.fill")]
+    assert {it.end for it in tree} == {questions.CALL_END_ENDED}
     within = session.call(questions.ListCallsRequest(frame=tree[1].spot.frame, levels=1)).calls
     assert [it.spot.procedure_path.rpartition(".")[2] for it in within] == ["fill", "__init__", "fill"]
 
 
 def test_output_is_kept_by_the_line_and_with_the_thread_that_wrote_it(program):
     text = """
-        import sys, threading
+        import os, sys, threading
         def work():
             print("from", "a", "thread", file=sys.stderr)  # thread
         print("first", 1)  # first
         thread = threading.Thread(target=work); thread.start(); thread.join()
+        sys.stdout.buffer.write("bytés\\n".encode())  # buffer
+        os.write(2, b"raw\\n")  # descriptor
+        with open(os.devnull, "wb") as other: other.write(b"elsewhere")
         sys.stdout.write("no end")  # last
     """
     program.spawn("-m", "stillframe", "--session", SESSION, "--record", program.write(text))
@@ -139,6 +143,8 @@ def test_output_is_kept_by_the_line_and_with_the_thread_that_wrote_it(program):
     assert list(written.items()) == [
         (("first", CHANNEL_STDOUT), "first 1\n"),
         (("thread", CHANNEL_STDERR), "from a thread\n"),
+        (("buffer", CHANNEL_STDOUT), "bytés\n"),
+        (("descriptor", CHANNEL_STDERR), "raw\n"),
         (("last", CHANNEL_STDOUT), "no end"),
     ]
 
@@ -207,3 +213,32 @@ def test_bad_input_gets_a_sentence_with_the_cure(program):
     program.spawn("-m", "stillframe", "--session", "plain", program.write("1 / 0\n"))
     program.finish()
     assert "`--record`" in refusal(program.client.session("plain"), questions.GetFailureRequest())
+
+
+def test_a_failed_test_has_its_assertion_its_output_and_its_cause(program):
+    program.file = program.write(
+        """
+        def price():
+            return 2 + 2  # priced
+        def test_earlier():
+            print("earlier")
+        def test_price():
+            print("checking")
+            found = price()  # found
+            assert found == 5, "dear"  # asserts
+        """,
+        "test_price.py",
+    )
+    program.spawn(
+        "-m", "pytest", "--stillframe", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_PLUGINS="stillframe.pytest_plugin"
+    )
+    assert program.finish().code == 1
+    session = program.client.session("test_price.py::test_price")
+    failure = session.call(questions.GetFailureRequest())
+    assert (failure.exception.type_name, marker(failure.spot)) == ("AssertionError", "asserts")
+    assert Moment(session.at(failure.spot.position)).variables() == {"found": 4}
+    way = session.call(origin.FindOriginRequest(place=Place(expression="found")))
+    assert [marker(it.spot) for it in way.steps] == ["found", "priced"]
+    assert "".join(it.text for it in session.items(questions.ListOutputRequest())) == "checking\n"
+    own = [it for it in session.items(questions.ListCallsRequest()) if not it.spot.library]
+    assert [it.spot.procedure_path for it in own] == ["test_price.test_price", "test_price.price"]

@@ -17,6 +17,7 @@ mod invocation;
 mod launch;
 mod loaded;
 mod options;
+mod output;
 mod plan;
 mod reads;
 mod recorder;

@@ -72,6 +72,12 @@ class Recorder:
             name = session_name(nodeid)
             self.tests.begin(name, self.file_for(name))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self) -> None:
+        # Only now has pytest put its own files in place of the standard ones.
+        if self.tests:
+            self.tests.hear_output()
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: "pytest.CallInfo[None]") -> Generator[None, Any, None]:
         report = (yield).get_result()

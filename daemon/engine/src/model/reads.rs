@@ -9,6 +9,7 @@ pub struct Reads {
     pub terms: Vec<Term>,
     pub flows: Vec<Flow>,
     pub assignments: Vec<Assignment>,
+    pub gatherers: Vec<ArcStr>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,7 +90,7 @@ impl Reads {
         let operands = |term: &Term| term.operands.iter().map(|it| size_of_val(it) + text(&it.0)).sum::<usize>();
         let terms = self.terms.iter().map(|it| size_of_val(it) + text(&it.text) + operands(it));
         let assignments = self.assignments.iter().map(|it| size_of_val(it) + text(&it.name));
-        let parameters = self.parameters.iter().map(|it| size_of_val(it) + text(it));
+        let parameters = self.parameters.iter().chain(&self.gatherers).map(|it| size_of_val(it) + text(it));
         size_of::<Self>() + size_of_val(&*self.flows) + terms.chain(assignments).chain(parameters).sum::<usize>()
     }
 }

@@ -8,7 +8,8 @@ use crate::{
     vocabulary::{parse_flow_kind, parse_term_kind},
 };
 
-pub fn reads(pb::Reads { parameters, takes_receiver, terms, flows, assignments }: pb::Reads) -> Result<Reads> {
+pub fn reads(reads: pb::Reads) -> Result<Reads> {
+    let pb::Reads { parameters, takes_receiver, terms, flows, assignments, gatherers } = reads;
     let count = terms.len();
     let assignment = |pb::Assignment { name, line, next_line, conditional }| Assignment {
         name: name.into(),
@@ -19,6 +20,7 @@ pub fn reads(pb::Reads { parameters, takes_receiver, terms, flows, assignments }
     Ok(Reads {
         parameters: parameters.into_iter().map(Into::into).collect(),
         takes_receiver,
+        gatherers: gatherers.into_iter().map(Into::into).collect(),
         terms: terms.into_iter().enumerate().map(|(index, it)| term(it, index)).collect::<Result<_>>()?,
         flows: flows.into_iter().map(|it| flow(it, count)).collect::<Result<_>>()?,
         assignments: assignments.into_iter().map(assignment).collect(),

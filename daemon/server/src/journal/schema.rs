@@ -119,7 +119,7 @@ records! {
         id, parent, module, project, order, version, range, declaration, visibility, allocation, exported, implicit,
         is_attribute, meaning, accrued,
     }
-    Reads { parameters, takes_receiver, terms, flows, assignments }
+    Reads { parameters, takes_receiver, terms, flows, assignments, gatherers }
     Term { kind, text, line, operands }
     Flow { kind, line, source, target }
     Assignment { name, line, next_line, is_conditional }

@@ -9,7 +9,7 @@ impl Generator<'_> {
         let mut batch = pb::StreamBatch { afresh: self.one_in(100), ..Default::default() };
         for _ in 0..self.pick(&[1, 1, 1, 2, 4]) {
             let is_full = self.state.symbol_count() < 4 || self.one_in(4);
-            let opcode = if is_full { Opcode::Operation } else { self.rng.i32(2..=20).try_into().unwrap() };
+            let opcode = if is_full { Opcode::Operation } else { self.rng.i32(2..=25).try_into().unwrap() };
             let words = self.words(opcode, &mut batch);
             batch.words.extend(pb::words::pack(words));
         }
@@ -48,6 +48,13 @@ impl Generator<'_> {
             Opcode::Create => (vec![word(self.new_id()), self.rng.i64(2..4), word(0)], 0),
             Opcode::Destroy if object != 0 => (vec![word(object)], 0),
             Opcode::Sighting => return [vec![opcode as i64], self.words(Opcode::Store, batch)].concat(),
+            Opcode::Repeat => return [vec![opcode as i64], self.words(Opcode::Store, batch)].concat(),
+            Opcode::Result if top != 0 => (vec![word(top)], 1),
+            Opcode::Output => (vec![self.rng.i64(1..3)], 1),
+            Opcode::Reads if procedure != 0 => {
+                batch.reads.push(self.reads());
+                (vec![word(procedure)], 0)
+            }
             Opcode::Late => return [vec![opcode as i64, self.number()], self.words(Opcode::Store, batch)].concat(),
             Opcode::Recast if object != 0 => (vec![word(object), word(class)], 0),
             Opcode::Raise if frame != 0 => (vec![word(frame), self.rng.i64(0..5)], 1),
@@ -90,6 +97,41 @@ impl Generator<'_> {
             words.extend([packing as i64, operand]);
         }
         words
+    }
+
+    fn reads(&mut self) -> pb::Reads {
+        const TERMS: u32 = 8;
+        let term = |index| {
+            let operand = |_| pb::TermOperand {
+                term: self.rng.u32(..index),
+                label: self.pick(&["", "", "0", "-1", "*", "**", "=", ".x", ".(x)"]).into(),
+            };
+            let operands = (0..index.min(2)).map(operand).collect();
+            pb::Term {
+                operands,
+                kind: self.rng.i32(0..=10),
+                text: self.name(Kind::is_variable),
+                line: self.rng.u32(..3),
+            }
+        };
+        let terms = (0..TERMS).map(term).collect();
+        let flow = |line| pb::Flow {
+            kind: self.rng.i32(1..=4),
+            line,
+            source: self.rng.u32(..TERMS),
+            target: self.rng.u32(..TERMS),
+        };
+        let flows = [0, 1, 1, 2].map(flow).into();
+        let name = self.name(Kind::is_variable);
+        let assignment = pb::Assignment { name: name.clone(), line: 1, next_line: 2, conditional: self.rng.bool() };
+        pb::Reads {
+            parameters: vec![name],
+            gatherers: vec![self.name(Kind::is_variable)],
+            takes_receiver: self.rng.bool(),
+            terms,
+            flows,
+            assignments: vec![assignment],
+        }
     }
 
     /// One of these owners, and mostly the name of a variable that it has.

@@ -200,6 +200,7 @@ fn of_function(module: &str, name: &str) -> Effect {
         ("_operator", "setitem") => |rest| rest.first().copied().map(Change::SetItem),
         ("_operator", "delitem") => |rest| rest.first().copied().map(Change::DeleteItem),
         ("_elementtree", "SubElement") => |_| Some(Change::Append),
+        ("posix", "write") => |rest| rest.first().copied().map(Change::Write),
         ("_bisect", "insort_left" | "insort_right") => |_| None,
         ("builtins", "print")
         | ("_operator", "call" | "iadd" | "iconcat" | "imul" | "ior" | "iand" | "isub" | "ixor") => {
@@ -213,6 +214,9 @@ fn of_method(owner: &str, name: &str) -> Effect {
     Effect::Known(match name {
         "__setattr__" | "__delattr__" => |rest| rest.first().copied().filter(|it| it.is_str()).map(Change::Attribute),
         "__getattribute__" => |_| Some(Change::Exposure),
+        "write" if matches!(owner, "_io.BufferedWriter" | "_io.FileIO") => {
+            |rest| rest.first().copied().map(Change::Write)
+        }
         _ if PURE_TYPES.contains(&owner) || matches!(owner, "object" | "type") => return Effect::Pure,
         _ if !COLLECTIONS.contains(&owner) => return Effect::Unknown,
         _ if READS.contains(&name) || name == "__new__" || name == "fromkeys" => return Effect::Pure,

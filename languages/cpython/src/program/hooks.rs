@@ -5,11 +5,10 @@ use std::env;
 use pyo3::{
     exceptions::PyDeprecationWarning,
     prelude::*,
-    types::{IntoPyDict, PyCFunction, PyDict, PyTuple},
+    types::{IntoPyDict, PyCFunction},
 };
-use stillframe_client::proto::Channel;
 
-use super::{children::intercept_commands, debugger::Debugger};
+use super::{children::intercept_commands, debugger::Debugger, output::hear_standard_streams};
 use crate::interpreter::{Audited, Builtins, Call, Thread, hear_audits, intercept};
 
 pub fn install(py: Python) -> PyResult<()> {
@@ -26,8 +25,7 @@ pub fn install(py: Python) -> PyResult<()> {
     Builtins::of_sys(py, "__breakpointhook__").into_iter().try_for_each(|hook| intercept(&hook, breakpoint))?;
     intercept_commands(py)?;
     hear_audits(py, audit);
-    copy_writes(py, "__stdout__", Channel::Stdout);
-    copy_writes(py, "__stderr__", Channel::Stderr);
+    hear_standard_streams(py);
     excuse_threads(py)
 }
 
@@ -67,21 +65,6 @@ fn breakpoint<'py>(call: &Call<'py>) -> PyResult<Bound<'py, PyAny>> {
     let thread = Thread::current(py);
     (!debugger.link.is_busy(thread)).then(|| debugger.link.halt(py, debugger, thread.id())).transpose()?;
     Ok(py.None().into_bound(py))
-}
-
-/// The file stays the same object, so it is still a terminal if it was one, and buffers as it did.
-fn copy_writes(py: Python, name: &str, channel: Channel) {
-    let copy = |file: Bound<PyAny>| {
-        let original = file.getattr("write")?.unbind();
-        let write = move |arguments: &Bound<PyTuple>, keywords: Option<&Bound<PyDict>>| {
-            let (py, written) = (arguments.py(), original.call(arguments.py(), arguments, keywords)?);
-            let text = arguments.get_item(0)?;
-            Debugger::of_process(py).map_or(Ok(()), |it| it.write(channel, (&text).into())).map(|()| written)
-        };
-        file.setattr("write", PyCFunction::new_closure(py, Some(c"write"), None, write)?)
-    };
-    // There may be no such file.
-    _ = Builtins::of_sys(py, name).map(copy);
 }
 
 /// Matches the warning that a fork gives in a process with threads, unless the program has some of its own.

@@ -6,7 +6,7 @@ mod terms;
 
 use std::collections::BTreeMap;
 
-use pyo3::prelude::*;
+use pyo3::{ffi, prelude::*};
 use stillframe_client::proto::{Assignment, Reads, TermKind};
 
 use self::{
@@ -61,10 +61,13 @@ pub fn reads_of(code: &Code, frame: Frame) -> PyResult<Reads> {
     let instructions = Some(&*bytecode.instructions).filter(|it| it.len() <= MOST_INSTRUCTIONS).unwrap_or_default();
     let edges = run(instructions, &mut machine, |offset| code.line_at(frame, offset));
     let parameters = Vec::from_iter(variables.iter().take(number(intern!(py, "co_argcount"))?).cloned());
+    let named = parameters.len() + number(intern!(py, "co_kwonlyargcount"))?;
+    let gatherers = (number(intern!(py, "co_flags"))? as i32 & (ffi::CO_VARARGS | ffi::CO_VARKEYWORDS)).count_ones();
     let (terms, flows) = machine.terms.finish(machine.flows);
     Ok(Reads {
         takes_receiver: parameters.first().is_some_and(|it| matches!(it.as_str(), "self" | "cls" | "mcs" | "_cls")),
         parameters,
+        gatherers: variables.iter().skip(named).take(gatherers as usize).cloned().collect(),
         terms,
         flows,
         assignments: if code.is_function() { assignments(edges) } else { Vec::new() },

@@ -153,6 +153,11 @@ impl Tests {
         debugger.begin_stretch(py, name, file.as_deref());
     }
 
+    /// Has the recording keep what the runner captures of the test's output.
+    fn hear_output(&self, py: Python) {
+        super::output::hear_captured_streams(py);
+    }
+
     /// Keeps the test so far, and stops in any editor. Returns the id of its session.
     fn fail(
         &self,

@@ -46,6 +46,8 @@ pub enum Change<'py> {
     Discard(Obj<'py>),
     HeapPush,
     HeapPop,
+    /// It is a file or a file descriptor, and these bytes go to it.
+    Write(Obj<'py>),
 }
 
 /// Where to look.

@@ -50,6 +50,13 @@ export declare type Reads = Message<"stillframe.v1.Reads"> & {
    * @generated from field: repeated stillframe.v1.Assignment assignments = 5;
    */
   assignments: Assignment[];
+
+  /**
+   * The names of the parameters that gather the arguments which are left over, in a list or in a map by name.
+   *
+   * @generated from field: repeated string gatherers = 6;
+   */
+  gatherers: string[];
 };
 
 /**

@@ -15,25 +15,25 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/reads.proto\x12\rstillframe.v1\"\xab\x01\n\x05Reads\x12\x12\n\nparameters\x18\x01 \x03(\t\x12\x16\n\x0etakes_receiver\x18\x02 \x01(\x08\x12\"\n\x05terms\x18\x03 \x03(\x0b\x32\x13.stillframe.v1.Term\x12\"\n\x05\x66lows\x18\x04 \x03(\x0b\x32\x13.stillframe.v1.Flow\x12.\n\x0b\x61ssignments\x18\x05 \x03(\x0b\x32\x19.stillframe.v1.Assignment\"w\n\x04Term\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.stillframe.v1.TermKind\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\x12,\n\x08operands\x18\x04 \x03(\x0b\x32\x1a.stillframe.v1.TermOperand\"*\n\x0bTermOperand\x12\x0c\n\x04term\x18\x01 \x01(\r\x12\r\n\x05label\x18\x02 \x01(\t\"[\n\x04\x46low\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.stillframe.v1.FlowKind\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\r\x12\x0e\n\x06target\x18\x04 \x01(\r\"P\n\nAssignment\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x11\n\tnext_line\x18\x03 \x01(\r\x12\x13\n\x0b\x63onditional\x18\x04 \x01(\x08*\xff\x01\n\x08TermKind\x12\x19\n\x15TERM_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eTERM_KIND_MADE\x10\x01\x12\x13\n\x0fTERM_KIND_PLACE\x10\x02\x12\x12\n\x0eTERM_KIND_CALL\x10\x03\x12\x15\n\x11TERM_KIND_DISPLAY\x10\x04\x12\x12\n\x0eTERM_KIND_PART\x10\x05\x12\x12\n\x0eTERM_KIND_EACH\x10\x06\x12\x16\n\x12TERM_KIND_ANY_ITEM\x10\x07\x12\x18\n\x14TERM_KIND_COLLECTION\x10\x08\x12\x14\n\x10TERM_KIND_CHOICE\x10\t\x12\x14\n\x10TERM_KIND_IMPORT\x10\n*x\n\x08\x46lowKind\x12\x19\n\x15\x46LOW_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46LOW_KIND_STORE\x10\x01\x12\x11\n\rFLOW_KIND_ADD\x10\x02\x12\x14\n\x10\x46LOW_KIND_RETURN\x10\x03\x12\x13\n\x0f\x46LOW_KIND_YIELD\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19stillframe/v1/reads.proto\x12\rstillframe.v1\"\xbe\x01\n\x05Reads\x12\x12\n\nparameters\x18\x01 \x03(\t\x12\x16\n\x0etakes_receiver\x18\x02 \x01(\x08\x12\"\n\x05terms\x18\x03 \x03(\x0b\x32\x13.stillframe.v1.Term\x12\"\n\x05\x66lows\x18\x04 \x03(\x0b\x32\x13.stillframe.v1.Flow\x12.\n\x0b\x61ssignments\x18\x05 \x03(\x0b\x32\x19.stillframe.v1.Assignment\x12\x11\n\tgatherers\x18\x06 \x03(\t\"w\n\x04Term\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.stillframe.v1.TermKind\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\x12,\n\x08operands\x18\x04 \x03(\x0b\x32\x1a.stillframe.v1.TermOperand\"*\n\x0bTermOperand\x12\x0c\n\x04term\x18\x01 \x01(\r\x12\r\n\x05label\x18\x02 \x01(\t\"[\n\x04\x46low\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.stillframe.v1.FlowKind\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\r\x12\x0e\n\x06target\x18\x04 \x01(\r\"P\n\nAssignment\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x11\n\tnext_line\x18\x03 \x01(\r\x12\x13\n\x0b\x63onditional\x18\x04 \x01(\x08*\xff\x01\n\x08TermKind\x12\x19\n\x15TERM_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eTERM_KIND_MADE\x10\x01\x12\x13\n\x0fTERM_KIND_PLACE\x10\x02\x12\x12\n\x0eTERM_KIND_CALL\x10\x03\x12\x15\n\x11TERM_KIND_DISPLAY\x10\x04\x12\x12\n\x0eTERM_KIND_PART\x10\x05\x12\x12\n\x0eTERM_KIND_EACH\x10\x06\x12\x16\n\x12TERM_KIND_ANY_ITEM\x10\x07\x12\x18\n\x14TERM_KIND_COLLECTION\x10\x08\x12\x14\n\x10TERM_KIND_CHOICE\x10\t\x12\x14\n\x10TERM_KIND_IMPORT\x10\n*x\n\x08\x46lowKind\x12\x19\n\x15\x46LOW_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46LOW_KIND_STORE\x10\x01\x12\x11\n\rFLOW_KIND_ADD\x10\x02\x12\x14\n\x10\x46LOW_KIND_RETURN\x10\x03\x12\x13\n\x0f\x46LOW_KIND_YIELD\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stillframe.v1.reads_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_TERMKIND']._serialized_start=559
-  _globals['_TERMKIND']._serialized_end=814
-  _globals['_FLOWKIND']._serialized_start=816
-  _globals['_FLOWKIND']._serialized_end=936
+  _globals['_TERMKIND']._serialized_start=578
+  _globals['_TERMKIND']._serialized_end=833
+  _globals['_FLOWKIND']._serialized_start=835
+  _globals['_FLOWKIND']._serialized_end=955
   _globals['_READS']._serialized_start=45
-  _globals['_READS']._serialized_end=216
-  _globals['_TERM']._serialized_start=218
-  _globals['_TERM']._serialized_end=337
-  _globals['_TERMOPERAND']._serialized_start=339
-  _globals['_TERMOPERAND']._serialized_end=381
-  _globals['_FLOW']._serialized_start=383
-  _globals['_FLOW']._serialized_end=474
-  _globals['_ASSIGNMENT']._serialized_start=476
-  _globals['_ASSIGNMENT']._serialized_end=556
+  _globals['_READS']._serialized_end=235
+  _globals['_TERM']._serialized_start=237
+  _globals['_TERM']._serialized_end=356
+  _globals['_TERMOPERAND']._serialized_start=358
+  _globals['_TERMOPERAND']._serialized_end=400
+  _globals['_FLOW']._serialized_start=402
+  _globals['_FLOW']._serialized_end=493
+  _globals['_ASSIGNMENT']._serialized_start=495
+  _globals['_ASSIGNMENT']._serialized_end=575
 # @@protoc_insertion_point(module_scope)

@@ -125,6 +125,7 @@ class Reads(_message.Message):
     TERMS_FIELD_NUMBER: _builtins.int
     FLOWS_FIELD_NUMBER: _builtins.int
     ASSIGNMENTS_FIELD_NUMBER: _builtins.int
+    GATHERERS_FIELD_NUMBER: _builtins.int
     takes_receiver: _builtins.bool
     """The first of them is a method's receiver, which a call need not list."""
     @_builtins.property
@@ -143,6 +144,10 @@ class Reads(_message.Message):
     def assignments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Assignment]:
         """For a runtime that reports only changes, where a local gets a value that it may have had already."""
 
+    @_builtins.property
+    def gatherers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the parameters that gather the arguments which are left over, in a list or in a map by name."""
+
     def __init__(
         self,
         *,
@@ -151,10 +156,11 @@ class Reads(_message.Message):
         terms: _abc.Iterable[Global___Term] | None = ...,
         flows: _abc.Iterable[Global___Flow] | None = ...,
         assignments: _abc.Iterable[Global___Assignment] | None = ...,
+        gatherers: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignments", b"assignments", "flows", b"flows", "parameters", b"parameters", "takes_receiver", b"takes_receiver", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignments", b"assignments", "flows", b"flows", "gatherers", b"gatherers", "parameters", b"parameters", "takes_receiver", b"takes_receiver", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -103,6 +103,12 @@ impl Past<'_> {
         let found = self.earlier(mark).find(|it| it.has_statement() || it.has_exception, last)?;
         Ok(found.flatten().filter(|it| it.frame >= frame))
     }
+
+    fn has_ended_in(self, id: Option<FrameId>) -> bool {
+        let is_alone = self.present.current_frame().ok() == id
+            && id.is_some_and(|id| self.present.frame(id).is_ok_and(|it| it.depth == 1));
+        is_alone && self.exit().is_some_and(|exit| exit.code == 0)
+    }
 }
 
 impl Calls {
@@ -286,6 +292,10 @@ impl Gathering<'_> {
             for call in unended {
                 call.end_time = end_time;
                 let stack = stack_of(call.spot.frame);
+                // One that has ended well may keep its top level, to be seen in.
+                if past.has_ended_in(call.spot.frame) {
+                    call.end = CallEnd::Ended(self.reader.spot_in(end, call.spot.frame)?, None);
+                }
                 if let Some(fatal) = fatal.as_ref().filter(|it| stack.is_some() && stack == stack_of(Some(it.frame))) {
                     call.end = CallEnd::Raised(self.reader.spot_in(end, call.spot.frame)?, fatal.clone());
                 }

@@ -15,6 +15,7 @@ use crate::{
         effects::Expected,
         files::Recording,
     },
+    recording::Change,
 };
 
 impl Debugger {
@@ -104,7 +105,9 @@ impl Listener for Debugger {
             return Ok(true);
         }
         let matters = plan.foresee(step, frame, &self.effects, &mut expected);
-        if !expected.is_empty() {
+        if let [(file, Change::Write(bytes))] = expected[..] {
+            self.write_bytes(file, bytes)?;
+        } else if !expected.is_empty() {
             self.record(thread, |recorder, scribe| {
                 recorder.expect(scribe, &self.codes, (frame, step.offset), &code, expected)
             })?;

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use pyo3::prelude::*;
-use stillframe_client::proto::Channel;
 
 use super::Debugger;
 use crate::{
@@ -64,15 +63,6 @@ impl Debugger {
 
     pub(in crate::program) fn with_heap<T>(&self, read: impl FnOnce(&Heap) -> T) -> Option<T> {
         self.recording.try_borrow().ok()?.as_ref().map(|(_, heap)| read(heap))
-    }
-
-    /// Hears what the program has written, which a recording keeps on the stack that wrote it.
-    pub(in crate::program) fn write(&self, channel: Channel, text: Obj) -> PyResult<()> {
-        let (py, thread) = (text.py(), Thread::current(text.py()));
-        if !self.link.is_forked() && !self.link.is_busy(thread) && !self.link.is_stopped(py) {
-            self.record(thread, |_, _| {})?;
-        }
-        self.link.write(py, channel, text)
     }
 
     #[inline]

@@ -3,89 +3,135 @@
 use stillframe_expr::Scalar;
 
 use super::{Hunt, Next, Reason, Root, callees::Callee, keys::Key, sources::Inquiry};
-use crate::{Result, history::commit::Mark, model::*};
+use crate::{Result, history::commit::Mark, model::*, state::State};
 
-/// What tells the arguments of a call apart.
-enum Parameter {
-    /// Its position among the callee's parameters, if it has one, and its name.
-    Named(Option<usize>, String),
-    /// One of those that are left over.
-    Position(usize),
+/// What the callee has the value in.
+enum Parameter<'a> {
+    /// It may be given by either.
+    One { position: Option<usize>, name: Option<&'a str> },
+    /// All the arguments that are left over, which the call puts together.
+    Gatherer,
+}
+
+/// The frame that was called, as far as the calls of its caller's line are told apart by it.
+struct Called<'a> {
+    procedure: &'a Symbol,
+    takes_receiver: bool,
+    /// Its first argument, with that object's class.
+    first: Option<&'a Value>,
+    class: Option<&'a Symbol>,
+}
+
+/// Where a call has its callee's first argument from.
+#[derive(Clone, Copy, PartialEq)]
+enum First {
+    Listed,
+    /// It is the object whose method is called.
+    Owner,
+    /// It is itself called.
+    Callee,
+    /// The call makes it.
+    New,
 }
 
 impl Hunt<'_> {
     /// `before` is the mark before the callee began, and `given` one at which it has the argument.
     pub(super) fn explain_argument(
         &mut self,
-        caller: Option<FrameId>,
-        before: Mark,
-        (callee, given): (FrameId, Mark),
+        (callee, before, given): (FrameId, Mark, Mark),
         name: &str,
-        mut path: Vec<Key>,
+        path: &[Key],
     ) -> Result<Next> {
         let no_reads = Ok(Next::End(Reason::NoReads, Vec::new()));
-        let state = self.reader.state(given)?;
-        let (callee, caller) = (state.frame(callee)?.clone(), caller.and_then(|id| Some((id, state.frame(id).ok()?))));
-        let Some(((caller, frame), own)) = caller.zip(callee.reads()) else { return no_reads };
-        let Some((reads, line)) = frame.reads().cloned().zip(Some(frame.location.line)) else { return no_reads };
-        let receiver = own.parameters.first().and_then(|it| callee.locals.named(it, state.profile)?.value()).cloned();
-        let class = receiver.as_ref().and_then(Value::as_object).and_then(|it| state.heap.get(it)).map(|it| it.symbol);
+        let state = self.reader.state(given)?.clone();
+        let callee = state.frame(callee)?;
+        let caller = callee.caller.and_then(|id| Some((id, state.frame(id).ok()?)));
+        let (Some(own), Some((id, caller))) = (callee.reads(), caller) else { return no_reads };
+        let Some(reads) = caller.reads() else { return no_reads };
+        let (called, (parameter, path)) = (Called::new(callee, own, &state), Parameter::of(own, name, path));
 
-        let position = own.parameters.iter().position(|it| it == name);
-        let mut parameters = vec![(Parameter::Named(position, name.into()), path.clone())];
-        if position.is_none() && !path.is_empty() {
-            // It may gather the arguments that no other parameter takes.
-            let key = path.remove(0);
-            let left_over = match (&key, key.as_index()) {
-                (_, Some(index)) => Some(Parameter::Position(own.parameters.len() + index as usize)),
-                (Key::Value(key), _) => key.bare_text().map(|name| Parameter::Named(None, name.into())),
-                _ => None,
-            };
-            parameters.extend(left_over.map(|it| (it, path)));
-        }
-
-        let is_call = |(_, it): &(u32, &Term)| it.kind == TermKind::Call && it.line == line;
-        let calls = Vec::from_iter((0..).zip(&reads.terms).filter(is_call));
+        let is_here = |(_, it): &(u32, &Term)| it.kind == TermKind::Call && it.line == caller.location.line;
+        let calls = Vec::from_iter((0..).zip(&reads.terms).filter(is_here));
         let all = Vec::from_iter(calls.iter().map(|(index, _)| (*index, Vec::new())));
-        let Some(mut inquiry) = self.inquire(caller, before, &all)? else { return no_reads };
-        let (mut roots, mut is_called) = (Vec::new(), false);
+        let Some(mut inquiry) = self.inquire(id, before, &all)? else { return no_reads };
+        let (mut roots, mut may_be_absent) = (Vec::new(), false);
         for (index, call) in calls {
-            let target = inquiry.callee(&reads, call)?;
-            let is_constructor = matches!(&target, Callee::Other(_, Some(it)) if Some(it.meaning()) == class.map(Value::Symbol).as_ref());
-            let is_receiver = matches!(&target, Callee::Other(_, it @ Some(_)) if *it == receiver);
-            if !(target.runs(&callee.procedure) || own.takes_receiver && (is_constructor || is_receiver)) {
-                continue;
-            }
-            is_called = true;
-            let is_bound = matches!(target, Callee::Procedure(_, true)) || is_constructor || is_receiver;
-            let skipped =
-                usize::from(is_bound || own.takes_receiver && !inquiry.lists(&reads, call, receiver.as_ref())?);
-            for (parameter, path) in &parameters {
-                match parameter {
-                    Parameter::Named(Some(0), _) if skipped == 1 => {
-                        let owner =
-                            reads.first_operand(call).operands.first().filter(|_| !is_constructor && !is_receiver);
-                        let other = if is_receiver { call.operands.first().map_or(index, |it| it.1) } else { index };
-                        roots.push((owner.map_or(other, |it| it.1), path.clone()));
-                    }
-                    _ => roots.extend(operands_for(call, parameter, skipped, path)),
+            let Some(first) = inquiry.first_argument(reads, call, &called)? else { continue };
+            let operand = |of: &Term| of.operands.first().map(|it| (it.1, path.to_vec()));
+            match (&parameter, first) {
+                (Parameter::Gatherer, _) | (Parameter::One { position: Some(0), .. }, First::New) => {
+                    roots.push((index, Vec::new()))
+                }
+                (Parameter::One { position: Some(0), .. }, First::Callee) => roots.extend(operand(call)),
+                (Parameter::One { position: Some(0), .. }, First::Owner) => {
+                    roots.extend(operand(reads.first_operand(call)))
+                }
+                (&Parameter::One { position, name }, _) => {
+                    let position = position.and_then(|it| it.checked_sub(usize::from(first != First::Listed)));
+                    let found = operands_for(call, position, name, path);
+                    // It may only be looked for in a list or a map of arguments.
+                    may_be_absent |= found.iter().all(|(_, own)| own.len() > path.len());
+                    roots.extend(found);
                 }
             }
         }
-        // An argument that is only looked for in a list or a map of them may be absent too.
-        let is_spread = roots.iter().all(|(_, own)| parameters.iter().all(|(_, path)| own.len() > path.len()));
-        if is_called && is_spread && !inquiry.may_give(&roots)? {
+        if may_be_absent && !inquiry.may_give(&roots)? {
             return Ok(Next::End(Reason::Default, Vec::new()));
         }
         inquiry.conclude(&roots)
     }
 }
 
+impl<'a> Parameter<'a> {
+    /// Also gives the part of it that the value is.
+    fn of(reads: &Reads, name: &'a str, path: &'a [Key]) -> (Self, &'a [Key]) {
+        let after_the_named = |key: &Key| reads.parameters.len().checked_add(key.as_index()?.try_into().ok()?);
+        match path {
+            _ if reads.gatherers.iter().all(|it| it != name) => {
+                (Self::One { position: reads.parameters.iter().position(|it| it == name), name: Some(name) }, path)
+            }
+            [key @ Key::Value(value), rest @ ..] => {
+                (Self::One { position: after_the_named(key), name: value.bare_text() }, rest)
+            }
+            _ => (Self::Gatherer, path),
+        }
+    }
+}
+
+impl<'a> Called<'a> {
+    fn new(frame: &'a Frame, reads: &Reads, state: &'a State) -> Self {
+        let first = reads.parameters.first().and_then(|it| frame.locals.named(it, state.profile)?.value());
+        let class = first.and_then(|it| state.symbols.get(state.heap.get(it.as_object()?)?.symbol));
+        Self { procedure: &frame.procedure, takes_receiver: reads.takes_receiver, first, class: class.map(|it| &**it) }
+    }
+}
+
 impl Inquiry<'_, '_> {
+    /// `None` if the call is of something else.
+    fn first_argument(&mut self, reads: &Reads, call: &Term, called: &Called) -> Result<Option<First>> {
+        let callee = self.callee(reads, call)?;
+        let is_class = |name: &str, value: &Option<Value>| {
+            let is_named = |class: &Symbol| name == name::without_repeat(&class.name);
+            called
+                .class
+                .is_some_and(|it| is_named(it) || value.as_ref().map(Value::meaning) == Some(&Value::Symbol(it.id)))
+        };
+        Ok(match &callee {
+            Callee::Procedure(_, true) if callee.runs(called.procedure) => Some(First::Owner),
+            _ if callee.runs(called.procedure) => {
+                let is_listed = !called.takes_receiver || self.lists(reads, call, called.first)?;
+                Some(if is_listed { First::Listed } else { First::Owner })
+            }
+            _ if !called.takes_receiver => None,
+            Callee::Other(_, Some(value)) if Some(value) == called.first => Some(First::Callee),
+            Callee::Other(name, value) if is_class(name, value) => Some(First::New),
+            _ => None,
+        })
+    }
+
     /// Whether a call gives a method its receiver as its first argument, as one through the class does.
     fn lists(&mut self, reads: &Reads, call: &Term, receiver: Option<&Value>) -> Result<bool> {
-        let first = reads.operands(call).nth(1);
-        Ok(match first {
+        Ok(match reads.operands(call).nth(1) {
             Some(("", term)) => receiver.is_some() && self.value(term)?.as_ref() == receiver,
             Some(("*", _)) => reads.first_operand(call).operands.is_empty(),
             _ => false,
@@ -93,29 +139,22 @@ impl Inquiry<'_, '_> {
     }
 }
 
-/// `skipped` is how many parameters take no argument of the call's.
-fn operands_for(call: &Term, parameter: &Parameter, skipped: usize, path: &[Key]) -> Vec<Root> {
-    let (position, name) = match parameter {
-        Parameter::Named(position, name) => (*position, Some(name.as_str())),
-        Parameter::Position(position) => (Some(*position), None),
-    };
+/// The position is among the call's own arguments.
+fn operands_for(call: &Term, position: Option<usize>, name: Option<&str>, path: &[Key]) -> Vec<Root> {
     let within = |key| [&[key], path].concat();
-    let (position, mut passed, mut roots) = (position.and_then(|it| it.checked_sub(skipped)), Some(0), Vec::new());
+    // After a list of arguments, positions are no longer known.
+    let (mut passed, mut is_counted, mut roots) = (0, true, Vec::new());
     for (label, term) in call.operands.iter().skip(1) {
-        let rest = position.and_then(|position| position.checked_sub(passed.unwrap_or(0)));
-        match (label.as_str(), rest, passed) {
-            ("", Some(0), Some(_)) => return vec![(*term, path.into())],
-            ("", _, Some(count)) => passed = Some(count + 1),
-            // After a list of arguments, positions are no longer known.
-            ("", Some(_), None) => roots.push((*term, path.into())),
-            ("*", Some(rest), _) => {
-                roots.push((*term, within(if passed.is_some() { Key::index(rest as i64) } else { Key::AnyItem })));
-                passed = None;
+        match (label.as_str(), position.and_then(|position| position.checked_sub(passed))) {
+            ("", Some(0)) if is_counted => return vec![(*term, path.into())],
+            ("", _) if is_counted => passed += 1,
+            ("", Some(_)) => roots.push((*term, path.into())),
+            ("*", Some(left)) => {
+                roots.push((*term, within(if is_counted { Key::index(left as i64) } else { Key::AnyItem })));
+                is_counted = false;
             }
-            ("**", ..) => {
-                roots.extend(name.map(|name| (*term, within(Key::Value(Scalar::String(name.into()).into())))))
-            }
-            (label, ..) if Some(label) == name => return vec![(*term, path.into())],
+            ("**", _) => roots.extend(name.map(|name| (*term, within(Key::Value(Scalar::String(name.into()).into()))))),
+            (label, _) if Some(label) == name => return vec![(*term, path.into())],
             _ => {}
         }
     }

@@ -26,7 +26,11 @@ impl Callee<'_> {
     pub fn runs(&self, procedure: &Symbol) -> bool {
         match self {
             Self::Procedure(id, _) => *id == procedure.id,
-            Self::Other(own, _) => *own == name::without_repeat(&procedure.name),
+            Self::Other(own, _) => {
+                // A private name may have its class's before it.
+                let name = name::without_repeat(&procedure.name);
+                *own == name || name.starts_with("__") && own.ends_with(name)
+            }
         }
     }
 }

@@ -263,7 +263,7 @@ impl<'a> Hunt<'a> {
         if let Some((callee, before)) = self.call_given(&store)? {
             let caller = self.reader.state(store.to)?.frame(callee)?.caller;
             self.link([before, after], caller, own_name.clone() + &label, Passage::Passed)?;
-            return self.explain_argument(caller, before, (callee, after), &own_name, path);
+            return self.explain_argument((callee, before, after), &own_name, &path);
         }
         let Some(frame) = self.reader.running_frame(store.from)? else {
             return self.link([after; 2], None, name, Passage::Stored).map(|()| Next::End(Reason::NoReads, Vec::new()));
