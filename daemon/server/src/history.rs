@@ -159,7 +159,7 @@ pub async fn list_writes(
     .await
 }
 
-fn write(Write { after, value, frame, is_first_sight, late }: Write) -> pb::Write {
+fn write(Write { after, shown, value, frame, is_first_sight, late }: Write) -> pb::Write {
     let (state, frame) = (after.state(), frame.as_ref());
     pb::Write {
         position: encode::position(after.position()),
@@ -167,7 +167,7 @@ fn write(Write { after, value, frame, is_first_sight, late }: Write) -> pb::Writ
         since: late.as_ref().and_then(|late| encode::position(late.since.position)),
         since_statement: late.as_ref().and_then(|late| statement(&late.since)),
         found_statement: late.as_ref().and_then(|late| statement(&late.found)),
-        value: value.map(|value| encode::preview(state, &value)),
+        value: value.map(|value| encode::preview(&shown, &value)),
         procedure_path: frame.map(|frame| state.path(&frame.procedure)).unwrap_or_default(),
         file: frame.and_then(|frame| frame.source()).map(|source| source.path.clone()).unwrap_or_default(),
         location: frame.and_then(|frame| encode::range(frame.location)),

@@ -233,3 +233,5 @@ def test_a_new_object_shows_with_its_parts_at_each_step(program):
         ("kept", "[1, {'a': 2}]", origin.PASSAGE_STORED),
         ("items", "[1, {'a': 2}]", origin.PASSAGE_PASSED),
     ]
+    (write,) = session.at(run.spot.position).writes(Place(frame=run.spot.frame, expression="items"))
+    assert write.value.shown.text == "[1, {'a': 2}]"

@@ -1,7 +1,14 @@
 //! Which operations wrote to a place, and which frames ran them.
 
-use super::{Commit, Cursor, Late, Past, Position, commit::Stride};
-use crate::{Result, model::*, state::Effect};
+use super::{
+    Commit, Cursor, Late, Past, Position,
+    commit::{Mark, Stride},
+};
+use crate::{
+    Result,
+    model::*,
+    state::{Effect, State},
+};
 
 /// One write to a place.
 #[derive(Debug)]
@@ -10,6 +17,8 @@ pub struct Write {
     pub after: Cursor,
     /// `None` if the place was removed.
     pub value: Option<Value>,
+    /// The same once a new object that it stored has its parts.
+    pub shown: State,
     /// The frame that was running, as it was then.
     pub frame: Option<Frame>,
     /// It is no write, and has no frame: a recording saw here what was already so.
@@ -47,6 +56,10 @@ impl<'a> Stride<'a> {
             (Effect::Class(object, new), Effect::Class(_, old)) => Some((*object, *new, *old)),
             _ => None,
         })
+    }
+
+    pub(super) fn moves_a_frame(&self) -> bool {
+        self.effects.iter().any(|it| matches!(it, Effect::Location(..) | Effect::Frame(..) | Effect::Seat(..)))
     }
 
     fn is_repeat(&self) -> bool {
@@ -112,7 +125,20 @@ impl Past<'_> {
         let writer = if is_first_sight || late.is_some() { None } else { self.running_frame(cursor)? };
         let frame = writer.and_then(|top| cursor.state.frame(top).ok());
         let value = after.state.slot(place.clone()).ok().and_then(|slot| slot.value);
-        Ok(Write { after, value, frame: frame.map(|frame| Frame::clone(frame)), is_first_sight, late })
+        let (frame, mut shown) = (frame.map(|frame| Frame::clone(frame)), after.clone());
+        value.iter().try_for_each(|value| self.bring(&mut shown, self.filled(value, after.mark)?))?;
+        Ok(Write { after, shown: shown.state, value, frame, is_first_sight, late })
+    }
+
+    /// Where a value that was stored by a mark has its parts, which a recording may send after the store.
+    pub(super) fn filled(self, value: &Value, mut mark: Mark) -> Result<Mark> {
+        if value.as_object().map_or(Ok(false), |object| self.is_new(object, mark))? {
+            let mut walk = self.later(mark);
+            while let Some(stride) = walk.next()?.filter(|it| !it.moves_a_frame()) {
+                mark = stride.to;
+            }
+        }
+        Ok(mark)
     }
 
     pub(super) fn touch(self, stride: Stride, place: &Place) -> Result<Option<Touch>> {
@@ -129,12 +155,16 @@ impl Past<'_> {
     /// A recording meets an object when something comes to hold it, and cannot tell how old its parts are.
     pub(super) fn fills_new_object(self, stride: Stride, cell: &Cell) -> Result<bool> {
         let (Cell::Field(object, _) | Cell::Item(object, _) | Cell::Entry(object, _)) = cell else { return Ok(false) };
+        self.is_new(*object, stride.from)
+    }
+
+    /// Whether a recording has met it since the last statement began.
+    fn is_new(self, object: ObjectId, mark: Mark) -> Result<bool> {
         if self.present.mirror.is_none() || !self.present.runtime().is_some_and(|runtime| runtime.records) {
             return Ok(false);
         }
-        let is_new =
-            |it: Stride| if it.advance().is_some() { Some(false) } else { it.creates(*object).then_some(true) };
-        let found = self.earlier(stride.from).find(|it| it.has_statement() || it.may_write(cell), is_new)?;
+        let is_new = |it: Stride| if it.advance().is_some() { Some(false) } else { it.creates(object).then_some(true) };
+        let found = self.earlier(mark).find(|it| it.has_statement() || it.has_born(object.0), is_new)?;
         Ok(found == Some(true))
     }
 }

@@ -258,7 +258,7 @@ impl<'a> Hunt<'a> {
                 Vec::new(),
             ));
         }
-        let (after, label) = (self.settled(seen.max(store.to))?, self.label(seen, &path)?);
+        let (after, label) = (self.reader.past.filled(&self.value, seen.max(store.to))?, self.label(seen, &path)?);
         let own_name = self.reader.state(store.to)?.short_name(&store.place);
         if let Some((callee, before)) = self.call_given(&store)? {
             let caller = self.reader.state(store.to)?.frame(callee)?.caller;

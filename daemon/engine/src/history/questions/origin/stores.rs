@@ -33,6 +33,9 @@ pub(super) enum Way {
     Late(Late),
 }
 
+/// A local's frame and procedure.
+type Owner = (FrameId, SymbolId);
+
 impl Hunt<'_> {
     /// `None` if history does not reach back to it.
     pub(super) fn last_store(&mut self, held: &Held) -> Result<Option<Store>> {
@@ -68,8 +71,8 @@ impl Hunt<'_> {
         Ok(None)
     }
 
-    /// A local's frame and procedure, and where that assigns to it.
-    fn assignments_to(&mut self, held: &Held) -> Result<Option<((FrameId, SymbolId), Vec<Assignment>)>> {
+    /// Where a local's procedure assigns to it.
+    fn assignments_to(&mut self, held: &Held) -> Result<Option<(Owner, Vec<Assignment>)>> {
         let (Cell::Local(id, variable), state) = (&held.place.cell, self.reader.state(held.mark)?) else {
             return Ok(None);
         };
@@ -139,25 +142,10 @@ impl Hunt<'_> {
         Ok(entry.map(|store| (store, key)))
     }
 
-    /// Where the objects that were stored by a mark have their parts too.
-    pub(super) fn settled(&self, mut mark: Mark) -> Result<Mark> {
-        let mut walk = self.reader.past.later(mark);
-        while let Some(stride) = walk.next()?.filter(|it| !it.moves_a_frame() && self.value.as_object().is_some()) {
-            mark = stride.to;
-        }
-        Ok(mark)
-    }
-
     /// If a store gives a frame an argument: that frame, and the mark before it began.
     pub(super) fn call_given(&mut self, store: &Store) -> Result<Option<(FrameId, Mark)>> {
         let Cell::Local(id, _) = store.place.cell else { return Ok(None) };
         Ok(self.beginning(id, store.to)?.map(|before| (id, before)))
-    }
-}
-
-impl Stride<'_> {
-    fn moves_a_frame(&self) -> bool {
-        self.effects.iter().any(|it| matches!(it, Effect::Location(..) | Effect::Frame(..) | Effect::Seat(..)))
     }
 }
 
