@@ -50,10 +50,9 @@ impl Debugger {
     pub(super) fn write_bytes(&self, file: Obj, bytes: Obj) -> PyResult<()> {
         let py = file.py();
         let buffer = |name| {
-            let stream = Builtins::of_sys(py, name)?;
-            let stream = Obj::from(&stream);
-            let member = stream.kind().bases().find_map(|it| it.member_for(it.stored_as(intern!(py, "buffer"))?))?;
-            stream.member(member).map(Obj::address)
+            // A class of the program's could run code.
+            let stream = Builtins::of_sys(py, name).filter(|it| !Obj::from(it).kind().is_mutable())?;
+            stream.getattr(intern!(py, "buffer")).ok().map(|it| Obj::from(&it).address())
         };
         let stream = STREAMS
             .iter()
