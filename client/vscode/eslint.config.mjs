@@ -3,7 +3,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig({ ignores: ["out"] }, js.configs.recommended, {
-  files: ["src/**/*.ts"],
+  files: ["{src,webview}/**/*.ts"],
   extends: [typescript.configs.strictTypeChecked, typescript.configs.stylisticTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },
   rules: { "@typescript-eslint/prefer-nullish-coalescing": ["error", { ignorePrimitives: { string: true } }] },

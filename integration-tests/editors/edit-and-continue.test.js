@@ -64,6 +64,25 @@ test("a save in a stopped loop gives an old object a new field, and the new code
   assert.match(await code.sandbox.run("stillframe", ["members", "Account"]), /Deposits/);
 });
 
+test("a class opens as VBA unless it is LaTeX's, and a save that does not parse shows at its line", async (t) => {
+  const { window } = await openLedger(t, "faulty");
+  code.sandbox.write("faulty/.tex/thesis.cls", "\\ProvidesClass{thesis}\n");
+  await window.open("Account.cls");
+  await window.shows("status", "Visual Basic");
+  await window.addLine("Private funds", "Public 7 As Long");
+  await window.press("Control+S");
+  await window.page.locator(".editor-instance .squiggly-error").waitFor();
+  await window.press("Control+Shift+M");
+  await window.shows("problems", /Expected a name.*Ln 14, Col 8/);
+
+  await window.line("Public 7").click();
+  await window.press("Control+Shift+K");
+  await window.press("Control+S");
+  await window.page.locator(".editor-instance .squiggly-error").waitFor({ state: "hidden" });
+  await switchTo(window, "thesis.cls");
+  await window.shows("status", /^\s*TeX/);
+});
+
 test("with Auto Save on, the keyboard stays where it is typing, whether or not a frame goes stale", async (t) => {
   const { window } = await openLedger(t, "typing", { "files.autoSave": "afterDelay", "files.autoSaveDelay": 100 });
   const onDisk = (file) => fs.readFileSync(path.join(window.folder, file), "utf8");

@@ -27,20 +27,9 @@ const code = new VsCode();
 before(() => code.start({ other: PYTHON_EXTENSION }));
 after(() => code.stop());
 
-/** Makes a virtual environment in the window's folder. */
-async function addEnvironment(window, name, { hasPackage }) {
-  const folder = path.join(window.folder, name);
-  await code.sandbox.run("python3", ["-m", "venv", "--without-pip", folder]);
-  if (hasPackage) {
-    const ask = (python) => code.sandbox.run(python, ["-c", "import site; print(site.getsitepackages()[0], end='')"]);
-    const link = `import site; site.addsitedir(${JSON.stringify(await ask("python3"))})\n`;
-    fs.writeFileSync(path.join(await ask(path.join(folder, "bin/python")), "tests.pth"), link);
-  }
-}
-
 test("the project's environment runs the file, unless another interpreter is selected", async (t) => {
   const window = await code.open(t, "environments", { "where.py": WHERE });
-  await addEnvironment(window, ".venv", { hasPackage: true });
+  await code.addEnvironment(window, ".venv", { hasPackage: true });
   await window.breakAt("where.py", "print");
   await window.press("F5");
   await window.variable("where", "'.venv'");
@@ -48,17 +37,17 @@ test("the project's environment runs the file, unless another interpreter is sel
   await window.press("Shift+F5");
   await window.hasFinished();
 
-  await addEnvironment(window, "chosen", { hasPackage: true });
+  await code.addEnvironment(window, "chosen", { hasPackage: true });
   await window.press("F5");
   await window.variable("where", "'chosen'");
 });
 
 test("an environment that lacks the package is named with the cure, and any other failure ends the launch", async (t) => {
   const window = await code.open(t, "lacking", { "where.py": WHERE });
-  await addEnvironment(window, ".venv", { hasPackage: false });
+  await code.addEnvironment(window, ".venv", { hasPackage: false });
   await window.breakAt("where.py", "print");
   await window.press("F5");
-  await window.shows("notification", /\.venv\/bin\/python" does not have the stillframe package\. Install it/);
+  await window.shows("notification", /\.venv\/bin\/python" does not have the stillframe package, .*\. Install it/);
 
   code.sandbox.write("lacking/stillframe.py", "exit('broken')");
   await window.press("F5");

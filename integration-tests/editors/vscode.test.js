@@ -30,7 +30,6 @@ test("breakpoint, step, expand an object, change a variable, and the program pri
   await window.variable("customer", "'Ada'");
   await window.toggle("prices", "teapot");
   await window.variable("['teapot']", "40");
-  await window.screenshot("vscode");
   await window.toggle("order", "Order");
 
   await window.press("F10");
@@ -160,7 +159,7 @@ test("attach lists the sessions, and debugs the one that is picked", async (t) =
   const newer = await code.sandbox.startWaiting("newer", file);
   await window.breakAt("shop.py", "shipping = 12");
   await window.press("F5");
-  await window.shows("picker", "newer");
+  await window.shows("picker", /shop\.py.*newer/);
   await (await window.shows("picker", "wanted")).click();
   await window.stoppedAt(SHIPPING_LINE);
   await window.change("subtotal", "82", "100");

@@ -1,9 +1,12 @@
 """The npm package, and what the platform .vsix holds. The tests of editors install both .vsix files."""
 
 import json
+import os
 import re
+from pathlib import Path
 
 from installing import assert_debugs, assert_licensed, contents, run
+from stillframe import _native
 from support.daemon import ROOT
 
 
@@ -23,7 +26,12 @@ def test_the_packed_npm_package(serve, static_binary, tmp_path):
 
 
 def test_the_platform_vsix(static_binary, tmp_path):
-    run(ROOT / "client/vscode/build-platform-vsix", tmp_path, cwd=ROOT)
+    modules = tmp_path / "modules"
+    modules.mkdir()
+    native = Path(_native.__file__)
+    (modules / native.name).symlink_to(native)
+    env = {**os.environ, "STILLFRAME_NATIVE_MODULES": str(modules)}
+    run(ROOT / "client/vscode/build-platform-vsix", tmp_path, cwd=ROOT, env=env)
     (package,) = tmp_path.glob("*.vsix")
     files = contents(package)
     assert_licensed(files, "extension")
@@ -31,3 +39,5 @@ def test_the_platform_vsix(static_binary, tmp_path):
     assert b'TargetPlatform="linux-' in files["extension.vsixmanifest"]
     assert files["extension/readme.md"] == (ROOT / "client/vscode/README.md").read_bytes()
     assert files["extension/bin/stillframe"] == static_binary.read_bytes()
+    carried = ["debug.py", f"stillframe/{native.name}", "stillframe/_editing.py", "stillframe/_boot/sitecustomize.py"]
+    assert {f"extension/python/{file}" for file in carried} < files.keys()

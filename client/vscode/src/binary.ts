@@ -11,8 +11,11 @@ const BUNDLED = join(__dirname, "../bin/stillframe");
 /** The binary cannot be started at all, so the cure is in the settings. */
 export class MissingBinary extends Error {}
 
+/** The type of the debugger, as the manifest has it. */
+export const DEBUGGER = "stillframe";
+
 export class Binary {
-  private readonly path: string;
+  readonly path: string;
   private readonly options: { cwd?: string };
 
   constructor(folder: vscode.WorkspaceFolder | undefined) {
@@ -25,11 +28,16 @@ export class Binary {
     return new vscode.DebugAdapterExecutable(this.path, ["dap"], this.options);
   }
 
-  /** Gives a command's output, or fails with its own words. */
+  /** Gives what a command prints with `--json`. */
+  async ask<Answer>(...args: string[]): Promise<Answer> {
+    return JSON.parse(await this.run(...args, "--json")) as Answer;
+  }
+
+  /** Gives a command's output, even if that is a negative answer, or else fails with its own words. */
   run(...args: string[]): Promise<string> {
     return new Promise((resolve, reject) => {
       execFile(this.path, args, { ...this.options, maxBuffer: Infinity }, (error, stdout, stderr) => {
-        if (!error) {
+        if (!error || (error.code === 1 && stdout)) {
           resolve(stdout);
         } else if (typeof error.code === "string") {
           // A process that ran has a number here.

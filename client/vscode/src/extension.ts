@@ -1,19 +1,40 @@
-// Connects VS Code to `stillframe dap`, which does the debugging.
+// Connects VS Code to `stillframe dap`, which does the debugging and answers the questions about a recording.
 
 import * as vscode from "vscode";
 
-import { Binary } from "./binary";
-import { resolver, templates } from "./configurations";
-
-const TYPE = "stillframe";
+import { registerLaunching } from "./launching/configurations";
+import { revealLogPoints } from "./launching/logPoints";
+import { debugOpenedRecordings } from "./launching/recordings";
+import { registerMcpServer } from "./mcp";
+import { showCalls } from "./past/calls";
+import { markThePast } from "./past/look";
+import { registerMoves } from "./past/moves";
+import { Stops } from "./past/stops";
+import { markUnrunLines } from "./past/unrun";
+import { showInlineValues } from "./past/values";
+import { registerQuestions } from "./questions/commands";
+import { showSessions } from "./sessions/view";
+import { showTimeline } from "./timeline/view";
+import { claimVbaClasses } from "./vba/language";
+import { showVbaProblems } from "./vba/problems";
 
 export function activate(context: vscode.ExtensionContext): void {
-  const { Initial, Dynamic } = vscode.DebugConfigurationProviderTriggerKind;
+  const stops = new Stops();
   context.subscriptions.push(
-    vscode.debug.registerDebugConfigurationProvider(TYPE, { ...templates, ...resolver }, Initial),
-    vscode.debug.registerDebugConfigurationProvider(TYPE, templates, Dynamic),
-    vscode.debug.registerDebugAdapterDescriptorFactory(TYPE, {
-      createDebugAdapterDescriptor: (session) => new Binary(session.workspaceFolder).adapter(),
-    }),
+    stops,
+    ...registerLaunching(),
+    ...debugOpenedRecordings(),
+    ...revealLogPoints(),
+    ...showSessions(),
+    ...markThePast(stops),
+    ...registerMoves(stops),
+    ...showTimeline(stops, context.extensionUri),
+    ...showCalls(stops),
+    ...showInlineValues(stops),
+    ...markUnrunLines(stops),
+    ...registerQuestions(stops),
+    ...claimVbaClasses(),
+    ...showVbaProblems(),
+    ...registerMcpServer(),
   );
 }

@@ -18,8 +18,10 @@ const SETTINGS = {
   // Draws the terminal as text that can be read back.
   "terminal.integrated.gpuAcceleration": "off",
   "update.mode": "none",
-  "workbench.colorTheme": "Dark Modern",
+  "window.autoDetectColorScheme": true,
   "workbench.enableExperiments": false,
+  "workbench.preferredDarkColorTheme": "Dark Modern",
+  "workbench.preferredLightColorTheme": "Light Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
@@ -61,9 +63,21 @@ export class VsCode {
 
   async #buildPlatformPackage() {
     const out = path.join(this.sandbox.home, "packages");
-    const env = { STILLFRAME_STATIC_BIN: path.resolve(process.env.STILLFRAME_STATIC_BIN || BINARY) };
+    const env = {
+      STILLFRAME_STATIC_BIN: path.resolve(process.env.STILLFRAME_STATIC_BIN || BINARY),
+      STILLFRAME_NATIVE_MODULES: await this.#nativeModuleFolder(),
+    };
     await this.sandbox.run(inRepository("client/vscode/build-platform-vsix"), [out], env);
     return path.join(out, ...fs.readdirSync(out));
+  }
+
+  /** It holds only the module of `python3`, as each other one would take seconds to pack. */
+  async #nativeModuleFolder() {
+    const find = "import stillframe._native as it; print(it.__file__, end='')";
+    const module = await this.sandbox.run("python3", ["-c", find]);
+    const folder = fs.mkdtempSync(path.join(this.sandbox.home, "modules-"));
+    fs.symlinkSync(module, path.join(folder, path.basename(module)));
+    return folder;
   }
 
   async #buildPackage({ manifest, code }) {
@@ -81,12 +95,24 @@ export class VsCode {
     await this.sandbox.close();
   }
 
+  /** Makes a virtual environment in a window's folder, and gives its Python. */
+  async addEnvironment(window, name, { hasPackage }) {
+    const python = path.join(window.folder, name, "bin/python");
+    await this.sandbox.run("python3", ["-m", "venv", "--without-pip", path.join(window.folder, name)]);
+    if (hasPackage) {
+      const ask = (it) => this.sandbox.run(it, ["-c", "import site; print(site.getsitepackages()[0], end='')"]);
+      const link = `import site; site.addsitedir(${JSON.stringify(await ask("python3"))})\n`;
+      fs.writeFileSync(path.join(await ask(python), "tests.pth"), link);
+    }
+    return python;
+  }
+
   /** Opens a window on a new folder with these files, for one test. An object is written as JSON. */
   async open(test, name, files) {
     for (const [file, contents] of Object.entries(files)) {
       this.sandbox.write(path.join(name, file), typeof contents === "string" ? contents : JSON.stringify(contents));
     }
-    const page = await this.browser.newPage({ viewport: { width: 1280, height: 800 } });
+    const page = await this.browser.newPage({ viewport: { width: 1280, height: 800 }, colorScheme: "dark" });
     page.setDefaultTimeout(PATIENCE_MS);
     const window = new Window(page, path.join(this.sandbox.home, name));
     test.after(async () => {
@@ -114,9 +140,25 @@ class Window {
     this.folder = folder;
   }
 
+  open(file) {
+    return this.page.getByRole("treeitem", { name: file }).dblclick();
+  }
+
+  /** Runs a command from the palette, which offers it only once its extension has loaded. */
+  async command(title) {
+    const item = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first();
+    await eventually(async () => {
+      await this.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${title}`);
+      await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
+      return (await item.allTextContents()).join();
+    }, /./);
+    await item.click();
+  }
+
   /** Opens a file, and sets a breakpoint on the line with this text. */
   async breakAt(file, text) {
-    await this.page.getByRole("treeitem", { name: file }).dblclick();
+    await this.open(file);
     const line = this.page.locator(".view-line", { hasText: text });
     await line.click();
     const { y, height } = await boxOf(line);
@@ -187,9 +229,43 @@ class Window {
     } while (!(await field.isVisible()));
   }
 
+  /** The editor's line with this text, with what is drawn after it. */
+  line(text) {
+    return this.page.locator(".editor-instance .view-line", { hasText: text }).first();
+  }
+
+  /** Waits until the notes that are drawn beside a line match. They are no part of the page's text. */
+  noteBeside(text, pattern) {
+    const read = (lines) =>
+      lines
+        .flatMap((line) => [...line.querySelectorAll("span")])
+        .map((span) => span.ownerDocument.defaultView.getComputedStyle(span, "::after").content)
+        .filter((content) => content !== "none")
+        .join();
+    return eventually(() => this.line(text).evaluateAll(read), pattern);
+  }
+
+  /** The page inside the timeline's view. */
+  get timeline() {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  /** Picks an item of the editor's menu, on a word of the line with this text. */
+  async chooseInEditor(text, word, item) {
+    const token = this.line(text).getByText(word).last();
+    const [{ width }, whole] = [await boxOf(token), await token.textContent()];
+    const x = (width * (whole.indexOf(word) + word.length / 2)) / whole.length;
+    await token.click({ button: "right", position: { x, y: 8 } });
+    await this.#pick(item);
+  }
+
   /** Picks an item of a variable's menu. */
   async choose(name, item) {
     await (await this.variable(name)).click({ button: "right" });
+    await this.#pick(item);
+  }
+
+  async #pick(item) {
     await this.page.getByRole("menuitem", { name: item }).hover();
     // A menu that has just opened ignores clicks.
     await this.press("Enter");
@@ -218,6 +294,10 @@ class Window {
       notification: ".notification-list-item-message",
       dialog: ".monaco-dialog-box",
       exception: ".exception-widget",
+      status: ".statusbar-item",
+      answer: ".part.panel .customview-tree .monaco-list-row",
+      tree: ".part.sidebar .customview-tree .monaco-list-row",
+      problems: ".markers-panel .monaco-list-row",
       picker: ".quick-input-list .monaco-list-row",
     }[where];
     const found = this.page.locator(selector, { hasText: text }).first();
@@ -225,14 +305,32 @@ class Window {
     return found;
   }
 
-  /** Widens the side bar and folds the Watch view, so that every variable shows. */
+  /** Drags the pointer from a point, by some distance. */
+  async drag(x, y, { right = 0, down = 0 }) {
+    await this.page.mouse.move(x, y);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x + right, y + down, { steps: 5 });
+    await this.page.mouse.up();
+  }
+
+  /** Enlarges the Variables view and folds the Watch view, so that every variable shows. */
   async makeRoom() {
     const { x, y, width } = await boxOf(this.page.locator(".part.sidebar"));
-    await this.page.mouse.move(x + width, y + 100);
-    await this.page.mouse.down();
-    await this.page.mouse.move(x + width + 130, y + 100);
-    await this.page.mouse.up();
-    await this.page.getByRole("button", { name: "Watch Section" }).click();
+    await this.drag(x + width, y + 100, { right: 130 });
+    const watch = await boxOf(this.page.getByRole("button", { name: "Watch Section" }));
+    await this.drag(watch.x + 100, watch.y, { down: 70 });
+    await this.toggleView("Watch");
+  }
+
+  /** Unfolds a view of the side bar, or folds it. */
+  toggleView(name) {
+    return this.page.getByRole("button", { name: `${name} Section` }).click();
+  }
+
+  /** Follows the browser's preference, as the settings ask. */
+  async useTheme(colorScheme) {
+    await this.page.emulateMedia({ colorScheme });
+    await this.page.locator(`.monaco-workbench.${colorScheme === "dark" ? "vs-dark" : "vs"}`).waitFor();
   }
 
   async evaluate(expression) {

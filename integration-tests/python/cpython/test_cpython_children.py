@@ -1,11 +1,14 @@
 """A program's Python children are sessions too."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from stillframe import _native
 from stillframe.v1.debugger_pb2 import PHASE_ENDED
 from support.past import moments
 from support.program import SESSION
@@ -235,6 +238,16 @@ def test_a_program_that_is_killed_is_known_to_have_ended_though_its_child_lives(
     program.debugger.configure()
     assert program.debugger.wait().phase == PHASE_ENDED
     program.finish("\n")
+
+
+def test_a_child_that_has_another_copy_of_the_package_is_debugged_by_that_one(program, tmp_path):
+    native = Path(_native.__file__)
+    others = shutil.ignore_patterns("v1", "*.so*")
+    shutil.copy(native, shutil.copytree(native.parent, tmp_path / "copy/stillframe", ignore=others))
+    program.write('import stillframe\nwith stillframe.record():\n    print("recorded")', "child.py")
+    parent = program.write("import os, sys\ndel os.environ['PYTHONPATH']\nos.system(sys.executable + ' child.py')")
+    program.spawn("-m", "stillframe", "--record", parent, PYTHONPATH=str(tmp_path / "copy"))
+    assert program.finish().stdout == "recorded\n"
 
 
 def test_the_console_says_once_why_a_child_may_not_be_followed(program, tmp_path):

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use stillframe_client::proto::{Phase, Position, Resume, SeekRequest, SeekResponse, Status, Stop, StopReason};
+use stillframe_client::proto::{Motion, Phase, Position, Resume, SeekRequest, SeekResponse, Status, Stop, StopReason};
 use tokio::{task::JoinHandle, time::timeout};
 
 use super::{Adapter, Answer, News, control::Movement, events::Link};
@@ -129,6 +129,10 @@ impl Adapter {
             self.outbox.respond(ticket, Ok(movement.body()));
         } else {
             self.outbox.respond(ticket, Ok(movement.body()));
+            // An editor takes its own steps for moves, but not a request that it does not know.
+            if movement.motion == Motion::Goto {
+                self.report_leaving();
+            }
             self.arrive(found, movement.backwards);
         }
         Ok(())

@@ -27,12 +27,10 @@ impl Adapter {
     }
 
     pub(super) fn leap_to_present(&mut self, ticket: &Ticket) -> Result<Answer> {
-        let is_running = self.link_at_rest()?.status.phase() == Phase::Running;
+        self.link_at_rest()?;
         self.drop_seek(Failure::Cancelled);
         self.outbox.respond(ticket, Ok(json!({})));
-        if is_running {
-            self.report_leaving();
-        }
+        self.report_leaving();
         self.arrive(SeekResponse::default(), false);
         Ok(Answer::Apart)
     }

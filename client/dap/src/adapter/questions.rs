@@ -44,7 +44,7 @@ impl Adapter {
             "completions" => ask!(completions(arguments)),
             "dataBreakpointInfo" => ask!(data_breakpoint_info(arguments)),
             "gotoTargets" => ask!(goto_targets(arguments)),
-            "source" => ask!(debuggee.source(arguments)),
+            "source" | "stillframe/source" => ask!(debuggee.source(arguments)),
             "breakpointLocations" => ask!(debuggee.breakpoint_locations(arguments)),
             "modules" => ask!(debuggee.modules(arguments)),
             "loadedSources" => ask!(debuggee.loaded_sources()),

@@ -19,9 +19,15 @@ SEPARATOR = "\x1f"
 
 
 def load() -> "Any":
-    """The extension module beside this file, or else that of this Python's own copy of the package."""
-    name, path = "stillframe._native", FOLDER + "/../_native" + _imp.extension_suffixes()[0]
-    if not posix.access(path, posix.R_OK):
+    """The extension module of this Python's own copy of the package, or else the one beside this file.
+
+    The program may import the former, and two of them cannot share a process.
+    """
+    name, file = "stillframe._native", "/_native" + _imp.extension_suffixes()[0]
+    own = getattr(_frozen_importlib_external.PathFinder.find_spec("stillframe"), "origin", None)
+    folders = [own.rpartition("/")[0], FOLDER + "/.."] if own else [FOLDER + "/.."]
+    path = next((it + file for it in folders if posix.access(it + file, posix.R_OK)), None)
+    if path is None:
         return __import__(name, fromlist=["Stretch"])
     loader = _frozen_importlib_external.ExtensionFileLoader(name, path)
     spec = _frozen_importlib.ModuleSpec(name, loader, origin=path)

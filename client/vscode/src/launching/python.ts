@@ -1,9 +1,10 @@
 // Which Python runs a program.
 
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import * as vscode from "vscode";
+
+import { debuggerFor } from "./carried";
 
 type Folder = vscode.WorkspaceFolder | undefined;
 
@@ -11,9 +12,6 @@ const IS_WINDOWS = process.platform === "win32";
 export const PYTHON_ON_PATH = IS_WINDOWS ? "python" : "python3";
 const ENVIRONMENTS = [".venv", "venv", ".env", "env", ".conda"];
 const INTERPRETERS = IS_WINDOWS ? ["Scripts/python.exe", "python.exe"] : ["bin/python"];
-
-const LACKS_PACKAGE = 3;
-const FIND_PACKAGE = `import importlib.util as it; exit(0 if it.find_spec("stillframe") else ${String(LACKS_PACKAGE)})`;
 
 /** What is used of the API of Microsoft's Python extension. */
 interface PythonExtension {
@@ -23,20 +21,21 @@ interface PythonExtension {
   };
 }
 
-/** Gives a launch of a bare `python -m stillframe` the project's interpreter, and fails if that lacks the package. */
+/** Gives a launch of `python -m stillframe` the project's interpreter if it names none, and that a debugger. */
 export async function withPython(folder: Folder, given: vscode.DebugConfiguration): Promise<vscode.DebugConfiguration> {
-  const [program = "", ...rest] = Array.isArray(given.command) ? given.command.map(String) : [];
-  if (!["python", "python3"].includes(program) || rest[0] !== "-m" || rest[1] !== "stillframe") {
+  const [program = "", flag, module, ...rest] = Array.isArray(given.command) ? given.command.map(String) : [];
+  if (!/^python[\d.]*$/.test(basename(program)) || flag !== "-m" || module !== "stillframe") {
     return given;
   }
   const script = rest.find((word) => isAbsolute(word) && existsSync(word));
+  const python = (["python", "python3"].includes(program) && (await preferred(folder, script))) || program;
+  const { cwd = folder?.uri.fsPath, env } = given as { cwd?: string; env?: NodeJS.ProcessEnv };
+  return { ...given, command: [python, ...(await debuggerFor(python, rest, { cwd, env })), ...rest] };
+}
+
+async function preferred(folder: Folder, script: string | undefined): Promise<string | undefined> {
   const chosen = vscode.workspace.getConfiguration("stillframe", folder).get<string>("python");
-  const python = chosen || (await selected(folder)) || ofProject(folder, script) || program;
-  if (await lacksPackage(python, folder, given)) {
-    const cure = 'Install it there, select another interpreter, or name one in the setting "stillframe.python".';
-    throw new Error(`The Python "${python}" does not have the stillframe package. ${cure}`);
-  }
-  return { ...given, command: [python, ...rest] };
+  return chosen || (await selected(folder)) || ofProject(folder, script);
 }
 
 async function selected(folder: Folder): Promise<string | undefined> {
@@ -63,14 +62,4 @@ function ofProject(folder: Folder, script: string | undefined): string | undefin
   return [...within.reverse(), root]
     .flatMap((place) => ENVIRONMENTS.flatMap((name) => INTERPRETERS.map((file) => join(place, name, file))))
     .find((python) => existsSync(python));
-}
-
-/** Any other failure is the launch's to report. */
-function lacksPackage(python: string, folder: Folder, given: vscode.DebugConfiguration): Promise<boolean> {
-  const { cwd = folder?.uri.fsPath, env } = given as { cwd?: string; env?: NodeJS.ProcessEnv };
-  return new Promise((resolve) => {
-    execFile(python, ["-c", FIND_PACKAGE], { cwd, env: { ...process.env, ...env } }, (error) => {
-      resolve(error?.code === LACKS_PACKAGE);
-    });
-  });
 }
