@@ -37,6 +37,7 @@ fn commit(session: &mut Session, terms: Terms, batch: pb::StreamBatch) -> Result
         words: pb::words::unpack(&batch.words).unwrap_or_default().into_iter(),
         operations: batch.operations.into_iter(),
         literals: Literals::new(batch.texts, batch.values, batch.floats),
+        reads: batch.reads.into_iter(),
         names: &Vec::from_iter(batch.names.into_iter().map(Into::into)),
         first_id: *terms.writer.ids().start(),
     };

@@ -101,7 +101,7 @@ impl Generator<'_> {
 
     fn reads(&mut self) -> pb::Reads {
         const TERMS: u32 = 8;
-        let term = |index| {
+        let term = |index: u32| {
             let operand = |_| pb::TermOperand {
                 term: self.rng.u32(..index),
                 label: self.pick(&["", "", "0", "-1", "*", "**", "=", ".x", ".(x)"]).into(),
