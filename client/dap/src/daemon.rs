@@ -26,6 +26,7 @@ const BETWEEN_TRIES: Duration = Duration::from_millis(100);
 /// How `stillframe serve` says that it has lost a race for the home.
 const HOME_IN_USE: &str = "another daemon is using";
 const MOST_SESSIONS_NAMED: usize = 20;
+const LONGEST_TITLE: usize = 60;
 
 /// Attaches to the session with this name or id, or else to the newest.
 pub async fn attach(session: Option<&str>) -> Result<Attachment> {
@@ -44,13 +45,19 @@ pub async fn attach(session: Option<&str>) -> Result<Attachment> {
 
 /// Attaches to a new session that holds an export.
 pub async fn attach_to_file(path: &Path, outbox: &Outbox) -> Result<Attachment> {
-    let file = path.display().to_string();
+    let (file, title) = (path.display().to_string(), title_of(path));
     let data = fs::read(path).map_err(|cause| failure!("cannot read {file}: {cause}"))?;
-    let (client, name) = (connect_or_start(|line| outbox.say(line)).await?, new_name("file"));
+    let (client, name) = (connect_or_start(|line| outbox.say(line)).await?, new_name(&title));
     let session = client.import_session(ImportSessionRequest { data, file, name, ephemeral: false }).await?;
     // It expires in time, should this adapter be killed.
     client.session(&session.id).call(KeepSessionRequest { undo: true, ..Default::default() }).await?;
     Ok(client.attach(&session.id, false).await?)
+}
+
+/// As much of a file's name as any session's name can hold.
+fn title_of(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.chars().filter(|character| !character.is_control()).take(LONGEST_TITLE).collect()
 }
 
 fn new_name(kind: &str) -> String {

@@ -140,6 +140,7 @@ def test_a_file_from_another_machine_is_asked_about_in_the_editors_paths(bench):
     editor.request("attach", file=str(file), pathMappings=mappings, reportPosition=True)
     end = wait_position(editor)
     assert (end["past"], end["ended"]) == (False, True)
+    assert bench.cli("sessions").splitlines()[1].startswith("shop-")
 
     failure = ask(editor, "failure")
     assert {it["file"] for it in failure["frames"]} == {str(local / "app.py")}
