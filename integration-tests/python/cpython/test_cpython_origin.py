@@ -24,6 +24,10 @@ class Box:
         return self.__inner(value)  # hidden
     def __inner(self, value):
         return value  # inner
+    def __getitem__(self, key):
+        return self.held  # getitem
+    def __iter__(self):
+        yield self.held  # iter
     def itself(self):
         return self  # itself
     @property
@@ -146,6 +150,8 @@ CASES = {
     "receiver": ("b = Box()  # 1\nx = b.itself()  # 2", "2 itself 2 1", MADE, {}),
     "receiver_of_a_held_method": ("m = Box().itself\nx = m()  # 1", "1 itself 1", UNKNOWN, {}),
     "gathered": ("x = gather(n, 2)  # 1", "1 gather 1", MADE, {"n": "6"}),
+    "own_items": ("a = 1  # 1\nb = Box(a)  # 2\nx = b['k']  # 3", "3 getitem init 2 1", MADE, {}),
+    "own_loop": ("a = 1  # 1\nb = Box(a)  # 2\nfor x in b:  # 3\n    pass", "3 iter init 2 1", MADE, {}),
     "class_method": ("a = 1  # 1\nx = Box.of(a).held  # 2", "2 init of 2 1", MADE, {}),
     "method": ("b = Box()\na = 1  # 1\nb.put(a)  # 2\nx = b.held  # 3", "3 put 2 1", MADE, {}),
     "method_by_its_class": ("b = Box()\na = 1  # 1\nBox.put(b, a)  # 2\nx = b.held  # 3", "3 put 2 1", MADE, {}),

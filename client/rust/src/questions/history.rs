@@ -4,12 +4,9 @@ use std::mem::take;
 
 use serde::Serialize;
 
-use super::{
-    At, Extent, Rest,
-    spot::{line, text},
-};
+use super::{At, Extent, Rest, spot::line};
 use crate::{
-    Error, Session,
+    Error, Literal, Session,
     proto::{self, ListWritesRequest, Position},
 };
 
@@ -64,7 +61,8 @@ impl From<proto::Write> for Write {
         Self {
             at: At(position),
             revision: position.revision,
-            value: text(write.value),
+            // Only its id tells one object from the next.
+            value: write.value.map(|value| Literal(&value).to_string()),
             first_sight: write.first_sight,
             since: write.since.map(|since| landmark(since, write.since_statement)),
             found: write.since.map(|_| landmark(position, write.found_statement)),

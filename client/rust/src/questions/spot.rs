@@ -86,8 +86,9 @@ impl Display for Exception {
     }
 }
 
+/// An object goes without its id, which says nothing to a person.
 pub(super) fn text(value: Option<proto::Value>) -> Option<String> {
-    value.map(|value| Literal(&value).to_string())
+    value.map(|value| format!("{:#}", Literal(&value)))
 }
 
 pub(super) fn line(range: Option<proto::Range>) -> Option<u32> {

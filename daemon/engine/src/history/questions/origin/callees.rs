@@ -60,7 +60,7 @@ impl Inquiry<'_, '_> {
     /// The frames that may be a call's, each with the mark before it returned or yielded.
     pub(super) fn returns_of(&mut self, reads: &Reads, call: &Term) -> Result<Vec<(FrameId, Mark)>> {
         let callee = self.callee(reads, call)?;
-        let returns = self.returns_at(call.line, |procedure| callee.runs(procedure))?;
+        let returns = self.returns_at(call.line, |frame| callee.runs(&frame.procedure))?;
         // Calls that look alike are made in the order of their terms.
         let text = &reads.first_operand(call).text;
         let is_alike =
@@ -71,11 +71,11 @@ impl Inquiry<'_, '_> {
     }
 
     /// Those of the last run of a line that had any, oldest first. One that has yielded more than once counts once.
-    fn returns_at(&mut self, line: u32, is_it: impl Fn(&Symbol) -> bool) -> Result<Vec<(FrameId, Mark)>> {
+    fn returns_at(&mut self, line: u32, is_it: impl Fn(&Frame) -> bool) -> Result<Vec<(FrameId, Mark)>> {
         let mut found = Vec::<(FrameId, Mark)>::new();
         for run in self.statement.runs.iter().filter(|it| it.line == line) {
             for &(id, mark) in &run.returns {
-                if found.iter().all(|it| it.0 != id) && is_it(&self.reader.state(mark)?.frame(id)?.procedure) {
+                if found.iter().all(|it| it.0 != id) && is_it(self.reader.state(mark)?.frame(id)?) {
                     found.insert(0, (id, mark));
                 }
             }
@@ -89,10 +89,23 @@ impl Inquiry<'_, '_> {
     /// The result of the procedure that stands for a field, as a property's does.
     pub(super) fn getter_result(&mut self, term: &Term, label: Option<&str>) -> Result<Option<Held>> {
         let Some(field) = label.and_then(|it| it.strip_prefix('.')) else { return Ok(None) };
-        match self.returns_at(term.line, |it| name::without_repeat(&it.name) == field)?[..] {
+        match self.returns_at(term.line, |it| name::without_repeat(&it.procedure.name) == field)?[..] {
             [(frame, mark)] => self.result(term, frame, mark),
             _ => Ok(None),
         }
+    }
+
+    /// An instance has no items but those that its methods give.
+    pub(super) fn returns_from_methods_of(&mut self, owner: &Held, line: u32) -> Result<Vec<(FrameId, Mark)>> {
+        let state = self.reader.state(owner.mark)?;
+        let (object, profile) = (owner.value.as_object().and_then(|it| state.heap.get(it)), state.profile);
+        if !object.is_some_and(|it| matches!(it.contents(), Contents::Instance)) {
+            return Ok(Vec::new());
+        }
+        self.returns_at(line, |frame| {
+            let receiver = frame.reads().and_then(|reads| frame.locals.named(reads.parameters.first()?, profile));
+            receiver.and_then(Local::value) == Some(&owner.value)
+        })
     }
 
     /// The frame that has just yielded, if a value is its generator, whose words then name it.

@@ -189,6 +189,18 @@ impl<'h, 'a> Inquiry<'h, 'a> {
         {
             return Ok(vec![Source::Quarry(Quarry::Yielded(frame, mark, rest.into()))]);
         }
+        if let [Key::Each | Key::AnyItem | Key::Value(_), rest @ ..] = path
+            && let returns @ [_, ..] = &*self.returns_from_methods_of(&whole, term.line)?
+        {
+            let mut sources = Vec::new();
+            for &(frame, mark) in returns {
+                match self.reader.read(mark, |state| Held::result_of(frame, state, mark))? {
+                    Some(item) => sources.extend(self.parts(term, item, rest)?),
+                    None => sources.push(Source::Quarry(Quarry::Yielded(frame, mark, rest.into()))),
+                }
+            }
+            return Ok(sources);
+        }
         let (mut sources, wanted) = (Vec::new(), &self.wanted);
         self.reader.read(whole.mark, |state| add_parts(term, &whole, path, wanted, state, &mut sources))?;
         Ok(sources)
