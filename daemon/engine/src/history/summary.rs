@@ -51,6 +51,8 @@ pub struct Events {
     pub exceptions: u64,
     /// An exception proved uncaught, or left the person's own code.
     pub has_failure: bool,
+    /// The least depth at which a call began, on any stack.
+    pub shallowest_call: Option<u32>,
     /// The frames that ended, of those that began earlier.
     pub ended: Vec<FrameId>,
     /// Those of the statements that only went on with a run of their line, or were met in the middle of one. Sorted.
@@ -206,6 +208,8 @@ impl Notes {
             self.cells.extend(old.map(|_| (id.0, ANY_PART)));
             if new.is_pushed() && !old.is_some_and(Frame::is_pushed) {
                 *self.calls.entry(new.procedure.id).or_default() += u64::from(!is_seen);
+                let shallowest = &mut self.summary.events.shallowest_call;
+                *shallowest = Some(shallowest.map_or(new.depth, |least| least.min(new.depth)));
             }
         }
     }

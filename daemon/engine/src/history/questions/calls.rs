@@ -171,19 +171,16 @@ impl Gathering<'_> {
 
     fn may_begin_in(&self, summary: &Summary) -> bool {
         let present = self.reader.past.present;
+        let has_call_within = |depth| summary.events.shallowest_call.is_some_and(|least| least <= depth);
         match *self.which {
             Calls::Of(ref names) => {
                 let is_it = |id| present.symbols.get(id).is_none_or(|it| present.path_ends_with(it, names));
                 summary.calls.iter().any(|(procedure, _)| is_it(*procedure))
             }
-            Calls::Tree { root: None, levels } => {
-                !summary.calls.is_empty() && summary.depths.iter().any(|(_, depth)| *depth <= levels.saturating_add(1))
-            }
+            Calls::Tree { root: None, levels } => has_call_within(levels.saturating_add(1)),
             Calls::Tree { root: Some(root), levels } => {
-                let is_near = |it: Seat| it.is_on_stack() && summary.reaches(it.stack, it.depth.saturating_add(levels));
-                summary.may_seat(root)
-                    || summary.events.ended.contains(&root)
-                    || levels > 0 && !summary.calls.is_empty() && self.root_seat.is_some_and(is_near)
+                let is_near = |it: Seat| it.is_on_stack() && has_call_within(it.depth.saturating_add(levels));
+                summary.may_seat(root) || summary.events.ended.contains(&root) || self.root_seat.is_some_and(is_near)
             }
         }
     }
