@@ -5,6 +5,7 @@ import pytest
 from stillframe import Refused
 from stillframe.v1 import control_pb2 as control
 from stillframe.v1.place_pb2 import Place
+from stillframe.v1.questions_pb2 import ListCallsRequest, ListOutputRequest
 from support.past import WITHHELD, Moment, exceptions, moments, writers
 from support.toy import launch, prepare
 
@@ -183,3 +184,22 @@ def test_code_from_before_a_source_was_replaced_meets_its_breakpoints(program, r
         then = program.session.at(found.position)
         assert place(then) == wanted
     assert program.run_on() == ""
+
+
+def test_a_recording_keeps_results_and_output(program):
+    script = f"""{LANGUAGE}
+    def call(n):
+        with frame("f", n=n):
+            at(11)
+            dbg.output(f"got {{n}}\\n")
+            return dbg.returned(Pair(n))
+    with start(record=True, describe=describe, **HOOKS), frame():
+        at(1)
+        assert call(4)._cell == [4]
+        at(2)
+    """
+    session = record(program, script)
+    (call,) = session.items(ListCallsRequest(procedure="f"))
+    assert [(it.name, it.value.shown.text) for it in call.arguments] == [("n", "#4")]
+    assert call.result.shown.text == "(4 . nil)"
+    assert [(it.spot.location.line, it.text) for it in session.items(ListOutputRequest())] == [(11, "got 4\n")]
