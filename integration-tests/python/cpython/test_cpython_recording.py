@@ -453,6 +453,28 @@ def test_a_recording_goes_on_wherever_an_interrupt_lands(program):
     assert moment.variables()["turn"] == 199
 
 
+@pytest.mark.parametrize("error", ["KeyboardInterrupt", "TimeoutError"])
+def test_what_a_signal_handler_raises_reaches_the_program(program, error):
+    source = f"""
+        import array, decimal, signal, time
+        def ring(*_):
+            raise {error}
+        signal.signal(signal.SIGALRM, ring)
+        caught = 0
+        for turn in range(100):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.0002 + turn / 1e5)
+                while signal.getitimer(signal.ITIMER_REAL)[0]:
+                    shown = [decimal.Decimal(turn), array.array("b", [turn]), range(turn), len]
+                time.sleep(0.05)
+            except {error}:
+                caught += 1
+        print(caught)
+    """
+    program.launch(source, "--record", wait=False)
+    assert program.read_line() == "100"
+
+
 def test_a_program_can_still_set_its_own_trace_function(program):
     source = """
         import sys

@@ -21,6 +21,7 @@ mod monitoring;
 mod object;
 mod process;
 mod seclusion;
+mod signals;
 pub mod surgery;
 #[cfg(not(Py_3_12))]
 mod tracing;
@@ -45,4 +46,5 @@ pub use self::{
     object::{Member, Obj, Owned},
     process::{at_exit, count_forks, exit_at_once, fork_count, signal_main_thread, without_collecting},
     seclusion::{Servant, seclude},
+    signals::{holding_signals, taking_signals},
 };

@@ -29,7 +29,7 @@ use stillframe_core::{Arming, Mirror, Settings};
 pub use self::host::{Host, Recorded};
 use self::watchdog::Watchdog;
 use crate::{
-    interpreter::{Builtins, Obj, Thread, count_forks, fork_count},
+    interpreter::{Builtins, Obj, Thread, count_forks, fork_count, taking_signals},
     recording::environment,
 };
 
@@ -167,15 +167,17 @@ impl Link {
         py: Python,
         mut outcome: impl FnMut(&mut Locked) -> Option<T> + Send,
     ) -> PyResult<Option<T>> {
-        loop {
-            let Some(mut mirror) = self.lock(py) else { return Ok(None) };
-            let (at_once, connection) = (outcome(&mut mirror), self.connection());
-            drop(mirror);
-            if let Some(outcome) = at_once.or_else(|| py.detach(|| connection.wait(Some(TICK), &mut outcome))) {
-                return Ok(Some(outcome));
+        taking_signals(py, || {
+            loop {
+                let Some(mut mirror) = self.lock(py) else { return Ok(None) };
+                let (at_once, connection) = (outcome(&mut mirror), self.connection());
+                drop(mirror);
+                if let Some(outcome) = at_once.or_else(|| py.detach(|| connection.wait(Some(TICK), &mut outcome))) {
+                    return Ok(Some(outcome));
+                }
+                py.check_signals()?;
             }
-            py.check_signals()?;
-        }
+        })
     }
 
     /// Waits until all so far is applied, and the breakpoints that it binds are in force.
@@ -230,11 +232,11 @@ impl Link {
             || self.newest_own.get().is_some_and(|it| thread.id() > it)
     }
 
-    /// Does work whose code is not the program's, and meets no breakpoints.
+    /// Does work whose code is not the program's, and meets no breakpoints. Ctrl-C can end it.
     pub fn aside<T>(&self, py: Python, work: impl FnOnce() -> T) -> T {
         let thread = Thread::current(py);
         self.busy.borrow_mut().push(thread.id());
-        let outcome = thread.with_spare_depth(work);
+        let outcome = taking_signals(py, || thread.with_spare_depth(work));
         let mut busy = self.busy.borrow_mut();
         if let Some(index) = busy.iter().position(|&it| it == thread.id()) {
             busy.swap_remove(index);

@@ -15,7 +15,7 @@ use super::{
     tasks::{Activation, Task},
 };
 use crate::{
-    interpreter::Obj,
+    interpreter::{Obj, Thread, holding_signals},
     recording::{Cause, Fields, Heap, Scribe},
     showing::entries_of,
 };
@@ -127,7 +127,7 @@ impl Recorder {
 
     fn turn<T>(&self, py: Python, hooks: &Hooks, work: impl FnOnce(&mut Turn) -> T) -> PyResult<Option<T>> {
         let Some(mirror) = hooks.link.lock(py).filter(|it| it.is_open()) else { return Ok(None) };
-        let (outcome, is_behind) = hooks.link.aside(py, || {
+        let record = || {
             let (mut state, epoch) = (self.state.borrow_mut(), mirror.epoch());
             if state.take_if(|it| it.heap.epoch != epoch).is_some() {
                 hooks.tasks.borrow().iter().for_each(|task| task.forget());
@@ -144,8 +144,9 @@ impl Recorder {
                 turn.compare(None, false);
             }
             (outcome, scribe.finish())
-        });
-        is_behind?.then(|| hooks.link.make_room(py)).transpose()?;
+        };
+        let (outcome, is_behind) = hooks.link.aside(py, || holding_signals(Thread::current(py), record));
+        is_behind.then(|| hooks.link.make_room(py)).transpose()?;
         Ok(Some(outcome))
     }
 }
@@ -236,7 +237,7 @@ fn update<'py>(
     mapping: &Bound<'py, PyAny>,
     cause: Cause,
 ) {
-    if let Some(variables) = scribe.attempt(entries_of(mapping)) {
+    if let Ok(variables) = entries_of(mapping) {
         scribe.because(cause, |it| it.update_variables(owner, fields, variables));
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use pyo3::prelude::*;
 
-use super::{Frame, Gil, Obj, Thread};
+use super::{Frame, Gil, Obj, Thread, holding_signals};
 
 static LISTENER: Gil<Cell<Option<&'static dyn Listener>>> = Gil::new(Cell::new(None));
 
@@ -71,7 +71,7 @@ pub fn set_listener(py: Python, listener: Option<&'static dyn Listener>) {
 #[inline]
 pub(super) fn tell(py: Python, event: impl FnOnce(&dyn Listener) -> PyResult<bool>) -> PyResult<bool> {
     let Some(listener) = LISTENER.get(py).get() else { return Ok(true) };
-    catch_unwind(AssertUnwindSafe(|| event(listener))).unwrap_or_else(|_| {
+    catch_unwind(AssertUnwindSafe(|| holding_signals(Thread::current(py), || event(listener)))).unwrap_or_else(|_| {
         set_listener(py, None);
         _ = catch_unwind(AssertUnwindSafe(|| listener.break_down(py)));
         Ok(true)

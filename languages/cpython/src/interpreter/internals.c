@@ -7,6 +7,7 @@
 #define SINCE(minor) (PY_MINOR_VERSION >= (minor))
 
 #include <frameobject.h>
+#include <internal/pycore_ceval.h>
 #include <internal/pycore_runtime.h>
 #if SINCE(11)
 #include <internal/pycore_dict.h>
@@ -181,10 +182,18 @@ int sf_lend_depth(PyThreadState *thread, int calls) {
 #endif
 }
 
-// Changes which thread handles signals, if it is the one that is expected.
+// Changes which thread handles signals, if it is the one that is expected. Python has given up looking for one that
+// came while no thread could handle it, and is told of it again.
 int sf_swap_main_thread(unsigned long expected, unsigned long ident) {
     if (_PyRuntime.main_thread != expected) return 0;
     _PyRuntime.main_thread = ident;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#if SINCE(13)
+    if (_Py_atomic_load_int_relaxed(&_PyRuntime.signals.is_tripped))
+        _Py_set_eval_breaker_bit(_PyRuntime.main_tstate, _PY_SIGNALS_PENDING_BIT);
+#else
+    if (_Py_atomic_load_relaxed(&_PyRuntime.ceval.signals_pending)) _PyEval_SignalReceived(PyInterpreterState_Main());
+#endif
     return 1;
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use pyo3::{create_exception, exceptions::PyBaseException, ffi, prelude::*, types::PyTuple};
 
-use super::{Builtins, Thread, internals::sf_swap_main_thread};
+use super::{Builtins, Thread, signals::swap_main};
 
 /// Ignored by default, and hardly used.
 const SIGNAL: i32 = libc::SIGURG;
@@ -69,9 +69,4 @@ fn raise(_arguments: &Bound<PyTuple>) -> PyResult<()> {
 
 fn set_handler<'py>(handler: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     Builtins::get(handler.py()).set_handler.bind(handler.py()).call1((SIGNAL, handler))
-}
-
-fn swap_main(expected: c_ulong, ident: c_ulong) -> bool {
-    // SAFETY: the GIL is held, and the field is written only if it holds what it should.
-    unsafe { sf_swap_main_thread(expected, ident) != 0 }
 }

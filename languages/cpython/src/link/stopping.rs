@@ -11,7 +11,7 @@ use super::{
     inspection::{Inspection, PATIENCE, own_repr},
 };
 use crate::{
-    interpreter::{Builtins, Obj, Thread, signal_main_thread},
+    interpreter::{Builtins, Obj, Thread, signal_main_thread, taking_signals},
     showing::{clip, explain, message_of},
 };
 
@@ -114,7 +114,7 @@ impl Link {
         if let Some(signal) = self.owed_signal.get().filter(|_| thread.ident() == Builtins::main_ident(py)) {
             self.owed_signal.set(None);
             signal_main_thread(py, signal);
-            py.check_signals()?;
+            taking_signals(py, || py.check_signals())?;
         }
         outcome.map(drop)
     }

@@ -136,7 +136,7 @@ impl Call {
         if other.is_some_and(|digest| digest.is_none() || digest == self.code.digest.get()) {
             return;
         }
-        let reads = scribe.attempt(reads_of(&self.code, frame)).unwrap_or_default();
+        let reads = reads_of(&self.code, frame).unwrap_or_default();
         let digest = Some(FixedState::default().hash_one(reads.encode_to_vec()));
         self.code.digest.set(digest);
         if other != Some(digest) {

@@ -20,7 +20,7 @@ impl<'py> Scribe<'_, 'py> {
         }
         let text = match value.receiver() {
             Some(bound) => format!("<bound method {} of {}>", qualified_name(value), address_text(bound)),
-            None => self.attempt(value.repr_as(value.kind())).unwrap_or_default(),
+            None => value.repr_as(value.kind()).unwrap_or_default(),
         };
         let packed = self.callable(value, receiver, Opaque { type_name: value.kind().name().into(), text });
         if self.heap.functions.len() >= MOST_CACHED {

@@ -59,7 +59,7 @@ impl<'py> Scribe<'_, 'py> {
             Hidden::NumPy => numpy(&owned),
             Hidden::Stream => stream(&base, &owned, &mut object.extra().is_large),
         };
-        let (text, fields) = self.attempt(reading).unwrap_or_else(|| (address_text(value), Vec::new()));
+        let (text, fields) = reading.unwrap_or_else(|_| (address_text(value), Vec::new()));
         let facts: Facts = fields.into_iter().map(|(name, packed)| (self.batch().name(&name), packed)).collect();
         if object.extra().shown.is_none() && hidden == Hidden::NumPy {
             self.share(handle, &owned);

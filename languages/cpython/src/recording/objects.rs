@@ -268,7 +268,7 @@ impl<'py> Scribe<'_, 'py> {
         if layout.collection == Some(Collection::Element) {
             for name in [intern!(py, "tag"), intern!(py, "attrib"), intern!(py, "text"), intern!(py, "tail")] {
                 let getter = layout.base(value).stored_as(name).map(Obj::own);
-                let field = getter.and_then(|it| self.attempt(it.call_method1(intern!(py, "__get__"), (value.own(),))));
+                let field = getter.and_then(|it| it.call_method1(intern!(py, "__get__"), (value.own(),)).ok());
                 present.extend(self.name(name.into()).zip(field).map(|(name, field)| (name, field, Style::Plain)));
             }
         }

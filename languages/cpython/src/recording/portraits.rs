@@ -97,8 +97,8 @@ impl<'py> Scribe<'_, 'py> {
         };
         self.show(id, object, portrait.words(value));
         let Portrait::Whole(look) = portrait else { return false };
-        let fields = look.fields.and_then(|it| self.attempt(it.read())).unwrap_or_default();
-        let items = look.items.and_then(|it| self.attempt(it.page(0, usize::MAX))).unwrap_or_default();
+        let fields = look.fields.and_then(|it| it.read().ok()).unwrap_or_default();
+        let items = look.items.and_then(|it| it.page(0, usize::MAX).ok()).unwrap_or_default();
         let fields =
             Vec::from_iter(fields.into_iter().map(|(name, part)| (name.str().map_or(name, Bound::into_any), part)));
         self.update_variables(id, &mut object.fields, fields.clone());

@@ -1,6 +1,6 @@
 //! Writing to a recording: who is said to have made a change, and when.
 
-use pyo3::{exceptions::PyKeyboardInterrupt, prelude::*};
+use pyo3::prelude::*;
 use stillframe_core::{Batch, Course, Name};
 
 use super::{Heap, Language, messages::plain_exception, values::Reach};
@@ -47,8 +47,6 @@ pub struct Scribe<'a, 'py> {
     pub(super) language: &'a dyn Language,
     pub(super) portrays: bool,
     pub(super) cause: Cause,
-    /// A Ctrl-C that arrived in one of its calls.
-    interrupt: Option<PyErr>,
 }
 
 impl<'a, 'py> Scribe<'a, 'py> {
@@ -57,8 +55,7 @@ impl<'a, 'py> Scribe<'a, 'py> {
         if heap.registry.has_dead() {
             heap.reap();
         }
-        let mut scribe =
-            Self { py, heap, mirror, language, portrays: language.portrays(), cause: Cause::Write, interrupt: None };
+        let mut scribe = Self { py, heap, mirror, language, portrays: language.portrays(), cause: Cause::Write };
         if scribe.heap.watched.revision != scribe.mirror.arming().revision {
             scribe.watch();
         }
@@ -67,7 +64,7 @@ impl<'a, 'py> Scribe<'a, 'py> {
 
     /// Says whether the program should wait for the daemon.
     #[inline(always)]
-    pub fn finish(mut self) -> PyResult<bool> {
+    pub fn finish(mut self) -> bool {
         self.settle();
         if self.heap.epoch != self.mirror.epoch() {
             // The session started afresh during a wait, and would refuse what has been added since.
@@ -75,8 +72,7 @@ impl<'a, 'py> Scribe<'a, 'py> {
             self.mirror.batch.replace(sequence);
         }
         self.mirror.flush_if_full();
-        let is_behind = self.mirror.publish() && self.mirror.is_behind();
-        self.interrupt.map_or(Ok(is_behind), Err)
+        self.mirror.publish() && self.mirror.is_behind()
     }
 
     #[inline]
@@ -192,16 +188,6 @@ impl<'a, 'py> Scribe<'a, 'py> {
             self.mirror.flush();
             self.mirror.wait(None, |mirror| (!mirror.is_behind()).then_some(()));
         }
-    }
-
-    /// What a call of Python's gave, unless it failed.
-    pub fn attempt<T>(&mut self, outcome: PyResult<T>) -> Option<T> {
-        outcome
-            .map_err(|error| {
-                self.interrupt =
-                    self.interrupt.take().or(Some(error).filter(|it| it.is_instance_of::<PyKeyboardInterrupt>(self.py)))
-            })
-            .ok()
     }
 
     #[cold]

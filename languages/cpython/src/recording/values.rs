@@ -113,7 +113,7 @@ impl<'py> Scribe<'_, 'py> {
             Shape::Object => return self.follow(value, (handle, &class), reach),
             Shape::Class => return self.pack_class(object, reach),
             Shape::Steady | Shape::Harmless => {
-                let text = self.attempt(object.repr_as(layout.base(object))).unwrap_or_else(|| "…".into());
+                let text = object.repr_as(layout.base(object)).unwrap_or_else(|_| "…".into());
                 let packed = self.words(object, clip(text, WIDTH));
                 return if layout.shape == Shape::Steady {
                     self.constant(object, packed)
@@ -128,7 +128,7 @@ impl<'py> Scribe<'_, 'py> {
             }
             Shape::Withheld => Packed::Marker(Marker::Withheld),
             Shape::Uncaptured if object.kind().full_name() == "slice" && is_plain_slice(object) => {
-                let text = self.attempt(object.repr_as(object.kind())).unwrap_or_default();
+                let text = object.repr_as(object.kind()).unwrap_or_default();
                 return (Part::Held(object.keep()), self.words(object, clip(text, WIDTH)));
             }
             Shape::Uncaptured => NOT_CAPTURED,

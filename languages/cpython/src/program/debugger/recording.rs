@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::Debugger;
 use crate::{
-    interpreter::{Entry, Exit, Frame, Obj, Thread, without_collecting},
+    interpreter::{Entry, Exit, Frame, Obj, Thread, holding_signals, without_collecting},
     program::{
         code::{Code, Role},
         files::Recording,
@@ -39,7 +39,7 @@ impl Debugger {
         let Some(mirror) = self.is_recording.get().then(|| self.link.lock_for(thread)).flatten() else {
             return Ok(None);
         };
-        let (outcome, is_behind) = without_collecting(py, || {
+        let record = || {
             let (mut recording, epoch) = (self.recording.borrow_mut(), mirror.epoch());
             let is_fresh = recording.take_if(|(_, heap)| heap.epoch != epoch).is_some() || recording.is_none();
             let (recorder, heap) = recording.get_or_insert_with(|| {
@@ -54,8 +54,9 @@ impl Debugger {
             let outcome = work(recorder, &mut scribe);
             recorder.repair(&mut scribe);
             (outcome, scribe.finish())
-        });
-        if is_behind? {
+        };
+        let (outcome, is_behind) = holding_signals(thread, || without_collecting(py, record));
+        if is_behind {
             self.link.make_room(py)?;
         }
         Ok(Some(outcome))

@@ -2,7 +2,10 @@
 
 use stillframe_client::proto::{Flow, Term, TermKind, TermOperand};
 
-use crate::interpreter::Obj;
+use crate::{
+    interpreter::Obj,
+    showing::{gently, is_literal},
+};
 
 const LONGEST_TEXT: usize = 160;
 
@@ -100,23 +103,13 @@ impl Terms {
         }
     }
 
-    /// Python's own `repr` could take a Ctrl-C that is meant for the program.
     pub fn constant(&mut self, value: Obj) -> Index {
-        let number = value.int().map(|it| it.to_string());
-        let number = number.or_else(|| value.float().filter(|it| it.is_finite()).map(|it| format!("{it:?}")));
-        let quoted = || {
-            let text = value.short_text(LONGEST_TEXT).filter(|it| !it.contains(char::is_control))?;
-            Some(format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")))
-        };
-        let text = match value.truth() {
-            Some(truth) => Some(if truth { "True" } else { "False" }.into()),
-            None if value.is_none() => Some("None".into()),
-            None if value.is_str() && self.may_quote => quoted(),
-            None => number,
-        };
-        let is_negative = text.as_ref().is_some_and(|it| it.starts_with('-'));
-        let term = self.add(TermKind::Made, &text.unwrap_or_default(), []);
-        self.is_loose[term as usize] = is_negative;
+        let is_plain = value.is_none() || value.int().is_some() || value.float().is_some() || value.truth().is_some();
+        let is_shown =
+            is_literal(value) && (is_plain || self.may_quote) && value.characters().is_none_or(|it| it < LONGEST_TEXT);
+        let text = if is_shown { gently(&value.own(), 4 * LONGEST_TEXT) } else { String::new() };
+        let term = self.add(TermKind::Made, &text, []);
+        self.is_loose[term as usize] = is_plain && value.int().is_none_or(|it| it < 0);
         term
     }
 
