@@ -1,6 +1,5 @@
 """`stillframe debug`, in a real terminal and on a pipe."""
 
-import fcntl
 import os
 import pty
 import re
@@ -27,13 +26,12 @@ class Terminal:
     def __init__(self, command, program):
         self._master, self._slave = pty.openpty()
         self._unread, self._modes = b"", termios.tcgetattr(self._slave)
+        # Python code between fork and exec would wake gRPC's threads in the child, where they can abort it.
         self.process = subprocess.Popen(
-            command,
+            ["setsid", "--ctty", *command],
             cwd=program.folder,
             env=program.daemon.env | {"TERM": "xterm"},
             **dict.fromkeys(["stdin", "stdout", "stderr"], self._slave),
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
 
     def press(self, keys):
