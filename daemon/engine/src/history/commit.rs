@@ -199,14 +199,14 @@ impl<'a> Stride<'a> {
         })
     }
 
-    /// The frames that it begins, each with its first seat.
-    pub fn begun(&self) -> impl Iterator<Item = (FrameId, Seat)> {
+    /// The frames that it begins, each as it begins.
+    pub fn begun(&self) -> impl Iterator<Item = (FrameId, &Frame)> {
         appearances(self.effects, self.inverses)
     }
 
     /// The frames that it ends, each with its last seat.
     pub fn ended(&self) -> impl Iterator<Item = (FrameId, Seat)> {
-        appearances(self.inverses, self.effects)
+        appearances(self.inverses, self.effects).map(|(id, frame)| (id, frame.seat()))
     }
 
     /// Whether a stack is empty, or not there, on either side of it.
@@ -216,12 +216,12 @@ impl<'a> Stride<'a> {
 }
 
 /// The frames that some effects put on a stack, and that had not begun for their opposites.
-fn appearances(effects: &[Effect], opposites: &[Effect]) -> impl Iterator<Item = (FrameId, Seat)> {
+fn appearances<'a>(effects: &'a [Effect], opposites: &'a [Effect]) -> impl Iterator<Item = (FrameId, &'a Frame)> {
     effects.iter().zip(opposites).filter_map(|pair| match pair {
         (Effect::Frame(id, Some(frame)), Effect::Frame(_, other))
             if frame.is_pushed() && !other.as_deref().is_some_and(Frame::has_begun) =>
         {
-            Some((*id, frame.seat()))
+            Some((*id, &**frame))
         }
         _ => None,
     })

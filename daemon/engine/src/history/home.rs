@@ -57,7 +57,7 @@ impl Home {
             _ => home,
         };
         Ok(match stride.seats(id) {
-            None if backwards => stride.begun().fold(self, leave),
+            None if backwards => stride.begun().map(|(id, frame)| (id, frame.seat())).fold(self, leave),
             None => stride.ended().fold(self, leave),
             Some((before, _)) if backwards => Self::Frame(id, before),
             Some((_, after)) if after.is_on_stack() || past.resumes(id, stride)? => Self::Frame(id, after),

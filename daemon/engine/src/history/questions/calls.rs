@@ -187,14 +187,10 @@ impl Gathering<'_> {
 
     /// The call that a stride begins, with its level, if it is one to list.
     fn begun(&mut self, stride: Stride) -> Option<(FrameId, u32)> {
-        let (id, seat) = stride.begun().next()?;
+        let (id, frame) = stride.begun().next()?;
         if self.which.root() == Some(id) {
-            self.root_seat = Some(seat);
+            self.root_seat = Some(frame.seat());
         }
-        let frame = stride
-            .effects
-            .iter()
-            .find_map(|it| if let Effect::Frame(_, frame) = it { frame.as_ref() } else { None })?;
         Some((id, self.level(id, frame)?))
     }
 
