@@ -161,6 +161,13 @@ impl State {
         names.rsplit('.').all(|name| lineage.next().is_some_and(|it| self.profile.same_name(&it.name, name)))
     }
 
+    /// Looks from an id on for a procedure whose path ends in these names. With none, it gives the id to go on from.
+    pub fn seek_procedure(&self, names: &str, from: SymbolId) -> Option<SymbolId> {
+        self.symbols.from(from).try_fold(from, |_, it| {
+            (!(it.kind.is_procedure() && self.path_ends_with(it, names))).then_some(SymbolId(it.id.0 + 1))
+        })
+    }
+
     /// The name that a client knows a type by: an intrinsic one's own, or a path.
     pub fn type_path(&self, shape: &Shape) -> String {
         shape.symbol().and_then(|symbol| self.path_of(symbol)).unwrap_or_else(|| match shape {

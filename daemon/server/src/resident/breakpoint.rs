@@ -39,8 +39,8 @@ enum Binding {
     NoModule,
     Failed(String),
     Statement(SymbolId, Range),
-    /// It is matched by name.
-    Function,
+    /// It is matched by name. Until some procedure has that, it holds the first symbol that is still to be looked at.
+    Function(Option<SymbolId>),
     Data(Place, pb::Watched),
 }
 
@@ -55,15 +55,20 @@ impl Breakpoint {
         let binding = match wanted.place {
             Some(_) => state().and_then(watch).unwrap_or_else(|failure| Binding::Failed(failure.message)),
             None if wanted.function.is_empty() => Binding::NoModule,
-            None => Binding::Function,
+            None => Binding::Function(Some(SymbolId::MIN)),
         };
         let has_past = present.runtime().is_some_and(|runtime| runtime.records);
         let doubt = wanted.trigger.as_ref().filter(|_| has_past).and_then(|trigger| condition(trigger, present)?.err());
         Self { id: 0, wanted, binding, reported: None, doubt }
     }
 
-    /// Binds all the breakpoints of a file to its present text.
+    /// Binds all the breakpoints of a file to its present text, or looks for the functions that are named.
     pub fn bind_all(breakpoints: &mut [Self], group: &Group, state: &State) {
+        for Self { wanted, binding, .. } in &mut *breakpoints {
+            if let Binding::Function(unread) = binding {
+                *unread = unread.and_then(|from| state.seek_procedure(&wanted.function, from));
+            }
+        }
         let Group::File { path, ignore_case } = group else { return };
         let module = state.module_from(path, *ignore_case);
         for Self { wanted: pb::WantedBreakpoint { line, column, .. }, binding, .. } in breakpoints {
@@ -99,7 +104,7 @@ impl Breakpoint {
         let armed = pb::ArmedBreakpoint { id: self.id, trigger: self.wanted.trigger.clone(), ..Default::default() };
         match &self.binding {
             Binding::NoModule | Binding::Failed(_) => None,
-            Binding::Function => Some(pb::ArmedBreakpoint { function: self.wanted.function.clone(), ..armed }),
+            Binding::Function(_) => Some(pb::ArmedBreakpoint { function: self.wanted.function.clone(), ..armed }),
             Binding::Data(_, watched) => Some(pb::ArmedBreakpoint { watched: Some(watched.clone()), ..armed }),
             Binding::Statement(module, statement) => {
                 Some(pb::ArmedBreakpoint { module: module.0, statement: encode::range(*statement), ..armed })
@@ -112,7 +117,7 @@ impl Breakpoint {
         let trigger = self.wanted.trigger.clone().unwrap_or_default();
         let trap = match &self.binding {
             Binding::NoModule | Binding::Failed(_) => return None,
-            Binding::Function => Trap::Function(self.wanted.function.clone()),
+            Binding::Function(_) => Trap::Function(self.wanted.function.clone()),
             Binding::Data(place, _) => Trap::Data(place.clone()),
             Binding::Statement(module, statement) => Trap::Statement(*module, *statement),
         };
@@ -140,7 +145,9 @@ impl Breakpoint {
                 let moved = moved.map(|to| format!("moved to line {}, as line {line} has no statement", to.line));
                 let doubt =
                     self.doubt.as_ref().map(|why| format!("it cannot be checked in the past, and stops there: {why}"));
-                (BreakpointState::Verified, Vec::from_iter(moved.into_iter().chain(doubt)).join("; "))
+                let unknown = matches!(self.binding, Binding::Function(Some(_)))
+                    .then(|| "no file that has been read so far has a function of that name".into());
+                (BreakpointState::Verified, Vec::from_iter([moved, unknown, doubt].into_iter().flatten()).join("; "))
             }
         };
         pb::Breakpoint { id: self.id, state: state.into(), statement, message }
