@@ -65,7 +65,7 @@ impl Journaled {
         let (mut file, oldest) =
             (Vec::new(), Position { revision: self.session.history.oldest_revision(), step: None });
         let oldest = self.session.past(&Patience::default()).state_at(oldest)?;
-        archive::write(&mut file, "fuzzed", &oldest, &self.journal.reader(), &self.end()?)?;
+        archive::write(&mut file, &archive::Title::default(), &oldest, &self.journal.reader(), &self.end()?)?;
         Ok(file)
     }
 

@@ -17,7 +17,6 @@ use crate::{
 };
 
 const LONGEST_ID: usize = 128;
-const LONGEST_PROGRAM: usize = 64;
 
 pub fn create(registry: &Registry, request: pb::CreateSessionRequest) -> Result<pb::CreateSessionResponse> {
     let (_, session) = create_with(registry, request, described)?;
@@ -39,7 +38,6 @@ pub fn create_with<T>(
     };
     // A child may outlive its parent's session, and is then no less of a session.
     let parent = registry.describe(&parent).map_or_else(|_| prefix(&parent, LONGEST_ID).into(), |parent| parent.id);
-    let program = prefix(&program, LONGEST_PROGRAM).into();
     registry.add(Birth { name, take_name, ephemeral, parent, program, is_kept: false }, fill, prepare)
 }
 

@@ -77,6 +77,12 @@ def terminal(binary, tmp_path_factory):
         daemon.kill()
 
 
+def test_an_export_keeps_the_name_of_its_program(terminal, tmp_path):
+    terminal.run(f"export {tmp_path}/shop.stillframe")
+    copy = terminal.json(f"import {tmp_path}/shop.stillframe", session="copy")
+    assert (copy["name"], copy["program"]) == ("copy", "shop.py")
+
+
 def variables(frame):
     return {it["name"]: it["value"] for it in frame["variables"]}
 

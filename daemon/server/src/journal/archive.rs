@@ -1,4 +1,4 @@
-//! An export file: a signature, the format, the session's name, its oldest state, its commits, and an empty frame.
+//! An export file: a signature, the format, the session's title, its oldest state, its commits, and an empty frame.
 //!
 //! The format is 4 bytes, and each frame's length 8, little-endian.
 
@@ -17,9 +17,16 @@ use super::{
 
 const SIGNATURE: &[u8; 12] = b"Stillframe\r\n";
 
+/// What a list calls a session. It is stored as two lines, since a name has no line break. Format 1 has only the first.
+#[derive(Default)]
+pub struct Title {
+    pub name: String,
+    pub program: String,
+}
+
 /// `oldest` is the state that the history begins with.
-pub fn write(file: &mut impl Write, name: &str, oldest: &State, history: &Reader, cut: &Cut) -> Result<()> {
-    write_start(file, FORMAT, name)?;
+pub fn write(file: &mut impl Write, title: &Title, oldest: &State, history: &Reader, cut: &Cut) -> Result<()> {
+    write_start(file, FORMAT, &format!("{}\n{}", title.name, title.program))?;
     blocks(oldest, history, cut, |block| Ok(file.write_all(block.frame())?))?;
     write_frame(file, &[])?;
     Ok(file.flush()?)
@@ -38,10 +45,10 @@ pub(super) fn blocks(
     cut.coda.iter().try_for_each(take)
 }
 
-pub(super) fn write_start(file: &mut impl Write, format: u32, name: &str) -> Result<()> {
+pub(super) fn write_start(file: &mut impl Write, format: u32, title: &str) -> Result<()> {
     file.write_all(SIGNATURE)?;
     file.write_all(&format.to_le_bytes())?;
-    write_frame(file, name.as_bytes())
+    write_frame(file, title.as_bytes())
 }
 
 pub(super) fn write_frame(file: &mut impl Write, bytes: &[u8]) -> Result<()> {
@@ -52,16 +59,17 @@ pub(super) fn write_frame(file: &mut impl Write, bytes: &[u8]) -> Result<()> {
 /// An export whose start has been read.
 pub struct Archive {
     /// The one that it was exported with.
-    pub name: String,
+    pub title: Title,
     format: u32,
 }
 
 impl Archive {
     pub fn open(file: &mut impl Read) -> Result<Self> {
-        const LONGEST_NAME: u64 = 64 << 10;
+        const LONGEST_TITLE: u64 = 64 << 10;
         let format = read_start(file, SIGNATURE, "it does not start as an export of Stillframe does")?;
-        let name = String::from_utf8_lossy(&read_frame(file, LONGEST_NAME)?[size_of::<u64>()..]).into_owned();
-        Ok(Self { name, format })
+        let title = String::from_utf8_lossy(&read_frame(file, LONGEST_TITLE)?[size_of::<u64>()..]).into_owned();
+        let (name, program) = title.split_once('\n').unwrap_or((&title, ""));
+        Ok(Self { title: Title { name: name.into(), program: program.into() }, format })
     }
 
     /// Reads the rest, and gives a draft. `admit` hears how much memory and disk the session takes so far.

@@ -34,10 +34,12 @@ use crate::{
     node::Node,
     quota::Quota,
     resident::{Live, Record, Resident},
+    text::prefix,
 };
 
 /// Each takes a thread for as long as its client does.
 const MOST_TRANSFERS: u32 = 64;
+const LONGEST_PROGRAM: usize = 64;
 
 pub struct Registry {
     pub patience: Patience,
@@ -113,7 +115,7 @@ impl Registry {
         self.index.read().check_name(&birth)?;
         let counted = self.sessions.claim(1)?;
         let (serial, id) = (self.last_serial.fetch_add(1, Ordering::Relaxed) + 1, Uuid::new_v4());
-        let (parent, program) = (birth.parent.clone(), birth.program.clone());
+        let (parent, program) = (birth.parent.clone(), prefix(&birth.program, LONGEST_PROGRAM).into());
         let head = Head { parent, program, ..Head::new(birth.name.clone(), now_ms(), birth.is_kept) };
         let folder = Arc::new(match self.store.as_ref().filter(|_| !birth.ephemeral) {
             Some(store) => store.draft(serial, id, head).map_err(Failure::storage)?,

@@ -25,7 +25,8 @@ type Outgoing = Result<pb::ExportSessionResponse, Status>;
 
 pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<ReceiverStream<Outgoing>> {
     let (resident, turn) = (registry.find(&request.session)?, registry.transfers.claim(1)?);
-    let (name, live) = (resident.record.name.clone(), resident.lock());
+    let live = resident.lock();
+    let title = archive::Title { name: resident.record.name.clone(), program: live.journal.folder.head().program };
     let (revision, snapshot, history) =
         (live.revision_or_present(request.revision)?, live.snapshot()?, live.journal.reader());
     drop(live);
@@ -39,14 +40,14 @@ pub fn export(registry: &Registry, request: pb::ExportSessionRequest) -> Result<
         let download =
             |file: &str| BufWriter::with_capacity(PIECE_BYTES, Download { file: file.into(), pieces: &pieces });
         let written = if request.modules {
-            let layout = Layout::of(&state, &name);
+            let layout = Layout::of(&state, &title.name);
             layout.names().iter().map(|name| download(name)).enumerate().try_for_each(|(index, mut file)| {
                 layout.file(index).try_for_each(|bytes| file.write_all(&bytes))?;
                 Ok(file.flush()?)
             })
         } else {
             Cut::at(revision, snapshot.session.past(&Patience::default()))
-                .and_then(|cut| archive::write(&mut download(""), &name, &state, &history, &cut))
+                .and_then(|cut| archive::write(&mut download(""), &title, &state, &history, &cut))
         };
         if let (Err(cause), Ok(last_word)) = (written, last_word) {
             last_word.send(Err(match cause {

@@ -61,7 +61,7 @@ fn read_archive(
 ) -> Result<pb::Session> {
     let name = upload.name();
     let archive = Archive::open(&mut start.chain(&mut *upload)).map_err(|cause| refusal(&name, cause))?;
-    let birth = birth(&archive.name);
+    let birth = Birth { program: archive.title.program.clone(), ..birth(&archive.title.name) };
     let fill = |folder: Arc<Folder>| {
         let (mut memory, room) =
             (registry.memory.record(0), if folder.is_stored() { registry.room_to_keep() } else { u64::MAX });

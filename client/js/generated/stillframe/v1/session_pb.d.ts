@@ -176,7 +176,7 @@ export declare type Session = Message<"stillframe.v1.Session"> & {
   parent: string;
 
   /**
-   * What its runtime calls its program, such as `app.py`, or empty. An export does not keep it.
+   * What its runtime calls its program, such as `app.py`, or empty.
    *
    * @generated from field: string program = 23;
    */

@@ -164,7 +164,7 @@ class Session(_message.Message):
     parent: _builtins.str
     """The id of the session whose program started this one's, or empty."""
     program: _builtins.str
-    """What its runtime calls its program, such as `app.py`, or empty. An export does not keep it."""
+    """What its runtime calls its program, such as `app.py`, or empty."""
     language: _builtins.str
     """The language of its latest runtime, or empty."""
     recorded: _builtins.bool
