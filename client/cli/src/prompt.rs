@@ -167,6 +167,7 @@ impl Prompt {
             Verb::Up => self.select(self.sight.selected.saturating_add(words::count(rest)? as usize)).await,
             Verb::Down => self.select(self.sight.selected.saturating_sub(words::count(rest)? as usize)).await,
             Verb::Frame => self.choose_frame(rest).await,
+            Verb::Arguments => self.show_arguments().await,
             Verb::Locals => self.locals().await,
             Verb::Globals => self.globals().await,
             Verb::Threads => self.threads(rest).await,

@@ -256,6 +256,24 @@ def test_piped_commands(program, piped):
     assert "'book'" in answers["origin kind"]
 
 
+def test_args_leaves_out_the_other_variables(program, piped):
+    file = program.write(SHOP, "shop.py")
+    commands = [f"b {line_of(file, 'cause') + 1}", "c", "args", "rn", "a", "up", "info args"]
+    answers = piped(["shop.py"], *commands)
+    assert (answers["args"], answers["a"]) == ("kind = 'food'\n",) * 2
+    assert answers["info args"] == "There are none.\n"
+    assert "`locals` includes them" in piped(["--no-record", "shop.py"], *commands)["args"]
+
+
+def test_a_breakpoint_says_while_no_function_has_its_name(program, piped):
+    program.write("def later():\n    pass", "other.py")
+    program.write("def rate():\n    pass\nimport other\nother.later()")
+    answers = piped(["main.py"], "b rate", "b rat", "b later", "c", "b")
+    doubt = "has a function of that name"
+    assert [doubt in answers[it] for it in ("b rate", "b rat", "b later")] == [False, True, True]
+    assert [doubt in line for line in answers["b"].splitlines()] == [False, True, False]
+
+
 def test_a_file_opens_and_an_attached_program_runs_on(program, piped):
     program.spawn("-m", "stillframe", "--out", "run.stillframe", program.write(SHOP))
     program.finish()

@@ -127,6 +127,12 @@ impl Prompt {
         show(self.driver.locals(self.frame()?).await?)
     }
 
+    pub(super) async fn show_arguments(&self) -> Result {
+        let (frame, parameters) = (self.frame()?, self.parameters().await?);
+        let variables = self.driver.locals(frame).await?;
+        show(variables.into_iter().filter(|it| parameters.contains(&it.name)).collect())
+    }
+
     /// A live program lists what a call has just returned among its caller's variables.
     pub(super) async fn show_result(&self) -> Result {
         let Ok(frame) = self.frame() else { return Ok(()) };

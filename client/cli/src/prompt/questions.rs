@@ -1,7 +1,10 @@
 //! The commands that ask about the recording. They are the shell's, asked from the prompt's position and frame.
 
 use clap::{Parser, error::ErrorKind};
-use stillframe_client::{Client, Session, proto::Position};
+use stillframe_client::{
+    Client, Session,
+    proto::{ListCallsRequest, Position},
+};
 use stillframe_dap::driver::{Frame, Stop};
 
 use super::{Prompt, Result, refusal, words};
@@ -23,8 +26,7 @@ struct Asked {
 
 impl Prompt {
     pub(super) async fn ask(&self, name: &str, rest: &str) -> Result {
-        let stop = self.driver.stop()?;
-        let session = Client::connect().await?.session(self.driver.state().session.unwrap_or_default());
+        let (stop, session) = (self.driver.stop()?, self.session().await?);
         let mut command = parse(self.arguments(name, rest)?)?;
         let frame = self.frame().ok().and_then(|frame| frame.frame);
         let mut frame_meant = None;
@@ -56,6 +58,20 @@ impl Prompt {
             _ => return Err(refusal(format!("`{name}` is no question."))),
         };
         Ok(answer.print(false).map(drop)?)
+    }
+
+    /// The names of what the frame's call was given.
+    pub(super) async fn parameters(&self) -> Result<Vec<String>> {
+        let unknown = || refusal("only the record of a call tells its arguments apart. `locals` includes them.");
+        let frame = self.frame()?.frame.filter(|_| self.driver.stop().is_ok_and(|stop| stop.is_recorded));
+        let request = ListCallsRequest { frame: frame.ok_or_else(unknown)?.0, levels: Some(0), ..Default::default() };
+        let calls = self.session().await?.call(request).await?.calls;
+        let call = calls.into_iter().find(|call| !call.began_earlier).ok_or_else(unknown)?;
+        Ok(call.arguments.into_iter().map(|argument| argument.name).collect())
+    }
+
+    async fn session(&self) -> Result<Session> {
+        Ok(Client::connect().await?.session(self.driver.state().session.unwrap_or_default()))
     }
 
     /// What a shell would be given. A file or a line that is left out is the frame's.

@@ -25,6 +25,7 @@ pub enum Verb {
     Up,
     Down,
     Frame,
+    Arguments,
     Locals,
     Globals,
     Threads,
@@ -84,7 +85,8 @@ const GROUPS: &[(&str, &[Entry])] = &[
         ("up u", "[COUNT]", "Select the caller's frame", Verb::Up),
         ("down d", "[COUNT]", "Select the callee's frame", Verb::Down),
         ("frame f", "[NUMBER]", "Select a frame, or show the selected one", Verb::Frame),
-        ("locals args a", "", "Show the frame's arguments and variables", Verb::Locals),
+        ("args a", "", "Show what the frame's arguments hold now", Verb::Arguments),
+        ("locals", "", "Show the frame's arguments and variables", Verb::Locals),
         ("globals", "", "Show the variables of the frame's module", Verb::Globals),
         ("threads thread", "[NUMBER]", "List the threads, or select one", Verb::Threads),
     ]),
@@ -133,7 +135,7 @@ pub fn parse(line: &str) -> (Verb, &str) {
     match (name, find(name)) {
         // gdb's way to list things.
         ("info" | "i", _) => match find(rest) {
-            Some((.., verb @ (Verb::Break { .. } | Verb::Locals | Verb::Globals | Verb::Threads | Verb::Frame))) => {
+            Some((.., verb @ (Verb::Break { .. } | Verb::Arguments | Verb::Locals | Verb::Globals | Verb::Threads | Verb::Frame))) => {
                 (*verb, "")
             }
             _ => (Verb::Other, line),
