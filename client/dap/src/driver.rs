@@ -107,7 +107,7 @@ impl Driver {
             Subject::Session(session) => ("attach", json!({ "session": session })),
             Subject::File(file) => ("attach", json!({ "file": file.to_string_lossy() })),
             Subject::Launch { command, folder, variables, is_recorded } => {
-                let command = python::with_debugger(command, &folder);
+                let command = python::with_debugger(command, &folder, variables.get("PATH").map(Into::into));
                 let console = if has_terminal { "integratedTerminal" } else { "internalConsole" };
                 (self.folder, self.awaits_exit) = (folder, true.into());
                 let cwd = self.folder.to_string_lossy();
@@ -175,9 +175,14 @@ impl Driver {
         let state = self.wire.wait_for(|state| !matches!(state.phase, Phase::Running)).await;
         let has_ended = matches!(state.phase, Phase::Stopped(Stop { has_ended: true, .. }));
         if has_ended && self.awaits_exit.swap(false, Ordering::Relaxed) {
-            _ = timeout(LAST_WORDS, self.wire.wait_for(|state| state.has_exited)).await;
+            _ = timeout(LAST_WORDS, self.await_exit()).await;
         }
         self.state()
+    }
+
+    /// Waits for a launched command, which may go on after its program's session has ended.
+    pub async fn await_exit(&self) {
+        self.wire.wait_for(|state| state.has_exited || matches!(state.phase, Phase::Over)).await;
     }
 
     pub fn state(&self) -> State {
@@ -199,8 +204,8 @@ impl Driver {
         _ = self.tell("disconnect", json!({})).await;
     }
 
-    /// Any other request. Dropping the future cancels it.
-    pub async fn ask<T: for<'de> Deserialize<'de>>(&self, request: &str, arguments: Value) -> Result<T> {
+    /// Dropping the future cancels the request.
+    async fn ask<T: for<'de> Deserialize<'de>>(&self, request: &str, arguments: Value) -> Result<T> {
         let body = self.wire.ask(request, arguments).await?;
         serde_json::from_value(body).map_err(|why| failure!("the adapter's answer to `{request}` is malformed: {why}"))
     }

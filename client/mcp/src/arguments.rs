@@ -8,6 +8,7 @@ use stillframe_client::questions::{At, Extent, Id};
 
 const USUAL_LIMIT: u32 = 20;
 const LARGEST_LIMIT: u32 = 500;
+const LONGEST_SEARCH: Duration = Duration::from_secs(20);
 
 /// Declares structs whose fields are all public.
 macro_rules! arguments {
@@ -207,7 +208,7 @@ pub enum How {
 
 impl Part {
     pub fn extent(&self) -> Extent {
-        Extent::up_to(self.start, bounded(self.limit, USUAL_LIMIT))
+        Extent::up_to(self.start, bounded(self.limit, USUAL_LIMIT)).within(LONGEST_SEARCH)
     }
 }
 

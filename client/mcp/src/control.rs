@@ -1,10 +1,10 @@
 //! The tools that run a program, or steer one.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 use rmcp::{handler::server::wrapper::Parameters, tool, tool_router};
 use serde_json::{Value, json};
-use stillframe_client::proto::Motion;
+use stillframe_client::proto::{Motion, Session};
 use stillframe_dap::driver::{Catch, Move, Subject, recording_each_test};
 use tokio::time::{Instant, timeout_at};
 
@@ -26,19 +26,19 @@ impl Server {
     #[tool(annotations(read_only_hint = false, destructive_hint = true, open_world_hint = true))]
     async fn record(&self, Parameters(asked): Parameters<arguments::Record>) -> Result {
         let (client, deadline) = (connect().await?, Instant::now() + asked.patience.duration());
-        let earlier: HashSet<_> = client.sessions().await?.into_iter().map(|session| session.id).collect();
         let subject = launch(recording_each_test(asked.command), asked.surroundings, true);
+        self.turn_to(None);
         let debuggee = Debuggee::open(subject, false, deadline).await?;
         let outcome = timeout_at(deadline, debuggee.run_to_end()).await;
         let (state, output) = (debuggee.driver.state(), debuggee.transcript.output.take());
         debuggee.driver.leave().await;
         let is_late = outcome.ok().transpose()?.is_none();
 
-        let made = client.sessions().await?.into_iter().rev().filter(|session| !earlier.contains(&session.id));
-        let own_id = state.session.unwrap_or_default();
-        let (own, mut others): (Vec<_>, Vec<_>) = made.partition(|session| session.id == own_id);
-        // pytest's plugin keeps no session of its own, and names one after each test that fails.
-        others.retain(|other| if own.is_empty() { other.name.contains("::") } else { other.parent == own_id });
+        let (sessions, own_id) = (client.sessions().await?, state.session.unwrap_or_default());
+        let is_made = |it: &Session| !own_id.is_empty() && (it.id == own_id || it.parent == own_id);
+        // pytest's plugin keeps no session of its own, but a child of that for each test that fails.
+        let (own, others): (Vec<_>, Vec<_>) =
+            sessions.into_iter().rev().filter(is_made).partition(|it| it.id == own_id);
         let session = own.first().or(others.first());
         let (end, hint) = match (session, state.exit_code) {
             _ if is_late => ("timed_out", "It was ended. `stack` shows where it was, and `seconds` gives it longer."),
@@ -72,6 +72,7 @@ impl Server {
             _ => return Err("give only one of `command`, `session` and `file`.".into()),
         };
         self.leave().await;
+        self.turn_to(None);
         let deadline = Instant::now() + asked.patience.duration();
         let debuggee = Arc::new(Debuggee::open(subject, !asked.libraries, deadline).await?);
         if asked.breakpoints.is_empty() {

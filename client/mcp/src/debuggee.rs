@@ -54,6 +54,7 @@ impl Debuggee {
         while let Phase::Stopped(Stop { has_ended: false, .. }) = self.driver.halt().await.phase {
             self.driver.go(Move::Forwards(Motion::Continue), None).await?;
         }
+        self.driver.await_exit().await;
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use stillframe_client::{
         self, FindOriginRequest, GetFailureRequest, GetValueRequest, ListCallsRequest, ListFramesRequest,
         ListOutputRequest, ListWritesRequest, LocateRequest, Page, Place, Position, TraceLineRequest,
     },
-    questions::{self, At, Detail},
+    questions::{self, At, Detail, source_named},
 };
 
 use crate::{
@@ -54,6 +54,7 @@ impl Server {
     async fn trace(&self, Parameters(asked): Parameters<arguments::Trace>) -> Result {
         let arguments::Trace { file, line, expressions, condition, backwards, part, which } = asked;
         let (session, condition) = (self.session(which.session).await?, condition.unwrap_or_default());
+        let file = source_named(&session, &file).await?;
         let request =
             TraceLineRequest { file, line: line.get(), expressions, condition, backwards, ..Default::default() };
         reply(Some(session.key()), questions::trace(&session, request, part.extent()).await?, BRIEF)
@@ -88,7 +89,8 @@ impl Server {
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn lines(&self, Parameters(asked): Parameters<arguments::Lines>) -> Result {
         let session = self.session(asked.which.session).await?;
-        reply(Some(session.key()), questions::lines(&session, asked.file).await?, BRIEF)
+        let file = source_named(&session, &asked.file).await?;
+        reply(Some(session.key()), questions::lines(&session, file).await?, BRIEF)
     }
 
     /// Lists what the program wrote, oldest first, each piece with the line and the position that wrote it. Give a

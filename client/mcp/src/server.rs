@@ -14,8 +14,8 @@ use rmcp::{
     tool_handler,
 };
 use stillframe_client::{
-    Client, Session, Target,
-    proto::{ConfigureDebuggerRequest, Reason},
+    Client, Session,
+    proto::{ConfigureDebuggerRequest, Reason, home},
 };
 
 use crate::{
@@ -118,20 +118,18 @@ impl Server {
     }
 }
 
-/// A daemon that is started with a token in its environment takes that for its full one.
+/// A daemon that is started with a token in its environment takes that for its full one, and it may be a read-only one.
 pub async fn connect() -> Result<Client> {
     let log = |line: &str| _ = writeln!(io::stderr(), "{line}");
-    Ok(if has_own_read_token() { Client::connect().await? } else { stillframe_dap::connect_or_start(log).await? })
+    Ok(if has_given_token() { Client::connect().await? } else { stillframe_dap::connect_or_start(log).await? })
 }
 
 /// The daemon checks a token before it looks for the session, so a request that names none changes nothing.
 async fn is_read_only() -> bool {
-    let Ok(client) = Client::connect().await else { return has_own_read_token() };
-    client.call(ConfigureDebuggerRequest::default()).await.is_err_and(|error| error.reason() == Some(Reason::ReadOnly))
+    let probe = async { Client::connect().await?.call(ConfigureDebuggerRequest::default()).await };
+    probe.await.err().and_then(|error| error.reason()).map_or_else(has_given_token, |it| it == Reason::ReadOnly)
 }
 
-/// Whether the token in use is the read-only one of this machine's daemon.
-fn has_own_read_token() -> bool {
-    let [used, read_only] = [false, true].map(|read_only| Target::token_from_env(read_only).ok().flatten());
-    used.is_some() && used == read_only
+fn has_given_token() -> bool {
+    home::variable(home::TOKEN_VARIABLE).is_some()
 }

@@ -197,6 +197,33 @@ def test_the_read_only_token_offers_only_questions(program, connect, tmp_path):
     assert not (program.folder / "ran").exists()
 
     program.daemon.kill()
-    with connect(STILLFRAME_TOKEN=token, STILLFRAME_LISTEN="127.0.0.1:0") as agent:
-        assert set(agent.tools()) == QUESTIONS
-        assert "no daemon answers" in agent.refusal("sessions")
+    for home in program.daemon.home, tmp_path / "elsewhere":
+        with connect(STILLFRAME_TOKEN=token, STILLFRAME_HOME=str(home), STILLFRAME_LISTEN="127.0.0.1:0") as agent:
+            assert set(agent.tools()) == QUESTIONS
+            assert "no daemon answers" in agent.refusal("sessions")
+
+
+def test_a_command_is_recorded_to_its_own_end_and_a_failed_one_leaves_no_topic(program, connect):
+    program.write('print("x" * 20_000)')
+    with connect() as agent:
+        # The shell outlasts the few seconds in which a debugger waits for last words.
+        run = agent.ask("record", command=["sh", "-c", f"{sys.executable} -m stillframe main.py; sleep 4; echo after"])
+        assert (run["end"], run["exit_code"], run["output"].split()[-1]) == ("succeeded", 0, "after")
+        assert len(agent.ask("output")["output"][0]["text"]) == 2001
+        assert agent.ask("lines", file=f"../{program.folder.name}/main.py")["lines"] == {"1": 1}
+
+        agent.refusal("record", command=["no-such-command"])
+        assert "left no session" in agent.refusal("failure")
+
+
+def test_a_run_has_only_its_own_failed_tests_and_its_own_path(program, connect):
+    program.write("def test_other():\n    assert False\n", "other.py")
+    other = [sys.executable, *"-m pytest -p stillframe.pytest_plugin --stillframe -p no:cacheprovider other.py".split()]
+    apart = program.daemon.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "STILLFRAME_NO_CHILDREN": "1"}
+    program.write(
+        f"import os\ndef test_own():\n    os.spawnve(os.P_WAIT, {other[0]!r}, {other!r}, {apart!r})\n", "own.py"
+    )
+    with connect(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1") as agent:
+        run = agent.ask("record", command=["pytest", "own.py"], env={"PATH": os.path.dirname(sys.executable)})
+        assert "other.py::test_other" in [it["name"] for it in agent.ask("sessions")["sessions"]]
+        assert (run["end"], run["session"], run["other_sessions"]) == ("succeeded", None, [])

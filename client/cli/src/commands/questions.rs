@@ -1,12 +1,10 @@
 //! `failure`, `trace`, `calls`, `origin`, `lines` and `output`.
 
-use std::fs;
-
 use serde_json::json;
 use stillframe_client::{
     Error, Session,
     proto::{FindOriginRequest, ListCallsRequest, ListOutputRequest, TraceLineRequest},
-    questions::{self, Detail, Operand, Rest},
+    questions::{self, Detail, Operand, Rest, source_named},
 };
 
 use crate::{
@@ -92,15 +90,6 @@ async fn origin(session: &Session, asker: Asker<'_>, request: FindOriginRequest)
         }
     };
     Ok(Answer::new(show::origin(&origin, go_on), json!(origin)))
-}
-
-/// The real path of a file here, if the program ran that very file. Otherwise the daemon matches its last names.
-pub async fn source_named(session: &Session, file: &str) -> Result<String, Error> {
-    let real = fs::canonicalize(file).ok().and_then(|real| real.into_os_string().into_string().ok());
-    match real {
-        Some(real) if session.source(|path| path == real).await?.is_some() => Ok(real),
-        _ => Ok(file.trim_start_matches("./").into()),
-    }
 }
 
 /// The last part of a list may be empty, though the list is not.

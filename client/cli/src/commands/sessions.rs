@@ -74,7 +74,7 @@ pub async fn list(client: &Client) -> Result<Answer, Failure> {
 }
 
 fn state(session: &proto::Session, labels: &HashMap<&str, &str>) -> String {
-    let parent = format!("child of {}", labels.get(session.parent.as_str()).unwrap_or(&"a closed session"));
+    let parent = labels.get(session.parent.as_str()).map(|label| format!("child of {label}")).unwrap_or_default();
     let progress = match (progress(session), session.exit_code) {
         (Some(word), Some(code)) if code != 0 && session.cause.is_empty() => format!("{word} (status {code})"),
         (Some(word), _) if !session.cause.is_empty() => format!("{word} ({})", session.cause),
@@ -90,7 +90,7 @@ fn state(session: &proto::Session, labels: &HashMap<&str, &str>) -> String {
         (!session.dropped.is_empty(), "trimmed"),
         (!session.lost.is_empty(), "incomplete"),
         (!session.damage.is_empty(), "damaged"),
-        (!session.parent.is_empty(), &parent),
+        (!parent.is_empty(), &parent),
     ];
     words.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect::<Vec<_>>().join(", ")
 }

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsString,
     fs::File,
     io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
@@ -11,23 +12,18 @@ const INTERPRETER: &str = if cfg!(windows) { "python" } else { "python3" };
 const DEBUGGER: [&str; 2] = ["-m", "stillframe"];
 
 /// Takes `app.py`, `python3 app.py`, `python3 -m app` or an installed script. Any other command stays as it is.
-pub fn with_debugger(command: Vec<String>, folder: &Path) -> Vec<String> {
+/// `path` is the PATH that the launch sets, if any.
+pub fn with_debugger(command: Vec<String>, folder: &Path, path: Option<OsString>) -> Vec<String> {
     let Some((program, arguments)) = command.split_first() else { return command };
     if uses_plugin(&command) {
         return command;
     }
-    let script = if is_python(program) { Some(vec![program.clone()]) } else { as_script(program, folder) };
+    let script = if is_python(program) { Some(vec![program.clone()]) } else { as_script(program, folder, path) };
     let Some(mut words) = script else { return command };
     words.extend_from_slice(arguments);
 
-    let mut start = 1;
-    while let Some(option) = words.get(start).filter(|word| is_interpreter_option(word)) {
-        start += if matches!(option.as_str(), "-W" | "-X" | "--check-hash-based-pycs") { 2 } else { 1 };
-    }
-    let rest = words.get(start..).unwrap_or_default();
-    let is_debugged =
-        rest.first().is_none_or(|it| it == "-mstillframe") || rest.get(..2).is_some_and(|it| it == DEBUGGER);
-    if !is_debugged {
+    let start = end_of_options(&mut words);
+    if words.len() > start && !words[start..].starts_with(&DEBUGGER.map(String::from)) {
         words.splice(start..start, DEBUGGER.map(String::from));
     }
     words
@@ -48,7 +44,13 @@ pub fn start_of_pytest(command: &[String]) -> Option<usize> {
     if Path::new(command.first()?).file_stem().is_some_and(|name| name == "pytest") {
         return Some(1);
     }
-    command.windows(2).position(|words| words == ["-m", "pytest"]).map(|start| start + 2)
+    let mut words = command.to_vec();
+    // A tool such as `uv run` may come first.
+    let python = words.iter().position(|it| is_python(it))?;
+    words.drain(..python);
+    let start = end_of_options(&mut words);
+    let arguments = words.get(start..)?.strip_prefix(&["-m", "pytest"].map(String::from))?;
+    Some(command.len() - arguments.len())
 }
 
 /// pytest's plugin starts the debugger itself.
@@ -62,14 +64,31 @@ fn is_python(program: &str) -> bool {
     version.is_some_and(|version| version.chars().all(|it| it.is_ascii_digit() || it == '.'))
 }
 
-fn is_interpreter_option(word: &str) -> bool {
-    word.starts_with('-') && !word.starts_with("-m") && !word.starts_with("-c")
+/// Where the program begins in a command of Python's. It spells `-um app` and `-mapp` with `-m` as a word of its own.
+fn end_of_options(words: &mut Vec<String>) -> usize {
+    let mut index = 1;
+    while let Some(word) = words.get(index).filter(|it| it.starts_with('-') && it.len() > 1).cloned() {
+        // The first letter that takes a value ends a cluster.
+        let valued = word.find(['m', 'c', 'W', 'X']).filter(|_| !word.starts_with("--"));
+        match valued.map(|at| (&word[..at], &word[at..=at], &word[at + 1..])) {
+            Some((flags, letter @ ("m" | "c"), value)) => {
+                let flags = Some(flags.to_owned()).filter(|it| it != "-");
+                let (start, value) = (index + flags.iter().len(), Some(value.to_owned()).filter(|it| !it.is_empty()));
+                words.splice(index..=index, [flags, Some(format!("-{letter}")), value].into_iter().flatten());
+                return start;
+            }
+            Some((.., "")) => index += 2,
+            _ => index += 1 + usize::from(word == "--check-hash-based-pycs"),
+        }
+    }
+    index
 }
 
 /// The interpreter of a Python script, and then the script.
-fn as_script(program: &str, folder: &Path) -> Option<Vec<String>> {
+fn as_script(program: &str, folder: &Path, path: Option<OsString>) -> Option<Vec<String>> {
     let is_source = program.ends_with(".py");
-    let on_path = || env::split_paths(&env::var_os("PATH")?).map(|it| it.join(program)).find(|it| it.is_file());
+    let places = path.or_else(|| env::var_os("PATH")).unwrap_or_default();
+    let on_path = || env::split_paths(&places).map(|it| it.join(program)).find(|it| folder.join(it).is_file());
     let path = match Path::new(program).components().count() {
         1 if !is_source => on_path()?,
         _ => PathBuf::from(program),
@@ -91,7 +110,27 @@ mod tests {
     use super::*;
 
     fn debugged(command: &str) -> String {
-        with_debugger(command.split(' ').map(Into::into).collect(), Path::new("/nowhere")).join(" ")
+        with_debugger(words(command), Path::new("/nowhere"), None).join(" ")
+    }
+
+    fn words(command: &str) -> Vec<String> {
+        command.split(' ').map(Into::into).collect()
+    }
+
+    #[test]
+    fn a_cluster_of_options_is_split_before_the_program() {
+        assert_eq!(debugged("python -um app"), "python -u -m stillframe -m app");
+        assert_eq!(
+            debugged("python -Wignore::Warning -uX dev -mapp"),
+            "python -Wignore::Warning -uX dev -m stillframe -m app"
+        );
+        assert_eq!(debugged("python -umstillframe app.py"), "python -u -m stillframe app.py");
+    }
+
+    #[test]
+    fn only_the_interpreter_runs_pytest() {
+        let commands = ["pytest -q", "python -um pytest -q", "uv run python -mpytest", "python app.py -m pytest"];
+        assert_eq!(commands.map(|it| start_of_pytest(&words(it))), [Some(1), Some(3), Some(4), None]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! `lines`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fs};
 
 use serde::Serialize;
 
@@ -29,4 +29,13 @@ pub async fn lines(session: &Session, file: String) -> Result<Lines, Error> {
         never_ran: idle.into_iter().filter(|_| counted.notice.is_empty()).map(|count| count.line).collect(),
         notice: nonempty(counted.notice),
     })
+}
+
+/// The real path of a file here, if the program ran that very file. Otherwise the daemon matches its last names.
+pub async fn source_named(session: &Session, file: &str) -> Result<String, Error> {
+    let real = fs::canonicalize(file).ok().and_then(|real| real.into_os_string().into_string().ok());
+    match real {
+        Some(real) if session.source(|path| path == real).await?.is_some() => Ok(real),
+        _ => Ok(file.trim_start_matches("./").into()),
+    }
 }

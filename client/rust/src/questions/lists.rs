@@ -1,5 +1,7 @@
 //! How much of a list to read.
 
+use std::time::{Duration, Instant};
+
 use serde::Serialize;
 
 use super::{Id, spot::nonempty};
@@ -9,19 +11,25 @@ use crate::{Error, Paged, Session, SessionRpc, proto::Page};
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
     page: Page,
-    is_one_page: bool,
+    /// After this long, it asks for no further page.
+    patience: Duration,
 }
 
 impl Extent {
     /// One page of the RPC, which comes soon, but may be short or empty though there is more. `start` is the `next` of
     /// the part before, and a `limit` of zero leaves that to the daemon.
     pub fn page(start: Option<Id>, limit: u32) -> Self {
-        Self { page: Page { start: start.unwrap_or_default().0, limit }, is_one_page: true }
+        Self::up_to(start, limit).within(Duration::ZERO)
     }
 
     /// As many pages as it takes to fill the limit, or to end the list.
     pub fn up_to(start: Option<Id>, limit: u32) -> Self {
-        Self { is_one_page: false, ..Self::page(start, limit) }
+        Self { page: Page { start: start.unwrap_or_default().0, limit }, patience: Duration::MAX }
+    }
+
+    /// It may then be short too.
+    pub fn within(self, patience: Duration) -> Self {
+        Self { patience, ..self }
     }
 
     /// `glean` takes from each page what is not an item, and returns its notice.
@@ -31,7 +39,7 @@ impl Extent {
         mut request: R,
         mut glean: impl FnMut(&mut R::Response) -> String,
     ) -> Result<(Vec<T>, Rest), Error> {
-        let (mut items, mut notice) = (Vec::new(), None);
+        let (mut items, mut notice, began) = (Vec::new(), None, Instant::now());
         loop {
             *request.page() = self.page;
             let mut response = session.call(request.clone()).await?;
@@ -39,7 +47,7 @@ impl Extent {
             let (page, next) = R::split(response);
             self.page = Page { start: next, limit: self.page.limit.saturating_sub(page.len() as u32) };
             items.extend(page.into_iter().map(T::from));
-            if self.is_one_page || next == 0 || self.page.limit == 0 {
+            if began.elapsed() >= self.patience || next == 0 || self.page.limit == 0 {
                 return Ok((items, Rest { more: next != 0, next: Id::new(next), notice }));
             }
         }

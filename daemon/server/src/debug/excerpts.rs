@@ -5,7 +5,7 @@ use stillframe_expr::Patience;
 
 use crate::{
     failure::{Failure, Result},
-    journal::Cut,
+    journal::{Cut, Head},
     registry::{Birth, Registry},
     resident::{Live, Record, Resident, control::Control},
 };
@@ -28,7 +28,9 @@ impl Stretch {
         let live = from.lock();
         let (snapshot, history) = (live.snapshot()?, live.journal.reader());
         let ephemeral = !is_scratch && !live.journal.folder.is_stored();
-        let program = live.journal.folder.head().program;
+        let Head { program, parent, .. } = live.journal.folder.head();
+        // A runner's workers are gone with it, so its tests are its own children.
+        let parent = if parent.is_empty() { from.record.handle.clone() } else { parent };
         drop(live);
         let patience = Patience::default();
         let past = snapshot.session.past(&patience);
@@ -46,7 +48,7 @@ impl Stretch {
             live.control = Control::of(live.session.state());
             Ok(record.handle.clone())
         };
-        let birth = Birth { name: self.name.clone(), take_name: true, ephemeral, program, ..Birth::default() };
+        let birth = Birth { name: self.name.clone(), take_name: true, ephemeral, parent, program, is_kept: false };
         Ok(registry.add(birth, fill, end)?.1)
     }
 }
