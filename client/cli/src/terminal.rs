@@ -1,4 +1,4 @@
-//! The only writer of standard output and standard error.
+//! The writer of standard output and standard error, apart from the prompt's line and a launched program's own output.
 //!
 //! Names and values come from programs and files, so none of their characters that would move the cursor, reorder text
 //! or go unseen reaches the terminal.

@@ -139,7 +139,9 @@ def test_a_file_is_named_by_a_relative_path_an_absolute_one_or_its_name(terminal
     assert terminal.json("lines shop.py", cwd="/")["file"] == str(file)
 
 
-@pytest.mark.parametrize("command", ["trace shop.py:7 net", "calls", "calls price", "output"])
+@pytest.mark.parametrize(
+    "command", ["trace shop.py:7 net", "calls", "calls price", "output", "history total --from shop.main"]
+)
 def test_the_last_line_of_a_part_leads_to_the_next(terminal, command):
     whole, parts, start = terminal.json(command), [], ""
     (key,) = (key for key, value in whole.items() if isinstance(value, list))

@@ -170,7 +170,13 @@ def test_the_program_has_the_keyboard_only_while_it_runs(program, debug):
     terminal.expect(r"\x1b\[\?2004l")
     terminal.press("Ada\r")
     terminal.expect(r"word\? ")
-    terminal.press("hush\r")
+    terminal.press("hu" + CTRL_C)
+    terminal.answer()
+    assert terminal.enter("p 6 * 7") == "42\n"
+
+    terminal.press("c\r")
+    terminal.expect(r"\x1b\[\?2004l")
+    terminal.press("sh\r")
     stop = terminal.answer()
     assert "got Ada 4 True\n" in stop and "hush" not in stop
     terminal.press("q\r")
@@ -230,6 +236,8 @@ def test_piped_commands(program, piped):
         *['watch order["total"] if kind == "toy"', "continue", "info breakpoints", "delete", "pp order", "list"],
         *["until 18", "step", "bt", "finish", "rs", "locals", "present", "cont", "failure", "output", "lines"],
         *[f"trace {say} kind, price * 2 if price > 3", "calls rate --limit 2", "origin nothing", "up", "origin kind"],
+        *(options := [f"trace {say} kind --if {it}" for it in ("'price > 3'", '"price > 3"')]),
+        f"trace {say} kind --if=price > 3",
     )
     assert answers["status"] == 0
     assert "no statement is on line 999" in answers["b 999"]
@@ -251,6 +259,8 @@ def test_piped_commands(program, piped):
     assert re.search(r"3 .*return found", answers["lines"])
     trace = answers[f"trace {say} kind, price * 2 if price > 3"]
     assert "'toy'" in trace and "20" in trace and "'food'" not in trace
+    for command in [*options, f"trace {say} kind --if=price > 3"]:
+        assert re.findall(r"kind = '(\w+)'", answers[command]) == ["toy", "book"]
     assert "'toy'" in answers["calls rate --limit 2"] and "'book'" not in answers["calls rate --limit 2"]
     assert "`nothing` is not defined" in answers["origin nothing"]
     assert "'book'" in answers["origin kind"]

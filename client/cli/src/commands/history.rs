@@ -32,13 +32,13 @@ fn lines(History { name, writes, oldest_revision, rest }: &History) -> Vec<Strin
         };
         [format!("  {}", write.at), value, writer, location]
     })));
-    lines.push(match oldest_revision {
-        _ if rest.more => "There are older writes. --limit lists more.".into(),
+    lines.push(match (oldest_revision, rest.next) {
+        (_, Some(next)) => format!("There are older writes. Add `--start {next}`, or raise --limit."),
         _ if writes.last().is_some_and(|oldest| oldest.first_sight) => {
             "The value was already so when the recording first saw it. Earlier writes are not known.".into()
         }
-        0 => "History begins with the session.".into(),
-        oldest => format!("History begins at revision {oldest}. Writes up to then are no longer known."),
+        (0, _) => "History begins with the session.".into(),
+        (oldest, _) => format!("History begins at revision {oldest}. Writes up to then are no longer known."),
     });
     lines
 }

@@ -1,6 +1,6 @@
 //! The commands that move the program, or the person's place in its past.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 
 use stillframe_client::proto::Motion;
 use stillframe_dap::driver::{Move, Phase, Stop};
@@ -17,17 +17,18 @@ impl Prompt {
     pub(super) async fn begin(&mut self) -> Result {
         self.driver.pause().await?;
         self.driver.release().await?;
-        self.travel(None).await?;
+        self.travel(None, pin!(ctrl_c())).await?;
         self.show_stop().await
     }
 
     pub(super) async fn go(&mut self, how: Move, rest: &str) -> Result {
         if let (Phase::Running, Move::Forwards(Motion::Continue)) = (self.driver.state().phase, how) {
-            self.travel(None).await?;
+            self.travel(None, pin!(ctrl_c())).await?;
             return self.show_stop().await;
         }
+        let mut interruption = pin!(ctrl_c());
         for _ in 0..words::count(rest)? {
-            if !self.travel(Some(how)).await? {
+            if !self.travel(Some(how), interruption.as_mut()).await? {
                 break;
             }
         }
@@ -44,7 +45,8 @@ impl Prompt {
         self.frame()?;
         let (call, start) = self.driver.top(self.sight.thread).await?;
         let goal = if rest.is_empty() { start.saturating_add(1) } else { words::number(rest)? };
-        while self.travel(Some(Move::Forwards(Motion::Next))).await? {
+        let mut interruption = pin!(ctrl_c());
+        while self.travel(Some(Move::Forwards(Motion::Next)), interruption.as_mut()).await? {
             let (top, line) = self.driver.top(self.sight.thread).await?;
             if top != call || line >= goal {
                 break;
@@ -54,8 +56,8 @@ impl Prompt {
     }
 
     /// Waits for the next stop, and says whether it is only the end of a step. Ctrl-C pauses, and a second one gives up
-    /// waiting.
-    async fn travel(&self, how: Option<Move>) -> Result<bool> {
+    /// waiting. A run of steps shares one `interruption`, which hears a Ctrl-C between them too.
+    async fn travel(&self, how: Option<Move>, interruption: Pin<&mut impl Future>) -> Result<bool> {
         let mut arrival = pin!(self.screen.lend(async {
             if let Some(how) = how {
                 self.driver.go(how, Some(self.sight.thread)).await?;
@@ -64,7 +66,7 @@ impl Prompt {
         }));
         tokio::select! {
             phase = &mut arrival => return Ok(matches!(phase?, Phase::Stopped(stop) if stop.reason == "step")),
-            _ = ctrl_c() => {}
+            _ = interruption => {}
         }
         let pause = async { Ok(self.driver.pause().await?) };
         tokio::select! {

@@ -81,7 +81,10 @@ impl Prompt {
         let file = || self.frame().ok().and_then(Frame::file).ok_or_else(|| refusal("no file is in view. Name one."));
         let mut arguments = vec![name.to_owned()];
         for option in words::split(options.unwrap_or_default(), " --") {
-            arguments.push(format!("--{}", option.replacen(' ', "=", 1)));
+            arguments.push(match option.split_once([' ', '=']) {
+                Some((name, value)) => format!("--{name}={}", words::unquoted(value.trim())),
+                None => format!("--{option}"),
+            });
         }
         let operands = match (name, subject) {
             ("trace", _) => {

@@ -105,7 +105,9 @@ impl Tty {
     }
 
     pub fn unread_keys(&self) -> String {
-        let (Ok(before), mut keys) = (termios::tcgetattr(&self.keys), Vec::new()) else { return String::new() };
+        // What is typed unseen may be a password.
+        let before = termios::tcgetattr(&self.keys).ok().filter(|it| it.local_modes.contains(LocalModes::ECHO));
+        let (Some(before), mut keys) = (before, Vec::new()) else { return String::new() };
         // An unfinished line can be read only while the terminal does not gather lines.
         let mut modes = before.clone();
         modes.local_modes.remove(LocalModes::ICANON);

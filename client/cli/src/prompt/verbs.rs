@@ -135,9 +135,15 @@ pub fn parse(line: &str) -> (Verb, &str) {
     match (name, find(name)) {
         // gdb's way to list things.
         ("info" | "i", _) => match find(rest) {
-            Some((.., verb @ (Verb::Break { .. } | Verb::Arguments | Verb::Locals | Verb::Globals | Verb::Threads | Verb::Frame))) => {
-                (*verb, "")
-            }
+            Some((
+                ..,
+                verb @ (Verb::Break { .. }
+                | Verb::Arguments
+                | Verb::Locals
+                | Verb::Globals
+                | Verb::Threads
+                | Verb::Frame),
+            )) => (*verb, ""),
             _ => (Verb::Other, line),
         },
         // An assignment to a variable that has a command's name.

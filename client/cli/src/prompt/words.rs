@@ -39,6 +39,12 @@ pub fn split<'a>(text: &'a str, marker: &str) -> Vec<&'a str> {
     pieces
 }
 
+/// Without the quotes that a shell would need around all of it.
+pub fn unquoted(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|it| !it.contains(quote));
+    inside('\'').or_else(|| inside('"')).unwrap_or(text)
+}
+
 /// Commas part them. With no comma and no operator that stands alone, spaces do, as in a shell.
 pub fn expressions(text: &str) -> Vec<&str> {
     let words = split(text, " ");
