@@ -24,6 +24,8 @@ pub enum Course {
     Arriving,
     /// It leaves that for a library.
     Escaping,
+    /// It has ended a frame that ran statements after it was raised, as a `finally` does.
+    Passing,
 }
 
 /// What a batch can store.

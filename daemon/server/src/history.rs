@@ -115,6 +115,11 @@ fn statement(Landmark { frame, .. }: &Landmark) -> Option<pb::Landmark> {
     })
 }
 
+/// As the last line of a traceback.
+pub fn headline(pb::Thrown { type_name, message, .. }: &pb::Thrown) -> String {
+    if message.is_empty() { type_name.clone() } else { format!("{type_name}: {message}") }
+}
+
 pub fn thrown(Exception { frame, course, type_name, message }: Exception, state: &State) -> pb::Thrown {
     let frames = std::iter::successors(state.frame(frame).ok(), |frame| state.frame(frame.caller?).ok());
     let lines = frames.take(MOST_TRACED_FRAMES).map(|frame| {

@@ -39,10 +39,10 @@ pub fn all(session: &Session) {
         _ = (past.count_lines(module), past.trace(&trace, None, &mut Few(Vec::new())));
     }
     let mut calls = Few(Vec::<Call>::new());
-    _ = past.calls(&Calls::Tree { root: None, levels: u32::MAX }, None, None, &mut calls);
+    _ = past.calls(&Calls::Tree { root: None, levels: u32::MAX }, None, &mut calls);
     for Call { spot, .. } in calls.0 {
         let frame = spot.frame.unwrap_or(FrameId(0));
-        _ = past.calls(&Calls::Tree { root: spot.frame, levels: 1 }, None, None, &mut Few(Vec::new()));
+        _ = past.calls(&Calls::Tree { root: spot.frame, levels: 1 }, None, &mut Few(Vec::new()));
         _ = cursor(spot.position).map(|from| past.steps(from, frame, &mut Few(Vec::new())));
     }
     let places = roots(state).into_iter().rev().flat_map(|root| parts(state, &root));

@@ -28,6 +28,8 @@ class Box:
         return self.held  # getitem
     def __iter__(self):
         yield self.held  # iter
+    def get(self):
+        return self.held  # get
     def itself(self):
         return self  # itself
     @property
@@ -67,6 +69,13 @@ Pair = collections.namedtuple("Pair", "left right")
 
 EVERYTHING = globals()
 SHARED = [RATE]  # shared
+
+class Endless:
+    def __getitem__(self, key):
+        return self  # endless
+
+def usual(value=0):
+    return value  # usual
 
 def gather(*rest):
     return rest  # gather
@@ -191,6 +200,33 @@ CASES = {
         {"t": "'[5]'"},
     ),
     "comprehension": ("s = [1, 2]\nt = [it * 2 for it in s]  # 1\nx = t[1]  # 2", "2 1", MADE, {"s": "[1, 2]"}),
+    "keyword_beside_a_copy": (
+        "d = {'a': 6}\nc = dict(d, b=n)  # 1\nx = c['b']  # 2",
+        "2 1",
+        UNKNOWN,
+        {"n": "6", "d['a']": "6"},
+    ),
+    "keyword_of_an_update": (
+        "c = {}\nv = n + 1  # 1\nc.update({'a': 1}, b=v)  # 2\nx = c['b']  # 3",
+        "3 2 1",
+        MADE,
+        {"n": "6"},
+    ),
+    "spread_into_a_dict": (
+        "d = {'b': n + 1}  # 1\nc = dict({'a': 1}, **d)  # 2\nx = c['b']  # 3",
+        "3 2 1",
+        MADE,
+        {"n": "6"},
+    ),
+    "second_pop": ("s = [n + 1]  # 1\ns.append(2)\nb, x = s.pop(), s.pop()  # 2", "2 1", MADE, {"n": "6"}),
+    "method_named_as_a_dicts": ("d = {6: n + 1}  # 1\nb = Box(n)\nx = d.get(b.get())  # 2", "2 1", MADE, {"n": "6"}),
+    "default_beside_an_argument": ("z = 0\nx = [usual(), usual(z)][0]  # 1", "1 usual 1", UNKNOWN, {"z": "0"}),
+    "endless_items": (
+        "e = Endless()\nx = e[0][0][0][0][0][0][0][0][0][0][0][0]  # 1",
+        "1",
+        UNKNOWN,
+        {"__getitem__()": "Endless()"},
+    ),
     "branch_not_taken": ("x = 1  # 1\nif not n: x = 2", "1", MADE, {}),
     "equal_choices": ("a = b = 1\nx = a if n else b  # 1", "1", UNKNOWN, {"a": "1", "b": "1"}),
     "equal_items": ("s = [1, 1]\nfor x in s:  # 1\n    pass", "1", UNKNOWN, {"s[0]": "1", "s[1]": "1"}),

@@ -67,6 +67,8 @@ def test_a_failure_is_where_it_was_raised_though_handlers_have_run_since(program
     # The frames are put back for the traceback, which is no run of their lines.
     assert runs(program, session).items() >= {"raised": 2, "cleaned": 2, "called": 1, "top": 1}.items()
     assert len(session.call(questions.TraceLineRequest(file="main.py", line=line_of(program.file, "raised"))).runs) == 2
+    raised = [({"total": total, "parts": "0"}, "ZeroDivisionError") for total in "12"]
+    assert (calls(session, "divide"), calls(session, "main.main")) == (raised, [({}, "ZeroDivisionError")])
     event = session.call(timeline.LocateRequest(time=1, event=timeline.TIMELINE_EVENT_EXCEPTION))
     assert (marker(event.spot), event.text) == ("raised", failure.cause)
 
@@ -120,6 +122,35 @@ def test_a_tree_leaves_out_what_libraries_call_of_libraries(program):
     assert {it.end for it in tree} == {questions.CALL_END_ENDED}
     within = session.call(questions.ListCallsRequest(frame=tree[1].spot.frame, levels=1)).calls
     assert [it.spot.procedure_path.rpartition(".")[2] for it in within] == ["fill", "__init__", "fill"]
+
+
+def test_a_call_has_raised_though_its_handlers_have_run(program):
+    session = program.record("""
+        import contextlib
+        def within(n):
+            with contextlib.nullcontext():
+                return [][n]
+        def unmatched(n):
+            try:
+                return within(n)
+            except KeyError:
+                return 1
+        def again(n):
+            try:
+                return unmatched(n)
+            except IndexError:
+                with contextlib.suppress(KeyError):
+                    {}[n]
+                raise
+        def mended(n):
+            try:
+                return again(n)
+            except IndexError:
+                return 2
+        mended(0)
+    """)
+    outcomes = [calls(session, it) for it in ("within", "unmatched", "again", "mended")]
+    assert outcomes == [[({"n": "0"}, it)] for it in ["IndexError"] * 3 + ["2"]]
 
 
 def test_output_is_kept_by_the_line_and_with_the_thread_that_wrote_it(program):
@@ -215,7 +246,8 @@ def test_bad_input_gets_a_sentence_with_the_cure(program):
     assert "`--record`" in refusal(program.client.session("plain"), questions.GetFailureRequest())
 
 
-def test_a_failed_test_has_its_assertion_its_output_and_its_cause(program):
+@pytest.mark.parametrize("capture", ["fd", "tee-sys"])
+def test_a_failed_test_has_its_assertion_its_output_and_its_cause(program, capture):
     program.file = program.write(
         """
         def price():
@@ -230,7 +262,12 @@ def test_a_failed_test_has_its_assertion_its_output_and_its_cause(program):
         "test_price.py",
     )
     program.spawn(
-        "-m", "pytest", "--stillframe", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_PLUGINS="stillframe.pytest_plugin"
+        "-m",
+        "pytest",
+        "--stillframe",
+        f"--capture={capture}",
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
+        PYTEST_PLUGINS="stillframe.pytest_plugin",
     )
     assert program.finish().code == 1
     session = program.client.session("test_price.py::test_price")

@@ -94,7 +94,7 @@ impl Past<'_> {
             self.patience.check(0)?;
             let summary = match next > self.last_ended() {
                 true => Summary::of(&self.history.open, self.present),
-                false => self.journal()?.summary(next)?,
+                false => self.journal()?.summary(next, self)?,
             };
             doubts.extend(reaching(summary.doubts.iter().cloned(), passed));
             (next, passed) = (self.segment_around(next)?.end() + 1, passed.saturating_add(summary.statement_count()));

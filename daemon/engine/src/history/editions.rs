@@ -46,7 +46,7 @@ impl<'a> Editions<'a> {
         let mut answer = traps.iter().any(|trap| self.target(trap).is_some());
         // The segment that is still open has no summary.
         if answer && revision <= self.past.last_ended() {
-            let summary = self.past.journal()?.summary(revision)?;
+            let summary = self.past.journal()?.summary(revision, self.past)?;
             answer = traps.iter().any(|trap| self.may_catch_edited_in(trap, &summary));
         }
         self.asked = Some((self.past.segment_around(revision)?, answer));

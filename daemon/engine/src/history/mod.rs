@@ -53,7 +53,7 @@ pub type Segment = Vector<Arc<Commit>>;
 pub trait Journal: Debug + Send + Sync {
     fn revisions(&self, revision: u64) -> Result<RangeInclusive<u64>>;
 
-    fn summary(&self, revision: u64) -> Result<Summary>;
+    fn summary(&self, revision: u64, past: Past) -> Result<Summary>;
 
     fn segment(&self, revision: u64, reader: Past) -> Result<Segment>;
 

@@ -47,6 +47,7 @@ impl Filters {
             Course::ProvedUncaught => self.uncaught,
             Course::Arriving => self.raised && self.just_my_code,
             Course::Escaping => self.escaping,
+            Course::Passing => false,
         }
     }
 }

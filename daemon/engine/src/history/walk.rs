@@ -115,7 +115,7 @@ impl Walk<'_> {
             }
             past.patience.check(0)?;
             let journal = past.journal()?;
-            if is_wanted.map_or(Ok(true), |is_wanted| journal.summary(revision).map(|it| is_wanted(&it)))? {
+            if is_wanted.map_or(Ok(true), |is_wanted| journal.summary(revision, self.past).map(|it| is_wanted(&it)))? {
                 self.segment = journal.segment(revision, past)?;
                 return Ok(commit_in(&self.segment, revision).cloned());
             }

@@ -34,6 +34,8 @@ pub enum Course {
     /// So were these. It has come out of a library to the person's own code, or it leaves that for a library.
     Arriving,
     Escaping,
+    /// It has ended a frame that ran statements after it was raised.
+    Passing,
 }
 
 impl Course {

@@ -22,7 +22,7 @@ impl Journal for Shelf {
         Ok(segment[0].revision..=after.revision())
     }
 
-    fn summary(&self, revision: u64) -> Result<Summary> {
+    fn summary(&self, revision: u64, _: Past) -> Result<Summary> {
         let (segment, after) = self.find(revision);
         Ok(Summary::of(segment, after))
     }

@@ -127,6 +127,7 @@ impl<'a> Program<'a> {
                     2 => Course::ProvedUncaught,
                     3 => Course::Arriving,
                     4 => Course::Escaping,
+                    5 => Course::Passing,
                     other => return Err(Failure::bad_request(format!("{other} is not the course of an exception"))),
                 };
                 let exception = self.opaque(transaction)?;

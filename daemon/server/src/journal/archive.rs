@@ -17,7 +17,7 @@ use super::{
 
 const SIGNATURE: &[u8; 12] = b"Stillframe\r\n";
 
-/// What a list calls a session. It is stored as two lines, since a name has no line break. Format 1 has only the first.
+/// What a list calls a session. It is stored as two lines, since a name has no line break. The second may be missing.
 #[derive(Default)]
 pub struct Title {
     pub name: String,

@@ -37,10 +37,12 @@ impl engine::Journal for Reader {
         self.reporting(revision, || self.locate(revision).map(|(_, before, end)| before.revision + 1..=end.revision))
     }
 
-    fn summary(&self, revision: u64) -> engine::Result<Summary> {
+    fn summary(&self, revision: u64, past: Past) -> engine::Result<Summary> {
         self.reporting(revision, || {
             let (volume, _, end) = self.locate(revision)?;
-            volume.block_in(end.summary..end.next)?.value(Kind::Summary)
+            // It only repeats its segment, so one of another layout is made again.
+            let remade = |_| self.replay(revision, past, true).map(|(segment, after)| Summary::of(&segment, &after));
+            volume.block_in(end.summary..end.next)?.value(Kind::Summary).or_else(remade)
         })
     }
 

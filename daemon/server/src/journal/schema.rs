@@ -68,7 +68,7 @@ variants! {
     }
     FlowKind { 0 Store, 1 Add, 2 Return, 3 Yield }
     Lesson { 0 Secret(text), 1 Alias(name), 2 Met(text), 3 Walked }
-    Course { 0 Raised, 1 RaisedUncaught, 2 ProvedUncaught, 3 Arriving, 4 Escaping }
+    Course { 0 Raised, 1 RaisedUncaught, 2 ProvedUncaught, 3 Arriving, 4 Escaping, 5 Passing }
     Dialect { 0 Common, 1 Vba, 2 Python, 3 JavaScript }
     Page { 0 Books, 1 Lessons, 2 Symbols(run), 3 Stacks, 4 Values(run) }
     Compare { 0 Binary, 1 Text, 2 Database }
@@ -289,7 +289,6 @@ impl Stored for Arc<Symbol> {
     }
 }
 
-/// It may end before its doubts, or before its events.
 impl Stored for Summary {
     fn write(&self, encoder: &mut Encoder) {
         self.effects.write(encoder);
@@ -306,8 +305,7 @@ impl Stored for Summary {
     fn read(decoder: &mut Decoder) -> Decoded<Self> {
         let ((effects, statements), (calls, (depths, (born, written)))) = decoder.read()?;
         let ((has_gap, has_exception), (has_definition, has_text)) = decoder.read()?;
-        let doubts = if decoder.bytes.is_empty() { Vec::new() } else { decoder.read()? };
-        let events = if decoder.bytes.is_empty() { Events::default() } else { decoder.read()? };
+        let (doubts, events) = decoder.read()?;
         Ok(Self {
             effects,
             statements,

@@ -23,16 +23,16 @@ impl Question for pb::ListCallsRequest {
     fn answer(self, recording @ Recording { past, .. }: Recording) -> Result<Self::Answer> {
         let mut spots = Spots::default();
         let mut page = Page::new(self.page, |call| invocation(call, &mut spots));
-        let (which, after) = match self.procedure.trim().trim_end_matches("()") {
-            "" => (Calls::Tree { root: root(&self, recording)?, levels: self.levels.unwrap_or(u32::MAX) }, None),
-            names => (Calls::Of(names.into()), self.at.map(decode::position)),
+        let which = match self.procedure.trim().trim_end_matches("()") {
+            "" => Calls::Tree { root: root(&self, recording)?, levels: self.levels.unwrap_or(u32::MAX) },
+            names => Calls::Of(names.into(), self.at.map(decode::position)),
         };
-        let is_whole_list = page.start().or(after).is_none();
-        let next = past.calls(&which, after, page.start(), &mut page)?;
+        let is_whole_list = page.start().or(which.after()).is_none();
+        let next = past.calls(&which, page.start(), &mut page)?;
         let (calls, next) = page.end(next);
         let notice = match which {
             _ if !is_whole_list || next != 0 || !calls.is_empty() => recording.lost_start(),
-            Calls::Of(names) => format!(
+            Calls::Of(names, _) => format!(
                 "No call of `{names}` was recorded. Give the last names of its path, such as `post` or `Ledger.post`, \
                  or leave it out for the tree of all calls."
             ),

@@ -4,19 +4,19 @@ use stillframe_engine::{Exit, questions::Failure};
 use stillframe_proto::{self as pb, ProgramEnd};
 
 use super::{Question, Recording, spots::Spots};
-use crate::{failure::Result, history::thrown};
+use crate::{
+    failure::Result,
+    history::{headline, thrown},
+};
 
 impl Question for pb::GetFailureRequest {
     type Answer = pb::GetFailureResponse;
 
     fn answer(self, Recording { past, is_running, .. }: Recording) -> Result<Self::Answer> {
         let Failure { exception, spot } = past.failure()?;
-        let exit = past.present.runtime().and_then(|runtime| runtime.exit.as_ref());
+        let exit = past.exit();
         let exception = exception.map(|it| thrown(it, &spot.state));
-        let raised = exception.as_ref().map(|it| match it.message.as_str() {
-            "" => it.type_name.clone(),
-            message => format!("{}: {message}", it.type_name),
-        });
+        let raised = exception.as_ref().map(headline);
         // The runtime's own words may have a message that a recording cannot read.
         let said = exit.map(|exit| exit.cause.clone()).filter(|cause| !cause.is_empty());
         let was_caught = said.is_none() && exception.as_ref().is_some_and(|it| !it.uncaught);

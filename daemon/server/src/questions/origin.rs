@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use stillframe_engine::{
     FrameId, Origin, Route,
-    questions::{Lead, Link, OriginEnd as End, Trail},
+    questions::{Lead, Link, OriginEnd as End, RESULT, Trail},
 };
 use stillframe_proto::{self as pb, OriginEnd, Reason, place};
 
@@ -15,8 +15,6 @@ use crate::{
     history::changed_between,
     vocabulary::passage,
 };
-
-const RESULT: &str = "return";
 
 impl Question for pb::FindOriginRequest {
     type Answer = pb::FindOriginResponse;

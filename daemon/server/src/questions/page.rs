@@ -1,6 +1,9 @@
 //! A page that is bounded by its entries, its bytes and the time that it takes.
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::OnceCell,
+    time::{Duration, Instant},
+};
 
 use stillframe_engine::{Position, questions::Sink};
 use stillframe_proto as pb;
@@ -16,7 +19,8 @@ const OVERDUE: Duration = Duration::from_millis(700);
 
 pub struct Page<F, T> {
     window: Window,
-    began: Instant,
+    /// When it was first asked. Finding its start may be slow, and must not leave it with no time.
+    began: OnceCell<Instant>,
     encode: F,
     entries: Vec<T>,
     bytes: usize,
@@ -24,7 +28,7 @@ pub struct Page<F, T> {
 
 impl<F, T> Page<F, T> {
     pub fn new(page: Option<pb::Page>, encode: F) -> Self {
-        Self { window: page.into(), began: Instant::now(), encode, entries: Vec::new(), bytes: 0 }
+        Self { window: page.into(), began: OnceCell::new(), encode, entries: Vec::new(), bytes: 0 }
     }
 
     /// `None` for a first page.
@@ -48,10 +52,10 @@ impl<F: FnMut(E) -> T, E, T: prost::Message> Sink<E> for Page<F, T> {
     }
 
     fn is_due(&self) -> bool {
-        self.began.elapsed() > DUE
+        self.began.get_or_init(Instant::now).elapsed() > DUE
     }
 
     fn is_overdue(&self) -> bool {
-        self.began.elapsed() > OVERDUE
+        self.began.get_or_init(Instant::now).elapsed() > OVERDUE
     }
 }

@@ -4,7 +4,12 @@ use stillframe_engine::questions::{Event, Located, Span};
 use stillframe_proto::{self as pb, TimelineEvent};
 
 use super::{Question, Recording, output::text_of, spots::Spots};
-use crate::{decode, failure::Result, history::thrown, vocabulary::known};
+use crate::{
+    decode,
+    failure::Result,
+    history::{headline, thrown},
+    vocabulary::known,
+};
 
 const DEFAULT_SPANS: u32 = 200;
 const MOST_SPANS: u32 = 2_000;
@@ -39,7 +44,7 @@ impl Question for pb::LocateRequest {
         else {
             return Ok(Default::default());
         };
-        let raised = exception.map(|it| thrown(it, &spot.state)).map(|it| format!("{}: {}", it.type_name, it.message));
+        let raised = exception.map(|it| headline(&thrown(it, &spot.state)));
         let text = output.as_ref().map(text_of).or(raised).unwrap_or_default();
         Ok(pb::LocateResponse { spot: Spots::default().encode(&spot), time, text, ..Default::default() })
     }

@@ -1,5 +1,7 @@
 //! Hearing what the program writes.
 
+use std::cell::Cell;
+
 use pyo3::{
     prelude::*,
     types::{PyCFunction, PyDict, PyTuple},
@@ -12,6 +14,10 @@ use crate::interpreter::{Builtins, Obj, Thread};
 /// Each with its file descriptor, and its names in `sys`.
 const STREAMS: [(Channel, i64, &str, &str); 2] =
     [(Channel::Stdout, 1, "__stdout__", "stdout"), (Channel::Stderr, 2, "__stderr__", "stderr")];
+
+thread_local! {
+    static WRITES: Cell<u64> = const { Cell::new(0) };
+}
 
 type Listener = fn(&Debugger, Channel, Obj) -> PyResult<()>;
 
@@ -35,8 +41,12 @@ fn copy_writes(py: Python, name: &str, channel: Channel, listener: Listener) {
     let copy = |file: Bound<PyAny>| {
         let original = file.getattr("write")?.unbind();
         let write = move |arguments: &Bound<PyTuple>, keywords: Option<&Bound<PyDict>>| {
-            let (py, written) = (arguments.py(), original.call(arguments.py(), arguments, keywords)?);
-            let text = arguments.get_item(0)?;
+            let (py, heard) = (arguments.py(), WRITES.get());
+            let (written, text) = (original.call(py, arguments, keywords)?, arguments.get_item(0)?);
+            // A file may pass its text on to another, as under pytest's `--capture=tee-sys`.
+            if WRITES.replace(WRITES.get() + 1) != heard {
+                return Ok(written);
+            }
             Debugger::of_process(py).map_or(Ok(()), |it| listener(it, channel, (&text).into())).map(|()| written)
         };
         file.setattr("write", PyCFunction::new_closure(py, Some(c"write"), None, write)?)

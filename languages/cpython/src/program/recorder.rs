@@ -36,6 +36,8 @@ pub struct Recorder {
     has_moved_others: bool,
     /// The instruction whose marks are checked next has failed.
     is_throwing: bool,
+    /// The statement in which an exception was last kept.
+    thrown_at: u64,
     /// The generators that wait, by their slots in the heap. Each is with that of its task's coroutine, if it is parked.
     suspended: HashMap<usize, (Call, Option<usize>)>,
     /// A statement, and the slots of those that have yielded in it one after another.
@@ -77,6 +79,7 @@ impl Recorder {
             main,
             has_moved_others,
             is_throwing,
+            thrown_at: 0,
             suspended,
             yielded,
             berths,
@@ -280,6 +283,14 @@ impl Recorder {
     pub fn throw(&mut self, scribe: &mut Scribe, error: Obj, course: Course) {
         if let Some(call) = self.track().calls.last() {
             scribe.raise(call.id, error, course);
+            self.thrown_at = scribe.now();
+        }
+    }
+
+    /// Keeps it again in a frame that it has just ended, if a `finally` or the like has run since it was raised.
+    pub fn pass_on(&mut self, scribe: &mut Scribe, error: Obj) {
+        if self.thrown_at != scribe.now() && self.track().calls.last().is_some_and(|it| it.has_left) {
+            self.throw(scribe, error, Course::Passing);
         }
     }
 

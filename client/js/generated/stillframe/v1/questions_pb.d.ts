@@ -492,7 +492,7 @@ export declare type Invocation = Message<"stillframe.v1.Invocation"> & {
   endTime: bigint;
 
   /**
-   * It began before history does, so its spot is there and its arguments are not known.
+   * It was under way when the recording met it, so its spot is there and its arguments are not known.
    *
    * @generated from field: bool began_earlier = 10;
    */

@@ -477,7 +477,7 @@ class Invocation(_message.Message):
     end_time: _builtins.int
     """When it ended, or else the time at the end of history."""
     began_earlier: _builtins.bool
-    """It began before history does, so its spot is there and its arguments are not known."""
+    """It was under way when the recording met it, so its spot is there and its arguments are not known."""
     @_builtins.property
     def spot(self) -> _spot_pb2.Spot:
         """Just before its first statement."""

@@ -22,8 +22,8 @@ const MOST_ARGUMENTS: usize = 32;
 /// Which calls to list.
 #[derive(Debug)]
 pub enum Calls {
-    /// Those of the procedures whose paths end in these names.
-    Of(String),
+    /// Those of the procedures whose paths end in these names, after a position if there is one.
+    Of(String, Option<Position>),
     /// Those under one frame, or else all.
     Tree { root: Option<FrameId>, levels: u32 },
 }
@@ -59,28 +59,24 @@ struct Gathering<'a> {
     calls: Vec<(Mark, Call)>,
     /// The frames that have run no statement yet, each with its call's index and the variables that are no arguments.
     starting: HashMap<FrameId, (usize, Vec<SymbolId>)>,
-    /// Likewise those that have yet to end.
+    /// The frames that end further on, each with its call's index.
     ending: HashMap<FrameId, usize>,
+    /// Up to which mark frames are only sighted, and whether those are a traceback's.
+    sighted: Option<(Mark, bool)>,
     time: Cell<u64>,
 }
 
 impl Past<'_> {
-    /// `after` only counts for a first page that has no root.
-    pub fn calls(
-        self,
-        which: &Calls,
-        after: Option<Position>,
-        start: Option<Position>,
-        page: &mut dyn Sink<Call>,
-    ) -> Result<Option<Position>> {
+    pub fn calls(self, which: &Calls, start: Option<Position>, page: &mut dyn Sink<Call>) -> Result<Option<Position>> {
+        let start = start.or(which.after());
         let first = match (start, which.root()) {
             (None, Some(root)) => self.birth(root)?.unwrap_or(self.beginning()),
-            _ => self.mark_or(start.or(after), self.beginning())?,
+            _ => self.mark_or(start, self.beginning())?,
         };
-        let (calls, starting, ending, root_seat) = Default::default();
-        let time = self.time_at(first)?.into();
-        let mut gathering = Gathering { reader: Reader::new(self), which, root_seat, calls, starting, ending, time };
-        gathering.begin_at(first, start.or(after).is_none() || start.is_none() && which.root().is_some())?;
+        let (calls, starting, ending, root_seat, sighted) = Default::default();
+        let (reader, time) = (Reader::new(self), self.time_at(first)?.into());
+        let mut gathering = Gathering { reader, which, root_seat, calls, starting, ending, sighted, time };
+        gathering.begin_at(first, start.is_none())?;
         let next = gathering.gather(first, page)?;
         for (mark, call) in gathering.finish()? {
             if page.room() == 0 && mark > first {
@@ -112,6 +108,10 @@ impl Past<'_> {
 }
 
 impl Calls {
+    pub fn after(&self) -> Option<Position> {
+        if let Self::Of(_, after) = self { *after } else { None }
+    }
+
     fn root(&self) -> Option<FrameId> {
         if let Self::Tree { root, .. } = self { *root } else { None }
     }
@@ -142,6 +142,7 @@ impl Gathering<'_> {
             self.follow(taken)?;
             if let Some((id, level)) = self.begun(taken).filter(|_| is_taking)
                 && !self.is_within_library(taken, id)?
+                && !self.is_put_back(taken, id)?
             {
                 if self.calls.len() < page.room() {
                     self.add(id, level, [taken.from, taken.to], !taken.is_sighting())?;
@@ -173,7 +174,7 @@ impl Gathering<'_> {
         let present = self.reader.past.present;
         let has_call_within = |depth| summary.events.shallowest_call.is_some_and(|least| least <= depth);
         match *self.which {
-            Calls::Of(ref names) => {
+            Calls::Of(ref names, _) => {
                 let is_it = |id| present.symbols.get(id).is_none_or(|it| present.path_ends_with(it, names));
                 summary.calls.iter().any(|(procedure, _)| is_it(*procedure))
             }
@@ -203,9 +204,25 @@ impl Gathering<'_> {
         Ok(is_library(Some(id)) && is_library(state.frame(id)?.caller) && !is_library(root))
     }
 
+    /// A traceback's frames are pushed again before its exception is reported as a failure. They are no new calls.
+    fn is_put_back(&mut self, stride: Stride, id: FrameId) -> Result<bool> {
+        if !stride.is_sighting() || self.which.root() == Some(id) {
+            return Ok(false);
+        }
+        if self.sighted.is_none_or(|(end, _)| end <= stride.from) {
+            let ends = |it: Stride| match it.exception() {
+                Some(exception) => Some((it.to, !exception.course.is_new())),
+                None => it.advance().filter(|_| !it.is_sighting()).map(|_| (it.to, false)),
+            };
+            let past = self.reader.past;
+            self.sighted = past.later(stride.to).find(|_| true, ends)?.or(Some((past.end(), false)));
+        }
+        Ok(self.sighted.is_some_and(|(_, is_traceback)| is_traceback))
+    }
+
     fn level(&self, id: FrameId, frame: &Frame) -> Option<u32> {
         match *self.which {
-            Calls::Of(ref names) => self.reader.past.present.path_ends_with(&frame.procedure, names).then_some(0),
+            Calls::Of(ref names, _) => self.reader.past.present.path_ends_with(&frame.procedure, names).then_some(0),
             Calls::Tree { root: None, levels } => frame.depth.checked_sub(1).filter(|level| *level <= levels),
             Calls::Tree { root, .. } if root == Some(id) => Some(0),
             Calls::Tree { levels, .. } => {

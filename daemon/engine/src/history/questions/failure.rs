@@ -28,7 +28,7 @@ impl Past<'_> {
         Ok(Failure { exception: None, spot: reader.spot(mark.unwrap_or(self.end()))? })
     }
 
-    pub(super) fn exit(&self) -> Option<&Exit> {
+    pub fn exit(&self) -> Option<&Exit> {
         self.present.runtime()?.exit.as_ref()
     }
 

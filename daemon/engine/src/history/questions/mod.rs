@@ -13,7 +13,7 @@ mod trace;
 pub use calls::{Call, CallEnd, Calls};
 pub use failure::Failure;
 pub use lines::{Lack, LineCounts};
-pub use origin::{Lead, Link, Passage, Reason as OriginEnd, Trail};
+pub use origin::{Lead, Link, Passage, RESULT, Reason as OriginEnd, Trail};
 pub use output::Written;
 pub use steps::Assigned;
 pub use timeline::{Event, Located, Span};
@@ -121,7 +121,7 @@ impl Past<'_> {
             self.patience.check(0)?;
             let summary = match revision > self.last_ended() {
                 true => Summary::of(&self.history.open, self.present),
-                false => self.journal()?.summary(revision)?,
+                false => self.journal()?.summary(revision, self)?,
             };
             Ok((Mark::after(revision - 1), summary, Mark::after(*self.segment_around(revision)?.end())))
         };

@@ -50,8 +50,11 @@ impl Debugger {
         if self.records(thread, frame, &code) {
             if !inner().any(|it| self.codes.was_recorded(Frame::from(&it).code())) {
                 self.record(thread, |recorder, scribe| recorder.raise(scribe, &self.codes, frame, error.into()))?;
-            } else if is_first_own() {
-                self.record(thread, |recorder, scribe| recorder.throw_below(scribe, error.into(), Course::Arriving))?;
+            } else {
+                self.record(thread, |recorder, scribe| {
+                    recorder.pass_on(scribe, error.into());
+                    is_first_own().then(|| recorder.throw_below(scribe, error.into(), Course::Arriving))
+                })?;
             }
         }
         // It stops once: in the first frame that a person would see.

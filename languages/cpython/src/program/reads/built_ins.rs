@@ -11,6 +11,10 @@ pub struct Written {
     /// Those that are given by position.
     arguments: Vec<Index>,
     keywords: Vec<Operand>,
+    /// Those that are spread with `**`.
+    maps: Vec<Index>,
+    /// Some are spread with `*`, and are missing here with all that follow.
+    has_more: bool,
     callee: Index,
 }
 
@@ -23,11 +27,19 @@ impl Written {
             receiver: method.map(|it| it.1),
             arguments: arguments.iter().take_while(|it| it.0.is_empty()).map(|it| it.1).collect(),
             keywords: arguments.iter().filter(|it| !it.0.is_empty() && !it.0.starts_with('*')).cloned().collect(),
+            maps: arguments.iter().filter(|it| it.0 == "**").map(|it| it.1).collect(),
+            has_more: arguments.iter().any(|it| it.0 == "*"),
             callee,
         }
     }
 
     pub fn result(&self, terms: &mut Terms) -> Option<Index> {
+        let result = self.result_of_known(terms)?;
+        let unknown = self.has_more.then(|| terms.unknown());
+        Some(unknown.map_or(result, |unknown| terms.add(Choice, "", [result, unknown])))
+    }
+
+    fn result_of_known(&self, terms: &mut Terms) -> Option<Index> {
         let or = |terms: &mut Terms, first, others: &[Index]| terms.add(Choice, "", [&[first], others].concat());
         let at = |terms: &mut Terms, owner, index| {
             let key = terms.add(Made, index, []);
@@ -46,12 +58,13 @@ impl Written {
                 let part = terms.item(owner, key);
                 or(terms, part, default)
             }
+            // The list is read as the line begins, and an earlier call has shortened it since.
+            (Some(list), "pop" | "popleft", []) | (_, "heappop", &[list]) if terms.has_called(self.callee) => {
+                terms.over(AnyItem, list)
+            }
             (Some(list), "pop", []) => at(terms, list, "-1"),
             (Some(list), "popleft", []) | (_, "heappop", &[list]) => at(terms, list, "0"),
-            (Some(owner), "values" | "copy", []) | (None, "dict", &[owner]) => {
-                let value = terms.over(AnyItem, owner);
-                terms.over(Collection, value)
-            }
+            (Some(owner), "values" | "copy", []) => values_of(terms, owner),
             (Some(map), "items", []) => {
                 let pair = vec![terms.over(Each, map), terms.over(AnyItem, map)];
                 rows(terms, pair)
@@ -73,8 +86,11 @@ impl Written {
                 let field = if let Some(name) = name { terms.field(owner, &name) } else { terms.over(AnyItem, owner) };
                 or(terms, field, default)
             }
-            (None, "dict", []) => {
-                terms.labelled(Display, "", self.keywords.iter().map(|(name, it)| (format!("'{name}'"), *it)))
+            (None, "dict", maps) => {
+                let named =
+                    terms.labelled(Display, "", self.keywords.iter().map(|(name, it)| (format!("'{name}'"), *it)));
+                let copies = Vec::from_iter(maps.iter().chain(&self.maps).map(|&it| values_of(terms, it)));
+                or(terms, named, &copies)
             }
             (_, name, _) if name == "cls" || name.trim_start_matches('_').starts_with(char::is_uppercase) => {
                 self.record(terms)?
@@ -104,8 +120,11 @@ impl Written {
             (Some(owner), "append" | "appendleft" | "add", &[value])
             | (Some(owner), "insert" | "setdefault" | "__setitem__" | "__setattr__", &[_, value])
             | (_, "setattr" | "__setattr__", &[owner, _, value]) => (owner, value),
-            (Some(owner), "extend" | "update", &[other]) => {
-                (owner, terms.over(if self.name == "update" { AnyItem } else { Each }, other))
+            (Some(owner), "extend", &[other]) => (owner, terms.over(Each, other)),
+            (Some(owner), "update", maps) => {
+                let mut values = Vec::from_iter(maps.iter().chain(&self.maps).map(|&it| terms.over(AnyItem, it)));
+                values.extend(self.keywords.iter().map(|it| it.1));
+                (owner, (!values.is_empty()).then(|| terms.add(Choice, "", values))?)
             }
             (Some(list), "sort" | "reverse", []) | (_, "heappop" | "heapify" | "shuffle", &[list]) => {
                 (list, terms.over(Each, list))
@@ -117,4 +136,9 @@ impl Written {
             _ => return None,
         })
     }
+}
+
+fn values_of(terms: &mut Terms, map: Index) -> Index {
+    let value = terms.over(AnyItem, map);
+    terms.over(Collection, value)
 }

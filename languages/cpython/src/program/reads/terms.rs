@@ -153,6 +153,13 @@ impl Terms {
         self.labelled(TermKind::Call, &text.unwrap_or_default(), operands)
     }
 
+    /// Whether the line so far has a call of what looks the same.
+    pub fn has_called(&self, callee: Index) -> bool {
+        let calls =
+            self.all.iter().rev().take_while(|it| it.line == self.line).filter(|it| it.kind() == TermKind::Call);
+        calls.flat_map(|it| it.operands.first()).any(|it| self.text(it.term) == self.text(callee))
+    }
+
     /// Keeps only the calls, and the terms that those or the flows need.
     pub fn finish(self, mut flows: Vec<Flow>) -> (Vec<Term>, Vec<Flow>) {
         let mut is_needed = Vec::from_iter(self.all.iter().map(|it| it.kind() == TermKind::Call));

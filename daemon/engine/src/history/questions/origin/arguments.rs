@@ -54,9 +54,16 @@ impl Hunt<'_> {
         let calls = Vec::from_iter((0..).zip(&reads.terms).filter(is_here));
         let all = Vec::from_iter(calls.iter().map(|(index, _)| (*index, Vec::new())));
         let Some(mut inquiry) = self.inquire(id, before, &all)? else { return no_reads };
-        let (mut roots, mut may_be_absent) = (Vec::new(), false);
+        let (mut candidates, mut roots, mut may_be_absent) = (Vec::new(), Vec::new(), false);
         for (index, call) in calls {
-            let Some(first) = inquiry.first_argument(reads, call, &called)? else { continue };
+            candidates.extend(inquiry.first_argument(reads, call, &called)?.map(|first| (index, call, first)));
+        }
+        // In `Box().put(n)`, it is the call that names the procedure.
+        let names_it = |it: &(_, _, First)| matches!(it.2, First::Listed | First::Owner);
+        if candidates.iter().any(names_it) {
+            candidates.retain(names_it);
+        }
+        for (index, call, first) in candidates {
             let operand = |of: &Term| of.operands.first().map(|it| (it.1, path.to_vec()));
             match (&parameter, first) {
                 (Parameter::Gatherer, _) | (Parameter::One { position: Some(0), .. }, First::New) => {
@@ -70,7 +77,8 @@ impl Hunt<'_> {
                     let position = position.and_then(|it| it.checked_sub(usize::from(first != First::Listed)));
                     let found = operands_for(call, position, name, path);
                     // It may only be looked for in a list or a map of arguments.
-                    may_be_absent |= found.iter().all(|(_, own)| own.len() > path.len());
+                    may_be_absent |=
+                        found.iter().all(|(_, own)| own.len() > path.len()) && !inquiry.may_give(&found)?;
                     roots.extend(found);
                 }
             }
@@ -78,7 +86,8 @@ impl Hunt<'_> {
         if may_be_absent && !inquiry.may_give(&roots)? {
             return Ok(Next::End(Reason::Default, Vec::new()));
         }
-        inquiry.conclude(&roots)
+        // One call may give the very value that another leaves to the default.
+        inquiry.conclude(&roots, may_be_absent)
     }
 }
 

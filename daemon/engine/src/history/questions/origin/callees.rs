@@ -46,9 +46,17 @@ impl Inquiry<'_, '_> {
             }
             _ => {
                 let field = reads.operands(term).next().and_then(|(label, _)| label.strip_prefix('.'));
-                Callee::Other(field.unwrap_or(&term.text), value)
+                let is_built_in = field.is_some() && self.is_collection(reads.first_operand(term))?;
+                Callee::Other(if is_built_in { "" } else { field.unwrap_or(&term.text) }, value)
             }
         })
+    }
+
+    /// The methods of one have no frames, whatever else has their names.
+    fn is_collection(&mut self, term: &Term) -> Result<bool> {
+        let Some(id) = self.value(term)?.and_then(|it| it.as_object()) else { return Ok(false) };
+        let state = self.reader.state(self.statement.start_of(term))?;
+        Ok(state.heap.get(id).is_some_and(|it| it.length().is_some()))
     }
 
     pub(super) fn calls_recorded_code(&mut self, reads: &Reads, call: &Term) -> Result<bool> {

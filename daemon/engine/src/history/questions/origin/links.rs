@@ -110,7 +110,7 @@ impl<'a> Hunt<'a> {
 
     fn explain(&mut self, frame: FrameId, mark: Mark, roots: Vec<Root>) -> Result<Next> {
         match self.inquire(frame, mark, &roots)? {
-            Some(inquiry) => inquiry.conclude(&roots),
+            Some(inquiry) => inquiry.conclude(&roots, false),
             None => Ok(Next::End(Reason::NoReads, Vec::new())),
         }
     }

@@ -24,6 +24,8 @@ use crate::{
 };
 
 const MOST_LINKS: usize = 100;
+/// The expression that stands for what a frame is about to return.
+pub const RESULT: &str = "return";
 
 #[derive(Debug)]
 pub struct Trail {
@@ -173,7 +175,7 @@ impl Held {
             mark,
             value: state.gathered(frame.result()?.clone()),
             name: call_name(&frame.procedure),
-            expression: Some("return".into()),
+            expression: Some(RESULT.into()),
             frame: Some(id),
         })
     }

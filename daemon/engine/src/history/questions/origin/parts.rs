@@ -22,7 +22,7 @@ pub(super) fn add_parts<'r>(
     }
     for way in found {
         let label = String::from_iter(way.iter().filter_map(|cell| Some(Key::of_cell(cell, state)?.label(state))));
-        let can_name = label.is_empty() || whole.expression.as_deref() != Some("return");
+        let can_name = label.is_empty() || whole.expression.as_deref() != Some(super::RESULT);
         sources.push(Source::Quarry(Quarry::Held(Held {
             value: way
                 .last()

@@ -45,12 +45,15 @@ impl<'h, 'a> Inquiry<'h, 'a> {
 
     pub fn may_give(&mut self, roots: &[Root]) -> Result<bool> {
         let reads = self.statement.reads.clone();
-        Ok(self.sources_of(&reads, roots)?.iter().any(|it| !matches!(it, Source::Made { is_unlikely: true, .. })))
+        let sources = self.sources_of(&reads, roots)?;
+        self.visits = 0;
+        Ok(sources.iter().any(|it| !matches!(it, Source::Made { is_unlikely: true, .. })))
     }
 
-    pub fn conclude(mut self, roots: &[Root]) -> Result<Next> {
+    /// `is_unknown` says that it may also have come from elsewhere.
+    pub fn conclude(mut self, roots: &[Root], mut is_unknown: bool) -> Result<Next> {
         let reads = self.statement.reads.clone();
-        let (mut quarries, mut made, mut unlikely, mut is_unknown) = (Vec::new(), Vec::new(), Vec::new(), false);
+        let (mut quarries, mut made, mut unlikely) = (Vec::new(), Vec::new(), Vec::new());
         for source in self.sources_of(&reads, roots)? {
             match source {
                 Source::Quarry(Quarry::Held(new)) if held(&quarries).any(|it| it.place == new.place) => {}
@@ -184,6 +187,10 @@ impl<'h, 'a> Inquiry<'h, 'a> {
 
     /// The parts of a value that a path leads to, of those that hold what is wanted.
     fn parts<'r>(&mut self, term: &'r Term, whole: Held, path: &[Key]) -> Sources<'r> {
+        self.visits += 1;
+        if self.visits > MOST_VISITS {
+            return Ok(vec![Source::Unknown]);
+        }
         if let [Key::Each, rest @ ..] = path
             && let Some((frame, mark)) = self.yielder(&whole)?
         {
