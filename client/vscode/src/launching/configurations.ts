@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import { Binary, DEBUGGER } from "../binary";
 import { type Subscriptions, command, report } from "../commands";
 import { pickSession } from "../sessions/picker";
+import { Children, masked, unmasked, withMaskedPaths } from "./literals";
 import { PYTHON_ON_PATH, withPython } from "./python";
 import { startDebugging } from "./start";
 
@@ -30,18 +31,22 @@ const templates: vscode.DebugConfigurationProvider = {
   provideDebugConfigurations: (folder) => [currentPythonFile(folder), ATTACH],
 };
 
+const children = new Children();
+
 const resolver: vscode.DebugConfigurationProvider = {
   /** F5 with no launch.json gives an empty configuration. */
   resolveDebugConfiguration(folder, given) {
     const isPython = vscode.window.activeTextEditor?.document.languageId === "python";
     const defaults = given.request ? {} : isPython ? currentPythonFile(folder) : ATTACH;
-    const chosen: vscode.DebugConfiguration = { ...given, ...defaults, reportPosition: true };
+    const whole = { ...given, ...defaults, reportPosition: true };
+    const chosen = children.claim(given) ? masked(whole) : withMaskedPaths(folder, whole);
     // The debug console would open over the terminal, and hide the program's prompts.
     return chosen.console === "integratedTerminal" ? { internalConsoleOptions: "neverOpen", ...chosen } : chosen;
   },
 
   /** Returning nothing ends the start with no further message. */
-  async resolveDebugConfigurationWithSubstitutedVariables(folder, given) {
+  async resolveDebugConfigurationWithSubstitutedVariables(folder, substituted) {
+    const given = unmasked(substituted);
     const binary = new Binary(folder);
     try {
       // VS Code's own message for an adapter that does not start names no cure.
@@ -85,6 +90,7 @@ export function registerLaunching(): Subscriptions {
     vscode.debug.registerDebugAdapterDescriptorFactory(DEBUGGER, {
       createDebugAdapterDescriptor: (session) => new Binary(session.workspaceFolder).adapter(),
     }),
+    vscode.debug.registerDebugAdapterTrackerFactory(DEBUGGER, { createDebugAdapterTracker: () => children }),
     command("record", recordAndDebug),
   ];
 }

@@ -7,6 +7,7 @@ import type { Span } from "../../webview/messages";
 export interface Message {
   event?: string;
   command?: string;
+  arguments?: { configuration?: { session?: string } };
   body?: { category?: string; reason?: string; stackFrames?: Frame[] };
 }
 

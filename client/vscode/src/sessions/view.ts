@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import { Binary, DEBUGGER } from "../binary";
 import { type Subscriptions, command } from "../commands";
+import { masked } from "../launching/literals";
 import { plain, sentence } from "../words";
 import { ICONS, type Session, detailsOf, listSessions, stateOf, titleOf } from "./list";
 
@@ -49,7 +50,7 @@ export function showSessions(): Subscriptions {
     view,
     view.onDidChangeVisibility(look),
     command("attach", (session: string, name: string) =>
-      vscode.debug.startDebugging(folder(), { type: DEBUGGER, request: "attach", name, session }),
+      vscode.debug.startDebugging(folder(), masked({ type: DEBUGGER, request: "attach", name, session })),
     ),
     new vscode.Disposable(() => {
       clearInterval(timer);
