@@ -119,12 +119,8 @@ test("Record and Debug, in a project that lacks the package", async (t) => {
     await window.stoppedAt(1);
 
     await slider.focus();
-    for (const text of ["def payers", "def share", "def report"]) {
-      await window.press("ArrowRight");
-      // The editor takes the keyboard as it moves its cursor, and the timeline takes it back.
-      await window.shows("status", `Ln ${lineOf(text)},`);
-      await timeline.locator("#track:focus").waitFor();
-    }
+    for (let count = 0; count < 3; count++) await window.press("ArrowRight");
+    await window.stoppedAt(lineOf("def report"));
     await window.press("Alt+End");
     await window.stoppedAt(lineOf("cost / people"));
   });

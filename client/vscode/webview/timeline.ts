@@ -3,7 +3,7 @@
 import { drawBars, drawSpans, explain } from "./lanes.js";
 import type { ToPage } from "./messages.js";
 import { extension, notify } from "./page.js";
-import { setEnd, showPosition } from "./slider.js";
+import { press, setEnd, showPosition } from "./slider.js";
 
 window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
   switch (data.kind) {
@@ -21,6 +21,9 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
       break;
     case "peeked":
       explain(data.mark, data.text);
+      break;
+    case "key":
+      press(data.key);
       break;
     case "notice":
       notify(data.text);

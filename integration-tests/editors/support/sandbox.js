@@ -85,6 +85,7 @@ class Process {
 export class Sandbox {
   home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "stillframe-")));
   #processes = [];
+  #daemon;
 
   /** Nothing is inherited but `PATH`, on which `stillframe` and `python3` are the ones under test. */
   env = {
@@ -100,7 +101,18 @@ export class Sandbox {
   async open() {
     fs.mkdirSync(path.join(this.home, "bin"));
     fs.symlinkSync(BINARY, path.join(this.home, "bin/stillframe"));
-    await this.start("stillframe", ["serve"]).says(/Listening on/);
+    this.#daemon = this.start("stillframe", ["serve"]);
+    await this.#daemon.says(/Listening on/);
+  }
+
+  /** Keeps the daemon from answering until the work is done. */
+  async withDaemonHeld(work) {
+    this.#daemon.child.kill("SIGSTOP");
+    try {
+      await work();
+    } finally {
+      this.#daemon.child.kill("SIGCONT");
+    }
   }
 
   /** Writes a file under the home, and gives its full path. */

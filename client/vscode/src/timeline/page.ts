@@ -2,7 +2,8 @@
 
 import * as vscode from "vscode";
 
-import type { FromPage, Goal, Mark, ToPage } from "../../webview/messages";
+import type { FromPage, Goal, Key, Mark, ToPage } from "../../webview/messages";
+import { command, setContext } from "../commands";
 import { ask } from "../past/protocol";
 import type { Recording, Stops } from "../past/stops";
 import { location, plain, sentence } from "../words";
@@ -23,11 +24,18 @@ export class TimelinePage implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       view.webview.onDidReceiveMessage(this.hear.bind(this)),
       stops.onDidChange(this.follow.bind(this)),
+      // During a hold, the manifest binds the keys that land in the editor to this.
+      command("timelineKey", this.press.bind(this)),
+      // A hidden page is gone, and cannot end its hold.
+      view.onDidChangeVisibility(() => {
+        hold(false);
+      }),
     );
   }
 
   dispose(): void {
     this.subscriptions.dispose();
+    hold(false);
   }
 
   private hear(message: FromPage): void {
@@ -37,10 +45,18 @@ export class TimelinePage implements vscode.Disposable {
       this.follow();
     } else if (message.kind === "peek") {
       this.attempt(this.peek(message.mark));
+    } else if (message.kind === "key") {
+      this.press(message.key);
+    } else if (message.kind === "hold") {
+      hold(message.isHeld && this.view.visible);
     } else {
       this.waiting = message;
       void this.move();
     }
+  }
+
+  private press(key: Key): void {
+    this.tell({ kind: "key", key });
   }
 
   private follow(): void {
@@ -108,6 +124,10 @@ export class TimelinePage implements vscode.Disposable {
   private tell(message: ToPage): void {
     void this.view.webview.postMessage(message);
   }
+}
+
+function hold(isHeld: boolean): void {
+  setContext("timelineHoldsKeys", isHeld);
 }
 
 async function go(session: vscode.DebugSession, goal: Goal): Promise<void> {

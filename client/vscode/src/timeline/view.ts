@@ -43,7 +43,7 @@ function html(origin: string, script: vscode.Uri, style: vscode.Uri): string {
 <script type="module" src="${script.toString()}"></script>
 <p id="caption" role="status"><span id="count"></span><span id="place"></span><code id="source"></code></p>
 <main id="chart">
-  <div id="track" role="slider" tabindex="0" aria-label="Statement" aria-valuemin="1"
+  <div id="track" role="slider" aria-label="Statement" aria-valuemin="1"
     title="Click or drag. The arrow keys move by a statement, Page Up and Page Down further, Home and End all the way.">
   </div>
   <h2>Calls</h2>
