@@ -221,6 +221,19 @@ def test_lines_are_followed_through_an_edit(program):
 
 
 @pytest.mark.once
+def test_lines_are_counted_through_an_edit_of_a_long_run(program):
+    before = "def work(n):\n    n += 1  # added\n    return n\nfor turn in range(30_000):\n    work(turn)  # call\n"
+    program.launch(before, "--record")
+    program.break_at("call", condition="turn == 20_000")
+    program.start()
+    program.write("# A new line.\n" + before.replace("    return", "    n -= 1  # new\n    return"))
+    program.break_at()
+    program.debugger.resume()
+    program.finish()
+    assert runs(program, program.session).items() >= {"added": 30_000, "new": 10_000, "call": 30_000}.items()
+
+
+@pytest.mark.once
 def test_bad_input_gets_a_sentence_with_the_cure(program):
     session = program.record("n = 1\n\nif not n:\n    n = 2\n")
 

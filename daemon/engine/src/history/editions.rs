@@ -1,6 +1,10 @@
 //! Meeting a file's breakpoints in the frames that ran its earlier texts.
 
-use std::{cell::RefCell, ops::RangeInclusive, sync::Arc};
+use std::{
+    cell::{RefCell, RefMut},
+    ops::RangeInclusive,
+    sync::Arc,
+};
 
 use foldhash::HashMap;
 use stillframe_expr::edits::successors;
@@ -93,6 +97,23 @@ impl<'a> Editions<'a> {
         }
     }
 
+    /// The same for a line of a summary, with zero for none. It is `None` where only each frame can tell.
+    pub fn line_in_summary(&self, module: SymbolId, ran: &Passes, summary: &Summary) -> Option<u32> {
+        let target = self.target(&Trap::Statement(module, Range::default()))?;
+        let Some(own) = self.past.present.symbols.get(ran.module) else {
+            return (ran.module == SymbolId::GLOBAL).then_some(0);
+        };
+        if target.same_file(own).is_none() {
+            return Some(0);
+        }
+        let then = match if own.version > 1 { summary.version_run_by(ran.procedure)? } else { own.version } {
+            version if version == own.version && own.id == module => return Some(ran.line),
+            version if version == own.version => own.clone(),
+            version => self.earlier(own).as_ref()?.iter().find(|it| it.version == version)?.clone(),
+        };
+        self.successor(&then, ran.line, target).ok().map(Option::unwrap_or_default)
+    }
+
     fn target(&self, trap: &Trap) -> Option<Target<'a>> {
         let Trap::Statement(module, at) = *trap else { return None };
         let module = self.past.present.symbols.get(module)?;
@@ -106,10 +127,13 @@ impl<'a> Editions<'a> {
         if target.same_file(module).is_none() {
             return false;
         }
-        let mut earlier = self.earlier.borrow_mut();
-        let Some(earlier) = earlier.entry(id).or_insert_with(|| self.versions_before(module)) else { return true };
+        let Some(earlier) = &*self.earlier(module) else { return true };
         let mut editions = earlier.iter().chain((id != target.module.id).then_some(module));
         editions.any(|then| ran.iter().any(|it| self.becomes(then, it.line, target).unwrap_or(true)))
+    }
+
+    fn earlier(&self, module: &Symbol) -> RefMut<'_, Option<Vec<Arc<Symbol>>>> {
+        RefMut::map(self.earlier.borrow_mut(), |it| it.entry(module.id).or_insert_with(|| self.versions_before(module)))
     }
 
     fn versions_before(&self, module: &Symbol) -> Option<Vec<Arc<Symbol>>> {

@@ -57,6 +57,8 @@ pub struct Events {
     pub ended: Vec<FrameId>,
     /// Those of the statements that only went on with a run of their line, or were met in the middle of one. Sorted.
     pub turns: Vec<Passes>,
+    /// Each procedure that ran, with each version of its module that it ran in. Sorted.
+    pub versions: Vec<(SymbolId, u32)>,
 }
 
 /// How often a line ran.
@@ -94,6 +96,13 @@ impl Summary {
         self.statements.iter().fold(0, |sum, it| sum.saturating_add(it.count))
     }
 
+    /// The version of its module that a procedure ran in, if there was only one.
+    pub(super) fn version_run_by(&self, procedure: SymbolId) -> Option<u32> {
+        let all = &self.events.versions;
+        let mut own = all[all.partition_point(|it| it.0 < procedure)..].iter().take_while(|it| it.0 == procedure);
+        own.next().filter(|_| own.next().is_none()).map(|it| it.1)
+    }
+
     fn least_depth(&self, stack: StackId) -> Option<u32> {
         self.depths.iter().find(|(id, _)| *id == stack).map(|(_, depth)| *depth)
     }
@@ -125,6 +134,7 @@ impl Summary {
 #[derive(Clone, Copy)]
 struct Activation {
     module: SymbolId,
+    version: u32,
     procedure: SymbolId,
     seat: Seat,
 }
@@ -137,6 +147,7 @@ struct Notes {
     running: Option<(FrameId, Activation)>,
     statements: HashMap<(SymbolId, u32), Passes>,
     turns: HashMap<(SymbolId, u32), Passes>,
+    versions: HashSet<(SymbolId, u32)>,
     calls: BTreeMap<SymbolId, u64>,
     depths: BTreeMap<StackId, u32>,
     born: BTreeMap<WriterId, (u64, u64)>,
@@ -180,7 +191,10 @@ impl Notes {
     fn add_pass(&mut self, id: FrameId, at @ Range { line, .. }: Range, is_seen: bool, after: &State) {
         if self.running.is_none_or(|(running, _)| running != id) {
             self.running = self.activation(id, after).map(|activation| (id, activation));
-            self.running.into_iter().for_each(|(_, activation)| self.add_depth(activation.seat));
+            if let Some((_, Activation { procedure, version, seat, .. })) = self.running {
+                self.add_depth(seat);
+                self.versions.insert((procedure, version));
+            }
         }
         if let Some((_, Activation { module, procedure, .. })) = self.running {
             let pass = Passes { module, procedure, line, count: 1 };
@@ -247,6 +261,8 @@ impl Notes {
         summary.statements.sort_unstable();
         summary.events.turns.extend(self.turns.into_values());
         summary.events.turns.sort_unstable();
+        summary.events.versions.extend(self.versions);
+        summary.events.versions.sort_unstable();
         let ended = std::mem::take(&mut summary.events.ended);
         summary.events.ended = ended.into_iter().filter(|frame| !summary.has_born(frame.0)).collect();
         self.cells.retain(|(owner, _)| !summary.has_born(*owner));
@@ -272,7 +288,8 @@ fn count(pass: Passes, counts: &mut HashMap<(SymbolId, u32), Passes>, finished: 
 }
 
 fn activation(frame: &Frame) -> Activation {
-    Activation { module: frame.procedure.module, procedure: frame.procedure.id, seat: frame.seat() }
+    let version = frame.module.as_ref().map_or(0, |it| it.version);
+    Activation { module: frame.procedure.module, version, procedure: frame.procedure.id, seat: frame.seat() }
 }
 
 pub(super) fn part_of(cell: &Cell) -> u64 {

@@ -98,7 +98,7 @@ records! {
 
     Census { counts, waiting, weight }
     Passes { module, procedure, line, count }
-    Events { outputs, exceptions, has_failure, shallowest_call, ended, turns }
+    Events { outputs, exceptions, has_failure, shallowest_call, ended, turns, versions }
 
     Callable { procedure, environment, context, shown }
     Opaque { type_name, text }

@@ -29,35 +29,24 @@ pub enum Lack {
 
 impl Past<'_> {
     pub fn count_lines(self, module: &Symbol) -> Result<LineCounts> {
-        let (path, statements) = module.source().map_or(("", &[][..]), |it| (&it.path, &it.statements));
+        let statements = module.source().map_or(&[][..], |it| &it.statements);
         let mut counts = LineCounts { runs: statements.iter().map(|it| (it.line, 0)).collect(), lack: None };
-        let may_be_other_text = |it: &Passes| match self.present.symbols.get(it.module) {
-            Some(other) if other.id == module.id => module.version > 1,
-            Some(other) => other.source().is_some_and(|source| source.path == path),
-            None => it.module != SymbolId::GLOBAL,
-        };
         let (mut reader, editions) = (Reader::new(self), Editions::new(self));
         let (mut is_whole, mut saw_loading) = (self.history.oldest == 0 && self.present.lapse.is_none(), false);
         for found in self.summaries() {
             let (first, summary, last) = found?;
             is_whole &= !summary.has_gap;
             saw_loading |= summary.calls.iter().any(|(called, count)| *called == module.id && *count > 0);
-            if summary.statements.iter().any(may_be_other_text) {
-                counts.add_each(module.id, [first, last], &mut reader, &editions)?;
-                continue;
+            let placed = |passes: &[Passes]| -> Option<Vec<_>> {
+                passes.iter().map(|it| Some((editions.line_in_summary(module.id, it, &summary)?, it.count))).collect()
+            };
+            match placed(&summary.statements).zip(placed(&summary.events.turns)) {
+                Some((passes, turns)) => {
+                    passes.into_iter().for_each(|(line, count)| counts.change(line, count, u64::saturating_add));
+                    turns.into_iter().for_each(|(line, count)| counts.change(line, count, u64::saturating_sub));
+                }
+                None => counts.add_each(module.id, [first, last], &mut reader, &editions)?,
             }
-            let is_own = |it: &&Passes| it.module == module.id;
-            summary
-                .statements
-                .iter()
-                .filter(is_own)
-                .for_each(|it| counts.change(it.line, it.count, u64::saturating_add));
-            summary
-                .events
-                .turns
-                .iter()
-                .filter(is_own)
-                .for_each(|it| counts.change(it.line, it.count, u64::saturating_sub));
         }
         let is_loaded = saw_loading || self.present.mirror.is_none();
         counts.lack = counts.lack.or((!is_whole).then_some(Lack::History)).or((!is_loaded).then_some(Lack::Loading));
@@ -67,11 +56,13 @@ impl Past<'_> {
 
 impl LineCounts {
     fn change(&mut self, line: u32, count: u64, by: fn(u64, u64) -> u64) {
-        let runs = self.runs.entry(line).or_default();
-        *runs = by(*runs, count);
+        if line > 0 {
+            let runs = self.runs.entry(line).or_default();
+            *runs = by(*runs, count);
+        }
     }
 
-    /// A summary does not say which text of a file its lines are of.
+    /// For a segment in which one procedure ran in two texts of its file, or in one that is hard to follow.
     fn add_each(
         &mut self,
         module: SymbolId,
@@ -85,8 +76,7 @@ impl LineCounts {
         {
             let Some(advance) = stride.run() else { continue };
             match editions.line_now(module, reader.state(stride.to)?.frame(advance.frame)?) {
-                Ok(Some(line @ 1..)) => self.change(line, 1, u64::saturating_add),
-                Ok(_) => {}
+                Ok(line) => self.change(line.unwrap_or_default(), 1, u64::saturating_add),
                 Err(_) => self.lack = Some(Lack::Texts),
             }
         }
