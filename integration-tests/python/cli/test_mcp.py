@@ -218,8 +218,8 @@ def test_a_command_is_recorded_to_its_own_end_and_a_failed_one_leaves_no_topic(p
 
 def test_a_run_has_only_its_own_failed_tests_and_its_own_path(program, connect):
     program.write("def test_other():\n    assert False\n", "other.py")
-    other = [sys.executable, *"-m pytest -p stillframe.pytest_plugin --stillframe -p no:cacheprovider other.py".split()]
-    apart = program.daemon.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "STILLFRAME_NO_CHILDREN": "1"}
+    other = [sys.executable, "-m", "pytest", "-p", "stillframe.pytest_plugin", "--stillframe", "other.py"]
+    apart = program.daemon.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     program.write(
         f"import os\ndef test_own():\n    os.spawnve(os.P_WAIT, {other[0]!r}, {other!r}, {apart!r})\n", "own.py"
     )
