@@ -30,7 +30,7 @@ async fn history_gives_each_write_with_its_line_and_a_position_to_read_at() -> T
         assert_mentions(&text, part);
     }
     let newest = daemon.run(&["history", "entries", "--limit", "2"]).success();
-    assert!(newest.contains(": 2 writes") && newest.ends_with("--limit lists more.\n"), "{newest}");
+    assert!(newest.contains(": 2 writes") && newest.ends_with("`, or raise --limit.\n"), "{newest}");
     assert_mentions(daemon.run(&["history", "phantom"]).exits(1).stderr, "phantom");
 
     let while_running = program.revision().await?.to_string();
