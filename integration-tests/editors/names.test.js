@@ -54,9 +54,13 @@ test("such a recording opens", async (t) => {
   const script = code.sandbox.write("opened/words.py", TEXT);
   await code.sandbox.run("python3", ["-m", "stillframe", "--out", `opened/${NAME}.stillframe`, script]);
   const window = await code.open(t, "opened", {});
-  // The button shows that the extension has loaded.
+  // A new profile knows the extension's editor only once the extension has started, which is later than its button.
   await window.open("words.py");
-  await window.page.getByRole("button", { name: "Record and Debug" }).waitFor();
+  await window.click("Record and Debug");
+  await window.shows("status", "End of the recording");
+  await window.press("Shift+F5");
+  await window.hasFinished();
+  await window.press("Control+Shift+E");
   await window.page.getByRole("treeitem", { name: `${NAME}.stillframe` }).click();
   await withNoCommand(window, window.shows("status", "End of the recording"));
 });

@@ -66,8 +66,9 @@ const resolver: vscode.DebugConfigurationProvider = {
   },
 };
 
-/** A menu gives the file. */
-async function recordAndDebug(file = vscode.window.activeTextEditor?.document.uri): Promise<void> {
+/** A menu gives the file, but the button of an editor that has just opened may give only its group. */
+async function recordAndDebug(given: unknown): Promise<void> {
+  const file = given instanceof vscode.Uri ? given : vscode.window.activeTextEditor?.document.uri;
   if (file?.scheme !== "file") {
     throw new Error("Open a Python file first, and save it if it is new.");
   }
