@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "Operation.kind",
         "OperationResult.kind",
     ];
-    let configuration = tonic_prost_build::configure();
+    let configuration = tonic_prost_build::configure().build_server(false);
     let configuration = boxed.iter().fold(configuration, |it, field| it.boxed(format!(".stillframe.v1.{field}")));
     configuration.codec_path("crate::codec::Codec").compile_fds(descriptors)?;
     // Prost would put this attribute before the derive that takes it.

@@ -113,6 +113,12 @@ pub fn decode<M: Message + Default>(bytes: &[u8]) -> Result<M, Status> {
 }
 
 fn work_on<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
-    let has_threads = || Handle::try_current().is_ok_and(|it| it.runtime_flavor() == RuntimeFlavor::MultiThread);
-    if bytes > LARGE_BYTES && has_threads() { block_in_place(work) } else { work() }
+    // This part is compiled once, and not for each message.
+    fn run(bytes: usize, work: &mut dyn FnMut()) {
+        let has_threads = || Handle::try_current().is_ok_and(|it| it.runtime_flavor() == RuntimeFlavor::MultiThread);
+        if bytes > LARGE_BYTES && has_threads() { block_in_place(work) } else { work() }
+    }
+    let (mut work, mut outcome) = (Some(work), None);
+    run(bytes, &mut || outcome = work.take().map(|work| work()));
+    outcome.expect("it has run once")
 }

@@ -28,7 +28,7 @@ pub fn working<R: Clone, T>(
     is_small: bool,
     patience: impl FnOnce() -> Patience,
     request: R,
-    work: impl Fn(&mut Live, R, Patience) -> Result<T>,
+    work: &dyn Fn(&mut Live, R, Patience) -> Result<T>,
 ) -> Result<T> {
     let state = live.session.state();
     let may_cascade = state.profile().reference_counts && state.object_count() > FEW_OBJECTS;
@@ -52,7 +52,7 @@ pub async fn apply_one<O: Operation<Response: Send> + Clone + Send + 'static>(
     let apply = move |patience: Option<Patience>| async move {
         let attempt = |live: &mut Live, operation: O| {
             let patience = || patience.clone().unwrap_or_else(|| call.patience());
-            working(live, is_small, patience, operation, |live, operation, patience| {
+            working(live, is_small, patience, operation, &|live, operation, patience| {
                 live.transact_within(patience, Terms::default(), |transaction| {
                     step(transaction, 0, |it| operation.run(it))
                 })

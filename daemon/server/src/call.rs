@@ -1,18 +1,21 @@
 //! Who is calling, and for how long the daemon will work for them.
 
 use std::{
-    panic::resume_unwind,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
+use futures_util::FutureExt;
 use hyper::HeaderMap;
 use stillframe_expr::Patience;
 use stillframe_proto::Reason;
-use tokio::{sync::Semaphore, task::block_in_place};
+use tokio::{
+    sync::{Semaphore, oneshot},
+    task::block_in_place,
+};
 use tokio_util::sync::CancellationToken;
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, isolated};
 
 /// Each long read takes a thread. Tokio has 512, and needs some to keep its workers going.
 static LONG_READS: Semaphore = Semaphore::const_new(64);
@@ -27,11 +30,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// What the gate found. A daemon's own work has no deadline.
-    pub fn of<T>(request: &tonic::Request<T>) -> Self {
-        request.extensions().get().copied().unwrap_or(Self::UNBOUNDED)
-    }
-
+    /// A daemon's own work has no deadline.
     pub const UNBOUNDED: Self = Self { is_onlooker: false, deadline: None, most_work: Duration::MAX };
 
     /// It lasts until the deadline, or for as long as one call may work.
@@ -51,10 +50,10 @@ impl Call {
     {
         let gone = CancellationToken::new();
         let _waiting = gone.clone().drop_guard();
-        match tokio::spawn(work(self.patience_until(gone))).await {
-            Ok(outcome) => outcome,
-            Err(fault) => fault.try_into_panic().map_or_else(|_| Err(out_of_time()), |panic| resume_unwind(panic)),
-        }
+        let (work, (sender, outcome)) = (work(self.patience_until(gone)), oneshot::channel());
+        // Boxed, so that tokio's task is compiled once, and not for each RPC.
+        tokio::spawn(async move { _ = sender.send(isolated(work).await) }.boxed());
+        outcome.await.unwrap_or_else(|_| Err(out_of_time()))
     }
 
     /// The same for work that only computes, which takes a thread that no other call needs.

@@ -1,35 +1,78 @@
 //! The table of RPCs, and what serves each.
+//!
+//! tonic's generated servers would repeat all of its framing for each RPC, which is megabytes. Here the unary ones share
+//! one copy, which takes and gives bytes.
 
-use std::sync::Arc;
+use std::{future::ready, sync::Arc};
 
-use stillframe_proto as pb;
+use futures_util::{TryFutureExt, future::BoxFuture};
+use hyper::body::Bytes;
+use prost::Message;
+use stillframe_proto::{
+    self as pb,
+    codec::{self, Codec, Encoded},
+};
 use tokio::task::block_in_place;
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Response, Status, Streaming, body::Body, server::Grpc};
+use tower::service_fn;
 
 use crate::{
     batch, call::Call, debug, history, links, queries::Query, questions, registry::Registry, sessions, transfer,
 };
 
-#[derive(Clone)]
-pub struct Services {
-    pub registry: Arc<Registry>,
+/// Answers a call of the RPC with this name. The gate has weighed its request already.
+pub async fn answer(
+    registry: &Arc<Registry>,
+    method: &str,
+    call: Call,
+    request: hyper::Request<Body>,
+) -> hyper::Response<Body> {
+    macro_rules! stream {
+        ($kind:ident, |$message:ident: $type:ty| $answer:expr) => {{
+            let service = service_fn(|request: Request<$type>| async move {
+                let $message = request.into_inner();
+                Ok(Response::new($answer))
+            });
+            Box::pin(unlimited(Codec::default()).$kind(service, request)).await
+        }};
+    }
+    match method {
+        "ExportSession" => stream!(server_streaming, |it: _| transfer::export(registry, it)?),
+        "ImportSession" => stream!(client_streaming, |it: Streaming<_>| transfer::import(registry, it).await?),
+        "Compile" => stream!(streaming, |it: Streaming<_>| links::compile(registry.clone(), it)),
+        "Watch" => stream!(server_streaming, |it: _| links::watch(registry, it)?),
+        "Run" => stream!(streaming, |it: Streaming<_>| debug::run(registry.clone(), call, it)),
+        "Attach" => stream!(server_streaming, |it: _| debug::attach(registry, it, call.is_onlooker).await?),
+        _ => {
+            let service = service_fn(|request: Request<Bytes>| {
+                unary(registry, method, call, request.into_inner()).map_ok(Response::new)
+            });
+            unlimited(Encoded).unary(service, request).await
+        }
+    }
 }
 
-/// Implements a service from lines that read `method(Request) -> Response = how;`, then any items in braces.
-macro_rules! service {
-    (
-        $module:ident::$service:ident;
-        $($method:ident($request:ident) -> $response:ident = $how:ident $($handler:path)?;)*
-        $({ $($streams:tt)* })?
-    ) => {
-        #[tonic::async_trait]
-        impl pb::$module::$service for Services {
-            $(async fn $method(&self, request: Request<pb::$request>) -> Result<Response<pb::$response>, Status> {
-                let (registry, _call, request) = (&self.registry, Call::of(&request), request.into_inner());
-                Ok(Response::new(serve!($how $($handler)?, registry, _call, request)))
-            })*
-            $($($streams)*)?
+fn unlimited<C: tonic::codec::Codec>(codec: C) -> Grpc<C> {
+    Grpc::new(codec).max_decoding_message_size(usize::MAX)
+}
+
+/// Defines `unary` from lines that read `Method(Request) = how;`.
+macro_rules! unary_rpcs {
+    ($($method:ident($request:ident) = $how:ident $($handler:path)?;)*) => {
+        fn unary<'a>(
+            registry: &'a Arc<Registry>,
+            method: &str,
+            _call: Call,
+            bytes: Bytes,
+        ) -> BoxFuture<'a, Result<Bytes, Status>> {
+            match method {
+                $(stringify!($method) => Box::pin(async move {
+                    let request: pb::$request = codec::decode(&bytes)?;
+                    drop(bytes);
+                    Ok(codec::encode(serve!($how $($handler)?, registry, _call, request)))
+                }),)*
+                _ => Box::pin(ready(Err(Status::unimplemented("the daemon has no such RPC")))),
+            }
         }
     };
 }
@@ -37,7 +80,7 @@ macro_rules! service {
 /// Work that may take long goes to another thread, which costs more than a read or a store does.
 macro_rules! serve {
     (write, $registry:ident, $call:ident, $request:ident) => {
-        serve!(writing is_small = prost::Message::encoded_len(&$request) < batch::SMALL_BYTES, $registry, $call, $request)
+        serve!(writing is_small = $request.encoded_len() < batch::SMALL_BYTES, $registry, $call, $request)
     };
     (long_write, $registry:ident, $call:ident, $request:ident) => {
         serve!(writing is_small = false, $registry, $call, $request)
@@ -78,161 +121,97 @@ macro_rules! serve {
     };
 }
 
-service! {
-    session_service_server::SessionService;
-    create_session(CreateSessionRequest) -> CreateSessionResponse = blocking sessions::create;
-    get_session(GetSessionRequest) -> GetSessionResponse = blocking sessions::get;
-    list_sessions(ListSessionsRequest) -> ListSessionsResponse = blocking sessions::list;
-    configure_session(ConfigureSessionRequest) -> ConfigureSessionResponse = long_write;
-    reset_session(ResetSessionRequest) -> ResetSessionResponse = long_write;
-    keep_session(KeepSessionRequest) -> KeepSessionResponse = blocking sessions::keep;
-    close_session(CloseSessionRequest) -> CloseSessionResponse = blocking sessions::close;
-    grant_writer(GrantWriterRequest) -> GrantWriterResponse = blocking sessions::grant_writer;
-    apply(ApplyRequest) -> ApplyResponse = working batch::apply;
-    fork_session(ForkSessionRequest) -> ForkSessionResponse = blocking sessions::fork;
-    {
-        type ExportSessionStream = ReceiverStream<Result<pb::ExportSessionResponse, Status>>;
+unary_rpcs! {
+    CreateSession(CreateSessionRequest) = blocking sessions::create;
+    GetSession(GetSessionRequest) = blocking sessions::get;
+    ListSessions(ListSessionsRequest) = blocking sessions::list;
+    ConfigureSession(ConfigureSessionRequest) = long_write;
+    ResetSession(ResetSessionRequest) = long_write;
+    KeepSession(KeepSessionRequest) = blocking sessions::keep;
+    CloseSession(CloseSessionRequest) = blocking sessions::close;
+    GrantWriter(GrantWriterRequest) = blocking sessions::grant_writer;
+    Apply(ApplyRequest) = working batch::apply;
+    ForkSession(ForkSessionRequest) = blocking sessions::fork;
 
-        async fn export_session(
-            &self,
-            request: Request<pb::ExportSessionRequest>,
-        ) -> Result<Response<Self::ExportSessionStream>, Status> {
-            Ok(Response::new(transfer::export(&self.registry, request.into_inner())?))
-        }
+    Define(DefineRequest) = long_write;
+    Redefine(RedefineRequest) = long_write;
+    Undefine(UndefineRequest) = long_write;
+    ReplaceModule(ReplaceModuleRequest) = working debug::replace_module;
+    UnloadModule(UnloadModuleRequest) = long_write;
+    GetSymbol(GetSymbolRequest) = read;
+    ListMembers(ListMembersRequest) = read;
+    GetScope(GetScopeRequest) = read;
+    GetSource(GetSourceRequest) = read;
+    ListDiagnostics(ListDiagnosticsRequest) = long_read;
+    Resolve(ResolveRequest) = read;
+    ComposeClass(ComposeClassRequest) = long_write;
+    GetClass(GetClassRequest) = long_read;
+    GetValue(GetValueRequest) = read;
+    SetValue(SetValueRequest) = write;
+    DeleteValue(DeleteValueRequest) = write;
+    ResizeArray(ResizeArrayRequest) = long_write;
+    ListVariables(ListVariablesRequest) = working debug::list_variables;
 
-        async fn import_session(
-            &self,
-            request: Request<Streaming<pb::ImportSessionRequest>>,
-        ) -> Result<Response<pb::ImportSessionResponse>, Status> {
-            transfer::import(&self.registry, request.into_inner()).await.map(Response::new)
-        }
-    }
-}
+    CreateFrame(CreateFrameRequest) = write;
+    DeclareLocal(DeclareLocalRequest) = write;
+    PushFrame(PushFrameRequest) = write;
+    DiscardFrame(DiscardFrameRequest) = write;
+    PopFrame(PopFrameRequest) = write;
+    AdvanceFrame(AdvanceFrameRequest) = write;
+    RestartFrame(RestartFrameRequest) = long_write;
+    GetFrame(GetFrameRequest) = working debug::get_frame;
+    ListFrames(ListFramesRequest) = working debug::list_frames;
+    CreateStack(CreateStackRequest) = write;
+    DestroyStack(DestroyStackRequest) = long_write;
+    ListStacks(ListStacksRequest) = read;
 
-service! {
-    symbol_service_server::SymbolService;
-    define(DefineRequest) -> DefineResponse = long_write;
-    redefine(RedefineRequest) -> RedefineResponse = long_write;
-    undefine(UndefineRequest) -> UndefineResponse = long_write;
-    replace_module(ReplaceModuleRequest) -> ReplaceModuleResponse = working debug::replace_module;
-    unload_module(UnloadModuleRequest) -> UnloadModuleResponse = long_write;
-    get_symbol(GetSymbolRequest) -> GetSymbolResponse = read;
-    list_members(ListMembersRequest) -> ListMembersResponse = read;
-    get_scope(GetScopeRequest) -> GetScopeResponse = read;
-    get_source(GetSourceRequest) -> GetSourceResponse = read;
-    list_diagnostics(ListDiagnosticsRequest) -> ListDiagnosticsResponse = long_read;
-    resolve(ResolveRequest) -> ResolveResponse = read;
-    compose_class(ComposeClassRequest) -> ComposeClassResponse = long_write;
-    get_class(GetClassRequest) -> GetClassResponse = long_read;
-    get_value(GetValueRequest) -> GetValueResponse = read;
-    set_value(SetValueRequest) -> SetValueResponse = write;
-    delete_value(DeleteValueRequest) -> DeleteValueResponse = write;
-    resize_array(ResizeArrayRequest) -> ResizeArrayResponse = long_write;
-    list_variables(ListVariablesRequest) -> ListVariablesResponse = working debug::list_variables;
-}
+    CreateObject(CreateObjectRequest) = write;
+    Instantiate(InstantiateRequest) = write;
+    GetObject(GetObjectRequest) = read;
+    ListObjects(ListObjectsRequest) = read;
+    DestroyObject(DestroyObjectRequest) = write;
+    SpliceList(SpliceListRequest) = long_write;
+    Hold(HoldRequest) = write;
+    Release(ReleaseRequest) = write;
+    Dispatch(DispatchRequest) = read;
+    RaiseEvent(RaiseEventRequest) = write;
+    ListDue(ListDueRequest) = read;
+    Confirm(ConfirmRequest) = write;
+    ExplainObject(ExplainObjectRequest) = long_read;
+    SurveyHeap(SurveyHeapRequest) = long_read;
+    SweepHeap(SweepHeapRequest) = long_write;
+    Capture(CaptureRequest) = long_write;
 
-service! {
-    frame_service_server::FrameService;
-    create_frame(CreateFrameRequest) -> CreateFrameResponse = write;
-    declare_local(DeclareLocalRequest) -> DeclareLocalResponse = write;
-    push_frame(PushFrameRequest) -> PushFrameResponse = write;
-    discard_frame(DiscardFrameRequest) -> DiscardFrameResponse = write;
-    pop_frame(PopFrameRequest) -> PopFrameResponse = write;
-    advance_frame(AdvanceFrameRequest) -> AdvanceFrameResponse = write;
-    restart_frame(RestartFrameRequest) -> RestartFrameResponse = long_write;
-    get_frame(GetFrameRequest) -> GetFrameResponse = working debug::get_frame;
-    list_frames(ListFramesRequest) -> ListFramesResponse = working debug::list_frames;
-    create_stack(CreateStackRequest) -> CreateStackResponse = write;
-    destroy_stack(DestroyStackRequest) -> DestroyStackResponse = long_write;
-    list_stacks(ListStacksRequest) -> ListStacksResponse = read;
-}
+    GetContent(GetContentRequest) = read;
+    SetContent(SetContentRequest) = long_write;
+    Force(ForceRequest) = waiting links::force;
+    Subscribe(SubscribeRequest) = blocking links::subscribe;
+    PlanAccess(PlanAccessRequest) = blocking links::plan_access;
+    Annotate(AnnotateRequest) = long_write;
+    ClearAnnotation(ClearAnnotationRequest) = long_write;
+    Rescope(RescopeRequest) = long_write;
+    ListUsers(ListUsersRequest) = long_read;
+    SuggestMoves(SuggestMovesRequest) = long_read;
 
-service! {
-    heap_service_server::HeapService;
-    create_object(CreateObjectRequest) -> CreateObjectResponse = write;
-    instantiate(InstantiateRequest) -> InstantiateResponse = write;
-    get_object(GetObjectRequest) -> GetObjectResponse = read;
-    list_objects(ListObjectsRequest) -> ListObjectsResponse = read;
-    destroy_object(DestroyObjectRequest) -> DestroyObjectResponse = write;
-    splice_list(SpliceListRequest) -> SpliceListResponse = long_write;
-    hold(HoldRequest) -> HoldResponse = write;
-    release(ReleaseRequest) -> ReleaseResponse = write;
-    dispatch(DispatchRequest) -> DispatchResponse = read;
-    raise_event(RaiseEventRequest) -> RaiseEventResponse = write;
-    list_due(ListDueRequest) -> ListDueResponse = read;
-    confirm(ConfirmRequest) -> ConfirmResponse = write;
-    explain_object(ExplainObjectRequest) -> ExplainObjectResponse = long_read;
-    survey_heap(SurveyHeapRequest) -> SurveyHeapResponse = long_read;
-    sweep_heap(SweepHeapRequest) -> SweepHeapResponse = long_write;
-    capture(CaptureRequest) -> CaptureResponse = long_write;
-}
+    Seek(SeekRequest) = working history::seek;
+    ListWrites(ListWritesRequest) = working history::list_writes;
+    GetFailure(GetFailureRequest) = question;
+    TraceLine(TraceLineRequest) = question;
+    ListSteps(ListStepsRequest) = question;
+    ListCalls(ListCallsRequest) = question;
+    FindOrigin(FindOriginRequest) = question;
+    CountLines(CountLinesRequest) = question;
+    ListOutput(ListOutputRequest) = question;
+    GetTimeline(GetTimelineRequest) = question;
+    Locate(LocateRequest) = question;
 
-service! {
-    link_service_server::LinkService;
-    get_content(GetContentRequest) -> GetContentResponse = read;
-    set_content(SetContentRequest) -> SetContentResponse = long_write;
-    force(ForceRequest) -> ForceResponse = waiting links::force;
-    subscribe(SubscribeRequest) -> SubscribeResponse = blocking links::subscribe;
-    plan_access(PlanAccessRequest) -> PlanAccessResponse = blocking links::plan_access;
-    annotate(AnnotateRequest) -> AnnotateResponse = long_write;
-    clear_annotation(ClearAnnotationRequest) -> ClearAnnotationResponse = long_write;
-    rescope(RescopeRequest) -> RescopeResponse = long_write;
-    list_users(ListUsersRequest) -> ListUsersResponse = long_read;
-    suggest_moves(SuggestMovesRequest) -> SuggestMovesResponse = long_read;
-    {
-        type CompileStream = ReceiverStream<Result<pb::CompileResponse, Status>>;
-        type WatchStream = ReceiverStream<Result<pb::WatchResponse, Status>>;
-
-        async fn compile(
-            &self,
-            request: Request<Streaming<pb::CompileRequest>>,
-        ) -> Result<Response<Self::CompileStream>, Status> {
-            Ok(Response::new(links::compile(self.registry.clone(), request.into_inner())))
-        }
-
-        async fn watch(&self, request: Request<pb::WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
-            Ok(Response::new(links::watch(&self.registry, request.into_inner())?))
-        }
-    }
-}
-
-service! {
-    history_service_server::HistoryService;
-    seek(SeekRequest) -> SeekResponse = working history::seek;
-    list_writes(ListWritesRequest) -> ListWritesResponse = working history::list_writes;
-    get_failure(GetFailureRequest) -> GetFailureResponse = question;
-    trace_line(TraceLineRequest) -> TraceLineResponse = question;
-    list_steps(ListStepsRequest) -> ListStepsResponse = question;
-    list_calls(ListCallsRequest) -> ListCallsResponse = question;
-    find_origin(FindOriginRequest) -> FindOriginResponse = question;
-    count_lines(CountLinesRequest) -> CountLinesResponse = question;
-    list_output(ListOutputRequest) -> ListOutputResponse = question;
-    get_timeline(GetTimelineRequest) -> GetTimelineResponse = question;
-    locate(LocateRequest) -> LocateResponse = question;
-}
-
-service! {
-    debug_service_server::DebugService;
-    set_breakpoints(SetBreakpointsRequest) -> SetBreakpointsResponse = working debug::set_breakpoints;
-    configure_debugger(ConfigureDebuggerRequest) -> ConfigureDebuggerResponse = waiting debug::configure;
-    detach(DetachRequest) -> DetachResponse = waiting debug::detach;
-    resume(ResumeRequest) -> ResumeResponse = waiting debug::resume;
-    pause(PauseRequest) -> PauseResponse = waiting debug::pause;
-    terminate(TerminateRequest) -> TerminateResponse = waiting debug::terminate;
-    evaluate(EvaluateRequest) -> EvaluateResponse = working debug::evaluate;
-    assign(AssignRequest) -> AssignResponse = working debug::assign;
-    complete(CompleteRequest) -> CompleteResponse = working debug::complete;
-    {
-        type RunStream = ReceiverStream<Result<pb::RunResponse, Status>>;
-        type AttachStream = ReceiverStream<Result<pb::AttachResponse, Status>>;
-
-        async fn run(&self, request: Request<Streaming<pb::RunRequest>>) -> Result<Response<Self::RunStream>, Status> {
-            Ok(Response::new(debug::run(self.registry.clone(), Call::of(&request), request.into_inner())))
-        }
-
-        async fn attach(&self, request: Request<pb::AttachRequest>) -> Result<Response<Self::AttachStream>, Status> {
-            let is_onlooker = Call::of(&request).is_onlooker;
-            Ok(Response::new(debug::attach(&self.registry, request.into_inner(), is_onlooker).await?))
-        }
-    }
+    SetBreakpoints(SetBreakpointsRequest) = working debug::set_breakpoints;
+    ConfigureDebugger(ConfigureDebuggerRequest) = waiting debug::configure;
+    Detach(DetachRequest) = waiting debug::detach;
+    Resume(ResumeRequest) = waiting debug::resume;
+    Pause(PauseRequest) = waiting debug::pause;
+    Terminate(TerminateRequest) = waiting debug::terminate;
+    Evaluate(EvaluateRequest) = working debug::evaluate;
+    Assign(AssignRequest) = working debug::assign;
+    Complete(CompleteRequest) = working debug::complete;
 }

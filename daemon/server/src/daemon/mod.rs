@@ -31,7 +31,6 @@ use crate::{
     gate::{Gate, Tokens},
     journal::{self, Store},
     registry::Registry,
-    services::Services,
 };
 
 /// The time between flushes of the journal, and between rounds of upkeep.
@@ -99,9 +98,9 @@ impl Daemon {
 
         let node = options.node.clone().unwrap_or_default();
         let registry = Arc::new(Registry::new(store, node, &options.limits, options.patience(), options.retention()));
-        let (routes, health) = routes(Services { registry: registry.clone() }).await;
+        let (routes, health) = routes().await;
         let token = tokens.as_ref().map(|Tokens { full, .. }| full.clone());
-        let gate = Arc::new(Gate::new(routes, tokens, options.limits, registry.memory.clone()));
+        let gate = Arc::new(Gate::new(registry.clone(), routes, tokens, options.limits));
         let connections = Connections::new(gate.clone(), &options);
 
         let (mut listeners, mut chores) = (JoinSet::new(), JoinSet::new());

@@ -1,18 +1,13 @@
-//! The services that the daemon offers, and what health says of them.
+//! The standard services: reflection, and what health says of the daemon's own.
 
 use std::sync::LazyLock;
 
-use stillframe_proto::{
-    DESCRIPTORS, debug_service_server::DebugServiceServer, frame_service_server::FrameServiceServer,
-    heap_service_server::HeapServiceServer, history_service_server::HistoryServiceServer,
-    link_service_server::LinkServiceServer, session_service_server::SessionServiceServer,
-    symbol_service_server::SymbolServiceServer,
-};
-use tonic::{server::NamedService, service::Routes};
+use stillframe_proto::DESCRIPTORS;
+use tonic::service::Routes;
 use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::{ServiceExt, service_fn};
 
-use crate::services::Services;
+use crate::gate::contract::CONTRACT;
 
 /// The name under which health says only that the daemon runs, recovered or not.
 const LIVE: &str = "live";
@@ -38,26 +33,11 @@ pub struct Health {
 }
 
 /// Health says not serving at first.
-pub async fn routes(services: Services) -> (Routes, Health) {
+pub async fn routes() -> (Routes, Health) {
     let (reporter, health) = tonic_health::server::health_reporter();
-    let mut health = Health { reporter, names: vec![""], routes: Routes::new(health) };
-    let mut routes = health.routes.clone();
-    macro_rules! add {
-        ($($server:ident),*) => {$(
-            // The gate has weighed the request already.
-            routes = routes.add_service($server::new(services.clone()).max_decoding_message_size(usize::MAX));
-            health.names.push($server::<Services>::NAME);
-        )*};
-    }
-    add!(
-        SessionServiceServer,
-        SymbolServiceServer,
-        FrameServiceServer,
-        HeapServiceServer,
-        LinkServiceServer,
-        HistoryServiceServer,
-        DebugServiceServer
-    );
+    let names = CONTRACT.services.iter().map(String::as_str).chain([""]).collect();
+    let health = Health { reporter, names, routes: Routes::new(health) };
+    let routes = health.routes.clone();
     health.report(ServingStatus::NotServing).await;
     health.reporter.set_service_status(LIVE, ServingStatus::Serving).await;
     (

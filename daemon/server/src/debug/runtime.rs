@@ -319,13 +319,9 @@ impl Connection {
         let is_small = self.is_mirror && batch.words.len() < SMALL_BYTES / 2 && length < SMALL_BYTES;
         let sequence = batch.sequence;
         let attempt = |live: &mut Live, batch| {
-            working(
-                live,
-                is_small,
-                || self.call.patience(),
-                batch,
-                |live, batch, patience| self.attempt(live, batch, patience),
-            )
+            working(live, is_small, || self.call.patience(), batch, &|live, batch, patience| {
+                self.attempt(live, batch, patience)
+            })
         };
         if let Err(failure) = compiling(&self.resident, self.patience, None, batch, attempt).await {
             let (reason, operation) = (failure.reason.into(), failure.operation.map(|index| index as u32));

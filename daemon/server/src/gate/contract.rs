@@ -13,6 +13,8 @@ use prost_types::{
 pub static CONTRACT: LazyLock<Contract> = LazyLock::new(Contract::read);
 
 pub struct Contract {
+    /// The full names of Stillframe's own.
+    pub services: Vec<String>,
     /// By path.
     pub methods: HashMap<String, Method>,
     /// The fields of each message that hold lists or messages, by number.
@@ -51,26 +53,28 @@ impl Contract {
         files.iter().for_each(|file| gather(&format!(".{}", file.package()), &file.message_type, &mut messages));
         let indexes: HashMap<_, _> = messages.iter().enumerate().map(|(at, (name, _))| (name.as_str(), at)).collect();
 
-        let mut methods = HashMap::default();
+        let (mut services, mut methods) = (Vec::new(), HashMap::default());
         for (package, service) in files.iter().flat_map(|file| file.service.iter().map(|it| (file.package(), it))) {
+            let (name, is_guarded) = (format!("{package}.{}", service.name()), !package.starts_with("grpc."));
             for rpc in &service.method {
                 let level = rpc.options.as_ref().map(|options| options.idempotency_level());
                 let method = Method {
                     name: rpc.name().into(),
                     request: indexes[rpc.input_type()],
-                    is_guarded: !package.starts_with("grpc."),
+                    is_guarded,
                     is_read: level == Some(IdempotencyLevel::NoSideEffects),
                     is_stream: rpc.client_streaming() || rpc.server_streaming(),
                 };
-                methods.insert(format!("/{package}.{}/{}", service.name(), rpc.name()), method);
+                methods.insert(format!("/{name}/{}", rpc.name()), method);
             }
+            services.extend(is_guarded.then_some(name));
         }
         let mut messages: Vec<_> = messages.iter().map(|(_, message)| fields(message, &indexes)).collect();
         // A message with nothing to count, such as a range, is passed over whole.
         let is_plain: Vec<_> =
             messages.iter().map(|it| it.iter().all(|it| !it.is_item && it.message.is_none())).collect();
         messages.iter_mut().flatten().for_each(|field| _ = field.message.take_if(|message| is_plain[*message]));
-        Self { methods, messages }
+        Self { services, methods, messages }
     }
 }
 

@@ -31,14 +31,17 @@ use crate::{
     limits::Limits,
     metrics::Metrics,
     quota::Quota,
+    registry::Registry,
+    services,
 };
 
 pub struct Gate {
+    registry: Arc<Registry>,
+    /// Health and reflection.
     routes: Routes,
     /// `None` lets everyone in.
     tokens: Option<Tokens>,
     limits: Limits,
-    memory: Arc<Quota>,
     is_open: AtomicBool,
     pub streams: Arc<Quota>,
     pub metrics: Metrics,
@@ -56,10 +59,10 @@ pub struct Caller {
 }
 
 impl Gate {
-    pub fn new(routes: Routes, tokens: Option<Tokens>, limits: Limits, memory: Arc<Quota>) -> Self {
+    pub fn new(registry: Arc<Registry>, routes: Routes, tokens: Option<Tokens>, limits: Limits) -> Self {
         let (streams, (is_open, calls, stopping)) = (Quota::new(u64::MAX, "streams"), Default::default());
         let (routes, metrics) = (routes.prepare(), Metrics::new());
-        Self { routes, tokens, limits, memory, is_open, streams, metrics, calls, stopping }
+        Self { registry, routes, tokens, limits, is_open, streams, metrics, calls, stopping }
     }
 
     /// Until then, the sessions are still being recovered.
@@ -90,14 +93,14 @@ impl Gate {
         &self,
         method: &Method,
         caller: &Caller,
-        mut request: Request<Incoming>,
+        request: Request<Incoming>,
     ) -> Result<Response<Body>, Status> {
         let is_onlooker = method.is_guarded && self.admit(method, caller, &request)?;
         let (deadline, most_work) =
             (call::deadline(request.headers()), Duration::from_millis(self.limits.max_work_ms.into()));
-        request.extensions_mut().insert(Call { is_onlooker, deadline, most_work });
-        let weigher = Weigher::new(method.request, &self.limits, self.memory.record(0));
-        let answer = self.routes.clone().oneshot(request.map(|body| Weighed { body, weigher }));
+        let weigher = Weigher::new(method.request, &self.limits, self.registry.memory.record(0));
+        let request = request.map(|body| Body::new(Weighed { body, weigher }));
+        let answer = self.route(method, Call { is_onlooker, deadline, most_work }, request);
         let answer = async {
             match deadline {
                 Some(deadline) => tokio::time::timeout_at(deadline.into(), answer).await.map_err(|_| out_of_time()),
@@ -105,17 +108,24 @@ impl Gate {
             }
         };
         if !method.is_stream {
-            let Ok(response) = answer.await?;
-            return Ok(response);
+            return Ok(answer.await?);
         }
         let claims = [caller.streams.claim(1)?, self.streams.record(1)];
         // Health ends its own streams, once it has told them.
         let cut = method.is_guarded.then(|| self.stopping.clone());
-        let Ok(response) = match &cut {
+        let response = match &cut {
             Some(cut) => cut.run_until_cancelled(answer).await.ok_or_else(stopping)?,
             None => answer.await,
         }?;
         Ok(response.map(|body| Body::new(Stream::new(body, cut, deadline, claims))))
+    }
+
+    async fn route(&self, method: &Method, call: Call, request: Request<Body>) -> Response<Body> {
+        if method.is_guarded {
+            return services::answer(&self.registry, &method.name, call, request).await;
+        }
+        let Ok(response) = self.routes.clone().oneshot(request).await;
+        response
     }
 
     /// Says whether the caller has only the read-only token.

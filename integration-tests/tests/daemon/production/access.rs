@@ -39,6 +39,20 @@ async fn onlooker(daemon: &Daemon) -> Test<Client> {
 }
 
 #[tokio::test]
+async fn every_rpc_of_the_contract_is_served() -> Test {
+    let daemon = Daemon::start();
+    let mut grpc = Grpc::new(daemon.client().await.transport());
+    let unknown = "/stillframe.v1.SessionService/NoSuchRpc";
+    for path in rpcs()?.into_iter().map(|(path, _)| path).chain([unknown.into()]) {
+        grpc.ready().await?;
+        let (request, codec) = (Request::new(tokio_stream::once(())), tonic_prost::ProstCodec::<(), ()>::default());
+        let code = grpc.streaming(request, path.parse()?, codec).await.err().map(|status| status.code());
+        assert_eq!(code == Some(Code::Unimplemented), path == unknown, "{path}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn every_rpc_refuses_a_missing_or_wrong_token_but_health_needs_none() -> Test {
     let daemon = Daemon::start();
     let right = fs::read_to_string(daemon.home().token_file())?.trim().to_owned();
