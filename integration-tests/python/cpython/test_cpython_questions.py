@@ -199,6 +199,33 @@ def test_no_secret_is_stored_in_output_in_a_result_or_in_what_code_reads(program
     assert secret.encode() not in program.daemon.stored()
 
 
+@pytest.mark.parametrize(
+    ("secret", "kept"),
+    [
+        ("hunter2-very-secret", "before\nKeyError: <withheld>\nbetween\n<withheld>\nafter\n"),
+        ("hunter2-" * 8 + "\nsecond-half", "<withheld>\n"),
+        ("hun\nsecond-half", "<withheld>\n"),
+        (f"-----BEGIN {'PRIVATE'} KEY-----\nhunter2\nsecond-half\n", "<withheld>\n"),
+    ],
+    ids=["one line", "long lines", "short lines", "key"],
+)
+@pytest.mark.parametrize("is_learned_later", [False, True])
+def test_a_write_loses_only_the_lines_that_hold_a_secret(program, secret, kept, is_learned_later):
+    (program.folder / "given.txt").write_text(secret)
+    session = program.record(
+        f"""
+        import sys
+        {"given" if is_learned_later else "password = given"} = open("given.txt").read()
+        sys.stdout.write(f"before\\nKeyError: {{given}}\\nbetween\\nurl ://me:tr0ub4dor@db\\nafter\\n")
+        for turn in range(50_000):
+            pass
+        password = given
+        """
+    )
+    assert "".join(it.text for it in session.items(questions.ListOutputRequest())) == kept
+    assert not any(part in program.daemon.stored() for part in (b"hunter2", b"second-half"))
+
+
 def test_a_comprehension_is_one_run_of_its_line(program):
     session = program.record(
         "n = 3\nsquares = [it * it for it in range(n)]  # squares\nif not n:\n    n = 1  # never\n"

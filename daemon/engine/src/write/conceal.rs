@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use arcstr::ArcStr;
+use stillframe_expr::Scalar;
 
 use super::Transaction;
 use super::{
@@ -33,6 +34,9 @@ pub trait Censor {
     fn learn(&mut self, name: &str, value: &Value);
 
     fn is_secret(&self, name: &str, value: &Value) -> bool;
+
+    /// Text for people, without the lines that hold a secret.
+    fn mask(&self, text: &str) -> String;
 
     /// What to call a field whose name is a secret.
     fn alias(&mut self, name: &ArcStr) -> Option<ArcStr>;
@@ -140,8 +144,10 @@ fn concealed(
     starts: &Starts,
     is_fleeting: bool,
 ) -> Option<Effect> {
-    if let Some(renamed) = censor.as_deref_mut().and_then(|censor| renamed(effect, censor)) {
-        return Some(renamed);
+    if let Some(censor) = censor.as_deref_mut()
+        && let Some(changed) = renamed(effect, censor).or_else(|| masked(effect, censor).filter(|_| !is_fleeting))
+    {
+        return Some(changed);
     }
     let leaf = &mut |name: &str, value: &Value| {
         let withheld =
@@ -169,6 +175,13 @@ fn renamed(effect: &Effect, censor: &mut dyn Censor) -> Option<Effect> {
     let Effect::Symbol(_, Some(symbol)) = effect else { return None };
     let name = symbol.is_named_by_data().then(|| censor.alias(&symbol.name))??;
     Some(redeclared(symbol, Declaration { name, ..Declaration::clone(symbol) }))
+}
+
+/// One write can be a whole traceback, so its other lines are kept.
+fn masked(effect: &Effect, censor: &dyn Censor) -> Option<Effect> {
+    let Effect::Output { is_error, text: whole @ Value::Scalar(Scalar::String(text)) } = effect else { return None };
+    let text = censor.is_secret("", whole).then(|| Scalar::String(censor.mask(text).into()).into())?;
+    (!censor.is_secret("", &text)).then_some(Effect::Output { is_error: *is_error, text })
 }
 
 fn redeclared(symbol: &Symbol, declaration: Declaration) -> Effect {

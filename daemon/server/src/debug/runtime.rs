@@ -7,7 +7,7 @@ use std::{
 };
 
 use arcstr::ArcStr;
-use stillframe_engine::{Exit, Runtime, Terms, WriterId};
+use stillframe_engine::{Censor, Exit, Runtime, Terms, WriterId};
 use stillframe_expr::Patience;
 use stillframe_proto::{
     self as pb, MAX_MESSAGE_BYTES, Reason, excerpt::Step, hello::Target, run_request, run_response::Kind,

@@ -4,7 +4,7 @@ mod family;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stillframe_engine::{self as engine, Clearance, Commit, Runtime, State};
+use stillframe_engine::{self as engine, Censor, Clearance, Commit, Runtime, State};
 use stillframe_proto::{self as pb, Phase, Reason, attach_response::Event, run_response::Kind};
 use tokio::sync::mpsc;
 

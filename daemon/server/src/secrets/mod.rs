@@ -25,6 +25,8 @@ pub struct Secrets {
     /// Its runtime has asked for nothing to be withheld.
     are_kept: bool,
     known: Known,
+    /// Those of them that have several lines. A secret is known by its start, which does not tell where it ends.
+    spanning: Known,
     environment: Environment,
     /// With none, nothing is sealed, and so nothing outlasts this daemon.
     key: Option<Key>,
@@ -87,7 +89,9 @@ impl Secrets {
     /// Says whether it is new.
     fn take_in(&mut self, lesson: &Lesson) -> bool {
         let is_new = match lesson {
-            Lesson::Secret(secret) => self.known.add(secret),
+            Lesson::Secret(secret) => {
+                self.known.add(secret) | (secret.trim().contains('\n') && self.spanning.add(secret))
+            }
             Lesson::Alias(name) => {
                 let alias = arcstr::format!("<withheld {}>", self.aliases.len() + 1);
                 !self.aliases.contains_key(&**name) && self.aliases.insert(name.into(), alias).is_none()
@@ -110,23 +114,6 @@ impl Secrets {
 
     pub fn unless_kept(&mut self) -> Option<&mut Self> {
         (!self.are_kept).then_some(self)
-    }
-
-    /// Text for people, without the lines that hold a secret. A label such as `KeyError:` stays.
-    pub fn mask(&self, text: &str) -> String {
-        let is_clean = |text: &str| self.are_kept || !self.is_in(text);
-        let mask = |line: &str| {
-            let label = line.split_once(": ").map(|(label, _)| label).filter(|label| is_clean(label));
-            let label = label.filter(|label| !label.contains(' ')).map(|label| format!("{label}: "));
-            format!("{}{WITHHELD}{}", label.unwrap_or_default(), if line.ends_with('\n') { "\n" } else { "" })
-        };
-        if is_clean(text) {
-            return text.into();
-        }
-        let masked: String =
-            text.split_inclusive('\n').map(|it| if is_clean(it) { it.into() } else { mask(it) }).collect();
-        // A secret may span lines.
-        if masked != text && !shapes::has_private_key(text) { masked } else { mask(text) }
     }
 
     fn is_in(&self, text: &str) -> bool {
@@ -171,6 +158,23 @@ impl Censor for Secrets {
             is_secret = is_secret || is_named || self.environment.is_entry(name, text) || self.is_in(text);
         });
         is_secret
+    }
+
+    /// A label such as `KeyError:` stays.
+    fn mask(&self, text: &str) -> String {
+        let is_clean = |text: &str| self.are_kept || !self.is_in(text);
+        let mask = |line: &str| {
+            let label = line.split_once(": ").map(|(label, _)| label).filter(|label| is_clean(label));
+            let label = label.filter(|label| !label.contains(char::is_whitespace)).map(|label| format!("{label}: "));
+            format!("{}{WITHHELD}{}", label.unwrap_or_default(), if line.ends_with('\n') { "\n" } else { "" })
+        };
+        if is_clean(text) {
+            return text.into();
+        }
+        let masked: String =
+            text.split_inclusive('\n').map(|it| if is_clean(it) { it.into() } else { mask(it) }).collect();
+        let may_span_lines = self.spanning.is_in(text) || shapes::has_private_key(text) || !is_clean(&masked);
+        if may_span_lines { mask(text) } else { masked }
     }
 
     fn alias(&mut self, name: &ArcStr) -> Option<ArcStr> {
