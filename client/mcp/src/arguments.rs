@@ -116,7 +116,17 @@ tools! {
         file: String,
         #[serde(flatten)] which: Which,
     }
-    Output { #[serde(flatten)] part: Part, #[serde(flatten)] which: Which }
+    Output {
+        #[serde(flatten)] part: Part,
+        /// The `rest` of a piece that was cut, to read on in that piece alone.
+        rest: Option<Rest>,
+        #[serde(flatten)] which: Which,
+    }
+    Rest {
+        #[schemars(with = "String")]
+        at: At,
+        offset: usize,
+    }
 
     Record {
         /// A program and its arguments, such as ["python3", "app.py"] or ["pytest", "tests/test_cart.py"]. No shell

@@ -3,6 +3,7 @@
 mod arguments;
 mod control;
 mod debuggee;
+mod output;
 mod questions;
 mod reply;
 mod server;

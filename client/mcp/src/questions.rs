@@ -6,13 +6,14 @@ use stillframe_client::{
     Literal, Session,
     proto::{
         self, FindOriginRequest, GetFailureRequest, GetValueRequest, ListCallsRequest, ListFramesRequest,
-        ListOutputRequest, ListWritesRequest, LocateRequest, Page, Place, Position, TraceLineRequest,
+        ListWritesRequest, LocateRequest, Page, Place, Position, TraceLineRequest,
     },
     questions::{self, At, Detail, source_named},
 };
 
 use crate::{
     arguments::{self, Subject, When, bounded},
+    output,
     reply::{BRIEF, Result, WHOLE, reply},
     server::{Server, connect},
 };
@@ -98,7 +99,10 @@ impl Server {
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn output(&self, Parameters(asked): Parameters<arguments::Output>) -> Result {
         let session = self.session(asked.which.session).await?;
-        let output = questions::output(&session, ListOutputRequest::default(), asked.part.extent()).await?;
+        let output = match asked.rest {
+            Some(rest) => output::read_on(&session, rest).await?,
+            None => output::list(&session, asked.part.extent()).await?,
+        };
         reply(Some(session.key()), output, BRIEF)
     }
 

@@ -10,7 +10,6 @@ use serde_json::Value;
 pub const BRIEF: usize = 200;
 /// Of one that was asked for by itself.
 pub const WHOLE: usize = 8000;
-const LONGEST_WRITE: usize = 2000;
 
 pub type Result<T = CallToolResult, E = Refusal> = std::result::Result<T, E>;
 
@@ -36,7 +35,6 @@ pub fn reply(session: Option<&str>, answer: impl Serialize, longest: usize) -> R
     while let Some(part) = parts.pop() {
         match part {
             ("value" | "values" | "result", Value::String(text)) => cut(text, longest),
-            ("text", Value::String(text)) => cut(text, LONGEST_WRITE),
             (key, Value::Array(items)) => parts.extend(items.iter_mut().map(|item| (key, item))),
             (_, Value::Object(fields)) => parts.extend(fields.iter_mut().map(|(key, it)| (key.as_str(), it))),
             _ => {}

@@ -27,10 +27,10 @@ class Agent:
         """Whether each says that it only reads."""
         return {it.name: it.annotations.read_only_hint for it in self._portal.call(self._client.list_tools).tools}
 
-    def ask(self, tool, **arguments):
+    def ask(self, tool, *, most_bytes=5000, **arguments):
         result = self._portal.call(self._client.call_tool, tool, arguments)
         assert not result.is_error, result.content[0].text
-        assert len(result.content[0].text) < 5000
+        assert len(result.content[0].text) < most_bytes
         assert json.loads(result.content[0].text) == result.structured_content
         return result.structured_content
 
@@ -209,11 +209,25 @@ def test_a_command_is_recorded_to_its_own_end_and_a_failed_one_leaves_no_topic(p
         # The shell outlasts the few seconds in which a debugger waits for last words.
         run = agent.ask("record", command=["sh", "-c", f"{sys.executable} -m stillframe main.py; sleep 4; echo after"])
         assert (run["end"], run["exit_code"], run["output"].split()[-1]) == ("succeeded", 0, "after")
-        assert len(agent.ask("output")["output"][0]["text"]) == 2001
         assert agent.ask("lines", file=f"../{program.folder.name}/main.py")["lines"] == {"1": 1}
 
         agent.refusal("record", command=["no-such-command"])
         assert "left no session" in agent.refusal("failure")
+
+
+def test_a_long_write_is_read_in_parts(program, connect):
+    text = "".join(f"{it}é " for it in range(4000)) + "\n"
+    program.record(f"import sys\nprint('first')\nsys.stdout.write({text!r})\nprint('last')")
+    with connect() as agent:
+        first, piece, last = agent.ask("output")["output"]
+        assert (first["text"], last["text"], "rest" in last) == ("first\n", "last\n", False)
+        assert (piece["text"], piece["characters_left_out"]) == (text[:2000], len(text) - 2000)
+        read = piece["text"]
+        while "rest" in piece:
+            [piece] = agent.ask("output", rest=piece["rest"], most_bytes=12_000)["output"]
+            read += piece["text"]
+        assert read == text
+        assert "Nothing was written there" in agent.refusal("output", rest={"at": "1", "offset": 0})
 
 
 def test_a_run_has_only_its_own_failed_tests_and_its_own_path(program, connect):
