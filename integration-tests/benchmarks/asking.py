@@ -7,6 +7,7 @@ import argparse
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,7 +24,7 @@ from stillframe.v1.origin_pb2 import FindOriginRequest  # noqa: E402
 from stillframe.v1.place_pb2 import Place  # noqa: E402
 from stillframe.v1.timeline_pb2 import GetTimelineRequest, LocateRequest  # noqa: E402
 from support.daemon import Daemon, scratch_daemon  # noqa: E402
-from support.program import line_of  # noqa: E402
+from support.program import SESSION, Program, line_of  # noqa: E402
 
 SUBJECT = HERE / "peer/late_crash.py"
 LINES_PER_TURN = 5
@@ -71,6 +72,32 @@ def questions(session: Session, turns: int) -> Iterator[Question]:
     yield "The lines that `main` has run", pb.ListStepsRequest(frame=main.spot.frame), lambda it: len(it.runs) == 32
 
 
+def questions_after_an_edit(daemon: Daemon, turns: int) -> Iterator[Question]:
+    """Records the program again. Halfway, its file gains a first line, which moves all the others."""
+    with tempfile.TemporaryDirectory() as folder:
+        program, text = Program(daemon, Path(folder)), SUBJECT.read_text()
+        program.spawn("-m", "stillframe", "--session", SESSION, "--record", "--wait", program.write(text), str(turns))
+        program.attach()
+        program.break_at("tenth", condition="tenth == 4")
+        program.start()
+        program.write("# A new line.\n" + text)
+        program.break_at()
+        program.debugger.detach()
+        assert "ZeroDivisionError" in program.finish().stderr
+        file, often, once = program.file.name, line_of(program.file, "often"), line_of(program.file, "once")
+        program.close()
+    yield (
+        "`lines`, of a file that was edited halfway",
+        pb.CountLinesRequest(session=SESSION, file=file),
+        lambda it: pb.LineCount(line=often, runs=turns) in it.lines,
+    )
+    yield (
+        "`trace` of a line of that file that ran once",
+        pb.TraceLineRequest(session=SESSION, file=file, line=once),
+        lambda it: len(it.runs) == 1,
+    )
+
+
 def run(daemon: Daemon, turns: int, *options: str) -> float:
     start = time.perf_counter()
     ended = subprocess.run([sys.executable, *options, SUBJECT, str(turns)], env=daemon.env, capture_output=True)
@@ -78,11 +105,11 @@ def run(daemon: Daemon, turns: int, *options: str) -> float:
     return (time.perf_counter() - start) * 1000
 
 
-def from_cold(daemon: Daemon, request: Message, is_right: Callable[[Any], bool]) -> float:
+def from_cold(daemon: Daemon, request: Any, is_right: Callable[[Any], bool]) -> float:
     daemon.restart(gently=True)
     with Client(Target.from_home(daemon.home)) as client:
         start = time.perf_counter()
-        answer = client.session("long").call(request)
+        answer = client.session(request.session or "long").call(request)
         milliseconds = (time.perf_counter() - start) * 1000
     assert is_right(answer), answer
     return milliseconds
@@ -92,7 +119,7 @@ def measure(daemon: Daemon, turns: int, rounds: int) -> Iterator[str]:
     run(daemon, turns, "-m", "stillframe", "--record", "--session", "long")
     again = statistics.median(run(daemon, turns) for _ in range(rounds))
     with Client(Target.from_home(daemon.home)) as client:
-        asked = list(questions(client.session("long"), turns))
+        asked = [*questions(client.session("long"), turns), *questions_after_an_edit(daemon, turns)]
     yield f"| First page from cold, of {turns * LINES_PER_TURN:,} lines | Stillframe | Beside | Ratio | Target |"
     yield "|---|--:|--:|--:|--:|"
     for name, request, is_right in asked:

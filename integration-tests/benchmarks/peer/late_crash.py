@@ -32,9 +32,9 @@ def share(total: int, parts: int) -> float:
 
 def main(turns: int) -> None:
     ledger = Ledger(count_parts("one"))
-    for _ in range(10):
+    for tenth in range(10):
         total = work(ledger, turns // 10)
-        print(total)
+        print(tenth, total)  # tenth
     share(total, ledger.parts)
 
 
