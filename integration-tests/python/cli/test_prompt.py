@@ -275,6 +275,17 @@ def test_args_leaves_out_the_other_variables(program, piped):
     assert "`locals` includes them" in piped(["--no-record", "shop.py"], *commands)["args"]
 
 
+def test_a_call_has_its_many_arguments_or_says_how_many_are_left_out(program, piped):
+    def parameters(count):
+        return ", ".join(f"a{it}={it}" for it in range(count))
+
+    program.write(f"def some({parameters(60)}):\n    pass\ndef many({parameters(300)}):\n    pass\nsome()\nmany()")
+    answers = piped(["main.py"], "b 2", "b 4", "c", "args", "continue", "a", "calls many")
+    assert answers["args"].splitlines() == [f"a{it} = {it}" for it in range(60)]
+    assert "too many arguments" in answers["a"]
+    assert "a254=254, and 45 more)" in answers["calls many"]
+
+
 def test_a_breakpoint_says_while_no_function_has_its_name(program, piped):
     program.write("def later():\n    pass", "other.py")
     program.write("def rate():\n    pass\nimport other\nother.later()")

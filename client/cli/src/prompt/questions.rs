@@ -67,6 +67,9 @@ impl Prompt {
         let request = ListCallsRequest { frame: frame.ok_or_else(unknown)?.0, levels: Some(0), ..Default::default() };
         let calls = self.session().await?.call(request).await?.calls;
         let call = calls.into_iter().find(|call| !call.began_earlier).ok_or_else(unknown)?;
+        if call.more_arguments > 0 {
+            return Err(refusal("the call has too many arguments to tell them apart. `locals` includes them."));
+        }
         Ok(call.arguments.into_iter().map(|argument| argument.name).collect())
     }
 

@@ -30,6 +30,10 @@ fn call(call: &Call) -> Line {
         )
         .then("(")
         .then(arguments)
+        .and(
+            Tone::Notice,
+            if call.more_arguments > 0 { format!(", and {} more", call.more_arguments) } else { "".into() },
+        )
         .then(")")
         .then(outcome(call))
         .and(Tone::Faint, format!("  {}", place(statement)))

@@ -28,6 +28,8 @@ pub struct Call {
     pub spot: Spot,
     pub level: u32,
     pub arguments: Vec<Named>,
+    /// How many it had besides.
+    pub more_arguments: u32,
     pub result: Option<String>,
     /// `Type: message`.
     pub exception: Option<String>,
@@ -66,6 +68,7 @@ impl From<Invocation> for Call {
             spot: call.spot.into(),
             level: call.level,
             arguments: each(call.arguments),
+            more_arguments: call.more_arguments,
             result: text(call.result),
             exception: call.exception.map(|thrown| Exception::from(thrown).to_string()),
             end_at: call.end_position.map(At),

@@ -46,7 +46,11 @@ function row(call: Call, recording: Recording): Row {
   return {
     label: signatureOf(call),
     description: outcomeOf(call, recording),
-    details: [...call.arguments.map(({ name, value }) => `${name} = ${value ?? UNKNOWN}`), location(call)],
+    details: [
+      ...call.arguments.map(({ name, value }) => `${name} = ${value ?? UNKNOWN}`),
+      ...(call.more_arguments ? [`and ${call.more_arguments} more`] : []),
+      location(call),
+    ],
     icon: hasRaised ? "error" : call.library ? "library" : "symbol-method",
     colour: hasRaised ? "list.errorForeground" : undefined,
     at: call.at,

@@ -50,6 +50,7 @@ export interface Hit extends Spot {
 export interface Call extends Spot {
   level: number;
   arguments: Value[];
+  more_arguments: number;
   result: string | null;
   exception: string | null;
   end: "open" | "ended" | "raised" | "unread";

@@ -53,11 +53,13 @@ fn root(request: &pb::ListCallsRequest, recording: Recording) -> Result<Option<F
     })
 }
 
-fn invocation(Call { spot, level, arguments, time, end, end_time }: Call, spots: &mut Spots) -> pb::Invocation {
+fn invocation(call: Call, spots: &mut Spots) -> pb::Invocation {
+    let Call { spot, level, arguments, more_arguments, time, end, end_time } = call;
     let begun = pb::Invocation {
         spot: spots.encode(&spot),
         level,
         arguments: arguments.iter().flatten().map(|(name, value)| named(&spot.state, name, value)).collect(),
+        more_arguments: more_arguments as u32,
         began_earlier: arguments.is_none(),
         time,
         end_time,

@@ -443,7 +443,7 @@ export declare type Invocation = Message<"stillframe.v1.Invocation"> & {
   level: number;
 
   /**
-   * Its first 32 arguments, as they were then.
+   * Its first 255 arguments, as they were then.
    *
    * @generated from field: repeated stillframe.v1.NamedValue arguments = 3;
    */
@@ -497,6 +497,13 @@ export declare type Invocation = Message<"stillframe.v1.Invocation"> & {
    * @generated from field: bool began_earlier = 10;
    */
   beganEarlier: boolean;
+
+  /**
+   * How many arguments it had besides those.
+   *
+   * @generated from field: uint32 more_arguments = 11;
+   */
+  moreArguments: number;
 };
 
 /**

@@ -468,6 +468,7 @@ class Invocation(_message.Message):
     TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     BEGAN_EARLIER_FIELD_NUMBER: _builtins.int
+    MORE_ARGUMENTS_FIELD_NUMBER: _builtins.int
     level: _builtins.int
     """In a tree, how far below the top it is. Otherwise zero."""
     end: Global___CallEnd.ValueType
@@ -478,13 +479,15 @@ class Invocation(_message.Message):
     """When it ended, or else the time at the end of history."""
     began_earlier: _builtins.bool
     """It was under way when the recording met it, so its spot is there and its arguments are not known."""
+    more_arguments: _builtins.int
+    """How many arguments it had besides those."""
     @_builtins.property
     def spot(self) -> _spot_pb2.Spot:
         """Just before its first statement."""
 
     @_builtins.property
     def arguments(self) -> _containers.RepeatedCompositeFieldContainer[_spot_pb2.NamedValue]:
-        """Its first 32 arguments, as they were then."""
+        """Its first 255 arguments, as they were then."""
 
     @_builtins.property
     def result(self) -> _value_pb2.Value:
@@ -511,10 +514,11 @@ class Invocation(_message.Message):
         time: _builtins.int = ...,
         end_time: _builtins.int = ...,
         began_earlier: _builtins.bool = ...,
+        more_arguments: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_position", b"end_position", "exception", b"exception", "result", b"result", "spot", b"spot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "began_earlier", b"began_earlier", "end", b"end", "end_position", b"end_position", "end_time", b"end_time", "exception", b"exception", "level", b"level", "result", b"result", "spot", b"spot", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "began_earlier", b"began_earlier", "end", b"end", "end_position", b"end_position", "end_time", b"end_time", "exception", b"exception", "level", b"level", "more_arguments", b"more_arguments", "result", b"result", "spot", b"spot", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

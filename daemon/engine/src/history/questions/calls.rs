@@ -17,7 +17,7 @@ use crate::{
     view::Origin,
 };
 
-const MOST_ARGUMENTS: usize = 32;
+const MOST_ARGUMENTS: usize = 255;
 
 /// Which calls to list.
 #[derive(Debug)]
@@ -35,6 +35,8 @@ pub struct Call {
     pub level: u32,
     /// `None` if it was under way when the recording met it.
     pub arguments: Option<Vec<(ArcStr, Value)>>,
+    /// How many of them are left out.
+    pub more_arguments: usize,
     pub time: u64,
     pub end: CallEnd,
     pub end_time: u64,
@@ -238,7 +240,7 @@ impl Gathering<'_> {
         self.ending.extend((!lasts).then_some((id, index)));
         self.starting.extend(is_whole.then(|| (id, (index, Vec::new()))));
         let end = if lasts { CallEnd::Open } else { CallEnd::Unread };
-        self.calls.push((from, Call { spot, level, arguments: None, time, end, end_time: 0 }));
+        self.calls.push((from, Call { spot, level, arguments: None, more_arguments: 0, time, end, end_time: 0 }));
         Ok(())
     }
 
@@ -280,7 +282,9 @@ impl Gathering<'_> {
     fn start(&mut self, id: FrameId, mark: Mark) -> Result<()> {
         let Some((index, inherited)) = self.starting.remove(&id) else { return Ok(()) };
         let (spot, call) = (self.reader.spot_in(mark, Some(id))?, &mut self.calls[index].1);
-        call.arguments = Some(arguments(&spot.state, id, &inherited)?);
+        let mut arguments = arguments(&spot.state, id, &inherited)?;
+        call.more_arguments = arguments.len().saturating_sub(MOST_ARGUMENTS);
+        call.arguments = Some(arguments.drain(..).take(MOST_ARGUMENTS).collect());
         (call.spot, call.time) = (spot, self.time.get());
         Ok(())
     }
@@ -325,5 +329,5 @@ fn arguments(state: &State, id: FrameId, inherited: &[SymbolId]) -> Result<Vec<(
     let mut symbols = Vec::from_iter(frame.locals.iter().map(|it| &it.symbol).filter(|it| is_argument(it)));
     symbols.sort_by_key(|it| it.order);
     let value = |it: &Symbol| state.slot(crate::Cell::Local(id, it.id).into()).ok()?.value;
-    Ok(symbols.into_iter().filter_map(|it| Some((it.name.clone(), value(it)?))).take(MOST_ARGUMENTS).collect())
+    Ok(symbols.into_iter().filter_map(|it| Some((it.name.clone(), value(it)?))).collect())
 }
