@@ -48,7 +48,7 @@ function row(call: Call, recording: Recording): Row {
     description: outcomeOf(call, recording),
     details: [
       ...call.arguments.map(({ name, value }) => `${name} = ${value ?? UNKNOWN}`),
-      ...(call.more_arguments ? [`and ${call.more_arguments} more`] : []),
+      ...(call.more_arguments ? [`and ${String(call.more_arguments)} more`] : []),
       location(call),
     ],
     icon: hasRaised ? "error" : call.library ? "library" : "symbol-method",
