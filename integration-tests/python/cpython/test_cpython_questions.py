@@ -7,7 +7,7 @@ from stillframe.v1 import origin_pb2 as origin
 from stillframe.v1 import questions_pb2 as questions
 from stillframe.v1 import timeline_pb2 as timeline
 from stillframe.v1.common_pb2 import Page, Position
-from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT
+from stillframe.v1.control_pb2 import CHANNEL_STDERR, CHANNEL_STDOUT, MOTION_CONTINUE
 from stillframe.v1.debugger_pb2 import PHASE_ENDED
 from stillframe.v1.frame_pb2 import Frame
 from stillframe.v1.place_pb2 import Place
@@ -224,6 +224,43 @@ def test_a_write_loses_only_the_lines_that_hold_a_secret(program, secret, kept, 
     )
     assert "".join(it.text for it in session.items(questions.ListOutputRequest())) == kept
     assert not any(part in program.daemon.stored() for part in (b"hunter2", b"second-half"))
+
+
+def test_a_name_stands_for_each_definition_that_has_it(program):
+    program.run_to(
+        """
+        import typing
+        @typing.overload
+        def read(given: int) -> int: ...
+        def read(given):
+            return given  # read
+        class Box:
+            pass
+        class Box:
+            @property
+            def size(self):
+                return 2
+            @size.setter
+            def size(self, size):
+                pass  # set
+        Box().size = Box().size + read(1)
+        pass  # end
+        """,
+        "end",
+        record=True,
+    )
+
+    def results(name):
+        return [result for _, result in calls(program.session, name)]
+
+    assert results("read") == results("main.read (2)") == ["1"]
+    assert results("size") == results("Box.size") == ["2", "None"]
+    assert (results("size (2)"), results("read (3)"), results("ead")) == (["None"], [], [])
+    program.debugger.set_function_breakpoints("read", "Box.size")
+    then = program.session
+    for marker in "set", "read":
+        then = then.at(then.seek(MOTION_CONTINUE, backwards=True, debugger=program.debugger.id).position)
+        assert Moment(then).marker == marker
 
 
 def test_a_comprehension_is_one_run_of_its_line(program):

@@ -8,6 +8,7 @@ from stillframe import Refused
 from stillframe.v1 import control_pb2 as control
 from stillframe.v1 import debugger_pb2 as pb
 from stillframe.v1.place_pb2 import Indices, Place, Step
+from stillframe.v1.questions_pb2 import ListCallsRequest
 from support.past import timeline
 from support.program import shown
 from support.toy import launch, prepare
@@ -91,6 +92,17 @@ def test_a_function_breakpoint_stops_at_the_first_statement(program):
     assert (program.start(), program.stop.reason) == ("16", control.STOP_REASON_FUNCTION_BREAKPOINT)
     program.debugger.resume()
     assert program.debugger.wait().exit_code == 0
+
+
+def test_a_name_with_dots_is_found_in_the_past_as_it_is_live(program):
+    script = "with start(record=True), frame():\n    at(1)\n    with frame('M.late'):\n        at(5)\n    at(2)"
+    launch(program, script, "2")
+    program.debugger.set_function_breakpoints("M.late")
+    assert (program.start(), program.top.path, program.resume()) == ("5", "program.[M.late]", "2")
+    found = program.session.seek(control.MOTION_CONTINUE, backwards=True, debugger=program.debugger.id)
+    assert found.stop.reason == control.STOP_REASON_FUNCTION_BREAKPOINT
+    for name in "late", "M.late", "program.[M.late]":
+        assert len(program.session.call(ListCallsRequest(procedure=name)).calls) == 1, name
 
 
 def test_a_procedure_that_was_not_declared_and_a_statement_in_no_frame(program):

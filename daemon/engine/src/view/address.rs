@@ -156,9 +156,16 @@ impl State {
     }
 
     /// Whether the last names of a symbol's path are these: `Post` or `Ledger.Post`.
+    ///
+    /// As for a runtime's own function breakpoints, a name stands for its repeats too, and may have dots of its own.
     pub(crate) fn path_ends_with(&self, symbol: &Symbol, names: &str) -> bool {
-        let mut lineage = [symbol].into_iter().chain(self.lineage(symbol.parent).map(Arc::as_ref));
-        names.rsplit('.').all(|name| lineage.next().is_some_and(|it| self.profile.same_name(&it.name, name)))
+        fn backwards(path: &str) -> impl Iterator<Item = &str> {
+            path.rsplit('.').map(|name| name.trim_matches(['[', ']']))
+        }
+        let lineage = [symbol].into_iter().chain(self.lineage(symbol.parent).map(Arc::as_ref));
+        let mut own = lineage.flat_map(|it| backwards(&it.name));
+        let is_named = |own, name| [own, name::without_repeat(own)].iter().any(|it| self.profile.same_name(it, name));
+        backwards(names).all(|name| own.next().is_some_and(|own| is_named(own, name)))
     }
 
     /// Looks from an id on for a procedure whose path ends in these names. With none, it gives the id to go on from.
