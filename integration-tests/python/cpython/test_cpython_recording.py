@@ -455,6 +455,7 @@ def test_a_recording_goes_on_wherever_an_interrupt_lands(program):
 
 @pytest.mark.parametrize("error", ["KeyboardInterrupt", "TimeoutError"])
 def test_what_a_signal_handler_raises_reaches_the_program(program, error):
+    # CPython 3.13 compiles the jump back of a `while` with a condition outside the `try` around it.
     source = f"""
         import array, decimal, signal, time
         def ring(*_):
@@ -464,7 +465,9 @@ def test_what_a_signal_handler_raises_reaches_the_program(program, error):
         for turn in range(100):
             try:
                 signal.setitimer(signal.ITIMER_REAL, 0.0002 + turn / 1e5)
-                while signal.getitimer(signal.ITIMER_REAL)[0]:
+                while True:
+                    if not signal.getitimer(signal.ITIMER_REAL)[0]:
+                        break
                     shown = [decimal.Decimal(turn), array.array("b", [turn]), range(turn), len]
                 time.sleep(0.05)
             except {error}:
