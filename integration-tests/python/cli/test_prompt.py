@@ -206,6 +206,19 @@ def test_ctrl_c_pauses_and_quitting_ends_all_that_was_launched(program, debug):
     await_ends(processes)
 
 
+@pytest.mark.parametrize("command", ["until 99", "next 1000000000"])
+def test_ctrl_c_ends_a_run_of_steps_wherever_it_lands(program, debug, command):
+    program.write("turn = 0\nwhile True:\n    turn += 1\n    print('turn', turn, flush=True)")
+    terminal = debug(sys.executable, "main.py")
+    terminal.answer()
+    for _ in range(20):
+        terminal.press(command + "\r")
+        terminal.expect(r"\x1b\[\?2004l.*?turn \d+\r")
+        terminal.press(CTRL_C)
+        assert "main.py:" in terminal.answer()
+    assert int(terminal.enter("p turn")) >= 20
+
+
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
 def test_a_debugger_that_is_ended_leaves_no_program(program, debug, ending):
     program.write(SPINNER)
