@@ -25,6 +25,7 @@ mod signals;
 pub mod surgery;
 #[cfg(not(Py_3_12))]
 mod tracing;
+mod visits;
 
 #[cfg(target_os = "linux")]
 pub use self::doorbell::doorbell;
@@ -47,4 +48,5 @@ pub use self::{
     process::{at_exit, count_forks, exit_at_once, fork_count, signal_main_thread, without_collecting},
     seclusion::{Servant, seclude},
     signals::{holding_signals, taking_signals},
+    visits::{admit_visits, visit},
 };

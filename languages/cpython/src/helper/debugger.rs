@@ -132,7 +132,7 @@ impl Debugger {
         let current = py.import("_contextvars")?.getattr("ContextVar")?.call1(("task",))?.unbind();
         let debugger = Self { hooks, current, tasks: PyDict::new(py).unbind() };
         debugger.running(py)?;
-        Link::start_chores(py, hooks);
+        Link::start_chores(py, hooks)?;
         hooks.get(py).link.start(py).map(|()| debugger)
     }
 

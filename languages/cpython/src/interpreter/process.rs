@@ -7,6 +7,8 @@ use std::sync::{
 
 use pyo3::{Python, ffi};
 
+use super::visits::forget_visits;
+
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// It is greater in a child than it was in its parent, before any Python code runs there.
@@ -20,8 +22,9 @@ pub fn count_forks() -> u32 {
     static HOOK: Once = Once::new();
     extern "C" fn count() {
         FORKS.fetch_add(1, Ordering::Relaxed);
+        forget_visits();
     }
-    // SAFETY: the handler only adds to an atomic, which a child may do.
+    // SAFETY: the handler only changes atomics, which a child may do.
     HOOK.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count)) });
     fork_count()
 }

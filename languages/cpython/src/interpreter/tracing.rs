@@ -19,6 +19,7 @@ use super::{
     Builtins, Entry, Exit, Frame, Gil, Listener, Notes, Obj, Thread, Wanted,
     events::tell,
     internals::{PySys_AddAuditHook, sf_frame_of},
+    visit,
 };
 
 /// In `f_trace_opcodes`, which the program can only set to 1.
@@ -285,7 +286,7 @@ unsafe extern "C" fn audit(event: *const c_char, _arguments: *mut ffi::PyObject,
     let state = STATE.get(py);
     if event == c"sys.settrace" && state.last_called.get().is_none() && state.wanted.get() != Wanted::default() {
         state.is_displaced.set(true);
-        if std::thread::Builder::new().spawn(|| Python::try_attach(|py| STATE.get(py).hook_displaced(py))).is_ok() {
+        if std::thread::Builder::new().spawn(|| visit(|py| STATE.get(py).hook_displaced(py))).is_ok() {
             // SAFETY: the thread has the GIL, and the one that has just been started will take it.
             unsafe { sf_ask_for_gil(Thread::current(py).0) };
         }

@@ -1,23 +1,22 @@
 //! What must be done even while the program is blocked, on a thread that the program cannot see.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    thread,
-};
+use std::thread;
 
 use pyo3::prelude::*;
 use stillframe_client::proto::{Stop, StopReason};
 use stillframe_core::Chore;
 
 use super::{Host, Link, stopping::flush_output};
-use crate::interpreter::{Builtins, Gil, Thread, exit_at_once, signal_main_thread};
+use crate::interpreter::{Builtins, Gil, Thread, admit_visits, exit_at_once, signal_main_thread, visit};
 
 const TERMINATED: i32 = 128 + libc::SIGTERM;
 
 impl Link {
-    pub fn start_chores<H: Host>(py: Python, host: &'static Gil<H>) {
+    pub fn start_chores<H: Host>(py: Python, host: &'static Gil<H>) -> PyResult<()> {
+        admit_visits(py)?;
         let connection = host.get(py).link().connection();
-        spawn(move || while connection.await_chores() && attach(|py| do_chores(py, host)) {});
+        spawn(move || while connection.await_chores() && visit(|py| do_chores(py, host)) {});
+        Ok(())
     }
 
     /// As SIGTERM would. A program that handles that signal gets it, and runs on to do so.
@@ -55,7 +54,7 @@ fn do_chores<H: Host>(py: Python, shared: &'static Gil<H>) {
                 });
                 link.lock(py).into_iter().for_each(|mut mirror| mirror.armed(revision));
             }
-            Chore::StopBlocked => spawn(move || _ = attach(|py| stop_blocked(py, shared.get(py)))),
+            Chore::StopBlocked => spawn(move || _ = visit(|py| stop_blocked(py, shared.get(py)))),
             Chore::Cancel if link.arming(py).is_cancelled => link.watchdog().cancel(),
             Chore::Cancel => {}
             Chore::Terminate => link.aside(py, || link.terminate(py)),
@@ -70,11 +69,6 @@ fn stop_blocked(py: Python, host: &impl Host) {
         }
         Ok(())
     });
-}
-
-/// Says whether the interpreter was still there.
-fn attach(work: impl FnOnce(Python)) -> bool {
-    Python::try_attach(|py| _ = catch_unwind(AssertUnwindSafe(|| work(py)))).is_some()
 }
 
 fn spawn(work: impl FnOnce() + Send + 'static) {

@@ -10,7 +10,7 @@ use std::{
 use pyo3::prelude::*;
 use stillframe_client::runtime::Lock;
 
-use crate::interpreter::{Interruption, Thread};
+use crate::interpreter::{Interruption, Thread, visit};
 
 /// Code that has caught the interruption has this long to end.
 const RESPITE: Duration = Duration::from_millis(500);
@@ -73,7 +73,7 @@ impl Shared {
                 Some(deadline) if deadline > Instant::now() => _ = state.wait(&self.changed, Some(deadline)),
                 Some(_) => {
                     drop(state);
-                    if Python::try_attach(|py| self.strike(py)).is_none() {
+                    if !visit(|py| self.strike(py)) {
                         return;
                     }
                 }

@@ -76,7 +76,7 @@ impl Debugger {
         }
         self.codes.files.note_loaded(py);
         set_listener(py, Some(self));
-        DEBUGGER.get(py).get().into_iter().for_each(|shared| Link::start_chores(py, shared));
+        DEBUGGER.get(py).get().into_iter().try_for_each(|shared| Link::start_chores(py, shared))?;
         script.filter(|_| settings.waits).into_iter().for_each(|path| _ = self.load(py, path));
         self.link.aside(py, || self.link.start(py))?;
         self.record_from_here(py, settings.runtime.records, false);
