@@ -36,14 +36,26 @@ HINDRANCE = r"""
 
     static void linger(void) { usleep(600000); }
 
+    static void give_way(void) {
+        PyThreadState *own = PyEval_SaveThread();
+        usleep(1000);
+        PyEval_RestoreThread(own);
+    }
+
+    static int has_company(void) {
+        return PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get())) != NULL;
+    }
+
     void await_newcomer(void) {
         PyMem_GetAllocator(PYMEM_DOMAIN_RAW, &usual);
         PyMemAllocatorEx slow = {usual.ctx, slow_malloc, slow_calloc, usual.realloc, usual.free};
         PyMem_SetAllocator(PYMEM_DOMAIN_RAW, &slow);
         atexit(linger);
+        // A thread that came earlier would do the newcomer's work too.
+        while (has_company()) give_way();
         puts("waiting");
         fflush(stdout);
-        while (!is_held) usleep(1000);
+        while (!is_held) give_way();
     }
 """
 
